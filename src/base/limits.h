@@ -1,0 +1,15 @@
+#pragma once
+
+#include <cstddef>
+
+namespace tenvert {
+
+inline constexpr size_t kMaxMessageDepth = 100;
+inline constexpr size_t kMaxJsonDepth = 256;
+inline constexpr size_t kMaxRank = 64;
+// Protobuf's own limit.
+inline constexpr size_t kMaxProtoBytes = (size_t{1} << 31) - 1;
+// For values or output that a file implies but does not hold.
+inline constexpr size_t kMaxImpliedBytes = size_t{1} << 31;
+
+}  // namespace tenvert

@@ -1,0 +1,140 @@
+#include "base/text.h"
+
+#include <absl/strings/ascii.h>
+#include <absl/strings/escaping.h>
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <utf8.h>
+
+#include <algorithm>
+#include <array>
+#include <charconv>
+#include <cstdint>
+#include <numeric>
+#include <vector>
+
+namespace tenvert {
+namespace {
+
+// Insertions, deletions, substitutions and swaps of neighbours.
+size_t edit_distance(std::string_view a, std::string_view b) {
+  std::vector<size_t> before(b.size() + 1);
+  std::vector<size_t> last(b.size() + 1);
+  std::vector<size_t> row(b.size() + 1);
+  std::iota(row.begin(), row.end(), 0);
+  for (size_t i = 1; i <= a.size(); ++i) {
+    before.swap(last);
+    last.swap(row);
+    row[0] = i;
+    for (size_t j = 1; j <= b.size(); ++j) {
+      row[j] = std::min({last[j] + 1, row[j - 1] + 1, last[j - 1] + (a[i - 1] != b[j - 1])});
+      if (i > 1 && j > 1 && a[i - 1] == b[j - 2] && a[i - 2] == b[j - 1]) {
+        row[j] = std::min(row[j], before[j - 2] + 1);
+      }
+    }
+  }
+  return row.back();
+}
+
+std::string comparable(std::string_view word) {
+  constexpr size_t kLongestCompared = 100;
+  std::string folded = lowercase(word.substr(0, kLongestCompared));
+  std::erase_if(folded, [](char c) { return c == '_' || c == '-'; });
+  return folded;
+}
+
+}  // namespace
+
+bool is_utf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }
+
+size_t count_characters(std::string_view text) {
+  return text.size() - static_cast<size_t>(std::ranges::count_if(text, is_utf8_continuation));
+}
+
+std::string lowercase(std::string_view text) {
+  return absl::AsciiStrToLower({text.data(), text.size()});
+}
+
+std::string_view trim(std::string_view text) {
+  while (!text.empty() && is_space(text.front())) text.remove_prefix(1);
+  while (!text.empty() && is_space(text.back())) text.remove_suffix(1);
+  return text;
+}
+
+size_t bom_length(std::string_view text) { return text.starts_with("\xef\xbb\xbf") ? 3 : 0; }
+
+template <class Integer>
+std::optional<Integer> to_integer(std::string_view text) {
+  Integer value{};
+  const char* const end = text.data() + text.size();
+  const auto [stop, error] = std::from_chars(text.data(), end, value);
+  if (error != std::errc() || stop != end) return std::nullopt;
+  return value;
+}
+template std::optional<int64_t> to_integer(std::string_view);
+template std::optional<uint64_t> to_integer(std::string_view);
+
+std::string quote(std::string_view text) {
+  size_t kept = 100;
+  if (text.size() <= kept) return fmt::format("'{}'", text);
+  while (kept > 0 && is_utf8_continuation(text[kept])) --kept;
+  return fmt::format("'{}...'", text.substr(0, kept));
+}
+
+std::string with_commas(size_t number) { return fmt::format("{}", fmt::group_digits(number)); }
+
+std::string counted(size_t number, std::string_view noun) {
+  return fmt::format("{} {}{}", with_commas(number), noun, number == 1 ? "" : "s");
+}
+
+std::string human_size(size_t bytes) {
+  if (bytes < 1024) return fmt::format("{} B", bytes);
+  constexpr std::array kUnits = {"KiB", "MiB", "GiB", "TiB", "PiB", "EiB"};
+  double size = static_cast<double>(bytes) / 1024;
+  size_t unit = 0;
+  for (; size >= 999.5; ++unit) size /= 1024;
+  return fmt::format("{:.3g} {}", size, kUnits.at(unit));
+}
+
+std::optional<std::string_view> nearest(std::string_view word,
+                                        std::span<const std::string_view> candidates) {
+  const std::string wanted = comparable(word);
+  std::optional<std::string_view> best;
+  size_t best_distance = (wanted.size() + 1) / 3 + 1;
+  for (const std::string_view candidate : candidates) {
+    const size_t distance = edit_distance(wanted, comparable(candidate));
+    if (distance < best_distance) {
+      best = candidate;
+      best_distance = distance;
+    }
+  }
+  return best;
+}
+
+std::string suggest(std::string_view word, std::span<const std::string_view> candidates,
+                    std::string_view lead) {
+  if (const auto match = nearest(word, candidates)) {
+    return fmt::format("did you mean {}?", quote(*match));
+  }
+  if (candidates.empty()) return {};
+  const auto shown = candidates.first(std::min<size_t>(candidates.size(), 30));
+  return fmt::format("{} {}{}", lead, fmt::join(shown, ", "),
+                     shown.size() < candidates.size() ? ", ..." : "");
+}
+
+std::string base64_encode(std::string_view bytes) {
+  return absl::Base64Escape({bytes.data(), bytes.size()});
+}
+
+std::optional<std::string> base64_decode(std::string_view text) {
+  // Abseil passes over these, which no protobuf parser does.
+  if (std::ranges::any_of(text, [](char c) { return c <= ' ' || c == '.'; })) return std::nullopt;
+  std::string bytes;
+  if (absl::Base64Unescape({text.data(), text.size()}, &bytes) ||
+      absl::WebSafeBase64Unescape({text.data(), text.size()}, &bytes)) {
+    return bytes;
+  }
+  return std::nullopt;
+}
+
+}  // namespace tenvert

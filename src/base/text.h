@@ -1,0 +1,45 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <span>
+#include <string>
+#include <string_view>
+
+namespace tenvert {
+
+constexpr bool is_digit(char c) { return c >= '0' && c <= '9'; }
+constexpr bool is_space(char c) { return c == ' ' || c == '\n' || c == '\r' || c == '\t'; }
+constexpr bool is_control(char c) { return static_cast<unsigned char>(c) < 0x20 || c == 0x7f; }
+constexpr bool is_utf8_continuation(char c) { return (c & 0xc0) == 0x80; }
+
+bool is_utf8(std::string_view text);
+size_t count_characters(std::string_view text);
+std::string lowercase(std::string_view text);
+std::string_view trim(std::string_view text);
+// The length of a leading UTF-8 byte order mark: 3 or 0.
+size_t bom_length(std::string_view text);
+
+// The whole of `text` as a decimal number.
+template <class Integer>
+std::optional<Integer> to_integer(std::string_view text);
+
+// In single quotes, and cut if long. Reports escape it later, each in its own way.
+std::string quote(std::string_view text);
+std::string with_commas(size_t number);
+// "1 value", "3,000 values".
+std::string counted(size_t number, std::string_view noun);
+std::string human_size(size_t bytes);
+
+// The candidate that `word` is probably a misspelling of.
+std::optional<std::string_view> nearest(std::string_view word,
+                                        std::span<const std::string_view> candidates);
+// "did you mean 'x'?", or else `lead` and the candidates.
+std::string suggest(std::string_view word, std::span<const std::string_view> candidates,
+                    std::string_view lead = "choose from");
+
+std::string base64_encode(std::string_view bytes);
+// Takes either alphabet, padded or not.
+std::optional<std::string> base64_decode(std::string_view text);
+
+}  // namespace tenvert

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/enum_set.h"
+#include "encoding/json/tree.h"
+#include "tensor/tensor.h"
+
+// From nested JSON arrays to a tensor: first the shape and the kinds of values, then the values.
+namespace tenvert {
+
+enum class CellKind { kInteger, kFraction, kBool, kString, kBase64, kNull, kObject };
+using CellKinds = EnumSet<CellKind>;
+
+// Whether numbers, bools and text are mixed, or there are objects.
+bool is_mixed(CellKinds kinds);
+// "numbers", "strings".
+std::string_view describe(CellKinds kinds);
+// The dtype of values that nothing else describes.
+DType infer_dtype(CellKinds kinds);
+// Whether they could be read as `dtype`, if each value allows.
+bool suits(CellKinds kinds, DType dtype);
+
+// The first array, or value, that does not match its siblings.
+struct Irregularity {
+  JsonValue value;
+  Shape index;
+  Shape found;
+  Shape expected;
+};
+
+struct Block {
+  Shape shape;
+  CellKinds kinds;
+  std::optional<Irregularity> irregular;
+};
+
+enum class QuotedRuns { kAreNumbers, kAreStrings };
+
+// Appends the scalars and runs of `value` to `cells`, in row-major order.
+Block flatten(JsonTree& tree, const JsonValue& value, QuotedRuns quoted,
+              std::vector<JsonValue>& cells);
+Finding ragged_finding(const Irregularity& irregular, const std::string& path);
+
+// What a schema's own parsers take without complaint.
+struct Dialect {
+  bool quoted_numbers;
+  bool bare_non_finite;
+  bool whole_floats;
+};
+inline constexpr Dialect kProtoJsonDialect = {true, false, true};
+inline constexpr Dialect kServerDialect = {false, true, false};
+inline constexpr Dialect kPlainDialect = {false, false, true};
+
+class CellDecoder {
+ public:
+  CellDecoder(const JsonTree& tree, Dialect dialect, Findings& findings)
+      : file_(tree.text()), dialect_(dialect), findings_(findings) {}
+
+  // Parses real numbers or bools into `out`, and returns whether all were sound. The others are
+  // findings, and zero.
+  bool decode_into(std::span<const JsonValue> cells, const TensorType& type,
+                   const std::string& path, char* out) const;
+  // Any dtype. `inferred`: nobody chose it, so rounding an integer is worth a warning.
+  std::optional<Tensor> decode(std::span<const JsonValue> cells, const TensorType& type,
+                               const std::string& path, bool inferred = false) const;
+
+ private:
+  bool decode_numbers(std::span<const JsonValue> cells, const TensorType& type,
+                      const std::string& path, bool inferred, char* out) const;
+  std::optional<Tensor> decode_text(std::span<const JsonValue> cells, const TensorType& type,
+                                    const std::string& path) const;
+
+  Bytes file_;
+  Dialect dialect_;
+  Findings& findings_;
+};
+
+// The text of {"b64": "..."}, or null.
+const JsonValue* base64_member(const JsonValue& value);
+// Refuses with `value-type`.
+std::string decode_base64(const JsonValue& text, const std::string& path);
+
+}  // namespace tenvert

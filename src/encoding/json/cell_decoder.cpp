@@ -1,0 +1,145 @@
+#include <fmt/format.h>
+
+#include <utility>
+
+#include "base/text.h"
+#include "encoding/json/block.h"
+#include "encoding/json/number_reader.h"
+
+namespace tenvert {
+namespace {
+
+constexpr std::string_view kNullHelp =
+    "some JSON writers print NaN and Infinity as null; write the value itself";
+
+Place place_of(const JsonValue& token, size_t index, const TensorType& type,
+               const std::string& path) {
+  return {type.ndim() == 0 ? path : path + format_shape(unravel(index, type.shape())),
+          token.offset()};
+}
+
+Finding describe_remark(Remark remark, const std::string& token, DType dtype, bool inferred) {
+  const auto make = [](Rule rule, Severity severity, std::string message, std::string_view help) {
+    return Finding{rule, severity, {}, std::move(message), std::string(help)};
+  };
+  const std::string_view wanted = dtype == DType::kBool ? "true or false"
+                                  : is_float(dtype)     ? "a number"
+                                                        : "an integer";
+  using enum Severity;
+  switch (remark) {
+    case Remark::kNull:
+      return make(Rule::kValueType, kError, fmt::format("expected {}, found null", wanted),
+                  kNullHelp);
+    case Remark::kWrongType:
+      return make(Rule::kValueType, kError, fmt::format("expected {}, found {}", wanted, token), "");
+    case Remark::kQuoted:
+      return make(Rule::kValueType, kError, fmt::format("expected {}, found {}", wanted, token),
+                  "leave out the quotes");
+    case Remark::kFraction:
+      return make(Rule::kValueType, kError,
+                  fmt::format("{} needs an integer, found {}", name_of(dtype), token),
+                  "round the value, or use a float dtype");
+    case Remark::kOutOfRange:
+      return make(Rule::kValueRange, kError,
+                  fmt::format("{} is outside the range of {} ({})", token, name_of(dtype),
+                              describe_range(dtype)),
+                  inferred ? "name a dtype that holds it with --dtype, such as uint64 or float64"
+                           : "correct the value, or use a wider dtype");
+    case Remark::kBareNonFinite:
+      return make(Rule::kNonstandardJson, kWarning,
+                  fmt::format("a bare {} is not standard JSON", token),
+                  "strict parsers refuse it; ProtoJSON has it in quotes");
+    case Remark::kWholeFloat:
+      return make(Rule::kNonstandardJson, kWarning,
+                  fmt::format("{} is read as an integer, but the server refuses this form", token),
+                  "write it without a point or an exponent");
+    case Remark::kRoundedInteger:
+      return make(Rule::kLossy, kWarning,
+                  fmt::format("{} is rounded, since the fractions beside it make it float64", token),
+                  "keep integers in a tensor of their own, or accept this with --dtype float64");
+  }
+  __builtin_unreachable();
+}
+
+}  // namespace
+
+bool CellDecoder::decode_numbers(std::span<const JsonValue> cells, const TensorType& type,
+                                 const std::string& path, bool inferred, char* out) const {
+  Remarks remarks;
+  try {
+    remarks = read_numbers(cells, type.dtype(), dialect_.quoted_numbers, file_, out);
+  } catch (Refusal& refusal) {
+    refusal.finding.place.path = path;
+    throw;
+  }
+  bool sound = true;
+  for (size_t kind = 0; kind < kRemarkCount; ++kind) {
+    const auto remark = static_cast<Remark>(kind);
+    const auto& [seen, token] = remarks[remark];
+    if (seen.count == 0 || (remark == Remark::kBareNonFinite && dialect_.bare_non_finite) ||
+        (remark == Remark::kWholeFloat && dialect_.whole_floats) ||
+        (remark == Remark::kRoundedInteger && !inferred)) {
+      continue;
+    }
+    Finding finding = describe_remark(remark, token.describe(), type.dtype(), inferred);
+    finding.place = place_of(token, seen.first, type, path);
+    finding.count = seen.count;
+    sound = sound && finding.severity != Severity::kError;
+    findings_.add(std::move(finding));
+  }
+  return sound;
+}
+
+bool CellDecoder::decode_into(std::span<const JsonValue> cells, const TensorType& type,
+                              const std::string& path, char* out) const {
+  return decode_numbers(cells, type, path, false, out);
+}
+
+std::optional<Tensor> CellDecoder::decode(std::span<const JsonValue> cells, const TensorType& type,
+                                          const std::string& path, bool inferred) const {
+  if (is_text(type.dtype())) return decode_text(cells, type, path);
+  Buffer buffer;
+  if (!decode_numbers(cells, type, path, inferred, buffer.reserve(type.storage_size()))) {
+    return std::nullopt;
+  }
+  return Tensor(type, std::move(buffer).share(type.storage_size()));
+}
+
+std::optional<Tensor> CellDecoder::decode_text(std::span<const JsonValue> cells,
+                                               const TensorType& type,
+                                               const std::string& path) const {
+  std::string joined;
+  std::vector<size_t> ends;
+  ends.reserve(cells.size());
+  for (const JsonValue& cell : cells) {
+    if (const JsonValue* const encoded = base64_member(cell)) {
+      joined += decode_base64(*encoded, path);
+    } else if (cell.is_string()) {
+      joined += cell.text();
+    } else {
+      findings_.error(Rule::kValueType, place_of(cell, ends.size(), type, path),
+                      "expected a string, found " + (cell.is_run() ? "numbers" : cell.describe()));
+      return std::nullopt;
+    }
+    ends.push_back(joined.size());
+  }
+  const SharedBytes text = SharedBytes::own(std::move(joined));
+  std::vector<std::string_view> elements;
+  elements.reserve(ends.size());
+  for (size_t begin = 0; const size_t end : ends) {
+    elements.push_back(text.view.substr(begin, end - begin));
+    begin = end;
+  }
+  return Tensor::of_text(type, std::move(elements), text.owner);
+}
+
+std::string decode_base64(const JsonValue& text, const std::string& path) {
+  auto bytes = base64_decode(text.text());
+  if (!bytes) {
+    refuse(Rule::kValueType, {path, text.offset()}, "expected base64, found " + text.describe(),
+           "encode the bytes as base64, without spaces or line breaks");
+  }
+  return std::move(*bytes);
+}
+
+}  // namespace tenvert

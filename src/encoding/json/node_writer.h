@@ -1,0 +1,19 @@
+#pragma once
+
+#include "encoding/json/writer.h"
+#include "findings/finding.h"
+#include "tensor/node.h"
+
+// Writes a tree of tensors as bare arrays and objects, with bare NaN and 64-bit integers, and
+// bytes as {"b64": ...}. Each check refuses what its writer cannot say.
+namespace tenvert {
+
+void check_nested(const Node& node, const std::string& path = {});
+void write_nested(JsonWriter& json, const Node& node);
+
+// A row holds one entry of the first dimension of every tensor.
+void check_rows(const Node& node, const std::string& path = {});
+void write_rows(JsonWriter& json, const Node& node);
+void write_row_lines(const Sink& sink, const Node& node);
+
+}  // namespace tenvert

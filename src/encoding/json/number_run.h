@@ -1,0 +1,43 @@
+#pragma once
+
+#include <cstddef>
+#include <optional>
+#include <vector>
+
+#include "base/bytes.h"
+#include "tensor/shape.h"
+
+namespace tenvert {
+
+// Nearly every byte of a tensor's JSON is one array of numbers, where general parsers are slow. A
+// run is such an array, flat or evenly nested, that has been measured but not yet parsed: its
+// brackets and commas are sound, and the tokens between them are unread until the dtype is known.
+struct NumberRun {
+  // A place where parsing can start: just after a comma.
+  struct Cut {
+    size_t at;     // within `text`
+    size_t index;  // of the next token
+  };
+
+  Bytes text;  // from '[' to ']'
+  Shape shape;
+  size_t count = 0;
+  std::vector<Cut> cuts;
+
+  bool has_quotes = false;
+  bool has_fractions = false;  // a point, an exponent, NaN or Infinity
+  size_t literals = 0;         // true, false and null
+  // Whoever checks the tokens sets this. The runs that nobody reads are checked last.
+  mutable bool checked = false;
+
+  // Where the token at `index` starts within `text`.
+  size_t find_token(size_t index) const;
+};
+
+inline constexpr size_t kCutSpacing = size_t{256} << 10;
+
+// Measures the array that opens `text`. Empty if it is no run: it is unclosed, empty or ragged, or
+// holds objects or text.
+std::optional<NumberRun> scan_run(Bytes text, size_t cut_spacing = kCutSpacing);
+
+}  // namespace tenvert

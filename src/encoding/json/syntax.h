@@ -1,0 +1,17 @@
+#pragma once
+
+#include <string_view>
+
+#include "base/bytes.h"
+#include "findings/finding.h"
+
+namespace tenvert {
+
+enum class Expected { kValue, kNextItem, kKey, kColon, kNextMember, kEnd };
+
+// Says why the text at `offset` is not what JSON expects, naming the habit that usually causes it.
+Finding explain_syntax(Bytes text, size_t offset, Expected expected);
+// `detail` is the parser's own description.
+Finding explain_bad_string(Bytes text, size_t offset, std::string_view detail);
+
+}  // namespace tenvert

@@ -1,0 +1,45 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/bytes.h"
+#include "encoding/proto/fwd.h"
+#include "findings/finding.h"
+#include "tensor/shape.h"
+
+namespace tenvert {
+
+class JsonTree;
+class JsonValue;
+
+// A message, and what its encoding knows that the message cannot hold.
+struct Decoded {
+  std::shared_ptr<Message> message;
+  // Where a message within it, one of its fields, or one element of that field is in the text.
+  std::function<std::optional<size_t>(const Message&, const FieldDescriptor*, std::optional<size_t>)>
+      locate;
+  // Messages that lack a field because of a finding. Faults that follow from that are no news.
+  std::unordered_set<const Message*> damaged;
+  // The shape of values that were written as nested arrays.
+  std::unordered_map<const Message*, Shape> nesting;
+  bool snake_case = false;  // how the encoding spells fields
+};
+
+// Models hold far more than their signature, and are read with kSkip.
+enum class UnknownFields { kReport, kSkip };
+
+// Each refuses what it cannot read at all, and reports the rest.
+Decoded decode_binary(Bytes bytes, const Message& prototype, UnknownFields unknown,
+                      Findings& findings);
+Decoded decode_text(Bytes text, const Message& prototype, UnknownFields unknown,
+                    Findings& findings);
+// The result refers to `tree`.
+Decoded decode_json(JsonTree& tree, const JsonValue& value, const Message& prototype,
+                    UnknownFields unknown, Findings& findings);
+
+}  // namespace tenvert

@@ -1,0 +1,103 @@
+#include <google/protobuf/descriptor.h>
+#include <google/protobuf/message.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "encoding/json/array_writer.h"
+#include "encoding/proto/draft.h"
+#include "encoding/proto/reflection.h"
+
+namespace tenvert {
+namespace {
+
+// ProtoJSON for the messages whose JSON form it is: tensors, and Vertex's requests and responses.
+class ProtoJsonWriter {
+ public:
+  ProtoJsonWriter(JsonWriter& json, const Draft& draft) : json_(json), draft_(draft) {}
+
+  void write_message(const Message& message) {
+    const Descriptor& type = *message.GetDescriptor();
+    const auto& reflection = *message.GetReflection();
+    json_.object([&] {
+      for (int i = 0; i < type.field_count(); ++i) {
+        const FieldDescriptor& field = *type.field(i);
+        if (const auto* const attached = draft_.attached(message, field.number())) {
+          if (attached->front().count() > 0 || field.has_presence()) {
+            write_values(field, attached->front());
+          }
+        } else if (field.is_repeated() ? reflection.FieldSize(message, &field) > 0
+                                       : reflection.HasField(message, &field)) {
+          write_field(message, field);
+        }
+      }
+    });
+  }
+
+ private:
+  void write_field(const Message& message, const FieldDescriptor& field) {
+    const auto& reflection = *message.GetReflection();
+    if (field.message_type() == nullptr &&
+        (field.is_repeated() || field.type() == FieldDescriptor::TYPE_BYTES)) {
+      return write_values(field, field_values(message, field, nullptr));
+    }
+    json_.key(field.json_name());
+    if (!field.is_repeated()) return write_single(message, field);
+    const auto write_items = [&] {
+      for (int i = 0; i < reflection.FieldSize(message, &field); ++i) {
+        const Message& item = reflection.GetRepeatedMessage(message, &field, i);
+        is_map(field) ? write_pair(item) : write_message(item);
+      }
+    };
+    is_map(field) ? json_.object(write_items) : json_.array(write_items);
+  }
+
+  void write_pair(const Message& pair) {
+    const Descriptor& type = *pair.GetDescriptor();
+    json_.key(pair.GetReflection()->GetString(pair, type.field(0)));
+    write_single(pair, *type.field(1));
+  }
+
+  void write_values(const FieldDescriptor& field, const Tensor& values) {
+    json_.key(field.json_name());
+    if (!field.is_repeated()) return write_base64(json_, values);
+    const DType carrier = dtype_of_field(field);
+    const NumberStyle style = {.quote_integers = info(carrier).bits == 64,
+                               .quote_non_finite = true,
+                               .space_after_comma = json_.spaced()};
+    ArrayWriter(values, style, carrier == DType::kBytes ? TextStyle::kBase64 : TextStyle::kString)
+        .write_flat(json_);
+  }
+
+  void write_single(const Message& message, const FieldDescriptor& field) {
+    const auto& reflection = *message.GetReflection();
+    switch (field.cpp_type()) {
+      case FieldDescriptor::CPPTYPE_MESSAGE:
+        return write_message(reflection.GetMessage(message, &field));
+      case FieldDescriptor::CPPTYPE_STRING:
+        return json_.string(reflection.GetString(message, &field));
+      case FieldDescriptor::CPPTYPE_ENUM:
+        return json_.string(reflection.GetEnum(message, &field)->name());
+      case FieldDescriptor::CPPTYPE_BOOL:
+        return json_.boolean(reflection.GetBool(message, &field));
+      case FieldDescriptor::CPPTYPE_INT64:
+        return json_.string(std::to_string(reflection.GetInt64(message, &field)));
+      default:
+        return json_.number(reflection.GetInt32(message, &field));
+    }
+  }
+
+  JsonWriter& json_;
+  const Draft& draft_;
+};
+
+}  // namespace
+
+std::function<void(JsonWriter&)> Draft::json(Findings& findings) && {
+  normalize(*message_, findings);
+  return [draft = std::move(*this)](JsonWriter& json) {
+    ProtoJsonWriter(json, draft).write_message(*draft.message_);
+  };
+}
+
+}  // namespace tenvert

@@ -1,0 +1,216 @@
+#include "encoding/proto/survey.h"
+
+#include <fmt/format.h>
+#include <google/protobuf/descriptor.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "encoding/proto/wire.h"
+
+namespace tenvert {
+namespace {
+
+// Above every field number in proto/.
+constexpr size_t kFieldNumbers = 32;
+
+WireType wire_type_of(const FieldDescriptor& field) {
+  switch (field.cpp_type()) {
+    case FieldDescriptor::CPPTYPE_FLOAT:
+      return WireType::kFixed32;
+    case FieldDescriptor::CPPTYPE_DOUBLE:
+      return WireType::kFixed64;
+    case FieldDescriptor::CPPTYPE_STRING:
+    case FieldDescriptor::CPPTYPE_MESSAGE:
+      return WireType::kLength;
+    default:
+      return WireType::kVarint;
+  }
+}
+
+// The field that a record belongs to; null if it is unknown or has the wrong wire type.
+const FieldDescriptor* field_of(const WireRecord& record, const Descriptor& type) {
+  const FieldDescriptor* const field = type.FindFieldByNumber(record.number);
+  const bool fits = field != nullptr && (record.type == wire_type_of(*field) ||
+                                         (record.type == WireType::kLength && field->is_packable()));
+  return fits ? field : nullptr;
+}
+
+Finding too_deep(const std::string& path) {
+  return {Rule::kLimit,
+          Severity::kError,
+          {path, std::nullopt},
+          fmt::format("messages are nested more than {} deep", kMaxMessageDepth),
+          ""};
+}
+
+Finding broken_message(const WireReader& reader, bool outermost) {
+  if (reader.stop() != WireReader::Stop::kCut || !outermost) {
+    return {Rule::kCorrupt, Severity::kError, {}, "the bytes are not a protobuf message", ""};
+  }
+  const auto& cut = reader.cut_record();
+  return {Rule::kTruncated,
+          Severity::kError,
+          {},
+          cut && cut->varint > 0
+              ? fmt::format("field {} declares {}, found {}", cut->number,
+                            counted(cut->varint, "byte"), with_commas(cut->payload.size()))
+              : "the last record is cut short",
+          "copy or save the file again"};
+}
+
+class Surveyor {
+ public:
+  WireSurvey survey(Bytes bytes, const Descriptor& type) {
+    visit_message(bytes, type, false);
+    return std::move(result_);
+  }
+
+ private:
+  struct Step {
+    const FieldDescriptor* field;
+    size_t index;
+  };
+
+  std::string path() const {
+    std::string text;
+    for (const auto [field, index] : steps_) {
+      text = member_path(text, field->json_name());
+      if (field->is_repeated() && !field->is_packable()) text = item_path(text, index);
+    }
+    return text;
+  }
+
+  void fail(Finding finding) {
+    if (finding.rule == Rule::kCorrupt) ++result_.strangers;
+    if (result_.fault) return;
+    if (finding.rule == Rule::kCorrupt) finding.place.path = path();
+    result_.fault = std::move(finding);
+  }
+
+  void fail_corrupt(std::string message) {
+    fail({Rule::kCorrupt, Severity::kError, {}, std::move(message), ""});
+  }
+
+  // `cut`: the file ends inside this message, which is already a finding.
+  void visit_message(Bytes bytes, const Descriptor& type, bool cut) {
+    if (steps_.size() > kMaxMessageDepth) return fail(too_deep(""));
+    // One that declares no fields is never looked into.
+    const bool unread = type.field_count() == 0;
+    std::array<size_t, kFieldNumbers> seen{};
+    WireReader reader(bytes);
+    while (const auto record = reader.next()) {
+      if (!unread) visit_record(*record, type, seen, false);
+    }
+    if (reader.stop() == WireReader::Stop::kEnd) return;
+    if (!cut || reader.stop() != WireReader::Stop::kCut) fail(broken_message(reader, steps_.empty()));
+    if (reader.cut_record() && !unread && (cut || steps_.empty())) {
+      visit_record(*reader.cut_record(), type, seen, true);
+    }
+  }
+
+  void visit_record(const WireRecord& record, const Descriptor& type,
+                    std::array<size_t, kFieldNumbers>& seen, bool cut) {
+    const FieldDescriptor* const field = field_of(record, type);
+    if (field == nullptr) return note_unknown(record);
+    ++result_.known;
+    if (steps_.empty()) result_.top_fields |= uint64_t{1} << record.number;
+    const size_t index = seen.at(static_cast<size_t>(record.number))++;
+    if (index > 0 && !field->is_repeated()) ++result_.oddities;
+
+    steps_.push_back({field, index});
+    if (field->message_type() != nullptr) {
+      visit_message(record.payload, *field->message_type(), cut);
+    } else if (!cut) {
+      visit_value(record, *field, index);
+    }
+    steps_.pop_back();
+  }
+
+  void visit_value(const WireRecord& record, const FieldDescriptor& field, size_t index) {
+    if (field.is_packable()) {
+      const bool packed = record.type == WireType::kLength;
+      // However many values were written the other way, it is one habit.
+      result_.oddities += index == 0 && packed != field.is_packed();
+      if (packed) visit_packed(record.payload, field);
+    } else if (field.enum_type() != nullptr) {
+      result_.oddities +=
+          field.enum_type()->FindValueByNumber(static_cast<int>(record.varint)) == nullptr;
+    } else if (field.type() == FieldDescriptor::TYPE_STRING) {
+      if (!is_utf8(record.payload)) return fail_corrupt("a string field is not UTF-8");
+      result_.oddities += !field.is_repeated() && std::ranges::any_of(record.payload, is_control);
+    }
+  }
+
+  void visit_packed(Bytes run, const FieldDescriptor& field) {
+    if (run.empty()) {
+      ++result_.oddities;
+      return;
+    }
+    const WireType element = wire_type_of(field);
+    const bool whole = element == WireType::kVarint
+                           ? (run.back() & 0x80) == 0
+                           : run.size() % (element == WireType::kFixed32 ? 4 : 8) == 0;
+    if (!whole) {
+      return fail_corrupt(fmt::format("a packed run of {} does not hold whole values",
+                                      counted(run.size(), "byte")));
+    }
+    // Writers put only 0 and 1 there. A sample is enough to tell another schema's bytes.
+    result_.oddities += field.type() == FieldDescriptor::TYPE_BOOL &&
+                        run.substr(0, 256).find_first_not_of(Bytes("\0\1", 2)) != Bytes::npos;
+  }
+
+  void note_unknown(const WireRecord& record) {
+    constexpr size_t kMostListed = 5;
+    ++result_.strangers;
+    if (result_.unknown_fields.size() == kMostListed) {
+      ++result_.unknown_fields.back().count;
+      return;
+    }
+    result_.unknown_fields.push_back(
+        {Rule::kUnknownField,
+         Severity::kWarning,
+         {path(), std::nullopt},
+         fmt::format("the schema has no field {} of wire type {}", record.number,
+                     static_cast<int>(record.type)),
+         "only binary output of the same schema keeps it"});
+  }
+
+  WireSurvey result_;
+  std::vector<Step> steps_;
+};
+
+std::string keep_known(Bytes bytes, const Descriptor& type, size_t depth) {
+  if (depth > kMaxMessageDepth) throw Refusal(too_deep(""));
+  std::string kept;
+  WireReader reader(bytes);
+  while (const auto record = reader.next()) {
+    const FieldDescriptor* const field = field_of(*record, type);
+    if (field == nullptr) continue;
+    if (field->message_type() == nullptr) {
+      kept += record->whole;
+      continue;
+    }
+    const std::string inner = keep_known(record->payload, *field->message_type(), depth + 1);
+    append_varint(kept, static_cast<uint64_t>(record->number) << 3 |
+                            static_cast<uint64_t>(WireType::kLength));
+    append_varint(kept, inner.size());
+    kept += inner;
+  }
+  if (reader.stop() != WireReader::Stop::kEnd) throw Refusal(broken_message(reader, depth == 0));
+  return kept;
+}
+
+}  // namespace
+
+WireSurvey survey_wire(Bytes bytes, const Descriptor& type) {
+  return Surveyor().survey(bytes, type);
+}
+
+std::string without_unknown_fields(Bytes bytes, const Descriptor& type) {
+  return keep_known(bytes, type, 0);
+}
+
+}  // namespace tenvert

@@ -1,0 +1,35 @@
+#pragma once
+
+#include <optional>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+#include "encoding/proto/fwd.h"
+#include "findings/finding.h"
+
+namespace tenvert {
+
+// How well some bytes fit a schema, judged by wire structure alone. libprotobuf would parse nearly
+// anything, and would not say why it failed.
+struct WireSurvey {
+  size_t known = 0;
+  // Unknown fields, wrong wire types, and payloads that are not what their field holds.
+  size_t strangers = 0;
+  // What the schema's own writers never do, such as an empty packed run.
+  size_t oddities = 0;
+  uint64_t top_fields = 0;  // a bit for each field number seen in the outermost message
+
+  std::vector<Finding> unknown_fields;  // the first few
+  std::optional<Finding> fault;         // why the bytes cannot be parsed
+
+  bool has_top_field(int number) const { return ((top_fields >> number) & 1) != 0; }
+};
+
+WireSurvey survey_wire(Bytes bytes, const Descriptor& type);
+
+// The same message with only the fields that `type` declares, at every depth. What is left out,
+// such as a model's weights, is never touched.
+std::string without_unknown_fields(Bytes bytes, const Descriptor& type);
+
+}  // namespace tenvert

@@ -1,0 +1,133 @@
+#include "encoding/proto/text_walker.h"
+
+#include <google/protobuf/descriptor.h>
+
+#include <algorithm>
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "encoding/json/number_token.h"
+#include "encoding/proto/reflection.h"
+
+namespace tenvert {
+namespace {
+
+class TextWalker {
+ public:
+  TextWalker(Bytes text, const TextVisitor& visitor) : rest_(text), visitor_(visitor) {}
+
+  // `type` is null inside an unknown field.
+  bool walk_fields(const Descriptor* type, size_t depth) {
+    while (peek() != '\0' && peek() != '}' && peek() != '>') {
+      const char* const start = rest_.data();
+      const std::string_view name = peek() == '[' ? take_through(']') : take_word();
+      if (name.empty()) return false;
+      const FieldDescriptor* field = type != nullptr ? find_field(*type, name) : nullptr;
+      if (field != nullptr && name != field->name()) field = nullptr;
+      if (field != nullptr && visitor_.known_field) visitor_.known_field(*field);
+      const bool complete = walk_values(field, depth);
+      if (!take(',')) take(';');
+      if (type != nullptr && field == nullptr && visitor_.unknown_field) {
+        visitor_.unknown_field(*type, name, {start, rest_.data()});
+      }
+      if (!complete) return false;
+    }
+    return true;
+  }
+
+  bool starts_with_field() {
+    const std::string_view name = take_word();
+    const char next = peek();
+    return !name.empty() && lowercase(name)[0] >= 'a' &&
+           (next == ':' || next == '{' || next == '<' || next == '[');
+  }
+
+ private:
+  bool walk_values(const FieldDescriptor* field, size_t depth) {
+    take(':');
+    if (!take('[')) return walk_value(field, depth);
+    while (!take(']')) {
+      if (!walk_value(field, depth)) return false;
+      take(',');
+    }
+    return true;
+  }
+
+  bool walk_value(const FieldDescriptor* field, size_t depth) {
+    if (take('{') || take('<')) {
+      return depth < kMaxMessageDepth &&
+             walk_fields(field != nullptr ? field->message_type() : nullptr, depth + 1) &&
+             (take('}') || take('>'));
+    }
+    if (peek() == '"' || peek() == '\'') {
+      while (peek() == '"' || peek() == '\'') skip_string();
+      return true;
+    }
+    take('-');
+    const std::string_view token = take_word();
+    if (field != nullptr && visitor_.scalar && !token.empty()) visitor_.scalar(*field, token);
+    return !token.empty();
+  }
+
+  char peek() {
+    while (!rest_.empty() && (is_space(rest_[0]) || rest_[0] == '#')) {
+      rest_.remove_prefix(rest_[0] == '#' ? std::min(rest_.find('\n'), rest_.size()) : 1);
+    }
+    return rest_.empty() ? '\0' : rest_[0];
+  }
+
+  bool take(char c) {
+    if (peek() != c) return false;
+    rest_.remove_prefix(1);
+    return true;
+  }
+
+  std::string_view take_prefix(size_t size) {
+    const std::string_view taken = rest_.substr(0, size);
+    rest_.remove_prefix(taken.size());
+    return taken;
+  }
+
+  std::string_view take_word() {
+    peek();
+    return take_prefix(word_at(rest_, 0).size());
+  }
+
+  std::string_view take_through(char c) { return take_prefix(rest_.find(c) + 1); }
+
+  void skip_string() {
+    size_t end = 1;
+    while (end < rest_.size() && rest_[end] != rest_[0]) end += rest_[end] == '\\' ? size_t{2} : 1;
+    take_prefix(end + 1);
+  }
+
+  Bytes rest_;
+  const TextVisitor& visitor_;
+};
+
+}  // namespace
+
+void walk_text(Bytes text, const Descriptor& type, const TextVisitor& visitor) {
+  TextWalker(text, visitor).walk_fields(&type, 0);
+}
+
+bool looks_like_text_proto(Bytes text) {
+  const bool is_binary = std::ranges::any_of(text.substr(0, 4096),
+                                             [](char c) { return is_control(c) && !is_space(c); });
+  return !is_binary && TextWalker(text, {}).starts_with_field();
+}
+
+TextSurvey survey_text(Bytes text, const Descriptor& type) {
+  constexpr size_t kSampleSize = size_t{1} << 20;
+  TextSurvey survey;
+  walk_text(text.substr(0, kSampleSize), type,
+            {[&](const Descriptor&, std::string_view, Bytes) { ++survey.strangers; },
+             [&](const FieldDescriptor&) { ++survey.known; },
+             [&](const FieldDescriptor& field, std::string_view token) {
+               survey.strangers += field.enum_type() != nullptr && !is_digit(token[0]) &&
+                                   field.enum_type()->FindValueByName(std::string(token)) == nullptr;
+             }});
+  return survey;
+}
+
+}  // namespace tenvert

@@ -1,0 +1,31 @@
+#pragma once
+
+#include <functional>
+#include <string_view>
+
+#include "base/bytes.h"
+#include "encoding/proto/fwd.h"
+
+namespace tenvert {
+
+// A look at protobuf text before libprotobuf parses it. Views point into the text.
+struct TextVisitor {
+  // `whole` runs from the name to the end of the value.
+  std::function<void(const Descriptor& parent, std::string_view name, Bytes whole)> unknown_field;
+  std::function<void(const FieldDescriptor&)> known_field;
+  std::function<void(const FieldDescriptor&, std::string_view token)> scalar;
+};
+
+// Stops quietly where the text is malformed; the parser reports that.
+void walk_text(Bytes text, const Descriptor& type, const TextVisitor& visitor);
+
+// Whether the text opens with a field name and a ':' or a bracket.
+bool looks_like_text_proto(Bytes text);
+
+struct TextSurvey {
+  size_t known = 0;
+  size_t strangers = 0;  // unknown fields and enum names
+};
+TextSurvey survey_text(Bytes text, const Descriptor& type);
+
+}  // namespace tenvert

@@ -1,0 +1,92 @@
+#include "encoding/proto/wire.h"
+
+#include <algorithm>
+#include <utility>
+
+#include "base/limits.h"
+
+namespace tenvert {
+namespace {
+
+constexpr size_t kLongestVarint = 10;
+
+}  // namespace
+
+std::optional<uint64_t> take_varint(Bytes& bytes) {
+  uint64_t value = 0;
+  for (size_t i = 0; i < std::min(bytes.size(), kLongestVarint); ++i) {
+    value |= static_cast<uint64_t>(bytes[i] & 0x7f) << (7 * i);
+    if ((bytes[i] & 0x80) == 0) {
+      bytes.remove_prefix(i + 1);
+      return value;
+    }
+  }
+  return std::nullopt;
+}
+
+void append_varint(std::string& out, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
+  out += static_cast<char>(value);
+}
+
+std::optional<WireRecord> WireReader::next() {
+  if (rest_.empty() || stop_ != Stop::kEnd) return std::nullopt;
+  const Bytes before = rest_;
+  WireRecord record{};
+  if (!read_record(record, 0)) {
+    if (stop_ == Stop::kCut && record.number != 0) cut_ = record;
+    return std::nullopt;
+  }
+  record.whole = before.substr(0, before.size() - rest_.size());
+  return record;
+}
+
+bool WireReader::read_record(WireRecord& record, int group_depth) {
+  const auto read_varint = [&](uint64_t& value) {
+    const auto taken = take_varint(rest_);
+    value = taken.value_or(0);
+    return taken || fail(rest_.size() < kLongestVarint ? Stop::kCut : Stop::kInvalid);
+  };
+  uint64_t tag = 0;
+  if (!read_varint(tag)) return false;
+  if (tag >> 32 != 0 || tag >> 3 == 0 || (tag & 7) > 5) return fail(Stop::kInvalid);
+  record.number = static_cast<int>(tag >> 3);
+  record.type = static_cast<WireType>(tag & 7);
+  switch (record.type) {
+    case WireType::kVarint:
+      return read_varint(record.varint);
+    case WireType::kFixed64:
+      return take(8, record.payload);
+    case WireType::kFixed32:
+      return take(4, record.payload);
+    case WireType::kLength:
+      return read_varint(record.varint) && take(record.varint, record.payload);
+    case WireType::kGroup:
+      return read_group(record.number, group_depth + 1);
+    case WireType::kGroupEnd:
+      return group_depth > 0 || fail(Stop::kInvalid);
+  }
+  return false;
+}
+
+bool WireReader::read_group(int number, int depth) {
+  if (std::cmp_greater(depth, kMaxMessageDepth)) return fail(Stop::kInvalid);
+  WireRecord inner{};
+  do {
+    if (!read_record(inner, depth)) return false;
+  } while (inner.type != WireType::kGroupEnd);
+  return inner.number == number || fail(Stop::kInvalid);
+}
+
+bool WireReader::take(uint64_t size, Bytes& taken) {
+  taken = rest_.substr(0, size);
+  rest_.remove_prefix(taken.size());
+  return taken.size() == size || fail(Stop::kCut);
+}
+
+bool WireReader::fail(Stop stop) {
+  stop_ = stop;
+  return false;
+}
+
+}  // namespace tenvert

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+
+#include "base/bytes.h"
+
+namespace tenvert {
+
+enum class WireType { kVarint, kFixed64, kLength, kGroup, kGroupEnd, kFixed32 };
+
+struct WireRecord {
+  int number;
+  WireType type;
+  uint64_t varint;  // the value, or the declared length
+  Bytes payload;    // of a length record
+  Bytes whole;
+};
+
+// Steps through the records of one binary message, without a schema and without copying.
+class WireReader {
+ public:
+  enum class Stop { kEnd, kCut, kInvalid };
+
+  explicit WireReader(Bytes message) : rest_(message) {}
+
+  std::optional<WireRecord> next();
+  // Why next() returned nothing.
+  Stop stop() const { return stop_; }
+  // What there is of the record that was cut.
+  const std::optional<WireRecord>& cut_record() const { return cut_; }
+
+ private:
+  bool read_record(WireRecord& record, int group_depth);
+  bool read_group(int number, int depth);
+  bool take(uint64_t size, Bytes& taken);
+  bool fail(Stop stop);
+
+  Bytes rest_;
+  Stop stop_ = Stop::kEnd;
+  std::optional<WireRecord> cut_;
+};
+
+// Takes one varint off the front of `bytes`.
+std::optional<uint64_t> take_varint(Bytes& bytes);
+void append_varint(std::string& out, uint64_t value);
+
+}  // namespace tenvert

@@ -1,0 +1,58 @@
+#include "findings/finding.h"
+
+#include "base/text.h"
+
+namespace tenvert {
+namespace {
+
+// How many findings of one rule are listed: at paths that differ only in numbers, and in all.
+constexpr size_t kErrorsListedAlike = 10;
+constexpr size_t kWarningsListedAlike = 3;
+constexpr size_t kListedByRule = 100;
+
+}  // namespace
+
+void refuse(Rule rule, Place place, std::string message, std::string help) {
+  throw Refusal({rule, Severity::kError, std::move(place), std::move(message), std::move(help)});
+}
+
+void Findings::add(Finding finding) {
+  if (ignored_.contains(finding.rule)) return;
+  const bool is_error = finding.severity == Severity::kError;
+  has_errors_ = has_errors_ || is_error;
+
+  Tally& of_rule = by_rule_[{finding.rule, finding.severity}];
+  if (of_rule.shown == kListedByRule) {
+    findings_[of_rule.last].count += finding.count;
+    return;
+  }
+  std::string pattern = finding.place.path;
+  std::erase_if(pattern, is_digit);
+  Tally& alike = by_pattern_[{finding.rule, finding.severity, std::move(pattern)}];
+  if (alike.shown == (is_error ? kErrorsListedAlike : kWarningsListedAlike)) {
+    findings_[alike.last].count += finding.count;
+    return;
+  }
+  of_rule = {of_rule.shown + 1, findings_.size()};
+  alike = {alike.shown + 1, findings_.size()};
+  findings_.push_back(std::move(finding));
+}
+
+void Findings::error(Rule rule, Place place, std::string message, std::string help) {
+  add({rule, Severity::kError, std::move(place), std::move(message), std::move(help)});
+}
+
+void Findings::warn(Rule rule, Place place, std::string message, std::string help) {
+  add({rule, Severity::kWarning, std::move(place), std::move(message), std::move(help)});
+}
+
+void Findings::merge(const Findings& part, std::string_view prefix) {
+  for (Finding finding : part.all()) {
+    std::string& path = finding.place.path;
+    path = path.empty() || path.starts_with('[') ? std::string(prefix) + path
+                                                 : member_path(prefix, path);
+    add(std::move(finding));
+  }
+}
+
+}  // namespace tenvert

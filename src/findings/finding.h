@@ -1,0 +1,77 @@
+#pragma once
+
+#include <exception>
+#include <map>
+#include <string>
+#include <tuple>
+#include <utility>
+#include <vector>
+
+#include "base/enum_set.h"
+#include "findings/place.h"
+#include "findings/rule.h"
+
+namespace tenvert {
+
+enum class Severity { kError, kWarning };
+
+struct Finding {
+  Rule rule;
+  Severity severity;
+  Place place;
+  std::string message;
+  std::string help;
+  size_t count = 1;  // this fault and those folded into it
+};
+
+// A fault after which the tensor or file at hand cannot be read or written any further.
+// Findings::attempt turns it back into data.
+struct Refusal : std::exception {
+  explicit Refusal(Finding cause) : finding(std::move(cause)) {}
+  const char* what() const noexcept override { return finding.message.c_str(); }
+  Finding finding;
+};
+
+[[noreturn]] void refuse(Rule rule, Place place, std::string message, std::string help = {});
+
+// One file's findings. Repeats are folded into a count, so memory stays bounded.
+class Findings {
+ public:
+  explicit Findings(EnumSet<Rule> ignored = {}) : ignored_(ignored) {}
+
+  void add(Finding finding);
+  void error(Rule rule, Place place, std::string message, std::string help = {});
+  void warn(Rule rule, Place place, std::string message, std::string help = {});
+  // Adds the findings of a part, whose paths start at `prefix`.
+  void merge(const Findings& part, std::string_view prefix = {});
+
+  // Runs `step`, and records its Refusal if there is one.
+  template <class Step>
+  bool attempt(Step&& step) {
+    try {
+      std::forward<Step>(step)();
+      return true;
+    } catch (Refusal& refusal) {
+      add(std::move(refusal.finding));
+      return false;
+    }
+  }
+
+  const std::vector<Finding>& all() const { return findings_; }
+  bool has_errors() const { return has_errors_; }
+  bool passes(bool strict) const { return strict ? findings_.empty() : !has_errors_; }
+
+ private:
+  struct Tally {
+    size_t shown = 0;
+    size_t last = 0;  // index into findings_
+  };
+
+  EnumSet<Rule> ignored_;
+  std::vector<Finding> findings_;
+  std::map<std::tuple<Rule, Severity, std::string>, Tally> by_pattern_;
+  std::map<std::pair<Rule, Severity>, Tally> by_rule_;
+  bool has_errors_ = false;
+};
+
+}  // namespace tenvert

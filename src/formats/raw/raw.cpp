@@ -1,0 +1,50 @@
+#include "formats/raw/raw.h"
+
+#include "base/failure.h"
+#include "base/text.h"
+#include "formats/stored.h"
+
+namespace tenvert {
+namespace {
+
+Tensor read_raw_tensor(const ReadContext& context) {
+  const ReadOptions& options = context.options;
+  if (!options.dtype) {
+    throw Failure("raw bytes do not state their dtype",
+                  "give it and the shape, as in --dtype float32 --shape 2,3");
+  }
+  const SharedBytes& bytes = context.input.content;
+  if (is_text(*options.dtype)) return read_length_prefixed(bytes, *options.dtype, options.shape, {});
+
+  const size_t size = item_size(*options.dtype);
+  const auto count = static_cast<int64_t>((bytes.view.size() + size - 1) / size);
+  const TensorType type(*options.dtype, options.shape.value_or(Shape{count}));
+  if (bytes.view.starts_with("\x93NUMPY")) {
+    refuse(type.storage_size() == bytes.view.size() ? Rule::kUnknownFormat : Rule::kElementCount, {},
+           "this is a .npy file, so its header would be read as values",
+           "leave out --from raw: a .npy file states its own dtype and shape");
+  }
+  require_byte_count(type, type.storage_size(), bytes.view.size(), {});
+  return checked_elements(bytes_as_tensor(bytes), type, {}, options);
+}
+
+Contents read_raw(const ReadContext& context) { return {{Document{{read_raw_tensor(context)}}}}; }
+
+Emitter write_raw(const Contents& contents, const WriteContext& /*context*/) {
+  const Tensor& tensor = contents.only_tensor();
+  if (!is_text(tensor.dtype())) return [tensor](const Sink& sink) { tensor.write_to(sink); };
+  check_length_prefixed(tensor, {});
+  return [tensor](const Sink& sink) { write_length_prefixed(tensor, sink); };
+}
+
+}  // namespace
+
+constexpr Schema kRaw = {
+    .name = "raw",
+    .description = "Row-major little-endian elements; read with --dtype and --shape",
+    // Nobody expects a name here, so its loss is not worth a warning.
+    .capacity = {.holds = Holds::kOne, .dtypes = kAllDTypes, .tensor_name = true},
+    .file = FileCodec{nullptr, read_raw, write_raw, ".raw"},
+};
+
+}  // namespace tenvert

@@ -1,0 +1,163 @@
+#include "formats/table.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <array>
+#include <filesystem>
+
+#include "base/failure.h"
+#include "base/text.h"
+#include "formats/numpy/numpy.h"
+#include "formats/oip/oip.h"
+#include "formats/onnx/onnx.h"
+#include "formats/plain/plain.h"
+#include "formats/png/png.h"
+#include "formats/raw/raw.h"
+#include "formats/safetensors/safetensors.h"
+#include "formats/tensorflow/tensorflow.h"
+#include "formats/vertex/vertex.h"
+
+namespace tenvert {
+namespace {
+
+constexpr std::array kSchemas = {
+    &kVertex,      &kVertexRequest, &kVertexResponse, &kTf,          &kOnnx,
+    &kOnnxSequence, &kOnnxOptional,  &kTfRequest,      &kTfResponse,  &kOipRequest,
+    &kOipResponse, &kInstances,     &kPredictions,    &kPlain,       &kNpy,
+    &kNpz,         &kSafetensors,   &kRaw,            &kTfWarmup,    &kPng,
+};
+
+const Schema* find_schema(std::string_view name) {
+  const auto* const found = std::ranges::find(kSchemas, name, &Schema::name);
+  return found == kSchemas.end() ? nullptr : *found;
+}
+
+std::optional<Encoding> find_encoding(std::string_view name) {
+  const auto found = std::ranges::find(all_encodings(), name, &EncodingInfo::name);
+  return found == all_encodings().end() ? std::nullopt : std::optional(found->encoding);
+}
+
+std::string_view name_of(Encoding encoding) {
+  return all_encodings()[static_cast<size_t>(encoding)].name;
+}
+
+void require_encoding(const Schema& schema, Encoding encoding) {
+  if (schema.has(encoding)) return;
+  std::vector<std::string_view> names;
+  for (const EncodingInfo& entry : all_encodings()) {
+    if (schema.has(entry.encoding)) names.push_back(entry.name);
+  }
+  throw Failure(fmt::format("{} has no encoding {}", schema.name, name_of(encoding)),
+                names.empty() ? fmt::format("write just '{}'", schema.name)
+                              : fmt::format("its encodings are {}", fmt::join(names, ", ")));
+}
+
+std::vector<std::string_view> all_extensions() {
+  std::vector<std::string_view> extensions;
+  for (const EncodingInfo& entry : all_encodings()) {
+    extensions.insert(extensions.end(), entry.extensions.begin(), entry.extensions.end());
+  }
+  for (const Schema* schema : kSchemas) {
+    if (schema->file && schema->file->extension.starts_with('.')) {
+      extensions.push_back(schema->file->extension);
+    }
+  }
+  return extensions;
+}
+
+}  // namespace
+
+std::span<const Schema* const> all_schemas() { return kSchemas; }
+
+const Schema& schema_named(std::string_view name) {
+  const Schema* const schema = find_schema(name);
+  if (schema == nullptr) throw std::logic_error("no such schema");
+  return *schema;
+}
+
+std::span<const EncodingInfo> all_encodings() {
+  static const std::array<EncodingInfo, 4> encodings = {{
+      {Encoding::kJson, "json", {".json"}},
+      {Encoding::kJsonl, "jsonl", {".jsonl", ".ndjson"}},
+      {Encoding::kPb, "pb", {".pb", ".binpb"}},
+      {Encoding::kTxtpb, "txtpb", {".txtpb", ".pbtxt", ".textproto"}},
+  }};
+  return encodings;
+}
+
+std::string name_of(Format format) {
+  std::string name(format.schema != nullptr ? format.schema->name : "");
+  if (format.encoding.value_or(Encoding::kOwn) == Encoding::kOwn) return name;
+  return name.append(name.empty() ? "" : ":").append(name_of(*format.encoding));
+}
+
+std::vector<std::string_view> format_names() {
+  std::vector<std::string_view> names(kSchemas.size());
+  std::ranges::transform(kSchemas, names.begin(), &Schema::name);
+  for (const EncodingInfo& entry : all_encodings()) names.push_back(entry.name);
+  return names;
+}
+
+Format parse_format(std::string_view text) {
+  const size_t colon = text.find(':');
+  const std::string_view first = text.substr(0, colon);
+  const std::string_view second = colon == std::string_view::npos ? "" : text.substr(colon + 1);
+  const Format format = {find_schema(first),
+                         find_encoding(colon == std::string_view::npos ? first : second)};
+  const bool first_known =
+      format.schema != nullptr || (format.encoding && (first.empty() || second.empty()));
+  if (!first_known || (!second.empty() && !format.encoding)) {
+    const std::string_view wrong = first_known || first.empty() ? second : first;
+    const Format by_extension = format_of_path("x." + std::string(wrong));
+    throw Failure("there is no format " + quote(wrong),
+                  suggest(by_extension.encoding ? name_of(by_extension) : wrong, format_names()));
+  }
+  if (format.schema == nullptr) return format;
+  if (format.encoding) require_encoding(*format.schema, *format.encoding);
+  return format.schema->file ? Format{format.schema, Encoding::kOwn} : format;
+}
+
+Format format_of_path(std::string_view path) {
+  const std::string name = lowercase(path);
+  for (const EncodingInfo& entry : all_encodings()) {
+    for (const std::string_view extension : entry.extensions) {
+      if (name.ends_with(extension)) return {nullptr, entry.encoding};
+    }
+  }
+  for (const Schema* schema : kSchemas) {
+    if (schema->file && name.ends_with(schema->file->extension)) return {schema, Encoding::kOwn};
+  }
+  return {};
+}
+
+Format complete_encoding(Format to, std::string_view output_path) {
+  if (to.encoding) return to;
+  if (output_path == "-" || output_path == "/dev/stdout") return {to.schema, Encoding::kJson};
+  const Format implied = format_of_path(output_path);
+  if (!implied.encoding) {
+    const std::string extension = std::filesystem::path(output_path).extension().string();
+    const auto meant = nearest(extension, all_extensions());
+    throw Failure(
+        fmt::format("the extension of {} names no format", quote(output_path)),
+        fmt::format("{}name it with --to, as in --to {}:json",
+                    meant ? fmt::format("did you mean '{}'? Or ", *meant) : "",
+                    to.schema != nullptr ? to.schema->name : kVertex.name));
+  }
+  if (to.schema == nullptr) return implied;
+  if (implied.schema != nullptr) {
+    throw Failure(fmt::format("--to {} does not go with the extension of {}", to.schema->name,
+                              quote(output_path)),
+                  "leave --to out, or change the extension");
+  }
+  require_encoding(*to.schema, *implied.encoding);
+  return {to.schema, implied.encoding};
+}
+
+Format complete_schema(Format to, const Schema* input) {
+  if (to.schema != nullptr) return to;
+  return {input != nullptr && input->has(to.encoding.value()) ? input : &kVertex, to.encoding};
+}
+
+}  // namespace tenvert

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <string_view>
+#include <vector>
+
+#include "formats/schema.h"
+
+namespace tenvert {
+
+// In the order that settles ties in detection.
+std::span<const Schema* const> all_schemas();
+const Schema& schema_named(std::string_view name);
+
+struct EncodingInfo {
+  Encoding encoding;
+  std::string_view name;
+  std::vector<std::string_view> extensions;
+};
+std::span<const EncodingInfo> all_encodings();
+
+// "onnx:json", or "npy". Empty if nothing is known.
+std::string name_of(Format format);
+// Every schema and encoding, for help and completions.
+std::vector<std::string_view> format_names();
+// Throws Failure, with the nearest name.
+Format parse_format(std::string_view text);
+
+// What a file's extension says, in any letter case; nothing if it is unknown.
+Format format_of_path(std::string_view path);
+
+// Fills in what `--to` leaves out, from the output's path ("-" is standard output) and the input's
+// schema. Throws Failure.
+Format complete_encoding(Format to, std::string_view output_path);
+Format complete_schema(Format to, const Schema* input);
+
+}  // namespace tenvert

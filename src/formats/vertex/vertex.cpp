@@ -1,0 +1,104 @@
+#include "formats/vertex/vertex.h"
+
+#include <array>
+
+#include "formats/vertex/tensor.h"
+
+namespace tenvert {
+namespace {
+
+using vertex::read_node;
+using vertex::write_node;
+
+Document read_tensor(Decoded& decoded, const ReadContext& context) {
+  Document document;
+  document.root =
+      read_node(decoded, static_cast<pb::vertex::Tensor&>(*decoded.message), "", context);
+  if (document.root.is<Empty>() && decoded.message->ByteSizeLong() == 0 &&
+      !context.findings.has_errors()) {
+    refuse(Rule::kEmptyInput, {"", document.root.offset}, "the tensor is empty: no field is set");
+  }
+  return document;
+}
+
+Draft write_tensor(const Document& document, const WriteContext& context) {
+  Draft draft(std::make_shared<pb::vertex::Tensor>());
+  write_node(draft, draft.as<pb::vertex::Tensor>(), document.root, context);
+  return draft;
+}
+
+auto& tensors_of(pb::vertex::Request& request) { return *request.mutable_inputs(); }
+auto& tensors_of(pb::vertex::Response& response) { return *response.mutable_outputs(); }
+
+template <class Call>
+Document read_call(Decoded& decoded, const ReadContext& context) {
+  auto& call = static_cast<Call&>(*decoded.message);
+  Document document;
+  document.name = std::is_same_v<Call, pb::vertex::Request> ? "inputs" : "outputs";
+  document.positional = true;
+  List list;
+  for (pb::vertex::Tensor& tensor : tensors_of(call)) {
+    const std::string path = item_path(document.name, list.items.size());
+    list.items.push_back(read_node(decoded, tensor, path, context));
+  }
+  document.root = {std::move(list), MessageView(decoded, call, "", context).place().offset};
+  if (call.has_parameters()) {
+    document.parameters = read_node(decoded, *call.mutable_parameters(), "parameters", context);
+  }
+  return document;
+}
+
+template <class Call>
+Draft write_call(const Document& document, const WriteContext& context) {
+  Draft draft(std::make_shared<Call>());
+  Call& call = draft.as<Call>();
+  for (const Node& item : std::get<List>(document.root.value).items) {
+    write_node(draft, *tensors_of(call).Add(), item, context);
+  }
+  if (document.parameters) {
+    write_node(draft, *call.mutable_parameters(), *document.parameters, context);
+  }
+  return draft;
+}
+
+template <class Call>
+constexpr MessageCodec call_codec(int usual_field) {
+  return {prototype_of<Call>, read_call<Call>, write_call<Call>, usual_field};
+}
+
+constexpr DTypeSet kVertexDTypes = kBasicDTypes | kTextDTypes;
+constexpr std::array kVertexRequestSlots = {FieldSlot{"endpoint", Meaning::kEndpoint}};
+
+}  // namespace
+
+constexpr Schema kVertex = {
+    .name = "vertex",
+    .description = "Vertex AI Tensor",
+    .capacity = {Holds::kTree, kVertexDTypes},
+    .message = MessageCodec{prototype_of<pb::vertex::Tensor>, read_tensor, write_tensor},
+};
+
+constexpr Schema kVertexRequest = {
+    .name = "vertex-request",
+    .description = "Vertex AI DirectPredictRequest, and its streaming twins",
+    .role = Role::kRequest,
+    .capacity = {.holds = Holds::kTree,
+                 .dtypes = kVertexDTypes,
+                 .fields = {Meaning::kEndpoint, Meaning::kParameters},
+                 .positional = true},
+    .slots = kVertexRequestSlots,
+    .message = call_codec<pb::vertex::Request>(0),
+};
+
+constexpr Schema kVertexResponse = {
+    .name = "vertex-response",
+    .description = "Vertex AI DirectPredictResponse, and its streaming twins",
+    .role = Role::kResponse,
+    .capacity = {.holds = Holds::kTree,
+                 .dtypes = kVertexDTypes,
+                 .fields = {Meaning::kParameters},
+                 .positional = true},
+    .message = call_codec<pb::vertex::Response>(pb::vertex::Response::kOutputsFieldNumber),
+};
+
+}  // namespace tenvert

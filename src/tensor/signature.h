@@ -1,0 +1,60 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <variant>
+#include <vector>
+
+#include "tensor/document.h"
+#include "tensor/dtype.h"
+
+namespace tenvert {
+
+inline constexpr int64_t kAnySize = -1;
+
+// A fixed size, kAnySize, or a name that stands for one size wherever it appears.
+using Dimension = std::variant<int64_t, std::string>;
+
+struct TensorSpec {
+  std::string name;
+  std::optional<DType> dtype;
+  std::optional<std::vector<Dimension>> shape;  // empty: any rank
+  bool optional = false;
+  // What it is, if not a plain tensor of one of our dtypes: "sparse", "sequence", "DT_RESOURCE".
+  std::string kind;
+
+  // Text of either dtype fits a string.
+  bool takes(DType given) const {
+    return !dtype || given == *dtype || (is_text(given) && is_text(*dtype));
+  }
+  // "[-1, seq]", or "[...]" for any rank.
+  std::string describe_shape() const;
+  // "float32[-1, seq]".
+  std::string describe() const;
+};
+
+struct Signature {
+  std::string name;
+  std::vector<TensorSpec> inputs;
+  std::vector<TensorSpec> outputs;
+  // Triton's: every tensor's first dimension is one batch size, at most this.
+  std::optional<int64_t> max_batch;
+
+  // --expect describes whichever side the file holds.
+  bool either_side = false;
+
+  const std::vector<TensorSpec>& side(Role role) const {
+    return role == Role::kResponse && !either_side ? outputs : inputs;
+  }
+  // The description of a tensor by that name. One without a name gets the only required one.
+  const TensorSpec* find(Role role, std::string_view tensor_name) const;
+};
+
+struct Model {
+  std::string_view format;
+  std::vector<Signature> signatures;
+};
+
+}  // namespace tenvert

@@ -1,0 +1,86 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+#include <optional>
+#include <span>
+#include <string_view>
+#include <vector>
+
+#include "base/bytes.h"
+#include "base/parallel.h"
+#include "base/sink.h"
+#include "tensor/shape.h"
+
+namespace tenvert {
+
+// An immutable array of row-major, little-endian elements. They are either borrowed (from a
+// mapped file, a message or a buffer) or computed when read (a transpose, a cast, an inflated zip
+// member). Code reads them a chunk at a time and cannot tell which, so memory stays bounded.
+// Copies share the elements.
+class Tensor {
+ public:
+  // Writes `count` elements, from position `first`, to `out`. Threads may call it at once.
+  using Producer = std::function<void(size_t first, size_t count, char* out)>;
+
+  // `content` has exactly the type's storage size.
+  Tensor(TensorType type, SharedBytes content);
+  Tensor(TensorType type, Producer producer);
+  // `owner` keeps the viewed text alive.
+  static Tensor of_text(TensorType type, std::vector<std::string_view> elements,
+                        std::shared_ptr<const void> owner);
+  static Tensor of_text(TensorType type, std::vector<std::string> elements);
+
+  const TensorType& type() const { return type_; }
+  DType dtype() const { return type_.dtype(); }
+  const Shape& shape() const { return type_.shape(); }
+  size_t ndim() const { return type_.ndim(); }
+  size_t count() const { return type_.count(); }
+  // The size of the values: packed if under 8 bits, and the text itself for strings.
+  size_t nbytes() const;
+
+  // The elements, aligned for their type: in place if possible, or else in `scratch`.
+  Bytes read(size_t first, size_t count, Buffer& scratch) const;
+  template <class T>
+  std::span<const T> read_as(size_t first, size_t count, Buffer& scratch) const {
+    const Bytes bytes = read(first, count, scratch);
+    return {reinterpret_cast<const T*>(bytes.data()), bytes.size() / sizeof(T)};
+  }
+  void copy_to(size_t first, size_t count, char* out) const;
+  // All of the elements, if they lie in memory.
+  std::optional<Bytes> in_memory() const;
+
+  // Pieces that suit the processor's cache.
+  Chunks chunks() const { return {count(), (size_t{256} << 10) / item_size(dtype())}; }
+  void write_to(const Sink& sink) const;
+  void for_each_text(const std::function<void(std::string_view)>& visit) const;
+
+  // The same bytes under another type of the same storage size.
+  Tensor viewed_as(TensorType type) const;
+  Tensor materialized() const;
+
+ private:
+  TensorType type_;
+  SharedBytes content_;
+  std::shared_ptr<const Producer> producer_;
+};
+
+// The first position at which `matches` holds for an element of C++ type T.
+template <class T, class Predicate>
+std::optional<size_t> find_element(const Tensor& tensor, Predicate matches) {
+  const Chunks chunks = tensor.chunks();
+  Buffer scratch;
+  for (size_t chunk = 0; chunk < chunks.count(); ++chunk) {
+    const auto values = tensor.read_as<T>(chunks.first(chunk), chunks.length(chunk), scratch);
+    const auto found = std::find_if(values.begin(), values.end(), matches);
+    if (found != values.end()) {
+      return chunks.first(chunk) + static_cast<size_t>(found - values.begin());
+    }
+  }
+  return std::nullopt;
+}
+
+// Equal in dtype, shape and bits.
+bool identical(const Tensor& a, const Tensor& b);
+
+}  // namespace tenvert
