@@ -28,6 +28,7 @@ struct Capacity {
   EnumSet<Meaning> fields;
   bool tensor_name = false;   // kOne: the tensor has a name
   bool may_be_empty = false;  // kOne: there may be no tensor
+  bool may_be_bare = false;   // kNamed: a lone tensor needs no name
   bool positional = false;    // kTree: see Document::positional
 };
 

@@ -5,6 +5,7 @@
 #include <limits>
 #include <utility>
 
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace tenvert {
@@ -89,6 +90,14 @@ void require_value_count(const TensorType& type, size_t needed, size_t found, co
          fmt::format("shape {} needs {}, found {}", format_shape(type.shape()),
                      counted(needed, "value"), with_commas(found)),
          needed == type.count() ? count_help(type.shape(), needed, found) : "");
+}
+
+void require_implied_size(const TensorType& type, const Place& place) {
+  if (type.storage_size() <= kMaxImpliedBytes) return;
+  refuse(Rule::kLimit, place,
+         fmt::format("{} would take {}, which the file does not hold; the limit is 2 GiB",
+                     type.describe(), human_size(type.storage_size())),
+         "check the shape");
 }
 
 Tensor read_length_prefixed(const SharedBytes& bytes, DType dtype,

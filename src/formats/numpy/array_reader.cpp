@@ -1,0 +1,209 @@
+#include <fmt/format.h>
+#include <utf8/checked.h>
+
+#include <algorithm>
+#include <iterator>
+#include <map>
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "formats/numpy/array.h"
+#include "formats/numpy/descr.h"
+#include "formats/stored.h"
+#include "tensor/views.h"
+
+namespace tenvert::numpy {
+namespace {
+
+struct Header {
+  Layout layout;
+  Shape shape;
+  bool fortran_order;
+};
+
+// Hands out the bytes of a file from front to back.
+class FileCursor {
+ public:
+  explicit FileCursor(const Tensor& file) : file_(file) {}
+
+  size_t left() const { return file_.count() - position_; }
+
+  Bytes peek(size_t size) { return file_.read(position_, std::min(size, left()), scratch_); }
+
+  Tensor take(size_t size, std::string_view what) {
+    if (size > left()) {
+      refuse(Rule::kTruncated, {},
+             fmt::format("{} needs {}, found {}", what, counted(size, "byte"), with_commas(left())),
+             "copy or save the file again");
+    }
+    const auto start = static_cast<int64_t>(std::exchange(position_, position_ + size));
+    return strided_view(file_, {static_cast<int64_t>(size)}, {start, {1}});
+  }
+
+  std::string take_header_part(size_t size) {
+    return std::string(take(size, "the header").read(0, size, scratch_));
+  }
+
+ private:
+  const Tensor& file_;
+  size_t position_ = 0;
+  Buffer scratch_;
+};
+
+std::string take_header_text(FileCursor& cursor) {
+  if (!kMagic.starts_with(cursor.peek(kMagic.size()))) {
+    refuse(Rule::kUnknownFormat, {}, "this is not a .npy file: it lacks the magic bytes",
+           "leave out --from to have the format detected");
+  }
+  const std::string start = cursor.take_header_part(kMagic.size() + 2);
+  const int major = static_cast<uint8_t>(start[6]);
+  if (major < 1 || major > 3 || start[7] != 0) {
+    refuse(Rule::kCorrupt, {},
+           fmt::format("there is no .npy version {}.{}", major, static_cast<uint8_t>(start[7])));
+  }
+  const size_t length = major == 1 ? load<uint16_t>(cursor.take_header_part(2).data())
+                                   : load<uint32_t>(cursor.take_header_part(4).data());
+  // Room for a record of 20,000 fields. NumPy itself stops at 10,000 characters.
+  constexpr size_t kLongestHeader = size_t{1} << 20;
+  if (length > kLongestHeader && length <= cursor.left()) {
+    refuse(Rule::kLimit, {}, "the .npy header takes more than 1 MiB");
+  }
+  std::string text = cursor.take_header_part(length);
+  if (major == 3) return text;
+  const std::vector<uint8_t> latin1(text.begin(), text.end());
+  text.clear();
+  utf8::utf32to8(latin1.begin(), latin1.end(), std::back_inserter(text));
+  return text;
+}
+
+Header take_header(FileCursor& cursor, const ReadContext& context) {
+  const Literal dict = parse_literal(take_header_text(cursor));
+  std::map<std::string_view, const Literal*> entries;
+  for (size_t i = 0; dict.type == Literal::Type::kDict && i < dict.items.size(); i += 2) {
+    entries[dict.items[i].text] = &dict.items[i + 1];
+  }
+  if (entries.size() != 3 || !entries.contains("descr") || !entries.contains("shape") ||
+      !entries.contains("fortran_order") || entries["fortran_order"]->type != Literal::Type::kBool) {
+    refuse(Rule::kCorrupt, {},
+           "the .npy header must hold exactly descr, shape, and fortran_order as True or False",
+           "save the array again with numpy.save");
+  }
+  return {parse_descr(*entries["descr"], "", context), parse_shape(*entries["shape"]),
+          entries["fortran_order"]->number != 0};
+}
+
+size_t offset_of(size_t position, const Shape& shape, const Strides& strides) {
+  auto offset = static_cast<size_t>(strides.offset);
+  for (size_t axis = shape.size(); axis-- > 0;) {
+    const auto size = static_cast<size_t>(shape[axis]);
+    offset += position % size * static_cast<size_t>(strides.steps[axis]);
+    position /= size;
+  }
+  return offset;
+}
+
+std::string decode_utf32(Bytes item, bool big_endian) {
+  std::u32string codes(item.size() / sizeof(char32_t), 0);
+  for (size_t i = 0; i < codes.size(); ++i) {
+    const auto code = load<uint32_t>(item.data() + i * sizeof(char32_t));
+    codes[i] = big_endian ? __builtin_bswap32(code) : code;
+  }
+  codes.erase(codes.find_last_not_of(U'\0') + 1);
+  std::string text;
+  utf8::utf32to8(codes.begin(), codes.end(), std::back_inserter(text));
+  return text;
+}
+
+// Text is padded with NULs to the size of an item.
+Tensor read_text(const SharedBytes& data, const Layout& layout, const TensorType& type,
+                 const Strides& strides, const std::string& path) {
+  if (layout.size == 0) {
+    require_implied_size(type, {path});
+    return padded(Tensor::of_text(TensorType::vector(type.dtype(), 0), {}), type);
+  }
+  const auto item = [data, size = layout.size, shape = type.shape(), strides](size_t position) {
+    return data.view.substr(offset_of(position, shape, strides), size);
+  };
+  if (type.dtype() == DType::kBytes) {
+    return {type, [item](size_t first, size_t count, char* out) {
+              for (size_t i = 0; i < count; ++i) {
+                const Bytes text = item(first + i);
+                store(out + i * sizeof text, text.substr(0, text.find_last_not_of('\0') + 1));
+              }
+            }};
+  }
+  std::vector<std::string> elements;
+  try {
+    while (elements.size() < type.count()) {
+      elements.push_back(decode_utf32(item(elements.size()), layout.big_endian));
+    }
+  } catch (const utf8::invalid_code_point& invalid) {
+    refuse(Rule::kValueRange, {path},
+           fmt::format("the string at {} holds U+{:X}, which is no Unicode character",
+                       format_shape(unravel(elements.size(), type.shape())),
+                       static_cast<uint32_t>(invalid.code_point())));
+  }
+  return Tensor::of_text(type, std::move(elements));
+}
+
+Tensor in_host_order(const Tensor& stored, const Layout& layout, const std::string& path,
+                     const ReadContext& context) {
+  return checked_elements(layout.big_endian ? byte_swapped(stored) : stored, stored.type(), {path},
+                          context.options);
+}
+
+Node read_items(const SharedBytes& data, const Layout& layout, const Shape& shape,
+                const Strides& strides, const std::string& path, const ReadContext& context) {
+  if (layout.dtype) {
+    const TensorType type(*layout.dtype, shape, {path});
+    if (is_text(type.dtype())) return {read_text(data, layout, type, strides, path)};
+    return {in_host_order(strided_view(data, type, strides), layout, path, context)};
+  }
+  Struct members;
+  for (const Layout& field : layout.fields) {
+    Shape field_shape = shape;
+    Strides within = {strides.offset + static_cast<int64_t>(field.offset), strides.steps};
+    std::ranges::copy(field.shape, std::back_inserter(field_shape));
+    std::ranges::copy(row_major_steps(field.shape, static_cast<int64_t>(field.size)),
+                      std::back_inserter(within.steps));
+    members.push_back({field.name, read_items(data, field, field_shape, within,
+                                              member_path(path, field.name), context)});
+  }
+  return {std::move(members)};
+}
+
+Node take_array(FileCursor& cursor, const ReadContext& context) {
+  const auto [layout, shape, fortran_order] = take_header(cursor, context);
+  const TensorType type(layout.dtype.value_or(DType::kUint8), shape);
+  const auto item_bytes = static_cast<int64_t>(layout.size);
+  Shape extent = shape;
+  // Also for an empty array, so that the steps cannot overflow.
+  std::ranges::replace(extent, 0, 1);
+  TensorType(DType::kUint8, {static_cast<int64_t>(TensorType(DType::kUint8, extent).count()), item_bytes});
+  const Tensor data = cursor.take(type.count() * layout.size,
+                                  layout.dtype ? type.describe() : "shape " + format_shape(shape));
+  if (layout.dtype && !is_text(type.dtype()) && !fortran_order) {
+    return {in_host_order(data.viewed_as(type), layout, "", context)};
+  }
+  const Strides strides = {
+      0, fortran_order ? column_major_steps(shape, item_bytes) : row_major_steps(shape, item_bytes)};
+  return read_items(shared_storage(data.materialized()), layout, shape, strides, "", context);
+}
+
+}  // namespace
+
+Node read_arrays(const Tensor& file, const ReadContext& context) {
+  FileCursor cursor(file);
+  List arrays;
+  do {
+    arrays.items.push_back(take_array(cursor, context));
+  } while (cursor.peek(kMagic.size()) == kMagic);
+  if (cursor.left() > 0) {
+    context.findings.warn(Rule::kTrailingData, {},
+                          fmt::format("the array is followed by {}", counted(cursor.left(), "byte")),
+                          "they are not read; check that the header's shape and dtype are right");
+  }
+  return arrays.items.size() == 1 ? std::move(arrays.items[0]) : Node{std::move(arrays)};
+}
+
+}  // namespace tenvert::numpy

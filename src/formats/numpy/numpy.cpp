@@ -1,0 +1,109 @@
+#include "formats/numpy/numpy.h"
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "formats/numpy/array.h"
+#include "formats/numpy/zip.h"
+#include "formats/stored.h"
+
+namespace tenvert {
+namespace {
+
+constexpr std::string_view kNpyExtension = ".npy";
+
+bool is_npy(Bytes bytes) { return numpy::kMagic.starts_with(bytes.substr(0, numpy::kMagic.size())); }
+
+Contents read_npy(const ReadContext& context) {
+  return {{Document{numpy::read_arrays(bytes_as_tensor(context.input.content), context)}}};
+}
+
+Emitter write_npy(const Contents& contents, const WriteContext& /*context*/) {
+  return numpy::write_array(contents.only_tensor(), {}).emit;
+}
+
+bool is_zip(Bytes bytes) { return bytes.starts_with("PK\3\4") || bytes.starts_with("PK\5\6"); }
+
+void refuse_other_archives(const std::vector<numpy::ZipMember>& members) {
+  for (const numpy::ZipMember& member : members) {
+    if (!member.name.ends_with("/data.pkl")) continue;
+    refuse(Rule::kUnknownFormat, {}, "this is a PyTorch file: a zip archive around a pickle",
+           "pickles are never loaded; save the tensors with safetensors.torch.save_file");
+  }
+}
+
+// Empty for a member that is no array.
+std::optional<Node> read_member(const numpy::ZipMember& member, const ReadContext& context) {
+  if (context.options.verify) numpy::verify(member);
+  Buffer scratch;
+  const Bytes start = member.bytes.read(0, std::min(member.bytes.count(), numpy::kMagic.size()), scratch);
+  if (start == numpy::kMagic) return numpy::read_arrays(member.bytes, context);
+  context.findings.warn(Rule::kUnknownField, {}, "the member is not a .npy array, and is left out");
+  return std::nullopt;
+}
+
+Contents read_npz(const ReadContext& context) {
+  const std::vector<numpy::ZipMember> members = numpy::read_zip(context.input.content);
+  refuse_other_archives(members);
+  Struct arrays;
+  std::set<std::string_view> names;
+  for (const numpy::ZipMember& member : members) {
+    std::string_view name = member.name;
+    if (name.ends_with('/')) continue;
+    if (name.ends_with(kNpyExtension)) name.remove_suffix(kNpyExtension.size());
+    Findings findings;
+    std::optional<Node> node = Node{Invalid{}};
+    findings.attempt([&] {
+      if (!names.insert(name).second) {
+        refuse(Rule::kDuplicateField, {}, "the archive holds " + quote(name) + " twice");
+      }
+      node = read_member(member, {context.input, context.options, findings});
+    });
+    context.findings.merge(findings, name);
+    if (node) arrays.push_back({std::string(name), std::move(*node)});
+  }
+  if (arrays.empty() && !members.empty()) {
+    refuse(Rule::kUnknownFormat, {}, "this zip archive holds no .npy arrays", "unpack it first");
+  }
+  return {{Document{{std::move(arrays)}}}};
+}
+
+Emitter write_npz(const Contents& contents, const WriteContext& context) {
+  std::vector<numpy::ZipSource> members;
+  for (const auto& [name, node] : contents.named_tensors()) {
+    // Unpacking the archive must not write outside the folder.
+    std::string path = "/" + name + "/";
+    std::ranges::replace(path, '\\', '/');
+    if (path.find("/../") != std::string::npos || name.find_first_of("/\\") == 0 ||
+        name.find('\0') != std::string::npos || name.size() > UINT16_MAX - kNpyExtension.size() ||
+        !is_utf8(name)) {
+      refuse(Rule::kLossy, {name, node.offset}, quote(name) + " cannot name a member of a zip archive",
+             "give it another name, as in NAME=FILE with --select, or write safetensors");
+    }
+    auto [size, emit] = numpy::write_array(std::get<Tensor>(node.value), {name, node.offset});
+    members.push_back({name + std::string(kNpyExtension), size, std::move(emit)});
+  }
+  return [members = std::move(members), compress = context.options.compress](const Sink& sink) {
+    numpy::write_zip(members, compress, sink);
+  };
+}
+
+}  // namespace
+
+constexpr Schema kNpy = {
+    .name = "npy",
+    .description = "One NumPy array",
+    // The file's own name stands for the tensor's.
+    .capacity = {.holds = Holds::kOne, .dtypes = numpy::kNumpyDTypes},
+    .file = FileCodec{is_npy, read_npy, write_npy, kNpyExtension},
+};
+
+constexpr Schema kNpz = {
+    .name = "npz",
+    .description = "Named NumPy arrays in a zip archive",
+    .capacity = {Holds::kNamed, numpy::kNumpyDTypes},
+    .file = FileCodec{is_zip, read_npz, write_npz, ".npz"},
+};
+
+}  // namespace tenvert

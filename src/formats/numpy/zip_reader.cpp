@@ -1,0 +1,132 @@
+#include <fmt/format.h>
+#include <minizip/unzip.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "formats/numpy/inflater.h"
+#include "formats/numpy/zip.h"
+#include "formats/stored.h"
+
+namespace tenvert::numpy {
+namespace {
+
+// An archive in memory, as minizip wants to see a file.
+struct MemoryFile {
+  Bytes bytes;
+  size_t position = 0;
+
+  zlib_filefunc64_def functions() {
+    zlib_filefunc64_def table{};
+    table.opaque = this;
+    table.zopen64_file = [](void* self, const void*, int) { return self; };
+    table.zread_file = [](void* self, void*, void* out, uLong size) -> uLong {
+      auto& file = *static_cast<MemoryFile*>(self);
+      const size_t copied = file.bytes.copy(static_cast<char*>(out), size, file.position);
+      file.position += copied;
+      return copied;
+    };
+    table.ztell64_file = [](void* self, void*) -> ZPOS64_T {
+      return static_cast<MemoryFile*>(self)->position;
+    };
+    table.zseek64_file = [](void* self, void*, ZPOS64_T offset, int origin) -> long {
+      auto& file = *static_cast<MemoryFile*>(self);
+      if (origin == ZLIB_FILEFUNC_SEEK_CUR) offset += file.position;
+      if (origin == ZLIB_FILEFUNC_SEEK_END) offset += file.bytes.size();
+      if (offset > file.bytes.size()) return -1;
+      file.position = offset;
+      return 0;
+    };
+    table.zclose_file = table.zerror_file = [](void*, void*) { return 0; };
+    return table;
+  }
+};
+
+[[noreturn]] void refuse_damaged(std::string message, const std::string& name = {}) {
+  refuse(Rule::kCorrupt, {name}, std::move(message), "copy or save the file again");
+}
+
+// `unclaimed` is what earlier members left of the archive. Members that share bytes could
+// multiply them without end.
+ZipMember current_member(unzFile zip, const SharedBytes& archive, const Inflater& inflater,
+                         size_t& unclaimed) {
+  unz_file_info64 entry{};
+  const bool listed = unzGetCurrentFileInfo64(zip, &entry, nullptr, 0, nullptr, 0, nullptr, 0) == UNZ_OK;
+  std::string name(listed ? entry.size_filename : 0, '\0');
+  unzGetCurrentFileInfo64(zip, nullptr, name.data(), name.size(), nullptr, 0, nullptr, 0);
+  const bool stored = entry.compression_method == 0;
+  const bool encrypted = (entry.flag & 1) != 0;
+  if (listed && (encrypted || (!stored && entry.compression_method != Z_DEFLATED))) {
+    refuse(Rule::kUnknownFormat, {name},
+           encrypted ? "the member is encrypted" : "the member is neither stored nor deflated",
+           "save it again with numpy.savez or numpy.savez_compressed");
+  }
+  if (!listed || unzOpenCurrentFile2(zip, nullptr, nullptr, 1) != UNZ_OK) {
+    refuse_damaged("the member's header contradicts the zip directory", name);
+  }
+  const size_t start = unzGetCurrentFileZStreamPos64(zip);
+  unzCloseCurrentFile(zip);
+  if (start > archive.view.size() || entry.compressed_size > archive.view.size() - start ||
+      entry.compressed_size > unclaimed) {
+    refuse_damaged("the member overlaps another, or runs past the end of the file", name);
+  }
+  unclaimed -= entry.compressed_size;
+
+  constexpr size_t kBestDeflateRatio = 1032;
+  if (stored ? entry.uncompressed_size != entry.compressed_size
+             : entry.uncompressed_size / kBestDeflateRatio > entry.compressed_size) {
+    refuse_damaged(fmt::format("the member declares {}, which its {} cannot hold",
+                               counted(entry.uncompressed_size, "byte"),
+                               with_commas(entry.compressed_size)),
+                   name);
+  }
+  const SharedBytes data = archive.slice(start, entry.compressed_size);
+  return {std::move(name),
+          stored ? bytes_as_tensor(data) : inflater.inflated(data, entry.uncompressed_size),
+          static_cast<uint32_t>(entry.crc)};
+}
+
+}  // namespace
+
+std::vector<ZipMember> read_zip(const SharedBytes& archive) {
+  // minizip cannot open an empty archive, which is its end record alone.
+  if (archive.view.size() == 22 && archive.view.starts_with("PK\5\6")) return {};
+  MemoryFile file = {archive.view};
+  auto functions = file.functions();
+  const std::unique_ptr<void, int (*)(unzFile)> zip(unzOpen2_64("", &functions), unzClose);
+  if (!zip && !archive.view.starts_with("PK")) {
+    refuse(Rule::kUnknownFormat, {}, "this is not a zip archive, as a .npz file is",
+           "leave out --from to have the format detected");
+  }
+  if (!zip) {
+    refuse(Rule::kTruncated, {}, "the zip archive lacks the directory that ends it",
+           "copy or save the file again");
+  }
+  const Inflater inflater;
+  std::vector<ZipMember> members;
+  size_t unclaimed = archive.view.size();
+  int status = unzGoToFirstFile(zip.get());
+  for (; status == UNZ_OK; status = unzGoToNextFile(zip.get())) {
+    members.push_back(current_member(zip.get(), archive, inflater, unclaimed));
+  }
+  // With 65,535 members minizip does not count, and finds the end by running into it.
+  if (status != UNZ_END_OF_LIST_OF_FILE && members.size() != UINT16_MAX) {
+    refuse_damaged("the zip directory is damaged");
+  }
+  return members;
+}
+
+void verify(const ZipMember& member) {
+  const Chunks chunks = {member.bytes.count(), member.bytes.chunks().size * 4};
+  uLong checksum = 0;
+  parallel_ordered(chunks.count(), [&](size_t chunk, Scratch& scratch) -> OrderedStep {
+    const auto bytes =
+        member.bytes.read_as<Bytef>(chunks.first(chunk), chunks.length(chunk), scratch.input);
+    return [&checksum, part = crc32_z(0, bytes.data(), bytes.size()), size = std::ssize(bytes)] {
+      checksum = crc32_combine(checksum, part, size);
+    };
+  });
+  if (checksum != member.checksum) refuse_damaged("the member fails its checksum");
+}
+
+}  // namespace tenvert::numpy

@@ -1,0 +1,104 @@
+#include <minizip/zip.h>
+
+#include <algorithm>
+#include <exception>
+
+#include "base/failure.h"
+#include "formats/numpy/zip.h"
+
+namespace tenvert::numpy {
+namespace {
+
+// A sink, as minizip wants to see a file. minizip goes back to fill in a member's header, so where
+// the sink cannot overwrite, the member is held until it is complete.
+class SinkFile {
+ public:
+  explicit SinkFile(const Sink& sink) : sink_(sink) {}
+
+  zlib_filefunc64_def functions() {
+    zlib_filefunc64_def table{};
+    table.opaque = this;
+    table.zopen64_file = [](void* self, const void*, int) { return self; };
+    table.zwrite_file = [](void* self, void*, const void* data, uLong size) -> uLong {
+      return static_cast<SinkFile*>(self)->write({static_cast<const char*>(data), size}) ? size : 0;
+    };
+    table.ztell64_file = [](void* self, void*) -> ZPOS64_T {
+      return static_cast<SinkFile*>(self)->position_;
+    };
+    table.zseek64_file = [](void* self, void*, ZPOS64_T offset, int) -> long {
+      static_cast<SinkFile*>(self)->position_ = offset;
+      return 0;
+    };
+    table.zclose_file = table.zerror_file = [](void*, void*) { return 0; };
+    return table;
+  }
+
+  // Exceptions cannot pass through C, so the sink's waits for this.
+  void check(int status) const {
+    if (failure_) std::rethrow_exception(failure_);
+    if (status != ZIP_OK) throw Failure("cannot write the zip archive");
+  }
+
+  void flush() {
+    sink_(held_);
+    flushed_ += held_.size();
+    held_.clear();
+  }
+
+ private:
+  bool write(Bytes piece) {
+    if (failure_) return false;
+    try {
+      if (position_ < flushed_) {
+        sink_.overwrite(position_, piece);
+      } else {
+        held_.replace(position_ - flushed_, piece.size(), piece);
+      }
+      position_ += piece.size();
+      constexpr size_t kMostHeld = size_t{256} << 10;
+      if (sink_.overwrite && held_.size() > kMostHeld) flush();
+    } catch (...) {
+      failure_ = std::current_exception();
+    }
+    return !failure_;
+  }
+
+  const Sink& sink_;
+  std::string held_;
+  size_t flushed_ = 0;
+  size_t position_ = 0;
+  std::exception_ptr failure_;
+};
+
+}  // namespace
+
+void write_zip(const std::vector<ZipSource>& members, bool compress, const Sink& sink) {
+  SinkFile file(sink);
+  auto functions = file.functions();
+  const auto close = [](zipFile zip) { return zipClose(zip, nullptr); };
+  std::unique_ptr<void, decltype(close)> zip(zipOpen2_64("", APPEND_STATUS_CREATE, nullptr, &functions));
+  // As in NumPy, every member has one date, so that the bytes depend on the tensors alone.
+  zip_fileinfo entry{};
+  entry.tmz_date.tm_mday = 1;
+  entry.tmz_date.tm_year = 1980;
+  constexpr uLong kUtf8Names = 1 << 11;
+  for (const ZipSource& member : members) {
+    file.check(zipOpenNewFileInZip4_64(
+        zip.get(), member.name.c_str(), &entry, nullptr, 0, nullptr, 0, nullptr,
+        compress ? Z_DEFLATED : 0, compress ? Z_DEFAULT_COMPRESSION : 0, 0, -MAX_WBITS, DEF_MEM_LEVEL,
+        Z_DEFAULT_STRATEGY, nullptr, 0, 0, kUtf8Names, member.size > INT32_MAX ? 1 : 0));
+    member.emit([&](Bytes piece) {
+      const Chunks parts = {piece.size(), size_t{1} << 30};
+      for (size_t part = 0; part < parts.count(); ++part) {
+        file.check(zipWriteInFileInZip(zip.get(), piece.data() + parts.first(part),
+                                       static_cast<unsigned>(parts.length(part))));
+      }
+    });
+    file.check(zipCloseFileInZip(zip.get()));
+    file.flush();
+  }
+  file.check(close(zip.release()));
+  file.flush();
+}
+
+}  // namespace tenvert::numpy
