@@ -65,7 +65,8 @@ struct FileCodec {
   Contents (*read)(const ReadContext&) = nullptr;
   Emitter (*write)(const Contents&, const WriteContext&) = nullptr;
   std::string_view extension;
-  bool many_documents = false;
+  // The file is a list of this schema's documents, and holds what they hold.
+  const Schema* records = nullptr;
 };
 
 struct Schema {

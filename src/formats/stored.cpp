@@ -136,6 +136,11 @@ void write_length_prefixed(const Tensor& text, const Sink& sink) {
   });
 }
 
+Tensor as_string_if_utf8(const Tensor& text) {
+  const bool binary = find_element<std::string_view>(text, std::not_fn(is_utf8)).has_value();
+  return text.viewed_as({binary ? DType::kBytes : DType::kString, text.shape()});
+}
+
 Tensor bytes_as_tensor(SharedBytes bytes) {
   TensorType type = TensorType::vector(DType::kUint8, bytes.view.size());
   return {std::move(type), std::move(bytes)};

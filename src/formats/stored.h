@@ -25,6 +25,9 @@ Tensor read_length_prefixed(const SharedBytes& bytes, DType dtype,
 void check_length_prefixed(const Tensor& text, const Place& place);
 void write_length_prefixed(const Tensor& text, const Sink& sink);
 
+// Text as `string` if all of it is UTF-8, or else as `bytes`.
+Tensor as_string_if_utf8(const Tensor& text);
+
 Tensor bytes_as_tensor(SharedBytes bytes);
 // The storage of a tensor that lies in memory.
 SharedBytes shared_storage(const Tensor& tensor);

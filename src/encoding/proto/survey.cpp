@@ -193,11 +193,7 @@ std::string keep_known(Bytes bytes, const Descriptor& type, size_t depth) {
       kept += record->whole;
       continue;
     }
-    const std::string inner = keep_known(record->payload, *field->message_type(), depth + 1);
-    append_varint(kept, static_cast<uint64_t>(record->number) << 3 |
-                            static_cast<uint64_t>(WireType::kLength));
-    append_varint(kept, inner.size());
-    kept += inner;
+    append_length_record(kept, record->number, keep_known(record->payload, *field->message_type(), depth + 1));
   }
   if (reader.stop() != WireReader::Stop::kEnd) throw Refusal(broken_message(reader, depth == 0));
   return kept;

@@ -44,6 +44,6 @@ class WireReader {
 
 // Takes one varint off the front of `bytes`.
 std::optional<uint64_t> take_varint(Bytes& bytes);
-void append_varint(std::string& out, uint64_t value);
+void append_length_record(std::string& out, int field_number, Bytes payload);
 
 }  // namespace tenvert

@@ -1,0 +1,174 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "encoding/proto/draft.h"
+#include "formats/message_view.h"
+#include "formats/oip/parameters.h"
+#include "formats/oip/parts.h"
+#include "formats/stored.h"
+
+namespace tenvert::oip {
+namespace {
+
+using pb::oip::Request;
+using pb::oip::Response;
+using Proto = pb::oip::Tensor;
+using Typed = pb::oip::Contents;
+
+constexpr std::array kContentsFields = {1, 2, 3, 4, 5, 6, 7, 8};
+
+auto& tensors_in(Request& request) { return *request.mutable_inputs(); }
+auto& tensors_in(Response& response) { return *response.mutable_outputs(); }
+const auto& blocks_in(const Request& request) { return request.raw_input_contents(); }
+const auto& blocks_in(const Response& response) { return response.raw_output_contents(); }
+template <class Call>
+constexpr int kBlocksField = std::is_same_v<Call, Request> ? int{Request::kRawInputContentsFieldNumber}
+                                                           : int{Response::kRawOutputContentsFieldNumber};
+
+int contents_field(DType dtype) {
+  const bool wide = item_size(dtype) == 8;
+  switch (kind_of(dtype)) {
+    case Kind::kBool:
+      return Typed::kBoolContentsFieldNumber;
+    case Kind::kSigned:
+      return wide ? Typed::kInt64ContentsFieldNumber : Typed::kIntContentsFieldNumber;
+    case Kind::kUnsigned:
+      return wide ? Typed::kUint64ContentsFieldNumber : Typed::kUintContentsFieldNumber;
+    case Kind::kFloat:
+      return wide ? Typed::kFp64ContentsFieldNumber : Typed::kFp32ContentsFieldNumber;
+    default:
+      return Typed::kBytesContentsFieldNumber;
+  }
+}
+
+bool is_in_shared_memory(const Proto& tensor) {
+  return std::any_of(tensor.parameters().begin(), tensor.parameters().end(),
+                     [](const auto& pair) { return pair.key() == "shared_memory_region"; });
+}
+
+Node read_tensor(const Decoded& decoded, const Proto& tensor, const std::string* block,
+                 const ReadContext& context) {
+  const MessageView view(decoded, tensor, tensor.name(), context);
+  return view.attempt([&]() -> Node {
+    const MessageView typed(decoded, tensor.contents(), member_path(tensor.name(), "contents"), context);
+    if (view.damaged() || typed.damaged()) return {Invalid{}};
+    if (is_in_shared_memory(tensor)) refuse_shared_memory(view.place());
+    if (tensor.datatype().empty()) {
+      refuse(Rule::kMissingField, view.place(), "the tensor has no datatype", "add one, such as FP32");
+    }
+    const TensorType type(dtype_named(kDatatypes, tensor.datatype(), view.place(Proto::kDatatypeFieldNumber)),
+                          {tensor.shape().begin(), tensor.shape().end()},
+                          view.place(Proto::kShapeFieldNumber));
+    const int field = typed.value_field(kContentsFields);
+    if (field != 0 && (block != nullptr || kRawOnlyDTypes.contains(type.dtype()))) {
+      refuse(Rule::kWrongField, typed.place(field),
+             block != nullptr ? "a message with raw contents cannot have typed contents too"
+                              : tensor.datatype() + " has no typed contents",
+             "put the values of every tensor in the raw contents");
+    }
+    if (block != nullptr) return {read_block({*block, decoded.message}, type, view.place(), context.options)};
+    if (kRawOnlyDTypes.contains(type.dtype())) return {read_block({}, type, view.place(), context.options)};
+    typed.require_field(field, contents_field(type.dtype()), tensor.datatype());
+    return {typed.typed_tensor(contents_field(type.dtype()), type)};
+  });
+}
+
+void keep_parameters(const Parameters& parameters, Meaning meaning, const std::string& name,
+                     Document& document) {
+  if (!parameters.empty()) document.fields.push_back({meaning, name, parameters_to_json(parameters)});
+}
+
+template <class Call>
+Document read_infer(Call& call, const Decoded& decoded, const ReadContext& context) {
+  const MessageView view(decoded, call, "", context);
+  const auto& tensors = tensors_in(call);
+  const auto& blocks = blocks_in(call);
+  const auto held = std::count_if(tensors.begin(), tensors.end(), std::not_fn(is_in_shared_memory));
+  if (!blocks.empty() && blocks.size() != held) {
+    refuse(Rule::kElementCount, view.place(kBlocksField<Call>),
+           fmt::format("there are {} but raw contents for {}", counted(static_cast<size_t>(held), "tensor"), blocks.size()),
+           "every tensor needs one entry, an empty tensor too");
+  }
+  Document document;
+  keep_parameters(call.parameters(), Meaning::kParameters, "parameters", document);
+  Struct members;
+  int next_block = 0;
+  for (const Proto& tensor : tensors) {
+    const bool is_raw = !blocks.empty() && !is_in_shared_memory(tensor);
+    members.push_back({tensor.name(), read_tensor(decoded, tensor, is_raw ? &blocks[next_block++] : nullptr, context)});
+    keep_parameters(tensor.parameters(), Meaning::kTensorParameters, tensor.name(), document);
+  }
+  check_names(members, context.findings);
+  document.root = {std::move(members), view.place().offset};
+  if constexpr (std::is_same_v<Call, Request>) {
+    for (const auto& output : call.outputs()) {
+      document.fields.push_back({Meaning::kRequestedOutput, "outputs", output.name()});
+      keep_parameters(output.parameters(), Meaning::kOutputParameters, output.name(), document);
+    }
+  }
+  return document;
+}
+
+Tensor as_block(const Tensor& tensor, const Place& place) {
+  if (!is_text(tensor.dtype())) return tensor;
+  check_length_prefixed(tensor, place);
+  return bytes_as_tensor(SharedBytes::own(
+      emit_to_string([&](const Sink& sink) { write_length_prefixed(tensor, sink); })));
+}
+
+template <class Call>
+Draft write_infer(const Document& document, const WriteContext& context) {
+  Draft draft(std::make_shared<Call>());
+  Call& call = draft.as<Call>();
+  const auto restore = [&](auto& owner, Meaning meaning, std::string_view name) {
+    if (const std::string* const text = parameters_of(document, meaning, name)) {
+      parameters_from_json(*text, *owner.mutable_parameters(), context.findings);
+    }
+  };
+  restore(call, Meaning::kParameters, "parameters");
+  for (const auto& [place, tensor] : leaves(document.root)) {
+    Proto& message = *tensors_in(call).Add();
+    message.set_name(place.path);
+    message.set_datatype(std::string(datatype_of(tensor.dtype())));
+    message.mutable_shape()->Add(tensor.shape().begin(), tensor.shape().end());
+    restore(message, Meaning::kTensorParameters, place.path);
+    if (context.options.values != Values::kTyped) {
+      draft.attach(call, kBlocksField<Call>, as_block(tensor, place));
+    } else if (!kRawOnlyDTypes.contains(tensor.dtype())) {
+      draft.attach(*message.mutable_contents(), contents_field(tensor.dtype()), tensor);
+    } else {
+      refuse(Rule::kLossy, place, message.datatype() + " has no typed contents",
+             "leave out --values typed, or add --cast float32");
+    }
+  }
+  if constexpr (std::is_same_v<Call, Request>) {
+    for (const Field& field : document.fields) {
+      if (field.meaning != Meaning::kRequestedOutput) continue;
+      pb::oip::RequestedOutput& output = *call.add_outputs();
+      output.set_name(field.value);
+      restore(output, Meaning::kOutputParameters, field.value);
+    }
+  }
+  return draft;
+}
+
+}  // namespace
+
+const Message& request_prototype() { return Request::default_instance(); }
+const Message& response_prototype() { return Response::default_instance(); }
+
+Document read_grpc(Decoded& decoded, const ReadContext& context) {
+  Message& message = *decoded.message;
+  return message.GetDescriptor() == Request::descriptor()
+             ? read_infer(static_cast<Request&>(message), decoded, context)
+             : read_infer(static_cast<Response&>(message), decoded, context);
+}
+
+Draft write_grpc(const Document& document, const WriteContext& context) {
+  return context.schema.role == Role::kRequest ? write_infer<Request>(document, context)
+                                               : write_infer<Response>(document, context);
+}
+
+}  // namespace tenvert::oip

@@ -1,0 +1,49 @@
+#pragma once
+
+#include <array>
+
+#include "formats/body.h"
+#include "formats/schema.h"
+
+namespace tenvert::oip {
+
+// In the order of Triton's DataType, from 1.
+inline constexpr std::array kDatatypes = std::to_array<DTypeName>({
+    {"BOOL", DType::kBool},
+    {"UINT8", DType::kUint8},
+    {"UINT16", DType::kUint16},
+    {"UINT32", DType::kUint32},
+    {"UINT64", DType::kUint64},
+    {"INT8", DType::kInt8},
+    {"INT16", DType::kInt16},
+    {"INT32", DType::kInt32},
+    {"INT64", DType::kInt64},
+    {"FP16", DType::kFloat16},
+    {"FP32", DType::kFloat32},
+    {"FP64", DType::kFloat64},
+    {"BYTES", DType::kBytes},
+    {"BF16", DType::kBfloat16},
+});
+// These have no typed contents, and no place in a server's JSON.
+inline constexpr DTypeSet kRawOnlyDTypes = {DType::kFloat16, DType::kBfloat16};
+
+std::string_view datatype_of(DType dtype);
+// Raw contents, or a block of the binary extension.
+Tensor read_block(const SharedBytes& block, const TensorType& type, const Place& place,
+                  const ReadOptions& options);
+[[noreturn]] void refuse_shared_memory(const Place& place);
+// Reports tensors without a name, and names that repeat.
+void check_names(const Struct& tensors, Findings& findings);
+// The JSON text of the parameters of one tensor or requested output.
+const std::string* parameters_of(const Document& document, Meaning meaning, std::string_view name);
+
+const Message& request_prototype();
+const Message& response_prototype();
+Document read_grpc(Decoded& decoded, const ReadContext& context);
+Draft write_grpc(const Document& document, const WriteContext& context);
+
+Document read_rest(Role role, JsonTree& tree, const JsonValue& body, const ReadContext& context);
+JsonBody write_rest(const Document& document, const WriteContext& context);
+bool is_protojson(const JsonValue& body);
+
+}  // namespace tenvert::oip

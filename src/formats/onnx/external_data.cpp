@@ -1,0 +1,71 @@
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "base/text.h"
+#include "formats/onnx/tensor.h"
+
+namespace tenvert::onnx {
+namespace {
+
+namespace fs = std::filesystem;
+
+std::optional<std::string> entry(const pb::onnx::Tensor& message, std::string_view key) {
+  for (const pb::onnx::Property& property : message.external_data()) {
+    if (property.key() == key) return property.value();
+  }
+  return std::nullopt;
+}
+
+std::optional<size_t> byte_count(const pb::onnx::Tensor& message, std::string_view key,
+                                 const Place& place) {
+  const auto text = entry(message, key);
+  if (!text) return std::nullopt;
+  if (const auto number = to_integer<uint64_t>(*text)) return number;
+  refuse(Rule::kCorrupt, place, fmt::format("the {} {} is not a number of bytes", key, quote(*text)));
+}
+
+fs::path resolve(const std::string& location, const std::string& input, const Place& place) {
+  if (input == "-") {
+    refuse(Rule::kMissingField, place,
+           fmt::format("the values are in {}, and standard input has no folder", quote(location)),
+           "name the file instead of piping it");
+  }
+  std::error_code ignored;
+  const fs::path folder = fs::weakly_canonical(fs::absolute(input).parent_path(), ignored);
+  // Follows links, so that none leads out.
+  fs::path file = fs::weakly_canonical(folder / location, ignored);
+  const fs::path inside = file.lexically_relative(folder);
+  if (fs::path(location).is_absolute() || location.find('\0') != std::string::npos ||
+      inside.empty() || *inside.begin() == "..") {
+    refuse(Rule::kCorrupt, place,
+           fmt::format("the external data {} is outside the file's own folder", quote(location)),
+           "move it beside the tensor's file, and give its relative path");
+  }
+  if (!fs::is_regular_file(file, ignored)) {
+    refuse(Rule::kMissingField, place, fmt::format("the external data {} is missing", quote(location)),
+           "copy it into the folder of the tensor's file");
+  }
+  return file;
+}
+
+}  // namespace
+
+SharedBytes read_external_data(const pb::onnx::Tensor& message, const MessageView& view) {
+  const Place place = view.place(pb::onnx::Tensor::kExternalDataFieldNumber);
+  const std::string location = entry(message, "location").value_or("");
+  if (location.empty()) refuse(Rule::kMissingField, place, "the external data has no location");
+  const SharedBytes file = open_input(resolve(location, view.context().input.path, place)).content;
+  const size_t offset = byte_count(message, "offset", place).value_or(0);
+  const auto length = byte_count(message, "length", place);
+  if (offset > file.view.size() || length.value_or(0) > file.view.size() - offset) {
+    refuse(Rule::kTruncated, place,
+           fmt::format("{} has {}, too few for {} at offset {}", quote(location),
+                       counted(file.view.size(), "byte"), with_commas(length.value_or(0)),
+                       with_commas(offset)),
+           "copy or save that file again");
+  }
+  return file.slice(offset, length.value_or(Bytes::npos));
+}
+
+}  // namespace tenvert::onnx

@@ -1,0 +1,95 @@
+#include <set>
+
+#include "encoding/proto/wire.h"
+#include "formats/onnx/onnx.h"
+#include "formats/onnx/tensor.h"
+#include "onnx_model.pb.h"
+
+namespace tenvert {
+namespace {
+
+using pb::onnx::Graph;
+using pb::onnx::Type;
+
+void describe_tensor(const Type::OfTensor& type, TensorSpec& spec) {
+  spec.dtype = onnx::dtype_of(type.elem_type());
+  if (!type.has_shape()) return;
+  spec.shape.emplace();
+  for (const Type::Dimension& dim : type.shape().dim()) {
+    if (!dim.dim_param().empty()) {
+      spec.shape->emplace_back(dim.dim_param());
+    } else {
+      spec.shape->emplace_back(dim.has_dim_value() ? std::max(dim.dim_value(), kAnySize) : kAnySize);
+    }
+  }
+}
+
+void describe_type(const Type& type, TensorSpec& spec) {
+  const auto add_kind = [&](std::string_view kind) {
+    spec.kind.append(spec.kind.empty() ? "" : " of ").append(kind);
+  };
+  if (type.has_tensor_type()) {
+    describe_tensor(type.tensor_type(), spec);
+  } else if (type.has_optional_type()) {
+    spec.optional = spec.optional || spec.kind.empty();
+    describe_type(type.optional_type().elem_type(), spec);
+  } else if (type.has_sequence_type()) {
+    add_kind("sequence");
+    describe_type(type.sequence_type().elem_type(), spec);
+  } else if (type.has_sparse_tensor_type()) {
+    add_kind("sparse");
+    describe_tensor(type.sparse_tensor_type(), spec);
+  } else if (type.has_map_type() || type.has_opaque_type()) {
+    add_kind(type.has_map_type() ? "map" : "opaque");
+  }
+}
+
+TensorSpec spec_of_value(const Graph::ValueInfo& value) {
+  TensorSpec spec = {value.name()};
+  describe_type(value.type(), spec);
+  return spec;
+}
+
+std::vector<Signature> read_onnx_model(Bytes bytes, Findings& findings) {
+  const Decoded decoded =
+      decode_binary(bytes, pb::onnx::Model::default_instance(), UnknownFields::kSkip, findings);
+  const auto& model = static_cast<const pb::onnx::Model&>(*decoded.message);
+  if (!model.has_graph()) return {};
+  const Graph& graph = model.graph();
+  std::set<std::string_view> defaults;
+  for (const auto& initializer : graph.initializer()) defaults.insert(initializer.name());
+  for (const auto& sparse : graph.sparse_initializer()) defaults.insert(sparse.values().name());
+  Signature signature = {graph.name()};
+  for (const Graph::ValueInfo& input : graph.input()) {
+    signature.inputs.push_back(spec_of_value(input));
+    if (defaults.contains(input.name())) signature.inputs.back().optional = true;
+  }
+  for (const Graph::ValueInfo& output : graph.output()) signature.outputs.push_back(spec_of_value(output));
+  return {signature};
+}
+
+// A tensor's int64_data has the graph's number too, so the graph must have a named output.
+bool is_onnx_model(Bytes bytes) {
+  if (!bytes.starts_with('\x08')) return false;
+  WireReader reader(bytes);
+  while (const auto record = reader.next()) {
+    if (record->number == 2 && record->type != WireType::kLength) return false;
+    if (record->number != pb::onnx::Model::kGraphFieldNumber) continue;
+    bool found = false;
+    Findings findings;
+    findings.attempt([&] {
+      const Decoded decoded =
+          decode_binary(record->payload, Graph::default_instance(), UnknownFields::kSkip, findings);
+      const auto& outputs = static_cast<const Graph&>(*decoded.message).output();
+      found = !outputs.empty() && !outputs[0].name().empty() && outputs[0].has_type();
+    });
+    return found;
+  }
+  return false;
+}
+
+}  // namespace
+
+constexpr ModelFormat kOnnxModel = {"onnx-model", "an ONNX model", is_onnx_model, read_onnx_model, ".onnx"};
+
+}  // namespace tenvert

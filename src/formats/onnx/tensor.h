@@ -1,0 +1,20 @@
+#pragma once
+
+#include "encoding/proto/draft.h"
+#include "formats/message_view.h"
+#include "onnx.pb.h"
+
+namespace tenvert::onnx {
+
+std::optional<DType> dtype_of(int data_type);
+
+// Marks `document` as edited if the values come from another file, which output must not rely on.
+Node read_node(const Decoded& decoded, const pb::onnx::Tensor& message, const std::string& path,
+               const ReadContext& context, Document& document);
+void write_tensor(Draft& draft, pb::onnx::Tensor& message, const Tensor& tensor,
+                  const WriteOptions& options);
+
+// The bytes that external_data names. Refuses any file outside the input's own folder.
+SharedBytes read_external_data(const pb::onnx::Tensor& message, const MessageView& view);
+
+}  // namespace tenvert::onnx

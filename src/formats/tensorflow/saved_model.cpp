@@ -1,0 +1,127 @@
+#include <algorithm>
+
+#include "encoding/json/value.h"
+#include "encoding/proto/decoded.h"
+#include "encoding/proto/text_walker.h"
+#include "formats/tensorflow/tensor.h"
+#include "formats/tensorflow/tensorflow.h"
+#include "saved_model.pb.h"
+
+namespace tenvert {
+namespace {
+
+using pb::tf::MetaGraph;
+using pb::tf::SavedModel;
+using pb::tf::SignatureDef;
+
+TensorSpec spec_of(const SignatureDef::InfoPair& pair) {
+  constexpr int kReferenceOffset = 100;
+  const pb::tf::TensorInfo& tensor = pair.value();
+  TensorSpec spec = {pair.key()};
+  if (tensor.has_composite_tensor()) {
+    spec.kind = "composite";
+    return spec;
+  }
+  spec.dtype = tf::dtype_of(static_cast<pb::tf::DataType>(tensor.dtype() % kReferenceOffset));
+  if (spec.dtype == DType::kBytes) spec.dtype = DType::kString;
+  if (!spec.dtype && tensor.dtype() != pb::tf::DT_INVALID) spec.kind = pb::tf::DataType_Name(tensor.dtype());
+  if (tensor.has_coo_sparse()) spec.kind = "sparse";
+  // Early exporters left the shape out altogether.
+  if (tensor.has_tensor_shape() && !tensor.tensor_shape().unknown_rank()) {
+    spec.shape.emplace();
+    for (const auto& dim : tensor.tensor_shape().dim()) {
+      spec.shape->emplace_back(std::max(dim.size(), kAnySize));
+    }
+  }
+  return spec;
+}
+
+std::vector<Signature> signatures_of(const MetaGraph& graph) {
+  std::vector<Signature> signatures;
+  for (const auto& pair : graph.signature_def()) {
+    // __saved_model_init_op and its kin are markers that cannot be called.
+    if (pair.key().starts_with("__saved_model_")) continue;
+    Signature signature = {pair.key()};
+    for (const auto& input : pair.value().inputs()) {
+      signature.inputs.push_back(spec_of(input));
+      signature.inputs.back().optional = std::ranges::any_of(
+          pair.value().defaults(), [&](const auto& entry) { return entry.key() == input.key(); });
+    }
+    for (const auto& output : pair.value().outputs()) signature.outputs.push_back(spec_of(output));
+    signatures.push_back(std::move(signature));
+  }
+  return signatures;
+}
+
+// The graph that a server loads, or else the first.
+std::vector<Signature> served_signatures(const Decoded& decoded) {
+  const auto& graphs = static_cast<const SavedModel&>(*decoded.message).meta_graphs();
+  if (graphs.empty()) return {};
+  const auto served = std::find_if(graphs.begin(), graphs.end(), [](const MetaGraph& graph) {
+    const auto& tags = graph.meta_info_def().tags();
+    return tags.size() == 1 && tags[0] == "serve";
+  });
+  return signatures_of(served != graphs.end() ? *served : graphs[0]);
+}
+
+bool is_saved_model(Bytes bytes) {
+  // The schema's version, which is 1 or left out, and then the graphs.
+  if (!bytes.starts_with("\x08\x01\x12") && !bytes.starts_with('\x12')) return false;
+  bool found = false;
+  Findings findings;
+  findings.attempt([&] {
+    const Decoded decoded =
+        decode_binary(bytes, SavedModel::default_instance(), UnknownFields::kSkip, findings);
+    const auto& graphs = static_cast<const SavedModel&>(*decoded.message).meta_graphs();
+    found = std::any_of(graphs.begin(), graphs.end(), [](const MetaGraph& graph) {
+      const auto& tags = graph.meta_info_def().tags();
+      const auto& signatures = graph.signature_def();
+      return (!tags.empty() && (tags[0] == "serve" || tags[0] == "train")) ||
+             (!signatures.empty() && !signatures[0].key().empty() &&
+              signatures[0].value().outputs_size() > 0);
+    });
+  });
+  return found;
+}
+
+std::vector<Signature> read_saved_model(Bytes bytes, Findings& findings) {
+  return served_signatures(
+      decode_binary(bytes, SavedModel::default_instance(), UnknownFields::kSkip, findings));
+}
+
+bool is_saved_model_text(Bytes text) {
+  const Bytes start = text.substr(0, 4096);
+  return looks_like_text_proto(start) && survey_text(start, *SavedModel::descriptor()).known > 0;
+}
+
+std::vector<Signature> read_saved_model_text(Bytes text, Findings& findings) {
+  return served_signatures(
+      decode_text(text, SavedModel::default_instance(), UnknownFields::kSkip, findings));
+}
+
+const JsonValue* signature_map(const JsonValue& reply) {
+  const JsonValue* const metadata = reply.find("metadata");
+  return metadata != nullptr ? metadata->find("signature_def") : nullptr;
+}
+
+bool is_tf_metadata(const JsonValue& reply) { return signature_map(reply) != nullptr; }
+
+std::vector<Signature> read_tf_metadata(JsonTree& tree, const JsonValue& reply, Findings& findings) {
+  const Decoded decoded = decode_json(tree, *signature_map(reply), MetaGraph::default_instance(),
+                                      UnknownFields::kSkip, findings);
+  return signatures_of(static_cast<const MetaGraph&>(*decoded.message));
+}
+
+}  // namespace
+
+constexpr ModelFormat kSavedModel = {"saved-model", "a TensorFlow SavedModel", is_saved_model,
+                                     read_saved_model, "saved_model.pb"};
+constexpr ModelFormat kSavedModelText = {"saved-model:txtpb", "a TensorFlow SavedModel",
+                                         is_saved_model_text, read_saved_model_text,
+                                         "saved_model.pbtxt"};
+constexpr ModelFormat kTfMetadata = {.name = "tf-metadata",
+                                     .description = "TF Serving's metadata of a model",
+                                     .sniff_json = is_tf_metadata,
+                                     .read_json = read_tf_metadata};
+
+}  // namespace tenvert

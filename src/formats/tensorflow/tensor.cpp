@@ -1,0 +1,203 @@
+#include "formats/tensorflow/tensor.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "encoding/proto/reflection.h"
+#include "encoding/proto/wire.h"
+#include "formats/stored.h"
+#include "formats/tensorflow/tensorflow.h"
+#include "tensor/views.h"
+
+namespace tenvert {
+namespace tf {
+namespace {
+
+using Proto = pb::tf::Tensor;
+constexpr int kContent = Proto::kTensorContentFieldNumber;
+constexpr int kInts = Proto::kIntValFieldNumber;
+constexpr int kFloat8s = Proto::kFloat8ValFieldNumber;
+
+struct Mapping {
+  pb::tf::DataType type;
+  DType dtype;
+  int field;
+  bool quantized = false;
+};
+
+// A dtype is written as the first type listed for it.
+constexpr std::array kMappings = std::to_array<Mapping>({
+    {pb::tf::DT_FLOAT, DType::kFloat32, Proto::kFloatValFieldNumber},
+    {pb::tf::DT_DOUBLE, DType::kFloat64, Proto::kDoubleValFieldNumber},
+    {pb::tf::DT_HALF, DType::kFloat16, Proto::kHalfValFieldNumber},
+    {pb::tf::DT_BFLOAT16, DType::kBfloat16, Proto::kHalfValFieldNumber},
+    {pb::tf::DT_COMPLEX64, DType::kComplex64, Proto::kScomplexValFieldNumber},
+    {pb::tf::DT_COMPLEX128, DType::kComplex128, Proto::kDcomplexValFieldNumber},
+    {pb::tf::DT_BOOL, DType::kBool, Proto::kBoolValFieldNumber},
+    {pb::tf::DT_STRING, DType::kBytes, Proto::kStringValFieldNumber},
+    {pb::tf::DT_STRING, DType::kString, Proto::kStringValFieldNumber},
+    {pb::tf::DT_INT64, DType::kInt64, Proto::kInt64ValFieldNumber},
+    {pb::tf::DT_UINT32, DType::kUint32, Proto::kUint32ValFieldNumber},
+    {pb::tf::DT_UINT64, DType::kUint64, Proto::kUint64ValFieldNumber},
+    {pb::tf::DT_INT32, DType::kInt32, kInts},
+    {pb::tf::DT_INT16, DType::kInt16, kInts},
+    {pb::tf::DT_UINT16, DType::kUint16, kInts},
+    {pb::tf::DT_INT8, DType::kInt8, kInts},
+    {pb::tf::DT_UINT8, DType::kUint8, kInts},
+    {pb::tf::DT_INT4, DType::kInt4, kInts},
+    {pb::tf::DT_UINT4, DType::kUint4, kInts},
+    {pb::tf::DT_INT2, DType::kInt2, kInts},
+    {pb::tf::DT_UINT2, DType::kUint2, kInts},
+    {pb::tf::DT_FLOAT8_E5M2, DType::kFloat8E5m2, kFloat8s},
+    {pb::tf::DT_FLOAT8_E4M3FN, DType::kFloat8E4m3fn, kFloat8s},
+    {pb::tf::DT_FLOAT8_E4M3FNUZ, DType::kFloat8E4m3fnuz, kFloat8s},
+    {pb::tf::DT_FLOAT8_E5M2FNUZ, DType::kFloat8E5m2fnuz, kFloat8s},
+    {pb::tf::DT_FLOAT8_E8M0FNU, DType::kFloat8E8m0fnu, kFloat8s},
+    {pb::tf::DT_FLOAT4_E2M1FN, DType::kFloat4E2m1fn, kFloat8s},
+    {pb::tf::DT_QINT8, DType::kInt8, kInts, true},
+    {pb::tf::DT_QUINT8, DType::kUint8, kInts, true},
+    {pb::tf::DT_QINT16, DType::kInt16, kInts, true},
+    {pb::tf::DT_QUINT16, DType::kUint16, kInts, true},
+    {pb::tf::DT_QINT32, DType::kInt32, kInts, true},
+});
+
+// From tensor_content to float8_val.
+constexpr std::array kValueFields = {4, 5, 6, 7, 8, 9, 10, 11, 12, 13, 14, 15, 16, 17, 18};
+
+const Mapping& mapping_for(const Proto& message, const MessageView& view) {
+  const auto* const found = std::ranges::find(kMappings, message.dtype(), &Mapping::type);
+  if (found != kMappings.end()) return *found;
+  const Place place = view.place(Proto::kDtypeFieldNumber);
+  if (message.dtype() == pb::tf::DT_INVALID) {
+    refuse(Rule::kMissingField, place, "the tensor has no dtype", "add one, such as DT_FLOAT");
+  }
+  if (!pb::tf::DataType_IsValid(message.dtype())) {
+    throw Refusal(unknown_dtype(place, std::to_string(message.dtype()),
+                                enum_names(*Proto::descriptor()->field(0))));
+  }
+  refuse(Rule::kUnsupportedDtype, place,
+         fmt::format("{} values cannot be read", pb::tf::DataType_Name(message.dtype())),
+         "in TensorFlow, turn them into a tensor of ordinary numbers or strings");
+}
+
+TensorType stated_type(const Proto& message, DType dtype, const MessageView& view) {
+  const Place place = view.place(Proto::kTensorShapeFieldNumber);
+  if (message.tensor_shape().unknown_rank()) {
+    refuse(Rule::kBadShape, place, "a tensor with values cannot be of unknown rank",
+           "list its dimensions");
+  }
+  Shape shape;
+  for (const auto& dim : message.tensor_shape().dim()) shape.push_back(dim.size());
+  return {dtype, std::move(shape), place};
+}
+
+// All the lengths as varints, and then all the bytes.
+Tensor read_string_content(const TensorType& type, const MessageView& view) {
+  const SharedBytes content = shared_storage(view.values(kContent));
+  const auto refuse_layout = [&] {
+    refuse(Rule::kElementCount, view.place(kContent),
+           fmt::format("{} does not hold {}", counted(content.view.size(), "byte"),
+                       counted(type.count(), "string")),
+           "it takes every length as a varint, and then every string");
+  };
+  Bytes lengths = content.view;
+  Bytes rest = content.view;
+  for (size_t i = 0; i < type.count(); ++i) {
+    if (!take_varint(rest)) refuse_layout();
+  }
+  std::vector<std::string_view> elements(type.count());
+  for (std::string_view& element : elements) {
+    const uint64_t length = take_varint(lengths).value_or(0);
+    if (length > rest.size()) refuse_layout();
+    element = rest.substr(0, length);
+    rest.remove_prefix(length);
+  }
+  if (!rest.empty()) refuse_layout();
+  return Tensor::of_text(type, std::move(elements), content.owner);
+}
+
+// TensorFlow repeats the last value to the end of the shape.
+Tensor read_typed(const TensorType& type, int field, const MessageView& view) {
+  const Tensor given = view.values_as(field, type.dtype());
+  if (given.count() >= type.count() || view.nesting() != nullptr) {
+    return view.typed_tensor(field, type);
+  }
+  require_implied_size(type, view.place(Proto::kTensorShapeFieldNumber));
+  if (given.count() > 1) {
+    view.context().findings.warn(
+        Rule::kFilledValues, view.place(field),
+        fmt::format("shape {} needs {}, found {}; TensorFlow repeats the last one",
+                    format_shape(type.shape()), counted(type.count(), "value"),
+                    with_commas(given.count())),
+        "write every value, if that is not what you meant");
+  }
+  return padded(given, type);
+}
+
+Node read_values(const Proto& message, const MessageView& view) {
+  const int field = view.value_field(kValueFields);
+  if (view.damaged()) return {Invalid{}};
+  const Mapping& mapping = mapping_for(message, view);
+  const TensorType type = stated_type(message, mapping.dtype, view);
+  const std::string& type_name = pb::tf::DataType_Name(mapping.type);
+  if (mapping.quantized) {
+    view.context().findings.warn(
+        Rule::kReinterpreted, view.place(Proto::kDtypeFieldNumber),
+        fmt::format("{} is read as {}; the message holds no scale", type_name, name_of(type.dtype())));
+  }
+  if (field == kContent) {
+    return {is_text(type.dtype()) ? read_string_content(type, view) : view.raw_tensor(field, type)};
+  }
+  view.require_field(field, mapping.field, type_name);
+  return {read_typed(type, mapping.field, view)};
+}
+
+Document read_tensor(Decoded& decoded, const ReadContext& context) {
+  return {read_node(decoded, static_cast<const Proto&>(*decoded.message), "", context)};
+}
+
+Draft draft_tensor(const Document& document, const WriteContext& context) {
+  Draft draft(std::make_shared<Proto>());
+  write_tensor(draft, draft.as<Proto>(), std::get<Tensor>(document.root.value), context.options);
+  return draft;
+}
+
+}  // namespace
+
+std::optional<DType> dtype_of(pb::tf::DataType type) {
+  const auto* const found = std::ranges::find(kMappings, type, &Mapping::type);
+  return found == kMappings.end() ? std::nullopt : std::optional(found->dtype);
+}
+
+Node read_node(const Decoded& decoded, const Proto& message, const std::string& path,
+               const ReadContext& context) {
+  const MessageView view(decoded, message, path, context);
+  return view.attempt([&] { return read_values(message, view); });
+}
+
+void write_tensor(Draft& draft, Proto& message, const Tensor& tensor, const WriteOptions& options) {
+  const Mapping& mapping = *std::ranges::find(kMappings, tensor.dtype(), &Mapping::dtype);
+  message.set_dtype(mapping.type);
+  pb::tf::Shape& shape = *message.mutable_tensor_shape();
+  for (const int64_t size : tensor.shape()) shape.add_dim()->set_size(size);
+  if (is_text(tensor.dtype()) || options.values == Values::kTyped) {
+    draft.attach(message, mapping.field, carried_values(tensor));
+  } else {
+    draft.attach(message, kContent, tensor);
+  }
+}
+
+}  // namespace tf
+
+constexpr Schema kTf = {
+    .name = "tf",
+    .description = "TensorFlow TensorProto",
+    .capacity = {Holds::kOne, tf::kTfDTypes},
+    .message = MessageCodec{prototype_of<tf::Proto>, tf::read_tensor, tf::draft_tensor,
+                            tf::Proto::kTensorShapeFieldNumber},
+};
+
+}  // namespace tenvert

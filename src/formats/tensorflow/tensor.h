@@ -1,0 +1,20 @@
+#pragma once
+
+#include "encoding/proto/draft.h"
+#include "formats/message_view.h"
+#include "tensorflow.pb.h"
+
+namespace tenvert::tf {
+
+// DT_FLOAT8_E8M0FNU is read but not written, since TensorFlow's releases lack it.
+inline constexpr DTypeSet kTfDTypes = kAllDTypes - DTypeSet{DType::kFloat8E8m0fnu};
+
+// Empty for a type that has no dtype here, such as DT_RESOURCE.
+std::optional<DType> dtype_of(pb::tf::DataType type);
+
+Node read_node(const Decoded& decoded, const pb::tf::Tensor& message, const std::string& path,
+               const ReadContext& context);
+void write_tensor(Draft& draft, pb::tf::Tensor& message, const Tensor& tensor,
+                  const WriteOptions& options);
+
+}  // namespace tenvert::tf
