@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 #include <utf8.h>
@@ -74,8 +75,26 @@ std::optional<Integer> to_integer(std::string_view text) {
 template std::optional<int64_t> to_integer(std::string_view);
 template std::optional<uint64_t> to_integer(std::string_view);
 
-std::string quote(std::string_view text) {
-  size_t kept = 100;
+std::vector<std::string_view> split(std::string_view text, char separator) {
+  std::vector<std::string_view> parts;
+  for (const auto part : absl::StrSplit(absl::string_view(text.data(), text.size()), separator)) {
+    parts.push_back(trim({part.data(), part.size()}));
+  }
+  return parts;
+}
+
+std::vector<std::string_view> split_list(std::string_view text) {
+  text = trim(text);
+  if ((text.starts_with('[') && text.ends_with(']')) || (text.starts_with('(') && text.ends_with(')'))) {
+    text = text.substr(1, text.size() - 2);
+  }
+  std::vector<std::string_view> parts = split(text, ',');
+  if (!parts.empty() && parts.back().empty()) parts.pop_back();
+  return parts;
+}
+
+std::string quote(std::string_view text, size_t longest) {
+  size_t kept = longest;
   if (text.size() <= kept) return fmt::format("'{}'", text);
   while (kept > 0 && is_utf8_continuation(text[kept])) --kept;
   return fmt::format("'{}...'", text.substr(0, kept));

@@ -5,6 +5,7 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include <vector>
 
 namespace tenvert {
 
@@ -17,6 +18,10 @@ bool is_utf8(std::string_view text);
 size_t count_characters(std::string_view text);
 std::string lowercase(std::string_view text);
 std::string_view trim(std::string_view text);
+// Each part is trimmed.
+std::vector<std::string_view> split(std::string_view text, char separator);
+// "2, 3", "[2, 3]" or "(2,)", as people copy them from Python.
+std::vector<std::string_view> split_list(std::string_view text);
 // The length of a leading UTF-8 byte order mark: 3 or 0.
 size_t bom_length(std::string_view text);
 
@@ -25,7 +30,7 @@ template <class Integer>
 std::optional<Integer> to_integer(std::string_view text);
 
 // In single quotes, and cut if long. Reports escape it later, each in its own way.
-std::string quote(std::string_view text);
+std::string quote(std::string_view text, size_t longest = 100);
 std::string with_commas(size_t number);
 // "1 value", "3,000 values".
 std::string counted(size_t number, std::string_view noun);

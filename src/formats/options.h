@@ -36,6 +36,8 @@ struct ReadOptions {
   bool keep_lists = false;
   // Off: checks that would read all the values, such as checksums, are left out.
   bool verify = true;
+  // A model is read for its signatures, and is not `unknown-format`.
+  bool models = false;
 };
 
 struct ReadContext {
@@ -56,6 +58,8 @@ struct WriteOptions {
   bool selected = false;
   // For a tensor without a name, where the target needs one.
   std::string default_name = "tensor";
+  // What a model calls the unnamed tensors, by position.
+  std::vector<std::string> model_names;
 };
 
 struct WriteContext {

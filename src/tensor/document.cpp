@@ -4,6 +4,12 @@
 
 namespace tenvert {
 
+std::string Field::label() const {
+  if (meaning == Meaning::kMetadata) return member_path("metadata", name);
+  const bool of_tensor = meaning == Meaning::kTensorParameters || meaning == Meaning::kOutputParameters;
+  return of_tensor ? member_path(name, "parameters") : name;
+}
+
 std::optional<std::string> Document::field(Meaning meaning) const {
   const auto found = std::ranges::find(fields, meaning, &Field::meaning);
   return found == fields.end() ? std::nullopt : std::optional(found->value);

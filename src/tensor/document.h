@@ -34,6 +34,9 @@ struct Field {
   Meaning meaning;
   std::string name;
   std::string value;
+
+  // For messages: "id", "metadata.format", "image.parameters".
+  std::string label() const;
 };
 
 // One tensor file, request or response.

@@ -79,4 +79,9 @@ class JsonWriter {
 std::string json_text(const std::function<void(JsonWriter&)>& describe,
                       JsonLayout layout = JsonLayout::kCompact);
 
+// One line of a JSON report: an object of these members.
+inline std::string report_line(const std::function<void(JsonWriter&)>& members) {
+  return json_text([&](JsonWriter& json) { json.object([&] { members(json); }); }, JsonLayout::kReport) + '\n';
+}
+
 }  // namespace tenvert

@@ -24,9 +24,13 @@ std::optional<uint64_t> take_varint(Bytes& bytes) {
   return std::nullopt;
 }
 
-void append_varint(std::string& out, uint64_t value) {
-  for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
-  out += static_cast<char>(value);
+void append_length_record(std::string& out, int field_number, Bytes payload) {
+  const uint64_t tag = static_cast<uint64_t>(field_number) << 3 | static_cast<uint64_t>(WireType::kLength);
+  for (uint64_t varint : {tag, uint64_t{payload.size()}}) {
+    for (; varint >= 0x80; varint >>= 7) out += static_cast<char>(varint | 0x80);
+    out += static_cast<char>(varint);
+  }
+  out += payload;
 }
 
 std::optional<WireRecord> WireReader::next() {

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include <array>
+
 
 #include "base/text.h"
 #include "encoding/proto/draft.h"

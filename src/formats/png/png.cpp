@@ -1,0 +1,50 @@
+#include "formats/png/png.h"
+
+#include <png.h>
+
+#include "base/failure.h"
+#include "formats/stored.h"
+#include "tensor/picture.h"
+
+namespace tenvert {
+namespace {
+
+Emitter write_png(const Contents& contents, const WriteContext& /*context*/) {
+  const Picture picture(contents.only_tensor(), {});
+  const size_t width = picture.width();
+  const size_t height = picture.height();
+  if (width > PNG_USER_WIDTH_MAX || height > PNG_USER_HEIGHT_MAX || width * height > (size_t{1} << 28)) {
+    refuse(Rule::kLimit, {}, "a PNG has at most a million pixels a side, and 2^28 in all",
+           "take every tenth value with --slice ::10,::10");
+  }
+  const size_t depth = picture.channels() == 4 ? 4 : 3;
+  std::vector<uint8_t> pixels(width * height * depth);
+  parallel_for(height, [&](size_t y, Scratch&) {
+    uint8_t* out = &pixels[y * width * depth];
+    for (const Rgba& color : picture.row(y, height, width)) out = std::copy_n(color.begin(), depth, out);
+  });
+
+  png_image image{};
+  image.version = PNG_IMAGE_VERSION;
+  image.width = static_cast<png_uint_32>(width);
+  image.height = static_cast<png_uint_32>(height);
+  image.format = depth == 4 ? PNG_FORMAT_RGBA : PNG_FORMAT_RGB;
+  // Deflate adds far less than this to data that it cannot shrink.
+  png_alloc_size_t size = (pixels.size() + height) / 4 * 5 + 1024;
+  Buffer file;
+  if (png_image_write_to_memory(&image, file.reserve(size), &size, 0, pixels.data(), 0, nullptr) == 0) {
+    throw Failure(std::string("cannot make the PNG: ") + image.message);
+  }
+  return [bytes = std::move(file).share(size)](const Sink& sink) { sink(bytes.view); };
+}
+
+}  // namespace
+
+constexpr Schema kPng = {
+    .name = "png",
+    .description = "A heat map of a matrix, or a picture of HWC or CHW; written only",
+    .capacity = {.holds = Holds::kOne, .dtypes = kAllDTypes, .tensor_name = true},
+    .file = FileCodec{nullptr, nullptr, write_png, ".png"},
+};
+
+}  // namespace tenvert

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "tensor/node.h"
+
+namespace tenvert {
+
+// As numpy.isclose, with B as the reference: |a - b| <= atol + rtol * |b|. NaN equals NaN.
+struct Tolerance {
+  double atol = 0;
+  double rtol = 0;
+  bool ignore_dtype = false;
+};
+
+enum class Status { kEqual, kValues, kDtype, kShape, kOnlyInA, kOnlyInB };
+
+struct Mismatches {
+  size_t count = 0;
+  // Over all pairs of finite values, those within the tolerance too.
+  double max_abs = 0;
+  double max_rel = 0;
+  size_t worst = 0;           // the mismatch of the largest absolute error
+  std::vector<size_t> first;  // a few positions
+};
+
+struct Difference {
+  std::string path;
+  Status status;
+  std::optional<Tensor> a;
+  std::optional<Tensor> b;
+  Mismatches mismatches;
+};
+
+// Tensors pair by path, and two lone ones with each other.
+std::vector<Difference> compare(const std::vector<Leaf>& a, const std::vector<Leaf>& b, const Tolerance& tolerance);
+
+}  // namespace tenvert

@@ -1,0 +1,118 @@
+#include "ops/distribution.h"
+
+#include <zlib.h>
+
+#include <array>
+#include <cmath>
+#include <mutex>
+
+#include "base/isa.h"
+#include "tensor/native.h"
+
+namespace tenvert {
+namespace {
+
+template <class T>
+void count_into_bins(std::span<const T> values, const Histogram& bins, std::span<size_t> counts) {
+  constexpr size_t kBlockSize = 1024;
+  constexpr size_t kCopies = 4;  // so that equal neighbours do not wait for each other
+  const auto size = static_cast<int>(counts.size());
+  // Halves, since the whole width may not fit a double.
+  const double half_low = bins.low / 2;
+  const double factor = std::min(size / (bins.high / 2 - half_low), std::numeric_limits<double>::max());
+  std::vector<uint32_t> tallies((counts.size() + 1) * kCopies);
+  std::array<int, kBlockSize> slots{};
+  for (; !values.empty(); values = values.subspan(std::min(kBlockSize, values.size()))) {
+    const size_t length = std::min(kBlockSize, values.size());
+    for (size_t i = 0; i < length; ++i) {
+      const double place = (static_cast<double>(values[i]) / 2 - half_low) * factor;
+      const double last = place < size + 1.0 && place >= 0 ? size - 1 : size;
+      slots[i] = static_cast<int>(place < last && place >= 0 ? place : last);
+    }
+    for (size_t i = 0; i < length; ++i) ++tallies[static_cast<size_t>(slots[i]) * kCopies + i % kCopies];
+  }
+  for (size_t i = 0; i < counts.size() * kCopies; ++i) counts[i / kCopies] += tallies[i];
+}
+
+template <class T>
+std::vector<size_t> top_of(const Tensor& values, size_t count) {
+  using Entry = std::pair<T, size_t>;
+  const auto is_better = [](const Entry& a, const Entry& b) {
+    return a.first > b.first || (a.first == b.first && a.second < b.second);
+  };
+  std::vector<Entry> best;  // a heap with the worst on top
+  size_t position = 0;
+  find_element<T>(values, [&](T value) {
+    const Entry entry = {value, position++};
+    if (std::isnan(static_cast<double>(value)) || (best.size() == count && !is_better(entry, best[0]))) return false;
+    best.push_back(entry);
+    std::ranges::push_heap(best, is_better);
+    if (best.size() > count) {
+      std::ranges::pop_heap(best, is_better);
+      best.pop_back();
+    }
+    return false;
+  });
+  std::ranges::sort(best, is_better);
+  std::vector<size_t> positions(best.size());
+  std::ranges::transform(best, positions.begin(), &Entry::second);
+  return positions;
+}
+
+}  // namespace
+
+double Histogram::edge(size_t bin) const {
+  const double edge = low + (high / 2 - low / 2) / static_cast<double>(counts.size()) * static_cast<double>(bin) * 2;
+  return std::isfinite(edge) ? edge : std::lerp(low, high, static_cast<double>(bin) / static_cast<double>(counts.size()));
+}
+
+Histogram histogram(const Tensor& tensor, const Statistics& statistics, size_t most_bins) {
+  if (!statistics.min || !statistics.max) return {};
+  const Tensor values = measured_values(tensor);
+  Histogram bins = {to_double(statistics.min->value), to_double(statistics.max->value)};
+  bins.counts.resize(bins.low == bins.high ? 1 : most_bins);
+  Histogram scale = bins;
+  if (is_integer(values.dtype()) && std::max(bins.high, -bins.low) < 0x1p52) {
+    const double step = std::ceil((bins.high - bins.low + 1) / static_cast<double>(most_bins));
+    bins.counts.resize(static_cast<size_t>(std::ceil((bins.high - bins.low + 1) / step)));
+    bins.high = bins.low + step * static_cast<double>(bins.counts.size());
+    // No value lies on an edge, where rounding could move it.
+    scale = {bins.low - 0.5, bins.high - 0.5};
+  }
+  const Chunks chunks = values.chunks();
+  std::mutex mutex;
+  parallel_for(chunks.count(), [&](size_t chunk, Scratch& scratch) {
+    std::vector<size_t> counts(bins.counts.size());
+    visit_native(values.dtype(), [&]<class T>(T /*zero*/) {
+      const auto piece = values.read_as<T>(chunks.first(chunk), chunks.length(chunk), scratch.input);
+      with_best_isa([&] { count_into_bins(piece, scale, std::span(counts)); });
+    });
+    const std::lock_guard lock(mutex);
+    std::ranges::transform(bins.counts, counts, bins.counts.begin(), std::plus());
+  });
+  return bins;
+}
+
+std::vector<size_t> top_positions(const Tensor& tensor, size_t count) {
+  if (count == 0) return {};
+  const Tensor values = measured_values(tensor);
+  return visit_native(values.dtype(), [&]<class T>(T /*zero*/) { return top_of<T>(values, count); });
+}
+
+uint32_t checksum(const Tensor& tensor) {
+  uLong crc = 0;
+  const auto add = [&](Bytes piece) {
+    if (!piece.empty()) crc = crc32_z(crc, reinterpret_cast<const Bytef*>(piece.data()), piece.size());
+  };
+  if (is_text(tensor.dtype())) {
+    tensor.for_each_text([&](std::string_view text) {
+      add(little_endian(static_cast<uint32_t>(text.size())));
+      add(text);
+    });
+  } else {
+    tensor.write_to(add);
+  }
+  return static_cast<uint32_t>(crc);
+}
+
+}  // namespace tenvert

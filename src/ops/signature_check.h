@@ -1,0 +1,17 @@
+#pragma once
+
+#include "tensor/signature.h"
+
+namespace tenvert {
+
+// Reports what a model with this signature would refuse. A response is checked against the
+// outputs, of which it may hold only some.
+void check_signature(const Contents& contents, const Signature& signature, Findings& findings);
+
+// The signature called `name`, or else the default or only one. Throws Failure.
+const Signature& choose_signature(const Model& model, const std::optional<std::string>& name);
+
+// "[NAME:]DTYPE[DIMS]". Throws Failure.
+TensorSpec parse_expectation(std::string_view text);
+
+}  // namespace tenvert

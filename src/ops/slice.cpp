@@ -1,0 +1,129 @@
+#include "ops/slice.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/failure.h"
+#include "base/text.h"
+#include "tensor/views.h"
+
+namespace tenvert {
+namespace {
+
+constexpr const char* kSliceHelp = "write it as in NumPy, such as --slice '0,:,2:8' or --slice=-1";
+
+std::string describe_tensor(const Tensor& tensor, const Place& place) {
+  return (place.path.empty() ? "" : quote(place.path) + " of ") + "shape " + format_shape(tensor.shape());
+}
+
+}  // namespace
+
+Slice::Slice(std::string_view text) {
+  for (const std::string_view item : split_list(text)) items_.push_back(parse_item(item));
+  if (std::ranges::count_if(items_, [](const Item& item) { return std::holds_alternative<Ellipsis>(item); }) > 1) {
+    throw Failure("a slice may have only one '...'", kSliceHelp);
+  }
+}
+
+Slice::Item Slice::parse_item(std::string_view text) {
+  if (text == "...") return Ellipsis{};
+  if (text == "None" || text == "newaxis") return NewAxis{};
+  const auto fail = [&] { throw Failure(quote(text) + " is not an index or a range", kSliceHelp); };
+  std::vector<std::optional<int64_t>> numbers;
+  for (const std::string_view part : split(text, ':')) {
+    numbers.push_back(to_integer<int64_t>(part));
+    if (!numbers.back() && !part.empty() && part != "None") fail();
+  }
+  if (numbers.size() > 3 || (numbers.size() == 1 && !numbers[0])) fail();
+  if (numbers.size() == 1) return numbers[0].value_or(0);
+  numbers.resize(3);
+  if (numbers[2] == 0) throw Failure("the step of a slice cannot be zero", kSliceHelp);
+  return Range{numbers[0], numbers[1], std::max(numbers[2].value_or(1), -INT64_MAX)};
+}
+
+std::vector<Slice::Item> Slice::items_for(const Tensor& tensor, const Place& place) const {
+  const auto indexed = static_cast<size_t>(std::ranges::count_if(items_, [](const Item& item) {
+    return std::holds_alternative<int64_t>(item) || std::holds_alternative<Range>(item);
+  }));
+  if (indexed > tensor.ndim()) {
+    throw Failure(fmt::format("--slice indexes {}, too many for {}", counted(indexed, "dimension"),
+                              describe_tensor(tensor, place)),
+                  place.path.empty() ? "" : "it applies to every tensor; pick some with --select");
+  }
+  std::vector<Item> items = items_;
+  auto gap = std::ranges::find_if(items, [](const Item& item) { return std::holds_alternative<Ellipsis>(item); });
+  if (gap != items.end()) gap = items.erase(gap);
+  items.insert(gap, tensor.ndim() - indexed, Range{});
+  return items;
+}
+
+Tensor Slice::apply(const Tensor& tensor, const Place& place) const {
+  const std::vector<int64_t> steps = row_major_steps(tensor.shape(), 1);
+  Shape shape;
+  Strides strides;
+  size_t axis = 0;
+  for (const Item& item : items_for(tensor, place)) {
+    if (std::holds_alternative<NewAxis>(item)) {
+      shape.push_back(1);
+      strides.steps.push_back(0);
+      continue;
+    }
+    const int64_t size = tensor.shape()[axis];
+    const int64_t step = steps[axis++];
+    const auto from_start = [size](int64_t index) { return index < 0 ? index + size : index; };
+    if (const auto* const index = std::get_if<int64_t>(&item)) {
+      if (from_start(*index) < 0 || from_start(*index) >= size) {
+        throw Failure(fmt::format("index {} is outside dimension {} of {}", *index, axis - 1, describe_tensor(tensor, place)));
+      }
+      strides.offset += from_start(*index) * step;
+      continue;
+    }
+    const auto& range = std::get<Range>(item);
+    const bool forward = range.step > 0;
+    const auto bound = [&](std::optional<int64_t> index, int64_t otherwise) {
+      return index ? std::clamp<int64_t>(from_start(*index), forward ? 0 : -1, forward ? size : size - 1) : otherwise;
+    };
+    const int64_t start = bound(range.start, forward ? 0 : size - 1);
+    const int64_t stop = bound(range.stop, forward ? size : -1);
+    const int64_t distance = forward ? stop - start : start - stop;
+    shape.push_back(distance > 0 ? (distance - 1) / std::abs(range.step) + 1 : 0);
+    strides.steps.push_back(shape.back() > 1 ? range.step * step : 0);
+    if (shape.back() > 0) strides.offset += start * step;
+  }
+  return strided_view(tensor, std::move(shape), std::move(strides));
+}
+
+Shape parse_sizes(std::string_view text, std::string_view option) {
+  std::string commas(text);
+  std::ranges::replace(commas, 'x', ',');
+  Shape sizes;
+  for (const std::string_view part : split_list(commas)) {
+    sizes.push_back(to_integer<int64_t>(part).value_or(-2));
+    if (sizes.back() < -1) {
+      throw Failure(fmt::format("{} takes sizes, found {}", option, quote(text)), fmt::format("write it as in {} 2,3", option));
+    }
+  }
+  return sizes;
+}
+
+Tensor reshaped(const Tensor& tensor, Shape shape, const Place& place) {
+  const std::string wanted = format_shape(shape);
+  if (std::ranges::count(shape, -1) > 1) throw Failure("only one size of --reshape may be -1");
+  if (const auto open = std::ranges::find(shape, -1); open != shape.end()) {
+    *open = 1;
+    const size_t rest = TensorType(tensor.dtype(), shape, place).count();
+    if (rest == 0) throw Failure("-1 has no single meaning beside a size of 0");
+    *open = static_cast<int64_t>(tensor.count() / rest);
+  }
+  const TensorType type(tensor.dtype(), std::move(shape), place);
+  if (type.count() != tensor.count()) {
+    refuse(Rule::kElementCount, place,
+           fmt::format("the {} of shape {} do not fill shape {}", counted(tensor.count(), "value"),
+                       format_shape(tensor.shape()), wanted),
+           "choose sizes whose product is " + std::to_string(tensor.count()));
+  }
+  return tensor.viewed_as(type);
+}
+
+}  // namespace tenvert

@@ -1,0 +1,163 @@
+#include "ops/statistics.h"
+
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "base/isa.h"
+#include "ops/moments.h"
+#include "tensor/convert.h"
+#include "tensor/native.h"
+
+namespace tenvert {
+namespace {
+
+constexpr size_t kBlockSize = 2048;
+
+template <class T>
+constexpr bool kIsWideInteger = std::is_integral_v<T> && sizeof(T) == 8;
+
+template <class T>
+struct Tally {
+  Moments moments;
+  // Each extreme, and where the first block that holds it starts.
+  std::pair<T, size_t> min = {std::numeric_limits<T>::max(), 0};
+  std::pair<T, size_t> max = {std::numeric_limits<T>::lowest(), 0};
+  Occurrences nan;
+  size_t positive_infinity = 0;
+  size_t negative_infinity = 0;
+
+  void append(const Tally& later) {
+    if (later.moments.count > 0) {
+      if (moments.count == 0 || later.min.first < min.first) min = later.min;
+      if (moments.count == 0 || later.max.first > max.first) max = later.max;
+    }
+    moments.append(later.moments);
+    nan.append(later.nan);
+    positive_infinity += later.positive_infinity;
+    negative_infinity += later.negative_infinity;
+  }
+};
+
+// Moments are taken of (value - origin) * scale. The origin keeps the low bits of 64-bit integers,
+// and the scale keeps the squares of extreme doubles in range.
+template <class T>
+struct Frame {
+  T origin = 0;
+  double scale = 1;
+
+  double place(T value) const {
+    if constexpr (kIsWideInteger<T>) {
+      const auto distance = static_cast<uint64_t>(std::max(value, origin)) - static_cast<uint64_t>(std::min(value, origin));
+      return value < origin ? -static_cast<double>(distance) : static_cast<double>(distance);
+    } else {
+      return static_cast<double>(value) * scale;
+    }
+  }
+};
+
+template <class T>
+Tally<T> tally_block(std::span<const T> values, size_t first, Frame<T> frame) {
+  std::array<double, kBlockSize> placed;
+  for (size_t i = 0; i < values.size(); ++i) placed[i] = frame.place(values[i]);
+  const BlockMoments block = block_moments({placed.data(), values.size()});
+  Tally<T> tally = {block.moments};
+  if constexpr (kIsWideInteger<T>) {
+    tally.min = {std::ranges::min(values), first};
+    tally.max = {std::ranges::max(values), first};
+  } else if (block.moments.count > 0) {
+    tally.min = {static_cast<T>(block.min), first};
+    tally.max = {static_cast<T>(block.max), first};
+  }
+  for (size_t i = 0; block.moments.count != values.size() && i < values.size(); ++i) {
+    if (std::isnan(placed[i])) tally.nan.note(first + i);
+    if (std::isinf(placed[i])) ++(placed[i] > 0 ? tally.positive_infinity : tally.negative_infinity);
+  }
+  return tally;
+}
+
+template <class T>
+Tally<T> tally_tensor(const Tensor& values, Frame<T> frame) {
+  const Chunks chunks = values.chunks();
+  std::vector<Tally<T>> parts(chunks.count());
+  parallel_for(parts.size(), [&](size_t chunk, Scratch& scratch) {
+    const auto piece = values.read_as<T>(chunks.first(chunk), chunks.length(chunk), scratch.input);
+    parts[chunk] = with_best_isa([&] {
+      const Chunks blocks = {piece.size(), kBlockSize};
+      Tally<T> part;
+      for (size_t block = 0; block < blocks.count(); ++block) {
+        part.append(tally_block(piece.subspan(blocks.first(block), blocks.length(block)),
+                                chunks.first(chunk) + blocks.first(block), frame));
+      }
+      return part;
+    });
+  });
+  Tally<T> whole;
+  for (const Tally<T>& part : parts) whole.append(part);
+  return whole;
+}
+
+template <class T>
+Extreme locate(const Tensor& values, std::pair<T, size_t> extreme) {
+  const auto [value, first] = extreme;
+  Buffer scratch;
+  const auto block = values.read_as<T>(first, std::min(kBlockSize, values.count() - first), scratch);
+  const size_t position = first + static_cast<size_t>(std::ranges::find(block, value) - block.begin());
+  return {element_at(values, position), position};
+}
+
+template <class T>
+Statistics statistics_of(const Tensor& values) {
+  Frame<T> frame;
+  Buffer scratch;
+  if constexpr (kIsWideInteger<T>) frame.origin = values.read_as<T>(0, 1, scratch)[0];
+  const Tally<T> tally = tally_tensor(values, frame);
+  Statistics result = {.nan = tally.nan.count,
+                       .positive_infinity = tally.positive_infinity,
+                       .negative_infinity = tally.negative_infinity};
+  if (result.nan > 0) result.first_nan = tally.nan.first;
+  if (tally.moments.count == 0) return result;
+  result.min = locate(values, tally.min);
+  result.max = locate(values, tally.max);
+
+  Moments moments = tally.moments;
+  const double largest = std::max(std::abs(to_double(result.min->value)), std::abs(to_double(result.max->value)));
+  if (largest > 0x1p400 || (largest < 0x1p-400 && largest > 0)) {
+    frame.scale = largest > 1 ? 0x1p-600 : 0x1p600;
+    moments = tally_tensor(values, frame).moments;
+  }
+  const bool constant = tally.min.first == tally.max.first;
+  result.mean = constant ? to_double(result.min->value) : static_cast<double>(frame.origin) + moments.mean / frame.scale;
+  result.std = constant ? 0 : std::sqrt(moments.squares / static_cast<double>(moments.count)) / frame.scale;
+  return result;
+}
+
+template <class From, class To, class Measure>
+Tensor measured(const Tensor& tensor, DType dtype, Measure measure) {
+  return {TensorType(dtype, tensor.shape()), [tensor, measure](size_t first, size_t count, char* out) {
+            Buffer scratch;
+            for (const From& element : tensor.read_as<From>(first, count, scratch)) {
+              store<To>(std::exchange(out, out + sizeof(To)), measure(element));
+            }
+          }};
+}
+
+}  // namespace
+
+Tensor measured_values(const Tensor& tensor) {
+  if (is_text(tensor.dtype())) {
+    return measured<std::string_view, uint64_t>(tensor, DType::kUint64, [](std::string_view text) { return text.size(); });
+  }
+  if (!is_complex(tensor.dtype())) return as_native(tensor);
+  return measured<std::complex<double>, double>(converted(tensor, DType::kComplex128), DType::kFloat64, [](std::complex<double> z) {
+    return std::isnan(z.real()) || std::isnan(z.imag()) ? std::numeric_limits<double>::quiet_NaN() : std::abs(z);
+  });
+}
+
+Statistics statistics(const Tensor& tensor) {
+  if (tensor.count() == 0) return {};
+  const Tensor values = measured_values(tensor);
+  return visit_native(values.dtype(), [&]<class T>(T /*zero*/) { return statistics_of<T>(values); });
+}
+
+}  // namespace tenvert

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "tensor/scalar.h"
+
+namespace tenvert {
+
+struct Extreme {
+  Scalar value;
+  size_t position;  // the first
+};
+
+// Over the finite values. Complex numbers count by magnitude, bools as 0 and 1, and text by length.
+struct Statistics {
+  std::optional<Extreme> min;
+  std::optional<Extreme> max;
+  double mean = 0;
+  double std = 0;
+  size_t nan = 0;
+  size_t positive_infinity = 0;
+  size_t negative_infinity = 0;
+  std::optional<size_t> first_nan;
+
+  size_t infinite() const { return positive_infinity + negative_infinity; }
+};
+
+Statistics statistics(const Tensor& tensor);
+
+// The numbers that statistics are taken of, in a native dtype.
+Tensor measured_values(const Tensor& tensor);
+
+}  // namespace tenvert

@@ -1,0 +1,91 @@
+#include <absl/strings/ascii.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "encoding/json/writer.h"
+#include "report/validation.h"
+
+namespace tenvert {
+namespace {
+
+std::string as_uri(std::string_view path) {
+  std::string uri = path.starts_with('/') ? "file://" : "";
+  for (const char c : path) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool is_plain = absl::ascii_isalnum(byte) || std::string_view("/-._~").find(c) != std::string_view::npos;
+    uri += is_plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
+  }
+  return uri;
+}
+
+void write_text(JsonWriter& json, std::string_view key, std::string_view text) {
+  json.key(key).object([&] { json.key("text").string(text); });
+}
+
+void write_driver(JsonWriter& json) {
+  json.key("name").string("tenvert");
+  json.key("version").string(TENVERT_VERSION);
+  json.key("rules").array([&] {
+    for (const RuleInfo& rule : all_rules()) {
+      json.object([&] {
+        json.key("id").string(rule.id);
+        write_text(json, "shortDescription", rule.summary);
+        write_text(json, "fullDescription", rule.reason);
+      });
+    }
+  });
+}
+
+void write_physical_location(JsonWriter& json, const std::string& file, const Located& located) {
+  json.key("artifactLocation").object([&] { json.key("uri").string(as_uri(file)); });
+  if (located.line == 0) return;
+  json.key("region").object([&] {
+    json.key("startLine").number(located.line);
+    json.key("startColumn").number(located.column);
+  });
+}
+
+void write_result(JsonWriter& json, const std::string& file, const Located& located) {
+  json.key("ruleId").string(located.rule());
+  json.key("level").string(located.severity());
+  write_text(json, "message", located.full_message());
+  json.key("locations").array([&] {
+    json.object([&] { json.key("physicalLocation").object([&] { write_physical_location(json, file, located); }); });
+  });
+}
+
+void write_invocation(JsonWriter& json, std::span<const Verdict> verdicts) {
+  json.key("executionSuccessful").boolean(std::ranges::count(verdicts, "", &Verdict::failure) == std::ssize(verdicts));
+  json.key("toolExecutionNotifications").array([&] {
+    for (const Verdict& verdict : verdicts) {
+      if (verdict.failure.empty()) continue;
+      json.object([&] {
+        json.key("level").string("error");
+        write_text(json, "message", verdict.failure);
+      });
+    }
+  });
+}
+
+void write_run(JsonWriter& json, std::span<const Verdict> verdicts) {
+  json.key("tool").object([&] { json.key("driver").object([&] { write_driver(json); }); });
+  json.key("invocations").array([&] { json.object([&] { write_invocation(json, verdicts); }); });
+  json.key("columnKind").string("unicodeCodePoints");
+  json.key("results").array([&] {
+    for (const Verdict& verdict : verdicts) {
+      for (const Located& located : verdict.findings) json.object([&] { write_result(json, verdict.file, located); });
+    }
+  });
+}
+
+}  // namespace
+
+std::string render_sarif(std::span<const Verdict> verdicts, const Style& /*style*/) {
+  return report_line([&](JsonWriter& json) {
+    json.key("version").string("2.1.0");
+    json.key("runs").array([&] { json.object([&] { write_run(json, verdicts); }); });
+  });
+}
+
+}  // namespace tenvert

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <string>
+#include <string_view>
+
+namespace tenvert {
+
+enum class Ink { kPlain, kBold, kDim, kRed, kYellow, kGreen, kCyan };
+
+// What the place that text goes to can show.
+struct Style {
+  bool color = false;
+  bool unicode = false;
+  size_t width = SIZE_MAX;  // no limit, unless it is a terminal
+
+  std::string paint(Ink ink, std::string_view text) const;
+  std::string_view pick(std::string_view in_unicode, std::string_view in_ascii) const {
+    return unicode ? in_unicode : in_ascii;
+  }
+};
+
+// Text from a file, with whatever a terminal or a CI runner would act on written as an escape.
+std::string printable(std::string_view text);
+// The columns that printable text takes.
+size_t display_width(std::string_view text);
+// Cuts the middle out of printable text that is wider than `width`.
+std::string shortened(std::string_view text, size_t width, const Style& style);
+// Breaks at spaces, and starts each line with `indent`.
+std::string wrapped(std::string_view text, size_t width, std::string_view indent = "");
+// A file's path as reports show it.
+std::string display_name(std::string_view path);
+
+}  // namespace tenvert

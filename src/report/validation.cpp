@@ -1,0 +1,47 @@
+#include "report/validation.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "encoding/json/writer.h"
+
+namespace tenvert {
+namespace {
+
+std::string render_totals(std::span<const Verdict> verdicts, const Style& style) {
+  const auto valid = static_cast<size_t>(std::ranges::count_if(verdicts, &Verdict::valid));
+  const auto checked = static_cast<size_t>(std::ranges::count(verdicts, "", &Verdict::failure));
+  return fmt::format("{} checked: {}, {}{}\n", counted(checked, "file"),
+                     style.paint(valid == verdicts.size() ? Ink::kGreen : Ink::kPlain, with_commas(valid) + " valid"),
+                     style.paint(valid == checked ? Ink::kPlain : Ink::kRed, with_commas(checked - valid) + " invalid"),
+                     checked == verdicts.size() ? "" : fmt::format("; {} not read", with_commas(verdicts.size() - checked)));
+}
+
+std::string render_json(const Verdict& verdict, const Style& /*style*/) {
+  return report_line([&](JsonWriter& json) {
+    write_verdict_members(json, verdict);
+    json.key("valid").boolean(verdict.valid);
+  });
+}
+
+template <class Subject>
+std::string render_nothing(Subject /*subject*/, const Style& /*style*/) {
+  return {};
+}
+
+constexpr std::array kReportFormats = std::to_array<ReportFormat>({
+    {"text", render_findings, render_totals},
+    {"json", render_json, render_nothing},
+    {"github", render_github, render_totals},
+    {"sarif", render_nothing, render_sarif},
+    {"junit", render_nothing, render_junit},
+});
+
+}  // namespace
+
+std::span<const ReportFormat> all_report_formats() { return kReportFormats; }
+
+}  // namespace tenvert

@@ -1,0 +1,112 @@
+#include "report/verdict.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "encoding/json/writer.h"
+
+namespace tenvert {
+namespace {
+
+void cut_excerpt(Bytes text, size_t line_start, size_t offset, Located& located) {
+  constexpr size_t kBefore = 36;
+  constexpr size_t kWhole = 66;
+  size_t begin = offset - line_start > kBefore + 8 ? offset - kBefore : line_start;
+  while (begin < offset && is_utf8_continuation(text[begin])) ++begin;
+  size_t end = std::min(text.size(), begin + kWhole);
+  while (end > offset && end < text.size() && is_utf8_continuation(text[end])) --end;
+  const size_t line_end = text.substr(0, end + 1).find_first_of("\r\n", offset);
+  const auto show = [&](size_t stop) {
+    std::string piece(text.substr(begin, stop - begin));
+    std::ranges::replace(piece, '\t', ' ');
+    return (begin > line_start ? "..." : "") + printable(piece);
+  };
+  located.caret = display_width(show(offset));
+  located.excerpt = show(std::min(end, line_end)) + (line_end == Bytes::npos && end < text.size() ? "..." : "");
+}
+
+std::string render_finding(const std::string& file, const Located& located, const Style& style) {
+  const Finding& finding = located.finding;
+  const Ink ink = finding.severity == Severity::kError ? Ink::kRed : Ink::kYellow;
+  const std::string path = printable(finding.place.path);
+  const std::string place = located.line == 0 ? file : fmt::format("{}:{}:{}", file, located.line, located.column);
+  std::string text = fmt::format("{}: {}: {}{}\n", style.paint(Ink::kBold, place),
+                                 style.paint(ink, fmt::format("{}[{}]", located.severity(), located.rule())),
+                                 located.line == 0 && !path.empty() ? path + ": " : "", printable(located.message()));
+  if (located.line != 0) {
+    const std::string margin = fmt::format("{:>4} |", located.line);
+    text += fmt::format("{} {}\n{} {:{}}{}\n", style.paint(Ink::kDim, margin), located.excerpt,
+                        style.paint(Ink::kDim, fmt::format("{:>{}}", '|', margin.size())), "", located.caret,
+                        style.paint(ink, path.empty() ? "^" : "^ " + path));
+  }
+  if (!finding.help.empty()) text += fmt::format("  {} {}\n", style.paint(Ink::kCyan, "help:"), printable(finding.help));
+  return text;
+}
+
+}  // namespace
+
+std::string Located::message() const {
+  if (finding.count == 1) return finding.message;
+  return fmt::format("{} (and {} more)", finding.message, with_commas(finding.count - 1));
+}
+
+std::string Located::full_message() const {
+  return (finding.place.path.empty() ? "" : finding.place.path + ": ") + message() +
+         (finding.help.empty() ? "" : "; help: " + finding.help);
+}
+
+std::vector<Located> locate(const Findings& findings, Bytes text) {
+  std::vector<Located> all;
+  for (const Finding& finding : findings.all()) all.push_back({finding});
+  std::ranges::stable_sort(all, {}, [](const Located& located) { return located.finding.place.offset.value_or(SIZE_MAX); });
+  size_t scanned = bom_length(text);
+  size_t line_start = scanned;
+  size_t line = 1;
+  size_t column = 1;
+  for (Located& located : all) {
+    if (!located.finding.place.offset || text.empty()) break;
+    const size_t offset = std::clamp(*located.finding.place.offset, scanned, text.size());
+    const Bytes passed = text.substr(scanned, offset - scanned);
+    if (const size_t last_break = passed.rfind('\n'); last_break != Bytes::npos) {
+      line += static_cast<size_t>(std::ranges::count(passed, '\n'));
+      scanned = line_start = scanned + last_break + 1;
+      column = 1;
+    }
+    column += count_characters(text.substr(scanned, offset - scanned));
+    scanned = offset;
+    located.line = line;
+    located.column = column;
+    cut_excerpt(text, line_start, offset, located);
+  }
+  return all;
+}
+
+std::string render_findings(const Verdict& verdict, const Style& style) {
+  std::string text;
+  for (const Located& located : verdict.findings) text += render_finding(display_name(verdict.file), located, style);
+  return text;
+}
+
+void write_verdict_members(JsonWriter& json, const Verdict& verdict) {
+  json.key("file").string(verdict.file);
+  verdict.format.empty() ? json.key("format").null() : json.key("format").string(verdict.format);
+  if (!verdict.failure.empty()) json.key("error").string(verdict.failure);
+  json.key("findings").array([&] {
+    for (const Located& located : verdict.findings) {
+      json.object([&] {
+        json.key("severity").string(located.severity());
+        json.key("rule").string(located.rule());
+        json.key("path").string(located.finding.place.path);
+        located.line == 0 ? json.key("line").null() : json.key("line").number(located.line);
+        located.line == 0 ? json.key("column").null() : json.key("column").number(located.column);
+        json.key("message").string(located.finding.message);
+        json.key("help").string(located.finding.help);
+        json.key("count").number(located.finding.count);
+      });
+    }
+  });
+}
+
+}  // namespace tenvert

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "base/bytes.h"
+#include "findings/finding.h"
+#include "report/style.h"
+
+namespace tenvert {
+
+class JsonWriter;
+
+// A finding, with its offset turned into what a person needs to find it.
+struct Located {
+  Finding finding;
+  size_t line = 0;  // from 1; 0 in a binary file
+  size_t column = 0;
+  std::string excerpt;  // printable, and cut around the place
+  size_t caret = 0;     // the columns before the place in the excerpt
+
+  // With the count of repeats.
+  std::string message() const;
+  // With the path and the help too, for reports that have one field for it all.
+  std::string full_message() const;
+  std::string_view severity() const { return finding.severity == Severity::kError ? "error" : "warning"; }
+  std::string_view rule() const { return info(finding.rule).id; }
+};
+
+// All that reports say about one file. It does not keep the file open.
+struct Verdict {
+  std::string file;
+  std::string format;
+  std::vector<Located> findings;
+  bool valid = false;
+  std::string failure;  // why the file could not be read at all
+};
+
+// In the order of the file's text.
+std::vector<Located> locate(const Findings& findings, Bytes text);
+
+std::string render_findings(const Verdict& verdict, const Style& style);
+// The members "file", "format" and "findings", and "error" after a failure.
+void write_verdict_members(JsonWriter& json, const Verdict& verdict);
+
+}  // namespace tenvert

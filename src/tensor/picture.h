@@ -1,0 +1,40 @@
+#pragma once
+
+#include <array>
+
+#include "tensor/tensor.h"
+
+namespace tenvert {
+
+using Rgba = std::array<uint8_t, 4>;
+inline constexpr Rgba kNanColor = {255, 0, 255, 255};
+
+// A tensor seen as an image: a matrix is a heat map, and HWC or CHW with 1, 3 or 4 channels is a
+// picture. Leading dimensions of 1 are left out.
+class Picture {
+ public:
+  // Refuses any other shape, and text.
+  Picture(const Tensor& tensor, const Place& place);
+
+  size_t height() const { return static_cast<size_t>(pixels_.shape()[0]); }
+  size_t width() const { return static_cast<size_t>(pixels_.shape()[1]); }
+  size_t channels() const { return static_cast<size_t>(pixels_.shape()[2]); }
+  bool is_heat_map() const { return is_heat_map_; }
+  // The values that are drawn darkest and brightest.
+  double low() const { return low_; }
+  double high() const { return high_; }
+  bool has_nan() const { return has_nan_; }
+
+  // One row of the image at another size. Shrinking averages, and one NaN marks its whole pixel.
+  std::vector<Rgba> row(size_t index, size_t new_height, size_t new_width) const;
+  Rgba color(std::span<const double> values) const;
+
+ private:
+  Tensor pixels_;  // float64, HWC
+  bool is_heat_map_;
+  double low_ = 0;
+  double high_ = 1;
+  bool has_nan_ = false;
+};
+
+}  // namespace tenvert
