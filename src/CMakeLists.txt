@@ -1,7 +1,7 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 set(program_sources ${sources})
 list(FILTER program_sources INCLUDE REGEX "/src/cli/(main|huge_pages)\\.cpp$")
-list(REMOVE_ITEM sources ${program_sources} "")
+list(REMOVE_ITEM sources ${program_sources})
 
 add_library(tenvert_core STATIC ${sources})
 target_include_directories(tenvert_core PUBLIC .)
@@ -11,3 +11,13 @@ target_link_libraries(tenvert_core
   PUBLIC tenvert_proto tenvert_warnings fmt::fmt-header-only Threads::Threads
   PRIVATE ${abseil} CLI11::CLI11 dragonbox::dragonbox FastFloat::fast_float
           nlohmann_json::nlohmann_json ${MINIZIP_LIBRARY} PNG::PNG ZLIB::ZLIB)
+# The loops over elements, which the compiler should vectorize.
+set_source_files_properties(ops/statistics.cpp ops/distribution.cpp tensor/convert.cpp
+  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+
+add_executable(tenvert ${program_sources})
+target_link_libraries(tenvert PRIVATE tenvert_core)
+if(TENVERT_STATIC)
+  # Without the header, the first exception would sort the unwind table of the whole program.
+  target_link_options(tenvert PRIVATE -static LINKER:--gc-sections LINKER:--eh-frame-hdr)
+endif()

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "findings/finding.h"
 #include "tensor/convert.h"
 #include "tensor/scalar.h"
 

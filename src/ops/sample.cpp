@@ -7,6 +7,7 @@
 #include "base/failure.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "findings/finding.h"
 #include "tensor/convert.h"
 
 namespace tenvert {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "findings/finding.h"
 #include "tensor/signature.h"
 
 namespace tenvert {

@@ -6,6 +6,7 @@
 
 #include "base/failure.h"
 #include "base/text.h"
+#include "findings/finding.h"
 #include "tensor/views.h"
 
 namespace tenvert {

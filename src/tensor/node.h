@@ -19,7 +19,9 @@ struct Empty {};
 // Stands for a value that a finding has refused, so that later checks pass over it.
 struct Invalid {};
 // Vertex's tensorVal without a numeric dtype. Only its own schema can hold it.
-struct Opaque {};
+struct Opaque {
+  Tensor bytes;
+};
 
 struct List {
   std::vector<Node> items;

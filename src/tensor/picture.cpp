@@ -3,6 +3,7 @@
 #include <cmath>
 #include <limits>
 
+#include "findings/finding.h"
 #include "tensor/convert.h"
 #include "tensor/views.h"
 
@@ -75,6 +76,8 @@ Picture::Picture(const Tensor& tensor, const Place& place)
     high_ = most;
   }
 }
+
+void Picture::check(const Tensor& tensor, const Place& place) { as_pixels(tensor, place); }
 
 Rgba Picture::color(std::span<const double> values) const {
   if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) return kNanColor;

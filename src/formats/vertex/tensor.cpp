@@ -88,7 +88,7 @@ Node read_raw(const Proto& message, const Mapping* mapping, const MessageView& v
         fmt::format("{} has no numeric dtype, so its {} stay opaque", view.name(kField),
                     counted(message.tensor_val().size(), "byte")),
         "add a dtype and a shape to read them as values");
-    return {Opaque{}};
+    return {Opaque{view.values(kField)}};
   }
   const size_t count = message.tensor_val().size() / item_size(mapping->dtype);
   return {view.raw_tensor(kField, message.shape().empty()

@@ -1,0 +1,119 @@
+#include "cli/console.h"
+
+#include <fmt/format.h>
+#include <sys/ioctl.h>
+#include <unistd.h>
+
+#include <chrono>
+#include <cstdlib>
+#include <mutex>
+
+#include "base/output.h"
+#include "base/parallel.h"
+#include "base/text.h"
+
+namespace tenvert {
+namespace {
+
+using Clock = std::chrono::steady_clock;
+
+Style standard_output;
+Style standard_error;
+bool reader_gone = false;
+
+std::mutex progress_mutex;
+Clock::time_point next_progress;
+bool progress_shown = false;
+
+std::string_view environment(const char* name) {
+  const char* const value = std::getenv(name);
+  return value != nullptr ? value : "";
+}
+
+bool locale_is_utf8() {
+  for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
+    const std::string locale = lowercase(environment(name));
+    if (!locale.empty()) return locale.find("utf-8") != std::string::npos || locale.find("utf8") != std::string::npos;
+  }
+  return false;
+}
+
+Style style_of(int fd, std::string_view color) {
+  constexpr size_t kNarrowest = 20;
+  const bool terminal = ::isatty(fd) != 0;
+  const bool wanted = terminal && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
+  Style style = {color == "always" || (color == "auto" && wanted), locale_is_utf8()};
+  winsize window{};
+  if (terminal && ::ioctl(fd, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) style.width = window.ws_col;
+  style.width = std::max<size_t>(kNarrowest, to_integer<uint64_t>(environment("COLUMNS")).value_or(style.width));
+  return style;
+}
+
+// There is nowhere left to report a failure of this.
+void write_to_stderr(std::string_view text) { std::ignore = std::fwrite(text.data(), 1, text.size(), stderr); }
+
+void show_progress(size_t done, size_t total) {
+  constexpr size_t kCells = 12;
+  const std::lock_guard lock(progress_mutex);
+  if (Clock::now() < next_progress) return;
+  next_progress = Clock::now() + std::chrono::milliseconds(100);
+  progress_shown = true;
+  write_to_stderr(fmt::format("\r[{:<{}}] {:>3}%", std::string(done * kCells / total, '='), kCells, done * 100 / total));
+}
+
+std::unique_lock<std::mutex> without_progress() {
+  std::unique_lock lock(progress_mutex);
+  if (std::exchange(progress_shown, false)) write_to_stderr(fmt::format("\r{:19}\r", ""));
+  return lock;
+}
+
+}  // namespace
+
+void set_up_console(std::string_view color) {
+  standard_output = style_of(STDOUT_FILENO, color);
+  standard_error = style_of(STDERR_FILENO, color);
+  if (::isatty(STDERR_FILENO) == 0) return;
+  next_progress = Clock::now() + std::chrono::seconds(1);
+  set_progress_listener(show_progress);
+}
+
+const Style& output_style() { return standard_output; }
+bool output_is_terminal() { return ::isatty(STDOUT_FILENO) != 0; }
+
+void stop_progress() {
+  const auto lock = without_progress();
+  next_progress = Clock::time_point::max();
+}
+
+void print(std::string_view text) {
+  if (text.empty() || reader_gone) return;
+  const auto lock = without_progress();
+  try {
+    write_all(STDOUT_FILENO, text, "standard output");
+  } catch (const ClosedPipe&) {
+    reader_gone = true;
+  }
+}
+
+bool reader_is_gone() { return reader_gone; }
+
+void print_to_stderr(std::string_view text) {
+  const auto lock = without_progress();
+  write_to_stderr(text);
+}
+
+void print_failure(const Failure& failure) {
+  print_to_stderr(fmt::format("tenvert: {} {}\n", standard_error.paint(Ink::kRed, "error:"), printable(failure.what())));
+  if (failure.help().empty()) return;
+  print_to_stderr(fmt::format("  {} {}\n", standard_error.paint(Ink::kCyan, "help:"), printable(failure.help())));
+}
+
+void print_findings(const Verdict& verdict) {
+  if (!verdict.findings.empty()) print_to_stderr(render_findings(verdict, standard_error));
+}
+
+Failure out_of_memory() {
+  return Failure("out of memory", "JSON and protos are decoded whole, while .npy and safetensors files are read in place");
+}
+
+}  // namespace tenvert

@@ -1,0 +1,25 @@
+#pragma once
+
+#include "base/failure.h"
+#include "report/verdict.h"
+
+namespace tenvert {
+
+// Standard output and standard error: their styles, and a progress bar for long work.
+void set_up_console(std::string_view color);
+const Style& output_style();
+bool output_is_terminal();
+// For output that goes to the terminal by another way than print().
+void stop_progress();
+
+// Once the reader has gone, text is dropped, so that the exit status still tells the truth.
+void print(std::string_view text);
+bool reader_is_gone();
+
+void print_to_stderr(std::string_view text);
+void print_failure(const Failure& failure);
+void print_findings(const Verdict& verdict);
+
+Failure out_of_memory();
+
+}  // namespace tenvert

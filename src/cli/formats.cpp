@@ -1,0 +1,95 @@
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <array>
+
+#include "cli/arguments.h"
+#include "cli/console.h"
+#include "encoding/json/writer.h"
+#include "formats/schema.h"
+#include "formats/table.h"
+#include "report/table.h"
+
+namespace tenvert {
+namespace {
+
+using Names = std::vector<std::string_view>;
+
+struct Listing {
+  Names encodings;
+  Names extensions;
+  Names dtypes;
+  std::string_view holds;
+};
+
+Listing list(const Schema& schema) {
+  constexpr std::array kHolds = {"one tensor", "a list of tensors", "named tensors", "a tree of tensors"};
+  Listing listing = {.holds = kHolds.at(static_cast<size_t>(schema.capacity.holds))};
+  if (schema.file) listing.extensions.push_back(schema.file->extension);
+  for (const EncodingInfo& entry : all_encodings()) {
+    if (!schema.has(entry.encoding)) continue;
+    listing.encodings.push_back(entry.name);
+    listing.extensions.insert(listing.extensions.end(), entry.extensions.begin(), entry.extensions.end());
+  }
+  for (const DTypeInfo& entry : all_dtypes()) {
+    if (schema.capacity.dtypes.contains(entry.dtype)) listing.dtypes.push_back(entry.name);
+  }
+  return listing;
+}
+
+std::string describe_dtypes(DTypeSet dtypes) {
+  Names extra;
+  Names missing;
+  for (const DTypeInfo& entry : all_dtypes()) {
+    if (!dtypes.contains(entry.dtype)) missing.push_back(entry.name);
+    if ((dtypes - kBasicDTypes).contains(entry.dtype)) extra.push_back(entry.name);
+  }
+  if (missing.empty()) return "any dtype";
+  return missing.size() < extra.size() ? fmt::format("any dtype but {}", fmt::join(missing, ", "))
+                                       : fmt::format("the basic dtypes, {}", fmt::join(extra, ", "));
+}
+
+std::string render_schema(const Schema& schema, const Style& style) {
+  const Listing listing = list(schema);
+  const size_t width = std::min<size_t>(style.width, 80);
+  return fmt::format("{}  {}\n{}{}", style.paint(Ink::kBold, schema.name),
+                     style.paint(Ink::kCyan, fmt::format("{}", fmt::join(schema.file ? listing.extensions : listing.encodings, " "))),
+                     wrapped(schema.description, width, "    "),
+                     wrapped(fmt::format("Holds {} of {}", listing.holds, describe_dtypes(schema.capacity.dtypes)), width, "    "));
+}
+
+std::string render_schema_json(const Schema& schema) {
+  const Listing listing = list(schema);
+  return report_line([&](JsonWriter& json) {
+    const auto write_names = [&](std::string_view key, const Names& names) {
+      json.key(key).array([&] {
+        for (const std::string_view name : names) json.string(name);
+      });
+    };
+    json.key("name").string(schema.name);
+    json.key("description").string(schema.description);
+    json.key("holds").string(listing.holds);
+    json.key("readable").boolean(!schema.file || schema.file->read != nullptr);
+    write_names("encodings", listing.encodings);
+    write_names("extensions", listing.extensions);
+    write_names("dtypes", listing.dtypes);
+  });
+}
+
+}  // namespace
+
+Exit formats_command(const Arguments& arguments) {
+  const Style& style = output_style();
+  for (const Schema* schema : all_schemas()) print(arguments.json ? render_schema_json(*schema) : render_schema(*schema, style));
+  if (arguments.json) return Exit::kDone;
+  std::vector<Row> rows;
+  for (const EncodingInfo& entry : all_encodings()) {
+    rows.push_back({{std::string(entry.name)}, {fmt::format("{}", fmt::join(entry.extensions, " "))}});
+  }
+  print("\n" + render_table({{"ENCODING"}, {"EXTENSIONS"}}, rows, style));
+  print("\nA format is SCHEMA:ENCODING, or either half, as in --to onnx:json.\n"
+        "The basic dtypes are bool, integers of 8 to 64 bits, float32 and float64.\n");
+  return Exit::kDone;
+}
+
+}  // namespace tenvert

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "ops/distribution.h"
+#include "report/style.h"
+
+namespace tenvert {
+
+// Three significant digits, and whole numbers in full: "0.0310", "2140", "1.50e+08".
+std::string brief(double value);
+std::string brief(const Scalar& value);
+// Exact, with text in quotes and escaped.
+std::string exact(const Scalar& value);
+// "0.5%", never rounded to 0% or 100% unless it is so.
+std::string percentage(size_t part, size_t whole);
+
+// A character for each bin.
+std::string sparkline(const Histogram& histogram, const Style& style);
+// A labelled bar for each bin.
+std::string render_histogram(const Histogram& histogram, bool whole_numbers, const Style& style);
+
+}  // namespace tenvert

@@ -1,0 +1,75 @@
+#include "report/signatures.h"
+
+#include <fmt/format.h>
+
+#include "base/overloaded.h"
+#include "base/text.h"
+#include "encoding/json/writer.h"
+#include "report/table.h"
+
+namespace tenvert {
+namespace {
+
+Row spec_row(const char* side, const TensorSpec& spec) {
+  std::string notes = printable(spec.kind);
+  if (spec.optional) notes += notes.empty() ? "optional" : ", optional";
+  const std::string any_rank = spec.kind.empty() ? "any rank" : "";
+  return {{printable(spec.name)}, {side}, {std::string(spec.dtype ? name_of(*spec.dtype) : "")},
+          {spec.shape ? printable(spec.describe_shape()) : any_rank}, {notes, Ink::kYellow}};
+}
+
+void write_spec(JsonWriter& json, const TensorSpec& spec) {
+  json.key("name").string(spec.name);
+  spec.dtype ? json.key("dtype").string(name_of(*spec.dtype)) : json.key("dtype").null();
+  if (spec.shape) {
+    json.key("shape").array([&] {
+      for (const Dimension& dimension : *spec.shape) {
+        std::visit(Overloaded{[&](int64_t size) { json.number(size); }, [&](const std::string& name) { json.string(name); }}, dimension);
+      }
+    });
+  } else {
+    json.key("shape").null();
+  }
+  if (spec.optional) json.key("optional").boolean(true);
+  if (!spec.kind.empty()) json.key("kind").string(spec.kind);
+}
+
+void write_signature(JsonWriter& json, const Signature& signature) {
+  const auto write_side = [&](std::string_view key, const std::vector<TensorSpec>& specs) {
+    json.key(key).array([&] {
+      for (const TensorSpec& spec : specs) json.object([&] { write_spec(json, spec); });
+    });
+  };
+  json.key("name").string(signature.name);
+  write_side("inputs", signature.inputs);
+  write_side("outputs", signature.outputs);
+  if (signature.max_batch) json.key("max_batch").number(*signature.max_batch);
+}
+
+}  // namespace
+
+std::string render_signatures(const Verdict& verdict, std::span<const Signature> signatures, const Style& style) {
+  std::string text = fmt::format("{}  {}, {}\n", style.paint(Ink::kBold, display_name(verdict.file)), verdict.format,
+                                 counted(signatures.size(), "signature"));
+  for (const Signature& signature : signatures) {
+    text += fmt::format("\n{}{}\n", style.paint(Ink::kBold, signature.name.empty() ? "(unnamed)" : printable(signature.name)),
+                        signature.max_batch ? fmt::format("  in batches of at most {}", *signature.max_batch) : "");
+    std::vector<Row> rows;
+    for (const TensorSpec& spec : signature.inputs) rows.push_back(spec_row("input", spec));
+    for (const TensorSpec& spec : signature.outputs) rows.push_back(spec_row("output", spec));
+    text += render_table({{"NAME"}, {"SIDE"}, {"DTYPE"}, {"SHAPE"}, {"NOTES"}}, rows, style, "  ");
+  }
+  return text;
+}
+
+std::string render_signatures_json(const Verdict& verdict, std::span<const Signature> signatures) {
+  return report_line([&](JsonWriter& json) {
+    // A committed report should not change when the model's path does.
+    if (!verdict.valid) write_verdict_members(json, verdict);
+    json.key("signatures").array([&] {
+      for (const Signature& signature : signatures) json.object([&] { write_signature(json, signature); });
+    });
+  });
+}
+
+}  // namespace tenvert

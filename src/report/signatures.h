@@ -1,0 +1,12 @@
+#pragma once
+
+#include "report/verdict.h"
+#include "tensor/signature.h"
+
+namespace tenvert {
+
+std::string render_signatures(const Verdict& verdict, std::span<const Signature> signatures, const Style& style);
+// formats/signature_report.cpp reads this back.
+std::string render_signatures_json(const Verdict& verdict, std::span<const Signature> signatures);
+
+}  // namespace tenvert

@@ -1,0 +1,82 @@
+#include <fmt/format.h>
+
+#include "encoding/json/writer.h"
+#include "ops/distribution.h"
+#include "report/summary.h"
+
+namespace tenvert {
+namespace {
+
+void write_number(JsonWriter& json, const Scalar& value) {
+  if (const auto* const integer = std::get_if<int64_t>(&value)) return json.number(*integer);
+  if (const auto* const large = std::get_if<uint64_t>(&value)) return json.number(*large);
+  json.number(to_double(value));
+}
+
+void write_statistics(JsonWriter& json, const Summarized& entry) {
+  const Statistics statistics = entry.statistics && !is_text(entry.leaf.tensor.dtype()) ? *entry.statistics : Statistics();
+  if (statistics.min && statistics.max) {
+    write_number(json.key("min"), statistics.min->value);
+    write_number(json.key("max"), statistics.max->value);
+    json.key("mean").number(statistics.mean);
+    json.key("std").number(statistics.std);
+  } else {
+    for (const char* key : {"min", "max", "mean", "std"}) json.key(key).null();
+  }
+  entry.statistics ? json.key("nan").number(statistics.nan) : json.key("nan").null();
+  entry.statistics ? json.key("inf").number(statistics.infinite()) : json.key("inf").null();
+}
+
+void write_top(JsonWriter& json, const Tensor& tensor, size_t count) {
+  for (const size_t position : top_positions(tensor, count)) {
+    json.object([&] {
+      json.key("index").shape(unravel(position, tensor.shape()));
+      write_number(json.key("value"), element_at(measured_values(tensor), position));
+    });
+  }
+}
+
+void write_histogram(JsonWriter& json, const Histogram& bins) {
+  json.key("edges").array([&] {
+    for (size_t i = 0; !bins.counts.empty() && i <= bins.counts.size(); ++i) json.number(bins.edge(i));
+  });
+  json.key("counts").array([&] {
+    for (const size_t count : bins.counts) json.number(count);
+  });
+}
+
+void write_tensor(JsonWriter& json, const Summarized& entry, const SummaryOptions& options) {
+  const Tensor& tensor = entry.leaf.tensor;
+  json.key("path").string(entry.leaf.place.path);
+  json.key("dtype").string(name_of(tensor.dtype()));
+  json.key("shape").shape(tensor.shape());
+  json.key("count").number(tensor.count());
+  json.key("bytes").number(tensor.nbytes());
+  write_statistics(json, entry);
+  if (entry.checksum) json.key("crc32").string(fmt::format("{:08x}", *entry.checksum));
+  if (options.top > 0) json.key("top").array([&] { write_top(json, tensor, options.top); });
+  if (options.histogram && entry.statistics) {
+    json.key("histogram").object([&] { write_histogram(json, histogram(tensor, *entry.statistics, kFullHistogramBins)); });
+  }
+}
+
+}  // namespace
+
+std::string render_summary_json(const Verdict& verdict, const Summary& summary, const SummaryOptions& options) {
+  return report_line([&](JsonWriter& json) {
+    write_verdict_members(json, verdict);
+    json.key("tensors").array([&] {
+      for (const Summarized& entry : summary.tensors) json.object([&] { write_tensor(json, entry, options); });
+    });
+    json.key("fields").array([&] {
+      for (const auto& field : summary.fields) {
+        json.object([&] {
+          json.key("name").string(field.first);
+          json.key("value").string(field.second);
+        });
+      }
+    });
+  });
+}
+
+}  // namespace tenvert
