@@ -41,7 +41,8 @@ void emit_buffered(int fd, std::string_view name, Seekable seekable, const Emitt
   if (seekable == Seekable::kYes) {
     sink.overwrite = [&](size_t offset, Bytes piece) {
       flush();
-      if (::pwrite(fd, piece.data(), piece.size(), static_cast<off_t>(offset)) != std::ssize(piece)) {
+      if (::pwrite(fd, piece.data(), piece.size(), static_cast<off_t>(offset)) !=
+          std::ssize(piece)) {
         fail_to_write(name, errno);
       }
     };

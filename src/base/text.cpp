@@ -85,7 +85,8 @@ std::vector<std::string_view> split(std::string_view text, char separator) {
 
 std::vector<std::string_view> split_list(std::string_view text) {
   text = trim(text);
-  if ((text.starts_with('[') && text.ends_with(']')) || (text.starts_with('(') && text.ends_with(')'))) {
+  if ((text.starts_with('[') && text.ends_with(']')) ||
+      (text.starts_with('(') && text.ends_with(')'))) {
     text = text.substr(1, text.size() - 2);
   }
   std::vector<std::string_view> parts = split(text, ',');

@@ -19,7 +19,9 @@ namespace {
 // An option's placeholder names the list that its values come from.
 std::vector<std::string_view> choices_for(std::string_view placeholder) {
   std::vector<std::string_view> names;
-  const auto collect = [&](const auto& table, auto name) { std::ranges::transform(table, std::back_inserter(names), name); };
+  const auto collect = [&](const auto& table, auto name) {
+    std::ranges::transform(table, std::back_inserter(names), name);
+  };
   if (placeholder == "FORMAT") names = format_names();
   if (placeholder == "DTYPE") collect(all_dtypes(), &DTypeInfo::name);
   if (placeholder == "RULE") collect(all_rules(), &RuleInfo::id);
@@ -36,31 +38,46 @@ struct Options {
   Arguments& to;
 
   template <class Target>
-  CLI::Option* value(const char* name, Target& target, const char* placeholder, const char* description) const {
-    return app.add_option(name, target, description)->type_name(placeholder)->allow_extra_args(false);
+  CLI::Option* value(const char* name, Target& target, const char* placeholder,
+                     const char* description) const {
+    return app.add_option(name, target, description)
+        ->type_name(placeholder)
+        ->allow_extra_args(false);
   }
   template <class Target>
-  void choice(const char* name, Target& target, const char* placeholder, const char* description) const {
+  void choice(const char* name, Target& target, const char* placeholder,
+              const char* description) const {
     value(name, target, placeholder, description)->each([=](const std::string& given) {
       const auto choices = choices_for(placeholder);
       if (std::ranges::find(choices, given) != choices.end()) return;
-      throw Failure(fmt::format("{} does not take {}", name, quote(given)), suggest(given, choices));
+      throw Failure(fmt::format("{} does not take {}", name, quote(given)),
+                    suggest(given, choices));
     });
   }
   template <class Number>
   void number(const char* name, Number& target, const char* description) const {
-    value(name, target, std::is_integral_v<Number> ? "N" : "X", description)->each([=](const std::string& given) {
-      if (given.starts_with('-') || lowercase(given) == "nan") throw Failure(fmt::format("{} cannot be {}", name, quote(given)));
-    });
+    value(name, target, std::is_integral_v<Number> ? "N" : "X", description)
+        ->each([=](const std::string& given) {
+          if (given.starts_with('-') || lowercase(given) == "nan")
+            throw Failure(fmt::format("{} cannot be {}", name, quote(given)));
+        });
   }
-  CLI::Option* flag(const char* name, bool& target, const char* description) const { return app.add_flag(name, target, description); }
+  CLI::Option* flag(const char* name, bool& target, const char* description) const {
+    return app.add_flag(name, target, description);
+  }
   CLI::Option* operands(const char* placeholder, const char* description) const {
     return app.add_option(placeholder, to.operands, description)->type_name("")->required();
   }
   void json() const { flag("--json", to.json, "Print one JSON object a line"); }
-  void select() const { value("--select", to.select, "PATH", "Keep the tensors at this path or glob; repeatable"); }
-  void slice() const { value("--slice", to.slice, "INDEX", "Index as NumPy does, such as '0,:,2:8'"); }
-  void signature_name() const { value("--signature-name", to.signature_name, "NAME", "Which of the model's signatures"); }
+  void select() const {
+    value("--select", to.select, "PATH", "Keep the tensors at this path or glob; repeatable");
+  }
+  void slice() const {
+    value("--slice", to.slice, "INDEX", "Index as NumPy does, such as '0,:,2:8'");
+  }
+  void signature_name() const {
+    value("--signature-name", to.signature_name, "NAME", "Which of the model's signatures");
+  }
   void reading() const {
     value("--from", to.from, "FORMAT", "Read this format, without detection");
     value("--dtype", to.dtype, "DTYPE", "The dtype of raw bytes or of plain JSON numbers");
@@ -75,7 +92,8 @@ struct Options {
     flag("--compress", to.compress, "Deflate the members of an .npz");
   }
   void checking() const {
-    value("--signature", to.signature, "MODEL", "Check against this model, and take dtypes from it");
+    value("--signature", to.signature, "MODEL",
+          "Check against this model, and take dtypes from it");
     signature_name();
     value("--expect", to.expect, "SPEC", "The same, as '[NAME:]DTYPE[DIMS]'; repeatable");
     value("--max-size", to.max_size, "SIZE", "Fail above this encoded size, such as 1.5MiB");
@@ -103,7 +121,8 @@ constexpr std::array kCommands = std::to_array<Command>({
        options.select();
        options.slice();
        options.value("--reshape", options.to.reshape, "SIZES", "A new shape, such as 2,-1");
-       options.value("--cast", options.to.cast, "DTYPE", "A new dtype, which must hold every value exactly");
+       options.value("--cast", options.to.cast, "DTYPE",
+                     "A new dtype, which must hold every value exactly");
        options.flag("--lossy", options.to.lossy, "Let --cast round");
        options.checking();
      },
@@ -119,10 +138,12 @@ constexpr std::array kCommands = std::to_array<Command>({
        options.slice();
        options.flag("--all", summary.all_values, "Print every value");
        options.number("--top", summary.top, "Print the N largest values and their indices");
-       CLI::Option* const histogram = options.flag("--histogram", summary.histogram, "Draw a labelled histogram");
+       CLI::Option* const histogram =
+           options.flag("--histogram", summary.histogram, "Draw a labelled histogram");
        options.flag("--image", summary.image, "Draw a heat map or a picture");
        options.flag("--checksum", summary.checksum, "Show a CRC-32 of each tensor's values");
-       options.flag("!--no-stats", summary.statistics, "Answer from the headers alone")->excludes(histogram);
+       options.flag("!--no-stats", summary.statistics, "Answer from the headers alone")
+           ->excludes(histogram);
        options.json();
        options.reading();
      },
@@ -135,7 +156,8 @@ constexpr std::array kCommands = std::to_array<Command>({
        options.operands("FILE", "Files, or folders to search; - is standard input");
        options.checking();
        options.value("--ignore", options.to.ignore, "RULE", "Do not report this rule; repeatable");
-       options.choice("--report", options.to.report, "REPORT", "text, json, github, sarif or junit");
+       options.choice("--report", options.to.report, "REPORT",
+                      "text, json, github, sarif or junit");
        options.json();
        options.reading();
      },
@@ -146,7 +168,8 @@ constexpr std::array kCommands = std::to_array<Command>({
        options.operands("FILE", "A, and then the reference B")->expected(2);
        options.number("--atol", options.to.tolerance.atol, "The absolute tolerance");
        options.number("--rtol", options.to.tolerance.rtol, "The tolerance relative to B");
-       options.flag("--ignore-dtype", options.to.tolerance.ignore_dtype, "Compare the values of different dtypes");
+       options.flag("--ignore-dtype", options.to.tolerance.ignore_dtype,
+                    "Compare the values of different dtypes");
        options.select();
        options.json();
        options.reading();
@@ -156,7 +179,8 @@ constexpr std::array kCommands = std::to_array<Command>({
      "  tenvert signature model.onnx\n"
      "  tenvert signature models/ranker --json > signature.json\n",
      [](const Options& options) {
-       options.operands("MODEL", "A SavedModel, an ONNX model, a Triton config or a server's metadata");
+       options.operands("MODEL",
+                        "A SavedModel, an ONNX model, a Triton config or a server's metadata");
        options.signature_name();
        options.json();
      },
@@ -168,17 +192,23 @@ constexpr std::array kCommands = std::to_array<Command>({
        options.operands("MODEL", "Anything that `tenvert signature` reads")->expected(1);
        options.writing();
        options.signature_name();
-       options.value("--dim", options.to.dim, "NAME=N", "The size of a named dimension, or of 'batch'");
+       options.value("--dim", options.to.dim, "NAME=N",
+                     "The size of a named dimension, or of 'batch'");
        options.number("--seed", options.to.seed, "The seed of the values");
      },
      sample_command},
     {"formats", "List the formats and what each holds", "  tenvert formats\n",
      [](const Options& options) { options.json(); }, formats_command},
     {"explain", "Give the reason for a rule, with examples", "  tenvert explain element-count\n",
-     [](const Options& options) { options.operands("RULE", "Rule ids; without one, all are listed")->required(false); },
+     [](const Options& options) {
+       options.operands("RULE", "Rule ids; without one, all are listed")->required(false);
+     },
      explain_command},
-    {"completion", "Print a shell's completions, or the man page", "  source <(tenvert completion bash)\n",
-     [](const Options& options) { options.operands("SHELL", "bash, zsh, fish or man")->expected(1); },
+    {"completion", "Print a shell's completions, or the man page",
+     "  source <(tenvert completion bash)\n",
+     [](const Options& options) {
+       options.operands("SHELL", "bash, zsh, fish or man")->expected(1);
+     },
      completion_command},
 });
 
@@ -197,7 +227,9 @@ CommandInfo describe(const Command& command) {
   define(command, app, unused);
   CommandInfo info = {command.name, command.description, command.examples};
   for (const CLI::Option* option : app.get_options()) {
-    const std::string value = option->get_positional() ? option->get_name() : option->get_expected_min() == 0 ? "" : option->get_type_name();
+    const std::string value = option->get_positional()          ? option->get_name()
+                              : option->get_expected_min() == 0 ? ""
+                                                                : option->get_type_name();
     OptionInfo entry = {{}, value, option->get_description(), choices_for(value)};
     for (const std::string& name : option->get_snames()) entry.names.push_back("-" + name);
     for (const std::string& name : option->get_lnames()) entry.names.push_back("--" + name);
@@ -212,20 +244,23 @@ const Command& command_named(const std::string& name) {
   std::vector<std::string_view> names(kCommands.size());
   std::ranges::transform(kCommands, names.begin(), &Command::name);
   if (name.find_first_of("./") != std::string::npos) {
-    throw Failure(quote(name) + " is not a command", "to see what a file holds, run: tenvert inspect " + name);
+    throw Failure(quote(name) + " is not a command",
+                  "to see what a file holds, run: tenvert inspect " + name);
   }
   throw Failure("there is no command " + quote(name), suggest(name, names));
 }
 
 [[noreturn]] void reject_extra(const Command& command, const std::string& word) {
-  if (!word.starts_with('-')) throw Failure(fmt::format("{} has no use for {}", command.name, quote(word)));
+  if (!word.starts_with('-'))
+    throw Failure(fmt::format("{} has no use for {}", command.name, quote(word)));
   const CommandInfo info = describe(command);
   std::vector<std::string_view> names;
   for (const OptionInfo& option : info.options) names.emplace_back(option.names.back());
   const std::string name = word.substr(0, word.find('='));
   const auto meant = nearest(name, names);
   throw Failure(fmt::format("{} has no option {}", command.name, quote(name)),
-                meant ? "did you mean " + quote(*meant) + "?" : fmt::format("see tenvert {} --help", command.name));
+                meant ? "did you mean " + quote(*meant) + "?"
+                      : fmt::format("see tenvert {} --help", command.name));
 }
 
 // Only the chosen command is defined, which keeps a run on a small file near the time of cat.
@@ -240,7 +275,8 @@ Exit run_command(const Command& command, std::vector<std::string> words) {
     print(command_help(describe(command)));
     return Exit::kDone;
   } catch (const CLI::ParseError& error) {
-    if (app.remaining_size() == 0) throw Failure(error.what(), fmt::format("see tenvert {} --help", command.name));
+    if (app.remaining_size() == 0)
+      throw Failure(error.what(), fmt::format("see tenvert {} --help", command.name));
   }
   for (const std::string& word : app.remaining()) {
     if (word != "--") reject_extra(command, word);
@@ -253,7 +289,8 @@ Exit run_command(const Command& command, std::vector<std::string> words) {
 Exit dispatch(std::vector<std::string> words) {
   // The options that every command has may come before its name.
   size_t position = 0;
-  while (position + 1 < words.size() && (words[position].starts_with("--threads") || words[position].starts_with("--color"))) {
+  while (position + 1 < words.size() &&
+         (words[position].starts_with("--threads") || words[position].starts_with("--color"))) {
     position += words[position].find('=') == std::string::npos ? size_t{2} : 1;
   }
   if (position >= words.size()) {
@@ -264,7 +301,8 @@ Exit dispatch(std::vector<std::string> words) {
   words.erase(words.begin() + static_cast<std::ptrdiff_t>(position));
   if (name == "help" && !words.empty()) return run_command(command_named(words[0]), {"--help"});
   const bool wants_help = name == "--help" || name == "-h" || name == "help";
-  if (!wants_help && name != "--version" && name != "-V") return run_command(command_named(name), std::move(words));
+  if (!wants_help && name != "--version" && name != "-V")
+    return run_command(command_named(name), std::move(words));
   print(wants_help ? program_help(catalog()) : "tenvert " TENVERT_VERSION "\n");
   return Exit::kDone;
 }
@@ -287,7 +325,8 @@ Exit run(const std::vector<std::string>& words) {
   } catch (const std::bad_alloc&) {
     print_failure(out_of_memory());
   } catch (const std::filesystem::filesystem_error& error) {
-    print_failure(Failure::from_errno("cannot use " + quote(error.path1().string()), error.code().value()));
+    print_failure(
+        Failure::from_errno("cannot use " + quote(error.path1().string()), error.code().value()));
   }
   return Exit::kTrouble;
 }

@@ -34,25 +34,30 @@ std::string size_help(const Document& document, Format format, size_t limit) {
 }
 
 std::string exact_size(size_t bytes) {
-  return bytes < 1024 ? counted(bytes, "byte") : fmt::format("{} ({})", human_size(bytes), counted(bytes, "byte"));
+  return bytes < 1024 ? counted(bytes, "byte")
+                      : fmt::format("{} ({})", human_size(bytes), counted(bytes, "byte"));
 }
 
 }  // namespace
 
 Checks::Checks(const Arguments& arguments) {
   if (arguments.max_size) max_size_ = parse_size(*arguments.max_size);
-  if (arguments.signature_name && !arguments.signature) throw Failure("--signature-name needs --signature");
-  if (arguments.signature && !arguments.expect.empty()) throw Failure("give --signature or --expect, not both");
+  if (arguments.signature_name && !arguments.signature)
+    throw Failure("--signature-name needs --signature");
+  if (arguments.signature && !arguments.expect.empty())
+    throw Failure("give --signature or --expect, not both");
   if (arguments.signature) {
     const Loaded file = load_model(*arguments.signature);
     if (!file.usable()) file.print_all();
-    if (!file.usable() || !file.reading.model) throw Failure("there is no signature to check against");
+    if (!file.usable() || !file.reading.model)
+      throw Failure("there is no signature to check against");
     signature_ = choose_signature(*file.reading.model, arguments.signature_name);
   }
   for (const std::string& text : arguments.expect) {
     if (!signature_) signature_ = Signature{.either_side = true};
     const TensorSpec spec = parse_expectation(text);
-    if (!spec.name.empty() && std::ranges::count(signature_->inputs, spec.name, &TensorSpec::name) > 0) {
+    if (!spec.name.empty() &&
+        std::ranges::count(signature_->inputs, spec.name, &TensorSpec::name) > 0) {
       throw Failure("--expect names " + quote(spec.name) + " twice");
     }
     signature_->inputs.push_back(spec);
@@ -72,15 +77,18 @@ void Checks::check_tensors(const Contents& contents, Findings& findings) const {
   if (signature_) check_signature(contents, *signature_, findings);
 }
 
-void Checks::check_size(const Contents& contents, Format format, const std::function<size_t()>& size, Findings& findings) const {
+void Checks::check_size(const Contents& contents, Format format,
+                        const std::function<size_t()>& size, Findings& findings) const {
   if (!max_size_) return;
   const size_t whole = size();
   for (size_t i = 0; i < contents.documents.size() && whole > *max_size_; ++i) {
     const Document& document = contents.documents[i];
     const size_t own = contents.stream ? encoded_size(document, format).value_or(0) : whole;
     if (own <= *max_size_) continue;
-    findings.error(Rule::kTooLarge, {contents.prefix(i), contents.stream ? document.root.offset : std::nullopt},
-                   fmt::format("the request takes {}, and the limit is {}", exact_size(own), exact_size(*max_size_)),
+    findings.error(Rule::kTooLarge,
+                   {contents.prefix(i), contents.stream ? document.root.offset : std::nullopt},
+                   fmt::format("the request takes {}, and the limit is {}", exact_size(own),
+                               exact_size(*max_size_)),
                    size_help(document, format, *max_size_));
   }
 }
@@ -93,9 +101,11 @@ size_t parse_size(std::string_view text) {
   double number = 0;
   if (!absl::SimpleAtod({text.data(), digits}, &number) || power == std::string_view::npos ||
       !(rest.empty() || (power > 0 && (rest == "b" || rest == "ib" || rest == "i")))) {
-    throw Failure("--max-size takes a size, found " + quote(text), "write it as in 1.5MiB, 10MB or 20000");
+    throw Failure("--max-size takes a size, found " + quote(text),
+                  "write it as in 1.5MiB, 10MB or 20000");
   }
-  return static_cast<size_t>(std::min(number * std::pow(rest == "b" ? 1000.0 : 1024.0, power), 0x1p62));
+  return static_cast<size_t>(
+      std::min(number * std::pow(rest == "b" ? 1000.0 : 1024.0, power), 0x1p62));
 }
 
 }  // namespace tenvert

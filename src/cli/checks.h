@@ -17,7 +17,8 @@ class Checks {
 
   void check_tensors(const Contents& contents, Findings& findings) const;
   // `size` gives that of the whole in `format`; each document of a stream is measured alone.
-  void check_size(const Contents& contents, Format format, const std::function<size_t()>& size, Findings& findings) const;
+  void check_size(const Contents& contents, Format format, const std::function<size_t()>& size,
+                  Findings& findings) const;
 
  private:
   std::optional<Signature> signature_;

@@ -14,8 +14,12 @@ namespace {
 
 using Commands = std::vector<CommandInfo>;
 
-bool takes_path(const OptionInfo& option) { return option.value == "FILE" || option.value == "MODEL"; }
-std::string choices_of(const OptionInfo& option) { return fmt::format("{}", fmt::join(option.choices, " ")); }
+bool takes_path(const OptionInfo& option) {
+  return option.value == "FILE" || option.value == "MODEL";
+}
+std::string choices_of(const OptionInfo& option) {
+  return fmt::format("{}", fmt::join(option.choices, " "));
+}
 
 std::string bash_script(const Commands& commands) {
   std::string names;
@@ -27,9 +31,11 @@ std::string bash_script(const Commands& commands) {
     for (const OptionInfo& option : command.options) {
       options += option.names.back() + ' ';
       if (option.choices.empty()) continue;
-      values += fmt::format("    {}:{}:*) words='{}' ;;\n", command.name, option.names.back(), choices_of(option));
+      values += fmt::format("    {}:{}:*) words='{}' ;;\n", command.name, option.names.back(),
+                            choices_of(option));
     }
-    options += fmt::format("' ;;\n    {}:*) words='{}' ;;\n", command.name, choices_of(command.operand));
+    options +=
+        fmt::format("' ;;\n    {}:*) words='{}' ;;\n", command.name, choices_of(command.operand));
   }
   return fmt::format(R"(_tenvert() {{
   local words='{}'
@@ -38,16 +44,21 @@ std::string bash_script(const Commands& commands) {
   COMPREPLY=($(compgen -W "$words" -- "$2"))
 }}
 complete -o default -F _tenvert tenvert
-)", names, values, options);
+)",
+                     names, values, options);
 }
 
 std::string zsh_script(const Commands& commands) {
   const auto escaped = [](const std::string& text) {
-    return absl::StrReplaceAll(text, {{"'", R"('\'')"}, {"[", "\\["}, {"]", "\\]"}, {":", "\\:"}, {"`", "\\`"}});
+    return absl::StrReplaceAll(
+        text, {{"'", R"('\'')"}, {"[", "\\["}, {"]", "\\]"}, {":", "\\:"}, {"`", "\\`"}});
   };
   const auto action = [](const OptionInfo& option) {
     if (option.value.empty()) return std::string();
-    return fmt::format(":{}:{}", option.value, takes_path(option) ? "_files" : option.choices.empty() ? " " : "(" + choices_of(option) + ")");
+    return fmt::format(":{}:{}", option.value,
+                       takes_path(option)       ? "_files"
+                       : option.choices.empty() ? " "
+                                                : "(" + choices_of(option) + ")");
   };
   std::string names;
   std::string cases;
@@ -55,9 +66,13 @@ std::string zsh_script(const Commands& commands) {
     names += fmt::format("    '{}:{}'\n", command.name, escaped(command.description));
     cases += fmt::format("    {}) _arguments", command.name);
     for (const OptionInfo& option : command.options) {
-      for (const std::string& name : option.names) cases += fmt::format(" \\\n      '*{}[{}]{}'", name, escaped(option.description), action(option));
+      for (const std::string& name : option.names)
+        cases += fmt::format(" \\\n      '*{}[{}]{}'", name, escaped(option.description),
+                             action(option));
     }
-    cases += command.operand.value.empty() ? " ;;\n" : fmt::format(" \\\n      '*{}' ;;\n", action(command.operand));
+    cases += command.operand.value.empty()
+                 ? " ;;\n"
+                 : fmt::format(" \\\n      '*{}' ;;\n", action(command.operand));
   }
   return fmt::format(R"(#compdef tenvert
 _tenvert() {{
@@ -70,20 +85,28 @@ _tenvert() {{
 {}  esac
 }}
 if [[ $funcstack[1] == _tenvert ]]; then _tenvert "$@"; else compdef _tenvert tenvert; fi
-)", names, cases);
+)",
+                     names, cases);
 }
 
 std::string fish_script(const Commands& commands) {
-  const auto quoted = [](const std::string& text) { return "'" + absl::StrReplaceAll(text, {{"'", "\\'"}}) + "'"; };
+  const auto quoted = [](const std::string& text) {
+    return "'" + absl::StrReplaceAll(text, {{"'", "\\'"}}) + "'";
+  };
   std::string script;
   for (const CommandInfo& command : commands) {
-    script += fmt::format("complete -c tenvert -n __fish_use_subcommand -f -a {} -d {}\n", command.name, quoted(command.description));
-    const std::string start = fmt::format("complete -c tenvert -n '__fish_seen_subcommand_from {}'", command.name);
-    if (!takes_path(command.operand)) script += fmt::format("{} -f -a '{}'\n", start, choices_of(command.operand));
+    script += fmt::format("complete -c tenvert -n __fish_use_subcommand -f -a {} -d {}\n",
+                          command.name, quoted(command.description));
+    const std::string start =
+        fmt::format("complete -c tenvert -n '__fish_seen_subcommand_from {}'", command.name);
+    if (!takes_path(command.operand))
+      script += fmt::format("{} -f -a '{}'\n", start, choices_of(command.operand));
     for (const OptionInfo& option : command.options) {
       script += start;
-      for (const std::string& name : option.names) script += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
-      if (!option.value.empty()) script += takes_path(option) ? " -r" : " -x -a '" + choices_of(option) + "'";
+      for (const std::string& name : option.names)
+        script += name.starts_with("--") ? " -l " + name.substr(2) : " -s " + name.substr(1);
+      if (!option.value.empty())
+        script += takes_path(option) ? " -r" : " -x -a '" + choices_of(option) + "'";
       script += " -d " + quoted(option.description) + '\n';
     }
   }
@@ -97,7 +120,8 @@ Exit completion_command(const Arguments& arguments) {
   constexpr std::array kWriters = {bash_script, zsh_script, fish_script, man_page};
   const std::string& shell = arguments.operands.at(0);
   const auto index = static_cast<size_t>(std::ranges::find(kNames, shell) - kNames.begin());
-  if (index == kNames.size()) throw Failure("there are no completions for " + quote(shell), suggest(shell, kNames));
+  if (index == kNames.size())
+    throw Failure("there are no completions for " + quote(shell), suggest(shell, kNames));
   print(kWriters.at(index)(catalog()));
   return Exit::kDone;
 }

@@ -33,7 +33,8 @@ std::string_view environment(const char* name) {
 bool locale_is_utf8() {
   for (const char* name : {"LC_ALL", "LC_CTYPE", "LANG"}) {
     const std::string locale = lowercase(environment(name));
-    if (!locale.empty()) return locale.find("utf-8") != std::string::npos || locale.find("utf8") != std::string::npos;
+    if (!locale.empty())
+      return locale.find("utf-8") != std::string::npos || locale.find("utf8") != std::string::npos;
   }
   return false;
 }
@@ -44,13 +45,17 @@ Style style_of(int fd, std::string_view color) {
   const bool wanted = terminal && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
   Style style = {color == "always" || (color == "auto" && wanted), locale_is_utf8()};
   winsize window{};
-  if (terminal && ::ioctl(fd, TIOCGWINSZ, &window) == 0 && window.ws_col > 0) style.width = window.ws_col;
-  style.width = std::max<size_t>(kNarrowest, to_integer<uint64_t>(environment("COLUMNS")).value_or(style.width));
+  if (terminal && ::ioctl(fd, TIOCGWINSZ, &window) == 0 && window.ws_col > 0)
+    style.width = window.ws_col;
+  style.width = std::max<size_t>(
+      kNarrowest, to_integer<uint64_t>(environment("COLUMNS")).value_or(style.width));
   return style;
 }
 
 // There is nowhere left to report a failure of this.
-void write_to_stderr(std::string_view text) { std::ignore = std::fwrite(text.data(), 1, text.size(), stderr); }
+void write_to_stderr(std::string_view text) {
+  std::ignore = std::fwrite(text.data(), 1, text.size(), stderr);
+}
 
 void show_progress(size_t done, size_t total) {
   constexpr size_t kCells = 12;
@@ -58,7 +63,8 @@ void show_progress(size_t done, size_t total) {
   if (Clock::now() < next_progress) return;
   next_progress = Clock::now() + std::chrono::milliseconds(100);
   progress_shown = true;
-  write_to_stderr(fmt::format("\r[{:<{}}] {:>3}%", std::string(done * kCells / total, '='), kCells, done * 100 / total));
+  write_to_stderr(fmt::format("\r[{:<{}}] {:>3}%", std::string(done * kCells / total, '='), kCells,
+                              done * 100 / total));
 }
 
 std::unique_lock<std::mutex> without_progress() {
@@ -103,9 +109,11 @@ void print_to_stderr(std::string_view text) {
 }
 
 void print_failure(const Failure& failure) {
-  print_to_stderr(fmt::format("tenvert: {} {}\n", standard_error.paint(Ink::kRed, "error:"), printable(failure.what())));
+  print_to_stderr(fmt::format("tenvert: {} {}\n", standard_error.paint(Ink::kRed, "error:"),
+                              printable(failure.what())));
   if (failure.help().empty()) return;
-  print_to_stderr(fmt::format("  {} {}\n", standard_error.paint(Ink::kCyan, "help:"), printable(failure.help())));
+  print_to_stderr(fmt::format("  {} {}\n", standard_error.paint(Ink::kCyan, "help:"),
+                              printable(failure.help())));
 }
 
 void print_findings(const Verdict& verdict) {
@@ -113,7 +121,9 @@ void print_findings(const Verdict& verdict) {
 }
 
 Failure out_of_memory() {
-  return Failure("out of memory", "JSON and protos are decoded whole, while .npy and safetensors files are read in place");
+  return Failure(
+      "out of memory",
+      "JSON and protos are decoded whole, while .npy and safetensors files are read in place");
 }
 
 }  // namespace tenvert

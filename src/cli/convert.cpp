@@ -23,7 +23,8 @@ namespace fs = std::filesystem;
 // --slice, --reshape and --cast, in that order.
 class Edits {
  public:
-  explicit Edits(const Arguments& arguments) : rounding_(arguments.lossy ? Rounding::kAllowed : Rounding::kRefused) {
+  explicit Edits(const Arguments& arguments)
+      : rounding_(arguments.lossy ? Rounding::kAllowed : Rounding::kRefused) {
     if (arguments.slice) slice_.emplace(*arguments.slice);
     if (arguments.reshape) shape_ = parse_sizes(*arguments.reshape, "--reshape");
     if (arguments.cast) dtype_ = parse_dtype(*arguments.cast);
@@ -34,7 +35,9 @@ class Edits {
     for (size_t i = 0; i < contents.documents.size(); ++i) {
       Document& document = contents.documents[i];
       document.edited = true;
-      const std::string path = document.name.empty() ? contents.prefix(i) : member_path(contents.prefix(i), document.name);
+      const std::string path = document.name.empty()
+                                   ? contents.prefix(i)
+                                   : member_path(contents.prefix(i), document.name);
       transform_tensors(document.root, path, [&](Tensor tensor, const Place& place) {
         findings.attempt([&] {
           if (slice_) tensor = slice_->apply(tensor, place);
@@ -57,7 +60,8 @@ class Edits {
 std::pair<std::optional<std::string>, std::string> split_operand(const std::string& operand) {
   const size_t equals = operand.find('=');
   std::error_code ignored;
-  if (equals == 0 || equals == std::string::npos || fs::exists(operand, ignored)) return {std::nullopt, operand};
+  if (equals == 0 || equals == std::string::npos || fs::exists(operand, ignored))
+    return {std::nullopt, operand};
   return {operand.substr(0, equals), operand.substr(equals + 1)};
 }
 
@@ -65,15 +69,23 @@ std::pair<std::optional<std::string>, std::string> split_operand(const std::stri
 void reject_unused_hints(const ReadOptions& options, const Contents& contents) {
   if (!options.dtype && !options.shape) return;
   const std::vector<Leaf> tensors = leaves(contents.tree());
-  const auto none_has = [&](auto has) { return !tensors.empty() && std::ranges::none_of(tensors, has, &Leaf::tensor); };
+  const auto none_has = [&](auto has) {
+    return !tensors.empty() && std::ranges::none_of(tensors, has, &Leaf::tensor);
+  };
   const auto has_dtype = [&](const Tensor& tensor) { return tensor.dtype() == options.dtype; };
-  const auto is_number = [](const Tensor& tensor) { return !is_text(tensor.dtype()) && tensor.dtype() != DType::kBool; };
-  if (options.dtype && options.signature == nullptr && none_has(has_dtype) && !none_has(is_number)) {
-    throw Failure(fmt::format("--dtype is for input that states none, and this is {}", name_of(tensors[0].tensor.dtype())),
+  const auto is_number = [](const Tensor& tensor) {
+    return !is_text(tensor.dtype()) && tensor.dtype() != DType::kBool;
+  };
+  if (options.dtype && options.signature == nullptr && none_has(has_dtype) &&
+      !none_has(is_number)) {
+    throw Failure(fmt::format("--dtype is for input that states none, and this is {}",
+                              name_of(tensors[0].tensor.dtype())),
                   fmt::format("to change it, use --cast {}", name_of(*options.dtype)));
   }
-  if (options.shape && none_has([&](const Tensor& tensor) { return tensor.shape() == options.shape; })) {
-    throw Failure("--shape is for one tensor that states none, and this has shape " + format_shape(tensors[0].tensor.shape()),
+  if (options.shape &&
+      none_has([&](const Tensor& tensor) { return tensor.shape() == options.shape; })) {
+    throw Failure("--shape is for one tensor that states none, and this has shape " +
+                      format_shape(tensors[0].tensor.shape()),
                   "to change it, use --reshape");
   }
 }
@@ -81,10 +93,15 @@ void reject_unused_hints(const ReadOptions& options, const Contents& contents) {
 class Conversion {
  public:
   explicit Conversion(const Arguments& arguments)
-      : arguments_(arguments), format_(output_format(arguments)), edits_(arguments), checks_(arguments), options_(read_options(arguments)) {
+      : arguments_(arguments),
+        format_(output_format(arguments)),
+        edits_(arguments),
+        checks_(arguments),
+        options_(read_options(arguments)) {
     // Numbers that are about to be edited are not yet what the model takes.
     options_.signature = arguments.cast ? nullptr : checks_.signature();
-    options_.keep_lists = format_.schema != nullptr && format_.schema->capacity.holds == Holds::kTree && format_.schema->message;
+    options_.keep_lists = format_.schema != nullptr &&
+                          format_.schema->capacity.holds == Holds::kTree && format_.schema->message;
   }
 
   Exit run() {
@@ -92,7 +109,8 @@ class Conversion {
     for (const std::string& operand : arguments_.operands) {
       const auto [name, path] = split_operand(operand);
       Loaded& file = files_.emplace_back(path, options_);
-      sources_.push_back({name, path == "-" ? "tensor" : fs::path(path).stem().string(), std::move(file.reading.contents)});
+      sources_.push_back({name, path == "-" ? "tensor" : fs::path(path).stem().string(),
+                          std::move(file.reading.contents)});
       status = std::max(status, file.status(arguments_.strict));
     }
     // With several inputs, later findings are about what is made of them all.
@@ -103,14 +121,16 @@ class Conversion {
       if (!findings.passes(arguments_.strict)) status = Exit::kInvalid;
     }
     for (const Loaded& file : files_) file.print_all();
-    print_findings({arguments_.output == "-" ? "<stdout>" : arguments_.output, "", locate(combined, {})});
+    print_findings(
+        {arguments_.output == "-" ? "<stdout>" : arguments_.output, "", locate(combined, {})});
     return status;
   }
 
  private:
   void convert(Findings& findings) {
     const Schema* const first = files_[0].reading.format.schema;
-    const bool alike = std::ranges::all_of(files_, [&](const Loaded& file) { return file.reading.format.schema == first; });
+    const bool alike = std::ranges::all_of(
+        files_, [&](const Loaded& file) { return file.reading.format.schema == first; });
     const Format format = complete_schema(format_, alike ? first : nullptr);
     WriteOptions options = write_options(arguments_, format);
     if (is_utf8(sources_[0].stem)) options.default_name = sources_[0].stem;
@@ -122,7 +142,8 @@ class Conversion {
       contents = keep_paths(std::move(contents), paths);
     }
     edits_.apply(contents, findings);
-    for (const std::string& assignment : arguments_.set) set_field(contents, *format.schema, assignment);
+    for (const std::string& assignment : arguments_.set)
+      set_field(contents, *format.schema, assignment);
     if (findings.has_errors()) return;
     // Tensors from a file of data become what the output is.
     for (Document& document : contents.documents) {
@@ -135,7 +156,8 @@ class Conversion {
     const Contents measured = arguments_.max_size ? contents : Contents();
     const Emitter emit = prepare_output(std::move(contents), format, options, findings);
     if (findings.has_errors()) return;
-    checks_.check_size(measured, format, [&] { return emitted_size(emit); }, findings);
+    checks_.check_size(
+        measured, format, [&] { return emitted_size(emit); }, findings);
     if (findings.passes(arguments_.strict)) deliver(arguments_, emit);
   }
 

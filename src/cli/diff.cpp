@@ -12,17 +12,24 @@ namespace {
 std::vector<Leaf> compared_leaves(const Node& tree, const std::optional<PathSet>& selected) {
   std::vector<Leaf> tensors;
   for_each_terminal(tree, "", [&](const Node& node, const std::string& path) {
-    const Tensor* const tensor = node.is<Opaque>() ? &node.get<Opaque>()->bytes : node.get<Tensor>();
-    if (tensor != nullptr && (!selected || selected->contains(path))) tensors.push_back({{path, node.offset}, *tensor});
+    const Tensor* const tensor =
+        node.is<Opaque>() ? &node.get<Opaque>()->bytes : node.get<Tensor>();
+    if (tensor != nullptr && (!selected || selected->contains(path)))
+      tensors.push_back({{path, node.offset}, *tensor});
   });
   return tensors;
 }
 
-std::vector<Difference> compare_files(const Loaded& a, const Loaded& b, const Arguments& arguments) {
+std::vector<Difference> compare_files(const Loaded& a, const Loaded& b,
+                                      const Arguments& arguments) {
   const std::array trees = {a.reading.contents.tree(), b.reading.contents.tree()};
-  const auto selected = arguments.select.empty() ? std::nullopt : std::optional(select_paths(trees, arguments.select));
+  const auto selected = arguments.select.empty()
+                            ? std::nullopt
+                            : std::optional(select_paths(trees, arguments.select));
   // A lone tensor has no path to be selected by.
-  const auto side = [&](const Node& tree) { return compared_leaves(tree, tree.is<Tensor>() ? std::nullopt : selected); };
+  const auto side = [&](const Node& tree) {
+    return compared_leaves(tree, tree.is<Tensor>() ? std::nullopt : selected);
+  };
   return compare(side(trees[0]), side(trees[1]), arguments.tolerance);
 }
 

@@ -23,13 +23,15 @@ struct Listing {
 };
 
 Listing list(const Schema& schema) {
-  constexpr std::array kHolds = {"one tensor", "a list of tensors", "named tensors", "a tree of tensors"};
+  constexpr std::array kHolds = {"one tensor", "a list of tensors", "named tensors",
+                                 "a tree of tensors"};
   Listing listing = {.holds = kHolds.at(static_cast<size_t>(schema.capacity.holds))};
   if (schema.file) listing.extensions.push_back(schema.file->extension);
   for (const EncodingInfo& entry : all_encodings()) {
     if (!schema.has(entry.encoding)) continue;
     listing.encodings.push_back(entry.name);
-    listing.extensions.insert(listing.extensions.end(), entry.extensions.begin(), entry.extensions.end());
+    listing.extensions.insert(listing.extensions.end(), entry.extensions.begin(),
+                              entry.extensions.end());
   }
   for (const DTypeInfo& entry : all_dtypes()) {
     if (schema.capacity.dtypes.contains(entry.dtype)) listing.dtypes.push_back(entry.name);
@@ -45,17 +47,22 @@ std::string describe_dtypes(DTypeSet dtypes) {
     if ((dtypes - kBasicDTypes).contains(entry.dtype)) extra.push_back(entry.name);
   }
   if (missing.empty()) return "any dtype";
-  return missing.size() < extra.size() ? fmt::format("any dtype but {}", fmt::join(missing, ", "))
-                                       : fmt::format("the basic dtypes, {}", fmt::join(extra, ", "));
+  return missing.size() < extra.size()
+             ? fmt::format("any dtype but {}", fmt::join(missing, ", "))
+             : fmt::format("the basic dtypes, {}", fmt::join(extra, ", "));
 }
 
 std::string render_schema(const Schema& schema, const Style& style) {
   const Listing listing = list(schema);
   const size_t width = std::min<size_t>(style.width, 80);
-  return fmt::format("{}  {}\n{}{}", style.paint(Ink::kBold, schema.name),
-                     style.paint(Ink::kCyan, fmt::format("{}", fmt::join(schema.file ? listing.extensions : listing.encodings, " "))),
-                     wrapped(schema.description, width, "    "),
-                     wrapped(fmt::format("Holds {} of {}", listing.holds, describe_dtypes(schema.capacity.dtypes)), width, "    "));
+  return fmt::format(
+      "{}  {}\n{}{}", style.paint(Ink::kBold, schema.name),
+      style.paint(
+          Ink::kCyan,
+          fmt::format("{}", fmt::join(schema.file ? listing.extensions : listing.encodings, " "))),
+      wrapped(schema.description, width, "    "),
+      wrapped(fmt::format("Holds {} of {}", listing.holds, describe_dtypes(schema.capacity.dtypes)),
+              width, "    "));
 }
 
 std::string render_schema_json(const Schema& schema) {
@@ -80,15 +87,18 @@ std::string render_schema_json(const Schema& schema) {
 
 Exit formats_command(const Arguments& arguments) {
   const Style& style = output_style();
-  for (const Schema* schema : all_schemas()) print(arguments.json ? render_schema_json(*schema) : render_schema(*schema, style));
+  for (const Schema* schema : all_schemas())
+    print(arguments.json ? render_schema_json(*schema) : render_schema(*schema, style));
   if (arguments.json) return Exit::kDone;
   std::vector<Row> rows;
   for (const EncodingInfo& entry : all_encodings()) {
-    rows.push_back({{std::string(entry.name)}, {fmt::format("{}", fmt::join(entry.extensions, " "))}});
+    rows.push_back(
+        {{std::string(entry.name)}, {fmt::format("{}", fmt::join(entry.extensions, " "))}});
   }
   print("\n" + render_table({{"ENCODING"}, {"EXTENSIONS"}}, rows, style));
-  print("\nA format is SCHEMA:ENCODING, or either half, as in --to onnx:json.\n"
-        "The basic dtypes are bool, integers of 8 to 64 bits, float32 and float64.\n");
+  print(
+      "\nA format is SCHEMA:ENCODING, or either half, as in --to onnx:json.\n"
+      "The basic dtypes are bool, integers of 8 to 64 bits, float32 and float64.\n");
   return Exit::kDone;
 }
 

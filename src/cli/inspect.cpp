@@ -9,7 +9,8 @@
 namespace tenvert {
 namespace {
 
-Summary summarize_file(const Contents& contents, const Arguments& arguments, const std::optional<Slice>& slice) {
+Summary summarize_file(const Contents& contents, const Arguments& arguments,
+                       const std::optional<Slice>& slice) {
   Summary summary = {contents.tree()};
   const PathSet selected = select_paths({&summary.tree, 1}, arguments.select);
   for (Leaf& leaf : leaves(summary.tree)) {
@@ -32,7 +33,8 @@ void print_while_read(Bytes text) {
 }
 
 void print_summary(const Loaded& file, const Summary& summary, const Arguments& arguments) {
-  if (const auto& model = file.reading.model) return print(render_signatures(file.verdict(), model->signatures, output_style()));
+  if (const auto& model = file.reading.model)
+    return print(render_signatures(file.verdict(), model->signatures, output_style()));
   try {
     write_summary(file.verdict(), summary, arguments.summary, output_style(), print_while_read);
   } catch (const ClosedPipe&) {
@@ -45,7 +47,8 @@ void print_summary(const Loaded& file, const Summary& summary, const Arguments& 
 
 Exit inspect_command(const Arguments& arguments) {
   if (arguments.json && (arguments.summary.all_values || arguments.summary.image)) {
-    throw Failure("--all and --image have no JSON form", "for the values as JSON, use: tenvert convert FILE --to plain");
+    throw Failure("--all and --image have no JSON form",
+                  "for the values as JSON, use: tenvert convert FILE --to plain");
   }
   ReadOptions options = read_options(arguments);
   options.models = true;

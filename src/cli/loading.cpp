@@ -18,7 +18,8 @@ ReadOptions read_options(const Arguments& arguments) {
   if (options.shape && std::ranges::count(*options.shape, -1) > 0) {
     throw Failure("--shape states every size", "leave it out, and use --reshape, which takes -1");
   }
-  if (std::ranges::count(arguments.operands, "-") > 1) throw Failure("standard input can be read only once");
+  if (std::ranges::count(arguments.operands, "-") > 1)
+    throw Failure("standard input can be read only once");
   return options;
 }
 
@@ -30,7 +31,8 @@ Loaded::Loaded(const std::string& path, const ReadOptions& options, EnumSet<Rule
     const auto model_file = may_be_model ? find_model_file(path) : path;
     if (!model_file) {
       throw Failure(quote(path) + " is a folder with no model in it",
-                    "a model's folder holds saved_model.pb, config.pbtxt or model.onnx, or numbered versions that do");
+                    "a model's folder holds saved_model.pb, config.pbtxt or model.onnx, or "
+                    "numbered versions that do");
     }
     input_ = open_input(*model_file);
     reading = read_file(input_, options, findings);
@@ -43,13 +45,15 @@ void Loaded::attempt(const std::function<void()>& step) {
   } catch (const Failure& failure) {
     failure_ = failure;
   } catch (const std::bad_alloc&) {
-    failure_ = Failure(std::string(out_of_memory().what()) + " on " + quote(path()), out_of_memory().help());
+    failure_ = Failure(std::string(out_of_memory().what()) + " on " + quote(path()),
+                       out_of_memory().help());
   }
 }
 
 Verdict Loaded::verdict(bool strict) const {
   return {path(), reading.model ? std::string(reading.model->format) : name_of(reading.format),
-          locate(findings, input_.bytes()), status(strict) == Exit::kDone, failure_ ? failure_->what() : ""};
+          locate(findings, input_.bytes()), status(strict) == Exit::kDone,
+          failure_ ? failure_->what() : ""};
 }
 
 Exit Loaded::status(bool strict) const {
@@ -71,7 +75,8 @@ Loaded load_model(const std::string& path) {
   file.attempt([&] {
     if (file.reading.model) return;
     refuse(Rule::kUnknownFormat, {}, "this is " + name_of(file.reading.format) + ", not a model",
-           "a model is a SavedModel, an ONNX model, a Triton config, a server's metadata or a signature report");
+           "a model is a SavedModel, an ONNX model, a Triton config, a server's metadata or a "
+           "signature report");
   });
   return file;
 }

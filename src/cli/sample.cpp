@@ -18,31 +18,38 @@ SampleOptions sample_options(const Arguments& arguments) {
   for (const std::string& text : arguments.dim) {
     const size_t equals = text.rfind('=');
     const int64_t size = to_integer<int64_t>(text.substr(equals + 1)).value_or(-1);
-    if (equals == std::string::npos || size < 0) throw Failure("--dim takes NAME=N, found " + quote(text), "write it as in --dim batch=4");
+    if (equals == std::string::npos || size < 0)
+      throw Failure("--dim takes NAME=N, found " + quote(text), "write it as in --dim batch=4");
     options.sizes[text.substr(0, equals)] = size;
   }
   return options;
 }
 
 bool is_tensorflow(const Model& model) {
-  return model.format == kSavedModel.name || model.format == kSavedModelText.name || model.format == kTfMetadata.name;
+  return model.format == kSavedModel.name || model.format == kSavedModelText.name ||
+         model.format == kTfMetadata.name;
 }
 
 void write_sample(const Model& model, const Arguments& arguments, Format to, Findings& findings) {
   const Format format = complete_schema(to, is_tensorflow(model) ? &kTfRequest : &kOipRequest);
   const Signature& signature = choose_signature(model, arguments.signature_name);
   Contents contents = {{make_sample(signature, sample_options(arguments))}};
-  const Schema& holder = format.schema->file && format.schema->file->records != nullptr ? *format.schema->file->records : *format.schema;
-  if (is_tensorflow(model) && signature.name != "serving_default" && holder.capacity.fields.contains(Meaning::kSignatureName)) {
+  const Schema& holder = format.schema->file && format.schema->file->records != nullptr
+                             ? *format.schema->file->records
+                             : *format.schema;
+  if (is_tensorflow(model) && signature.name != "serving_default" &&
+      holder.capacity.fields.contains(Meaning::kSignatureName)) {
     contents.documents[0].set_field(Meaning::kSignatureName, "signature_name", signature.name);
   }
-  for (const std::string& assignment : arguments.set) set_field(contents, *format.schema, assignment);
+  for (const std::string& assignment : arguments.set)
+    set_field(contents, *format.schema, assignment);
   check_signature(contents, signature, findings);
   WriteOptions options = write_options(arguments, format);
   options.selected = true;
   const Emitter emit = prepare_output(std::move(contents), format, options, findings);
   if (std::ranges::count(findings.all(), Rule::kWidened, &Finding::rule) > 0) {
-    refuse(Rule::kDtypeMismatch, {}, "the model would refuse the wider dtype", "choose another format with --to");
+    refuse(Rule::kDtypeMismatch, {}, "the model would refuse the wider dtype",
+           "choose another format with --to");
   }
   if (!findings.has_errors()) deliver(arguments, emit);
 }

@@ -12,7 +12,9 @@ Exit signature_command(const Arguments& arguments) {
     std::vector<Signature> signatures;
     file.attempt([&] {
       const Model& model = file.reading.model.value();
-      signatures = arguments.signature_name ? std::vector{choose_signature(model, arguments.signature_name)} : model.signatures;
+      signatures = arguments.signature_name
+                       ? std::vector{choose_signature(model, arguments.signature_name)}
+                       : model.signatures;
     });
     file.print_all();
     if (arguments.json) {

@@ -16,9 +16,12 @@ namespace fs = std::filesystem;
 
 bool is_worth_checking(const fs::path& path, const Arguments& arguments) {
   const Format format = format_of_path(path.native());
-  if (!format.encoding || (format.schema != nullptr && format.schema->file->read == nullptr)) return false;
+  if (!format.encoding || (format.schema != nullptr && format.schema->file->read == nullptr))
+    return false;
   if (format.schema == &kRaw && !arguments.dtype) return false;
-  const auto is_model_name = [&](const ModelFormat* model) { return path.filename() == model->name_ending; };
+  const auto is_model_name = [&](const ModelFormat* model) {
+    return path.filename() == model->name_ending;
+  };
   std::error_code ignored;
   return std::ranges::none_of(all_model_formats(), is_model_name) &&
          !(arguments.signature && fs::equivalent(path, *arguments.signature, ignored));
@@ -27,7 +30,9 @@ bool is_worth_checking(const fs::path& path, const Arguments& arguments) {
 // Hidden files and folders, and models, are passed over.
 void walk(const fs::path& folder, const Arguments& arguments, std::vector<std::string>& paths) {
   std::vector<fs::directory_entry> entries(fs::directory_iterator(folder), {});
-  std::ranges::sort(entries, {}, [](const fs::directory_entry& entry) -> const std::string& { return entry.path().native(); });
+  std::ranges::sort(entries, {}, [](const fs::directory_entry& entry) -> const std::string& {
+    return entry.path().native();
+  });
   for (const fs::directory_entry& entry : entries) {
     std::error_code ignored;
     if (entry.path().filename().native().starts_with('.')) continue;
@@ -48,16 +53,19 @@ bool find_files(const Arguments& arguments, std::vector<std::string>& paths) {
     fs::is_directory(operand, ignored) ? walk(operand, arguments, paths) : paths.push_back(operand);
     if (paths.size() > before) continue;
     all_found = false;
-    print_failure(Failure("there is no file to check in " + quote(operand), "a folder is searched for the extensions that `tenvert formats` lists"));
+    print_failure(Failure("there is no file to check in " + quote(operand),
+                          "a folder is searched for the extensions that `tenvert formats` lists"));
   }
   return all_found;
 }
 
-Loaded check_file(const std::string& path, const ReadOptions& options, EnumSet<Rule> ignored, const Checks& checks) {
+Loaded check_file(const std::string& path, const ReadOptions& options, EnumSet<Rule> ignored,
+                  const Checks& checks) {
   Loaded file(path, options, ignored);
   const Contents contents = std::move(file.reading.contents);
   checks.check_tensors(contents, file.findings);
-  checks.check_size(contents, file.reading.format, [&] { return file.size(); }, file.findings);
+  checks.check_size(
+      contents, file.reading.format, [&] { return file.size(); }, file.findings);
   return file;
 }
 
@@ -70,7 +78,8 @@ Exit validate_command(const Arguments& arguments) {
   options.plain_objects = false;
   EnumSet<Rule> ignored;
   for (const std::string& id : arguments.ignore) ignored.insert(parse_rule(id));
-  const ReportFormat& report = *std::ranges::find(all_report_formats(), arguments.json ? "json" : arguments.report, &ReportFormat::name);
+  const ReportFormat& report = *std::ranges::find(
+      all_report_formats(), arguments.json ? "json" : arguments.report, &ReportFormat::name);
 
   std::vector<std::string> paths;
   Exit status = find_files(arguments, paths) ? Exit::kDone : Exit::kTrouble;

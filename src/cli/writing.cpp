@@ -15,9 +15,12 @@ bool goes_to_terminal(const Arguments& arguments) {
 }  // namespace
 
 Format output_format(const Arguments& arguments) {
-  const Format format = complete_encoding(arguments.to ? parse_format(*arguments.to) : Format(), arguments.output);
-  if ((format.encoding == Encoding::kPb || format.encoding == Encoding::kOwn) && goes_to_terminal(arguments)) {
-    throw Failure(name_of(format) + " is binary, and standard output is a terminal", "name a file with -o, or use a pipe");
+  const Format format =
+      complete_encoding(arguments.to ? parse_format(*arguments.to) : Format(), arguments.output);
+  if ((format.encoding == Encoding::kPb || format.encoding == Encoding::kOwn) &&
+      goes_to_terminal(arguments)) {
+    throw Failure(name_of(format) + " is binary, and standard output is a terminal",
+                  "name a file with -o, or use a pipe");
   }
   return format;
 }
@@ -26,7 +29,9 @@ WriteOptions write_options(const Arguments& arguments, Format format) {
   if (arguments.compress && format.schema->name != "npz") {
     throw Failure("--compress is for npz only", "pipe other formats through gzip or zstd");
   }
-  WriteOptions options = {.pretty = arguments.pretty, .compress = arguments.compress, .selected = !arguments.select.empty()};
+  WriteOptions options = {.pretty = arguments.pretty,
+                          .compress = arguments.compress,
+                          .selected = !arguments.select.empty()};
   if (arguments.values) options.values = *arguments.values == "raw" ? Values::kRaw : Values::kTyped;
   return options;
 }

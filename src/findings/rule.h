@@ -38,7 +38,7 @@ enum class Rule {
   kWidened,
   kFilledValues,
   kReinterpreted,
-  
+
 };
 
 struct RuleInfo {

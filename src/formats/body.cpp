@@ -42,7 +42,8 @@ std::string read_string(const JsonValue& value, const std::string& path) {
   return std::string(value.text());
 }
 
-std::span<const JsonValue> read_array(JsonTree& tree, const JsonValue& value, const std::string& path) {
+std::span<const JsonValue> read_array(JsonTree& tree, const JsonValue& value,
+                                      const std::string& path) {
   if (!value.is_array()) refuse_type("an array", value, path);
   return tree.expand(value).items();
 }
@@ -50,7 +51,8 @@ std::span<const JsonValue> read_array(JsonTree& tree, const JsonValue& value, co
 Shape read_integers(JsonTree& tree, const JsonValue& value, const std::string& path) {
   const auto refuse_shape = [&](const JsonValue& found) {
     refuse(Rule::kBadShape, {path, found.offset()},
-           "expected an array of whole numbers, found " + found.describe(), "write it as in [1, 3]");
+           "expected an array of whole numbers, found " + found.describe(),
+           "write it as in [1, 3]");
   };
   if (!value.is_array()) refuse_shape(value);
   Shape numbers;
@@ -122,9 +124,10 @@ void warn_of_refused_dtypes(const Node& node, DTypeSet dtypes, std::string_view 
                             Findings& findings) {
   for (const auto& [place, tensor] : leaves(node)) {
     if (!dtypes.contains(tensor.dtype())) continue;
-    findings.warn(Rule::kUnsupportedDtype, place,
-                  fmt::format("{} refuses {} in JSON", server, name_of(tensor.dtype())),
-                  "send the binary form (-o FILE.pb), or use --cast if the model takes another dtype");
+    findings.warn(
+        Rule::kUnsupportedDtype, place,
+        fmt::format("{} refuses {} in JSON", server, name_of(tensor.dtype())),
+        "send the binary form (-o FILE.pb), or use --cast if the model takes another dtype");
   }
 }
 

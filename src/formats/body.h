@@ -30,7 +30,8 @@ DType dtype_named(std::span<const DTypeName> names, std::string_view name, const
 const JsonValue& required_member(const JsonValue& object, std::string_view key,
                                  const std::string& path);
 std::string read_string(const JsonValue& value, const std::string& path);
-std::span<const JsonValue> read_array(JsonTree& tree, const JsonValue& value, const std::string& path);
+std::span<const JsonValue> read_array(JsonTree& tree, const JsonValue& value,
+                                      const std::string& path);
 Shape read_integers(JsonTree& tree, const JsonValue& value, const std::string& path);
 
 // Reports keys that are repeated or not among `known`.

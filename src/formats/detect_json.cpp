@@ -35,7 +35,8 @@ bool is_vertex_value_key(std::string_view key) {
 
 bool has_vertex_keys(const JsonValue& object) {
   return std::ranges::any_of(object.members(), [](const JsonMember& member) {
-    return (member.name() == "dtype" && member.value.is_scalar()) || is_vertex_value_key(member.name());
+    return (member.name() == "dtype" && member.value.is_scalar()) ||
+           is_vertex_value_key(member.name());
   });
 }
 
@@ -52,12 +53,15 @@ struct CallSchemas {
   const Schema* tf;
 };
 
-const Schema* detect_call(const JsonValue& body, const JsonValue& tensors, const CallSchemas& schemas) {
+const Schema* detect_call(const JsonValue& body, const JsonValue& tensors,
+                          const CallSchemas& schemas) {
   std::span<const JsonValue> items = tensors.is_object() ? std::span(&tensors, 1) : tensors.items();
   // Some clients nest the list twice.
-  if (!items.empty() && !items[0].items().empty() && items[0].items()[0].is_object()) items = items[0].items();
+  if (!items.empty() && !items[0].items().empty() && items[0].items()[0].is_object())
+    items = items[0].items();
   if (std::ranges::any_of(items, is_oip_tensor)) return schemas.oip;
-  if (std::ranges::any_of(items, has_vertex_keys) || has_any(body, {"endpoint"})) return schemas.vertex;
+  if (std::ranges::any_of(items, has_vertex_keys) || has_any(body, {"endpoint"}))
+    return schemas.vertex;
   if (tensors.is_object() || tensors.is_scalar() || tensors.is_run()) return schemas.tf;
   if (items.empty()) {
     if (has_any(body, {"model_name", "modelName", "id"})) return schemas.oip;
@@ -76,21 +80,27 @@ const Schema* detect_call(const JsonValue& body, const JsonValue& tensors, const
 const Schema* detect_json(const JsonValue& value) {
   if (value.find("instances") != nullptr) return &kInstances;
   if (value.find("predictions") != nullptr) return &kPredictions;
-  for (const CallSchemas& schemas : {CallSchemas{"inputs", &kOipRequest, &kVertexRequest, &kTfRequest},
-                                     CallSchemas{"outputs", &kOipResponse, &kVertexResponse, &kTfResponse}}) {
-    if (const JsonValue* const tensors = value.find(schemas.key)) return detect_call(value, *tensors, schemas);
+  for (const CallSchemas& schemas :
+       {CallSchemas{"inputs", &kOipRequest, &kVertexRequest, &kTfRequest},
+        CallSchemas{"outputs", &kOipResponse, &kVertexResponse, &kTfResponse}}) {
+    if (const JsonValue* const tensors = value.find(schemas.key))
+      return detect_call(value, *tensors, schemas);
   }
   if (has_any(value, {"dataType", "data_type", "dims"})) return &kOnnx;
-  if (has_any(value, {"tensorValue", "tensor_value", "sequenceValue", "sequence_value"})) return &kOnnxOptional;
-  if (has_any(value, {"elemType", "elem_type", "tensorValues", "tensor_values"})) return &kOnnxSequence;
+  if (has_any(value, {"tensorValue", "tensor_value", "sequenceValue", "sequence_value"}))
+    return &kOnnxOptional;
+  if (has_any(value, {"elemType", "elem_type", "tensorValues", "tensor_values"}))
+    return &kOnnxSequence;
   const JsonValue* const dtype = value.find("dtype");
-  if (has_any(value, {"tensorShape", "tensor_shape"}) || (dtype != nullptr && dtype->text().starts_with("DT_"))) {
+  if (has_any(value, {"tensorShape", "tensor_shape"}) ||
+      (dtype != nullptr && dtype->text().starts_with("DT_"))) {
     return &kTf;
   }
   if (has_vertex_keys(value)) return &kVertex;
   const JsonValue* const parameters = value.find("parameters");
   const bool is_request = has_any(value, {"endpoint"});
-  if (parameters != nullptr && has_vertex_keys(*parameters)) return is_request ? &kVertexRequest : &kVertexResponse;
+  if (parameters != nullptr && has_vertex_keys(*parameters))
+    return is_request ? &kVertexRequest : &kVertexResponse;
   return is_request && value.members().size() == 1 ? &kVertexRequest : nullptr;
 }
 

@@ -19,18 +19,22 @@ std::string first_few(const std::vector<std::string>& names) {
   constexpr size_t kListed = 5;
   const auto listed = std::span(names).first(std::min(names.size(), kListed));
   return fmt::format("{}{}", fmt::join(listed, ", "),
-                     names.size() > kListed ? fmt::format(" and {} more", with_commas(names.size() - kListed)) : "");
+                     names.size() > kListed
+                         ? fmt::format(" and {} more", with_commas(names.size() - kListed))
+                         : "");
 }
 
 // Whether the node's own items are all tensors.
 bool is_flat(const Node& node) {
-  if (const auto* const list = node.get<List>()) return std::ranges::all_of(list->items, &Node::is<Tensor>);
+  if (const auto* const list = node.get<List>())
+    return std::ranges::all_of(list->items, &Node::is<Tensor>);
   const auto* const members = node.get<Struct>();
   return members == nullptr || std::ranges::all_of(*members, &Node::is<Tensor>, &Member::node);
 }
 
 bool is_readable(std::string_view text) {
-  return is_utf8(text) && std::ranges::none_of(text, [](char c) { return is_control(c) && !is_space(c); });
+  return is_utf8(text) &&
+         std::ranges::none_of(text, [](char c) { return is_control(c) && !is_space(c); });
 }
 
 class Fitter {
@@ -70,18 +74,21 @@ class Fitter {
   const std::vector<std::string>& names() const { return context_.options.model_names; }
   bool is_call() const { return context_.schema.role != Role::kData; }
   bool takes_name() const {
-    return !capacity_.positional && (is_call() || capacity_.tensor_name || capacity_.holds == Holds::kNamed);
+    return !capacity_.positional &&
+           (is_call() || capacity_.tensor_name || capacity_.holds == Holds::kNamed);
   }
 
   void warn(const std::string& what, std::string help = {}) {
     if (context_.options.selected) return;
-    context_.findings.warn(Rule::kLossy, {}, fmt::format("{} has no place for {}", target(), what), std::move(help));
+    context_.findings.warn(Rule::kLossy, {}, fmt::format("{} has no place for {}", target(), what),
+                           std::move(help));
   }
 
   void refuse_opaque(const Node& tree) const {
     for_each_terminal(tree, "", [&](const Node& node, const std::string& path) {
       if (!node.is<Opaque>()) return;
-      refuse(Rule::kLossy, {path, node.offset}, "opaque bytes survive only a plain change of encoding",
+      refuse(Rule::kLossy, {path, node.offset},
+             "opaque bytes survive only a plain change of encoding",
              "give the tensor a dtype and a shape, or leave it out with --select");
     });
   }
@@ -92,7 +99,8 @@ class Fitter {
     if (text && capacity_.positional) {
       JsonTree tree(*text);
       Findings findings;
-      Node node = NodeReader(tree, kServerDialect, {}, true, findings).read(tree.parse(0, text->size()).value);
+      Node node = NodeReader(tree, kServerDialect, {}, true, findings)
+                      .read(tree.parse(0, text->size()).value);
       if (findings.has_errors()) return warn("these parameters: " + findings.all()[0].message);
       document_.parameters = std::move(node);
     } else if (document_.parameters && !capacity_.positional) {
@@ -109,11 +117,13 @@ class Fitter {
     const std::string label = std::exchange(document_.name, "");
     const bool several = std::get<List>(root_.value).items.size() != 1;
     document_.positional = false;
-    if (several && capacity_.holds != Holds::kSequence && (is_call() || capacity_.holds != Holds::kTree)) {
+    if (several && capacity_.holds != Holds::kSequence &&
+        (is_call() || capacity_.holds != Holds::kTree)) {
       Struct members;
       for (Node& item : std::get<List>(payload.value).items) {
         const size_t index = members.size();
-        members.push_back({index < names().size() ? names()[index] : item_path(label, index), std::move(item)});
+        members.push_back(
+            {index < names().size() ? names()[index] : item_path(label, index), std::move(item)});
       }
       payload.value = std::move(members);
     }
@@ -123,26 +133,30 @@ class Fitter {
   Tensor in_known_dtype(const Tensor& tensor, const Place& place) const {
     const DType dtype = tensor.dtype();
     // TensorFlow and OIP have one type for text and bytes, and their servers take either form.
-    const bool untyped_text = document_.schema.starts_with("tf") || document_.schema.starts_with("oip");
-    if (dtype == DType::kBytes && untyped_text && is_json(context_.encoding) && context_.schema.json &&
-        document_.original.has_value() && !place.path.ends_with("_bytes") &&
+    const bool untyped_text =
+        document_.schema.starts_with("tf") || document_.schema.starts_with("oip");
+    if (dtype == DType::kBytes && untyped_text && is_json(context_.encoding) &&
+        context_.schema.json && document_.original.has_value() && !place.path.ends_with("_bytes") &&
         !find_element<std::string_view>(tensor, std::not_fn(is_readable))) {
       return tensor.viewed_as({DType::kString, tensor.shape()});
     }
     if (capacity_.dtypes.contains(dtype)) return tensor;
     const auto wider = widen_within(dtype, capacity_.dtypes);
     if (!wider) {
-      refuse(Rule::kLossy, place, fmt::format("{} has no dtype that holds {}", target(), name_of(dtype)),
+      refuse(Rule::kLossy, place,
+             fmt::format("{} has no dtype that holds {}", target(), name_of(dtype)),
              "write a format that has it, such as npz or onnx, or leave it out with --select");
     }
     context_.findings.warn(Rule::kWidened, place,
-                           fmt::format("{} has no {}, so the same values are written as {}", target(), name_of(dtype), name_of(*wider)),
+                           fmt::format("{} has no {}, so the same values are written as {}",
+                                       target(), name_of(dtype), name_of(*wider)),
                            fmt::format("--cast {} does so without a warning", name_of(*wider)));
     return converted(tensor, *wider);
   }
 
   void drop_name() {
-    if (!document_.name.empty()) warn("the name " + quote(document_.name), "--select it to drop the name without a warning");
+    if (!document_.name.empty())
+      warn("the name " + quote(document_.name), "--select it to drop the name without a warning");
     document_.name.clear();
   }
 
@@ -152,11 +166,13 @@ class Fitter {
       std::vector<std::string> paths;
       for (const Leaf& leaf : tensors) paths.push_back(quote(leaf.place.path));
       refuse(Rule::kSeveralTensors, {},
-             fmt::format("{} holds one tensor, and there are {}: {}", target(), with_commas(paths.size()), first_few(paths)),
+             fmt::format("{} holds one tensor, and there are {}: {}", target(),
+                         with_commas(paths.size()), first_few(paths)),
              fmt::format("pick one, as in --select {}, or write npz or safetensors", paths[0]));
     }
     if (tensors.empty()) {
-      if (!capacity_.may_be_empty) refuse(Rule::kEmptyInput, {}, "there is no tensor to write as " + target());
+      if (!capacity_.may_be_empty)
+        refuse(Rule::kEmptyInput, {}, "there is no tensor to write as " + target());
       root_ = {Empty{}};
       return;
     }
@@ -168,7 +184,8 @@ class Fitter {
 
   void fit_sequence() {
     drop_name();
-    if (root_.is<Struct>() || !is_flat(root_)) warn("names or nesting, so the tensors are listed in order");
+    if (root_.is<Struct>() || !is_flat(root_))
+      warn("names or nesting, so the tensors are listed in order");
     List list;
     for (const auto& [place, tensor] : leaves(root_)) list.items.push_back({tensor, place.offset});
     root_.value = std::move(list);
@@ -180,13 +197,15 @@ class Fitter {
       document_.name = context_.options.default_name;
     }
     // Rows that mix types and columns of records go into a REST body as they came.
-    if (capacity_.may_be_bare && document_.schema == context_.schema.name && document_.name.empty()) return;
+    if (capacity_.may_be_bare && document_.schema == context_.schema.name && document_.name.empty())
+      return;
     if (!is_flat(root_)) warn("nesting, so each tensor is named by its path");
     Struct members;
     std::set<std::string> seen;
     for (const auto& [place, tensor] : leaves(root_, std::exchange(document_.name, ""))) {
       if (!seen.insert(place.path).second) {
-        refuse(Rule::kLossy, place, "two tensors would both be named " + quote(place.path), "rename one of them");
+        refuse(Rule::kLossy, place, "two tensors would both be named " + quote(place.path),
+               "rename one of them");
       }
       members.push_back({place.path, {tensor, place.offset}});
     }
@@ -208,7 +227,8 @@ class Fitter {
     const bool same_schema = document_.schema == context_.schema.name;
     std::vector<std::string> dropped;
     std::erase_if(document_.fields, [&](const Field& field) {
-      const bool is_own = field.meaning == Meaning::kJsonMember || field.meaning == Meaning::kPrivate;
+      const bool is_own =
+          field.meaning == Meaning::kJsonMember || field.meaning == Meaning::kPrivate;
       if (capacity_.fields.contains(field.meaning) && (same_schema || !is_own)) return false;
       const std::string name = field.label();
       if (dropped.empty() || dropped.back() != name) dropped.push_back(name);

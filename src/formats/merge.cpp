@@ -13,21 +13,23 @@ namespace tenvert {
 namespace {
 
 bool is_call(const Source& source) {
-  return !source.name && std::ranges::none_of(source.contents.documents, [](const Document& document) {
-    return document.role == Role::kData;
-  });
+  return !source.name && std::ranges::none_of(
+                             source.contents.documents,
+                             [](const Document& document) { return document.role == Role::kData; });
 }
 
 Contents as_stream(std::vector<Source>& sources) {
   Contents stream = {{}, true};
-  for (Source& source : sources) std::ranges::move(source.contents.documents, std::back_inserter(stream.documents));
+  for (Source& source : sources)
+    std::ranges::move(source.contents.documents, std::back_inserter(stream.documents));
   return stream;
 }
 
 class Merger {
  public:
   Merger(const Capacity& capacity, Findings& findings)
-      : by_position_(capacity.positional || capacity.holds == Holds::kSequence), findings_(findings) {
+      : by_position_(capacity.positional || capacity.holds == Holds::kSequence),
+        findings_(findings) {
     merged_.positional = capacity.positional;
     merged_.edited = true;
   }
@@ -38,7 +40,8 @@ class Merger {
     Node node = documents.size() == 1 ? documents[0].payload() : source.contents.tree();
     const auto* const members = node.get<Struct>();
     if (source.name) {
-      add_named(*source.name, members != nullptr && members->size() == 1 ? (*members)[0].node : node);
+      add_named(*source.name,
+                members != nullptr && members->size() == 1 ? (*members)[0].node : node);
     } else if (members != nullptr) {
       for (const Member& member : *members) add_named(member.name, member.node);
     } else {
@@ -74,13 +77,15 @@ class Merger {
   void warn_of_own_name(const Source& source) {
     const Document& first = source.contents.documents.at(0);
     if (first.positional || first.name.empty() || first.name == source.stem) return;
-    findings_.warn(Rule::kLossy, {}, fmt::format("{} loses its own name, {}", quote(source.stem), quote(first.name)),
+    findings_.warn(Rule::kLossy, {},
+                   fmt::format("{} loses its own name, {}", quote(source.stem), quote(first.name)),
                    "to keep it, give the input as " + quote(first.name + "=FILE"));
   }
 
   void add_surroundings(const Document& document) {
     std::vector<Field> fields = document.fields;
-    if (document.parameters && !document.parameters->is<Empty>()) fields.push_back({Meaning::kPrivate, "parameters", ""});
+    if (document.parameters && !document.parameters->is<Empty>())
+      fields.push_back({Meaning::kPrivate, "parameters", ""});
     for (const Field& field : fields) {
       const auto same = std::ranges::find_if(merged_.fields, [&](const Field& other) {
         return other.meaning == field.meaning && other.name == field.name &&
@@ -89,7 +94,8 @@ class Merger {
       if (same == merged_.fields.end()) {
         merged_.fields.push_back(field);
       } else if (same->value != field.value) {
-        findings_.warn(Rule::kLossy, {}, "the inputs differ in " + field.label() + ", and the first is kept");
+        findings_.warn(Rule::kLossy, {},
+                       "the inputs differ in " + field.label() + ", and the first is kept");
       }
     }
   }
@@ -107,7 +113,8 @@ class Merger {
 Contents merge(std::vector<Source> sources, Format target, Findings& findings) {
   if (sources.size() == 1 && !sources[0].name) return std::move(sources[0].contents);
   const Schema& schema = *target.schema;
-  const bool holds_calls = target.encoding == Encoding::kJsonl || (schema.file && schema.file->records != nullptr);
+  const bool holds_calls =
+      target.encoding == Encoding::kJsonl || (schema.file && schema.file->records != nullptr);
   if (holds_calls && std::ranges::all_of(sources, is_call)) return as_stream(sources);
   Merger merger(schema.capacity, findings);
   for (const Source& source : sources) merger.add(source);

@@ -25,7 +25,8 @@ const FieldDescriptor& MessageView::descriptor(int field) const {
 }
 
 std::string MessageView::name(int field) const {
-  return std::string(decoded_.snake_case ? descriptor(field).name() : descriptor(field).json_name());
+  return std::string(decoded_.snake_case ? descriptor(field).name()
+                                         : descriptor(field).json_name());
 }
 
 Place MessageView::place(int field, std::optional<size_t> index) const {
@@ -104,7 +105,8 @@ Tensor MessageView::values_as(int field, DType dtype) const {
 
 Tensor MessageView::typed_tensor(int field, const TensorType& type) const {
   const Tensor flat = values_as(field, type.dtype());
-  if (flat.count() != type.count()) require_value_count(type, type.count(), flat.count(), place(field));
+  if (flat.count() != type.count())
+    require_value_count(type, type.count(), flat.count(), place(field));
   if (const Shape* nested = nesting(); nested != nullptr && *nested != type.shape()) {
     refuse(Rule::kBadShape, place(field),
            fmt::format("the shape is {}, but the values are nested as {}",

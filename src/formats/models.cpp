@@ -17,8 +17,9 @@ namespace {
 
 namespace fs = std::filesystem;
 
-constexpr std::array kModelFormats = {&kSavedModel,   &kSavedModelText, &kOnnxModel,      &kTfMetadata,
-                                      &kTritonConfig, &kOipMetadata,    &kSignatureReport};
+constexpr std::array kModelFormats = {&kSavedModel,     &kSavedModelText, &kOnnxModel,
+                                      &kTfMetadata,     &kTritonConfig,   &kOipMetadata,
+                                      &kSignatureReport};
 
 template <class Predicate>
 const ModelFormat* find_model_format(Predicate matches) {
@@ -40,32 +41,39 @@ std::optional<std::string> model_file_in(const fs::path& folder) {
 std::span<const ModelFormat* const> all_model_formats() { return kModelFormats; }
 
 const ModelFormat* sniff_model(const Input& input) {
-  const ModelFormat* const by_content = find_model_format(
-      [&](const ModelFormat* format) { return format->sniff != nullptr && format->sniff(input.bytes()); });
+  const ModelFormat* const by_content = find_model_format([&](const ModelFormat* format) {
+    return format->sniff != nullptr && format->sniff(input.bytes());
+  });
   if (by_content != nullptr) return by_content;
   // A damaged model, unless it is a tensor with a misleading name.
-  const ModelFormat* const by_name = find_model_format([name = lowercase(input.path)](const ModelFormat* format) {
-    return !format->name_ending.empty() && name.ends_with(format->name_ending);
-  });
+  const ModelFormat* const by_name =
+      find_model_format([name = lowercase(input.path)](const ModelFormat* format) {
+        return !format->name_ending.empty() && name.ends_with(format->name_ending);
+      });
   Findings findings;
-  const bool is_damaged = by_name != nullptr && !findings.attempt([&] { by_name->read(input.bytes(), findings); });
+  const bool is_damaged =
+      by_name != nullptr && !findings.attempt([&] { by_name->read(input.bytes(), findings); });
   return is_damaged ? by_name : nullptr;
 }
 
 const ModelFormat* sniff_model(const JsonValue& value) {
-  return find_model_format(
-      [&](const ModelFormat* format) { return format->sniff_json != nullptr && format->sniff_json(value); });
+  return find_model_format([&](const ModelFormat* format) {
+    return format->sniff_json != nullptr && format->sniff_json(value);
+  });
 }
 
 void require_model_wanted(const ModelFormat& format, const ReadOptions& options) {
   if (options.models) return;
-  refuse(Rule::kUnknownFormat, {}, fmt::format("this is {}, not a file of tensors", format.description),
-         "show the model's inputs with `tenvert signature`, or check requests against it with --signature");
+  refuse(Rule::kUnknownFormat, {},
+         fmt::format("this is {}, not a file of tensors", format.description),
+         "show the model's inputs with `tenvert signature`, or check requests against it with "
+         "--signature");
 }
 
 Model make_model(const ModelFormat& format, std::vector<Signature> signatures) {
   if (signatures.empty()) {
-    refuse(Rule::kMissingField, {}, "the model has no signature", "export it again with a serving signature");
+    refuse(Rule::kMissingField, {}, "the model has no signature",
+           "export it again with a serving signature");
   }
   return {format.name, std::move(signatures)};
 }

@@ -30,9 +30,9 @@ bool opens_with_bracket(Bytes text) { return text.starts_with('{') || text.start
 // A bare value, or JSON behind a comment or a code fence, which the parser then explains.
 bool may_be_json(const Input& input) {
   const Bytes start = content_of(input.bytes()).substr(0, kSniffedBytes);
-  return is_json(format_of_path(input.path).encoding.value_or(Encoding::kOwn)) || is_digit(start[0]) ||
-         start[0] == '-' || start[0] == '"' || start.starts_with("true") || start.starts_with("false") ||
-         start.starts_with("NaN") || start.starts_with("Infinity") ||
+  return is_json(format_of_path(input.path).encoding.value_or(Encoding::kOwn)) ||
+         is_digit(start[0]) || start[0] == '-' || start[0] == '"' || start.starts_with("true") ||
+         start.starts_with("false") || start.starts_with("NaN") || start.starts_with("Infinity") ||
          start.find_first_of("{[") != Bytes::npos;
 }
 
@@ -42,15 +42,16 @@ bool is_meant_as_raw(const ReadContext& context) {
   if (!options.dtype) return false;
   const bool by_name = format_of_path(context.input.path).schema == &kRaw;
   if (!by_name && is_textual(bytes) && opens_with_bracket(content_of(bytes))) return false;
-  return by_name ||
-         (options.shape && TensorType(*options.dtype, *options.shape).storage_size() == bytes.size());
+  return by_name || (options.shape &&
+                     TensorType(*options.dtype, *options.shape).storage_size() == bytes.size());
 }
 
 const Schema* sniff_file_schema(const ReadContext& context) {
   if (is_meant_as_raw(context)) return &kRaw;
   const Bytes bytes = context.input.bytes();
   for (const Schema* schema : all_schemas()) {
-    if (!bytes.empty() && schema->file && schema->file->sniff != nullptr && schema->file->sniff(bytes)) {
+    if (!bytes.empty() && schema->file && schema->file->sniff != nullptr &&
+        schema->file->sniff(bytes)) {
       return schema;
     }
   }
@@ -63,7 +64,8 @@ Encoding sniff_encoding(const ReadContext& context) {
   const Bytes content = content_of(bytes);
   if (!is_textual(bytes)) {
     // A proto cannot open with a bracket, but with a newline and then the same byte as a length.
-    const bool is_json = opens_with_bracket(content) && (bytes[0] != '\n' || !is_sound_message(bytes));
+    const bool is_json =
+        opens_with_bracket(content) && (bytes[0] != '\n' || !is_sound_message(bytes));
     return is_json ? Encoding::kJson : Encoding::kPb;
   }
   if (opens_with_bracket(content) || starts_with_event(content)) return Encoding::kJson;
@@ -73,7 +75,8 @@ Encoding sniff_encoding(const ReadContext& context) {
 }
 
 void read_own_format(const Schema& schema, const ReadContext& context, Reading& reading) {
-  if (schema.file->read == nullptr) throw Failure(std::string(schema.name) + " is only written, never read");
+  if (schema.file->read == nullptr)
+    throw Failure(std::string(schema.name) + " is only written, never read");
   reading.format = {&schema, Encoding::kOwn};
   reading.contents = schema.file->read(context);
   for (Document& document : reading.contents.documents) {
@@ -98,7 +101,8 @@ void read_any(const ReadContext& context, Reading& reading) {
   const bool detects = from.schema == nullptr && !from.encoding;
   const Schema* const schema = detects ? sniff_file_schema(context) : from.schema;
   if (schema != &kRaw && content_of(bytes).empty()) {
-    refuse(Rule::kEmptyInput, {}, bytes.empty() ? "the file is empty" : "the file is empty but for white space",
+    refuse(Rule::kEmptyInput, {},
+           bytes.empty() ? "the file is empty" : "the file is empty but for white space",
            "check the step that wrote it");
   }
   if (schema != nullptr && schema->file) return read_own_format(*schema, context, reading);

@@ -24,8 +24,8 @@ Document read_document(const Schema& schema, JsonTree& tree, const JsonValue& va
     refuse_error_reply(value);
   }
   if (!schema.json || (schema.json->is_protojson != nullptr && schema.json->is_protojson(value))) {
-    Decoded decoded =
-        decode_json(tree, value, schema.message->prototype(), UnknownFields::kReport, context.findings);
+    Decoded decoded = decode_json(tree, value, schema.message->prototype(), UnknownFields::kReport,
+                                  context.findings);
     return read_message(schema, decoded, context);
   }
   Document document = schema.json->read(tree, value, context);
@@ -34,8 +34,8 @@ Document read_document(const Schema& schema, JsonTree& tree, const JsonValue& va
   return document;
 }
 
-void read_stream(const Schema& schema, JsonTree& tree, const Entries& entries, const ReadContext& context,
-                 Contents& contents) {
+void read_stream(const Schema& schema, JsonTree& tree, const Entries& entries,
+                 const ReadContext& context, Contents& contents) {
   contents.stream = true;
   for (const auto& entry : entries) {
     // Lines that did not parse keep their places.
@@ -51,14 +51,16 @@ void read_stream(const Schema& schema, JsonTree& tree, const Entries& entries, c
 
 // A failed call may come before the first that succeeded.
 const Schema* detect_stream(const Entries& entries) {
-  const auto first = std::ranges::find_if(entries, [](const auto& entry) { return !entry.value.find("error"); });
+  const auto first =
+      std::ranges::find_if(entries, [](const auto& entry) { return !entry.value.find("error"); });
   if (first == entries.end()) refuse_error_reply(entries[0].value);
   return first == entries.end() ? nullptr : detect_json(first->value);
 }
 
 // The schema whose rows these lines are; null if each line is a document.
 const Schema* schema_of_rows(const Schema* stated, const JsonValue& line) {
-  if (stated == nullptr) return detect_json(line) == nullptr && !line.find("error") ? &kInstances : nullptr;
+  if (stated == nullptr)
+    return detect_json(line) == nullptr && !line.find("error") ? &kInstances : nullptr;
   const bool has_rows = stated->json && !stated->json->rows_key.empty();
   return has_rows && line.find(stated->json->rows_key) == nullptr ? stated : nullptr;
 }
@@ -72,7 +74,10 @@ Entries entries_of(const JsonValue& array) {
 class JsonFileReader {
  public:
   JsonFileReader(const ReadContext& context, Reading& reading)
-      : context_(context), reading_(reading), stated_(reading.format.schema), tree_(context.input.bytes()) {}
+      : context_(context),
+        reading_(reading),
+        stated_(reading.format.schema),
+        tree_(context.input.bytes()) {}
 
   void read() {
     const Bytes text = tree_.text();
@@ -84,7 +89,8 @@ class JsonFileReader {
                        (named_lines && text.substr(0, parsed.end).find('\n') == Bytes::npos);
     reading_.format.encoding = lines ? Encoding::kJsonl : Encoding::kJson;
     if (parsed.entries.empty()) {
-      if (!context_.findings.has_errors()) refuse(Rule::kEmptyInput, {}, "the stream holds no document");
+      if (!context_.findings.has_errors())
+        refuse(Rule::kEmptyInput, {}, "the stream holds no document");
       return;
     }
     context_.findings.attempt([&] { read_values(parsed, lines); });
@@ -102,7 +108,8 @@ class JsonFileReader {
 
   void keep_rows(const Schema& schema, Node root) {
     reading_.format = {&schema, Encoding::kJsonl};
-    reading_.contents.documents.push_back({.root = std::move(root), .role = schema.role, .schema = schema.name});
+    reading_.contents.documents.push_back(
+        {.root = std::move(root), .role = schema.role, .schema = schema.name});
   }
 
   void read_values(const JsonDocuments& parsed, bool lines) {
@@ -123,7 +130,8 @@ class JsonFileReader {
     reading_.format.schema = stated_ != nullptr ? stated_ : &detect(first);
     ReadContext context = context_;
     if (announces_binary(first)) context.payload = context_.input.content.slice(parsed.end);
-    reading_.contents.documents.push_back(read_document(*reading_.format.schema, tree_, first, context));
+    reading_.contents.documents.push_back(
+        read_document(*reading_.format.schema, tree_, first, context));
   }
 
   void read_documents(const Entries& entries) {
@@ -136,13 +144,16 @@ class JsonFileReader {
     if (const Schema* const schema = detect_json(value)) return *schema;
     refuse_error_reply(value);
     if (value.members().empty() || context_.options.plain_objects) return kPlain;
-    constexpr std::array<std::string_view, 4> kUsualKeys = {"instances", "predictions", "inputs", "outputs"};
+    constexpr std::array<std::string_view, 4> kUsualKeys = {"instances", "predictions", "inputs",
+                                                            "outputs"};
     std::string help = "to check it as named arrays, add --from plain";
     for (const JsonMember& member : value.members()) {
       const auto meant = nearest(member.name(), kUsualKeys);
-      if (meant && meant != member.name()) help = "did you mean " + quote(*meant) + " for " + quote(member.name()) + "?";
+      if (meant && meant != member.name())
+        help = "did you mean " + quote(*meant) + " for " + quote(member.name()) + "?";
     }
-    refuse(Rule::kUnknownFormat, {"", value.offset()}, "the keys of this object fit no schema of a tensor or a request", help);
+    refuse(Rule::kUnknownFormat, {"", value.offset()},
+           "the keys of this object fit no schema of a tensor or a request", help);
   }
 
   const ReadContext& context_;
@@ -153,6 +164,8 @@ class JsonFileReader {
 
 }  // namespace
 
-void read_json_file(const ReadContext& context, Reading& reading) { JsonFileReader(context, reading).read(); }
+void read_json_file(const ReadContext& context, Reading& reading) {
+  JsonFileReader(context, reading).read();
+}
 
 }  // namespace tenvert

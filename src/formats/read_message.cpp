@@ -31,7 +31,10 @@ Candidate assess(const Schema& schema, Encoding encoding, Bytes bytes) {
   const WireSurvey survey = survey_wire(bytes, type);
   const int usual = schema.message->usual_field;
   const size_t strangers = survey.strangers + (usual != 0 && !survey.has_top_field(usual) ? 1 : 0);
-  return {&schema, {survey.known == 0 ? SIZE_MAX : strangers, survey.oddities}, survey.known, !survey.fault};
+  return {&schema,
+          {survey.known == 0 ? SIZE_MAX : strangers, survey.oddities},
+          survey.known,
+          !survey.fault};
 }
 
 std::vector<Candidate> best_by_structure(Encoding encoding, Bytes bytes) {
@@ -40,14 +43,16 @@ std::vector<Candidate> best_by_structure(Encoding encoding, Bytes bytes) {
     if (schema->message) candidates.push_back(assess(*schema, encoding, bytes));
   }
   const auto least = std::ranges::min(candidates, {}, &Candidate::demerits).demerits;
-  std::erase_if(candidates, [&](const Candidate& candidate) { return candidate.demerits != least; });
+  std::erase_if(candidates,
+                [&](const Candidate& candidate) { return candidate.demerits != least; });
   return candidates;
 }
 
 bool is_plausible(const Candidate& candidate, Encoding encoding, const Input& input) {
   const size_t strangers = candidate.demerits.first;
   if (candidate.known == 0) return false;
-  if (format_of_path(input.path).encoding == encoding && strangers <= candidate.known + 1) return true;
+  if (format_of_path(input.path).encoding == encoding && strangers <= candidate.known + 1)
+    return true;
   return candidate.parses ? strangers <= candidate.known : strangers + 1 < candidate.known;
 }
 
@@ -65,8 +70,8 @@ struct Trial {
 
 Document read_as(const Schema& schema, Encoding encoding, const ReadContext& context) {
   const auto decode = encoding == Encoding::kPb ? decode_binary : decode_text;
-  Decoded decoded =
-      decode(context.input.bytes(), schema.message->prototype(), UnknownFields::kReport, context.findings);
+  Decoded decoded = decode(context.input.bytes(), schema.message->prototype(),
+                           UnknownFields::kReport, context.findings);
   return read_message(schema, decoded, context);
 }
 
@@ -83,14 +88,17 @@ Trial try_reading(const Schema& schema, Encoding encoding, const ReadContext& co
   std::vector<std::string> readings;
   for (const Trial& trial : trials) {
     const size_t more = trial.tensors.size() - 1;
-    readings.push_back(fmt::format("{} ({}{})", trial.schema->name, trial.tensors[0].tensor.type().describe(),
+    readings.push_back(fmt::format("{} ({}{})", trial.schema->name,
+                                   trial.tensors[0].tensor.type().describe(),
                                    more == 0 ? "" : fmt::format(" and {} more", more)));
   }
-  refuse(Rule::kAmbiguousFormat, {}, fmt::format("the bytes read equally well as {}", fmt::join(readings, " and as ")),
+  refuse(Rule::kAmbiguousFormat, {},
+         fmt::format("the bytes read equally well as {}", fmt::join(readings, " and as ")),
          fmt::format("say which with --from, as in --from {}", trials[0].schema->name));
 }
 
-Trial best_by_validity(const std::vector<Candidate>& candidates, Encoding encoding, const ReadContext& context) {
+Trial best_by_validity(const std::vector<Candidate>& candidates, Encoding encoding,
+                       const ReadContext& context) {
   std::vector<Trial> trials;
   for (const Candidate& candidate : candidates) {
     Trial trial = try_reading(*candidate.schema, encoding, context);
@@ -101,7 +109,8 @@ Trial best_by_validity(const std::vector<Candidate>& candidates, Encoding encodi
   const auto tf = std::ranges::find(trials, &kTf, &Trial::schema);
   if (trials[0].merit() == 0) return std::move(tf != trials.end() ? *tf : trials[0]);
   for (const Trial& other : std::span(trials).subspan(1)) {
-    if (!std::ranges::equal(trials[0].tensors, other.tensors, identical, &Leaf::tensor, &Leaf::tensor)) {
+    if (!std::ranges::equal(trials[0].tensors, other.tensors, identical, &Leaf::tensor,
+                            &Leaf::tensor)) {
       refuse_ambiguity(trials);
     }
   }
@@ -118,7 +127,8 @@ void read_message_file(Encoding encoding, const ReadContext& context, Reading& r
   }
   const std::vector<Candidate> candidates = best_by_structure(encoding, context.input.bytes());
   if (!is_plausible(std::ranges::max(candidates, {}, &Candidate::known), encoding, context.input)) {
-    refuse(Rule::kUnknownFormat, {}, "the content is in none of the formats that `tenvert formats` lists",
+    refuse(Rule::kUnknownFormat, {},
+           "the content is in none of the formats that `tenvert formats` lists",
            "name its format with --from; for raw values, give --dtype and --shape");
   }
   reading.format.encoding = encoding;
@@ -129,9 +139,10 @@ void read_message_file(Encoding encoding, const ReadContext& context, Reading& r
 }
 
 bool is_sound_message(Bytes bytes) {
-  return std::ranges::any_of(best_by_structure(Encoding::kPb, bytes), [](const Candidate& candidate) {
-    return candidate.parses && candidate.demerits == std::pair<size_t, size_t>(0, 0);
-  });
+  return std::ranges::any_of(
+      best_by_structure(Encoding::kPb, bytes), [](const Candidate& candidate) {
+        return candidate.parses && candidate.demerits == std::pair<size_t, size_t>(0, 0);
+      });
 }
 
 }  // namespace tenvert

@@ -20,7 +20,8 @@ class ReportReader {
 
   Signature read_signature(const JsonValue& value, const std::string& path) {
     // People edit these files, and a misspelt key would switch a check off.
-    check_keys(value, std::to_array<std::string_view>({"name", "inputs", "outputs", "max_batch"}), path, findings_);
+    check_keys(value, std::to_array<std::string_view>({"name", "inputs", "outputs", "max_batch"}),
+               path, findings_);
     Signature signature = {text_of(value, "name", path), read_specs(value, "inputs", path),
                            read_specs(value, "outputs", path)};
     if (const JsonValue* const most = value.find("max_batch")) {
@@ -31,7 +32,8 @@ class ReportReader {
   }
 
  private:
-  static std::string text_of(const JsonValue& object, std::string_view key, const std::string& path) {
+  static std::string text_of(const JsonValue& object, std::string_view key,
+                             const std::string& path) {
     const JsonValue* const value = object.find(key);
     return value != nullptr ? read_string(*value, member_path(path, key)) : "";
   }
@@ -39,28 +41,35 @@ class ReportReader {
   static int64_t read_size(const JsonValue& value, const std::string& path) {
     const int64_t size = to_integer<int64_t>(value.text()).value_or(kAnySize - 1);
     if (size < kAnySize) {
-      refuse(Rule::kBadShape, {path, value.offset()}, "expected a size, found " + value.describe(), "-1 means any size");
+      refuse(Rule::kBadShape, {path, value.offset()}, "expected a size, found " + value.describe(),
+             "-1 means any size");
     }
     return size;
   }
 
-  std::vector<TensorSpec> read_specs(const JsonValue& signature, std::string_view key, const std::string& parent) {
+  std::vector<TensorSpec> read_specs(const JsonValue& signature, std::string_view key,
+                                     const std::string& parent) {
     std::vector<TensorSpec> specs;
     const JsonValue* const list = signature.find(key);
     if (list == nullptr) return specs;
     const std::string path = member_path(parent, key);
-    for (const JsonValue& item : read_array(tree_, *list, path)) specs.push_back(read_spec(item, item_path(path, specs.size())));
+    for (const JsonValue& item : read_array(tree_, *list, path))
+      specs.push_back(read_spec(item, item_path(path, specs.size())));
     return specs;
   }
 
   TensorSpec read_spec(const JsonValue& value, const std::string& path) {
-    TensorSpec spec = {read_string(required_member(value, "name", path), member_path(path, "name"))};
-    check_keys(value, std::to_array<std::string_view>({"name", "dtype", "shape", "optional", "kind"}), path, findings_);
+    TensorSpec spec = {
+        read_string(required_member(value, "name", path), member_path(path, "name"))};
+    check_keys(value,
+               std::to_array<std::string_view>({"name", "dtype", "shape", "optional", "kind"}),
+               path, findings_);
     spec.kind = text_of(value, "kind", path);
     if (const JsonValue* const dtype = value.find("dtype")) {
       std::vector<DTypeName> names;
       for (const DTypeInfo& entry : all_dtypes()) names.push_back({entry.name, entry.dtype});
-      spec.dtype = dtype_named(names, text_of(value, "dtype", path), {member_path(path, "dtype"), dtype->offset()});
+      spec.dtype = dtype_named(names, text_of(value, "dtype", path),
+                               {member_path(path, "dtype"), dtype->offset()});
     }
     if (const JsonValue* const optional = value.find("optional")) {
       if (optional->kind() != JsonKind::kBool) {
@@ -73,7 +82,8 @@ class ReportReader {
       const std::string at = member_path(path, "shape");
       spec.shape.emplace();
       for (const JsonValue& size : read_array(tree_, *shape, at)) {
-        spec.shape->push_back(size.is_string() ? Dimension(std::string(size.text())) : read_size(size, at));
+        spec.shape->push_back(size.is_string() ? Dimension(std::string(size.text()))
+                                               : read_size(size, at));
       }
     }
     return spec;
@@ -83,10 +93,12 @@ class ReportReader {
   Findings& findings_;
 };
 
-std::vector<Signature> read_signature_report(JsonTree& tree, const JsonValue& report, Findings& findings) {
+std::vector<Signature> read_signature_report(JsonTree& tree, const JsonValue& report,
+                                             Findings& findings) {
   std::vector<Signature> signatures;
   for (const JsonValue& value : required_member(report, "signatures", "").items()) {
-    signatures.push_back(ReportReader(tree, findings).read_signature(value, item_path("signatures", signatures.size())));
+    signatures.push_back(ReportReader(tree, findings)
+                             .read_signature(value, item_path("signatures", signatures.size())));
   }
   return signatures;
 }

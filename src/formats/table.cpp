@@ -23,10 +23,13 @@ namespace tenvert {
 namespace {
 
 constexpr std::array kSchemas = {
-    &kVertex,      &kVertexRequest, &kVertexResponse, &kTf,          &kOnnx,
-    &kOnnxSequence, &kOnnxOptional,  &kTfRequest,      &kTfResponse,  &kOipRequest,
-    &kOipResponse, &kInstances,     &kPredictions,    &kPlain,       &kNpy,
-    &kNpz,         &kSafetensors,   &kRaw,            &kTfWarmup,    &kPng,
+    &kVertex,       &kVertexRequest, &kVertexResponse,
+    &kTf,           &kOnnx,          &kOnnxSequence,
+    &kOnnxOptional, &kTfRequest,     &kTfResponse,
+    &kOipRequest,   &kOipResponse,   &kInstances,
+    &kPredictions,  &kPlain,         &kNpy,
+    &kNpz,          &kSafetensors,   &kRaw,
+    &kTfWarmup,     &kPng,
 };
 
 const Schema* find_schema(std::string_view name) {
@@ -139,11 +142,10 @@ Format complete_encoding(Format to, std::string_view output_path) {
   if (!implied.encoding) {
     const std::string extension = std::filesystem::path(output_path).extension().string();
     const auto meant = nearest(extension, all_extensions());
-    throw Failure(
-        fmt::format("the extension of {} names no format", quote(output_path)),
-        fmt::format("{}name it with --to, as in --to {}:json",
-                    meant ? fmt::format("did you mean '{}'? Or ", *meant) : "",
-                    to.schema != nullptr ? to.schema->name : kVertex.name));
+    throw Failure(fmt::format("the extension of {} names no format", quote(output_path)),
+                  fmt::format("{}name it with --to, as in --to {}:json",
+                              meant ? fmt::format("did you mean '{}'? Or ", *meant) : "",
+                              to.schema != nullptr ? to.schema->name : kVertex.name));
   }
   if (to.schema == nullptr) return implied;
   if (implied.schema != nullptr) {

@@ -26,7 +26,8 @@ void for_each_document(Contents& contents, const WriteContext& context, Step ste
   for (size_t i = 0; i < contents.documents.size(); ++i) {
     Findings findings;
     findings.attempt([&] {
-      step(contents.documents[i], WriteContext{context.schema, context.encoding, context.options, findings});
+      step(contents.documents[i],
+           WriteContext{context.schema, context.encoding, context.options, findings});
     });
     context.findings.merge(findings, contents.prefix(i));
   }
@@ -36,7 +37,8 @@ Document as_one_document(Contents contents, const WriteContext& context) {
   if (contents.documents.size() == 1) return std::move(contents.documents[0]);
   if (context.schema.role != Role::kData) {
     refuse(Rule::kSeveralTensors, {},
-           fmt::format("{} holds one message, and there are {}", name_of(Format{&context.schema, context.encoding}),
+           fmt::format("{} holds one message, and there are {}",
+                       name_of(Format{&context.schema, context.encoding}),
                        with_commas(contents.documents.size())),
            "pick one, as in --select '[0]', or write jsonl or tf-warmup");
   }
@@ -65,21 +67,24 @@ Emitter prepare_json(Contents contents, const WriteContext& context) {
   std::vector<JsonBody> bodies;
   for_each_document(contents, context, [&](Document& document, const WriteContext& own) {
     const Document ready = fitted(std::move(document), own);
-    bodies.push_back(own.schema.json ? own.schema.json->write(ready, own) : draft_message(ready, own).json(own.findings));
+    bodies.push_back(own.schema.json ? own.schema.json->write(ready, own)
+                                     : draft_message(ready, own).json(own.findings));
   });
-  const JsonLayout layout = context.options.pretty && !lines ? JsonLayout::kPretty : JsonLayout::kCompact;
-  return [bodies = std::move(bodies), layout, as_array = contents.stream && !lines](const Sink& sink) {
-    JsonWriter json(sink, layout);
-    const auto write_bodies = [&] {
-      for (const JsonBody& body : bodies) {
-        body(json);
-        if (!as_array) json.end_line();
-      }
-    };
-    as_array ? json.array(write_bodies) : write_bodies();
-    if (as_array) json.end_line();
-    json.flush();
-  };
+  const JsonLayout layout =
+      context.options.pretty && !lines ? JsonLayout::kPretty : JsonLayout::kCompact;
+  return
+      [bodies = std::move(bodies), layout, as_array = contents.stream && !lines](const Sink& sink) {
+        JsonWriter json(sink, layout);
+        const auto write_bodies = [&] {
+          for (const JsonBody& body : bodies) {
+            body(json);
+            if (!as_array) json.end_line();
+          }
+        };
+        as_array ? json.array(write_bodies) : write_bodies();
+        if (as_array) json.end_line();
+        json.flush();
+      };
 }
 
 Emitter prepare_file(Contents contents, const WriteContext& context) {
@@ -88,42 +93,53 @@ Emitter prepare_file(Contents contents, const WriteContext& context) {
     return codec.write({{fitted(as_one_document(std::move(contents), context), context)}}, context);
   }
   for_each_document(contents, {*codec.records, Encoding::kPb, context.options, context.findings},
-                    [](Document& document, const WriteContext& own) { document = fitted(std::move(document), own); });
+                    [](Document& document, const WriteContext& own) {
+                      document = fitted(std::move(document), own);
+                    });
   return context.findings.has_errors() ? Emitter() : codec.write(contents, context);
 }
 
 }  // namespace
 
-Emitter prepare_output(Contents contents, Format format, const WriteOptions& options, Findings& findings) {
+Emitter prepare_output(Contents contents, Format format, const WriteOptions& options,
+                       Findings& findings) {
   const WriteContext context = {*format.schema, format.encoding.value(), options, findings};
   if (format.schema->file) return prepare_file(std::move(contents), context);
   if (is_json(context.encoding)) return prepare_json(std::move(contents), context);
-  Draft draft = draft_message(fitted(as_one_document(std::move(contents), context), context), context);
-  return context.encoding == Encoding::kPb ? std::move(draft).binary(findings) : std::move(draft).text(findings);
+  Draft draft =
+      draft_message(fitted(as_one_document(std::move(contents), context), context), context);
+  return context.encoding == Encoding::kPb ? std::move(draft).binary(findings)
+                                           : std::move(draft).text(findings);
 }
 
 void set_field(Contents& contents, const Schema& schema, std::string_view assignment) {
   const size_t equals = assignment.find('=');
   if (equals == std::string_view::npos) {
-    throw Failure("--set takes FIELD=TEXT, found " + quote(assignment), "write it as in --set model_name=resnet");
+    throw Failure("--set takes FIELD=TEXT, found " + quote(assignment),
+                  "write it as in --set model_name=resnet");
   }
   const std::string_view name = assignment.substr(0, equals);
   const std::string_view value = assignment.substr(equals + 1);
   if (!is_utf8(value)) throw Failure("the text for --set " + std::string(name) + " is not UTF-8");
-  const auto slots = schema.file && schema.file->records != nullptr ? schema.file->records->slots : schema.slots;
+  const auto slots =
+      schema.file && schema.file->records != nullptr ? schema.file->records->slots : schema.slots;
   const auto slot = std::ranges::find_if(slots, [&](const FieldSlot& candidate) {
-    return candidate.name == name || (candidate.meaning == Meaning::kSignatureName && name == "signature_name");
+    return candidate.name == name ||
+           (candidate.meaning == Meaning::kSignatureName && name == "signature_name");
   });
   if (slot == slots.end()) {
     std::vector<std::string_view> names(slots.size());
     std::ranges::transform(slots, names.begin(), &FieldSlot::name);
-    throw Failure(fmt::format("{} has no field {} to set", schema.name, quote(name)),
-                  names.empty() ? "name a request format with --to" : suggest(name, names, "its fields are"));
+    throw Failure(
+        fmt::format("{} has no field {} to set", schema.name, quote(name)),
+        names.empty() ? "name a request format with --to" : suggest(name, names, "its fields are"));
   }
   if (slot->name == "model_spec.version" && !value.empty() && !to_integer<int64_t>(value)) {
-    throw Failure("model_spec.version is a number, found " + quote(value), "for a label, set model_spec.version_label");
+    throw Failure("model_spec.version is a number, found " + quote(value),
+                  "for a label, set model_spec.version_label");
   }
-  for (Document& document : contents.documents) document.set_field(slot->meaning, slot->name, value);
+  for (Document& document : contents.documents)
+    document.set_field(slot->meaning, slot->name, value);
 }
 
 }  // namespace tenvert

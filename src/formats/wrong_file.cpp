@@ -21,14 +21,20 @@ constexpr std::string_view kSaveAsUtf8 =
     "save it as UTF-8, as with iconv -f UTF-16 -t UTF-8; in PowerShell, > writes UTF-16";
 constexpr std::string_view kNeverUnpickled =
     "pickles are never loaded; save the arrays with numpy.save or safetensors";
-constexpr std::string_view kDecodeImage = "decode it to an array first, and save that with numpy.save";
-constexpr std::string_view kSaveArrays = "load it with its own library, and save the arrays with numpy.savez";
+constexpr std::string_view kDecodeImage =
+    "decode it to an array first, and save that with numpy.save";
+constexpr std::string_view kSaveArrays =
+    "load it with its own library, and save the arrays with numpy.savez";
 
 constexpr std::array kStrangers = std::to_array<Stranger>({
-    {"version https://git-lfs", "a Git LFS pointer, not the file that it stands for", "run git lfs pull"},
+    {"version https://git-lfs", "a Git LFS pointer, not the file that it stands for",
+     "run git lfs pull"},
     {"\x1f\x8b", "compressed with gzip", "unpack it, as in: gunzip -c FILE | tenvert inspect -"},
-    {"\x28\xb5\x2f\xfd", "compressed with zstd", "unpack it, as in: zstd -dc FILE | tenvert inspect -"},
-    {"\xfd" "7zXZ", "compressed with xz", "unpack it, as in: xz -dc FILE | tenvert inspect -"},
+    {"\x28\xb5\x2f\xfd", "compressed with zstd",
+     "unpack it, as in: zstd -dc FILE | tenvert inspect -"},
+    {"\xfd"
+     "7zXZ",
+     "compressed with xz", "unpack it, as in: xz -dc FILE | tenvert inspect -"},
     {"\xff\xfe\0\0"sv, "UTF-32 text", "save it as UTF-8"},
     {"\0\0\xfe\xff"sv, "UTF-32 text", "save it as UTF-8"},
     {"\xff\xfe", "UTF-16 text", kSaveAsUtf8},
@@ -58,7 +64,8 @@ bool is_grpc_frame(Bytes bytes) {
   if (bytes.size() <= kHeaderSize || static_cast<uint8_t>(bytes[0]) > 1) return false;
   const size_t length = __builtin_bswap32(load<uint32_t>(bytes.data() + 1));
   const Bytes next = bytes.substr(std::min(kHeaderSize + length, bytes.size()));
-  return length > 0 && length <= bytes.size() - kHeaderSize && (next.empty() || next[0] == bytes[0]);
+  return length > 0 && length <= bytes.size() - kHeaderSize &&
+         (next.empty() || next[0] == bytes[0]);
 }
 
 }  // namespace

@@ -16,11 +16,16 @@ std::string index_of(const Tensor& tensor, size_t position) {
 
 Tensor cast_text(const Tensor& tensor, DType target, const Place& place) {
   if (is_text(tensor.dtype()) != is_text(target)) {
-    refuse(Rule::kLossy, place, fmt::format("{} cannot be cast to {}", name_of(tensor.dtype()), name_of(target)),
+    refuse(Rule::kLossy, place,
+           fmt::format("{} cannot be cast to {}", name_of(tensor.dtype()), name_of(target)),
            "--cast applies to every tensor; pick some with --select");
   }
-  const auto at = target == DType::kString ? find_element<std::string_view>(tensor, std::not_fn(is_utf8)) : std::nullopt;
-  if (at) refuse(Rule::kLossy, place, fmt::format("the bytes at index {} are not UTF-8", index_of(tensor, *at)));
+  const auto at = target == DType::kString
+                      ? find_element<std::string_view>(tensor, std::not_fn(is_utf8))
+                      : std::nullopt;
+  if (at)
+    refuse(Rule::kLossy, place,
+           fmt::format("the bytes at index {} are not UTF-8", index_of(tensor, *at)));
   return tensor.viewed_as({target, tensor.shape()});
 }
 
@@ -33,11 +38,16 @@ Tensor cast(const Tensor& tensor, DType target, Rounding rounding, const Place& 
   const Occurrences& faults = rounding == Rounding::kAllowed ? out_of_range : changed;
   if (faults.count == 0) return result;
   const bool is_outside = out_of_range.count > 0 && out_of_range.first == faults.first;
-  throw Refusal({rounding == Rounding::kAllowed ? Rule::kValueRange : Rule::kLossy, Severity::kError, place,
-                 fmt::format("{} at index {} {}", format_scalar(element_at(tensor, faults.first)), index_of(tensor, faults.first),
-                             is_outside ? fmt::format("is outside the range of {} ({})", name_of(target), describe_range(target))
-                                        : fmt::format("would become {} as {}", format_scalar(element_at(result, faults.first)), name_of(target))),
-                 out_of_range.count > 0 ? "choose a wider dtype" : "add --lossy to round", faults.count});
+  throw Refusal(
+      {rounding == Rounding::kAllowed ? Rule::kValueRange : Rule::kLossy, Severity::kError, place,
+       fmt::format("{} at index {} {}", format_scalar(element_at(tensor, faults.first)),
+                   index_of(tensor, faults.first),
+                   is_outside ? fmt::format("is outside the range of {} ({})", name_of(target),
+                                            describe_range(target))
+                              : fmt::format("would become {} as {}",
+                                            format_scalar(element_at(result, faults.first)),
+                                            name_of(target))),
+       out_of_range.count > 0 ? "choose a wider dtype" : "add --lossy to round", faults.count});
 }
 
 }  // namespace tenvert

@@ -35,14 +35,17 @@ struct Progress {
     for (const size_t position : later.found.first) {
       if (found.first.size() < kListedMismatches) found.first.push_back(position);
     }
-    if (later.worst_error > worst_error) std::tie(worst_error, found.worst) = std::pair(later.worst_error, later.found.worst);
+    if (later.worst_error > worst_error)
+      std::tie(worst_error, found.worst) = std::pair(later.worst_error, later.found.worst);
   }
 };
 
 template <class Number>
 void compare_numbers(std::span<const Number> a, std::span<const Number> b, size_t first,
                      const Tolerance& tolerance, Progress& progress) {
-  const auto is_nan = [](Number value) { return std::isnan(std::real(value)) || std::isnan(std::imag(value)); };
+  const auto is_nan = [](Number value) {
+    return std::isnan(std::real(value)) || std::isnan(std::imag(value));
+  };
   for (size_t i = 0; i < a.size(); ++i) {
     if (a[i] == b[i] || (is_nan(a[i]) && is_nan(b[i]))) continue;
     const auto error = std::abs(a[i] - b[i]);
@@ -52,7 +55,8 @@ void compare_numbers(std::span<const Number> a, std::span<const Number> b, size_
       continue;
     }
     progress.found.max_abs = std::max(progress.found.max_abs, static_cast<double>(error));
-    if (size != 0) progress.found.max_rel = std::max(progress.found.max_rel, static_cast<double>(error / size));
+    if (size != 0)
+      progress.found.max_rel = std::max(progress.found.max_rel, static_cast<double>(error / size));
     if (error > tolerance.atol + tolerance.rtol * size) progress.note(first + i, error);
   }
 }
@@ -65,42 +69,49 @@ std::vector<Exact> read_exact(const Tensor& tensor, size_t first, size_t count, 
   });
 }
 
-Progress compare_chunk(const Tensor& a, const Tensor& b, size_t first, size_t count, const Tolerance& tolerance,
-                       Scratch& scratch) {
+Progress compare_chunk(const Tensor& a, const Tensor& b, size_t first, size_t count,
+                       const Tolerance& tolerance, Scratch& scratch) {
   Progress progress;
   const auto compare_as = [&]<class Number>(DType dtype, Number /*zero*/) {
     compare_numbers(converted(a, dtype).read_as<Number>(first, count, scratch.input),
-                    converted(b, dtype).read_as<Number>(first, count, scratch.output), first, tolerance, progress);
+                    converted(b, dtype).read_as<Number>(first, count, scratch.output), first,
+                    tolerance, progress);
   };
-  const auto is_wide_integer = [](const Tensor& tensor) { return is_integer(tensor.dtype()) && item_size(tensor.dtype()) == 8; };
+  const auto is_wide_integer = [](const Tensor& tensor) {
+    return is_integer(tensor.dtype()) && item_size(tensor.dtype()) == 8;
+  };
   if (is_text(a.dtype())) {
     const auto left = a.read_as<std::string_view>(first, count, scratch.input);
     const auto right = b.read_as<std::string_view>(first, count, scratch.output);
     for (size_t i = 0; i < count; ++i) {
       if (left[i] != right[i]) progress.note(first + i, kUnbounded);
     }
-  } else if (a.dtype() == b.dtype() && a.read(first, count, scratch.input) == b.read(first, count, scratch.output)) {
+  } else if (a.dtype() == b.dtype() &&
+             a.read(first, count, scratch.input) == b.read(first, count, scratch.output)) {
     return progress;
   } else if (is_complex(a.dtype()) || is_complex(b.dtype())) {
     compare_as(DType::kComplex128, std::complex<double>());
   } else if (is_wide_integer(a) || is_wide_integer(b)) {
-    compare_numbers<Exact>(read_exact(a, first, count, scratch.input), read_exact(b, first, count, scratch.output),
-                           first, tolerance, progress);
+    compare_numbers<Exact>(read_exact(a, first, count, scratch.input),
+                           read_exact(b, first, count, scratch.output), first, tolerance, progress);
   } else {
     compare_as(DType::kFloat64, double());
   }
   return progress;
 }
 
-Difference compare_pair(const std::string& path, const Tensor& a, const Tensor& b, const Tolerance& tolerance) {
+Difference compare_pair(const std::string& path, const Tensor& a, const Tensor& b,
+                        const Tolerance& tolerance) {
   if (a.shape() != b.shape()) return {path, Status::kShape, a, b};
-  if (is_text(a.dtype()) != is_text(b.dtype()) || (a.dtype() != b.dtype() && !tolerance.ignore_dtype)) {
+  if (is_text(a.dtype()) != is_text(b.dtype()) ||
+      (a.dtype() != b.dtype() && !tolerance.ignore_dtype)) {
     return {path, Status::kDtype, a, b};
   }
   const Chunks chunks = {a.count(), size_t{32} << 10};
   std::vector<Progress> parts(chunks.count());
   parallel_for(parts.size(), [&](size_t chunk, Scratch& scratch) {
-    parts[chunk] = compare_chunk(a, b, chunks.first(chunk), chunks.length(chunk), tolerance, scratch);
+    parts[chunk] =
+        compare_chunk(a, b, chunks.first(chunk), chunks.length(chunk), tolerance, scratch);
   });
   Progress whole;
   for (const Progress& part : parts) whole.append(part);
@@ -109,9 +120,11 @@ Difference compare_pair(const std::string& path, const Tensor& a, const Tensor& 
 
 }  // namespace
 
-std::vector<Difference> compare(const std::vector<Leaf>& a, const std::vector<Leaf>& b, const Tolerance& tolerance) {
+std::vector<Difference> compare(const std::vector<Leaf>& a, const std::vector<Leaf>& b,
+                                const Tolerance& tolerance) {
   if (a.size() == 1 && b.size() == 1) {
-    return {compare_pair((a[0].place.path.empty() ? b : a)[0].place.path, a[0].tensor, b[0].tensor, tolerance)};
+    return {compare_pair((a[0].place.path.empty() ? b : a)[0].place.path, a[0].tensor, b[0].tensor,
+                         tolerance)};
   }
   std::multimap<std::string_view, size_t> unpaired;
   for (size_t i = 0; i < b.size(); ++i) unpaired.emplace(b[i].place.path, i);
@@ -128,7 +141,8 @@ std::vector<Difference> compare(const std::vector<Leaf>& a, const std::vector<Le
     unpaired.erase(partner);
   }
   for (size_t i = 0; i < b.size(); ++i) {
-    if (!paired[i]) differences.push_back({b[i].place.path, Status::kOnlyInB, std::nullopt, b[i].tensor});
+    if (!paired[i])
+      differences.push_back({b[i].place.path, Status::kOnlyInB, std::nullopt, b[i].tensor});
   }
   return differences;
 }

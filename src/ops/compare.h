@@ -31,6 +31,7 @@ struct Difference {
 };
 
 // Tensors pair by path, and two lone ones with each other.
-std::vector<Difference> compare(const std::vector<Leaf>& a, const std::vector<Leaf>& b, const Tolerance& tolerance);
+std::vector<Difference> compare(const std::vector<Leaf>& a, const std::vector<Leaf>& b,
+                                const Tolerance& tolerance);
 
 }  // namespace tenvert

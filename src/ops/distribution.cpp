@@ -19,7 +19,8 @@ void count_into_bins(std::span<const T> values, const Histogram& bins, std::span
   const auto size = static_cast<int>(counts.size());
   // Halves, since the whole width may not fit a double.
   const double half_low = bins.low / 2;
-  const double factor = std::min(size / (bins.high / 2 - half_low), std::numeric_limits<double>::max());
+  const double factor =
+      std::min(size / (bins.high / 2 - half_low), std::numeric_limits<double>::max());
   std::vector<uint32_t> tallies((counts.size() + 1) * kCopies);
   std::array<int, kBlockSize> slots{};
   for (; !values.empty(); values = values.subspan(std::min(kBlockSize, values.size()))) {
@@ -29,7 +30,8 @@ void count_into_bins(std::span<const T> values, const Histogram& bins, std::span
       const double last = place < size + 1.0 && place >= 0 ? size - 1 : size;
       slots[i] = static_cast<int>(place < last && place >= 0 ? place : last);
     }
-    for (size_t i = 0; i < length; ++i) ++tallies[static_cast<size_t>(slots[i]) * kCopies + i % kCopies];
+    for (size_t i = 0; i < length; ++i)
+      ++tallies[static_cast<size_t>(slots[i]) * kCopies + i % kCopies];
   }
   for (size_t i = 0; i < counts.size() * kCopies; ++i) counts[i / kCopies] += tallies[i];
 }
@@ -44,7 +46,9 @@ std::vector<size_t> top_of(const Tensor& values, size_t count) {
   size_t position = 0;
   find_element<T>(values, [&](T value) {
     const Entry entry = {value, position++};
-    if (std::isnan(static_cast<double>(value)) || (best.size() == count && !is_better(entry, best[0]))) return false;
+    if (std::isnan(static_cast<double>(value)) ||
+        (best.size() == count && !is_better(entry, best[0])))
+      return false;
     best.push_back(entry);
     std::ranges::push_heap(best, is_better);
     if (best.size() > count) {
@@ -62,8 +66,11 @@ std::vector<size_t> top_of(const Tensor& values, size_t count) {
 }  // namespace
 
 double Histogram::edge(size_t bin) const {
-  const double edge = low + (high / 2 - low / 2) / static_cast<double>(counts.size()) * static_cast<double>(bin) * 2;
-  return std::isfinite(edge) ? edge : std::lerp(low, high, static_cast<double>(bin) / static_cast<double>(counts.size()));
+  const double edge = low + (high / 2 - low / 2) / static_cast<double>(counts.size()) *
+                                static_cast<double>(bin) * 2;
+  return std::isfinite(edge)
+             ? edge
+             : std::lerp(low, high, static_cast<double>(bin) / static_cast<double>(counts.size()));
 }
 
 Histogram histogram(const Tensor& tensor, const Statistics& statistics, size_t most_bins) {
@@ -84,7 +91,8 @@ Histogram histogram(const Tensor& tensor, const Statistics& statistics, size_t m
   parallel_for(chunks.count(), [&](size_t chunk, Scratch& scratch) {
     std::vector<size_t> counts(bins.counts.size());
     visit_native(values.dtype(), [&]<class T>(T /*zero*/) {
-      const auto piece = values.read_as<T>(chunks.first(chunk), chunks.length(chunk), scratch.input);
+      const auto piece =
+          values.read_as<T>(chunks.first(chunk), chunks.length(chunk), scratch.input);
       with_best_isa([&] { count_into_bins(piece, scale, std::span(counts)); });
     });
     const std::lock_guard lock(mutex);
@@ -96,13 +104,15 @@ Histogram histogram(const Tensor& tensor, const Statistics& statistics, size_t m
 std::vector<size_t> top_positions(const Tensor& tensor, size_t count) {
   if (count == 0) return {};
   const Tensor values = measured_values(tensor);
-  return visit_native(values.dtype(), [&]<class T>(T /*zero*/) { return top_of<T>(values, count); });
+  return visit_native(values.dtype(),
+                      [&]<class T>(T /*zero*/) { return top_of<T>(values, count); });
 }
 
 uint32_t checksum(const Tensor& tensor) {
   uLong crc = 0;
   const auto add = [&](Bytes piece) {
-    if (!piece.empty()) crc = crc32_z(crc, reinterpret_cast<const Bytef*>(piece.data()), piece.size());
+    if (!piece.empty())
+      crc = crc32_z(crc, reinterpret_cast<const Bytef*>(piece.data()), piece.size());
   };
   if (is_text(tensor.dtype())) {
     tensor.for_each_text([&](std::string_view text) {

@@ -18,7 +18,8 @@ struct Moments {
 
   void append(const Moments& later) {
     if (later.count == 0) return;
-    const double share = static_cast<double>(later.count) / static_cast<double>(count + later.count);
+    const double share =
+        static_cast<double>(later.count) / static_cast<double>(count + later.count);
     const double shift = later.mean - mean;
     squares += later.squares + shift * share * static_cast<double>(count) * shift;
     mean += shift * share;
@@ -63,7 +64,9 @@ inline BlockMoments block_moments(std::span<const double> values) {
     least = low < least ? low : least;
     most = high > most ? high : most;
   });
-  const auto total = [](const Lanes& lanes) { return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]); };
+  const auto total = [](const Lanes& lanes) {
+    return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]);
+  };
   const double mean = total(sums) / std::max(total(counts), 1.0);
   Lanes squares = kZero;
   for_each_group([&](const Lanes& group) {

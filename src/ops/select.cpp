@@ -24,7 +24,8 @@ bool prune(Node& node, const std::string& path, const PathSet& paths) {
   if (auto* const list = node.get<List>()) {
     std::vector<Node> kept;
     for (size_t i = 0; i < list->items.size(); ++i) {
-      if (prune(list->items[i], item_path(path, i), paths)) kept.push_back(std::move(list->items[i]));
+      if (prune(list->items[i], item_path(path, i), paths))
+        kept.push_back(std::move(list->items[i]));
     }
     list->items = std::move(kept);
     return !list->items.empty();
@@ -32,7 +33,8 @@ bool prune(Node& node, const std::string& path, const PathSet& paths) {
   if (auto* const members = node.get<Struct>()) {
     Struct kept;
     for (Member& member : *members) {
-      if (prune(member.node, member_path(path, member.name), paths)) kept.push_back(std::move(member));
+      if (prune(member.node, member_path(path, member.name), paths))
+        kept.push_back(std::move(member));
     }
     *members = std::move(kept);
     return !members->empty();
@@ -48,7 +50,8 @@ std::string own_name(std::string_view path) {
 
 void stand_alone(Document& document) {
   const bool is_parameter = leaves(document.root).empty();
-  const Leaf only = is_parameter ? leaves(document.parameters.value()).at(0) : leaves(document.root).at(0);
+  const Leaf only =
+      is_parameter ? leaves(document.parameters.value()).at(0) : leaves(document.root).at(0);
   if (!document.root.is<Tensor>()) document.name = own_name(only.place.path);
   document.root = {only.tensor, only.place.offset};
   document.positional = false;
@@ -67,7 +70,9 @@ PathSet match_paths(const Node& tree, const std::string& pattern) {
     return !found.empty();
   };
   const auto globs = [](std::string glob) {
-    return [glob = std::move(glob)](const std::string& path) { return ::fnmatch(glob.c_str(), path.c_str(), 0) == 0; };
+    return [glob = std::move(glob)](const std::string& path) {
+      return ::fnmatch(glob.c_str(), path.c_str(), 0) == 0;
+    };
   };
   // Brackets are more often an index than a class of characters.
   const bool any = collect([&](const std::string& path) { return path == pattern; }) ||
@@ -88,7 +93,8 @@ PathSet select_paths(std::span<const Node> trees, std::span<const std::string> p
         if (!leaf.place.path.empty()) paths.push_back(leaf.place.path);
       }
       throw Failure("--select " + quote(pattern) + " matches no tensor",
-                    paths.empty() ? "the file has no named tensors" : suggest(pattern, paths, "the paths are"));
+                    paths.empty() ? "the file has no named tensors"
+                                  : suggest(pattern, paths, "the paths are"));
     }
     selected.merge(found);
   }
@@ -100,14 +106,17 @@ Contents keep_paths(Contents contents, const PathSet& paths) {
   for (size_t i = 0; i < contents.documents.size(); ++i) {
     Document& document = contents.documents[i];
     const std::string prefix = contents.prefix(i);
-    const bool in_root = prune(document.root, document.name.empty() ? prefix : member_path(prefix, document.name), paths);
-    if (document.parameters && !prune(*document.parameters, member_path(prefix, "parameters"), paths)) {
+    const bool in_root = prune(
+        document.root, document.name.empty() ? prefix : member_path(prefix, document.name), paths);
+    if (document.parameters &&
+        !prune(*document.parameters, member_path(prefix, "parameters"), paths)) {
       document.parameters.reset();
     }
     document.edited = true;
     if (in_root || document.parameters) kept.push_back(std::move(document));
   }
-  if (paths.size() == 1 && kept.size() == 1 && leaves(kept[0].tree()).size() == 1) stand_alone(kept[0]);
+  if (paths.size() == 1 && kept.size() == 1 && leaves(kept[0].tree()).size() == 1)
+    stand_alone(kept[0]);
   const bool stream = kept.size() > 1;
   return {std::move(kept), stream};
 }

@@ -21,19 +21,25 @@ bool fits(std::span<const int64_t> shape, std::span<const Dimension> wanted) {
 std::string shape_help(const Shape& shape, std::span<const Dimension> wanted) {
   Shape batched = shape;
   batched.insert(batched.begin(), 1);
-  if (fits(batched, wanted)) return fmt::format("add a batch dimension, to make it {}", format_shape(batched));
+  if (fits(batched, wanted))
+    return fmt::format("add a batch dimension, to make it {}", format_shape(batched));
   if (!shape.empty() && shape[0] == 1 && fits(std::span(shape).subspan(1), wanted)) {
     return "the model takes no batch dimension here; remove the leading 1";
   }
   Shape extended = shape;
   extended.push_back(1);
-  if (fits(extended, wanted)) return fmt::format("put each value in its own [ ], to make it {}", format_shape(extended));
+  if (fits(extended, wanted))
+    return fmt::format("put each value in its own [ ], to make it {}", format_shape(extended));
   if (shape.size() < 3) return "";
   Shape moved = shape;
   std::rotate(moved.end() - 3, moved.end() - 1, moved.end());
-  if (fits(moved, wanted)) return "this looks like NHWC, and the model takes NCHW; transpose it, since a reshape would scramble it";
+  if (fits(moved, wanted))
+    return "this looks like NHWC, and the model takes NCHW; transpose it, since a reshape would "
+           "scramble it";
   std::rotate(moved.end() - 3, moved.end() - 1, moved.end());
-  if (fits(moved, wanted)) return "this looks like NCHW, and the model takes NHWC; transpose it, since a reshape would scramble it";
+  if (fits(moved, wanted))
+    return "this looks like NCHW, and the model takes NHWC; transpose it, since a reshape would "
+           "scramble it";
   return "";
 }
 
@@ -49,17 +55,20 @@ class Checker {
 
   void check() {
     const Node& payload = document_.payload();
-    const std::string path = &payload == &document_.root ? document_.name : item_path(document_.name, 0);
+    const std::string path =
+        &payload == &document_.root ? document_.name : item_path(document_.name, 0);
     const auto* const list = document_.root.get<List>();
     if (payload.is<Invalid>()) return;
     if (const auto* const members = payload.get<Struct>()) {
       by_name(*members, "", path);
     } else if (list != nullptr && (document_.positional || specs_.size() > 1)) {
-      for (size_t i = 0; i < list->items.size(); ++i) by_position(i, list->items[i], item_path(document_.name, i));
+      for (size_t i = 0; i < list->items.size(); ++i)
+        by_position(i, list->items[i], item_path(document_.name, i));
     } else {
       match(signature_.find(document_.role, document_.name), document_.name, payload, path);
     }
-    if (document_.role != Role::kResponse || signature_.either_side) report_missing({"", payload.offset});
+    if (document_.role != Role::kResponse || signature_.either_side)
+      report_missing({"", payload.offset});
   }
 
  private:
@@ -69,7 +78,9 @@ class Checker {
       const TensorSpec* spec = signature_.find(document_.role, name);
       // --expect without names goes by position.
       if (spec == nullptr || spec->name.empty()) {
-        const auto next = std::ranges::find_if(specs_, [&](const TensorSpec& other) { return other.name.empty() && !is_given(other); });
+        const auto next = std::ranges::find_if(specs_, [&](const TensorSpec& other) {
+          return other.name.empty() && !is_given(other);
+        });
         spec = next == specs_.end() ? nullptr : &*next;
       }
       if (node.is<Struct>() && (spec == nullptr || spec->name.empty())) {
@@ -84,13 +95,17 @@ class Checker {
     if (node.is<Empty>()) return;
     if (index < specs_.size()) return match(&specs_[index], "", node, path);
     findings_.error(Rule::kUnexpectedInput, {path, node.offset},
-                    fmt::format("the model has {}, and this is number {}", counted(specs_.size(), noun_), index + 1),
+                    fmt::format("the model has {}, and this is number {}",
+                                counted(specs_.size(), noun_), index + 1),
                     "they are matched by position, in the order that `tenvert signature` prints");
   }
 
-  bool is_given(const TensorSpec& spec) const { return given_[static_cast<size_t>(&spec - specs_.data())]; }
+  bool is_given(const TensorSpec& spec) const {
+    return given_[static_cast<size_t>(&spec - specs_.data())];
+  }
 
-  void match(const TensorSpec* spec, const std::string& name, const Node& node, const std::string& path) {
+  void match(const TensorSpec* spec, const std::string& name, const Node& node,
+             const std::string& path) {
     if (spec != nullptr) {
       given_[static_cast<size_t>(spec - specs_.data())] = !node.is<Empty>();
       return check_node(*spec, node, path);
@@ -100,16 +115,20 @@ class Checker {
     if (name.empty() && node.is<Invalid>()) return;
     if (name.empty() && document_.role == Role::kResponse) return check_unnamed_output(node, path);
     if (name.empty() && !specs_.empty()) return;  // the missing names say it all
-    findings_.error(Rule::kUnexpectedInput, {path, node.offset}, fmt::format("the model has no {} {}", noun_, quote(name)),
+    findings_.error(Rule::kUnexpectedInput, {path, node.offset},
+                    fmt::format("the model has no {} {}", noun_, quote(name)),
                     suggest(name, names, fmt::format("its {}s are", noun_)));
   }
 
   // A server drops the name of a lone output.
   void check_unnamed_output(const Node& node, const std::string& path) {
     const auto* const tensor = node.get<Tensor>();
-    const auto suits = [&](const TensorSpec& spec) { return !spec.shape || fits(tensor->shape(), *spec.shape); };
+    const auto suits = [&](const TensorSpec& spec) {
+      return !spec.shape || fits(tensor->shape(), *spec.shape);
+    };
     if (tensor == nullptr || std::ranges::any_of(specs_, suits)) return;
-    findings_.error(Rule::kShapeMismatch, {path, node.offset}, "no output of the model has shape " + format_shape(tensor->shape()));
+    findings_.error(Rule::kShapeMismatch, {path, node.offset},
+                    "no output of the model has shape " + format_shape(tensor->shape()));
   }
 
   std::string subject(const TensorSpec& spec) const {
@@ -125,24 +144,31 @@ class Checker {
     } else if (!is_sequence && node.is<Tensor>()) {
       check_tensor(spec, *node.get<Tensor>(), place);
     } else {
-      const char* const found = node.is<List>() ? "a list of tensors" : node.is<Struct>() ? "a struct" : "other data";
-      findings_.error(Rule::kDtypeMismatch, place,
-                      fmt::format("{} must be {}, found {}", subject(spec), spec.describe(),
-                                  node.is<Tensor>() ? node.get<Tensor>()->type().describe() : found));
+      const char* const found = node.is<List>()     ? "a list of tensors"
+                                : node.is<Struct>() ? "a struct"
+                                                    : "other data";
+      findings_.error(
+          Rule::kDtypeMismatch, place,
+          fmt::format("{} must be {}, found {}", subject(spec), spec.describe(),
+                      node.is<Tensor>() ? node.get<Tensor>()->type().describe() : found));
     }
   }
 
   void check_tensor(const TensorSpec& spec, const Tensor& tensor, const Place& place) {
     if (spec.dtype && !spec.takes(tensor.dtype())) {
-      const bool castable = !is_text(tensor.dtype()) && !is_text(*spec.dtype) && tensor.dtype() != DType::kBool;
-      findings_.error(Rule::kDtypeMismatch, place,
-                      fmt::format("{} must be {}, found {}", subject(spec), name_of(*spec.dtype), name_of(tensor.dtype())),
-                      castable ? fmt::format("convert it with --cast {}", name_of(*spec.dtype)) : "");
+      const bool castable =
+          !is_text(tensor.dtype()) && !is_text(*spec.dtype) && tensor.dtype() != DType::kBool;
+      findings_.error(
+          Rule::kDtypeMismatch, place,
+          fmt::format("{} must be {}, found {}", subject(spec), name_of(*spec.dtype),
+                      name_of(tensor.dtype())),
+          castable ? fmt::format("convert it with --cast {}", name_of(*spec.dtype)) : "");
     }
     if (!spec.shape) return;
     if (!fits(tensor.shape(), *spec.shape)) {
       return findings_.error(Rule::kShapeMismatch, place,
-                             fmt::format("{} must have shape {}, found {}", subject(spec), spec.describe_shape(), format_shape(tensor.shape())),
+                             fmt::format("{} must have shape {}, found {}", subject(spec),
+                                         spec.describe_shape(), format_shape(tensor.shape())),
                              shape_help(tensor.shape(), *spec.shape));
     }
     for (size_t axis = 0; axis < tensor.ndim(); ++axis) {
@@ -159,7 +185,8 @@ class Checker {
     bind("the batch size", size, spec, place);
     if (size <= most) return;
     findings_.error(Rule::kShapeMismatch, place,
-                    fmt::format("{} is a batch of {}, and the model takes at most {}", subject(spec), size, most),
+                    fmt::format("{} is a batch of {}, and the model takes at most {}",
+                                subject(spec), size, most),
                     "split the request, or raise max_batch_size");
   }
 
@@ -167,7 +194,8 @@ class Checker {
     const auto& [first_size, first_spec] = sizes_.try_emplace(what, size, &spec).first->second;
     if (first_size == size) return;
     findings_.error(Rule::kShapeMismatch, place,
-                    fmt::format("{} is {} in {}, but {} in {}", what, size, subject(spec), first_size, subject(*first_spec)),
+                    fmt::format("{} is {} in {}, but {} in {}", what, size, subject(spec),
+                                first_size, subject(*first_spec)),
                     "it must be one size wherever it appears");
   }
 
@@ -176,7 +204,8 @@ class Checker {
     for (const TensorSpec& spec : specs_) {
       if (is_given(spec) || spec.optional) continue;
       findings_.error(Rule::kMissingInput, place, fmt::format("{} is missing", subject(spec)),
-                      unnamed ? "the model has several inputs, so each tensor needs its name" : "add it as " + spec.describe());
+                      unnamed ? "the model has several inputs, so each tensor needs its name"
+                              : "add it as " + spec.describe());
     }
   }
 
@@ -193,7 +222,8 @@ Dimension parse_dimension(std::string_view text) {
   if (text == "?" || text == "*" || text == "None") return kAnySize;
   if (const auto size = to_integer<int64_t>(text); size && *size >= kAnySize) return *size;
   if (text.empty() || is_digit(text[0]) || text[0] == '-' || text[0] == '.' || !is_utf8(text)) {
-    throw Failure(quote(text) + " is not a size", "a size is a number, -1 for any, or a name such as seq");
+    throw Failure(quote(text) + " is not a size",
+                  "a size is a number, -1 for any, or a name such as seq");
   }
   return std::string(text);
 }
@@ -215,7 +245,8 @@ const Signature& choose_signature(const Model& model, const std::optional<std::s
   if (found != model.signatures.end()) return *found;
   std::vector<std::string_view> names(model.signatures.size());
   std::ranges::transform(model.signatures, names.begin(), &Signature::name);
-  throw Failure("the model has no signature " + quote(wanted), suggest(wanted, names, "pick one with --signature-name:"));
+  throw Failure("the model has no signature " + quote(wanted),
+                suggest(wanted, names, "pick one with --signature-name:"));
 }
 
 TensorSpec parse_expectation(std::string_view text) {
@@ -226,12 +257,16 @@ TensorSpec parse_expectation(std::string_view text) {
   const size_t colon = head.rfind(':');
   const std::string_view dtype = trim(head.substr(colon + 1));
   if (dtype.empty() || dtype.find_first_of("[]") != std::string_view::npos) {
-    throw Failure("--expect takes [NAME:]DTYPE[DIMS], found " + quote(text), "write it as in 'image:float32[-1,224,224,3]'");
+    throw Failure("--expect takes [NAME:]DTYPE[DIMS], found " + quote(text),
+                  "write it as in 'image:float32[-1,224,224,3]'");
   }
-  TensorSpec spec = {std::string(colon == std::string_view::npos ? "" : trim(head.substr(0, colon))), parse_dtype(dtype)};
+  TensorSpec spec = {
+      std::string(colon == std::string_view::npos ? "" : trim(head.substr(0, colon))),
+      parse_dtype(dtype)};
   if (bracket >= text.size() || text.substr(bracket) == "[...]") return spec;
   spec.shape.emplace();
-  for (const std::string_view size : split_list(text.substr(bracket))) spec.shape->push_back(parse_dimension(size));
+  for (const std::string_view size : split_list(text.substr(bracket)))
+    spec.shape->push_back(parse_dimension(size));
   return spec;
 }
 

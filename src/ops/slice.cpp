@@ -15,14 +15,16 @@ namespace {
 constexpr const char* kSliceHelp = "write it as in NumPy, such as --slice '0,:,2:8' or --slice=-1";
 
 std::string describe_tensor(const Tensor& tensor, const Place& place) {
-  return (place.path.empty() ? "" : quote(place.path) + " of ") + "shape " + format_shape(tensor.shape());
+  return (place.path.empty() ? "" : quote(place.path) + " of ") + "shape " +
+         format_shape(tensor.shape());
 }
 
 }  // namespace
 
 Slice::Slice(std::string_view text) {
   for (const std::string_view item : split_list(text)) items_.push_back(parse_item(item));
-  if (std::ranges::count_if(items_, [](const Item& item) { return std::holds_alternative<Ellipsis>(item); }) > 1) {
+  if (std::ranges::count_if(
+          items_, [](const Item& item) { return std::holds_alternative<Ellipsis>(item); }) > 1) {
     throw Failure("a slice may have only one '...'", kSliceHelp);
   }
 }
@@ -53,7 +55,8 @@ std::vector<Slice::Item> Slice::items_for(const Tensor& tensor, const Place& pla
                   place.path.empty() ? "" : "it applies to every tensor; pick some with --select");
   }
   std::vector<Item> items = items_;
-  auto gap = std::ranges::find_if(items, [](const Item& item) { return std::holds_alternative<Ellipsis>(item); });
+  auto gap = std::ranges::find_if(
+      items, [](const Item& item) { return std::holds_alternative<Ellipsis>(item); });
   if (gap != items.end()) gap = items.erase(gap);
   items.insert(gap, tensor.ndim() - indexed, Range{});
   return items;
@@ -75,7 +78,8 @@ Tensor Slice::apply(const Tensor& tensor, const Place& place) const {
     const auto from_start = [size](int64_t index) { return index < 0 ? index + size : index; };
     if (const auto* const index = std::get_if<int64_t>(&item)) {
       if (from_start(*index) < 0 || from_start(*index) >= size) {
-        throw Failure(fmt::format("index {} is outside dimension {} of {}", *index, axis - 1, describe_tensor(tensor, place)));
+        throw Failure(fmt::format("index {} is outside dimension {} of {}", *index, axis - 1,
+                                  describe_tensor(tensor, place)));
       }
       strides.offset += from_start(*index) * step;
       continue;
@@ -83,7 +87,9 @@ Tensor Slice::apply(const Tensor& tensor, const Place& place) const {
     const auto& range = std::get<Range>(item);
     const bool forward = range.step > 0;
     const auto bound = [&](std::optional<int64_t> index, int64_t otherwise) {
-      return index ? std::clamp<int64_t>(from_start(*index), forward ? 0 : -1, forward ? size : size - 1) : otherwise;
+      return index ? std::clamp<int64_t>(from_start(*index), forward ? 0 : -1,
+                                         forward ? size : size - 1)
+                   : otherwise;
     };
     const int64_t start = bound(range.start, forward ? 0 : size - 1);
     const int64_t stop = bound(range.stop, forward ? size : -1);
@@ -102,7 +108,8 @@ Shape parse_sizes(std::string_view text, std::string_view option) {
   for (const std::string_view part : split_list(commas)) {
     sizes.push_back(to_integer<int64_t>(part).value_or(-2));
     if (sizes.back() < -1) {
-      throw Failure(fmt::format("{} takes sizes, found {}", option, quote(text)), fmt::format("write it as in {} 2,3", option));
+      throw Failure(fmt::format("{} takes sizes, found {}", option, quote(text)),
+                    fmt::format("write it as in {} 2,3", option));
     }
   }
   return sizes;

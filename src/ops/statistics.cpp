@@ -48,7 +48,8 @@ struct Frame {
 
   double place(T value) const {
     if constexpr (kIsWideInteger<T>) {
-      const auto distance = static_cast<uint64_t>(std::max(value, origin)) - static_cast<uint64_t>(std::min(value, origin));
+      const auto distance = static_cast<uint64_t>(std::max(value, origin)) -
+                            static_cast<uint64_t>(std::min(value, origin));
       return value < origin ? -static_cast<double>(distance) : static_cast<double>(distance);
     } else {
       return static_cast<double>(value) * scale;
@@ -71,7 +72,8 @@ Tally<T> tally_block(std::span<const T> values, size_t first, Frame<T> frame) {
   }
   for (size_t i = 0; block.moments.count != values.size() && i < values.size(); ++i) {
     if (std::isnan(placed[i])) tally.nan.note(first + i);
-    if (std::isinf(placed[i])) ++(placed[i] > 0 ? tally.positive_infinity : tally.negative_infinity);
+    if (std::isinf(placed[i]))
+      ++(placed[i] > 0 ? tally.positive_infinity : tally.negative_infinity);
   }
   return tally;
 }
@@ -101,8 +103,10 @@ template <class T>
 Extreme locate(const Tensor& values, std::pair<T, size_t> extreme) {
   const auto [value, first] = extreme;
   Buffer scratch;
-  const auto block = values.read_as<T>(first, std::min(kBlockSize, values.count() - first), scratch);
-  const size_t position = first + static_cast<size_t>(std::ranges::find(block, value) - block.begin());
+  const auto block =
+      values.read_as<T>(first, std::min(kBlockSize, values.count() - first), scratch);
+  const size_t position =
+      first + static_cast<size_t>(std::ranges::find(block, value) - block.begin());
   return {element_at(values, position), position};
 }
 
@@ -121,20 +125,24 @@ Statistics statistics_of(const Tensor& values) {
   result.max = locate(values, tally.max);
 
   Moments moments = tally.moments;
-  const double largest = std::max(std::abs(to_double(result.min->value)), std::abs(to_double(result.max->value)));
+  const double largest =
+      std::max(std::abs(to_double(result.min->value)), std::abs(to_double(result.max->value)));
   if (largest > 0x1p400 || (largest < 0x1p-400 && largest > 0)) {
     frame.scale = largest > 1 ? 0x1p-600 : 0x1p600;
     moments = tally_tensor(values, frame).moments;
   }
   const bool constant = tally.min.first == tally.max.first;
-  result.mean = constant ? to_double(result.min->value) : static_cast<double>(frame.origin) + moments.mean / frame.scale;
-  result.std = constant ? 0 : std::sqrt(moments.squares / static_cast<double>(moments.count)) / frame.scale;
+  result.mean = constant ? to_double(result.min->value)
+                         : static_cast<double>(frame.origin) + moments.mean / frame.scale;
+  result.std =
+      constant ? 0 : std::sqrt(moments.squares / static_cast<double>(moments.count)) / frame.scale;
   return result;
 }
 
 template <class From, class To, class Measure>
 Tensor measured(const Tensor& tensor, DType dtype, Measure measure) {
-  return {TensorType(dtype, tensor.shape()), [tensor, measure](size_t first, size_t count, char* out) {
+  return {TensorType(dtype, tensor.shape()),
+          [tensor, measure](size_t first, size_t count, char* out) {
             Buffer scratch;
             for (const From& element : tensor.read_as<From>(first, count, scratch)) {
               store<To>(std::exchange(out, out + sizeof(To)), measure(element));
@@ -146,18 +154,23 @@ Tensor measured(const Tensor& tensor, DType dtype, Measure measure) {
 
 Tensor measured_values(const Tensor& tensor) {
   if (is_text(tensor.dtype())) {
-    return measured<std::string_view, uint64_t>(tensor, DType::kUint64, [](std::string_view text) { return text.size(); });
+    return measured<std::string_view, uint64_t>(tensor, DType::kUint64,
+                                                [](std::string_view text) { return text.size(); });
   }
   if (!is_complex(tensor.dtype())) return as_native(tensor);
-  return measured<std::complex<double>, double>(converted(tensor, DType::kComplex128), DType::kFloat64, [](std::complex<double> z) {
-    return std::isnan(z.real()) || std::isnan(z.imag()) ? std::numeric_limits<double>::quiet_NaN() : std::abs(z);
-  });
+  return measured<std::complex<double>, double>(
+      converted(tensor, DType::kComplex128), DType::kFloat64, [](std::complex<double> z) {
+        return std::isnan(z.real()) || std::isnan(z.imag())
+                   ? std::numeric_limits<double>::quiet_NaN()
+                   : std::abs(z);
+      });
 }
 
 Statistics statistics(const Tensor& tensor) {
   if (tensor.count() == 0) return {};
   const Tensor values = measured_values(tensor);
-  return visit_native(values.dtype(), [&]<class T>(T /*zero*/) { return statistics_of<T>(values); });
+  return visit_native(values.dtype(),
+                      [&]<class T>(T /*zero*/) { return statistics_of<T>(values); });
 }
 
 }  // namespace tenvert

@@ -13,27 +13,45 @@
 namespace tenvert {
 namespace {
 
-std::string render_values(const Tensor& a, const Tensor& b, const Mismatches& found, const Style& style) {
-  std::string text = fmt::format("{} of {} {} ({})\n", with_commas(found.count), counted(a.count(), "value"),
-                                 found.count == 1 ? "differs" : "differ", percentage(found.count, a.count()));
-  if (found.max_abs > 0) text += fmt::format("  largest error: {} absolute, {} relative\n", brief(found.max_abs), brief(found.max_rel));
+std::string render_values(const Tensor& a, const Tensor& b, const Mismatches& found,
+                          const Style& style) {
+  std::string text =
+      fmt::format("{} of {} {} ({})\n", with_commas(found.count), counted(a.count(), "value"),
+                  found.count == 1 ? "differs" : "differ", percentage(found.count, a.count()));
+  if (found.max_abs > 0)
+    text += fmt::format("  largest error: {} absolute, {} relative\n", brief(found.max_abs),
+                        brief(found.max_rel));
   std::vector<size_t> positions = found.first;
-  if (std::ranges::find(positions, found.worst) == positions.end()) positions.push_back(found.worst);
+  if (std::ranges::find(positions, found.worst) == positions.end())
+    positions.push_back(found.worst);
   std::vector<Row> rows;
   for (const size_t position : positions) {
-    const auto value_in = [&](const Tensor& tensor) { return Cell{shortened(exact(element_at(tensor, position)), 48, style)}; };
-    rows.push_back({{format_shape(unravel(position, a.shape()))}, value_in(a), value_in(b),
-                    {position == found.worst && found.count > 1 && !is_text(a.dtype()) ? "worst" : "", Ink::kYellow}});
+    const auto value_in = [&](const Tensor& tensor) {
+      return Cell{shortened(exact(element_at(tensor, position)), 48, style)};
+    };
+    rows.push_back(
+        {{format_shape(unravel(position, a.shape()))},
+         value_in(a),
+         value_in(b),
+         {position == found.worst && found.count > 1 && !is_text(a.dtype()) ? "worst" : "",
+          Ink::kYellow}});
   }
   return text + render_table({{"INDEX"}, {"A"}, {"B"}, {}}, rows, style, "  ");
 }
 
-std::string render_difference(std::span<const Verdict, 2> files, const Difference& difference, const Style& style) {
+std::string render_difference(std::span<const Verdict, 2> files, const Difference& difference,
+                              const Style& style) {
   const auto& [path, status, a, b, mismatches] = difference;
-  if (!a || !b) return fmt::format("{} only in {}\n", (a ? a : b).value().type().describe(), display_name(files[a ? 0 : 1].file));
+  if (!a || !b)
+    return fmt::format("{} only in {}\n", (a ? a : b).value().type().describe(),
+                       display_name(files[a ? 0 : 1].file));
   if (status == Status::kValues) return render_values(*a, *b, mismatches, style);
-  return fmt::format("the {} differs: {} against {}{}\n", status == Status::kShape ? "shape" : "dtype", a->type().describe(), b->type().describe(),
-                     status == Status::kDtype && is_text(a->dtype()) == is_text(b->dtype()) ? "; --ignore-dtype compares the values" : "");
+  return fmt::format("the {} differs: {} against {}{}\n",
+                     status == Status::kShape ? "shape" : "dtype", a->type().describe(),
+                     b->type().describe(),
+                     status == Status::kDtype && is_text(a->dtype()) == is_text(b->dtype())
+                         ? "; --ignore-dtype compares the values"
+                         : "");
 }
 
 void write_type(JsonWriter& json, const std::optional<Tensor>& tensor) {
@@ -57,7 +75,8 @@ void write_difference(JsonWriter& json, const Difference& difference) {
     for (const char* key : {"mismatched", "max_abs", "max_rel"}) json.key(key).null();
   }
   json.key("worst_index");
-  found.count > 0 && difference.a ? json.shape(unravel(found.worst, difference.a->shape())) : json.null();
+  found.count > 0 && difference.a ? json.shape(unravel(found.worst, difference.a->shape()))
+                                  : json.null();
   write_type(json.key("a"), difference.a);
   write_type(json.key("b"), difference.b);
 }
@@ -65,10 +84,12 @@ void write_difference(JsonWriter& json, const Difference& difference) {
 }  // namespace
 
 bool all_equal(std::span<const Difference> differences) {
-  return std::ranges::count(differences, Status::kEqual, &Difference::status) == std::ssize(differences);
+  return std::ranges::count(differences, Status::kEqual, &Difference::status) ==
+         std::ssize(differences);
 }
 
-std::string render_differences(std::span<const Verdict, 2> files, std::span<const Difference> differences, const Style& style) {
+std::string render_differences(std::span<const Verdict, 2> files,
+                               std::span<const Difference> differences, const Style& style) {
   std::string text;
   size_t unequal = 0;
   double largest = 0;
@@ -76,20 +97,24 @@ std::string render_differences(std::span<const Verdict, 2> files, std::span<cons
     largest = std::max(largest, difference.mismatches.max_abs);
     if (difference.status == Status::kEqual) continue;
     ++unequal;
-    if (!difference.path.empty()) text += style.paint(Ink::kBold, printable(difference.path)) + ": ";
+    if (!difference.path.empty())
+      text += style.paint(Ink::kBold, printable(difference.path)) + ": ";
     text += render_difference(files, difference, style);
   }
   const std::string compared = counted(differences.size(), "tensor") + " compared: ";
-  if (unequal > 0) return text + compared + style.paint(Ink::kRed, with_commas(unequal) + " different") + '\n';
+  if (unequal > 0)
+    return text + compared + style.paint(Ink::kRed, with_commas(unequal) + " different") + '\n';
   return compared + style.paint(Ink::kGreen, "equal") +
          (largest > 0 ? " within the tolerance, largest error " + brief(largest) : "") + '\n';
 }
 
-std::string render_differences_json(std::span<const Verdict, 2> files, std::span<const Difference> differences) {
+std::string render_differences_json(std::span<const Verdict, 2> files,
+                                    std::span<const Difference> differences) {
   return report_line([&](JsonWriter& json) {
     json.key("equal").boolean(files[0].valid && files[1].valid && all_equal(differences));
     json.key("tensors").array([&] {
-      for (const Difference& difference : differences) json.object([&] { write_difference(json, difference); });
+      for (const Difference& difference : differences)
+        json.object([&] { write_difference(json, difference); });
     });
     json.key("files").array([&] {
       for (const Verdict& file : files) json.object([&] { write_verdict_members(json, file); });

@@ -10,7 +10,9 @@ namespace tenvert {
 bool all_equal(std::span<const Difference> differences);
 
 // `files` are A and B.
-std::string render_differences(std::span<const Verdict, 2> files, std::span<const Difference> differences, const Style& style);
-std::string render_differences_json(std::span<const Verdict, 2> files, std::span<const Difference> differences);
+std::string render_differences(std::span<const Verdict, 2> files,
+                               std::span<const Difference> differences, const Style& style);
+std::string render_differences_json(std::span<const Verdict, 2> files,
+                                    std::span<const Difference> differences);
 
 }  // namespace tenvert

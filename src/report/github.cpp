@@ -8,7 +8,8 @@ namespace {
 
 // Line breaks have escapes of their own here, so they are kept from printable().
 std::string as_message(std::string_view text) {
-  return printable(absl::StrReplaceAll({text.data(), text.size()}, {{"%", "%25"}, {"\r", "%0D"}, {"\n", "%0A"}}));
+  return printable(absl::StrReplaceAll({text.data(), text.size()},
+                                       {{"%", "%25"}, {"\r", "%0D"}, {"\n", "%0A"}}));
 }
 
 std::string as_property(std::string_view text) {
@@ -19,12 +20,14 @@ std::string as_property(std::string_view text) {
 
 std::string render_github(const Verdict& verdict, const Style& /*style*/) {
   const std::string file = as_property(verdict.file);
-  if (!verdict.failure.empty()) return fmt::format("::error file={}::{}\n", file, as_message(verdict.failure));
+  if (!verdict.failure.empty())
+    return fmt::format("::error file={}::{}\n", file, as_message(verdict.failure));
   std::string lines;
   for (const Located& located : verdict.findings) {
-    lines += fmt::format("::{} title={},file={}{}::{}\n", located.severity(), located.rule(), file,
-                         located.line == 0 ? "" : fmt::format(",line={},col={}", located.line, located.column),
-                         as_message(located.full_message()));
+    lines += fmt::format(
+        "::{} title={},file={}{}::{}\n", located.severity(), located.rule(), file,
+        located.line == 0 ? "" : fmt::format(",line={},col={}", located.line, located.column),
+        as_message(located.full_message()));
   }
   return lines;
 }

@@ -15,12 +15,15 @@ std::string render_cell(const Rgba& upper, const Rgba& lower, const Style& style
   const bool is_nan = upper == kNanColor || lower == kNanColor;
   if (!style.color) {
     constexpr std::string_view kShades = " .:-=+*%@";
-    const auto light = [](const Rgba& color) { return size_t{2} * color[0] + size_t{7} * color[1] + color[2]; };
-    return {is_nan ? 'N' : kShades[(light(upper) + light(lower)) * kShades.size() / (size_t{20} * 256)]};
+    const auto light = [](const Rgba& color) {
+      return size_t{2} * color[0] + size_t{7} * color[1] + color[2];
+    };
+    return {is_nan ? 'N'
+                   : kShades[(light(upper) + light(lower)) * kShades.size() / (size_t{20} * 256)]};
   }
   const Rgba& behind = !style.unicode && is_nan ? kNanColor : lower;
-  return fmt::format("\x1b[38;2;{};{};{};48;2;{};{};{}m{}", upper[0], upper[1], upper[2], behind[0], behind[1], behind[2],
-                     style.pick("▀", " "));
+  return fmt::format("\x1b[38;2;{};{};{};48;2;{};{};{}m{}", upper[0], upper[1], upper[2], behind[0],
+                     behind[1], behind[2], style.pick("▀", " "));
 }
 
 std::string render_legend(const Picture& picture, const Style& style) {
@@ -31,9 +34,12 @@ std::string render_legend(const Picture& picture, const Style& style) {
     ramp += render_cell(picture.color({&value, 1}), picture.color({&value, 1}), style);
   }
   const std::string_view reset = style.color ? kReset : "";
-  return fmt::format("{} {}{} {}   {} rows, {} columns{}\n", brief(picture.low()), ramp, reset, brief(picture.high()),
-                     picture.height(), picture.width(),
-                     picture.has_nan() ? fmt::format("   {}{} is NaN", render_cell(kNanColor, kNanColor, style), reset) : "");
+  return fmt::format(
+      "{} {}{} {}   {} rows, {} columns{}\n", brief(picture.low()), ramp, reset,
+      brief(picture.high()), picture.height(), picture.width(),
+      picture.has_nan()
+          ? fmt::format("   {}{} is NaN", render_cell(kNanColor, kNanColor, style), reset)
+          : "");
 }
 
 }  // namespace
@@ -44,9 +50,12 @@ std::string render_image(const Picture& picture, const Style& style) {
   const auto widest = static_cast<double>(style.width == SIZE_MAX ? 80 : style.width);
   const auto rows = static_cast<double>(picture.height());
   const auto columns = static_cast<double>(picture.width());
-  const double zoom = std::min({widest / columns, kTallest / rows, std::max(1.0, std::floor(kComfortable / std::max(rows, columns)))});
+  const double zoom = std::min({widest / columns, kTallest / rows,
+                                std::max(1.0, std::floor(kComfortable / std::max(rows, columns)))});
   // A long, thin matrix keeps its short side.
-  const auto side = [&](double size) { return static_cast<size_t>(std::max(size * zoom, std::min(size, 8.0))); };
+  const auto side = [&](double size) {
+    return static_cast<size_t>(std::max(size * zoom, std::min(size, 8.0)));
+  };
   const size_t width = side(columns);
   const size_t height = side(rows);
   std::string image;

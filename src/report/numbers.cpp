@@ -19,11 +19,13 @@ std::string edge_label(const Histogram& histogram, size_t bin) {
   if (step <= 0) return fmt::format("{}", histogram.low);
   const int decimals = std::max(0, 1 - static_cast<int>(std::floor(std::log10(step))));
   if (size < 1e15 && decimals <= 6) return fmt::format("{:.{}f}", histogram.edge(bin), decimals);
-  return fmt::format("{:.{}e}", histogram.edge(bin), std::clamp(static_cast<int>(std::log10(size / step)) + 1, 2, 16));
+  return fmt::format("{:.{}e}", histogram.edge(bin),
+                     std::clamp(static_cast<int>(std::log10(size / step)) + 1, 2, 16));
 }
 
 Row bin_labels(const Histogram& histogram, size_t bin, bool whole_numbers) {
-  if (!whole_numbers) return {{edge_label(histogram, bin)}, {"to", Ink::kDim}, {edge_label(histogram, bin + 1)}};
+  if (!whole_numbers)
+    return {{edge_label(histogram, bin)}, {"to", Ink::kDim}, {edge_label(histogram, bin + 1)}};
   const double first = histogram.edge(bin);
   const double last = histogram.edge(bin + 1) - 1;
   if (last < first + 0.5) return {{fmt::format("{:.0f}", first)}, {}, {}};
@@ -34,12 +36,14 @@ Row bin_labels(const Histogram& histogram, size_t bin, bool whole_numbers) {
 
 std::string brief(double value) {
   const double size = std::abs(value);
-  if (size < 1e6 && (size >= 99.95 || value == std::floor(value))) return fmt::format("{:.0f}", value);
+  if (size < 1e6 && (size >= 99.95 || value == std::floor(value)))
+    return fmt::format("{:.0f}", value);
   return size < 1e-3 || size >= 1e6 ? fmt::format("{:.2e}", value) : fmt::format("{:#.3g}", value);
 }
 
 std::string brief(const Scalar& value) {
-  const bool is_real = std::holds_alternative<float>(value) || std::holds_alternative<double>(value);
+  const bool is_real =
+      std::holds_alternative<float>(value) || std::holds_alternative<double>(value);
   return is_real && std::isfinite(to_double(value)) ? brief(to_double(value)) : exact(value);
 }
 

@@ -13,7 +13,8 @@ std::string as_uri(std::string_view path) {
   std::string uri = path.starts_with('/') ? "file://" : "";
   for (const char c : path) {
     const auto byte = static_cast<unsigned char>(c);
-    const bool is_plain = absl::ascii_isalnum(byte) || std::string_view("/-._~").find(c) != std::string_view::npos;
+    const bool is_plain =
+        absl::ascii_isalnum(byte) || std::string_view("/-._~").find(c) != std::string_view::npos;
     uri += is_plain ? std::string(1, c) : fmt::format("%{:02X}", byte);
   }
   return uri;
@@ -51,12 +52,15 @@ void write_result(JsonWriter& json, const std::string& file, const Located& loca
   json.key("level").string(located.severity());
   write_text(json, "message", located.full_message());
   json.key("locations").array([&] {
-    json.object([&] { json.key("physicalLocation").object([&] { write_physical_location(json, file, located); }); });
+    json.object([&] {
+      json.key("physicalLocation").object([&] { write_physical_location(json, file, located); });
+    });
   });
 }
 
 void write_invocation(JsonWriter& json, std::span<const Verdict> verdicts) {
-  json.key("executionSuccessful").boolean(std::ranges::count(verdicts, "", &Verdict::failure) == std::ssize(verdicts));
+  json.key("executionSuccessful")
+      .boolean(std::ranges::count(verdicts, "", &Verdict::failure) == std::ssize(verdicts));
   json.key("toolExecutionNotifications").array([&] {
     for (const Verdict& verdict : verdicts) {
       if (verdict.failure.empty()) continue;
@@ -74,7 +78,8 @@ void write_run(JsonWriter& json, std::span<const Verdict> verdicts) {
   json.key("columnKind").string("unicodeCodePoints");
   json.key("results").array([&] {
     for (const Verdict& verdict : verdicts) {
-      for (const Located& located : verdict.findings) json.object([&] { write_result(json, verdict.file, located); });
+      for (const Located& located : verdict.findings)
+        json.object([&] { write_result(json, verdict.file, located); });
     }
   });
 }

@@ -14,8 +14,11 @@ Row spec_row(const char* side, const TensorSpec& spec) {
   std::string notes = printable(spec.kind);
   if (spec.optional) notes += notes.empty() ? "optional" : ", optional";
   const std::string any_rank = spec.kind.empty() ? "any rank" : "";
-  return {{printable(spec.name)}, {side}, {std::string(spec.dtype ? name_of(*spec.dtype) : "")},
-          {spec.shape ? printable(spec.describe_shape()) : any_rank}, {notes, Ink::kYellow}};
+  return {{printable(spec.name)},
+          {side},
+          {std::string(spec.dtype ? name_of(*spec.dtype) : "")},
+          {spec.shape ? printable(spec.describe_shape()) : any_rank},
+          {notes, Ink::kYellow}};
 }
 
 void write_spec(JsonWriter& json, const TensorSpec& spec) {
@@ -24,7 +27,9 @@ void write_spec(JsonWriter& json, const TensorSpec& spec) {
   if (spec.shape) {
     json.key("shape").array([&] {
       for (const Dimension& dimension : *spec.shape) {
-        std::visit(Overloaded{[&](int64_t size) { json.number(size); }, [&](const std::string& name) { json.string(name); }}, dimension);
+        std::visit(Overloaded{[&](int64_t size) { json.number(size); },
+                              [&](const std::string& name) { json.string(name); }},
+                   dimension);
       }
     });
   } else {
@@ -48,12 +53,16 @@ void write_signature(JsonWriter& json, const Signature& signature) {
 
 }  // namespace
 
-std::string render_signatures(const Verdict& verdict, std::span<const Signature> signatures, const Style& style) {
-  std::string text = fmt::format("{}  {}, {}\n", style.paint(Ink::kBold, display_name(verdict.file)), verdict.format,
-                                 counted(signatures.size(), "signature"));
+std::string render_signatures(const Verdict& verdict, std::span<const Signature> signatures,
+                              const Style& style) {
+  std::string text =
+      fmt::format("{}  {}, {}\n", style.paint(Ink::kBold, display_name(verdict.file)),
+                  verdict.format, counted(signatures.size(), "signature"));
   for (const Signature& signature : signatures) {
-    text += fmt::format("\n{}{}\n", style.paint(Ink::kBold, signature.name.empty() ? "(unnamed)" : printable(signature.name)),
-                        signature.max_batch ? fmt::format("  in batches of at most {}", *signature.max_batch) : "");
+    text += fmt::format(
+        "\n{}{}\n",
+        style.paint(Ink::kBold, signature.name.empty() ? "(unnamed)" : printable(signature.name)),
+        signature.max_batch ? fmt::format("  in batches of at most {}", *signature.max_batch) : "");
     std::vector<Row> rows;
     for (const TensorSpec& spec : signature.inputs) rows.push_back(spec_row("input", spec));
     for (const TensorSpec& spec : signature.outputs) rows.push_back(spec_row("output", spec));
@@ -67,7 +76,8 @@ std::string render_signatures_json(const Verdict& verdict, std::span<const Signa
     // A committed report should not change when the model's path does.
     if (!verdict.valid) write_verdict_members(json, verdict);
     json.key("signatures").array([&] {
-      for (const Signature& signature : signatures) json.object([&] { write_signature(json, signature); });
+      for (const Signature& signature : signatures)
+        json.object([&] { write_signature(json, signature); });
     });
   });
 }

@@ -5,7 +5,8 @@
 
 namespace tenvert {
 
-std::string render_signatures(const Verdict& verdict, std::span<const Signature> signatures, const Style& style);
+std::string render_signatures(const Verdict& verdict, std::span<const Signature> signatures,
+                              const Style& style);
 // formats/signature_report.cpp reads this back.
 std::string render_signatures_json(const Verdict& verdict, std::span<const Signature> signatures);
 

@@ -13,16 +13,25 @@ namespace {
 
 // Controls, line separators, and marks that reorder or hide text.
 bool is_invisible(uint32_t code) {
-  return (code >= 0x80 && code < 0xa0) || (code >= 0x200b && code <= 0x200f) || (code >= 0x2028 && code <= 0x202e) ||
-         (code >= 0x2066 && code <= 0x2069) || code == 0xfeff || code == 0xfffe || code == 0xffff;
+  return (code >= 0x80 && code < 0xa0) || (code >= 0x200b && code <= 0x200f) ||
+         (code >= 0x2028 && code <= 0x202e) || (code >= 0x2066 && code <= 0x2069) ||
+         code == 0xfeff || code == 0xfffe || code == 0xffff;
 }
 
 // wcwidth would need a locale, which a static binary cannot count on.
 size_t width_of(uint32_t code) {
-  constexpr std::array<std::pair<uint32_t, uint32_t>, 7> kWide = {
-      {{0x1100, 0x115f}, {0x2e80, 0xa4cf}, {0xac00, 0xd7a3}, {0xf900, 0xfaff}, {0xff00, 0xff60}, {0x1f300, 0x1faff}, {0x20000, 0x3fffd}}};
+  constexpr std::array<std::pair<uint32_t, uint32_t>, 7> kWide = {{{0x1100, 0x115f},
+                                                                   {0x2e80, 0xa4cf},
+                                                                   {0xac00, 0xd7a3},
+                                                                   {0xf900, 0xfaff},
+                                                                   {0xff00, 0xff60},
+                                                                   {0x1f300, 0x1faff},
+                                                                   {0x20000, 0x3fffd}}};
   if (code >= 0x300 && code <= 0x36f) return 0;
-  return std::ranges::any_of(kWide, [&](auto range) { return code >= range.first && code <= range.second; }) ? 2 : 1;
+  return std::ranges::any_of(
+             kWide, [&](auto range) { return code >= range.first && code <= range.second; })
+             ? 2
+             : 1;
 }
 
 std::string escape_byte(char byte) {
@@ -53,15 +62,18 @@ std::string Style::paint(Ink ink, std::string_view text) const {
 std::string printable(std::string_view text) {
   std::string shown;
   while (!text.empty()) {
-    const auto length = static_cast<size_t>(std::max(1, std::countl_one(static_cast<uint8_t>(text[0]))));
+    const auto length =
+        static_cast<size_t>(std::max(1, std::countl_one(static_cast<uint8_t>(text[0]))));
     std::string_view character = text.substr(0, length);
     // GitHub's runner takes a line that starts with :: or holds ##[ as a command.
-    const bool is_command = (text[0] == '[' && shown.ends_with("##")) ||
-                            (text.starts_with("::") && shown.find_first_not_of(' ') == std::string::npos);
+    const bool is_command =
+        (text[0] == '[' && shown.ends_with("##")) ||
+        (text.starts_with("::") && shown.find_first_not_of(' ') == std::string::npos);
     if (is_control(text[0]) || is_command || !is_utf8(character)) {
       character = text.substr(0, 1);
       shown += escape_byte(text[0]);
-    } else if (const uint32_t code = utf8::unchecked::peek_next(character.begin()); is_invisible(code)) {
+    } else if (const uint32_t code = utf8::unchecked::peek_next(character.begin());
+               is_invisible(code)) {
       shown += fmt::format("\\u{:04x}", code);
     } else {
       shown += character;
@@ -73,7 +85,8 @@ std::string printable(std::string_view text) {
 
 size_t display_width(std::string_view text) {
   size_t width = 0;
-  for (const char* at = text.begin(); at < text.end();) width += width_of(utf8::unchecked::next(at));
+  for (const char* at = text.begin(); at < text.end();)
+    width += width_of(utf8::unchecked::next(at));
   return width;
 }
 
@@ -102,6 +115,8 @@ std::string wrapped(std::string_view text, size_t width, std::string_view indent
   return lines + '\n';
 }
 
-std::string display_name(std::string_view path) { return path == "-" ? "<stdin>" : printable(path); }
+std::string display_name(std::string_view path) {
+  return path == "-" ? "<stdin>" : printable(path);
+}
 
 }  // namespace tenvert

@@ -11,7 +11,9 @@
 namespace tenvert {
 namespace {
 
-std::string index_text(const Tensor& tensor, size_t position) { return format_shape(unravel(position, tensor.shape())); }
+std::string index_text(const Tensor& tensor, size_t position) {
+  return format_shape(unravel(position, tensor.shape()));
+}
 
 std::string render_totals(const Summary& summary, const Style& style) {
   size_t elements = 0;
@@ -22,7 +24,8 @@ std::string render_totals(const Summary& summary, const Style& style) {
     bytes += leaf.tensor.nbytes();
     non_finite += statistics && statistics->nan + statistics->infinite() > 0 ? 1 : 0;
   }
-  const std::string totals = fmt::format("{}, {}, {}", counted(summary.tensors.size(), "tensor"), counted(elements, "element"), human_size(bytes));
+  const std::string totals = fmt::format("{}, {}, {}", counted(summary.tensors.size(), "tensor"),
+                                         counted(elements, "element"), human_size(bytes));
   if (non_finite == 0 || summary.tensors.size() == 1) return totals;
   return totals + ", " + style.paint(Ink::kRed, with_commas(non_finite) + " with NaN or Inf");
 }
@@ -31,18 +34,24 @@ std::string render_fields(const Summary& summary, const Style& style) {
   constexpr size_t kMostShown = 20;
   constexpr size_t kLongestValue = 200;
   std::string lines;
-  for (const auto& [name, value] : std::span(summary.fields).first(std::min(kMostShown, summary.fields.size()))) {
+  for (const auto& [name, value] :
+       std::span(summary.fields).first(std::min(kMostShown, summary.fields.size()))) {
     const std::string label = shortened(printable(name), 40, style) + ": ";
-    const size_t room = std::clamp<size_t>(style.width - std::min(style.width, display_width(label)), 20, kLongestValue);
+    const size_t room = std::clamp<size_t>(
+        style.width - std::min(style.width, display_width(label)), 20, kLongestValue);
     lines += style.paint(Ink::kDim, label) + shortened(printable(value), room, style) + '\n';
   }
-  if (summary.fields.size() > kMostShown) lines += fmt::format("and {} more, which --json lists\n", counted(summary.fields.size() - kMostShown, "field"));
+  if (summary.fields.size() > kMostShown)
+    lines += fmt::format("and {} more, which --json lists\n",
+                         counted(summary.fields.size() - kMostShown, "field"));
   return lines;
 }
 
 std::string render_extremes(const Summarized& entry, const Style& style) {
   const Tensor& tensor = entry.leaf.tensor;
-  if (!entry.statistics || tensor.count() < 2 || tensor.dtype() == DType::kBool || is_text(tensor.dtype())) return "";
+  if (!entry.statistics || tensor.count() < 2 || tensor.dtype() == DType::kBool ||
+      is_text(tensor.dtype()))
+    return "";
   const Statistics& statistics = *entry.statistics;
   std::vector<Row> rows;
   const auto add = [&](const char* label, const Cell& value, size_t position) {
@@ -59,22 +68,26 @@ std::string render_extremes(const Summarized& entry, const Style& style) {
 std::string render_top(const Tensor& tensor, size_t count, const Style& style) {
   std::vector<Row> rows;
   for (const size_t position : top_positions(tensor, count)) {
-    rows.push_back({{std::to_string(rows.size() + 1)}, {index_text(tensor, position)}, {exact(element_at(tensor, position))}});
+    rows.push_back({{std::to_string(rows.size() + 1)},
+                    {index_text(tensor, position)},
+                    {exact(element_at(tensor, position))}});
   }
   return render_table({{"RANK", Column::Align::kRight}, {"INDEX"}, {"VALUE"}}, rows, style);
 }
 
-void write_details(const Summarized& entry, const SummaryOptions& options, bool alone, const Style& style, const Sink& sink) {
-  
+void write_details(const Summarized& entry, const SummaryOptions& options, bool alone,
+                   const Style& style, const Sink& sink) {
   const Tensor& tensor = entry.leaf.tensor;
   const bool has_view = options.histogram || options.image || options.top > 0;
   if (!alone && !has_view && !options.all_values) return;
   const auto section = [&](const std::string& text) {
     if (!text.empty()) sink("\n" + text);
   };
-  section(alone ? render_extremes(entry, style) : style.paint(Ink::kBold, printable(entry.leaf.place.path)) + '\n');
+  section(alone ? render_extremes(entry, style)
+                : style.paint(Ink::kBold, printable(entry.leaf.place.path)) + '\n');
   if (options.histogram && entry.statistics) {
-    section(render_histogram(histogram(tensor, *entry.statistics, kFullHistogramBins), is_integer(measured_values(tensor).dtype()), style));
+    section(render_histogram(histogram(tensor, *entry.statistics, kFullHistogramBins),
+                             is_integer(measured_values(tensor).dtype()), style));
   }
   if (options.top > 0) section(render_top(tensor, options.top, style));
   if (options.image) section(render_image(Picture(tensor, entry.leaf.place), style));
@@ -93,15 +106,17 @@ Summarized summarize(Leaf leaf, const SummaryOptions& options) {
   return entry;
 }
 
-void write_summary(const Verdict& verdict, const Summary& summary, const SummaryOptions& options, const Style& style,
-                   const Sink& sink) {
+void write_summary(const Verdict& verdict, const Summary& summary, const SummaryOptions& options,
+                   const Style& style, const Sink& sink) {
   constexpr size_t kRowsOnAScreen = 30;
   const std::string totals = render_totals(summary, style);
-  sink(fmt::format("{}  {}, {}\n{}", style.paint(Ink::kBold, display_name(verdict.file)), verdict.format, totals, render_fields(summary, style)));
+  sink(fmt::format("{}  {}, {}\n{}", style.paint(Ink::kBold, display_name(verdict.file)),
+                   verdict.format, totals, render_fields(summary, style)));
   if (summary.tensors.empty()) return;
   sink("\n" + render_tensor_table(summary, style));
   if (summary.tensors.size() > kRowsOnAScreen) sink("\n" + totals + "\n");
-  for (const Summarized& entry : summary.tensors) write_details(entry, options, summary.tensors.size() == 1, style, sink);
+  for (const Summarized& entry : summary.tensors)
+    write_details(entry, options, summary.tensors.size() == 1, style, sink);
 }
 
 }  // namespace tenvert

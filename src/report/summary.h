@@ -33,9 +33,10 @@ struct Summary {
 
 Summarized summarize(Leaf leaf, const SummaryOptions& options);
 
-void write_summary(const Verdict& verdict, const Summary& summary, const SummaryOptions& options, const Style& style,
-                   const Sink& sink);
-std::string render_summary_json(const Verdict& verdict, const Summary& summary, const SummaryOptions& options);
+void write_summary(const Verdict& verdict, const Summary& summary, const SummaryOptions& options,
+                   const Style& style, const Sink& sink);
+std::string render_summary_json(const Verdict& verdict, const Summary& summary,
+                                const SummaryOptions& options);
 
 // A row for each tensor, with guides for nesting.
 std::string render_tensor_table(const Summary& summary, const Style& style);

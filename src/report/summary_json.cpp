@@ -14,7 +14,8 @@ void write_number(JsonWriter& json, const Scalar& value) {
 }
 
 void write_statistics(JsonWriter& json, const Summarized& entry) {
-  const Statistics statistics = entry.statistics && !is_text(entry.leaf.tensor.dtype()) ? *entry.statistics : Statistics();
+  const Statistics statistics =
+      entry.statistics && !is_text(entry.leaf.tensor.dtype()) ? *entry.statistics : Statistics();
   if (statistics.min && statistics.max) {
     write_number(json.key("min"), statistics.min->value);
     write_number(json.key("max"), statistics.max->value);
@@ -38,7 +39,8 @@ void write_top(JsonWriter& json, const Tensor& tensor, size_t count) {
 
 void write_histogram(JsonWriter& json, const Histogram& bins) {
   json.key("edges").array([&] {
-    for (size_t i = 0; !bins.counts.empty() && i <= bins.counts.size(); ++i) json.number(bins.edge(i));
+    for (size_t i = 0; !bins.counts.empty() && i <= bins.counts.size(); ++i)
+      json.number(bins.edge(i));
   });
   json.key("counts").array([&] {
     for (const size_t count : bins.counts) json.number(count);
@@ -56,17 +58,21 @@ void write_tensor(JsonWriter& json, const Summarized& entry, const SummaryOption
   if (entry.checksum) json.key("crc32").string(fmt::format("{:08x}", *entry.checksum));
   if (options.top > 0) json.key("top").array([&] { write_top(json, tensor, options.top); });
   if (options.histogram && entry.statistics) {
-    json.key("histogram").object([&] { write_histogram(json, histogram(tensor, *entry.statistics, kFullHistogramBins)); });
+    json.key("histogram").object([&] {
+      write_histogram(json, histogram(tensor, *entry.statistics, kFullHistogramBins));
+    });
   }
 }
 
 }  // namespace
 
-std::string render_summary_json(const Verdict& verdict, const Summary& summary, const SummaryOptions& options) {
+std::string render_summary_json(const Verdict& verdict, const Summary& summary,
+                                const SummaryOptions& options) {
   return report_line([&](JsonWriter& json) {
     write_verdict_members(json, verdict);
     json.key("tensors").array([&] {
-      for (const Summarized& entry : summary.tensors) json.object([&] { write_tensor(json, entry, options); });
+      for (const Summarized& entry : summary.tensors)
+        json.object([&] { write_tensor(json, entry, options); });
     });
     json.key("fields").array([&] {
       for (const auto& field : summary.fields) {

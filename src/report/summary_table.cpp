@@ -17,7 +17,8 @@ Cell text_notes(const Tensor& tensor, const Statistics& statistics, const Style&
   if (tensor.count() == 1 || !statistics.min || !statistics.max) return {sample};
   const std::string least = exact(statistics.min->value);
   const std::string most = exact(statistics.max->value);
-  return {fmt::format("{}{} bytes each: {}, ...", least, least == most ? "" : " to " + most, sample)};
+  return {
+      fmt::format("{}{} bytes each: {}, ...", least, least == most ? "" : " to " + most, sample)};
 }
 
 Cell notes(const Tensor& tensor, const Statistics& statistics, const Style& style) {
@@ -25,17 +26,22 @@ Cell notes(const Tensor& tensor, const Statistics& statistics, const Style& styl
   if (is_text(tensor.dtype())) return text_notes(tensor, statistics, style);
   std::vector<std::string> loud;
   const auto note = [&](size_t count, std::string_view what) {
-    if (count > 0) loud.push_back(fmt::format("{} {}", count == tensor.count() && count > 1 ? "all" : with_commas(count), what));
+    if (count > 0)
+      loud.push_back(fmt::format(
+          "{} {}", count == tensor.count() && count > 1 ? "all" : with_commas(count), what));
   };
   note(statistics.nan, "NaN");
   note(statistics.positive_infinity, is_complex(tensor.dtype()) ? "Inf" : "+Inf");
   note(statistics.negative_infinity, "-Inf");
-  if (!loud.empty() || !statistics.min || !statistics.max) return {fmt::format("{}", fmt::join(loud, ", ")), Ink::kRed};
+  if (!loud.empty() || !statistics.min || !statistics.max)
+    return {fmt::format("{}", fmt::join(loud, ", ")), Ink::kRed};
   if (tensor.count() == 1) return {exact(element_at(tensor, 0))};
   const bool constant = statistics.min->position == statistics.max->position;
   if (tensor.dtype() == DType::kBool) {
     if (constant) return {statistics.mean == 0 ? "all false" : "all true"};
-    return {with_commas(static_cast<size_t>(std::llround(statistics.mean * static_cast<double>(tensor.count())))) + " true"};
+    return {with_commas(static_cast<size_t>(
+                std::llround(statistics.mean * static_cast<double>(tensor.count())))) +
+            " true"};
   }
   if (constant && statistics.mean == 0) return {"all zero", Ink::kYellow};
   if (is_complex(tensor.dtype())) return {"magnitudes", Ink::kDim};
@@ -44,14 +50,19 @@ Cell notes(const Tensor& tensor, const Statistics& statistics, const Style& styl
 
 Row tensor_row(const std::string& name, const Summarized& entry, const Style& style) {
   const Tensor& tensor = entry.leaf.tensor;
-  Row row = {{name}, {std::string(name_of(tensor.dtype()))}, {format_shape(tensor.shape())}, {human_size(tensor.nbytes())}};
+  Row row = {{name},
+             {std::string(name_of(tensor.dtype()))},
+             {format_shape(tensor.shape())},
+             {human_size(tensor.nbytes())}};
   const auto& statistics = entry.statistics;
-  if (statistics && statistics->min && statistics->max && tensor.count() > 1 && tensor.dtype() != DType::kBool && !is_text(tensor.dtype())) {
-    row.insert(row.end(), {{brief(statistics->min->value)},
-                           {sparkline(histogram(tensor, *statistics, kSparklineBins), style), Ink::kCyan},
-                           {brief(statistics->max->value)},
-                           {brief(statistics->mean)},
-                           {brief(statistics->std)}});
+  if (statistics && statistics->min && statistics->max && tensor.count() > 1 &&
+      tensor.dtype() != DType::kBool && !is_text(tensor.dtype())) {
+    row.insert(row.end(),
+               {{brief(statistics->min->value)},
+                {sparkline(histogram(tensor, *statistics, kSparklineBins), style), Ink::kCyan},
+                {brief(statistics->max->value)},
+                {brief(statistics->mean)},
+                {brief(statistics->std)}});
   }
   row.resize(9);
   row.push_back({entry.checksum ? fmt::format("{:08x}", *entry.checksum) : ""});
@@ -62,7 +73,8 @@ Row tensor_row(const std::string& name, const Summarized& entry, const Style& st
 // Rows keep their whole paths, since those are what --select takes.
 class TreeRows {
  public:
-  TreeRows(const Summary& summary, const Style& style) : remaining_(summary.tensors), style_(style) {
+  TreeRows(const Summary& summary, const Style& style)
+      : remaining_(summary.tensors), style_(style) {
     add(summary.tree, "", 0);
   }
 
@@ -74,7 +86,8 @@ class TreeRows {
       const size_t depth = branches_[i].depth;
       continues.resize(depth + 1);
       std::string guides;
-      for (size_t level = 1; level < depth; ++level) guides += continues[level] ? style_.pick("│ ", "| ") : "  ";
+      for (size_t level = 1; level < depth; ++level)
+        guides += continues[level] ? style_.pick("│ ", "| ") : "  ";
       if (depth > 0) guides += continues[depth] ? style_.pick("├ ", "+ ") : style_.pick("└ ", "` ");
       continues[depth] = true;
       rows[i] = std::move(branches_[i].row);
@@ -96,13 +109,19 @@ class TreeRows {
     }
     const auto* const list = node.get<List>();
     const auto* const members = node.get<Struct>();
-    const size_t size = list != nullptr ? list->items.size() : members != nullptr ? members->size() : 0;
+    const size_t size = list != nullptr      ? list->items.size()
+                        : members != nullptr ? members->size()
+                                             : 0;
     const bool has_row = size > 1 && !path.empty();
-    if (has_row) branches_.push_back({depth, {{printable(path), Ink::kBold}, {list != nullptr ? "list" : "struct", Ink::kDim}}});
+    if (has_row)
+      branches_.push_back(
+          {depth,
+           {{printable(path), Ink::kBold}, {list != nullptr ? "list" : "struct", Ink::kDim}}});
     const size_t before = branches_.size();
     for (size_t i = 0; i < size; ++i) {
       add(list != nullptr ? list->items[i] : (*members)[i].node,
-          list != nullptr ? item_path(path, i) : member_path(path, (*members)[i].name), depth + (has_row ? 1 : 0));
+          list != nullptr ? item_path(path, i) : member_path(path, (*members)[i].name),
+          depth + (has_row ? 1 : 0));
     }
     if (has_row && branches_.size() == before) branches_.pop_back();
   }
@@ -117,8 +136,17 @@ class TreeRows {
 std::string render_tensor_table(const Summary& summary, const Style& style) {
   constexpr auto kLeft = Column::Align::kLeft;
   constexpr auto kRight = Column::Align::kRight;
-  return render_table({{"NAME"}, {"DTYPE"}, {"SHAPE"}, {"SIZE", kRight, 5}, {"MIN", kRight, 1}, {"HISTOGRAM", kLeft, 2},
-                       {"MAX", kRight, 1}, {"MEAN", kRight, 3}, {"STD", kRight, 4}, {"CRC32"}, {"NOTES"}},
+  return render_table({{"NAME"},
+                       {"DTYPE"},
+                       {"SHAPE"},
+                       {"SIZE", kRight, 5},
+                       {"MIN", kRight, 1},
+                       {"HISTOGRAM", kLeft, 2},
+                       {"MAX", kRight, 1},
+                       {"MEAN", kRight, 3},
+                       {"STD", kRight, 4},
+                       {"CRC32"},
+                       {"NOTES"}},
                       TreeRows(summary, style).rows(), style);
 }
 

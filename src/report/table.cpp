@@ -12,11 +12,13 @@ constexpr size_t kComfortableWidth = 44;
 constexpr size_t kLeastWidth = 16;
 
 // 0 for a column that is left out.
-std::vector<size_t> choose_widths(const std::vector<Column>& columns, const std::vector<Row>& rows, size_t limit) {
+std::vector<size_t> choose_widths(const std::vector<Column>& columns, const std::vector<Row>& rows,
+                                  size_t limit) {
   std::vector<size_t> widths(columns.size());
   for (const Row& row : rows) {
     for (size_t i = 0; i < row.size(); ++i) {
-      if (!row[i].text.empty()) widths[i] = std::max({widths[i], display_width(row[i].text), columns[i].heading.size()});
+      if (!row[i].text.empty())
+        widths[i] = std::max({widths[i], display_width(row[i].text), columns[i].heading.size()});
     }
   }
   const auto excess = [&] {
@@ -26,20 +28,22 @@ std::vector<size_t> choose_widths(const std::vector<Column>& columns, const std:
   };
   const size_t whole_first = widths[0];
   widths[0] = std::min(whole_first, kComfortableWidth);
-  for (int rank = std::ranges::max(columns, {}, &Column::dispensable).dispensable; rank > 0 && excess() > 0; --rank) {
+  for (int rank = std::ranges::max(columns, {}, &Column::dispensable).dispensable;
+       rank > 0 && excess() > 0; --rank) {
     for (size_t i = 0; i < columns.size(); ++i) {
       if (columns[i].dispensable == rank) widths[i] = 0;
     }
   }
   widths[0] = whole_first;
-  widths[0] = std::max(std::min(whole_first, kLeastWidth), whole_first - std::min(whole_first, excess()));
+  widths[0] =
+      std::max(std::min(whole_first, kLeastWidth), whole_first - std::min(whole_first, excess()));
   return widths;
 }
 
 }  // namespace
 
-std::string render_table(const std::vector<Column>& columns, const std::vector<Row>& rows, const Style& style,
-                         std::string_view indent) {
+std::string render_table(const std::vector<Column>& columns, const std::vector<Row>& rows,
+                         const Style& style, std::string_view indent) {
   const std::vector<size_t> widths = choose_widths(columns, rows, style.width - indent.size());
   std::string table;
   const auto render_row = [&](const Row& row) {
@@ -51,14 +55,16 @@ std::string render_table(const std::vector<Column>& columns, const std::vector<R
       const size_t padding = widths[i] - std::min(widths[i], display_width(text));
       const bool right = columns[i].align == Column::Align::kRight;
       spaces += right ? padding : 0;
-      if (!text.empty()) table.append(std::exchange(spaces, 0), ' ').append(style.paint(row[i].ink, text));
+      if (!text.empty())
+        table.append(std::exchange(spaces, 0), ' ').append(style.paint(row[i].ink, text));
       spaces += kGap + (right ? 0 : padding);
     }
     table += '\n';
   };
   Row headings;
   for (const Column& column : columns) headings.push_back({std::string(column.heading), Ink::kDim});
-  if (std::ranges::any_of(columns, [](const Column& column) { return !column.heading.empty(); })) render_row(headings);
+  if (std::ranges::any_of(columns, [](const Column& column) { return !column.heading.empty(); }))
+    render_row(headings);
   std::ranges::for_each(rows, render_row);
   return table;
 }

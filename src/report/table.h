@@ -24,7 +24,7 @@ using Row = std::vector<Cell>;
 
 // Aligned columns within the style's width. Empty columns are left out, and the first column's
 // texts are shortened if need be.
-std::string render_table(const std::vector<Column>& columns, const std::vector<Row>& rows, const Style& style,
-                         std::string_view indent = "");
+std::string render_table(const std::vector<Column>& columns, const std::vector<Row>& rows,
+                         const Style& style, std::string_view indent = "");
 
 }  // namespace tenvert

@@ -15,9 +15,13 @@ std::string render_totals(std::span<const Verdict> verdicts, const Style& style)
   const auto valid = static_cast<size_t>(std::ranges::count_if(verdicts, &Verdict::valid));
   const auto checked = static_cast<size_t>(std::ranges::count(verdicts, "", &Verdict::failure));
   return fmt::format("{} checked: {}, {}{}\n", counted(checked, "file"),
-                     style.paint(valid == verdicts.size() ? Ink::kGreen : Ink::kPlain, with_commas(valid) + " valid"),
-                     style.paint(valid == checked ? Ink::kPlain : Ink::kRed, with_commas(checked - valid) + " invalid"),
-                     checked == verdicts.size() ? "" : fmt::format("; {} not read", with_commas(verdicts.size() - checked)));
+                     style.paint(valid == verdicts.size() ? Ink::kGreen : Ink::kPlain,
+                                 with_commas(valid) + " valid"),
+                     style.paint(valid == checked ? Ink::kPlain : Ink::kRed,
+                                 with_commas(checked - valid) + " invalid"),
+                     checked == verdicts.size()
+                         ? ""
+                         : fmt::format("; {} not read", with_commas(verdicts.size() - checked)));
 }
 
 std::string render_json(const Verdict& verdict, const Style& /*style*/) {

@@ -24,12 +24,16 @@ size_t elided_count(const Shape& shape, int64_t edge) {
 class Layout {
  public:
   Layout(const Tensor& tensor, Extent extent, const Style& style, const Sink& sink)
-      : tensor_(tensor), extent_(extent), style_(style), sink_(sink),
+      : tensor_(tensor),
+        extent_(extent),
+        style_(style),
+        sink_(sink),
         line_width_(style.width == SIZE_MAX ? 80 : style.width) {
     if (extent == Extent::kElided && tensor.count() > kMostUnelided) {
       edge_ = elided_count(tensor.shape(), kEdge) <= kMostUnelided + 16 ? kEdge : 2;
       // Many short dimensions leave nothing to elide.
-      if (elided_count(tensor.shape(), edge_) > kMostElided) tensor_ = tensor.viewed_as(TensorType::vector(tensor.dtype(), tensor.count()));
+      if (elided_count(tensor.shape(), edge_) > kMostElided)
+        tensor_ = tensor.viewed_as(TensorType::vector(tensor.dtype(), tensor.count()));
     }
     steps_ = row_major_steps(tensor_.shape(), 1);
   }
@@ -60,8 +64,12 @@ class Layout {
   }
 
   // Numbers are aligned at their points.
-  static size_t whole_digits(const std::string& text) { return std::min(text.find_first_of(".e"), text.size()); }
-  size_t before_point(const std::string& text) const { return is_float(tensor_.dtype()) ? whole_digits(text) : text.size(); }
+  static size_t whole_digits(const std::string& text) {
+    return std::min(text.find_first_of(".e"), text.size());
+  }
+  size_t before_point(const std::string& text) const {
+    return is_float(tensor_.dtype()) ? whole_digits(text) : text.size();
+  }
 
   void measure(size_t axis, int64_t first) {
     if (axis == tensor_.ndim()) {
@@ -88,12 +96,15 @@ class Layout {
 
   void write_item(int64_t index, int64_t first) {
     std::string text = index < 0 ? "..." : text_at(first + index);
-    const bool is_loud = !is_text(tensor_.dtype()) && (text.ends_with("NaN") || text.ends_with("Inf"));
+    const bool is_loud =
+        !is_text(tensor_.dtype()) && (text.ends_with("NaN") || text.ends_with("Inf"));
     if (index >= 0 && !is_text(tensor_.dtype())) {
       text.insert(0, before_ - before_point(text), ' ');
       text.resize(before_ + after_, ' ');
     }
-    if (index != 0) column_ + 1 + display_width(text) + tensor_.ndim() > line_width_ ? new_line(1, tensor_.ndim()) : append(" ");
+    if (index != 0)
+      column_ + 1 + display_width(text) + tensor_.ndim() > line_width_ ? new_line(1, tensor_.ndim())
+                                                                       : append(" ");
     column_ += display_width(text);
     pending_ += style_.paint(is_loud ? Ink::kRed : Ink::kPlain, text);
   }

@@ -24,24 +24,28 @@ void cut_excerpt(Bytes text, size_t line_start, size_t offset, Located& located)
     return (begin > line_start ? "..." : "") + printable(piece);
   };
   located.caret = display_width(show(offset));
-  located.excerpt = show(std::min(end, line_end)) + (line_end == Bytes::npos && end < text.size() ? "..." : "");
+  located.excerpt =
+      show(std::min(end, line_end)) + (line_end == Bytes::npos && end < text.size() ? "..." : "");
 }
 
 std::string render_finding(const std::string& file, const Located& located, const Style& style) {
   const Finding& finding = located.finding;
   const Ink ink = finding.severity == Severity::kError ? Ink::kRed : Ink::kYellow;
   const std::string path = printable(finding.place.path);
-  const std::string place = located.line == 0 ? file : fmt::format("{}:{}:{}", file, located.line, located.column);
-  std::string text = fmt::format("{}: {}: {}{}\n", style.paint(Ink::kBold, place),
-                                 style.paint(ink, fmt::format("{}[{}]", located.severity(), located.rule())),
-                                 located.line == 0 && !path.empty() ? path + ": " : "", printable(located.message()));
+  const std::string place =
+      located.line == 0 ? file : fmt::format("{}:{}:{}", file, located.line, located.column);
+  std::string text = fmt::format(
+      "{}: {}: {}{}\n", style.paint(Ink::kBold, place),
+      style.paint(ink, fmt::format("{}[{}]", located.severity(), located.rule())),
+      located.line == 0 && !path.empty() ? path + ": " : "", printable(located.message()));
   if (located.line != 0) {
     const std::string margin = fmt::format("{:>4} |", located.line);
     text += fmt::format("{} {}\n{} {:{}}{}\n", style.paint(Ink::kDim, margin), located.excerpt,
-                        style.paint(Ink::kDim, fmt::format("{:>{}}", '|', margin.size())), "", located.caret,
-                        style.paint(ink, path.empty() ? "^" : "^ " + path));
+                        style.paint(Ink::kDim, fmt::format("{:>{}}", '|', margin.size())), "",
+                        located.caret, style.paint(ink, path.empty() ? "^" : "^ " + path));
   }
-  if (!finding.help.empty()) text += fmt::format("  {} {}\n", style.paint(Ink::kCyan, "help:"), printable(finding.help));
+  if (!finding.help.empty())
+    text += fmt::format("  {} {}\n", style.paint(Ink::kCyan, "help:"), printable(finding.help));
   return text;
 }
 
@@ -60,7 +64,9 @@ std::string Located::full_message() const {
 std::vector<Located> locate(const Findings& findings, Bytes text) {
   std::vector<Located> all;
   for (const Finding& finding : findings.all()) all.push_back({finding});
-  std::ranges::stable_sort(all, {}, [](const Located& located) { return located.finding.place.offset.value_or(SIZE_MAX); });
+  std::ranges::stable_sort(all, {}, [](const Located& located) {
+    return located.finding.place.offset.value_or(SIZE_MAX);
+  });
   size_t scanned = bom_length(text);
   size_t line_start = scanned;
   size_t line = 1;
@@ -85,7 +91,8 @@ std::vector<Located> locate(const Findings& findings, Bytes text) {
 
 std::string render_findings(const Verdict& verdict, const Style& style) {
   std::string text;
-  for (const Located& located : verdict.findings) text += render_finding(display_name(verdict.file), located, style);
+  for (const Located& located : verdict.findings)
+    text += render_finding(display_name(verdict.file), located, style);
   return text;
 }
 

@@ -20,7 +20,9 @@ struct Located {
   std::string message() const;
   // With the path and the help too, for reports that have one field for it all.
   std::string full_message() const;
-  std::string_view severity() const { return finding.severity == Severity::kError ? "error" : "warning"; }
+  std::string_view severity() const {
+    return finding.severity == Severity::kError ? "error" : "warning";
+  }
   std::string_view rule() const { return info(finding.rule).id; }
 };
 

@@ -6,7 +6,8 @@ namespace tenvert {
 
 std::string Field::label() const {
   if (meaning == Meaning::kMetadata) return member_path("metadata", name);
-  const bool of_tensor = meaning == Meaning::kTensorParameters || meaning == Meaning::kOutputParameters;
+  const bool of_tensor =
+      meaning == Meaning::kTensorParameters || meaning == Meaning::kOutputParameters;
   return of_tensor ? member_path(name, "parameters") : name;
 }
 

@@ -27,7 +27,7 @@ enum class Meaning {
   kTensorParameters,  // named like their tensor
   kOutputParameters,  // named like their requested output
   kJsonMember,        // another member of a REST body
-  kPrivate,          // kept only within its schema
+  kPrivate,           // kept only within its schema
 };
 
 struct Field {

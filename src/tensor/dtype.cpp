@@ -48,12 +48,23 @@ static_assert(std::ranges::is_sorted(kDTypes, {}, &DTypeInfo::dtype) &&
               static_cast<size_t>(DType::kBytes) + 1 == kDTypes.size());
 
 constexpr std::array kForeignNames = std::to_array<std::pair<std::string_view, DType>>({
-    {"float", DType::kFloat32},  {"fp32", DType::kFloat32},  {"f32", DType::kFloat32},
-    {"double", DType::kFloat64}, {"fp64", DType::kFloat64},  {"f64", DType::kFloat64},
-    {"half", DType::kFloat16},   {"fp16", DType::kFloat16},  {"f16", DType::kFloat16},
-    {"bf16", DType::kBfloat16},  {"int", DType::kInt32},     {"i32", DType::kInt32},
-    {"long", DType::kInt64},     {"i64", DType::kInt64},     {"u8", DType::kUint8},
-    {"str", DType::kString},     {"boolean", DType::kBool},
+    {"float", DType::kFloat32},
+    {"fp32", DType::kFloat32},
+    {"f32", DType::kFloat32},
+    {"double", DType::kFloat64},
+    {"fp64", DType::kFloat64},
+    {"f64", DType::kFloat64},
+    {"half", DType::kFloat16},
+    {"fp16", DType::kFloat16},
+    {"f16", DType::kFloat16},
+    {"bf16", DType::kBfloat16},
+    {"int", DType::kInt32},
+    {"i32", DType::kInt32},
+    {"long", DType::kInt64},
+    {"i64", DType::kInt64},
+    {"u8", DType::kUint8},
+    {"str", DType::kString},
+    {"boolean", DType::kBool},
 });
 
 bool holds_exactly(DType wide, DType narrow) {

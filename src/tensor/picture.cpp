@@ -32,7 +32,8 @@ Tensor as_pixels(const Tensor& tensor, const Place& place) {
   }
   Tensor values = converted(tensor, DType::kFloat64).viewed_as({DType::kFloat64, shape});
   if (is_channel_count(shape[2])) return values;
-  return strided_view(values, {shape[1], shape[2], shape[0]}, {0, {shape[2], 1, shape[1] * shape[2]}});
+  return strided_view(values, {shape[1], shape[2], shape[0]},
+                      {0, {shape[2], 1, shape[1] * shape[2]}});
 }
 
 uint8_t to_byte(double level) { return static_cast<uint8_t>(std::lround(level)); }
@@ -45,7 +46,8 @@ Rgba heat(double share) {
   const size_t below = std::min(static_cast<size_t>(position), kStops.size() - 2);
   Rgba color = {0, 0, 0, 255};
   for (size_t i = 0; i < 3; ++i) {
-    color[i] = to_byte(std::lerp(kStops[below][i], kStops[below + 1][i], position - static_cast<double>(below)));
+    color[i] = to_byte(
+        std::lerp(kStops[below][i], kStops[below + 1][i], position - static_cast<double>(below)));
   }
   return color;
 }
@@ -83,7 +85,8 @@ Rgba Picture::color(std::span<const double> values) const {
   if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) return kNanColor;
   const auto share = [&](double value) {
     if (value >= high_ || value <= low_) return value > low_ ? 1.0 : 0.0;
-    return (value / 2 - low_ / 2) / std::max(high_ / 2 - low_ / 2, std::numeric_limits<double>::denorm_min());
+    return (value / 2 - low_ / 2) /
+           std::max(high_ / 2 - low_ / 2, std::numeric_limits<double>::denorm_min());
   };
   if (is_heat_map_) return heat(share(values[0]));
   Rgba color = {0, 0, 0, 255};
@@ -103,7 +106,8 @@ std::vector<Rgba> Picture::row(size_t index, size_t new_height, size_t new_width
     for (size_t column = 0; column < new_width; ++column) {
       const auto [left, right] = covered(column, new_width, width());
       const auto area = static_cast<double>((right - left) * (bottom - top));
-      for (size_t i = left * depth; i < right * depth; ++i) means[column * depth + i % depth] += values[i] / area;
+      for (size_t i = left * depth; i < right * depth; ++i)
+        means[column * depth + i % depth] += values[i] / area;
     }
   }
   std::vector<Rgba> colors(new_width);

@@ -11,7 +11,8 @@ std::string TensorSpec::describe_shape() const {
   if (!shape) return "[...]";
   std::vector<std::string> sizes;
   for (const Dimension& dimension : *shape) {
-    sizes.push_back(std::visit([](const auto& size) { return fmt::format("{}", size); }, dimension));
+    sizes.push_back(
+        std::visit([](const auto& size) { return fmt::format("{}", size); }, dimension));
   }
   return fmt::format("[{}]", fmt::join(sizes, ", "));
 }

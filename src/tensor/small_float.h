@@ -11,11 +11,11 @@ namespace tenvert {
 // A float of 16 bits or fewer: sign, exponent, mantissa. float32 holds each of them exactly.
 struct SmallFloat {
   enum class Specials {
-    kIeee,             // infinities and NaNs in the top exponent
-    kNanIsAllOnes,     // no infinity
-    kNanIsMinusZero,   // no infinity and no -0
-    kNone,             // every pattern is a number
-    kUnsignedPowers,   // no sign, mantissa or zero; all ones is NaN
+    kIeee,            // infinities and NaNs in the top exponent
+    kNanIsAllOnes,    // no infinity
+    kNanIsMinusZero,  // no infinity and no -0
+    kNone,            // every pattern is a number
+    kUnsignedPowers,  // no sign, mantissa or zero; all ones is NaN
   };
 
   int exponent_bits;

@@ -171,8 +171,8 @@ Tensor concatenated(std::vector<Tensor> parts) {
     ends.push_back((ends.empty() ? 0 : ends.back()) + part.count());
   }
   TensorType type(parts[0].dtype(), std::move(shape));
-  return {std::move(type),
-          [parts = std::move(parts), ends = std::move(ends)](size_t first, size_t count, char* out) {
+  return {std::move(type), [parts = std::move(parts), ends = std::move(ends)](
+                               size_t first, size_t count, char* out) {
             auto i = static_cast<size_t>(std::ranges::upper_bound(ends, first) - ends.begin());
             for (; count > 0; ++i) {
               const size_t length = std::min(count, ends[i] - first);

@@ -38,7 +38,8 @@ Shape leading_shape(const JsonValue& value) {
     shape.push_back(static_cast<int64_t>(inner->items().size()));
     if (inner->items().empty()) return shape;
   }
-  if (inner->is_run()) shape.insert(shape.end(), inner->run().shape.begin(), inner->run().shape.end());
+  if (inner->is_run())
+    shape.insert(shape.end(), inner->run().shape.begin(), inner->run().shape.end());
   return shape;
 }
 

@@ -31,7 +31,8 @@ Finding describe_remark(Remark remark, const std::string& token, DType dtype, bo
       return make(Rule::kValueType, kError, fmt::format("expected {}, found null", wanted),
                   kNullHelp);
     case Remark::kWrongType:
-      return make(Rule::kValueType, kError, fmt::format("expected {}, found {}", wanted, token), "");
+      return make(Rule::kValueType, kError, fmt::format("expected {}, found {}", wanted, token),
+                  "");
     case Remark::kQuoted:
       return make(Rule::kValueType, kError, fmt::format("expected {}, found {}", wanted, token),
                   "leave out the quotes");
@@ -54,9 +55,10 @@ Finding describe_remark(Remark remark, const std::string& token, DType dtype, bo
                   fmt::format("{} is read as an integer, but the server refuses this form", token),
                   "write it without a point or an exponent");
     case Remark::kRoundedInteger:
-      return make(Rule::kLossy, kWarning,
-                  fmt::format("{} is rounded, since the fractions beside it make it float64", token),
-                  "keep integers in a tensor of their own, or accept this with --dtype float64");
+      return make(
+          Rule::kLossy, kWarning,
+          fmt::format("{} is rounded, since the fractions beside it make it float64", token),
+          "keep integers in a tensor of their own, or accept this with --dtype float64");
   }
   __builtin_unreachable();
 }

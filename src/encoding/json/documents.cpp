@@ -26,7 +26,8 @@ bool next_line_is_document(JsonTree& tree, Bytes text, size_t first) {
   if (second == Bytes::npos || text[second] != text[first]) return false;
   const size_t end = line_end(text, second);
   // An array of rows, a row to a line, ends with its bracket alone.
-  if (trim(text.substr(text.rfind('\n', text.find_last_not_of(kSpace)) + 1)).size() == 1) return false;
+  if (trim(text.substr(text.rfind('\n', text.find_last_not_of(kSpace)) + 1)).size() == 1)
+    return false;
   JsonTree trial(tree.text());
   size_t stop = second;
   Findings().attempt([&] { stop = trial.parse(second, end).end; });

@@ -89,7 +89,8 @@ class TaskReader {
   template <class Quick>
   bool read_run(const NumberRun& run, std::optional<size_t> part, size_t first, Quick quick) {
     const NumberRun::Cut from = part.value_or(0) == 0 ? NumberRun::Cut{0, 0} : run.cuts[*part - 1];
-    const size_t last = first + (part && *part < run.cuts.size() ? run.cuts[*part].index : run.count);
+    const size_t last =
+        first + (part && *part < run.cuts.size() ? run.cuts[*part].index : run.count);
     const char* const end = run.text.data() + run.text.size();
     const char* at = run.text.data() + from.at;
     for (size_t element = first + from.index; element < last; ++element, ++at) {

@@ -70,10 +70,10 @@ std::optional<Remark> whole_magnitude(const Decimal& decimal, uint64_t& magnitud
   digits.resize(significant);
 
   constexpr int64_t kHuge = int64_t{1} << 60;
-  const int64_t exponent =
-      decimal.exponent.empty()
-          ? 0
-          : to_integer<int64_t>(decimal.exponent).value_or(decimal.exponent[0] == '-' ? -kHuge : kHuge);
+  const int64_t exponent = decimal.exponent.empty()
+                               ? 0
+                               : to_integer<int64_t>(decimal.exponent)
+                                     .value_or(decimal.exponent[0] == '-' ? -kHuge : kHuge);
   const int64_t zeros = std::clamp(exponent, -kHuge, kHuge) +
                         static_cast<int64_t>(decimal.whole.size()) -
                         static_cast<int64_t>(significant);
@@ -172,7 +172,8 @@ std::optional<Remark> convert_token(std::string_view token, bool quoted, DType d
     return std::nullopt;
   }
   if (const auto decimal = split_decimal(token)) {
-    return is_float(dtype) ? convert_real(token, dtype, out) : convert_integer(*decimal, dtype, out);
+    return is_float(dtype) ? convert_real(token, dtype, out)
+                           : convert_integer(*decimal, dtype, out);
   }
   const auto special = non_finite_value(token, quoted);
   if (!special || !is_float(dtype)) return Remark::kWrongType;

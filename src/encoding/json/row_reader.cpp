@@ -12,7 +12,10 @@ namespace tenvert {
 class NodeReader::Column {
  public:
   Column(NodeReader& reader, const std::string& label, std::string path, std::string within_row)
-      : reader_(reader), label_(label), path_(std::move(path)), within_row_(std::move(within_row)) {}
+      : reader_(reader),
+        label_(label),
+        path_(std::move(path)),
+        within_row_(std::move(within_row)) {}
 
   void add(const JsonValue& value, size_t row) {
     const bool is_record = value.is_object() && base64_member(value) == nullptr;
@@ -48,7 +51,8 @@ class NodeReader::Column {
         members.push_back({std::string(child.name_), std::move(node)});
       }
     }
-    return form_ == Form::kTuple ? Node{std::move(list), offset_} : Node{std::move(members), offset_};
+    return form_ == Form::kTuple ? Node{std::move(list), offset_}
+                                 : Node{std::move(members), offset_};
   }
 
  private:

@@ -67,16 +67,17 @@ constexpr std::array kRespellings = std::to_array<std::pair<std::string_view, st
 
 std::string_view describe(Expected expected) {
   constexpr std::array<std::string_view, 6> kWords = {
-      "a value", "',' or ']'", "a key in double quotes", "':'", "',' or '}'", "the end of the text"};
+      "a value", "',' or ']'", "a key in double quotes",
+      "':'",     "',' or '}'", "the end of the text"};
   return kWords.at(static_cast<size_t>(expected));
 }
 
 std::optional<Explanation> explain_word(std::string_view word) {
   for (const auto& [folded, spelling] : kRespellings) {
     if (lowercase(word) == folded) {
-      return Explanation{fmt::format("{} is not JSON, though Python or another language prints it",
-                                     quote(word)),
-                         fmt::format("write {}", spelling)};
+      return Explanation{
+          fmt::format("{} is not JSON, though Python or another language prints it", quote(word)),
+          fmt::format("write {}", spelling)};
     }
   }
   const std::string_view digits = word.substr(word.starts_with('-') ? 1 : 0);
@@ -118,7 +119,8 @@ std::optional<Explanation> recognize(Bytes before, Bytes rest, Expected expected
     return Explanation{fmt::format("the key {} is not in quotes", quote(word)),
                        "put it in double quotes"};
   }
-  const bool is_value = is_number_token(word) || word == "true" || word == "false" || word == "null";
+  const bool is_value =
+      is_number_token(word) || word == "true" || word == "false" || word == "null";
   if (!word.empty() && !is_value && expected != Expected::kEnd) return explain_word(word);
   const bool starts_value = is_value || rest[0] == '"' || rest[0] == '[' || rest[0] == '{';
   if (starts_value && (expected == Expected::kNextItem || expected == Expected::kNextMember)) {
@@ -136,7 +138,8 @@ Finding explain_syntax(Bytes text, size_t offset, Expected expected) {
     size_t length = std::max<size_t>(word_at(rest, 0).size(), 1);
     while (length < rest.size() && is_utf8_continuation(rest[length])) ++length;
     explanation = {
-        fmt::format("expected {}, found {}", describe(expected), quote(rest.substr(0, length))), ""};
+        fmt::format("expected {}, found {}", describe(expected), quote(rest.substr(0, length))),
+        ""};
   }
   // The end of a file is best shown on its last line of content.
   if (rest.empty()) offset = text.find_last_not_of(" \n\r\t") + 1;

@@ -132,7 +132,8 @@ class JsonTree::Cursor {
 // The parser's SAX handler.
 class JsonTree::Builder {
  public:
-  Builder(JsonTree& tree, Cursor& cursor) : tree_(tree), values_(tree.open_values_), cursor_(cursor) {
+  Builder(JsonTree& tree, Cursor& cursor)
+      : tree_(tree), values_(tree.open_values_), cursor_(cursor) {
     values_.clear();
   }
 

@@ -19,9 +19,7 @@ class JsonValue {
  public:
   JsonValue() : JsonValue(JsonKind::kNull, 0, "null", 4) {}
   JsonValue(JsonKind kind, size_t offset, const void* data, size_t size)
-      : data_(data),
-        size_(size),
-        offset_and_kind_((offset << 8) | static_cast<uint8_t>(kind)) {}
+      : data_(data), size_(size), offset_and_kind_((offset << 8) | static_cast<uint8_t>(kind)) {}
 
   JsonKind kind() const { return static_cast<JsonKind>(offset_and_kind_ & 0xff); }
   // Where it starts in the file.

@@ -19,7 +19,8 @@ JsonWriter& JsonWriter::key(std::string_view name) {
 
 void JsonWriter::string(std::string_view text) {
   start_value();
-  if (std::ranges::all_of(text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '#'; })) {
+  if (std::ranges::all_of(
+          text, [](char c) { return c >= ' ' && c <= '~' && c != '"' && c != '\\' && c != '#'; })) {
     pending_ += '"';
     append(text);
     pending_ += '"';

@@ -81,7 +81,9 @@ std::string json_text(const std::function<void(JsonWriter&)>& describe,
 
 // One line of a JSON report: an object of these members.
 inline std::string report_line(const std::function<void(JsonWriter&)>& members) {
-  return json_text([&](JsonWriter& json) { json.object([&] { members(json); }); }, JsonLayout::kReport) + '\n';
+  return json_text([&](JsonWriter& json) { json.object([&] { members(json); }); },
+                   JsonLayout::kReport) +
+         '\n';
 }
 
 }  // namespace tenvert

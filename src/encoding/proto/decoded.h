@@ -21,7 +21,8 @@ class JsonValue;
 struct Decoded {
   std::shared_ptr<Message> message;
   // Where a message within it, one of its fields, or one element of that field is in the text.
-  std::function<std::optional<size_t>(const Message&, const FieldDescriptor*, std::optional<size_t>)>
+  std::function<std::optional<size_t>(const Message&, const FieldDescriptor*,
+                                      std::optional<size_t>)>
       locate;
   // Messages that lack a field because of a finding. Faults that follow from that are no news.
   std::unordered_set<const Message*> damaged;

@@ -86,7 +86,8 @@ class ProtoJsonReader {
       const FieldDescriptor* const field = find_field(type, member.name());
       if (field == nullptr) {
         note_unknown(member, message, path);
-      } else if (!findings_.attempt([&] { read_member(member, message, *field, path, depth, seen); })) {
+      } else if (!findings_.attempt(
+                     [&] { read_member(member, message, *field, path, depth, seen); })) {
         decoded_.damaged.insert(&message);
       }
     }
@@ -125,11 +126,13 @@ class ProtoJsonReader {
   void read_member(const JsonMember& member, Message& message, const FieldDescriptor& field,
                    const std::string& parent, size_t depth, uint64_t& seen) {
     const JsonValue& value = member.value;
-    const std::string path = is_transparent(field) ? parent : member_path(parent, field.json_name());
+    const std::string path =
+        is_transparent(field) ? parent : member_path(parent, field.json_name());
     const uint64_t bit = uint64_t{1} << field.index();
     const auto* const choice = field.real_containing_oneof();
     if ((std::exchange(seen, seen | bit) & bit) != 0 ||
-        (choice != nullptr && !value.is_null() && message.GetReflection()->HasOneof(message, choice))) {
+        (choice != nullptr && !value.is_null() &&
+         message.GetReflection()->HasOneof(message, choice))) {
       refuse(Rule::kDuplicateField, {path, member.key.offset()},
              quote(member.name()) + " sets a field that is already set", "keep one of them");
     }
@@ -143,7 +146,8 @@ class ProtoJsonReader {
       return read_values(value, message, field, path);
     }
     if (field.message_type() == nullptr) return read_single(value, message, field, path);
-    read_message(value, *message.GetReflection()->MutableMessage(&message, &field), path, depth + 1);
+    read_message(value, *message.GetReflection()->MutableMessage(&message, &field), path,
+                 depth + 1);
   }
 
   void read_map(const JsonValue& object, Message& message, const FieldDescriptor& field,
@@ -180,9 +184,9 @@ class ProtoJsonReader {
                    const std::string& path) {
     const DType dtype = dtype_of_field(field);
     std::vector<JsonValue> cells;
-    const Block block = flatten(tree_, is_text(dtype) ? tree_.expand(value) : value,
-                                is_text(dtype) ? QuotedRuns::kAreStrings : QuotedRuns::kAreNumbers,
-                                cells);
+    const Block block =
+        flatten(tree_, is_text(dtype) ? tree_.expand(value) : value,
+                is_text(dtype) ? QuotedRuns::kAreStrings : QuotedRuns::kAreNumbers, cells);
     if (block.irregular) throw Refusal(ragged_finding(*block.irregular, path));
     if (block.shape.size() > 1) {
       warn_nonstandard(value, path, "the values are nested", "write them as one flat list");

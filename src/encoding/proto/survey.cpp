@@ -33,8 +33,9 @@ WireType wire_type_of(const FieldDescriptor& field) {
 // The field that a record belongs to; null if it is unknown or has the wrong wire type.
 const FieldDescriptor* field_of(const WireRecord& record, const Descriptor& type) {
   const FieldDescriptor* const field = type.FindFieldByNumber(record.number);
-  const bool fits = field != nullptr && (record.type == wire_type_of(*field) ||
-                                         (record.type == WireType::kLength && field->is_packable()));
+  const bool fits =
+      field != nullptr && (record.type == wire_type_of(*field) ||
+                           (record.type == WireType::kLength && field->is_packable()));
   return fits ? field : nullptr;
 }
 
@@ -105,7 +106,8 @@ class Surveyor {
       if (!unread) visit_record(*record, type, seen, false);
     }
     if (reader.stop() == WireReader::Stop::kEnd) return;
-    if (!cut || reader.stop() != WireReader::Stop::kCut) fail(broken_message(reader, steps_.empty()));
+    if (!cut || reader.stop() != WireReader::Stop::kCut)
+      fail(broken_message(reader, steps_.empty()));
     if (reader.cut_record() && !unread && (cut || steps_.empty())) {
       visit_record(*reader.cut_record(), type, seen, true);
     }
@@ -169,13 +171,12 @@ class Surveyor {
       ++result_.unknown_fields.back().count;
       return;
     }
-    result_.unknown_fields.push_back(
-        {Rule::kUnknownField,
-         Severity::kWarning,
-         {path(), std::nullopt},
-         fmt::format("the schema has no field {} of wire type {}", record.number,
-                     static_cast<int>(record.type)),
-         "only binary output of the same schema keeps it"});
+    result_.unknown_fields.push_back({Rule::kUnknownField,
+                                      Severity::kWarning,
+                                      {path(), std::nullopt},
+                                      fmt::format("the schema has no field {} of wire type {}",
+                                                  record.number, static_cast<int>(record.type)),
+                                      "only binary output of the same schema keeps it"});
   }
 
   WireSurvey result_;
@@ -193,7 +194,8 @@ std::string keep_known(Bytes bytes, const Descriptor& type, size_t depth) {
       kept += record->whole;
       continue;
     }
-    append_length_record(kept, record->number, keep_known(record->payload, *field->message_type(), depth + 1));
+    append_length_record(kept, record->number,
+                         keep_known(record->payload, *field->message_type(), depth + 1));
   }
   if (reader.stop() != WireReader::Stop::kEnd) throw Refusal(broken_message(reader, depth == 0));
   return kept;

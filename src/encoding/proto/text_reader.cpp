@@ -55,7 +55,8 @@ class TextMender {
 
   void blank(Bytes part) {
     std::string spaces(part);
-    std::ranges::replace_if(spaces, [](char c) { return c != '\n'; }, ' ');
+    std::ranges::replace_if(
+        spaces, [](char c) { return c != '\n'; }, ' ');
     replace(part, spaces);
   }
 

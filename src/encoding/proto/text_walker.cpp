@@ -124,8 +124,9 @@ TextSurvey survey_text(Bytes text, const Descriptor& type) {
             {[&](const Descriptor&, std::string_view, Bytes) { ++survey.strangers; },
              [&](const FieldDescriptor&) { ++survey.known; },
              [&](const FieldDescriptor& field, std::string_view token) {
-               survey.strangers += field.enum_type() != nullptr && !is_digit(token[0]) &&
-                                   field.enum_type()->FindValueByName(std::string(token)) == nullptr;
+               survey.strangers +=
+                   field.enum_type() != nullptr && !is_digit(token[0]) &&
+                   field.enum_type()->FindValueByName(std::string(token)) == nullptr;
              }});
   return survey;
 }

@@ -25,7 +25,8 @@ std::optional<uint64_t> take_varint(Bytes& bytes) {
 }
 
 void append_length_record(std::string& out, int field_number, Bytes payload) {
-  const uint64_t tag = static_cast<uint64_t>(field_number) << 3 | static_cast<uint64_t>(WireType::kLength);
+  const uint64_t tag =
+      static_cast<uint64_t>(field_number) << 3 | static_cast<uint64_t>(WireType::kLength);
   for (uint64_t varint : {tag, uint64_t{payload.size()}}) {
     for (; varint >= 0x80; varint >>= 7) out += static_cast<char>(varint | 0x80);
     out += static_cast<char>(varint);

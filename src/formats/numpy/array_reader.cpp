@@ -83,7 +83,8 @@ Header take_header(FileCursor& cursor, const ReadContext& context) {
     entries[dict.items[i].text] = &dict.items[i + 1];
   }
   if (entries.size() != 3 || !entries.contains("descr") || !entries.contains("shape") ||
-      !entries.contains("fortran_order") || entries["fortran_order"]->type != Literal::Type::kBool) {
+      !entries.contains("fortran_order") ||
+      entries["fortran_order"]->type != Literal::Type::kBool) {
     refuse(Rule::kCorrupt, {},
            "the .npy header must hold exactly descr, shape, and fortran_order as True or False",
            "save the array again with numpy.save");
@@ -179,14 +180,15 @@ Node take_array(FileCursor& cursor, const ReadContext& context) {
   Shape extent = shape;
   // Also for an empty array, so that the steps cannot overflow.
   std::ranges::replace(extent, 0, 1);
-  TensorType(DType::kUint8, {static_cast<int64_t>(TensorType(DType::kUint8, extent).count()), item_bytes});
+  TensorType(DType::kUint8,
+             {static_cast<int64_t>(TensorType(DType::kUint8, extent).count()), item_bytes});
   const Tensor data = cursor.take(type.count() * layout.size,
                                   layout.dtype ? type.describe() : "shape " + format_shape(shape));
   if (layout.dtype && !is_text(type.dtype()) && !fortran_order) {
     return {in_host_order(data.viewed_as(type), layout, "", context)};
   }
-  const Strides strides = {
-      0, fortran_order ? column_major_steps(shape, item_bytes) : row_major_steps(shape, item_bytes)};
+  const Strides strides = {0, fortran_order ? column_major_steps(shape, item_bytes)
+                                            : row_major_steps(shape, item_bytes)};
   return read_items(shared_storage(data.materialized()), layout, shape, strides, "", context);
 }
 
@@ -199,9 +201,10 @@ Node read_arrays(const Tensor& file, const ReadContext& context) {
     arrays.items.push_back(take_array(cursor, context));
   } while (cursor.peek(kMagic.size()) == kMagic);
   if (cursor.left() > 0) {
-    context.findings.warn(Rule::kTrailingData, {},
-                          fmt::format("the array is followed by {}", counted(cursor.left(), "byte")),
-                          "they are not read; check that the header's shape and dtype are right");
+    context.findings.warn(
+        Rule::kTrailingData, {},
+        fmt::format("the array is followed by {}", counted(cursor.left(), "byte")),
+        "they are not read; check that the header's shape and dtype are right");
   }
   return arrays.items.size() == 1 ? std::move(arrays.items[0]) : Node{std::move(arrays)};
 }

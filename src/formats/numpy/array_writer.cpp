@@ -22,14 +22,16 @@ std::string header_for(std::string_view descr, const Shape& shape) {
                                  descr, fmt::join(shape, ", "), shape.size() == 1 ? "," : "");
   if (!shape.empty()) dict.append(kGrowthDigits - std::to_string(shape[0]).size(), ' ');
   dict.append(kAlignment - (kPrefixSize + dict.size() + 1) % kAlignment, ' ') += '\n';
-  return std::string(kMagic) + '\1' + '\0' + little_endian(static_cast<uint16_t>(dict.size())) + dict;
+  return std::string(kMagic) + '\1' + '\0' + little_endian(static_cast<uint16_t>(dict.size())) +
+         dict;
 }
 
 // In characters for strings, and in bytes for bytes.
 size_t longest_element(const Tensor& tensor, const Place& place) {
   size_t longest = 1;
   const auto ends_in_nul = find_element<std::string_view>(tensor, [&](std::string_view text) {
-    longest = std::max(longest, tensor.dtype() == DType::kString ? count_characters(text) : text.size());
+    longest =
+        std::max(longest, tensor.dtype() == DType::kString ? count_characters(text) : text.size());
     return text.ends_with('\0');
   });
   if (ends_in_nul) {

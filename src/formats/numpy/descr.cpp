@@ -43,8 +43,9 @@ DType opaque_dtype(size_t size, const Place& place, const ReadOptions& options) 
   }
   refuse(Rule::kUnsupportedDtype, place,
          fmt::format("the elements are opaque, of {} each (V{}){}", counted(size, "byte"), size,
-                     options.dtype ? fmt::format(", which is not the size of {}", name_of(*options.dtype))
-                                   : ""),
+                     options.dtype
+                         ? fmt::format(", which is not the size of {}", name_of(*options.dtype))
+                         : ""),
          size == 1   ? "name their type, as in --dtype float8_e4m3fn or --dtype int4"
          : size == 2 ? "name their type; ml_dtypes saves --dtype bfloat16 so"
                      : "name their type with --dtype, or save them again as numbers");
@@ -57,7 +58,8 @@ DType opaque_dtype(size_t size, const Place& place, const ReadOptions& options) 
            "save it again with a plain dtype: numpy.save(path, array.astype('float32')), or "
            "astype('U') for text");
   }
-  if (code == "f12" || code == "f16" || code == "c24" || code == "c32" || code == "g" || code == "G") {
+  if (code == "f12" || code == "f16" || code == "c24" || code == "c32" || code == "g" ||
+      code == "G") {
     refuse(Rule::kUnsupportedDtype, place,
            quote(descr) + " is a long double, whose layout differs between machines",
            "save it again as float64 or complex128; float16 is '<f2'");
@@ -109,7 +111,8 @@ Layout parse_record(const Literal& entries, const std::string& path, const ReadC
     const std::string& name = label.items.empty() ? label.text : label.items.back().text;
     const std::string field_path = member_path(path, name);
     const auto padding = padding_size(name, entry.items[1]);
-    Layout field = padding ? Layout{.size = *padding} : parse_descr(entry.items[1], field_path, context);
+    Layout field =
+        padding ? Layout{.size = *padding} : parse_descr(entry.items[1], field_path, context);
     if (entry.items.size() == 3) {
       const Literal& shape = entry.items[2];
       field.shape = shape.type == Type::kInteger ? Shape{shape.number} : parse_shape(shape);

@@ -96,7 +96,8 @@ class Inflater::Cache {
   // The stream that has come closest to `index` without passing it.
   std::unique_ptr<Stream> seek(const std::shared_ptr<DeflatedMember>& member, size_t index) {
     const auto after = member->saved.upper_bound(index);
-    const Stream* const saved = after == member->saved.begin() ? nullptr : &std::prev(after)->second;
+    const Stream* const saved =
+        after == member->saved.begin() ? nullptr : &std::prev(after)->second;
     if (stream_ && recent_.front().member == member && stream_->next_block() <= index &&
         (saved == nullptr || saved->next_block() <= stream_->next_block())) {
       return std::move(stream_);

@@ -13,7 +13,9 @@ namespace {
 
 constexpr std::string_view kNpyExtension = ".npy";
 
-bool is_npy(Bytes bytes) { return numpy::kMagic.starts_with(bytes.substr(0, numpy::kMagic.size())); }
+bool is_npy(Bytes bytes) {
+  return numpy::kMagic.starts_with(bytes.substr(0, numpy::kMagic.size()));
+}
 
 Contents read_npy(const ReadContext& context) {
   return {{Document{numpy::read_arrays(bytes_as_tensor(context.input.content), context)}}};
@@ -37,7 +39,8 @@ void refuse_other_archives(const std::vector<numpy::ZipMember>& members) {
 std::optional<Node> read_member(const numpy::ZipMember& member, const ReadContext& context) {
   if (context.options.verify) numpy::verify(member);
   Buffer scratch;
-  const Bytes start = member.bytes.read(0, std::min(member.bytes.count(), numpy::kMagic.size()), scratch);
+  const Bytes start =
+      member.bytes.read(0, std::min(member.bytes.count(), numpy::kMagic.size()), scratch);
   if (start == numpy::kMagic) return numpy::read_arrays(member.bytes, context);
   context.findings.warn(Rule::kUnknownField, {}, "the member is not a .npy array, and is left out");
   return std::nullopt;
@@ -78,7 +81,8 @@ Emitter write_npz(const Contents& contents, const WriteContext& context) {
     if (path.find("/../") != std::string::npos || name.find_first_of("/\\") == 0 ||
         name.find('\0') != std::string::npos || name.size() > UINT16_MAX - kNpyExtension.size() ||
         !is_utf8(name)) {
-      refuse(Rule::kLossy, {name, node.offset}, quote(name) + " cannot name a member of a zip archive",
+      refuse(Rule::kLossy, {name, node.offset},
+             quote(name) + " cannot name a member of a zip archive",
              "give it another name, as in NAME=FILE with --select, or write safetensors");
     }
     auto [size, emit] = numpy::write_array(std::get<Tensor>(node.value), {name, node.offset});

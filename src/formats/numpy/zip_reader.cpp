@@ -51,7 +51,8 @@ struct MemoryFile {
 ZipMember current_member(unzFile zip, const SharedBytes& archive, const Inflater& inflater,
                          size_t& unclaimed) {
   unz_file_info64 entry{};
-  const bool listed = unzGetCurrentFileInfo64(zip, &entry, nullptr, 0, nullptr, 0, nullptr, 0) == UNZ_OK;
+  const bool listed =
+      unzGetCurrentFileInfo64(zip, &entry, nullptr, 0, nullptr, 0, nullptr, 0) == UNZ_OK;
   std::string name(listed ? entry.size_filename : 0, '\0');
   unzGetCurrentFileInfo64(zip, nullptr, name.data(), name.size(), nullptr, 0, nullptr, 0);
   const bool stored = entry.compression_method == 0;
@@ -75,10 +76,10 @@ ZipMember current_member(unzFile zip, const SharedBytes& archive, const Inflater
   constexpr size_t kBestDeflateRatio = 1032;
   if (stored ? entry.uncompressed_size != entry.compressed_size
              : entry.uncompressed_size / kBestDeflateRatio > entry.compressed_size) {
-    refuse_damaged(fmt::format("the member declares {}, which its {} cannot hold",
-                               counted(entry.uncompressed_size, "byte"),
-                               with_commas(entry.compressed_size)),
-                   name);
+    refuse_damaged(
+        fmt::format("the member declares {}, which its {} cannot hold",
+                    counted(entry.uncompressed_size, "byte"), with_commas(entry.compressed_size)),
+        name);
   }
   const SharedBytes data = archive.slice(start, entry.compressed_size);
   return {std::move(name),

@@ -76,17 +76,19 @@ void write_zip(const std::vector<ZipSource>& members, bool compress, const Sink&
   SinkFile file(sink);
   auto functions = file.functions();
   const auto close = [](zipFile zip) { return zipClose(zip, nullptr); };
-  std::unique_ptr<void, decltype(close)> zip(zipOpen2_64("", APPEND_STATUS_CREATE, nullptr, &functions));
+  std::unique_ptr<void, decltype(close)> zip(
+      zipOpen2_64("", APPEND_STATUS_CREATE, nullptr, &functions));
   // As in NumPy, every member has one date, so that the bytes depend on the tensors alone.
   zip_fileinfo entry{};
   entry.tmz_date.tm_mday = 1;
   entry.tmz_date.tm_year = 1980;
   constexpr uLong kUtf8Names = 1 << 11;
   for (const ZipSource& member : members) {
-    file.check(zipOpenNewFileInZip4_64(
-        zip.get(), member.name.c_str(), &entry, nullptr, 0, nullptr, 0, nullptr,
-        compress ? Z_DEFLATED : 0, compress ? Z_DEFAULT_COMPRESSION : 0, 0, -MAX_WBITS, DEF_MEM_LEVEL,
-        Z_DEFAULT_STRATEGY, nullptr, 0, 0, kUtf8Names, member.size > INT32_MAX ? 1 : 0));
+    file.check(zipOpenNewFileInZip4_64(zip.get(), member.name.c_str(), &entry, nullptr, 0, nullptr,
+                                       0, nullptr, compress ? Z_DEFLATED : 0,
+                                       compress ? Z_DEFAULT_COMPRESSION : 0, 0, -MAX_WBITS,
+                                       DEF_MEM_LEVEL, Z_DEFAULT_STRATEGY, nullptr, 0, 0, kUtf8Names,
+                                       member.size > INT32_MAX ? 1 : 0));
     member.emit([&](Bytes piece) {
       const Chunks parts = {piece.size(), size_t{1} << 30};
       for (size_t part = 0; part < parts.count(); ++part) {

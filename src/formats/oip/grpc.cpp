@@ -24,8 +24,9 @@ auto& tensors_in(Response& response) { return *response.mutable_outputs(); }
 const auto& blocks_in(const Request& request) { return request.raw_input_contents(); }
 const auto& blocks_in(const Response& response) { return response.raw_output_contents(); }
 template <class Call>
-constexpr int kBlocksField = std::is_same_v<Call, Request> ? int{Request::kRawInputContentsFieldNumber}
-                                                           : int{Response::kRawOutputContentsFieldNumber};
+constexpr int kBlocksField =
+    std::is_same_v<Call, Request> ? int{Request::kRawInputContentsFieldNumber}
+                                  : int{Response::kRawOutputContentsFieldNumber};
 
 int contents_field(DType dtype) {
   const bool wide = item_size(dtype) == 8;
@@ -52,15 +53,17 @@ Node read_tensor(const Decoded& decoded, const Proto& tensor, const std::string*
                  const ReadContext& context) {
   const MessageView view(decoded, tensor, tensor.name(), context);
   return view.attempt([&]() -> Node {
-    const MessageView typed(decoded, tensor.contents(), member_path(tensor.name(), "contents"), context);
+    const MessageView typed(decoded, tensor.contents(), member_path(tensor.name(), "contents"),
+                            context);
     if (view.damaged() || typed.damaged()) return {Invalid{}};
     if (is_in_shared_memory(tensor)) refuse_shared_memory(view.place());
     if (tensor.datatype().empty()) {
-      refuse(Rule::kMissingField, view.place(), "the tensor has no datatype", "add one, such as FP32");
+      refuse(Rule::kMissingField, view.place(), "the tensor has no datatype",
+             "add one, such as FP32");
     }
-    const TensorType type(dtype_named(kDatatypes, tensor.datatype(), view.place(Proto::kDatatypeFieldNumber)),
-                          {tensor.shape().begin(), tensor.shape().end()},
-                          view.place(Proto::kShapeFieldNumber));
+    const TensorType type(
+        dtype_named(kDatatypes, tensor.datatype(), view.place(Proto::kDatatypeFieldNumber)),
+        {tensor.shape().begin(), tensor.shape().end()}, view.place(Proto::kShapeFieldNumber));
     const int field = typed.value_field(kContentsFields);
     if (field != 0 && (block != nullptr || kRawOnlyDTypes.contains(type.dtype()))) {
       refuse(Rule::kWrongField, typed.place(field),
@@ -68,8 +71,10 @@ Node read_tensor(const Decoded& decoded, const Proto& tensor, const std::string*
                               : tensor.datatype() + " has no typed contents",
              "put the values of every tensor in the raw contents");
     }
-    if (block != nullptr) return {read_block({*block, decoded.message}, type, view.place(), context.options)};
-    if (kRawOnlyDTypes.contains(type.dtype())) return {read_block({}, type, view.place(), context.options)};
+    if (block != nullptr)
+      return {read_block({*block, decoded.message}, type, view.place(), context.options)};
+    if (kRawOnlyDTypes.contains(type.dtype()))
+      return {read_block({}, type, view.place(), context.options)};
     typed.require_field(field, contents_field(type.dtype()), tensor.datatype());
     return {typed.typed_tensor(contents_field(type.dtype()), type)};
   });
@@ -77,7 +82,8 @@ Node read_tensor(const Decoded& decoded, const Proto& tensor, const std::string*
 
 void keep_parameters(const Parameters& parameters, Meaning meaning, const std::string& name,
                      Document& document) {
-  if (!parameters.empty()) document.fields.push_back({meaning, name, parameters_to_json(parameters)});
+  if (!parameters.empty())
+    document.fields.push_back({meaning, name, parameters_to_json(parameters)});
 }
 
 template <class Call>
@@ -88,7 +94,8 @@ Document read_infer(Call& call, const Decoded& decoded, const ReadContext& conte
   const auto held = std::count_if(tensors.begin(), tensors.end(), std::not_fn(is_in_shared_memory));
   if (!blocks.empty() && blocks.size() != held) {
     refuse(Rule::kElementCount, view.place(kBlocksField<Call>),
-           fmt::format("there are {} but raw contents for {}", counted(static_cast<size_t>(held), "tensor"), blocks.size()),
+           fmt::format("there are {} but raw contents for {}",
+                       counted(static_cast<size_t>(held), "tensor"), blocks.size()),
            "every tensor needs one entry, an empty tensor too");
   }
   Document document;
@@ -97,7 +104,9 @@ Document read_infer(Call& call, const Decoded& decoded, const ReadContext& conte
   int next_block = 0;
   for (const Proto& tensor : tensors) {
     const bool is_raw = !blocks.empty() && !is_in_shared_memory(tensor);
-    members.push_back({tensor.name(), read_tensor(decoded, tensor, is_raw ? &blocks[next_block++] : nullptr, context)});
+    members.push_back(
+        {tensor.name(),
+         read_tensor(decoded, tensor, is_raw ? &blocks[next_block++] : nullptr, context)});
     keep_parameters(tensor.parameters(), Meaning::kTensorParameters, tensor.name(), document);
   }
   check_names(members, context.findings);

@@ -18,7 +18,8 @@ DType as_signature_dtype(DType dtype) { return is_text(dtype) ? DType::kString :
 
 std::vector<Dimension> dimensions(std::span<const int64_t> sizes, const Place& place) {
   if (std::ranges::any_of(sizes, [](int64_t size) { return size < kAnySize; })) {
-    refuse(Rule::kBadShape, place, format_shape(sizes) + " has a negative size", "-1 means any size");
+    refuse(Rule::kBadShape, place, format_shape(sizes) + " has a negative size",
+           "-1 means any size");
   }
   return {sizes.begin(), sizes.end()};
 }
@@ -31,41 +32,49 @@ bool is_oip_metadata(const JsonValue& reply) {
           (reply.find("name") != nullptr && reply.find("outputs") != nullptr));
 }
 
-std::vector<TensorSpec> read_metadata_side(JsonTree& tree, const JsonValue& reply, const std::string& key) {
+std::vector<TensorSpec> read_metadata_side(JsonTree& tree, const JsonValue& reply,
+                                           const std::string& key) {
   std::vector<TensorSpec> specs;
   const JsonValue* const tensors = reply.find(key);
   if (tensors == nullptr) return specs;
   for (const JsonValue& tensor : read_array(tree, *tensors, key)) {
     const Place place = {item_path(key, specs.size()), tensor.offset()};
-    const auto member = [&](std::string_view name) { return required_member(tensor, name, place.path); };
+    const auto member = [&](std::string_view name) {
+      return required_member(tensor, name, place.path);
+    };
     specs.push_back({read_string(member("name"), place.path),
-                     as_signature_dtype(dtype_named(oip::kDatatypes, read_string(member("datatype"), place.path), place)),
+                     as_signature_dtype(dtype_named(
+                         oip::kDatatypes, read_string(member("datatype"), place.path), place)),
                      dimensions(read_integers(tree, member("shape"), place.path), place)});
   }
   return specs;
 }
 
-std::vector<Signature> read_oip_metadata(JsonTree& tree, const JsonValue& reply, Findings& /*findings*/) {
+std::vector<Signature> read_oip_metadata(JsonTree& tree, const JsonValue& reply,
+                                         Findings& /*findings*/) {
   const JsonValue* const name = reply.find("name");
-  return {{name != nullptr ? read_string(*name, "name") : "", read_metadata_side(tree, reply, "inputs"),
-           read_metadata_side(tree, reply, "outputs")}};
+  return {{name != nullptr ? read_string(*name, "name") : "",
+           read_metadata_side(tree, reply, "inputs"), read_metadata_side(tree, reply, "outputs")}};
 }
 
 TensorSpec spec_of_port(const pb::triton::Port& port, bool batched) {
   const Place place = {port.name(), std::nullopt};
   if (port.data_type() < 1 || port.data_type() > std::ssize(oip::kDatatypes)) {
-    refuse(Rule::kMissingField, place, quote(port.name()) + " has no data_type", "add one, such as TYPE_FP32");
+    refuse(Rule::kMissingField, place, quote(port.name()) + " has no data_type",
+           "add one, such as TYPE_FP32");
   }
   Shape sizes(port.dims().begin(), port.dims().end());
   if (batched && !port.is_shape_tensor()) sizes.insert(sizes.begin(), kAnySize);
-  return {port.name(), as_signature_dtype(oip::kDatatypes.at(static_cast<size_t>(port.data_type()) - 1).dtype),
+  return {port.name(),
+          as_signature_dtype(oip::kDatatypes.at(static_cast<size_t>(port.data_type()) - 1).dtype),
           dimensions(sizes, place), port.optional()};
 }
 
 std::vector<Signature> config_signatures(const Decoded& decoded) {
   const auto& config = static_cast<const Config&>(*decoded.message);
   if (config.input().empty() && config.output().empty()) {
-    refuse(Rule::kMissingField, {}, "the config lists no inputs, and leaves them for Triton to derive",
+    refuse(Rule::kMissingField, {},
+           "the config lists no inputs, and leaves them for Triton to derive",
            "use the model file itself, or the reply of GET /v2/models/NAME/config");
   }
   const bool batched = config.max_batch_size() > 0;
@@ -88,7 +97,8 @@ bool is_triton_config(Bytes text) {
 }
 
 std::vector<Signature> read_triton_config(Bytes text, Findings& findings) {
-  return config_signatures(decode_text(text, Config::default_instance(), UnknownFields::kSkip, findings));
+  return config_signatures(
+      decode_text(text, Config::default_instance(), UnknownFields::kSkip, findings));
 }
 
 bool is_triton_config_json(const JsonValue& reply) {
@@ -97,8 +107,10 @@ bool is_triton_config_json(const JsonValue& reply) {
           reply.find("backend") != nullptr || reply.find("platform") != nullptr);
 }
 
-std::vector<Signature> read_triton_config_json(JsonTree& tree, const JsonValue& reply, Findings& findings) {
-  return config_signatures(decode_json(tree, reply, Config::default_instance(), UnknownFields::kSkip, findings));
+std::vector<Signature> read_triton_config_json(JsonTree& tree, const JsonValue& reply,
+                                               Findings& findings) {
+  return config_signatures(
+      decode_json(tree, reply, Config::default_instance(), UnknownFields::kSkip, findings));
 }
 
 }  // namespace
@@ -107,9 +119,8 @@ constexpr ModelFormat kOipMetadata = {.name = "oip-metadata",
                                       .description = "an inference server's metadata of a model",
                                       .sniff_json = is_oip_metadata,
                                       .read_json = read_oip_metadata};
-constexpr ModelFormat kTritonConfig = {"triton-config",    "a Triton model configuration",
-                                       is_triton_config,   read_triton_config,
-                                       "config.pbtxt",     is_triton_config_json,
-                                       read_triton_config_json};
+constexpr ModelFormat kTritonConfig = {
+    "triton-config", "a Triton model configuration", is_triton_config,       read_triton_config,
+    "config.pbtxt",  is_triton_config_json,          read_triton_config_json};
 
 }  // namespace tenvert

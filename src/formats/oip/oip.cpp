@@ -11,7 +11,8 @@ namespace tenvert {
 namespace oip {
 
 std::string_view datatype_of(DType dtype) {
-  return std::ranges::find(kDatatypes, is_text(dtype) ? DType::kBytes : dtype, &DTypeName::dtype)->name;
+  return std::ranges::find(kDatatypes, is_text(dtype) ? DType::kBytes : dtype, &DTypeName::dtype)
+      ->name;
 }
 
 Tensor read_block(const SharedBytes& block, const TensorType& type, const Place& place,
@@ -22,7 +23,8 @@ Tensor read_block(const SharedBytes& block, const TensorType& type, const Place&
 }
 
 void refuse_shared_memory(const Place& place) {
-  refuse(Rule::kMissingField, place, "the values are in the server's shared memory, not in the file",
+  refuse(Rule::kMissingField, place,
+         "the values are in the server's shared memory, not in the file",
          "save the request with its data");
 }
 
@@ -30,7 +32,8 @@ void check_names(const Struct& tensors, Findings& findings) {
   std::set<std::string_view> seen;
   for (const auto& [name, node] : tensors) {
     if (name.empty()) {
-      if (!node.is<Invalid>()) findings.error(Rule::kMissingField, {"", node.offset}, "a tensor has no name");
+      if (!node.is<Invalid>())
+        findings.error(Rule::kMissingField, {"", node.offset}, "a tensor has no name");
     } else if (!seen.insert(name).second) {
       findings.error(Rule::kDuplicateField, {name, node.offset},
                      "two tensors are called " + quote(name), "rename or remove one of them");
@@ -55,8 +58,9 @@ Document read_body(JsonTree& tree, const JsonValue& body, const ReadContext& con
 constexpr std::array kSlots = {FieldSlot{"model_name", Meaning::kModelName},
                                FieldSlot{"model_version", Meaning::kModelVersion},
                                FieldSlot{"id", Meaning::kId}};
-constexpr EnumSet<Meaning> kResponseFields = {Meaning::kModelName, Meaning::kModelVersion, Meaning::kId,
-                                              Meaning::kParameters, Meaning::kTensorParameters};
+constexpr EnumSet<Meaning> kResponseFields = {Meaning::kModelName, Meaning::kModelVersion,
+                                              Meaning::kId, Meaning::kParameters,
+                                              Meaning::kTensorParameters};
 constexpr EnumSet<Meaning> kRequestFields =
     kResponseFields | EnumSet{Meaning::kRequestedOutput, Meaning::kOutputParameters};
 constexpr DTypeSet kOipDTypes = dtypes_in(kDatatypes) | kTextDTypes;
@@ -73,8 +77,8 @@ constexpr Schema kOipRequest = {
     .slots = oip::kSlots,
     .message = MessageCodec{oip::request_prototype, oip::read_grpc, oip::write_grpc},
     .json = JsonCodec{oip::read_body<Role::kRequest>, oip::write_rest, oip::is_protojson},
-    .json_capacity =
-        Capacity{Holds::kNamed, oip::kOipDTypes, oip::kRequestFields | EnumSet{Meaning::kJsonMember}},
+    .json_capacity = Capacity{Holds::kNamed, oip::kOipDTypes,
+                              oip::kRequestFields | EnumSet{Meaning::kJsonMember}},
 };
 
 constexpr Schema kOipResponse = {
@@ -83,10 +87,11 @@ constexpr Schema kOipResponse = {
     .role = Role::kResponse,
     .capacity = {Holds::kNamed, oip::kOipDTypes, oip::kResponseFields},
     .slots = oip::kSlots,
-    .message = MessageCodec{oip::response_prototype, oip::read_grpc, oip::write_grpc, oip::kOutputsField},
+    .message =
+        MessageCodec{oip::response_prototype, oip::read_grpc, oip::write_grpc, oip::kOutputsField},
     .json = JsonCodec{oip::read_body<Role::kResponse>, oip::write_rest, oip::is_protojson},
-    .json_capacity =
-        Capacity{Holds::kNamed, oip::kOipDTypes, oip::kResponseFields | EnumSet{Meaning::kJsonMember}},
+    .json_capacity = Capacity{Holds::kNamed, oip::kOipDTypes,
+                              oip::kResponseFields | EnumSet{Meaning::kJsonMember}},
 };
 
 }  // namespace tenvert

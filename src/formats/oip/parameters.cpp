@@ -65,7 +65,8 @@ std::string parameters_to_json(const Parameters& parameters) {
 void parameters_from_json(std::string_view text, Parameters& parameters, Findings& findings) {
   const auto warn = [&](const std::string& path, const JsonValue& value) {
     findings.warn(Rule::kLossy, {path, std::nullopt},
-                  "a gRPC parameter is a named string, number or bool, so " + value.describe() + " is dropped");
+                  "a gRPC parameter is a named string, number or bool, so " + value.describe() +
+                      " is dropped");
   };
   JsonTree tree(text);
   const JsonValue object = tree.parse(0, text.size()).value;

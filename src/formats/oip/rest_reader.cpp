@@ -46,7 +46,8 @@ class BodyReader {
     check_names(members, findings_);
     if (!payload_.view.empty() && !findings_.has_errors()) {
       findings_.error(Rule::kElementCount, {},
-                      fmt::format("{} of binary data belong to no tensor", counted(payload_.view.size(), "byte")),
+                      fmt::format("{} of binary data belong to no tensor",
+                                  counted(payload_.view.size(), "byte")),
                       "check each binary_data_size");
     }
     document_.root = {std::move(members), tensors.offset()};
@@ -55,9 +56,10 @@ class BodyReader {
 
  private:
   void read_fields(const JsonValue& body, Role role) {
-    constexpr std::array<std::string_view, 6> kKeys = {"outputs", "id",         "model_name",
+    constexpr std::array<std::string_view, 6> kKeys = {"outputs",       "id",         "model_name",
                                                        "model_version", "parameters", "inputs"};
-    keep_other_members(body, std::span(kKeys).first(role == Role::kRequest ? 6 : 5), document_, findings_);
+    keep_other_members(body, std::span(kKeys).first(role == Role::kRequest ? 6 : 5), document_,
+                       findings_);
     for (const auto [key, meaning] : kOipRequest.slots) {
       if (const JsonValue* const value = body.find(key)) {
         document_.set_field(meaning, key, read_string(*value, std::string(key)));
@@ -69,7 +71,8 @@ class BodyReader {
     size_t index = 0;
     for (const JsonValue& output : read_array(tree_, *outputs, "outputs")) {
       const std::string path = item_path("outputs", index++);
-      const std::string name = read_string(required_member(output, "name", path), member_path(path, "name"));
+      const std::string name =
+          read_string(required_member(output, "name", path), member_path(path, "name"));
       check_keys(output, std::to_array<std::string_view>({"name", "parameters"}), path, findings_);
       document_.fields.push_back({Meaning::kRequestedOutput, "outputs", name});
       keep_parameters(output, Meaning::kOutputParameters, name, path);
@@ -98,28 +101,33 @@ class BodyReader {
   void read_tensor(const JsonValue& tensor, const std::string& position, Member& member) {
     // Its block is taken first, so that a fault here does not shift the later ones.
     const auto block = take_block(tensor, position);
-    member.name = read_string(required_member(tensor, "name", position), member_path(position, "name"));
+    member.name =
+        read_string(required_member(tensor, "name", position), member_path(position, "name"));
     const std::string& path = member.name;
-    check_keys(tensor, std::to_array<std::string_view>({"name", "shape", "datatype", "parameters", "data"}),
+    check_keys(tensor,
+               std::to_array<std::string_view>({"name", "shape", "datatype", "parameters", "data"}),
                path, findings_);
     keep_parameters(tensor, Meaning::kTensorParameters, path, path);
     const JsonValue& datatype = required_member(tensor, "datatype", path);
     const Place at_datatype = {member_path(path, "datatype"), datatype.offset()};
-    const DType dtype = dtype_named(kDatatypes, read_string(datatype, at_datatype.path), at_datatype);
+    const DType dtype =
+        dtype_named(kDatatypes, read_string(datatype, at_datatype.path), at_datatype);
     const JsonValue& shape = required_member(tensor, "shape", path);
     const Place at_shape = {member_path(path, "shape"), shape.offset()};
     const TensorType type(dtype, read_integers(tree_, shape, at_shape.path), at_shape);
     const Place place = {path, tensor.offset()};
     if (parameter(tensor, "shared_memory_region") != nullptr) refuse_shared_memory(place);
     if (!block) {
-      if (auto values = read_data(required_member(tensor, "data", path), type, member_path(path, "data"))) {
+      if (auto values =
+              read_data(required_member(tensor, "data", path), type, member_path(path, "data"))) {
         member.node.value = std::move(*values);
         warn_of_refused_dtypes({Struct{member}}, kRawOnlyDTypes, "Triton", findings_);
       }
     } else if (tensor.find("data") == nullptr) {
       member.node.value = read_block(*block, type, place, context_.options);
     } else {
-      refuse(Rule::kWrongField, place, "the tensor has both data and binary_data_size", "keep one of them");
+      refuse(Rule::kWrongField, place, "the tensor has both data and binary_data_size",
+             "keep one of them");
     }
   }
 
@@ -128,7 +136,8 @@ class BodyReader {
     if (declared == nullptr) return std::nullopt;
     const Place place = {member_path(path, "parameters.binary_data_size"), declared->offset()};
     const auto size = to_integer<uint64_t>(declared->text());
-    if (!size) refuse(Rule::kValueType, place, "expected a number of bytes, found " + declared->describe());
+    if (!size)
+      refuse(Rule::kValueType, place, "expected a number of bytes, found " + declared->describe());
     if (*size > payload_.view.size()) {
       refuse(Rule::kTruncated, place,
              fmt::format("the tensor needs {} after the JSON, found {}", counted(*size, "byte"),
@@ -138,7 +147,8 @@ class BodyReader {
     return std::exchange(payload_, payload_.slice(*size)).slice(0, *size);
   }
 
-  std::optional<Tensor> read_data(const JsonValue& data, const TensorType& type, const std::string& path) {
+  std::optional<Tensor> read_data(const JsonValue& data, const TensorType& type,
+                                  const std::string& path) {
     const Place place = {path, data.offset()};
     if (!data.is_array()) {
       refuse(Rule::kValueType, place, "data must be an array, found " + data.describe(),
@@ -173,11 +183,13 @@ Document read_rest(Role role, JsonTree& tree, const JsonValue& body, const ReadC
 }
 
 bool is_protojson(const JsonValue& body) {
-  constexpr std::array kOwnKeys = {"rawInputContents",   "raw_input_contents", "rawOutputContents",
+  constexpr std::array kOwnKeys = {"rawInputContents", "raw_input_contents", "rawOutputContents",
                                    "raw_output_contents", "modelName"};
   const auto has_key = [&](std::string_view key) { return body.find(key) != nullptr; };
   const auto has_data = [](const JsonValue& tensor) { return tensor.find("data") != nullptr; };
-  const auto has_contents = [](const JsonValue& tensor) { return tensor.find("contents") != nullptr; };
+  const auto has_contents = [](const JsonValue& tensor) {
+    return tensor.find("contents") != nullptr;
+  };
   return !any_tensor(body, has_data) &&
          (std::ranges::any_of(kOwnKeys, has_key) || any_tensor(body, has_contents));
 }
@@ -185,8 +197,9 @@ bool is_protojson(const JsonValue& body) {
 }  // namespace oip
 
 bool announces_binary(const JsonValue& body) {
-  return oip::any_tensor(
-      body, [](const JsonValue& tensor) { return oip::parameter(tensor, oip::kBinarySize) != nullptr; });
+  return oip::any_tensor(body, [](const JsonValue& tensor) {
+    return oip::parameter(tensor, oip::kBinarySize) != nullptr;
+  });
 }
 
 }  // namespace tenvert

@@ -17,8 +17,10 @@ void require_utf8(const Leaf& leaf) {
   }
 }
 
-void write_parameters(JsonWriter& json, const Document& document, Meaning meaning, std::string_view name) {
-  if (const std::string* const text = parameters_of(document, meaning, name)) json.key("parameters").raw(*text);
+void write_parameters(JsonWriter& json, const Document& document, Meaning meaning,
+                      std::string_view name) {
+  if (const std::string* const text = parameters_of(document, meaning, name))
+    json.key("parameters").raw(*text);
 }
 
 void write_tensor(JsonWriter& json, const Document& document, const Leaf& leaf) {
@@ -27,7 +29,8 @@ void write_tensor(JsonWriter& json, const Document& document, const Leaf& leaf) 
     json.key("shape").shape(leaf.tensor.shape());
     json.key("datatype").string(datatype_of(leaf.tensor.dtype()));
     write_parameters(json, document, Meaning::kTensorParameters, leaf.place.path);
-    ArrayWriter(leaf.tensor, {.space_after_comma = json.spaced()}, TextStyle::kString).write_flat(json.key("data"));
+    ArrayWriter(leaf.tensor, {.space_after_comma = json.spaced()}, TextStyle::kString)
+        .write_flat(json.key("data"));
   });
 }
 
@@ -51,7 +54,8 @@ JsonBody write_rest(const Document& document, const WriteContext& context) {
   warn_of_refused_dtypes(document.root, kRawOnlyDTypes, "Triton", context.findings);
   return [document, &schema = context.schema](JsonWriter& json) {
     json.object([&] {
-      for (const auto [key, meaning] : schema.slots) write_text_member(json, key, document, meaning);
+      for (const auto [key, meaning] : schema.slots)
+        write_text_member(json, key, document, meaning);
       write_json_member(json, "parameters", document, Meaning::kParameters);
       json.key(schema.role == Role::kRequest ? "inputs" : "outputs").array([&] {
         for (const Leaf& leaf : leaves(document.root)) write_tensor(json, document, leaf);

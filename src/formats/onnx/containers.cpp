@@ -34,7 +34,8 @@ class ContainerReader {
       check_kind(sequence.elem_type(), view);
       List list;
       const auto read_all = [&](const auto& items) {
-        for (const auto& item : items) list.items.push_back(read(item, item_path(path, list.items.size())));
+        for (const auto& item : items)
+          list.items.push_back(read(item, item_path(path, list.items.size())));
       };
       read_all(sequence.tensor_values());
       read_all(sequence.sequence_values());
@@ -124,7 +125,10 @@ constexpr Schema kOnnxSequence = {
 constexpr Schema kOnnxOptional = {
     .name = "onnx-optional",
     .description = "ONNX OptionalProto of a tensor",
-    .capacity = {.holds = Holds::kOne, .dtypes = kAllDTypes, .tensor_name = true, .may_be_empty = true},
+    .capacity = {.holds = Holds::kOne,
+                 .dtypes = kAllDTypes,
+                 .tensor_name = true,
+                 .may_be_empty = true},
     .message = MessageCodec{prototype_of<Optional>, read_container<Optional>, draft_optional},
 };
 

@@ -22,7 +22,8 @@ std::optional<size_t> byte_count(const pb::onnx::Tensor& message, std::string_vi
   const auto text = entry(message, key);
   if (!text) return std::nullopt;
   if (const auto number = to_integer<uint64_t>(*text)) return number;
-  refuse(Rule::kCorrupt, place, fmt::format("the {} {} is not a number of bytes", key, quote(*text)));
+  refuse(Rule::kCorrupt, place,
+         fmt::format("the {} {} is not a number of bytes", key, quote(*text)));
 }
 
 fs::path resolve(const std::string& location, const std::string& input, const Place& place) {
@@ -43,7 +44,8 @@ fs::path resolve(const std::string& location, const std::string& input, const Pl
            "move it beside the tensor's file, and give its relative path");
   }
   if (!fs::is_regular_file(file, ignored)) {
-    refuse(Rule::kMissingField, place, fmt::format("the external data {} is missing", quote(location)),
+    refuse(Rule::kMissingField, place,
+           fmt::format("the external data {} is missing", quote(location)),
            "copy it into the folder of the tensor's file");
   }
   return file;

@@ -19,7 +19,8 @@ void describe_tensor(const Type::OfTensor& type, TensorSpec& spec) {
     if (!dim.dim_param().empty()) {
       spec.shape->emplace_back(dim.dim_param());
     } else {
-      spec.shape->emplace_back(dim.has_dim_value() ? std::max(dim.dim_value(), kAnySize) : kAnySize);
+      spec.shape->emplace_back(dim.has_dim_value() ? std::max(dim.dim_value(), kAnySize)
+                                                   : kAnySize);
     }
   }
 }
@@ -64,7 +65,8 @@ std::vector<Signature> read_onnx_model(Bytes bytes, Findings& findings) {
     signature.inputs.push_back(spec_of_value(input));
     if (defaults.contains(input.name())) signature.inputs.back().optional = true;
   }
-  for (const Graph::ValueInfo& output : graph.output()) signature.outputs.push_back(spec_of_value(output));
+  for (const Graph::ValueInfo& output : graph.output())
+    signature.outputs.push_back(spec_of_value(output));
   return {signature};
 }
 
@@ -90,6 +92,7 @@ bool is_onnx_model(Bytes bytes) {
 
 }  // namespace
 
-constexpr ModelFormat kOnnxModel = {"onnx-model", "an ONNX model", is_onnx_model, read_onnx_model, ".onnx"};
+constexpr ModelFormat kOnnxModel = {"onnx-model", "an ONNX model", is_onnx_model, read_onnx_model,
+                                    ".onnx"};
 
 }  // namespace tenvert

@@ -86,12 +86,14 @@ Tensor read_stored(const Tensor& bytes, const TensorType& type, const Place& pla
     refuse(Rule::kWrongField, place, "strings cannot be raw data", "put them in string_data");
   }
   require_byte_count(type, stored_size(type), bytes.count(), place);
-  return is_packed(type.dtype()) ? unpacked(bytes, type) : checked_elements(bytes, type, place, options);
+  return is_packed(type.dtype()) ? unpacked(bytes, type)
+                                 : checked_elements(bytes, type, place, options);
 }
 
 Tensor read_typed(const TensorType& type, int field, const MessageView& view) {
   if (is_packed(type.dtype())) {
-    return read_stored(view.values_as(field, DType::kUint8), type, view.place(field), view.context().options);
+    return read_stored(view.values_as(field, DType::kUint8), type, view.place(field),
+                       view.context().options);
   }
   const Tensor tensor = view.typed_tensor(field, type);
   return is_text(type.dtype()) ? as_string_if_utf8(tensor) : tensor;
@@ -160,7 +162,8 @@ Node read_node(const Decoded& decoded, const Proto& message, const std::string& 
                const ReadContext& context, Document& document) {
   const MessageView view(decoded, message, path, context);
   document.edited = document.edited || message.data_location() == Proto::EXTERNAL;
-  return view.attempt([&] { return view.damaged() ? Node{Invalid{}} : Node{read_values(message, view)}; });
+  return view.attempt(
+      [&] { return view.damaged() ? Node{Invalid{}} : Node{read_values(message, view)}; });
 }
 
 void write_tensor(Draft& draft, Proto& message, const Tensor& tensor, const WriteOptions& options) {

@@ -30,7 +30,8 @@ class Joiner {
   std::optional<Node> join(const std::vector<const Node*>& parts) {
     Node joined = *parts[0];
     const auto differs = [&](const Node* part) {
-      return part == nullptr || part->value.index() != joined.value.index() || width(*part) != width(joined);
+      return part == nullptr || part->value.index() != joined.value.index() ||
+             width(*part) != width(joined);
     };
     if (std::ranges::any_of(parts, differs)) return std::nullopt;
     if (joined.is<Tensor>()) return join_tensors(parts);
@@ -38,8 +39,9 @@ class Joiner {
       auto* const members = joined.get<Struct>();
       std::vector<const Node*> children;
       for (const Node* part : parts) {
-        children.push_back(members != nullptr ? find_member(*part->get<Struct>(), (*members)[i].name)
-                                              : &part->get<List>()->items[i]);
+        children.push_back(members != nullptr
+                               ? find_member(*part->get<Struct>(), (*members)[i].name)
+                               : &part->get<List>()->items[i]);
       }
       auto child = join(children);
       if (!child) return std::nullopt;
@@ -86,7 +88,8 @@ class Joiner {
 
 }  // namespace
 
-Node read_lines(const Schema& schema, JsonTree& tree, const JsonDocuments& lines, const ReadContext& context) {
+Node read_lines(const Schema& schema, JsonTree& tree, const JsonDocuments& lines,
+                const ReadContext& context) {
   std::vector<JsonValue> rows(lines.entries.size());
   std::ranges::transform(lines.entries, rows.begin(), &JsonDocuments::Entry::value);
   return node_reader(tree, kServerDialect, schema.role, context)
@@ -110,7 +113,8 @@ std::optional<Node> read_sound_lines(const Schema& schema, const ReadContext& co
   const Bytes text = context.input.bytes();
   const size_t end = text.find_last_not_of(" \t\r\n") + 1;
   std::vector<size_t> cuts = {bom_length(text)};
-  while (cuts.back() < end) cuts.push_back(std::min(text.find('\n', cuts.back() + kPieceSize), end));
+  while (cuts.back() < end)
+    cuts.push_back(std::min(text.find('\n', cuts.back() + kPieceSize), end));
 
   std::vector<Node> pieces(cuts.size() - 1);
   std::atomic<bool> sound = true;

@@ -6,7 +6,8 @@
 namespace tenvert {
 
 // JSON Lines with one row of `schema` on each line.
-Node read_lines(const Schema& schema, JsonTree& tree, const JsonDocuments& lines, const ReadContext& context);
+Node read_lines(const Schema& schema, JsonTree& tree, const JsonDocuments& lines,
+                const ReadContext& context);
 
 // The first line of a large file, if it is a whole value and more lines follow.
 std::optional<JsonValue> first_of_many_lines(JsonTree& tree);

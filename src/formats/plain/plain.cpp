@@ -44,18 +44,21 @@ constexpr std::string_view rows_key(Role role) {
 
 template <Role Side>
 Document read_batch(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
-  constexpr std::array<std::string_view, 3> kKeys = {rows_key(Side), "signature_name", "parameters"};
+  constexpr std::array<std::string_view, 3> kKeys = {rows_key(Side), "signature_name",
+                                                     "parameters"};
   const std::string key(rows_key(Side));
   const JsonValue& rows = required_member(body, key, "");
   Document document;
   if (const JsonValue* const name = body.find("signature_name")) {
-    document.set_field(Meaning::kSignatureName, "signature_name", read_string(*name, "signature_name"));
+    document.set_field(Meaning::kSignatureName, "signature_name",
+                       read_string(*name, "signature_name"));
   }
   if (const JsonValue* const parameters = body.find("parameters")) {
     document.fields.push_back(json_field(Meaning::kParameters, "parameters", *parameters));
   }
   keep_other_members(body, kKeys, document, context.findings);
-  if (const JsonValue* const inputs = body.find("inputs"); inputs != nullptr && Side == Role::kRequest) {
+  if (const JsonValue* const inputs = body.find("inputs");
+      inputs != nullptr && Side == Role::kRequest) {
     context.findings.error(Rule::kWrongField, {"inputs", inputs->offset()},
                            "the body has both 'instances' and 'inputs'",
                            "keep one: rows under 'instances', or columns under 'inputs'");
@@ -65,7 +68,8 @@ Document read_batch(JsonTree& tree, const JsonValue& body, const ReadContext& co
            key + " must be an array of rows, found " + rows.describe(), "put a single row in [ ]");
   }
   if (!rows.is_run() && rows.items().empty()) {
-    refuse(Rule::kEmptyInput, {key, rows.offset()}, key + " is empty", "servers need at least one row");
+    refuse(Rule::kEmptyInput, {key, rows.offset()}, key + " is empty",
+           "servers need at least one row");
   }
   document.root = node_reader(tree, kServerDialect, Side, context).read_rows(rows, key);
   return document;
@@ -86,7 +90,9 @@ JsonBody write_batch(const Document& document, const WriteContext& /*context*/) 
 
 constexpr std::array kBatchSlots = {FieldSlot{"signature_name", Meaning::kSignatureName}};
 constexpr Capacity kBatchCapacity = {
-    Holds::kTree, kPlainDTypes, {Meaning::kSignatureName, Meaning::kParameters, Meaning::kJsonMember}};
+    Holds::kTree,
+    kPlainDTypes,
+    {Meaning::kSignatureName, Meaning::kParameters, Meaning::kJsonMember}};
 
 }  // namespace
 

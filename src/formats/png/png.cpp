@@ -13,7 +13,8 @@ Emitter write_png(const Contents& contents, const WriteContext& /*context*/) {
   const Picture picture(contents.only_tensor(), {});
   const size_t width = picture.width();
   const size_t height = picture.height();
-  if (width > PNG_USER_WIDTH_MAX || height > PNG_USER_HEIGHT_MAX || width * height > (size_t{1} << 28)) {
+  if (width > PNG_USER_WIDTH_MAX || height > PNG_USER_HEIGHT_MAX ||
+      width * height > (size_t{1} << 28)) {
     refuse(Rule::kLimit, {}, "a PNG has at most a million pixels a side, and 2^28 in all",
            "take every tenth value with --slice ::10,::10");
   }
@@ -21,7 +22,8 @@ Emitter write_png(const Contents& contents, const WriteContext& /*context*/) {
   std::vector<uint8_t> pixels(width * height * depth);
   parallel_for(height, [&](size_t y, Scratch&) {
     uint8_t* out = &pixels[y * width * depth];
-    for (const Rgba& color : picture.row(y, height, width)) out = std::copy_n(color.begin(), depth, out);
+    for (const Rgba& color : picture.row(y, height, width))
+      out = std::copy_n(color.begin(), depth, out);
   });
 
   png_image image{};
@@ -32,7 +34,8 @@ Emitter write_png(const Contents& contents, const WriteContext& /*context*/) {
   // Deflate adds far less than this to data that it cannot shrink.
   png_alloc_size_t size = (pixels.size() + height) / 4 * 5 + 1024;
   Buffer file;
-  if (png_image_write_to_memory(&image, file.reserve(size), &size, 0, pixels.data(), 0, nullptr) == 0) {
+  if (png_image_write_to_memory(&image, file.reserve(size), &size, 0, pixels.data(), 0, nullptr) ==
+      0) {
     throw Failure(std::string("cannot make the PNG: ") + image.message);
   }
   return [bytes = std::move(file).share(size)](const Sink& sink) { sink(bytes.view); };

@@ -14,14 +14,15 @@ Tensor read_raw_tensor(const ReadContext& context) {
                   "give it and the shape, as in --dtype float32 --shape 2,3");
   }
   const SharedBytes& bytes = context.input.content;
-  if (is_text(*options.dtype)) return read_length_prefixed(bytes, *options.dtype, options.shape, {});
+  if (is_text(*options.dtype))
+    return read_length_prefixed(bytes, *options.dtype, options.shape, {});
 
   const size_t size = item_size(*options.dtype);
   const auto count = static_cast<int64_t>((bytes.view.size() + size - 1) / size);
   const TensorType type(*options.dtype, options.shape.value_or(Shape{count}));
   if (bytes.view.starts_with("\x93NUMPY")) {
-    refuse(type.storage_size() == bytes.view.size() ? Rule::kUnknownFormat : Rule::kElementCount, {},
-           "this is a .npy file, so its header would be read as values",
+    refuse(type.storage_size() == bytes.view.size() ? Rule::kUnknownFormat : Rule::kElementCount,
+           {}, "this is a .npy file, so its header would be read as values",
            "leave out --from raw: a .npy file states its own dtype and shape");
   }
   require_byte_count(type, type.storage_size(), bytes.view.size(), {});

@@ -71,10 +71,13 @@ Tensor read_entry(JsonTree& tree, const JsonMember& entry, const SharedBytes& da
     refuse(Rule::kUnsupportedDtype, {name}, "6-bit floats have no agreed bit order");
   }
   const TensorType type(dtype_named(kSafetensorsNames, dtype.text(), {name}),
-                        read_integers(tree, required_member(entry.value, "shape", name), name), {name});
-  const Shape offsets = read_integers(tree, required_member(entry.value, "data_offsets", name), name);
+                        read_integers(tree, required_member(entry.value, "shape", name), name),
+                        {name});
+  const Shape offsets =
+      read_integers(tree, required_member(entry.value, "data_offsets", name), name);
   if (offsets.size() != 2 || offsets[0] < 0 || offsets[1] < offsets[0]) {
-    refuse(Rule::kCorrupt, {name}, "data_offsets must be [begin, end], found " + format_shape(offsets));
+    refuse(Rule::kCorrupt, {name},
+           "data_offsets must be [begin, end], found " + format_shape(offsets));
   }
   const Extent& extent = extents.emplace_back(
       Extent{static_cast<size_t>(offsets[0]), static_cast<size_t>(offsets[1]), name});
@@ -82,7 +85,8 @@ Tensor read_entry(JsonTree& tree, const JsonMember& entry, const SharedBytes& da
   if (is_packed && type.count() % 2 != 0) {
     refuse(Rule::kElementCount, {name}, type.describe() + " does not fill whole bytes");
   }
-  require_byte_count(type, type.storage_size() / (is_packed ? 2 : 1), extent.end - extent.begin, {name});
+  require_byte_count(type, type.storage_size() / (is_packed ? 2 : 1), extent.end - extent.begin,
+                     {name});
   if (extent.end > data.view.size()) {
     refuse(Rule::kTruncated, {name},
            fmt::format("{} ends at byte {} of the data, which has {}", type.describe(),
@@ -98,23 +102,26 @@ void check_coverage(std::vector<Extent> extents, size_t size, Findings& findings
   size_t covered = 0;
   for (const Extent& extent : extents) {
     if (extent.begin != covered) {
-      findings.error(Rule::kCorrupt, {extent.name},
-                     fmt::format("the tensor starts at byte {}, {} the one before, which ends at {}",
-                                 extent.begin, extent.begin < covered ? "and overlaps" : "after a gap behind",
-                                 covered));
+      findings.error(
+          Rule::kCorrupt, {extent.name},
+          fmt::format("the tensor starts at byte {}, {} the one before, which ends at {}",
+                      extent.begin, extent.begin < covered ? "and overlaps" : "after a gap behind",
+                      covered));
     }
     covered = std::max(covered, extent.end);
   }
   if (covered < size) {
-    findings.error(Rule::kCorrupt, {},
-                   fmt::format("the last tensor is followed by {}", counted(size - covered, "byte")),
-                   "safetensors allows no trailing data; save the file again");
+    findings.error(
+        Rule::kCorrupt, {},
+        fmt::format("the last tensor is followed by {}", counted(size - covered, "byte")),
+        "safetensors allows no trailing data; save the file again");
   }
 }
 
 void read_metadata(const JsonValue& metadata, Document& document) {
   const auto is_text = [](const JsonMember& member) { return member.value.is_string(); };
-  if (!metadata.is_null() && (!metadata.is_object() || !std::ranges::all_of(metadata.members(), is_text))) {
+  if (!metadata.is_null() &&
+      (!metadata.is_object() || !std::ranges::all_of(metadata.members(), is_text))) {
     refuse(Rule::kCorrupt, {std::string(kMetadataKey)}, "the metadata must map strings to strings");
   }
   for (const JsonMember& member : metadata.members()) {
@@ -127,7 +134,8 @@ size_t header_length(Bytes bytes) {
   const size_t length = bytes.size() < kLengthSize ? 0 : load<uint64_t>(bytes.data());
   if (length > kLongestHeader) {
     refuse(Rule::kLimit, {},
-           fmt::format("the header declares {}, and safetensors allows 100 MB", counted(length, "byte")));
+           fmt::format("the header declares {}, and safetensors allows 100 MB",
+                       counted(length, "byte")));
   }
   if (kLengthSize + length > bytes.size()) {
     refuse(Rule::kTruncated, {},
@@ -150,7 +158,8 @@ Document read_header(JsonTree& tree, const SharedBytes& data, const ReadContext&
   for (const JsonMember& entry : header.members()) {
     context.findings.attempt([&] {
       if (entry.name() == kMetadataKey) return read_metadata(entry.value, document);
-      members.push_back({std::string(entry.name()), {read_entry(tree, entry, data, extents, context)}});
+      members.push_back(
+          {std::string(entry.name()), {read_entry(tree, entry, data, extents, context)}});
     });
   }
   if (!context.findings.has_errors()) {

@@ -28,7 +28,8 @@ constexpr auto kCrcTable = [] {
 
 uint32_t masked_crc(Bytes bytes) {
   uint32_t crc = ~uint32_t{0};
-  for (const char byte : bytes) crc = (crc >> 8) ^ kCrcTable[(crc ^ static_cast<uint8_t>(byte)) & 0xff];
+  for (const char byte : bytes)
+    crc = (crc >> 8) ^ kCrcTable[(crc ^ static_cast<uint8_t>(byte)) & 0xff];
   return std::rotr(~crc, 15) + 0xa282ead8;
 }
 

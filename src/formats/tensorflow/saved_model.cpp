@@ -24,10 +24,10 @@ TensorSpec spec_of(const SignatureDef::InfoPair& pair) {
   }
   spec.dtype = tf::dtype_of(static_cast<pb::tf::DataType>(tensor.dtype() % kReferenceOffset));
   if (spec.dtype == DType::kBytes) spec.dtype = DType::kString;
-  if (!spec.dtype && tensor.dtype() != pb::tf::DT_INVALID) spec.kind = pb::tf::DataType_Name(tensor.dtype());
+  if (!spec.dtype && tensor.dtype() != pb::tf::DT_INVALID)
+    spec.kind = pb::tf::DataType_Name(tensor.dtype());
   if (tensor.has_coo_sparse()) spec.kind = "sparse";
-  // Early exporters left the shape out altogether.
-  if (tensor.has_tensor_shape() && !tensor.tensor_shape().unknown_rank()) {
+  if (!tensor.tensor_shape().unknown_rank()) {
     spec.shape.emplace();
     for (const auto& dim : tensor.tensor_shape().dim()) {
       spec.shape->emplace_back(std::max(dim.size(), kAnySize));
@@ -106,7 +106,8 @@ const JsonValue* signature_map(const JsonValue& reply) {
 
 bool is_tf_metadata(const JsonValue& reply) { return signature_map(reply) != nullptr; }
 
-std::vector<Signature> read_tf_metadata(JsonTree& tree, const JsonValue& reply, Findings& findings) {
+std::vector<Signature> read_tf_metadata(JsonTree& tree, const JsonValue& reply,
+                                        Findings& findings) {
   const Decoded decoded = decode_json(tree, *signature_map(reply), MetaGraph::default_instance(),
                                       UnknownFields::kSkip, findings);
   return signatures_of(static_cast<const MetaGraph&>(*decoded.message));

@@ -24,7 +24,8 @@ Document read_predict(Decoded& decoded, const ReadContext& context) {
   for (const pb::tf::TensorPair& pair : pairs_of(call)) {
     members.push_back({pair.key(), tf::read_node(decoded, pair.value(), pair.key(), context)});
   }
-  Document document = {{std::move(members), MessageView(decoded, call, "", context).place().offset}};
+  Document document = {
+      {std::move(members), MessageView(decoded, call, "", context).place().offset}};
   if constexpr (std::is_same_v<Call, TfRequest>) {
     const auto note = [&](bool present, const char* name) {
       if (present) document.fields.push_back({Meaning::kPrivate, name, ""});
@@ -54,7 +55,8 @@ constexpr std::string_view columns_key(Role role) {
 template <Role Side>
 bool holds_tensor_protos(const JsonValue& body) {
   const JsonValue* const columns = body.find(columns_key(Side));
-  if (columns == nullptr) return body.find("modelSpec") != nullptr || body.find("model_spec") != nullptr;
+  if (columns == nullptr)
+    return body.find("modelSpec") != nullptr || body.find("model_spec") != nullptr;
   return std::ranges::any_of(columns->members(), [](const JsonMember& member) {
     return member.value.find("dtype") != nullptr || member.value.find("tensorShape") != nullptr ||
            member.value.find("tensor_shape") != nullptr;
@@ -68,12 +70,14 @@ constexpr std::array kSpecKeys = {FieldSlot{"name", Meaning::kModelName},
 
 void read_routing(JsonTree& tree, const JsonValue& body, Document& document) {
   if (const JsonValue* const name = body.find("signature_name")) {
-    document.set_field(Meaning::kSignatureName, "signature_name", read_string(*name, "signature_name"));
+    document.set_field(Meaning::kSignatureName, "signature_name",
+                       read_string(*name, "signature_name"));
   }
   const JsonValue* const spec = body.find("model_spec");
   for (const auto [key, meaning] : kSpecKeys) {
     const JsonValue* const value = spec != nullptr ? spec->find(key) : nullptr;
-    if (value != nullptr) document.set_field(meaning, member_path("model_spec", key), value->text());
+    if (value != nullptr)
+      document.set_field(meaning, member_path("model_spec", key), value->text());
   }
   if (const JsonValue* const filter = body.find("output_filter")) {
     for (const JsonValue& name : read_array(tree, *filter, "output_filter")) {
@@ -84,7 +88,9 @@ void read_routing(JsonTree& tree, const JsonValue& body, Document& document) {
 }
 
 void write_routing(JsonWriter& json, const Document& document) {
-  const auto is_set = [&](const FieldSlot& slot) { return document.field(slot.meaning).has_value(); };
+  const auto is_set = [&](const FieldSlot& slot) {
+    return document.field(slot.meaning).has_value();
+  };
   if (std::ranges::any_of(kSpecKeys, is_set)) {
     json.key("model_spec").object([&] {
       for (const auto [key, meaning] : kSpecKeys) write_text_member(json, key, document, meaning);
@@ -152,7 +158,8 @@ constexpr Schema kTfRequest = {
     .role = Role::kRequest,
     .capacity = {Holds::kNamed, tf::kTfDTypes, kRequestMeanings},
     .slots = kPredictSlots,
-    .message = MessageCodec{prototype_of<TfRequest>, read_predict<TfRequest>, write_predict<TfRequest>},
+    .message =
+        MessageCodec{prototype_of<TfRequest>, read_predict<TfRequest>, write_predict<TfRequest>},
     .json = JsonCodec{read_columns<Role::kRequest>, write_columns<Role::kRequest>,
                       holds_tensor_protos<Role::kRequest>},
     .json_capacity = body_capacity(kRequestMeanings),

@@ -144,9 +144,9 @@ Node read_values(const Proto& message, const MessageView& view) {
   const TensorType type = stated_type(message, mapping.dtype, view);
   const std::string& type_name = pb::tf::DataType_Name(mapping.type);
   if (mapping.quantized) {
-    view.context().findings.warn(
-        Rule::kReinterpreted, view.place(Proto::kDtypeFieldNumber),
-        fmt::format("{} is read as {}; the message holds no scale", type_name, name_of(type.dtype())));
+    view.context().findings.warn(Rule::kReinterpreted, view.place(Proto::kDtypeFieldNumber),
+                                 fmt::format("{} is read as {}; the message holds no scale",
+                                             type_name, name_of(type.dtype())));
   }
   if (field == kContent) {
     return {is_text(type.dtype()) ? read_string_content(type, view) : view.raw_tensor(field, type)};

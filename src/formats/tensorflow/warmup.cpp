@@ -1,7 +1,5 @@
 #include <fmt/format.h>
 
-
-
 #include "base/text.h"
 #include "encoding/proto/draft.h"
 #include "encoding/proto/wire.h"
@@ -18,9 +16,10 @@ constexpr size_t kMostWarmupRecords = 1000;
 
 void warn_of_record_count(size_t records, Findings& findings) {
   if (records <= kMostWarmupRecords) return;
-  findings.warn(Rule::kLimit, {},
-                fmt::format("TF Serving takes at most 1,000 warm-up records, found {}", with_commas(records)),
-                "keep a sample of the requests");
+  findings.warn(
+      Rule::kLimit, {},
+      fmt::format("TF Serving takes at most 1,000 warm-up records, found {}", with_commas(records)),
+      "keep a sample of the requests");
 }
 
 // Empty for a log of another call.
@@ -29,14 +28,16 @@ std::optional<Document> read_log(Bytes record, const ReadContext& context) {
                                   UnknownFields::kReport, context.findings);
   auto& log = static_cast<pb::tf::PredictionLog&>(*decoded.message);
   if (!log.predict_log().has_request()) {
-    context.findings.warn(Rule::kUnknownField, {}, "the record holds no Predict request, and is left out",
+    context.findings.warn(Rule::kUnknownField, {},
+                          "the record holds no Predict request, and is left out",
                           "a record is a PredictionLog with predict_log.request set");
     return std::nullopt;
   }
   decoded.message = {decoded.message, log.mutable_predict_log()->mutable_request()};
   Document document = read_message(kTfRequest, decoded, context);
   if (log.has_log_metadata()) document.fields.push_back({Meaning::kPrivate, "log_metadata", ""});
-  if (log.predict_log().has_response()) document.fields.push_back({Meaning::kPrivate, "response", ""});
+  if (log.predict_log().has_response())
+    document.fields.push_back({Meaning::kPrivate, "response", ""});
   return document;
 }
 
@@ -46,7 +47,8 @@ Contents read_warmup(const ReadContext& context) {
   for (Bytes rest = context.input.bytes(); !rest.empty(); ++records) {
     Findings findings;
     Bytes record;
-    if (!findings.attempt([&] { record = tf::take_record(rest, context.options.verify); })) rest = {};
+    if (!findings.attempt([&] { record = tf::take_record(rest, context.options.verify); }))
+      rest = {};
     contents.stream = contents.stream || !rest.empty();
     findings.attempt([&] {
       if (findings.has_errors()) return;
@@ -79,7 +81,8 @@ Emitter write_warmup(const Contents& contents, const WriteContext& context) {
   }
   return [requests = std::move(requests)](const Sink& sink) {
     for (const Emitter& request : requests) {
-      const std::string log = as_field(pb::tf::PredictLog::kRequestFieldNumber, emit_to_string(request));
+      const std::string log =
+          as_field(pb::tf::PredictLog::kRequestFieldNumber, emit_to_string(request));
       tf::write_record(as_field(pb::tf::PredictionLog::kPredictLogFieldNumber, log), sink);
     }
   };
@@ -92,8 +95,8 @@ constexpr Schema kTfWarmup = {
     .description = "TF Serving's warm-up file: a TFRecord of logged requests",
     .role = Role::kRequest,
     .capacity = {Holds::kNamed, tf::kTfDTypes},
-    .file = FileCodec{tf::starts_with_record, read_warmup, write_warmup, "tf_serving_warmup_requests",
-                      &kTfRequest},
+    .file = FileCodec{tf::starts_with_record, read_warmup, write_warmup,
+                      "tf_serving_warmup_requests", &kTfRequest},
 };
 
 }  // namespace tenvert

@@ -62,7 +62,8 @@ const Mapping* mapping_for(const Proto& message, int field, const MessageView& v
 }
 
 TensorType stated_type(const Proto& message, DType dtype, const MessageView& view) {
-  return {dtype, {message.shape().begin(), message.shape().end()},
+  return {dtype,
+          {message.shape().begin(), message.shape().end()},
           view.place(Proto::kShapeFieldNumber)};
 }
 
@@ -154,7 +155,8 @@ Node read_node(const Decoded& decoded, Proto& message, const std::string& path,
   const MessageView view(decoded, message, path, context);
   return view.attempt([&] {
     const int field = view.value_field(kValueFields);
-    const bool nested = field == Proto::kListValFieldNumber || field == Proto::kStructValFieldNumber;
+    const bool nested =
+        field == Proto::kListValFieldNumber || field == Proto::kStructValFieldNumber;
     return nested ? read_nested(decoded, message, field, view) : read_values(message, field, view);
   });
 }
