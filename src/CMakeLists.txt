@@ -15,6 +15,15 @@ target_link_libraries(tenvert_core
 set_source_files_properties(ops/statistics.cpp ops/distribution.cpp tensor/convert.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
+# With CMAKE_UNITY_BUILD, a folder is one unit, so that each heavy header is parsed a few times only.
+set_target_properties(tenvert_core PROPERTIES UNITY_BUILD_MODE GROUP)
+foreach(source ${sources})
+  cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE relative)
+  string(REGEX MATCH "^(encoding/[a-z]+|formats/(numpy|tensorflow|onnx|oip)|[a-z]+)" folder ${relative})
+  string(REPLACE "/" "_" group ${folder})
+  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+endforeach()
+
 add_executable(tenvert ${program_sources})
 target_link_libraries(tenvert PRIVATE tenvert_core)
 if(TENVERT_STATIC)

@@ -7,8 +7,8 @@ namespace tenvert {
 namespace {
 
 constexpr size_t kGap = 2;
-// The first column gives up this much before another column goes, and the rest after all have.
-constexpr size_t kComfortableWidth = 44;
+// The first and the last column shrink to these before another column goes.
+constexpr size_t kComfortableWidth = 32;
 constexpr size_t kLeastWidth = 16;
 
 // 0 for a column that is left out.
@@ -21,22 +21,24 @@ std::vector<size_t> choose_widths(const std::vector<Column>& columns, const std:
         widths[i] = std::max({widths[i], display_width(row[i].text), columns[i].heading.size()});
     }
   }
-  const auto excess = [&] {
-    size_t total = 0;
-    for (const size_t width : widths) total += width == 0 ? 0 : width + kGap;
-    return total > kGap && total - kGap > limit ? total - kGap - limit : 0;
+  const auto total = [&] {
+    size_t sum = 0;
+    for (const size_t width : widths) sum += width == 0 ? 0 : width + kGap;
+    return sum - std::min(sum, kGap);
   };
-  const size_t whole_first = widths[0];
-  widths[0] = std::min(whole_first, kComfortableWidth);
+  const std::vector<size_t> whole = widths;
+  widths.front() = std::min(whole.front(), kComfortableWidth);
+  widths.back() = std::min(whole.back(), kLeastWidth);
   for (int rank = std::ranges::max(columns, {}, &Column::dispensable).dispensable;
-       rank > 0 && excess() > 0; --rank) {
+       rank > 0 && total() > limit; --rank) {
     for (size_t i = 0; i < columns.size(); ++i) {
       if (columns[i].dispensable == rank) widths[i] = 0;
     }
   }
-  widths[0] = whole_first;
-  widths[0] =
-      std::max(std::min(whole_first, kLeastWidth), whole_first - std::min(whole_first, excess()));
+  widths.front() = std::min(whole.front(), kLeastWidth);
+  for (const size_t i : {size_t{0}, widths.size() - 1}) {
+    widths[i] += std::min(whole[i] - widths[i], limit - std::min(limit, total()));
+  }
   return widths;
 }
 

@@ -22,8 +22,8 @@ struct Cell {
 
 using Row = std::vector<Cell>;
 
-// Aligned columns within the style's width. Empty columns are left out, and the first column's
-// texts are shortened if need be.
+// Aligned columns within the style's width. Empty columns are left out, and the texts of the
+// first and the last are shortened if need be.
 std::string render_table(const std::vector<Column>& columns, const std::vector<Row>& rows,
                          const Style& style, std::string_view indent = "");
 

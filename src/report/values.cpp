@@ -1,23 +1,27 @@
 #include "report/values.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 
 #include "report/numbers.h"
-#include "tensor/convert.h"
-#include "tensor/native.h"
 #include "tensor/views.h"
 
 namespace tenvert {
 namespace {
 
 constexpr size_t kMostUnelided = 200;
-constexpr size_t kMostElided = 1300;
-constexpr int64_t kEdge = 3;
+constexpr size_t kMostElided = 600;
 constexpr size_t kLongestElidedText = 60;
 
-size_t elided_count(const Shape& shape, int64_t edge) {
+// How many entries are shown at each end of a dimension.
+int64_t edge_of(size_t axis, size_t ndim) { return axis + 2 < ndim ? 1 : 3; }
+
+size_t elided_count(const Shape& shape) {
   size_t count = 1;
-  for (const int64_t size : shape) count *= static_cast<size_t>(std::min(size, 2 * edge));
+  for (size_t axis = 0; axis < shape.size(); ++axis) {
+    count *= static_cast<size_t>(std::min(shape[axis], 2 * edge_of(axis, shape.size())));
+  }
   return count;
 }
 
@@ -28,18 +32,24 @@ class Layout {
         extent_(extent),
         style_(style),
         sink_(sink),
-        line_width_(style.width == SIZE_MAX ? 80 : style.width) {
-    if (extent == Extent::kElided && tensor.count() > kMostUnelided) {
-      edge_ = elided_count(tensor.shape(), kEdge) <= kMostUnelided + 16 ? kEdge : 2;
-      // Many short dimensions leave nothing to elide.
-      if (elided_count(tensor.shape(), edge_) > kMostElided)
-        tensor_ = tensor.viewed_as(TensorType::vector(tensor.dtype(), tensor.count()));
+        line_width_(style.width == SIZE_MAX ? 80 : style.width),
+        elides_(extent == Extent::kElided && tensor.count() > kMostUnelided) {
+    // Many short dimensions leave nothing to elide.
+    if (elides_ && elided_count(tensor.shape()) > kMostElided) {
+      tensor_ = tensor.viewed_as(TensorType::vector(tensor.dtype(), tensor.count()));
     }
     steps_ = row_major_steps(tensor_.shape(), 1);
   }
 
   void write() {
-    if (!is_text(tensor_.dtype())) measure(0, 0);
+    if (elides_ && is_float(tensor_.dtype())) choose_rounding();
+    if (!is_text(tensor_.dtype())) {
+      for_each_shown(0, 0, [&](int64_t position) {
+        const std::string text = text_at(position);
+        before_ = std::max(before_, before_point(text));
+        after_ = std::max(after_, text.size() - before_point(text));
+      });
+    }
     tensor_.ndim() == 0 ? append(text_at(0)) : write_block(0, 0);
     sink_(pending_ + '\n');
   }
@@ -49,17 +59,22 @@ class Layout {
   template <class Visit>
   void for_each_index(size_t axis, Visit visit) const {
     const int64_t size = tensor_.shape()[axis];
+    const int64_t edge = edge_of(axis, tensor_.ndim());
     for (int64_t index = 0; index < size; ++index) {
-      if (index == edge_ && size > 2 * edge_) {
+      if (elides_ && index == edge && size > 2 * edge) {
         visit(int64_t{-1});
-        index = size - edge_;
+        index = size - edge;
       }
       visit(index);
     }
   }
 
   std::string text_at(int64_t position) const {
-    const std::string text = exact(element_at(tensor_, static_cast<size_t>(position)));
+    const Scalar value = element_at(tensor_, static_cast<size_t>(position));
+    if (rounding_ != nullptr && std::isfinite(to_double(value))) {
+      return fmt::format(fmt::runtime(rounding_), to_double(value));
+    }
+    const std::string text = exact(value);
     return extent_ == Extent::kAll ? text : shortened(text, kLongestElidedText, style_);
   }
 
@@ -71,15 +86,19 @@ class Layout {
     return is_float(tensor_.dtype()) ? whole_digits(text) : text.size();
   }
 
-  void measure(size_t axis, int64_t first) {
-    if (axis == tensor_.ndim()) {
-      const std::string text = text_at(first);
-      before_ = std::max(before_, before_point(text));
-      after_ = std::max(after_, text.size() - before_point(text));
-      return;
-    }
+  void for_each_shown(size_t axis, int64_t first, const std::function<void(int64_t)>& visit) const {
+    if (axis == tensor_.ndim()) return visit(first);
     for_each_index(axis, [&](int64_t index) {
-      if (index >= 0) measure(axis + 1, first + index * steps_[axis]);
+      if (index >= 0) for_each_shown(axis + 1, first + index * steps_[axis], visit);
+    });
+  }
+
+  // A glimpse needs few digits, as long as no value looks like zero.
+  void choose_rounding() {
+    rounding_ = "{:.4f}";
+    for_each_shown(0, 0, [&](int64_t position) {
+      const double size = std::abs(to_double(element_at(tensor_, static_cast<size_t>(position))));
+      if (std::isnormal(size) ? size < 1e-4 || size >= 1e6 : std::isfinite(size) && size != 0) rounding_ = "{:.3e}";
     });
   }
 
@@ -126,7 +145,8 @@ class Layout {
   const Style& style_;
   const Sink& sink_;
   const size_t line_width_;
-  int64_t edge_ = INT64_MAX / 2;
+  const bool elides_;
+  const char* rounding_ = nullptr;
   std::vector<int64_t> steps_;
   size_t before_ = 0;
   size_t after_ = 0;
