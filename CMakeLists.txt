@@ -3,6 +3,7 @@ project(tenvert VERSION 0.1.0 LANGUAGES CXX
   DESCRIPTION "Convert, inspect and validate tensors")
 
 option(TENVERT_TESTS "Build the tests and the fuzz targets" OFF)
+option(TENVERT_BENCH "Build the benchmark's simdjson peer" OFF)
 option(TENVERT_STATIC "Link statically, which starts three times as fast" OFF)
 option(TENVERT_FUZZ "Link the fuzz targets with libFuzzer (clang)" OFF)
 option(TENVERT_WERROR "Treat compiler warnings as errors" OFF)
@@ -26,6 +27,7 @@ if(TENVERT_SANITIZE)
 endif()
 if(TENVERT_FUZZ)
   add_compile_options(-fsanitize=fuzzer-no-link)
+  set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only")
 endif()
 # A fused multiply-add would make statistics differ between processors.
 add_compile_options(-ffp-contract=off -ffunction-sections -fdata-sections)
@@ -67,7 +69,11 @@ target_compile_options(tenvert_warnings INTERFACE
 
 add_subdirectory(proto)
 add_subdirectory(src)
+include(src/packaging.cmake)
 if(TENVERT_TESTS)
   enable_testing()
   add_subdirectory(tests)
+endif()
+if(TENVERT_BENCH)
+  add_subdirectory(tests/bench)
 endif()

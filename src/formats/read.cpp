@@ -62,6 +62,7 @@ const Schema* sniff_file_schema(const ReadContext& context) {
 Encoding sniff_encoding(const ReadContext& context) {
   const Bytes bytes = context.input.bytes();
   const Bytes content = content_of(bytes);
+  if (opens_with_bracket(bytes)) return Encoding::kJson;
   if (!is_textual(bytes)) {
     // A proto cannot open with a bracket, but with a newline and then the same byte as a length.
     const bool is_json =

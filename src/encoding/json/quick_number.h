@@ -8,6 +8,7 @@
 
 #include "base/bytes.h"
 #include "base/text.h"
+#include "encoding/json/digits.h"
 #include "tensor/dtype.h"
 #include "tensor/small_float.h"
 
@@ -26,7 +27,13 @@ struct QuickInteger {
     const bool negative = *at == '-';
     const char* const digits = at + negative;
     uint64_t magnitude = 0;
-    for (at = digits; at != end && is_digit(*at); ++at) {
+    at = digits;
+    if (end - at >= 8) {
+      const Digits leading(at);
+      magnitude = leading.value();
+      at += leading.count();
+    }
+    for (; at != end && is_digit(*at); ++at) {
       magnitude = magnitude * 10 + static_cast<uint64_t>(*at - '0');
     }
     const auto length = at - digits;
@@ -51,6 +58,14 @@ struct QuickFloat {
   static constexpr bool kQuotable = true;
 
   const char* operator()(const char* at, const char* end, char* out) const {
+    double nearest = 0;
+    const char* const short_end = end - at >= kShortDecimalReach ? parse_short_decimal(at, nearest) : nullptr;
+    // Rounding again, to float32, can err only where the double lies halfway between two of those.
+    const bool is_tie = kSize == 4 && (std::bit_cast<uint64_t>(nearest) & 0x1fffffff) == 0x10000000;
+    if (short_end != nullptr && !is_tie) {
+      store(out, static_cast<Real>(nearest));
+      return short_end;
+    }
     if (!starts_like_json_number(at, end)) return nullptr;
     Real value = 0;
     const char* const stop = fast_float::from_chars(at, end, value).ptr;

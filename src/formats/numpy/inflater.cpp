@@ -13,7 +13,6 @@
 #include "findings/finding.h"
 
 namespace tenvert::numpy {
-namespace {
 
 constexpr size_t kBlockSize = size_t{1} << 20;
 constexpr size_t kCachedBlocks = 16;
@@ -61,8 +60,6 @@ struct DeflatedMember {
   Chunks blocks;
   std::map<size_t, Stream> saved;  // by block
 };
-
-}  // namespace
 
 class Inflater::Cache {
  public:

@@ -1,0 +1,35 @@
+find_package(doctest REQUIRED)
+
+file(GLOB_RECURSE native_sources CONFIGURE_DEPENDS unit/*.cpp contract/*.cpp support/*.cpp)
+add_library(fuzz_targets STATIC fuzz/targets.cpp fuzz/json_differential.cpp)
+target_include_directories(fuzz_targets PUBLIC .)
+target_link_libraries(fuzz_targets PUBLIC tenvert_core PRIVATE nlohmann_json::nlohmann_json)
+
+add_executable(native_tests ${native_sources})
+target_link_libraries(native_tests PRIVATE fuzz_targets doctest::doctest)
+target_compile_definitions(native_tests PRIVATE TESTDATA="${PROJECT_SOURCE_DIR}/testdata")
+# Optimizing the tests would take longer than running them.
+target_compile_options(native_tests PRIVATE -O0)
+set_target_properties(native_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
+set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
+foreach(folder unit contract)
+  add_test(NAME ${folder} COMMAND native_tests --source-file=*/tests/${folder}/*)
+  set_tests_properties(${folder} PROPERTIES LABELS native FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+endforeach()
+
+add_library(fuzzer_entry OBJECT fuzz/entry.cpp)
+target_link_libraries(fuzzer_entry PUBLIC fuzz_targets)
+if(TENVERT_FUZZ)
+  add_executable(fuzzer)
+  target_link_libraries(fuzzer PRIVATE fuzzer_entry)
+  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+endif()
+
+# The system's own Python, since its packages are the peers.
+find_program(TENVERT_PYTHON python3 NO_SYSTEM_ENVIRONMENT_PATH REQUIRED)
+foreach(folder cli interop system)
+  add_test(NAME ${folder}
+    COMMAND ${TENVERT_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
+  set_tests_properties(${folder} PROPERTIES ENVIRONMENT
+    "PATH=${PROJECT_BINARY_DIR}:$ENV{PATH};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support")
+endforeach()

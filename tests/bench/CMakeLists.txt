@@ -1,0 +1,5 @@
+find_package(simdjson REQUIRED)
+add_executable(simdjson_peer simdjson_peer.cpp)
+target_link_libraries(simdjson_peer PRIVATE simdjson::simdjson tenvert_warnings)
+# On-Demand picks its instructions when compiled.
+target_compile_options(simdjson_peer PRIVATE -march=native)

@@ -1,0 +1,42 @@
+"""Fails unless includes point one way between the layers of src/, and never between families."""
+
+import re
+import sys
+from pathlib import Path, PurePath
+
+LAYERS = ["base", "findings", "tensor", "encoding", "formats", "ops", "report", "cli"]
+BLIND_TO_FORMATS = {"ops", "report"}
+
+
+def family(path: PurePath) -> str | None:
+    return path.parts[1] if path.parts[0] == "formats" and len(path.parts) > 2 else None
+
+
+def fault(source: PurePath, target: PurePath) -> str | None:
+    layer, used = source.parts[0], target.parts[0]
+    if used == "CLI":
+        return None if layer == "cli" else "only cli may see CLI11"
+    if used not in LAYERS:
+        return None
+    if LAYERS.index(used) > LAYERS.index(layer):
+        return f"{layer} lies below {used}"
+    if used == "formats" and layer in BLIND_TO_FORMATS:
+        return f"{layer} may see no format"
+    if family(source) and family(target) not in (None, family(source)):
+        return "no family of formats may include another"
+    return None
+
+
+def main(root: Path) -> int:
+    faults = [
+        f"{path}: includes {target}, but {why}"
+        for path in sorted([*root.rglob("*.h"), *root.rglob("*.cpp")])
+        for target in re.findall(r'^#include ["<](.+)[">]', path.read_text(), re.MULTILINE)
+        if (why := fault(path.relative_to(root), PurePath(target)))
+    ]
+    print(*faults, sep="\n", end="\n" if faults else "")
+    return 1 if faults else 0
+
+
+if __name__ == "__main__":
+    sys.exit(main(Path(sys.argv[1])))
