@@ -1,0 +1,133 @@
+// What every row of the format table promises.
+
+#include <filesystem>
+
+#include "formats/schema.h"
+#include "fuzz/targets.h"
+#include "support/helpers.h"
+
+namespace tenvert::test {
+namespace {
+
+std::vector<Format> readable_formats() {
+  std::vector<Format> formats;
+  for (const Schema* schema : all_schemas()) {
+    for (const Encoding encoding : {Encoding::kJson, Encoding::kJsonl, Encoding::kPb, Encoding::kTxtpb, Encoding::kOwn}) {
+      if (schema->has(encoding) && (!schema->file || schema->file->read != nullptr)) formats.push_back({schema, encoding});
+    }
+  }
+  return formats;
+}
+
+bool states_dtypes(Format format) {
+  const Schema& schema = *format.schema;
+  return schema.name != "raw" && (schema.name.starts_with("oip") || !schema.json || !is_json(format.encoding.value()));
+}
+
+// Most formats have one dtype for text.
+bool same_values(const Tensor& a, const Tensor& b) {
+  if (!is_text(a.dtype()) || !is_text(b.dtype())) return identical(a, b);
+  return identical(a, b.viewed_as({a.dtype(), b.shape()}));
+}
+
+bool holds_just(const Outcome& outcome, const Tensor& tensor) {
+  const std::vector<Leaf> found = outcome.tensors();
+  return !outcome.findings.has_errors() && found.size() == 1 && same_values(tensor, found[0].tensor);
+}
+
+// Runs `check` on each tensor, in each format that can hold it, with both forms of values.
+void for_each_written(const std::function<void(Format, const Tensor&, const std::string&)>& check) {
+  std::mt19937_64 random(4);
+  size_t round = 0;
+  for (const Format format : readable_formats()) {
+    size_t written = 0;
+    for (const DTypeInfo& entry : all_dtypes()) {
+      if (!format.schema->capacity_in(format.encoding.value()).dtypes.contains(entry.dtype)) continue;
+      for (const Shape& shape : {Shape{}, Shape{1}, Shape{0}, Shape{2}, Shape{2, 3}, Shape{18, 2}, Shape{2, 0}}) {
+        const Tensor tensor = random_tensor(entry.dtype, shape, random);
+        INFO(name_of(format), " ", tensor.type().describe(), " round ", round);
+        Findings findings;
+        const std::string bytes = write({{Document{{tensor}}}}, format, findings, {++round % 2 == 0 ? Values::kRaw : Values::kTyped});
+        if (findings.has_errors()) continue;
+        ++written;
+        check(format, tensor, bytes);
+      }
+    }
+    CHECK_MESSAGE(written >= 40, name_of(format));
+  }
+}
+
+Node random_tree(std::mt19937_64& random, int depth) {
+  const std::vector<DType> dtypes = {DType::kBool, DType::kInt8, DType::kUint64, DType::kFloat32, DType::kFloat64, DType::kString, DType::kBytes};
+  if (depth == 0 || random() % 3 == 0) return {random_tensor(dtypes[random() % dtypes.size()], Shape(random() % 3, 2), random)};
+  List list;
+  Struct members;
+  for (size_t i = random() % 3; i < 3; ++i) {
+    list.items.push_back(random_tree(random, depth - 1));
+    members.push_back({"key " + std::to_string(i), list.items.back()});
+  }
+  return random() % 2 == 0 ? Node{list} : Node{members};
+}
+
+}  // namespace
+
+TEST_CASE("every format reads back what it wrote, and is detected without flags") {
+  for_each_written([](Format format, const Tensor& tensor, const std::string& bytes) {
+    ReadOptions options = {format};
+    if (!states_dtypes(format)) options.dtype = tensor.dtype();
+    if (format.schema->name == "raw") options.shape = tensor.shape();
+    const Outcome told = read(bytes, options);
+    CHECK_MESSAGE(holds_just(told, tensor), told.held());
+    if (!states_dtypes(format)) return;
+    const Outcome detected = read(bytes);
+    const bool may_be_ambiguous = tensor.count() <= 1 && detected.said() == "error[ambiguous-format]";
+    CHECK_MESSAGE((may_be_ambiguous || holds_just(detected, tensor)), name_of(detected.reading.format), " ", detected.held());
+  });
+}
+
+TEST_CASE("random trees keep their tensors in every format that takes them") {
+  std::mt19937_64 random(5);
+  for (int round = 0; round < 20; ++round) {
+    const Node tree = random_tree(random, 3);
+    for (const Format format : readable_formats()) {
+      Findings findings;
+      const std::string bytes = write({{Document{tree}}}, format, findings);
+      INFO(name_of(format), " round ", round);
+      if (format.schema->name.starts_with("vertex")) CHECK(said(findings).empty());
+      if (findings.has_errors() || !states_dtypes(format)) continue;
+      const Outcome outcome = read(bytes);
+      CHECK_MESSAGE(std::ranges::is_permutation(leaves(tree), outcome.tensors(), same_values, &Leaf::tensor, &Leaf::tensor), outcome.said());
+    }
+  }
+}
+
+TEST_CASE("a file cut at any length is refused, or holds no other values") {
+  const Tensor tensor = vector_of<int32_t>(DType::kInt32, {10, 20, 30, 40, 50, 60}).viewed_as({DType::kInt32, {2, 3}});
+  for (const Format format : readable_formats()) {
+    Findings findings;
+    const std::string bytes = write({{Document{{tensor}}}}, format, findings);
+    const ReadOptions told = {format, tensor.dtype(), tensor.shape()};
+    REQUIRE(holds_just(read(bytes, told), tensor));
+    for (size_t length = 0; length < bytes.size(); ++length) {
+      INFO(name_of(format), " cut at ", length);
+      CHECK_NOTHROW(read(bytes.substr(0, length)));
+      const Outcome cut = read(bytes.substr(0, length), told);
+      // Cut just before its values, a TensorFlow tensor is all zeros by the fill rule.
+      const bool is_filled = format.schema->name == "tf" && cut.held().ends_with(" 0");
+      CHECK((cut.findings.has_errors() || cut.tensors().empty() || is_filled || holds_just(cut, tensor)));
+    }
+  }
+}
+
+TEST_CASE("the fuzz targets take every file of test data") {
+  for (const auto& entry : std::filesystem::recursive_directory_iterator(TESTDATA)) {
+    if (!entry.is_regular_file()) continue;
+    const Input input = open_input(entry.path());
+    for (const fuzz::Target& target : fuzz::all_targets()) {
+      INFO(target.name, " ", input.path);
+      CHECK_NOTHROW(target.run(input.bytes()));
+    }
+  }
+}
+
+}  // namespace tenvert::test

@@ -1,0 +1,90 @@
+"""Python's protobuf and onnx write what we read, and read what we write."""
+
+import json
+
+import numpy as np
+import onnx
+import pytest
+from arrays import BASIC_DTYPES, NUMPY_DTYPES, SHAPES, npy, random_array, same
+from google.protobuf import json_format, text_format
+from onnx import numpy_helper
+from program import convert, report, run
+from vertex_messages import Request, Tensor
+
+FIELDS = {"bool": "bool_val", "float32": "float_val", "float64": "double_val",
+          "int64": "int64_val", "uint64": "uint64_val"}
+
+
+def vertex_tensor(array):
+    name = array.dtype.name
+    field = FIELDS.get(name, "uint_val" if name.startswith("u") else "int_val")
+    dtype = {"float32": "FLOAT", "float64": "DOUBLE"}.get(name, name.upper())
+    return Tensor(dtype=dtype, shape=array.shape, **{field: array.ravel().tolist()})
+
+
+def assert_interchangeable(message):
+    wire = message.SerializeToString(deterministic=True)
+    for theirs in [json_format.MessageToJson(message), text_format.MessageToString(message),
+                   json_format.MessageToJson(message, preserving_proto_field_name=True,
+                                             use_integers_for_enums=True)]:
+        assert convert(theirs.encode(), "--to", "pb") == wire
+    for parse, encoding in [(json_format.Parse, "json"), (text_format.Parse, "txtpb")]:
+        parsed = parse(convert(wire, "--to", encoding).decode(), type(message)())
+        assert parsed.SerializeToString(deterministic=True) == wire
+
+
+@pytest.mark.parametrize("dtype", BASIC_DTYPES)
+def test_vertex_tensors(dtype):
+    for shape in [*SHAPES, (3000,)]:
+        array = random_array(dtype, shape)
+        message = vertex_tensor(array)
+        assert convert(npy(array), "--to", "pb") == message.SerializeToString()
+        assert convert(message.SerializeToString(), "--to", "npy") == npy(array)
+        assert_interchangeable(message)
+
+
+def test_hard_floats_parse_in_python():
+    largest = np.finfo(np.float32).max
+    array = np.array([largest, -largest, 7.038531e-26, 1e-45, -0.0, np.inf, np.nan], np.float32)
+    parsed = json_format.Parse(convert(npy(array), "--to", "json"), Tensor())
+    assert same(np.array(parsed.float_val, np.float32), array)
+
+
+def test_nested_request():
+    request = Request(endpoint="é", inputs=[Tensor(), Tensor(list_val=[Tensor(int_val=[1])])])
+    for key in ["z", "", "é", "a"]:
+        request.parameters.struct_val[key].string_val.append('"\\\n\0🦊')
+    request.inputs.add(bytes_val=[b"\xff\xfe", b""])
+    assert_interchangeable(request)
+
+
+@pytest.mark.parametrize("dtype", NUMPY_DTYPES)
+def test_onnx_tensors(dtype):
+    for shape in SHAPES:
+        array = random_array(dtype, shape)
+        wire = numpy_helper.from_array(array).SerializeToString()
+        assert convert(npy(array), "--to", "onnx:pb") == wire
+        assert convert(wire, "--to", "npy") == npy(array)
+        ours = json_format.Parse(convert(wire, "--to", "json"), onnx.TensorProto())
+        assert ours.SerializeToString() == wire
+        typed = convert(npy(array), "--to", "onnx:pb", "--values", "typed")
+        # This release of onnx cannot decode typed complex values.
+        if array.dtype.kind != "c":
+            assert same(numpy_helper.to_array(onnx.TensorProto.FromString(typed)), array)
+
+
+def test_external_data_stays_inside_its_folder(tmp_path):
+    def tensor_at(location):
+        tensor = onnx.TensorProto(dims=[2], data_type=2, data_location=1)
+        tensor.external_data.add(key="location", value=location)
+        tensor.external_data.add(key="offset", value="1")
+        (tmp_path / "in/t.pb").write_bytes(tensor.SerializeToString())
+        return tmp_path / "in/t.pb"
+
+    (tmp_path / "in").mkdir()
+    (tmp_path / "in/data").write_bytes(b"abc")
+    (tmp_path / "outside").write_bytes(b"xyz")
+    (tmp_path / "in/link").symlink_to(tmp_path / "outside")
+    assert json.loads(run("convert", tensor_at("data")).stdout)["rawData"] == "YmM="
+    for location in ["../outside", str(tmp_path / "outside"), "link"]:
+        assert "outside" in report("validate", tensor_at(location), status=1)["findings"][0]["message"]

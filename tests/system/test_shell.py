@@ -1,0 +1,91 @@
+"""Terminals, shells, git, and the readers of CI reports."""
+
+import json
+import os
+import pty
+import re
+import subprocess
+from xml.etree import ElementTree
+
+import numpy as np
+import pytest
+from program import ROOT, TESTDATA, run
+
+MATRIX = TESTDATA / "numpy/matrix.npy"
+HOSTILE = "\x1b[2J\n::error::x ##[error] <a b=\"&\">\uffff"
+
+
+def on_terminal(*arguments, **environment):
+    ours, theirs = pty.openpty()
+    subprocess.run(["tenvert", *arguments], stdout=theirs, stderr=theirs,
+                   env={"PATH": os.environ["PATH"], **environment})
+    shown = os.read(ours, 4096)
+    os.close(ours)
+    os.close(theirs)
+    return shown
+
+
+def output_of(*command, **options):
+    result = subprocess.run(command, capture_output=True, text=True, check=True, **options)
+    assert not result.stderr
+    return result.stdout
+
+
+def test_colour_is_for_terminals():
+    assert b"\x1b[" in on_terminal("inspect", MATRIX)
+    assert b"\x1b[" not in on_terminal("inspect", MATRIX, NO_COLOR="1")
+    assert b"\x1b[" not in run("inspect", MATRIX).stdout
+    assert b"\x1b[" in run("inspect", MATRIX, "--color=always").stdout
+
+
+def test_binary_never_goes_to_a_terminal():
+    shown = on_terminal("convert", MATRIX, "--to", "npy")
+    assert b"is binary" in shown and b"NUMPY" not in shown
+
+
+def test_ascii_outside_utf8_locales():
+    assert on_terminal("inspect", MATRIX, "--image", "--histogram", LANG="C").isascii()
+    assert not on_terminal("inspect", MATRIX, LANG="en_US.UTF-8").isascii()
+
+
+@pytest.mark.parametrize("kind", ["text", "json", "github", "sarif", "junit"])
+def test_text_from_a_file_stays_text(kind, tmp_path):
+    path = tmp_path / HOSTILE
+    path.write_text(json.dumps({"floatVal": [1], HOSTILE: HOSTILE}))
+    text = run("validate", path, "--report", kind, status=1).stdout.decode()
+    assert "\x1b" not in text and "##[" not in text and "\n::" not in text
+    if kind == "junit":
+        assert ElementTree.fromstring(text).find(".//failure").get("type") == "unknown-field"
+    if kind == "json":
+        assert json.loads(text)["findings"][0]["path"] == HOSTILE
+    if kind == "sarif":
+        assert HOSTILE in json.loads(text)["runs"][0]["results"][0]["message"]["text"]
+
+
+def test_completions(tmp_path):
+    bash = """source <(tenvert completion bash); COMP_WORDS=(tenvert convert --cast bf)
+              COMP_CWORD=3; _tenvert tenvert bf --cast; echo ${COMPREPLY[@]}"""
+    assert output_of("bash", "-c", bash) == "bfloat16\n"
+    fish = "tenvert completion fish | source; complete -C 'tenvert validate --report sa'"
+    home = {**os.environ, "HOME": str(tmp_path)}
+    (tmp_path / ".local/share/fish/generated_completions").mkdir(parents=True)
+    assert output_of("fish", "--no-config", "-c", fish, env=home).startswith("sarif")
+    zsh = """compdef() { :; }; _arguments() { print -l $@; }; source <(tenvert completion zsh)
+             words=(tenvert diff --); CURRENT=3; _tenvert"""
+    assert "*--atol[The absolute tolerance]" in output_of("zsh", "-fc", zsh)
+
+
+def test_man_page():
+    source = run("completion", "man").stdout.decode()
+    page = output_of("groff", "-man", "-Tascii", "-ww", "-P-cbou", input=source)
+    assert "--signature-name NAME" in page and "tf-warmup" in page
+
+
+def test_git_diff_as_documented(tmp_path):
+    recipe = re.search(r"## git diff\n.*?```sh\n(.*?)```", (ROOT / "docs/recipes.md").read_text(),
+                       re.DOTALL)[1]
+    np.save(tmp_path / "a.npy", np.arange(3))
+    output_of("sh", "-ec", f"git init -qb main\n{recipe}git add .", cwd=tmp_path)
+    np.save(tmp_path / "a.npy", np.arange(3) * 2)
+    difference = output_of("git", "diff", cwd=tmp_path)
+    assert "\n-[0 1 2]\n+[0 2 4]\n" in difference

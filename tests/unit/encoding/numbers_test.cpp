@@ -1,0 +1,110 @@
+#include <fmt/format.h>
+
+#include <cfloat>
+#include <cstdlib>
+
+#include "encoding/json/number_writer.h"
+#include "fuzz/targets.h"
+#include "support/helpers.h"
+
+namespace tenvert::test {
+namespace {
+
+std::string number_as(std::string_view token, DType dtype) {
+  // Followed by spaces, it takes the quick path, which reads ahead.
+  const std::string quick = read(fmt::format("[{}{:40}]", token, ""), {.dtype = dtype}).held();
+  CHECK(quick == read(fmt::format("[{}]", token), {.dtype = dtype}).held());
+  return quick;
+}
+
+std::string random_array(std::mt19937_64& random, size_t depth, size_t width) {
+  const std::vector<std::string> tokens = {"0", "-1", "12345678", "0.5", "-12.0625", "1e3", "0.1234567890123", "true", "\"7\""};
+  std::string text = "[";
+  for (size_t i = 0; i < width; ++i) {
+    text += i == 0 ? "" : random() % 4 == 0 ? ",\n  " : ",";
+    text += depth > 1 ? random_array(random, depth - 1, width) : tokens[random() % tokens.size()];
+  }
+  return text + "]";
+}
+
+}  // namespace
+
+TEST_CASE("decimal text is rounded once") {
+  // Just above the middle of two floats; through a double it would be the middle, and go down.
+  CHECK(number_as("1.00000005960464477539062500001", DType::kFloat32) == "float32[1] 1.0000001");
+  CHECK(number_as("2049.00000000000000001", DType::kFloat16) == "float16[1] 2050.0");
+  CHECK(number_as("2049.0", DType::kFloat16) == "float16[1] 2048.0");
+  CHECK(number_as("-0.0", DType::kFloat32) == "float32[1] -0.0");
+}
+
+TEST_CASE("integers never pass through a double") {
+  CHECK(number_as("9007199254740993", DType::kInt64) == "int64[1] 9007199254740993");
+  CHECK(number_as("9007199254740993.0", DType::kInt64) == "int64[1] 9007199254740993");
+  CHECK(number_as("18446744073709551615", DType::kUint64) == "uint64[1] 18446744073709551615");
+}
+
+TEST_CASE("a number that its dtype cannot hold is a finding") {
+  CHECK(number_as("256", DType::kUint8) == "error[value-range] [0]");
+  CHECK(number_as("-1", DType::kUint64) == "error[value-range] [0]");
+  CHECK(number_as("1e39", DType::kFloat32) == "error[value-range] [0]");
+  CHECK(number_as("1.5", DType::kInt32) == "error[value-type] [0]");
+}
+
+TEST_CASE("JSON's number grammar is kept") {
+  for (const char* token : {"1.", "+1", "01", "01.5", ".5", "-", "1e", "1.5.2", "0x10", "1 2"}) {
+    CHECK_MESSAGE(number_as(token, DType::kFloat32) == "error[syntax]", token);
+  }
+}
+
+TEST_CASE("short decimals agree with strtof and strtod") {
+  std::mt19937_64 random(1);
+  std::string text = "[0.0";
+  std::vector<float> floats = {0};
+  std::vector<double> doubles = {0};
+  for (int i = 0; i < 20000; ++i) {
+    const std::string token = fmt::format("{}{}.{}", random() % 2 == 0 ? "-" : "", random() >> (34 + random() % 30), random() >> (random() % 64));
+    text += "," + token;
+    floats.push_back(std::strtof(token.c_str(), nullptr));
+    doubles.push_back(std::strtod(token.c_str(), nullptr));
+  }
+  text += "]";
+  CHECK(identical(read(text, {.dtype = DType::kFloat32}).tensors().at(0).tensor, vector_of(DType::kFloat32, floats)));
+  CHECK(identical(read(text).tensors().at(0).tensor, vector_of(DType::kFloat64, doubles)));
+}
+
+TEST_CASE("float text reads back the same through a double") {
+  CHECK(format_float(FLT_MAX) == "3.4028234663852886e38");
+  CHECK(static_cast<float>(std::strtod(format_float(7.038531e-26F).c_str(), nullptr)) == 7.038531e-26F);
+  CHECK(format_float(0.1F) == "0.1");
+  CHECK(format_float(-0.0) == "-0.0");
+}
+
+TEST_CASE("the number-run reader agrees with nlohmann at every cut and thread count") {
+  std::mt19937_64 random(2);
+  constexpr std::string_view kDamage = "[],\" .-e0{:t";
+  for (size_t round = 0; round < 1500; ++round) {
+    set_thread_count(1 + round % 3);
+    // The margin moves the text across the scanner's blocks.
+    std::string text = random_array(random, 1 + round % 3, 2 + random() % 4).insert(1, round % 64, ' ');
+    if (round % 4 != 0) text.replace(random() % text.size(), random() % 2, random() % 2, kDamage[random() % kDamage.size()]);
+    CAPTURE(text);
+    CHECK_NOTHROW(fuzz::compare_with_nlohmann(text, 1 + round % 70));
+  }
+  set_thread_count(0);
+}
+
+TEST_CASE("text and values are the same for every thread count") {
+  std::mt19937_64 random(3);
+  const Contents contents = {{Document{{random_tensor(DType::kFloat32, {3, 200, 101}, random)}}}};
+  std::vector<std::string> texts;
+  for (const size_t threads : {1U, 5U}) {
+    set_thread_count(threads);
+    Findings findings;
+    texts.push_back(write(contents, parse_format("instances:json"), findings));
+    CHECK(identical(read(texts.back(), {.dtype = DType::kFloat32}).tensors().at(0).tensor, contents.only_tensor()));
+  }
+  CHECK((texts[0] == texts[1]));
+  set_thread_count(0);
+}
+
+}  // namespace tenvert::test
