@@ -64,14 +64,7 @@ Checks::Checks(const Arguments& arguments) {
   }
 }
 
-std::vector<std::string> Checks::names(Role role) const {
-  if (!signature_) return {};
-  std::vector<std::string> names;
-  for (const TensorSpec& spec : signature_->side(role)) {
-    if (!spec.name.empty()) names.push_back(spec.name);
-  }
-  return names;
-}
+
 
 void Checks::check_tensors(const Contents& contents, Findings& findings) const {
   if (signature_) check_signature(contents, *signature_, findings);

@@ -12,8 +12,7 @@ class Checks {
   explicit Checks(const Arguments& arguments);
 
   const Signature* signature() const { return signature_ ? &*signature_ : nullptr; }
-  // What the model calls the tensors of that side, by position.
-  std::vector<std::string> names(Role role) const;
+  
 
   void check_tensors(const Contents& contents, Findings& findings) const;
   // `size` gives that of the whole in `format`; each document of a stream is measured alone.

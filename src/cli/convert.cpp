@@ -133,6 +133,7 @@ class Conversion {
         files_, [&](const Loaded& file) { return file.reading.format.schema == first; });
     const Format format = complete_schema(format_, alike ? first : nullptr);
     WriteOptions options = write_options(arguments_, format);
+    options.signature = checks_.signature();
     if (is_utf8(sources_[0].stem)) options.default_name = sources_[0].stem;
 
     Contents contents = merge(std::move(sources_), format, findings);
@@ -148,7 +149,7 @@ class Conversion {
     // Tensors from a file of data become what the output is.
     for (Document& document : contents.documents) {
       if (document.role == Role::kData) document.role = format.schema->role;
-      options.model_names = checks_.names(document.role);
+      
     }
     checks_.check_tensors(contents, findings);
     if (findings.has_errors()) return;

@@ -26,11 +26,16 @@ std::vector<Difference> compare_files(const Loaded& a, const Loaded& b,
   const auto selected = arguments.select.empty()
                             ? std::nullopt
                             : std::optional(select_paths(trees, arguments.select));
-  // A lone tensor has no path to be selected by.
-  const auto side = [&](const Node& tree) {
-    return compared_leaves(tree, tree.is<Tensor>() ? std::nullopt : selected);
-  };
-  return compare(side(trees[0]), side(trees[1]), arguments.tolerance);
+  // A lone tensor pairs with any one other, whatever their paths.
+  const auto is_lone = [](const Node& tree) { return compared_leaves(tree, std::nullopt).size() == 1; };
+  const auto side = [&](const Node& tree) { return compared_leaves(tree, tree.is<Tensor>() ? std::nullopt : selected); };
+  std::vector<Leaf> left = side(trees[0]);
+  std::vector<Leaf> right = side(trees[1]);
+  if (left.size() == 1 && right.size() == 1 && std::ranges::any_of(trees, is_lone)) {
+    if (left[0].place.path.empty()) left[0].place = right[0].place;
+    right[0].place = left[0].place;
+  }
+  return compare(left, right, arguments.tolerance);
 }
 
 }  // namespace

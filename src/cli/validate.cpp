@@ -14,13 +14,13 @@ namespace {
 
 namespace fs = std::filesystem;
 
-bool is_worth_checking(const fs::path& path, const Arguments& arguments) {
-  const Format format = format_of_path(path.native());
+bool is_worth_checking(const fs::path& path, const std::string& name, const Arguments& arguments) {
+  const Format format = format_of_path(name);
   if (!format.encoding || (format.schema != nullptr && format.schema->file->read == nullptr))
     return false;
   if (format.schema == &kRaw && !arguments.dtype) return false;
   const auto is_model_name = [&](const ModelFormat* model) {
-    return path.filename() == model->name_ending;
+    return name == model->name_ending;
   };
   std::error_code ignored;
   return std::ranges::none_of(all_model_formats(), is_model_name) &&
@@ -29,16 +29,13 @@ bool is_worth_checking(const fs::path& path, const Arguments& arguments) {
 
 // Hidden files and folders, and models, are passed over.
 void walk(const fs::path& folder, const Arguments& arguments, std::vector<std::string>& paths) {
-  std::vector<fs::directory_entry> entries(fs::directory_iterator(folder), {});
-  std::ranges::sort(entries, {}, [](const fs::directory_entry& entry) -> const std::string& {
-    return entry.path().native();
-  });
-  for (const fs::directory_entry& entry : entries) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     std::error_code ignored;
-    if (entry.path().filename().native().starts_with('.')) continue;
+    const std::string name = entry.path().filename();
+    if (name.starts_with('.')) continue;
     if (entry.is_directory(ignored)) {
       if (!entry.is_symlink(ignored)) walk(entry.path(), arguments, paths);
-    } else if (!entry.is_other(ignored) && is_worth_checking(entry.path(), arguments)) {
+    } else if (!entry.is_other(ignored) && is_worth_checking(entry.path(), name, arguments)) {
       paths.push_back(entry.path());
     }
   }
@@ -51,6 +48,7 @@ bool find_files(const Arguments& arguments, std::vector<std::string>& paths) {
     std::error_code ignored;
     const size_t before = paths.size();
     fs::is_directory(operand, ignored) ? walk(operand, arguments, paths) : paths.push_back(operand);
+    std::sort(paths.begin() + static_cast<std::ptrdiff_t>(before), paths.end());
     if (paths.size() > before) continue;
     all_found = false;
     print_failure(Failure("there is no file to check in " + quote(operand),

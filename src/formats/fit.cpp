@@ -46,9 +46,7 @@ class Fitter {
     refuse_opaque(document_.tree());
     move_parameters();
     if (document_.positional && !capacity_.positional) leave_positions();
-    if (root_.is<Tensor>() && document_.name.empty() && takes_name() && !names().empty()) {
-      document_.name = names()[0];
-    }
+    if (root_.is<Tensor>() && document_.name.empty() && takes_name()) document_.name = name_in_model(std::nullopt);
     const auto fit_dtype = std::bind_front(&Fitter::in_known_dtype, this);
     transform_tensors(root_, document_.name, fit_dtype);
     if (document_.parameters) transform_tensors(*document_.parameters, "parameters", fit_dtype);
@@ -71,7 +69,15 @@ class Fitter {
 
  private:
   std::string target() const { return name_of(Format{&context_.schema, context_.encoding}); }
-  const std::vector<std::string>& names() const { return context_.options.model_names; }
+  // Of the tensor at a position, or of a lone one. Empty if nothing names it.
+  std::string name_in_model(std::optional<size_t> position) const {
+    const Signature* const signature = context_.options.signature;
+    if (signature == nullptr) return "";
+    const std::vector<TensorSpec>& specs = signature->side(document_.role);
+    if (position) return *position < specs.size() ? specs[*position].name : "";
+    const TensorSpec* const only = signature->find(document_.role, "");
+    return only != nullptr ? only->name : "";
+  }
   bool is_call() const { return context_.schema.role != Role::kData; }
   bool takes_name() const {
     return !capacity_.positional &&
@@ -121,9 +127,8 @@ class Fitter {
         (is_call() || capacity_.holds != Holds::kTree)) {
       Struct members;
       for (Node& item : std::get<List>(payload.value).items) {
-        const size_t index = members.size();
-        members.push_back(
-            {index < names().size() ? names()[index] : item_path(label, index), std::move(item)});
+        const std::string name = name_in_model(members.size());
+        members.push_back({name.empty() ? item_path(label, members.size()) : name, std::move(item)});
       }
       payload.value = std::move(members);
     }

@@ -103,10 +103,10 @@ Tensor MessageView::values_as(int field, DType dtype) const {
   return converted(carrier, stored).viewed_as(TensorType::vector(dtype, carrier.count()));
 }
 
-Tensor MessageView::typed_tensor(int field, const TensorType& type) const {
-  const Tensor flat = values_as(field, type.dtype());
-  if (flat.count() != type.count())
+Tensor MessageView::shaped(const Tensor& flat, int field, const TensorType& type) const {
+  if (flat.count() != type.count()) {
     require_value_count(type, type.count(), flat.count(), place(field));
+  }
   if (const Shape* nested = nesting(); nested != nullptr && *nested != type.shape()) {
     refuse(Rule::kBadShape, place(field),
            fmt::format("the shape is {}, but the values are nested as {}",

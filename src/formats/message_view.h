@@ -41,7 +41,10 @@ class MessageView {
   // of range are findings.
   Tensor values_as(int field, DType dtype) const;
   // A field's elements as a tensor of `type`. Refuses any other number of them.
-  Tensor typed_tensor(int field, const TensorType& type) const;
+  Tensor typed_tensor(int field, const TensorType& type) const {
+    return shaped(values_as(field, type.dtype()), field, type);
+  }
+  Tensor shaped(const Tensor& flat, int field, const TensorType& type) const;
   // A bytes field as the storage of a tensor of `type`.
   Tensor raw_tensor(int field, const TensorType& type) const;
 

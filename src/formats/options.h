@@ -58,8 +58,8 @@ struct WriteOptions {
   bool selected = false;
   // For a tensor without a name, where the target needs one.
   std::string default_name = "tensor";
-  // What a model calls the unnamed tensors, by position.
-  std::vector<std::string> model_names;
+  // Where there is one, it names such tensors instead.
+  const Signature* signature = nullptr;
 };
 
 struct WriteContext {

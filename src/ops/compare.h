@@ -30,7 +30,7 @@ struct Difference {
   Mismatches mismatches;
 };
 
-// Tensors pair by path, and two lone ones with each other.
+// Tensors pair by path.
 std::vector<Difference> compare(const std::vector<Leaf>& a, const std::vector<Leaf>& b,
                                 const Tolerance& tolerance);
 

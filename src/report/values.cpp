@@ -98,7 +98,8 @@ class Layout {
     rounding_ = "{:.4f}";
     for_each_shown(0, 0, [&](int64_t position) {
       const double size = std::abs(to_double(element_at(tensor_, static_cast<size_t>(position))));
-      if (std::isnormal(size) ? size < 1e-4 || size >= 1e6 : std::isfinite(size) && size != 0) rounding_ = "{:.3e}";
+      if (std::isnormal(size) ? size < 1e-4 || size >= 1e6 : std::isfinite(size) && size != 0)
+        rounding_ = "{:.3e}";
     });
   }
 

@@ -12,8 +12,10 @@ namespace {
 std::vector<Format> readable_formats() {
   std::vector<Format> formats;
   for (const Schema* schema : all_schemas()) {
-    for (const Encoding encoding : {Encoding::kJson, Encoding::kJsonl, Encoding::kPb, Encoding::kTxtpb, Encoding::kOwn}) {
-      if (schema->has(encoding) && (!schema->file || schema->file->read != nullptr)) formats.push_back({schema, encoding});
+    for (const Encoding encoding :
+         {Encoding::kJson, Encoding::kJsonl, Encoding::kPb, Encoding::kTxtpb, Encoding::kOwn}) {
+      if (schema->has(encoding) && (!schema->file || schema->file->read != nullptr))
+        formats.push_back({schema, encoding});
     }
   }
   return formats;
@@ -21,7 +23,8 @@ std::vector<Format> readable_formats() {
 
 bool states_dtypes(Format format) {
   const Schema& schema = *format.schema;
-  return schema.name != "raw" && (schema.name.starts_with("oip") || !schema.json || !is_json(format.encoding.value()));
+  return schema.name != "raw" &&
+         (schema.name.starts_with("oip") || !schema.json || !is_json(format.encoding.value()));
 }
 
 // Most formats have one dtype for text.
@@ -32,7 +35,8 @@ bool same_values(const Tensor& a, const Tensor& b) {
 
 bool holds_just(const Outcome& outcome, const Tensor& tensor) {
   const std::vector<Leaf> found = outcome.tensors();
-  return !outcome.findings.has_errors() && found.size() == 1 && same_values(tensor, found[0].tensor);
+  return !outcome.findings.has_errors() && found.size() == 1 &&
+         same_values(tensor, found[0].tensor);
 }
 
 // Runs `check` on each tensor, in each format that can hold it, with both forms of values.
@@ -42,12 +46,15 @@ void for_each_written(const std::function<void(Format, const Tensor&, const std:
   for (const Format format : readable_formats()) {
     size_t written = 0;
     for (const DTypeInfo& entry : all_dtypes()) {
-      if (!format.schema->capacity_in(format.encoding.value()).dtypes.contains(entry.dtype)) continue;
-      for (const Shape& shape : {Shape{}, Shape{1}, Shape{0}, Shape{2}, Shape{2, 3}, Shape{18, 2}, Shape{2, 0}}) {
+      if (!format.schema->capacity_in(format.encoding.value()).dtypes.contains(entry.dtype))
+        continue;
+      for (const Shape& shape :
+           {Shape{}, Shape{1}, Shape{0}, Shape{2}, Shape{2, 3}, Shape{18, 2}, Shape{2, 0}}) {
         const Tensor tensor = random_tensor(entry.dtype, shape, random);
         INFO(name_of(format), " ", tensor.type().describe(), " round ", round);
         Findings findings;
-        const std::string bytes = write({{Document{{tensor}}}}, format, findings, {++round % 2 == 0 ? Values::kRaw : Values::kTyped});
+        const std::string bytes = write({{Document{{tensor}}}}, format, findings,
+                                        {++round % 2 == 0 ? Values::kRaw : Values::kTyped});
         if (findings.has_errors()) continue;
         ++written;
         check(format, tensor, bytes);
@@ -58,8 +65,11 @@ void for_each_written(const std::function<void(Format, const Tensor&, const std:
 }
 
 Node random_tree(std::mt19937_64& random, int depth) {
-  const std::vector<DType> dtypes = {DType::kBool, DType::kInt8, DType::kUint64, DType::kFloat32, DType::kFloat64, DType::kString, DType::kBytes};
-  if (depth == 0 || random() % 3 == 0) return {random_tensor(dtypes[random() % dtypes.size()], Shape(random() % 3, 2), random)};
+  const std::vector<DType> dtypes = {DType::kBool,    DType::kInt8,    DType::kUint64,
+                                     DType::kFloat32, DType::kFloat64, DType::kString,
+                                     DType::kBytes};
+  if (depth == 0 || random() % 3 == 0)
+    return {random_tensor(dtypes[random() % dtypes.size()], Shape(random() % 3, 2), random)};
   List list;
   Struct members;
   for (size_t i = random() % 3; i < 3; ++i) {
@@ -80,8 +90,12 @@ TEST_CASE("every format reads back what it wrote, and is detected without flags"
     CHECK_MESSAGE(holds_just(told, tensor), told.held());
     if (!states_dtypes(format)) return;
     const Outcome detected = read(bytes);
-    const bool may_be_ambiguous = tensor.count() <= 1 && detected.said() == "error[ambiguous-format]";
-    CHECK_MESSAGE((may_be_ambiguous || holds_just(detected, tensor)), name_of(detected.reading.format), " ", detected.held());
+    // Typed contents without a model name are one field 5, like Vertex's floatVal alone.
+    const bool is_hard = tensor.count() <= 1 || (format.schema->name.starts_with("oip") &&
+                                                 !read_as(bytes, "vertex").findings.has_errors());
+    const bool may_be_ambiguous = is_hard && detected.said() == "error[ambiguous-format]";
+    CHECK_MESSAGE((may_be_ambiguous || holds_just(detected, tensor)),
+                  name_of(detected.reading.format), " ", detected.held());
   });
 }
 
@@ -96,13 +110,16 @@ TEST_CASE("random trees keep their tensors in every format that takes them") {
       if (format.schema->name.starts_with("vertex")) CHECK(said(findings).empty());
       if (findings.has_errors() || !states_dtypes(format)) continue;
       const Outcome outcome = read(bytes);
-      CHECK_MESSAGE(std::ranges::is_permutation(leaves(tree), outcome.tensors(), same_values, &Leaf::tensor, &Leaf::tensor), outcome.said());
+      CHECK_MESSAGE(std::ranges::is_permutation(leaves(tree), outcome.tensors(), same_values,
+                                                &Leaf::tensor, &Leaf::tensor),
+                    outcome.said());
     }
   }
 }
 
 TEST_CASE("a file cut at any length is refused, or holds no other values") {
-  const Tensor tensor = vector_of<int32_t>(DType::kInt32, {10, 20, 30, 40, 50, 60}).viewed_as({DType::kInt32, {2, 3}});
+  const Tensor tensor = vector_of<int32_t>(DType::kInt32, {10, 20, 30, 40, 50, 60})
+                            .viewed_as({DType::kInt32, {2, 3}});
   for (const Format format : readable_formats()) {
     Findings findings;
     const std::string bytes = write({{Document{{tensor}}}}, format, findings);
@@ -114,7 +131,8 @@ TEST_CASE("a file cut at any length is refused, or holds no other values") {
       const Outcome cut = read(bytes.substr(0, length), told);
       // Cut just before its values, a TensorFlow tensor is all zeros by the fill rule.
       const bool is_filled = format.schema->name == "tf" && cut.held().ends_with(" 0");
-      CHECK((cut.findings.has_errors() || cut.tensors().empty() || is_filled || holds_just(cut, tensor)));
+      CHECK((cut.findings.has_errors() || cut.tensors().empty() || is_filled ||
+             holds_just(cut, tensor)));
     }
   }
 }

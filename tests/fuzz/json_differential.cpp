@@ -23,7 +23,8 @@ void compare_numbers(const JsonValue& run, Bytes text, const nlohmann::json& exp
   std::vector<double> values(scalars.size());
   read_numbers({&run, 1}, DType::kFloat64, false, text, reinterpret_cast<char*>(values.data()));
   for (size_t i = 0; i < values.size(); ++i) {
-    if (scalars[i]->is_number() && scalars[i]->get<double>() != values[i]) throw std::logic_error("a number differs");
+    if (scalars[i]->is_number() && scalars[i]->get<double>() != values[i])
+      throw std::logic_error("a number differs");
   }
 }
 

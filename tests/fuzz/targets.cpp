@@ -29,13 +29,15 @@ Input as_input(Bytes bytes) {
 bool is_small(const std::vector<Leaf>& tensors) {
   return std::ranges::all_of(tensors, [](const Leaf& leaf) {
     double extent = 1;
-    for (const int64_t size : leaf.tensor.shape()) extent *= static_cast<double>(std::max<int64_t>(size, 1));
+    for (const int64_t size : leaf.tensor.shape())
+      extent *= static_cast<double>(std::max<int64_t>(size, 1));
     return extent < 10000;
   });
 }
 
 void require_harmless(Bytes report) {
-  if (report.find('\x1b') != Bytes::npos || report.find("\n::") != Bytes::npos || report.find("##[") != Bytes::npos) {
+  if (report.find('\x1b') != Bytes::npos || report.find("\n::") != Bytes::npos ||
+      report.find("##[") != Bytes::npos) {
     throw std::logic_error("a report passes on a command from a file");
   }
 }
@@ -45,24 +47,33 @@ void inspect(Bytes bytes, const ReadOptions& options) {
   const Reading reading = read_file(as_input(bytes), options, findings);
   const Verdict verdict = {"file", name_of(reading.format), locate(findings, bytes)};
   require_harmless(render_findings(verdict, {}));
-  const Signature signature = {"", {parse_expectation("x:float32[n,3]"), parse_expectation("ids:int64[n]")}};
+  const Signature signature = {
+      "", {parse_expectation("x:float32[n,3]"), parse_expectation("ids:int64[n]")}};
   Findings mismatches;
   check_signature(reading.contents, signature, mismatches);
   Summary summary = {reading.contents.tree()};
   if (findings.has_errors() || !is_small(leaves(summary.tree))) return;
   for (const Leaf& leaf : leaves(summary.tree)) summary.tensors.push_back(summarize(leaf, {}));
-  const SummaryOptions views = {.all_values = bytes.size() % 2 == 0, .histogram = bytes.size() % 3 == 0, .top = bytes.size() % 3};
-  require_harmless(emit_to_string([&](const Sink& sink) { write_summary(verdict, summary, views, {false, true, 60}, sink); }));
+  const SummaryOptions views = {.all_values = bytes.size() % 2 == 0,
+                                .histogram = bytes.size() % 3 == 0,
+                                .top = bytes.size() % 3};
+  require_harmless(emit_to_string([&](const Sink& sink) {
+    write_summary(verdict, summary, views, {false, true, 60}, sink);
+  }));
   require_harmless(render_summary_json(verdict, summary, views));
 }
 
-void inspect_as(Bytes bytes, std::string_view format) { inspect(bytes, {.from = parse_format(format)}); }
+void inspect_as(Bytes bytes, std::string_view format) {
+  inspect(bytes, {.from = parse_format(format)});
+}
 
 // The length picks the schema, which leaves the seeds' bytes as they are.
 void inspect_in(Bytes bytes, Encoding encoding) {
   std::vector<const Schema*> schemas;
-  std::ranges::copy_if(all_schemas(), std::back_inserter(schemas), [&](const Schema* schema) { return schema->has(encoding); });
-  inspect(bytes, {.from = {schemas[bytes.size() % schemas.size()], encoding}, .keep_lists = bytes.size() % 2 == 0});
+  std::ranges::copy_if(all_schemas(), std::back_inserter(schemas),
+                       [&](const Schema* schema) { return schema->has(encoding); });
+  inspect(bytes, {.from = {schemas[bytes.size() % schemas.size()], encoding},
+                  .keep_lists = bytes.size() % 2 == 0});
 }
 
 void inspect_raw(Bytes bytes) {
@@ -79,15 +90,22 @@ void write_and_read_back(const Contents& contents, Format format) {
   findings.attempt([&] { emit = prepare_output(contents, format, {}, findings); });
   if (findings.has_errors()) return;
   const std::string written = emit_to_string(emit);
-  const bool states_dtypes = format.schema->name.starts_with("oip") || !(format.schema->json && is_json(*format.encoding));
+  const bool states_dtypes =
+      format.schema->name.starts_with("oip") || !(format.schema->json && is_json(*format.encoding));
   std::vector<Leaf> before = leaves(contents.tree());
-  if (!findings.all().empty() || !states_dtypes || before.size() != 1 || contents.documents[0].parameters) return;
+  if (!findings.all().empty() || !states_dtypes || before.size() != 1 ||
+      contents.documents[0].parameters)
+    return;
   ReadOptions options = {.from = format};
-  if (format.schema->name == "raw") options = {format, before[0].tensor.dtype(), before[0].tensor.shape()};
+  if (format.schema->name == "raw")
+    options = {format, before[0].tensor.dtype(), before[0].tensor.shape()};
   const Reading reading = read_file(as_input(written), options, findings);
-  if (findings.has_errors()) throw std::logic_error(name_of(format) + " is unreadable: " + findings.all().back().message);
+  if (findings.has_errors())
+    throw std::logic_error(name_of(format) + " is unreadable: " + findings.all().back().message);
   const std::vector<Leaf> after = leaves(reading.contents.tree());
-  const bool is_same = all_equal(compare(before, after, {.ignore_dtype = is_text(before[0].tensor.dtype())}));
+  if (!after.empty()) before[0].place = after[0].place;
+  const bool is_same =
+      all_equal(compare(before, after, {.ignore_dtype = is_text(before[0].tensor.dtype())}));
   if (!is_same) throw std::logic_error(name_of(format) + " changed a tensor");
 }
 
@@ -96,8 +114,10 @@ void round_trip(Bytes bytes) {
   const Contents contents = read_file(as_input(bytes), {}, findings).contents;
   if (findings.has_errors() || !is_small(leaves(contents.tree()))) return;
   for (const Schema* schema : all_schemas()) {
-    for (const Encoding encoding : {Encoding::kJson, Encoding::kJsonl, Encoding::kPb, Encoding::kTxtpb, Encoding::kOwn}) {
-      if (schema->has(encoding) && schema->name != "png") write_and_read_back(contents, {schema, encoding});
+    for (const Encoding encoding :
+         {Encoding::kJson, Encoding::kJsonl, Encoding::kPb, Encoding::kTxtpb, Encoding::kOwn}) {
+      if (schema->has(encoding) && schema->name != "png")
+        write_and_read_back(contents, {schema, encoding});
     }
   }
 }
@@ -126,7 +146,8 @@ constexpr std::array kTargets = std::to_array<Target>({
     {"npz", [](Bytes bytes) { inspect_as(bytes, "npz"); }},
     {"safetensors", [](Bytes bytes) { inspect_as(bytes, "safetensors"); }},
     // Without checksums, which a fuzzer cannot satisfy.
-    {"tf-warmup", [](Bytes bytes) { inspect(bytes, {.from = parse_format("tf-warmup"), .verify = false}); }},
+    {"tf-warmup",
+     [](Bytes bytes) { inspect(bytes, {.from = parse_format("tf-warmup"), .verify = false}); }},
     {"raw", inspect_raw},
     {"options", parse_options},
     {"nlohmann", [](Bytes bytes) { compare_with_nlohmann(bytes, 1 + bytes.size() % 100); }},

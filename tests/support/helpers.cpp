@@ -15,8 +15,9 @@ namespace tenvert::test {
 std::string said(const Findings& findings) {
   std::vector<std::string> lines;
   for (const Finding& finding : findings.all()) {
-    lines.push_back(fmt::format("{}[{}]{}{}", finding.severity == Severity::kError ? "error" : "warning", info(finding.rule).id,
-                                finding.place.path.empty() ? "" : " ", finding.place.path));
+    lines.push_back(fmt::format(
+        "{}[{}]{}{}", finding.severity == Severity::kError ? "error" : "warning",
+        info(finding.rule).id, finding.place.path.empty() ? "" : " ", finding.place.path));
   }
   return fmt::format("{}", fmt::join(lines, "; "));
 }
@@ -36,13 +37,17 @@ std::string Outcome::held() const {
 
 Outcome read(Bytes bytes, const ReadOptions& options) {
   Outcome outcome;
-  outcome.reading = read_file({"-", SharedBytes::own(std::string(bytes))}, options, outcome.findings);
+  outcome.reading =
+      read_file({"-", SharedBytes::own(std::string(bytes))}, options, outcome.findings);
   return outcome;
 }
 
-Outcome read_as(Bytes bytes, std::string_view format) { return read(bytes, {.from = parse_format(format)}); }
+Outcome read_as(Bytes bytes, std::string_view format) {
+  return read(bytes, {.from = parse_format(format)});
+}
 
-std::string write(const Contents& contents, Format format, Findings& findings, const WriteOptions& options) {
+std::string write(const Contents& contents, Format format, Findings& findings,
+                  const WriteOptions& options) {
   Emitter emit;
   findings.attempt([&] { emit = prepare_output(contents, format, options, findings); });
   return findings.has_errors() ? "" : emit_to_string(emit);
@@ -51,7 +56,8 @@ std::string write(const Contents& contents, Format format, Findings& findings, c
 std::string convert(Bytes bytes, std::string_view format, const WriteOptions& options) {
   Outcome outcome = read(bytes);
   if (outcome.findings.has_errors()) return outcome.said();
-  const Format to = complete_schema(complete_encoding(parse_format(format), "-"), outcome.reading.format.schema);
+  const Format to =
+      complete_schema(complete_encoding(parse_format(format), "-"), outcome.reading.format.schema);
   std::string output = write(outcome.reading.contents, to, outcome.findings, options);
   if (is_json(to.encoding.value()) && output.ends_with('\n')) output.pop_back();
   return outcome.findings.all().empty() ? output : outcome.said();
@@ -63,14 +69,18 @@ std::string hex(std::string_view digits) {
   return absl::HexStringToBytes(packed);
 }
 
-std::string testdata(std::string_view name) { return std::string(open_input(fmt::format("{}/{}", TESTDATA, name)).bytes()); }
+std::string testdata(std::string_view name) {
+  return std::string(open_input(fmt::format("{}/{}", TESTDATA, name)).bytes());
+}
 
 Tensor random_tensor(DType dtype, const Shape& shape, std::mt19937_64& random) {
   const TensorType type(dtype, shape);
   if (is_text(dtype)) {
-    const std::vector<std::string> words = {"a", "", "12", "NaN", "\"\\\n", "é\xe2\x82\xac", {"x\0y", 3}};
+    const std::vector<std::string> words = {"a",        "", "12", "NaN", "\"\\\n", "é\xe2\x82\xac",
+                                            {"x\0y", 3}};
     std::vector<std::string> elements(type.count());
-    for (std::string& element : elements) element = words[random() % words.size()] + (dtype == DType::kBytes ? "\xff" : "");
+    for (std::string& element : elements)
+      element = words[random() % words.size()] + (dtype == DType::kBytes ? "\xff" : "");
     return Tensor::of_text(type, std::move(elements));
   }
   const unsigned bits = dtype == DType::kBool ? 1 : std::min(info(dtype).bits, 8U);

@@ -14,7 +14,8 @@ struct Outcome {
   Findings findings;
 
   std::vector<Leaf> tensors() const { return leaves(reading.contents.tree()); }
-  // Each finding as "error[rule] path", and each tensor as "path dtype[shape] values", joined by "; ".
+  // Each finding as "error[rule] path", and each tensor as "path dtype[shape] values", joined by ";
+  // ".
   std::string said() const;
   std::string held() const;
 };
@@ -24,7 +25,8 @@ Outcome read_as(Bytes bytes, std::string_view format);
 std::string said(const Findings& findings);
 
 // The output; empty after an error.
-std::string write(const Contents& contents, Format format, Findings& findings, const WriteOptions& options = {});
+std::string write(const Contents& contents, Format format, Findings& findings,
+                  const WriteOptions& options = {});
 // The output without its last newline if there is no finding, or else the findings.
 std::string convert(Bytes bytes, std::string_view format, const WriteOptions& options = {});
 
@@ -34,8 +36,9 @@ std::string testdata(std::string_view name);
 
 template <class T>
 Tensor vector_of(DType dtype, const std::vector<T>& values) {
-  return {TensorType::vector(dtype, values.size()),
-          SharedBytes::own({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)})};
+  return {
+      TensorType::vector(dtype, values.size()),
+      SharedBytes::own({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(T)})};
 }
 
 // Any bit patterns but NaN's, whose payload text does not keep.

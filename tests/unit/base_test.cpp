@@ -14,7 +14,9 @@ TEST_CASE("ordered steps run in order on any number of threads") {
   for (const size_t threads : {1U, 2U, 7U}) {
     set_thread_count(threads);
     std::vector<size_t> order;
-    parallel_ordered(200, [&](size_t task, Scratch&) -> OrderedStep { return [&order, task] { order.push_back(task); }; });
+    parallel_ordered(200, [&](size_t task, Scratch&) -> OrderedStep {
+      return [&order, task] { order.push_back(task); };
+    });
     CHECK(order.size() == 200);
     CHECK(std::ranges::is_sorted(order));
   }
@@ -34,7 +36,8 @@ TEST_CASE("a task's exception reaches the caller, and no later step runs") {
 }
 
 TEST_CASE("the tightest cgroup quota counts, rounded up") {
-  const auto root = std::filesystem::temp_directory_path() / ("cgroup-" + std::to_string(std::random_device()()));
+  const auto root =
+      std::filesystem::temp_directory_path() / ("cgroup-" + std::to_string(std::random_device()()));
   std::filesystem::create_directories(root / "a/b");
   std::ofstream(root / "a/b/cpu.max") << "max 100000\n";
   CHECK(!cgroup_cores(root, "/a/b"));

@@ -12,7 +12,8 @@
 namespace tenvert::test {
 namespace {
 
-std::string checked(Bytes request, std::initializer_list<std::string_view> inputs, std::optional<int64_t> max_batch = {}) {
+std::string checked(Bytes request, std::initializer_list<std::string_view> inputs,
+                    std::optional<int64_t> max_batch = {}) {
   Signature signature = {.max_batch = max_batch};
   for (const std::string_view input : inputs) signature.inputs.push_back(parse_expectation(input));
   Outcome outcome = read(request, {.signature = &signature});
@@ -48,7 +49,8 @@ TEST_CASE("statistics survive extreme values") {
 TEST_CASE("a comparison is exact for integers, and takes B as the reference") {
   const int64_t big = int64_t{1} << 60;
   CHECK(status_of(scalar_tensor(big + 1), scalar_tensor(big)) == Status::kValues);
-  CHECK(status_of(scalar_tensor(big + 1), scalar_tensor(0x1p60), {.ignore_dtype = true}) == Status::kValues);
+  CHECK(status_of(scalar_tensor(big + 1), scalar_tensor(0x1p60), {.ignore_dtype = true}) ==
+        Status::kValues);
   CHECK(status_of(scalar_tensor(big), scalar_tensor(0x1p60)) == Status::kDtype);
   CHECK(status_of(scalar_tensor(90.0), scalar_tensor(100.0), {.rtol = 0.105}) == Status::kEqual);
   CHECK(status_of(scalar_tensor(100.0), scalar_tensor(90.0), {.rtol = 0.105}) == Status::kValues);
@@ -69,10 +71,13 @@ TEST_CASE("a signature checks names, dtypes and shapes") {
   CHECK(checked(R"({"instances": [[1, 2]]})", {"x:float32[-1,2]"}).empty());
   CHECK(checked(R"({"instances": [1, 2]})", {"x:float32[-1,2]"}) == "error[shape-mismatch]");
   CHECK(checked(R"({"instances": ["a"]})", {"x:float32[-1]"}) == "error[dtype-mismatch]");
-  CHECK(checked(R"({"inputs": {"y": 1}})", {"x:int8[]"}) == "error[unexpected-input] y; error[missing-input]");
-  CHECK(checked(R"({"inputs": {"a": [1], "b": [1, 2]}})", {"a:int8[n]", "b:int8[n]"}) == "error[shape-mismatch] b");
+  CHECK(checked(R"({"inputs": {"y": 1}})", {"x:int8[]"}) ==
+        "error[unexpected-input] y; error[missing-input]");
+  CHECK(checked(R"({"inputs": {"a": [1], "b": [1, 2]}})", {"a:int8[n]", "b:int8[n]"}) ==
+        "error[shape-mismatch] b");
   CHECK(checked(R"({"inputs": {"a": [1, 2, 3]}})", {"a:int8[-1]"}, 2) == "error[shape-mismatch] a");
-  CHECK(checked(R"({"inputs": [{"intVal": [1]}, {"intVal": [1]}]})", {"a:int32", "b:bool"}) == "error[dtype-mismatch] inputs[1]");
+  CHECK(checked(R"({"inputs": [{"intVal": [1]}, {"intVal": [1]}]})", {"a:int32", "b:bool"}) ==
+        "error[dtype-mismatch] inputs[1]");
   CHECK(checked(R"({"inputs": {"x:0": {"b64": ""}}})", {"x:0:string[]"}).empty());
 }
 

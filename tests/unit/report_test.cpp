@@ -12,8 +12,10 @@ TEST_CASE("text from a file cannot act on a terminal or a CI runner") {
 }
 
 TEST_CASE("a GitHub annotation escapes its message and its properties") {
-  const Verdict verdict = {"a,b:c", "", {{{Rule::kSyntax, Severity::kError, {}, "100%\r\n"}, 2, 3}}};
-  CHECK(render_github(verdict, {}) == "::error title=syntax,file=a%2Cb%3Ac,line=2,col=3::100%25%0D%0A\n");
+  const Verdict verdict = {
+      "a,b:c", "", {{{Rule::kSyntax, Severity::kError, {}, "100%\r\n"}, 2, 3}}};
+  CHECK(render_github(verdict, {}) ==
+        "::error title=syntax,file=a%2Cb%3Ac,line=2,col=3::100%25%0D%0A\n");
 }
 
 TEST_CASE("columns count characters, and long lines are cut around the place") {
@@ -26,7 +28,8 @@ TEST_CASE("columns count characters, and long lines are cut around the place") {
 }
 
 TEST_CASE("a table gives up its dispensable columns first") {
-  const std::vector<Column> columns = {{"NAME"}, {"EXTRA", Column::Align::kLeft, 1}, {"N", Column::Align::kRight}};
+  const std::vector<Column> columns = {
+      {"NAME"}, {"EXTRA", Column::Align::kLeft, 1}, {"N", Column::Align::kRight}};
   const std::vector<Row> rows = {{{"名前"}, {"some long text"}, {"12"}}};
   CHECK(render_table(columns, rows, {}) == "NAME  EXTRA            N\n名前  some long text  12\n");
   CHECK(render_table(columns, rows, {.width = 20}) == "NAME   N\n名前  12\n");

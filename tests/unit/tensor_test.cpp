@@ -10,7 +10,9 @@ namespace tenvert::test {
 TEST_CASE("a tensor's type is sound by construction") {
   CHECK(refusal_of([] { TensorType(DType::kInt8, {2, -1}); }) == "bad-shape");
   CHECK(refusal_of([] { TensorType(DType::kInt8, Shape(65, 1)); }) == "limit");
-  CHECK(refusal_of([] { TensorType(DType::kInt64, {int64_t{1} << 32, int64_t{1} << 32}); }) == "bad-shape");
+  CHECK(refusal_of([] {
+          TensorType(DType::kInt64, {int64_t{1} << 32, int64_t{1} << 32});
+        }) == "bad-shape");
   CHECK(TensorType(DType::kInt8, {}).count() == 1);
 }
 
@@ -47,7 +49,9 @@ TEST_CASE("int4 packs with the earlier element in the low nibble") {
 }
 
 TEST_CASE("one NaN marks the pixel that it shrinks into") {
-  const Picture picture(vector_of<float>(DType::kFloat32, {0, 1, 2, NAN, 4, 5, 6, 7}).viewed_as({DType::kFloat32, {2, 4}}), {});
+  const Picture picture(vector_of<float>(DType::kFloat32, {0, 1, 2, NAN, 4, 5, 6, 7})
+                            .viewed_as({DType::kFloat32, {2, 4}}),
+                        {});
   const std::vector<Rgba> row = picture.row(0, 1, 2);
   CHECK(row[0] != kNanColor);
   CHECK(row[1] == kNanColor);

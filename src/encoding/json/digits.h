@@ -58,7 +58,8 @@ inline const char* parse_short_decimal(const char* at, double& value) {
   const auto digits = static_cast<int64_t>(whole.value()) * kPowersOfTen[decimals] +
                       static_cast<int64_t>(first.value()) * kPowersOfTen[second.count()] +
                       static_cast<int64_t>(second.value());
-  const double magnitude = static_cast<double>(digits) / static_cast<double>(kPowersOfTen[decimals]);
+  const double magnitude =
+      static_cast<double>(digits) / static_cast<double>(kPowersOfTen[decimals]);
   value = std::bit_cast<double>(std::bit_cast<uint64_t>(magnitude) | uint64_t{negative} << 63);
   return at + decimals;
 }

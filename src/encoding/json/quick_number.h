@@ -59,7 +59,8 @@ struct QuickFloat {
 
   const char* operator()(const char* at, const char* end, char* out) const {
     double nearest = 0;
-    const char* const short_end = end - at >= kShortDecimalReach ? parse_short_decimal(at, nearest) : nullptr;
+    const char* const short_end =
+        end - at >= kShortDecimalReach ? parse_short_decimal(at, nearest) : nullptr;
     // Rounding again, to float32, can err only where the double lies halfway between two of those.
     const bool is_tie = kSize == 4 && (std::bit_cast<uint64_t>(nearest) & 0x1fffffff) == 0x10000000;
     if (short_end != nullptr && !is_tie) {

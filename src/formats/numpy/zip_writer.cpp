@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <exception>
+#include <map>
 
 #include "base/failure.h"
 #include "formats/numpy/zip.h"
@@ -9,8 +10,7 @@
 namespace tenvert::numpy {
 namespace {
 
-// A sink, as minizip wants to see a file. minizip goes back to fill in a member's header, so where
-// the sink cannot overwrite, the member is held until it is complete.
+// A sink, as minizip wants to see a file. minizip goes back to fill in each member's header.
 class SinkFile {
  public:
   explicit SinkFile(const Sink& sink) : sink_(sink) {}
@@ -39,24 +39,15 @@ class SinkFile {
     if (status != ZIP_OK) throw Failure("cannot write the zip archive");
   }
 
-  void flush() {
-    sink_(held_);
-    flushed_ += held_.size();
-    held_.clear();
-  }
+  
 
  private:
   bool write(Bytes piece) {
     if (failure_) return false;
     try {
-      if (position_ < flushed_) {
-        sink_.overwrite(position_, piece);
-      } else {
-        held_.replace(position_ - flushed_, piece.size(), piece);
-      }
+      position_ < size_ ? sink_.overwrite(position_, piece) : sink_(piece);
       position_ += piece.size();
-      constexpr size_t kMostHeld = size_t{256} << 10;
-      if (sink_.overwrite && held_.size() > kMostHeld) flush();
+      size_ = std::max(size_, position_);
     } catch (...) {
       failure_ = std::current_exception();
     }
@@ -64,15 +55,12 @@ class SinkFile {
   }
 
   const Sink& sink_;
-  std::string held_;
-  size_t flushed_ = 0;
+  size_t size_ = 0;
   size_t position_ = 0;
   std::exception_ptr failure_;
 };
 
-}  // namespace
-
-void write_zip(const std::vector<ZipSource>& members, bool compress, const Sink& sink) {
+void write_with_seeks(const std::vector<ZipSource>& members, bool compress, const Sink& sink) {
   SinkFile file(sink);
   auto functions = file.functions();
   const auto close = [](zipFile zip) { return zipClose(zip, nullptr); };
@@ -97,10 +85,37 @@ void write_zip(const std::vector<ZipSource>& members, bool compress, const Sink&
       }
     });
     file.check(zipCloseFileInZip(zip.get()));
-    file.flush();
   }
   file.check(close(zip.release()));
-  file.flush();
+}
+
+}  // namespace
+
+void write_zip(const std::vector<ZipSource>& members, bool compress, const Sink& sink) {
+  if (sink.overwrite) return write_with_seeks(members, compress, sink);
+  // A pipe cannot go back, and a member may not fit in memory. So a rehearsal learns what will be
+  // filled in later.
+  std::map<size_t, char> corrections;
+  Sink rehearsal([](Bytes) {});
+  rehearsal.overwrite = [&](size_t offset, Bytes piece) {
+    for (const char byte : piece) corrections[offset++] = byte;
+  };
+  write_with_seeks(members, compress, rehearsal);
+
+  auto next = corrections.begin();
+  size_t position = 0;
+  Sink corrected([&](Bytes piece) {
+    const size_t end = position + piece.size();
+    for (; next != corrections.end() && next->first < end; position = next++->first + 1) {
+      sink(piece.substr(0, next->first - position));
+      sink({&next->second, 1});
+      piece.remove_prefix(next->first - position + 1);
+    }
+    sink(piece);
+    position = end;
+  });
+  corrected.overwrite = [](size_t, Bytes) {};
+  write_with_seeks(members, compress, corrected);
 }
 
 }  // namespace tenvert::numpy

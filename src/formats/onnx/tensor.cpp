@@ -173,7 +173,8 @@ void write_tensor(Draft& draft, Proto& message, const Tensor& tensor, const Writ
   message.mutable_dims()->Add(tensor.shape().begin(), tensor.shape().end());
   const Tensor stored = is_packed(dtype) ? packed(tensor) : tensor;
   if (is_text(dtype) || options.values == Values::kTyped) {
-    draft.attach(message, mapping->field, carried_values(stored));
+    draft.attach(message, mapping->field,
+                 dtype == DType::kBool ? as_native(stored) : carried_values(stored));
   } else {
     draft.attach(message, kRawData, stored);
   }

@@ -123,7 +123,7 @@ Tensor read_string_content(const TensorType& type, const MessageView& view) {
 Tensor read_typed(const TensorType& type, int field, const MessageView& view) {
   const Tensor given = view.values_as(field, type.dtype());
   if (given.count() >= type.count() || view.nesting() != nullptr) {
-    return view.typed_tensor(field, type);
+    return view.shaped(given, field, type);
   }
   require_implied_size(type, view.place(Proto::kTensorShapeFieldNumber));
   if (given.count() > 1) {

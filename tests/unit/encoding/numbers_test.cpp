@@ -18,7 +18,8 @@ std::string number_as(std::string_view token, DType dtype) {
 }
 
 std::string random_array(std::mt19937_64& random, size_t depth, size_t width) {
-  const std::vector<std::string> tokens = {"0", "-1", "12345678", "0.5", "-12.0625", "1e3", "0.1234567890123", "true", "\"7\""};
+  const std::vector<std::string> tokens = {
+      "0", "-1", "12345678", "0.5", "-12.0625", "1e3", "0.1234567890123", "true", "\"7\""};
   std::string text = "[";
   for (size_t i = 0; i < width; ++i) {
     text += i == 0 ? "" : random() % 4 == 0 ? ",\n  " : ",";
@@ -62,19 +63,23 @@ TEST_CASE("short decimals agree with strtof and strtod") {
   std::vector<float> floats = {0};
   std::vector<double> doubles = {0};
   for (int i = 0; i < 20000; ++i) {
-    const std::string token = fmt::format("{}{}.{}", random() % 2 == 0 ? "-" : "", random() >> (34 + random() % 30), random() >> (random() % 64));
+    const std::string token =
+        fmt::format("{}{}.{}", random() % 2 == 0 ? "-" : "", random() >> (34 + random() % 30),
+                    random() >> (random() % 64));
     text += "," + token;
     floats.push_back(std::strtof(token.c_str(), nullptr));
     doubles.push_back(std::strtod(token.c_str(), nullptr));
   }
   text += "]";
-  CHECK(identical(read(text, {.dtype = DType::kFloat32}).tensors().at(0).tensor, vector_of(DType::kFloat32, floats)));
+  CHECK(identical(read(text, {.dtype = DType::kFloat32}).tensors().at(0).tensor,
+                  vector_of(DType::kFloat32, floats)));
   CHECK(identical(read(text).tensors().at(0).tensor, vector_of(DType::kFloat64, doubles)));
 }
 
 TEST_CASE("float text reads back the same through a double") {
   CHECK(format_float(FLT_MAX) == "3.4028234663852886e38");
-  CHECK(static_cast<float>(std::strtod(format_float(7.038531e-26F).c_str(), nullptr)) == 7.038531e-26F);
+  CHECK(static_cast<float>(std::strtod(format_float(7.038531e-26F).c_str(), nullptr)) ==
+        7.038531e-26F);
   CHECK(format_float(0.1F) == "0.1");
   CHECK(format_float(-0.0) == "-0.0");
 }
@@ -85,8 +90,11 @@ TEST_CASE("the number-run reader agrees with nlohmann at every cut and thread co
   for (size_t round = 0; round < 1500; ++round) {
     set_thread_count(1 + round % 3);
     // The margin moves the text across the scanner's blocks.
-    std::string text = random_array(random, 1 + round % 3, 2 + random() % 4).insert(1, round % 64, ' ');
-    if (round % 4 != 0) text.replace(random() % text.size(), random() % 2, random() % 2, kDamage[random() % kDamage.size()]);
+    std::string text =
+        random_array(random, 1 + round % 3, 2 + random() % 4).insert(1, round % 64, ' ');
+    if (round % 4 != 0)
+      text.replace(random() % text.size(), random() % 2, random() % 2,
+                   kDamage[random() % kDamage.size()]);
     CAPTURE(text);
     CHECK_NOTHROW(fuzz::compare_with_nlohmann(text, 1 + round % 70));
   }
@@ -101,7 +109,8 @@ TEST_CASE("text and values are the same for every thread count") {
     set_thread_count(threads);
     Findings findings;
     texts.push_back(write(contents, parse_format("instances:json"), findings));
-    CHECK(identical(read(texts.back(), {.dtype = DType::kFloat32}).tensors().at(0).tensor, contents.only_tensor()));
+    CHECK(identical(read(texts.back(), {.dtype = DType::kFloat32}).tensors().at(0).tensor,
+                    contents.only_tensor()));
   }
   CHECK((texts[0] == texts[1]));
   set_thread_count(0);

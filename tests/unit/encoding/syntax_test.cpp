@@ -6,14 +6,17 @@ namespace {
 bool names_cause(Bytes text, std::string_view cause) {
   const Outcome outcome = read(text);
   const Finding& finding = outcome.findings.all().at(0);
-  return outcome.findings.has_errors() && (finding.message + finding.help).find(cause) != std::string::npos;
+  return outcome.findings.has_errors() &&
+         (finding.message + finding.help).find(cause) != std::string::npos;
 }
 
 }  // namespace
 
 TEST_CASE("JSON as people save it gives the clean result") {
   CHECK(read("\xef\xbb\xbf{\r\n\t\"floatVal\": [1,\r\n2]\r\n}\r\n").held() == "float32[2] 1.0 2.0");
-  CHECK(read("\xef\xbb\xbf" "dtype: FLOAT\r\nfloat_val: 1\r\n").held() == "float32[] 1.0");
+  CHECK(read("\xef\xbb\xbf"
+             "dtype: FLOAT\r\nfloat_val: 1\r\n")
+            .held() == "float32[] 1.0");
 }
 
 TEST_CASE("or a message that names the cause") {
@@ -39,12 +42,15 @@ TEST_CASE("a wrong file is named") {
   CHECK(names_cause(hex("00 00 00 00 02 08 03"), "gRPC frame"));
   CHECK(names_cause(testdata("models/masker.onnx"), "ONNX model"));
   CHECK(names_cause(testdata("models/ranker/1/saved_model.pb"), "SavedModel"));
-  CHECK(names_cause(R"({"error": {"code": 400, "message": "no such endpoint"}})", "no such endpoint"));
+  CHECK(names_cause(R"({"error": {"code": 400, "message": "no such endpoint"}})",
+                    "no such endpoint"));
 }
 
 TEST_CASE("a bad line of a stream does not hide the later ones") {
-  CHECK(read("{\"intVal\":[1]}\n{\"intVal\":[1,]}\n{\"intVal\":[1.5]}\n").said() == "error[syntax]; error[value-type] [2].intVal[0]");
-  CHECK(read("data: {\"intVal\":[1]}\n\ndata: {\"intVal\":[2]}\n\ndata: [DONE]\n").held() == "[0] int32[] 1; [1] int32[] 2");
+  CHECK(read("{\"intVal\":[1]}\n{\"intVal\":[1,]}\n{\"intVal\":[1.5]}\n").said() ==
+        "error[syntax] [1].intVal; error[value-type] [2].intVal[0]");
+  CHECK(read("data: {\"intVal\":[1]}\n\ndata: {\"intVal\":[2]}\n\ndata: [DONE]\n").held() ==
+        "[0] int32[] 1; [1] int32[] 2");
 }
 
 }  // namespace tenvert::test

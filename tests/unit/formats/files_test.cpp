@@ -4,8 +4,10 @@ namespace tenvert::test {
 namespace {
 
 std::string npy_file(std::string_view descr, std::string_view shape, Bytes data) {
-  const std::string header = "{'descr': " + std::string(descr) + ", 'fortran_order': False, 'shape': " + std::string(shape) + ", }\n";
-  return hex("93 4e 55 4d 50 59 01 00") + little_endian(static_cast<uint16_t>(header.size())) + header + std::string(data);
+  const std::string header = "{'descr': " + std::string(descr) +
+                             ", 'fortran_order': False, 'shape': " + std::string(shape) + ", }\n";
+  return hex("93 4e 55 4d 50 59 01 00") + little_endian(static_cast<uint16_t>(header.size())) +
+         header + std::string(data);
 }
 
 std::string safetensors_file(std::string_view header, Bytes data) {
@@ -16,7 +18,8 @@ std::string safetensors_file(std::string_view header, Bytes data) {
 
 TEST_CASE(".npy reads Python 2 headers, and opaque items by --dtype") {
   CHECK(read(npy_file("'|u1'", "(1L, 2L)", "ab")).held() == "uint8[1, 2] 97 98");
-  CHECK(read(npy_file("'|V2'", "(1,)", hex("80 3f")), {.dtype = DType::kBfloat16}).held() == "bfloat16[1] 1.0");
+  CHECK(read(npy_file("'|V2'", "(1,)", hex("80 3f")), {.dtype = DType::kBfloat16}).held() ==
+        "bfloat16[1] 1.0");
 }
 
 TEST_CASE(".npy rejects") {
@@ -36,11 +39,14 @@ TEST_CASE(".npz verifies its checksums") {
   CHECK(read(archive).said() == "error[corrupt] x");
 }
 
-TEST_CASE("no name leads out of an archive") { CHECK(convert(R"({"../x": 1})", "npz") == "error[lossy] ../x"); }
+TEST_CASE("no name leads out of an archive") {
+  CHECK(convert(R"({"../x": 1})", "npz") == "error[lossy] ../x");
+}
 
 TEST_CASE("safetensors rejects") {
   const auto with_offsets = [](std::string_view offsets, Bytes data) {
-    return read(safetensors_file(R"({"x":{"dtype":"U8","shape":[2],"data_offsets":)" + std::string(offsets) + "}}", data));
+    return read(safetensors_file(
+        R"({"x":{"dtype":"U8","shape":[2],"data_offsets":)" + std::string(offsets) + "}}", data));
   };
   CHECK(with_offsets("[0,2]", "ab").held() == "x uint8[2] 97 98");
   CHECK(with_offsets("[0,2]", "a").said() == "error[truncated] x");
@@ -49,9 +55,12 @@ TEST_CASE("safetensors rejects") {
 }
 
 TEST_CASE("raw bytes are read by --dtype, and a .npy file is noticed") {
-  CHECK(read(hex("01 00 ff ff"), {.dtype = DType::kInt16, .shape = Shape{2}}).held() == "int16[2] 1 -1");
-  CHECK(read(hex("01 00 ff"), {.dtype = DType::kInt16, .shape = Shape{2}}).said() == "error[element-count]");
-  CHECK(read(testdata("numpy/matrix.npy"), {parse_format("raw"), DType::kUint8}).said() == "error[unknown-format]");
+  CHECK(read(hex("01 00 ff ff"), {.dtype = DType::kInt16, .shape = Shape{2}}).held() ==
+        "int16[2] 1 -1");
+  CHECK(read(hex("01 00 ff"), {.dtype = DType::kInt16, .shape = Shape{2}}).said() ==
+        "error[element-count]");
+  CHECK(read(testdata("numpy/matrix.npy"), {parse_format("raw"), DType::kUint8}).said() ==
+        "error[unknown-format]");
 }
 
 TEST_CASE("whatever a target lacks is a finding") {

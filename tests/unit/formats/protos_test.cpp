@@ -4,7 +4,8 @@ namespace tenvert::test {
 namespace {
 
 std::string tf_json(std::string_view dtype, int size, std::string_view values) {
-  return R"({"dtype": ")" + std::string(dtype) + R"(", "tensorShape": {"dim": [{"size": )" + std::to_string(size) + "}]}" + std::string(values) + "}";
+  return R"({"dtype": ")" + std::string(dtype) + R"(", "tensorShape": {"dim": [{"size": )" +
+         std::to_string(size) + "}]}" + std::string(values) + "}";
 }
 
 std::string format_of(Bytes bytes) { return name_of(read(bytes).reading.format); }
@@ -21,26 +22,36 @@ TEST_CASE("TensorFlow fills with the last value") {
 
 TEST_CASE("TensorFlow's own encodings are read") {
   CHECK(read(tf_json("DT_HALF", 1, R"(, "halfVal": [15360])")).held() == "float16[1] 1.0");
-  CHECK(read(tf_json("DT_STRING", 3, R"(, "tensorContent": "AgABYWJj")")).held() == "bytes[3] 'ab' '' 'c'");
-  CHECK(read(tf_json("DT_COMPLEX64", 1, R"(, "scomplexVal": [1, -2])")).held() == "complex64[1] 1.0-2.0j");
+  CHECK(read(tf_json("DT_STRING", 3, R"(, "tensorContent": "AgABYWJj")")).held() ==
+        "bytes[3] 'ab' '' 'c'");
+  CHECK(read(tf_json("DT_COMPLEX64", 1, R"(, "scomplexVal": [1, -2])")).held() ==
+        "complex64[1] 1.0-2.0j");
 }
 
 TEST_CASE("what TensorFlow would ignore is an error") {
-  CHECK(read(tf_json("DT_INT32", 1, R"(, "intVal": [1, 2])")).said() == "error[element-count] intVal");
-  CHECK(read(tf_json("DT_INT32", 1, R"(, "floatVal": [1])")).said() == "error[wrong-field] floatVal");
-  CHECK(read(tf_json("DT_UINT8", 1, R"(, "intVal": [300])")).said() == "error[value-range] intVal[0]");
-  CHECK(read(tf_json("DT_COMPLEX64", 1, R"(, "scomplexVal": [1])")).said() == "error[element-count] scomplexVal");
+  CHECK(read(tf_json("DT_INT32", 1, R"(, "intVal": [1, 2])")).said() ==
+        "error[element-count] intVal");
+  CHECK(read(tf_json("DT_INT32", 1, R"(, "floatVal": [1])")).said() ==
+        "error[wrong-field] floatVal");
+  CHECK(read(tf_json("DT_UINT8", 1, R"(, "intVal": [300])")).said() ==
+        "error[value-range] intVal[0]");
+  CHECK(read(tf_json("DT_COMPLEX64", 1, R"(, "scomplexVal": [1])")).said() ==
+        "error[element-count] scomplexVal");
   CHECK(read(tf_json("DT_RESOURCE", 1, "")).said() == "error[unsupported-dtype] dtype");
   CHECK(read(tf_json("DT_DOUBLE", 1 << 30, "")).said() == "error[limit] tensorShape");
 }
 
 TEST_CASE("ONNX packs small integers, and has no fill rule") {
   CHECK(read(hex("08 03 10 16 4a 02 e1 03")).held() == "int4[3] 1 -2 3");
-  CHECK(read(R"({"dims": [5], "dataType": 25, "int32Data": [57, 1]})").held() == "uint2[5] 1 2 3 0 1");
-  CHECK(read(R"({"dims": [2], "dataType": 1, "floatData": [1]})").said() == "error[element-count] floatData");
+  CHECK(read(R"({"dims": [5], "dataType": 25, "int32Data": [57, 1]})").held() ==
+        "uint2[5] 1 2 3 0 1");
+  CHECK(read(R"({"dims": [2], "dataType": 1, "floatData": [1]})").said() ==
+        "error[element-count] floatData");
   CHECK(read(R"({"dims": [1], "dataType": 99})").said() == "error[unknown-dtype] dataType");
-  CHECK(read(R"({"dims": [1], "dataType": 8, "rawData": "YQ=="})").said() == "error[wrong-field] rawData");
-  CHECK(read(R"({"dims": [1], "dataType": 9, "rawData": "Ag=="})").said() == "error[value-range] rawData");
+  CHECK(read(R"({"dims": [1], "dataType": 8, "rawData": "YQ=="})").said() ==
+        "error[wrong-field] rawData");
+  CHECK(read(R"({"dims": [1], "dataType": 9, "rawData": "Ag=="})").said() ==
+        "error[value-range] rawData");
 }
 
 TEST_CASE("binary protos are told apart by structure") {

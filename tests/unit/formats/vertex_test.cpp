@@ -6,13 +6,17 @@ TEST_CASE("Vertex infers what Google's clients leave out") {
   CHECK(read(R"({"intVal": [7]})").held() == "int32[] 7");
   CHECK(read(R"({"uint_val": [7, 8]})").held() == "uint32[2] 7 8");
   CHECK(read(R"({"bytesVal": ["YQ"]})").held() == "bytes[] 'a'");
-  CHECK(read(R"({"dtype": 3, "shape": ["1"], "floatVal": ["NaN"], "intVal": null})").held() == "float32[1] NaN");
-  CHECK(read(R"({"dtype": "INT16", "shape": [2], "tensorVal": "AQD//w=="})").held() == "int16[2] 1 -1");
-  CHECK(read(R"({"inputs": [{}, {"structVal": {"a": {"boolVal": [true]}}}]})").held() == "inputs[1].a bool[] true");
+  CHECK(read(R"({"dtype": 3, "shape": ["1"], "floatVal": ["NaN"], "intVal": null})").held() ==
+        "float32[1] NaN");
+  CHECK(read(R"({"dtype": "INT16", "shape": [2], "tensorVal": "AQD//w=="})").held() ==
+        "int16[2] 1 -1");
+  CHECK(read(R"({"inputs": [{}, {"structVal": {"a": {"boolVal": [true]}}}]})").held() ==
+        "inputs[1].a bool[] true");
 }
 
 TEST_CASE("Vertex warns of what it reads leniently") {
-  CHECK(read(R"({"dtype": "FLOAT", "floatVal": [1, 2]})").said() == "warning[shape-missing] floatVal");
+  CHECK(read(R"({"dtype": "FLOAT", "floatVal": [1, 2]})").said() ==
+        "warning[shape-missing] floatVal");
   CHECK(read(R"({"floatVal": 1})").said() == "warning[nonstandard-json] floatVal");
   CHECK(read(R"({"floatVal": [NaN]})").said() == "warning[nonstandard-json] floatVal[0]");
   CHECK(read(R"({"floatVal": [1], "ETag": "x"})").said() == "warning[unknown-field] ETag");
@@ -29,7 +33,7 @@ TEST_CASE("Vertex rejects") {
   CHECK(read(R"({"floatVal": [null]})").said() == "error[value-type] floatVal[0]");
   CHECK(read(R"({"shape": [-1], "floatVal": [1]})").said() == "error[bad-shape] shape");
   CHECK(read(R"({"flaotVal": [1]})").said() == "error[unknown-field] flaotVal");
-  CHECK(read(R"({"intVal": [1], "int_val": [2]})").said() == "error[duplicate-field] int_val");
+  CHECK(read(R"({"intVal": [1], "int_val": [2]})").said() == "error[duplicate-field] intVal");
 }
 
 TEST_CASE("a change of encoding adds and drops nothing") {
