@@ -74,7 +74,8 @@ def write_tensorflow() -> None:
                          tf.TensorSpec([None], tf.int64, "ids")])
     with tempfile.TemporaryDirectory() as folder:
         tf.saved_model.save(model, folder, signatures=model.score)
-        shutil.copy(Path(folder) / "saved_model.pb", path("models/ranker/1/saved_model.pb"))
+        shutil.copytree(folder, path("models/ranker/1"), dirs_exist_ok=True,
+                        ignore=shutil.ignore_patterns("assets", "fingerprint.pb"))
 
 
 def write_onnx() -> None:

@@ -64,8 +64,6 @@ Checks::Checks(const Arguments& arguments) {
   }
 }
 
-
-
 void Checks::check_tensors(const Contents& contents, Findings& findings) const {
   if (signature_) check_signature(contents, *signature_, findings);
 }

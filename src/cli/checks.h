@@ -12,7 +12,6 @@ class Checks {
   explicit Checks(const Arguments& arguments);
 
   const Signature* signature() const { return signature_ ? &*signature_ : nullptr; }
-  
 
   void check_tensors(const Contents& contents, Findings& findings) const;
   // `size` gives that of the whole in `format`; each document of a stream is measured alone.

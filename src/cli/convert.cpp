@@ -149,7 +149,6 @@ class Conversion {
     // Tensors from a file of data become what the output is.
     for (Document& document : contents.documents) {
       if (document.role == Role::kData) document.role = format.schema->role;
-      
     }
     checks_.check_tensors(contents, findings);
     if (findings.has_errors()) return;

@@ -27,8 +27,12 @@ std::vector<Difference> compare_files(const Loaded& a, const Loaded& b,
                             ? std::nullopt
                             : std::optional(select_paths(trees, arguments.select));
   // A lone tensor pairs with any one other, whatever their paths.
-  const auto is_lone = [](const Node& tree) { return compared_leaves(tree, std::nullopt).size() == 1; };
-  const auto side = [&](const Node& tree) { return compared_leaves(tree, tree.is<Tensor>() ? std::nullopt : selected); };
+  const auto is_lone = [](const Node& tree) {
+    return compared_leaves(tree, std::nullopt).size() == 1;
+  };
+  const auto side = [&](const Node& tree) {
+    return compared_leaves(tree, tree.is<Tensor>() ? std::nullopt : selected);
+  };
   std::vector<Leaf> left = side(trees[0]);
   std::vector<Leaf> right = side(trees[1]);
   if (left.size() == 1 && right.size() == 1 && std::ranges::any_of(trees, is_lone)) {

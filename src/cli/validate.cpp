@@ -19,9 +19,7 @@ bool is_worth_checking(const fs::path& path, const std::string& name, const Argu
   if (!format.encoding || (format.schema != nullptr && format.schema->file->read == nullptr))
     return false;
   if (format.schema == &kRaw && !arguments.dtype) return false;
-  const auto is_model_name = [&](const ModelFormat* model) {
-    return name == model->name_ending;
-  };
+  const auto is_model_name = [&](const ModelFormat* model) { return name == model->name_ending; };
   std::error_code ignored;
   return std::ranges::none_of(all_model_formats(), is_model_name) &&
          !(arguments.signature && fs::equivalent(path, *arguments.signature, ignored));

@@ -46,7 +46,8 @@ class Fitter {
     refuse_opaque(document_.tree());
     move_parameters();
     if (document_.positional && !capacity_.positional) leave_positions();
-    if (root_.is<Tensor>() && document_.name.empty() && takes_name()) document_.name = name_in_model(std::nullopt);
+    if (root_.is<Tensor>() && document_.name.empty() && takes_name())
+      document_.name = name_in_model(std::nullopt);
     const auto fit_dtype = std::bind_front(&Fitter::in_known_dtype, this);
     transform_tensors(root_, document_.name, fit_dtype);
     if (document_.parameters) transform_tensors(*document_.parameters, "parameters", fit_dtype);
@@ -128,7 +129,8 @@ class Fitter {
       Struct members;
       for (Node& item : std::get<List>(payload.value).items) {
         const std::string name = name_in_model(members.size());
-        members.push_back({name.empty() ? item_path(label, members.size()) : name, std::move(item)});
+        members.push_back(
+            {name.empty() ? item_path(label, members.size()) : name, std::move(item)});
       }
       payload.value = std::move(members);
     }

@@ -47,7 +47,8 @@ Tensor cast(const Tensor& tensor, DType target, Rounding rounding, const Place& 
                               : fmt::format("would become {} as {}",
                                             format_scalar(element_at(result, faults.first)),
                                             name_of(target))),
-       out_of_range.count > 0 ? "choose a dtype that holds it" : "add --lossy to round", faults.count});
+       out_of_range.count > 0 ? "choose a dtype that holds it" : "add --lossy to round",
+       faults.count});
 }
 
 }  // namespace tenvert

@@ -122,7 +122,6 @@ Difference compare_pair(const std::string& path, const Tensor& a, const Tensor& 
 
 std::vector<Difference> compare(const std::vector<Leaf>& a, const std::vector<Leaf>& b,
                                 const Tolerance& tolerance) {
-  
   std::multimap<std::string_view, size_t> unpaired;
   for (size_t i = 0; i < b.size(); ++i) unpaired.emplace(b[i].place.path, i);
   std::vector<bool> paired(b.size());

@@ -27,7 +27,10 @@ std::string render_values(const Tensor& a, const Tensor& b, const Mismatches& fo
   std::vector<Row> rows;
   for (const size_t position : positions) {
     const auto value_in = [&](const Tensor& tensor) {
-      return Cell{shortened(exact(element_at(tensor, position)), 48, style)};
+      Scalar value = element_at(tensor, position);
+      // Beside another dtype, a float's short text could look like the value that it differs from.
+      if (a.dtype() != b.dtype() && is_float(tensor.dtype())) value = to_double(value);
+      return Cell{shortened(exact(value), 48, style)};
     };
     rows.push_back(
         {{format_shape(unravel(position, a.shape()))},

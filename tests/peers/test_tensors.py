@@ -36,10 +36,10 @@ def written(array, *flags):
                    *flags)
 
 
-def assert_reads_as(data, array):
-    found = report("inspect", "-", stdin=data)["tensors"][0]
+def assert_reads_as(data, array, *flags):
+    found = report("inspect", "-", *flags, stdin=data)["tensors"][0]
     assert (found["dtype"], tuple(found["shape"])) == (array.dtype.name, array.shape)
-    assert convert(data, "--to", "raw") == array.tobytes()
+    assert convert(data, "--to", "raw", *flags) == array.tobytes()
 
 
 def encodings_of(message):
@@ -55,14 +55,15 @@ def parsed_forms(array, schema, message_type):
             yield parse(text.decode(), message_type())
 
 
-@pytest.mark.parametrize("dtype", [d for d in ALL_DTYPES if d != "float8_e8m0fnu"])
+# TensorFlow's Python has no TensorProto of the other dtypes.
+@pytest.mark.parametrize(
+    "dtype", [*NUMPY_DTYPES, "bfloat16", "float8_e4m3fn", "float8_e5m2", "int4", "uint4"])
 def test_tensorflow(dtype):
-    if not hasattr(tf.dtypes.experimental, dtype) and not hasattr(tf, dtype):
-        pytest.skip(f"this release of TensorFlow has no {dtype}")
     for shape in SHAPES:
         array = sample(dtype, shape)
         for data in encodings_of(tf.make_tensor_proto(array)):
-            assert_reads_as(data, array)
+            # The bytes of shape [0] are also a sound Vertex tensor of shape [18, 0].
+            assert_reads_as(data, array, *(["--from=tf"] if shape == (0,) else []))
         for message in parsed_forms(array, "tf", TensorProto):
             assert same(np.asarray(tf.make_ndarray(message)), array)
 
@@ -80,7 +81,8 @@ def test_onnx(dtype):
         array = sample(dtype, shape)
         raw = numpy_helper.from_array(array)
         assert written(array, "--to=onnx:pb") == raw.SerializeToString()
-        typed = helper.make_tensor("t", raw.data_type, shape, array.ravel())
+        # make_tensor fails on a 2-bit scalar.
+        typed = helper.make_tensor("t", raw.data_type, shape or (1,), array.ravel())
         for message in [raw, typed]:
             for data in encodings_of(message):
                 assert_reads_as(data, numpy_helper.to_array(message))
@@ -138,7 +140,8 @@ def test_buf(dtype, tmp_path):
              f"--from=-#format={source}", f"--to=-#format={target}"],
             input=data, capture_output=True, check=True, cwd=ROOT / "proto").stdout
 
-    array = random_array(dtype, (30, 30))
+    # Go's NaN has another payload.
+    array = np.nan_to_num(random_array(dtype, (30, 30)))
     wire = convert(npy(array), "--to=pb")
     assert run("convert", "-", "--to=npy", stdin=buf(wire, "binpb", "json")).stdout == npy(array)
     assert buf(convert(wire, "--to=json"), "json", "binpb") == wire

@@ -68,7 +68,7 @@ def test_a_proto_of_2_gib_is_refused_before_any_work(tmp_path):
 def test_large_files_stream_in_64_mib(fortran, tmp_path):
     path = tmp_path / "a.npy"
     np.lib.format.open_memmap(path, "w+", "float32", (5000, 5000), fortran)
-    for target in ["json", "npy", "safetensors", "raw", "npz", "instances"]:
+    for target in ["json", "npy", "safetensors", "raw", "npz", "instances:json"]:
         run("convert", path, "--to", target, "-o", "/dev/null", **capped(64))
     assert b"all zero" in run("inspect", path, **capped(64)).stdout
     assert b"equal" in run("diff", path, path, **capped(64)).stdout

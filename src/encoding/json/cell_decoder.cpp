@@ -32,7 +32,9 @@ Finding describe_remark(Remark remark, const std::string& token, DType dtype, bo
                   kNullHelp);
     case Remark::kWrongType:
       return make(Rule::kValueType, kError, fmt::format("expected {}, found {}", wanted, token),
-                  token.find(',') != std::string::npos ? "JSON has no decimal comma, and no commas between digits" : "");
+                  token.find(',') != std::string::npos
+                      ? "JSON has no decimal comma, and no commas between digits"
+                      : "");
     case Remark::kQuoted:
       return make(Rule::kValueType, kError, fmt::format("expected {}, found {}", wanted, token),
                   "leave out the quotes");

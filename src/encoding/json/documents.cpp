@@ -49,7 +49,11 @@ class DocumentParser {
       }
       if (events && text_.substr(at).starts_with(kDataPrefix)) at += kDataPrefix.size();
       // Files that were joined with cat keep their byte order marks.
-      at += bom_length(text_.substr(at));
+      if (const size_t mark = bom_length(text_.substr(at)); mark > 0) {
+        at += mark;
+        after_mark_ = at;
+        continue;
+      }
       if (!parse_one(at, index++)) break;
       if (index == 1 && has_payload != nullptr && !result_.entries.empty() &&
           has_payload(result_.entries[0].value)) {
@@ -98,8 +102,9 @@ class DocumentParser {
 
   bool starts_value(size_t at) const {
     const char c = text_[at];
-    return c == '{' || (text_[at - 1] == '\n' && (c == '[' || c == '"' || c == '-' || is_digit(c) ||
-                                                  result_.entries[0].value.is_scalar()));
+    return c == '{' || ((text_[at - 1] == '\n' || at == after_mark_) &&
+                        (c == '[' || c == '"' || c == '-' || is_digit(c) ||
+                         result_.entries[0].value.is_scalar()));
   }
 
   JsonTree& tree_;
@@ -108,6 +113,7 @@ class DocumentParser {
   JsonDocuments result_;
   bool one_a_line_ = false;
   size_t line_end_ = 0;
+  size_t after_mark_ = 0;
 };
 
 }  // namespace

@@ -14,7 +14,8 @@ namespace {
 
 class TextWalker {
  public:
-  TextWalker(Bytes text, const TextVisitor& visitor) : rest_(text.substr(bom_length(text))), visitor_(visitor) {}
+  TextWalker(Bytes text, const TextVisitor& visitor)
+      : rest_(text.substr(bom_length(text))), visitor_(visitor) {}
 
   // `type` is null inside an unknown field.
   bool walk_fields(const Descriptor* type, size_t depth) {

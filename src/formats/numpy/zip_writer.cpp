@@ -39,8 +39,6 @@ class SinkFile {
     if (status != ZIP_OK) throw Failure("cannot write the zip archive");
   }
 
-  
-
  private:
   bool write(Bytes piece) {
     if (failure_) return false;

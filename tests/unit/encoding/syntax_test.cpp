@@ -19,7 +19,11 @@ TEST_CASE("JSON as people save it gives the clean result") {
             .held() == "float32[] 1.0");
 }
 
-TEST_CASE("or a message that names the cause") {
+TEST_CASE("files that were joined with cat may keep their byte order marks") {
+  CHECK(read("[1]\n\xef\xbb\xbf[2]\n\xef\xbb\xbf").held() == "int64[2, 1] 1 2");
+}
+
+TEST_CASE("JSON that the grammar forbids gets a message that names the cause") {
   CHECK(names_cause("```json\n{\"floatVal\": [1]}\n```", "code fence"));
   CHECK(names_cause("// a request\n{\"floatVal\": [1]}", "comment"));
   CHECK(names_cause("{'floatVal': [1]}", "single quotes"));
