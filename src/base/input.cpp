@@ -30,7 +30,8 @@ std::string similar_file(const std::filesystem::path& missing) {
   std::ranges::sort(names);
   const std::vector<std::string_view> candidates(names.begin(), names.end());
   const auto match = nearest(missing.filename().string(), candidates);
-  return match ? "did you mean '" + (folder / *match).string() + "'?" : "";
+  return match && folder / *match != missing ? "did you mean '" + (folder / *match).string() + "'?"
+                                             : "";
 }
 
 [[noreturn]] void fail_to_read(const std::string& path, int code) {

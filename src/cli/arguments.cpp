@@ -179,8 +179,7 @@ constexpr std::array kCommands = std::to_array<Command>({
      "  tenvert signature model.onnx\n"
      "  tenvert signature models/ranker --json > signature.json\n",
      [](const Options& options) {
-       options.operands("MODEL",
-                        "A SavedModel, an ONNX model, a Triton config or a server's metadata");
+       options.operands("MODEL", "A SavedModel, ONNX, a Triton config or metadata");
        options.signature_name();
        options.json();
      },

@@ -16,6 +16,11 @@ namespace tenvert {
 namespace {
 
 std::optional<size_t> encoded_size(Document document, Format format) {
+  bool is_whole = true;
+  for_each_terminal(document.root, "", [&](const Node& node, const std::string&) {
+    is_whole = is_whole && !node.is<Invalid>();
+  });
+  if (!is_whole) return std::nullopt;
   // Writing changes the message that a document keeps.
   document.edited = true;
   Findings findings;
@@ -51,21 +56,23 @@ Checks::Checks(const Arguments& arguments) {
     if (!file.usable()) file.print_all();
     if (!file.usable() || !file.reading.model)
       throw Failure("there is no signature to check against");
-    signature_ = choose_signature(*file.reading.model, arguments.signature_name);
+    const Model& model = *file.reading.model;
+    expected_ = {choose_signature(model, arguments.signature_name),
+                 arguments.signature_name ? Model() : model};
   }
   for (const std::string& text : arguments.expect) {
-    if (!signature_) signature_ = Signature{.either_side = true};
+    if (!expected_) expected_ = {Signature{.either_side = true}};
+    std::vector<TensorSpec>& inputs = expected_->usual.inputs;
     const TensorSpec spec = parse_expectation(text);
-    if (!spec.name.empty() &&
-        std::ranges::count(signature_->inputs, spec.name, &TensorSpec::name) > 0) {
+    if (!spec.name.empty() && std::ranges::count(inputs, spec.name, &TensorSpec::name) > 0) {
       throw Failure("--expect names " + quote(spec.name) + " twice");
     }
-    signature_->inputs.push_back(spec);
+    inputs.push_back(spec);
   }
 }
 
 void Checks::check_tensors(const Contents& contents, Findings& findings) const {
-  if (signature_) check_signature(contents, *signature_, findings);
+  if (expected_) check_signature(contents, *expected_, findings);
 }
 
 void Checks::check_size(const Contents& contents, Format format,

@@ -11,7 +11,7 @@ class Checks {
   // Throws Failure, also for a model that cannot be read.
   explicit Checks(const Arguments& arguments);
 
-  const Signature* signature() const { return signature_ ? &*signature_ : nullptr; }
+  const Expectation* expected() const { return expected_ ? &*expected_ : nullptr; }
 
   void check_tensors(const Contents& contents, Findings& findings) const;
   // `size` gives that of the whole in `format`; each document of a stream is measured alone.
@@ -19,7 +19,7 @@ class Checks {
                   Findings& findings) const;
 
  private:
-  std::optional<Signature> signature_;
+  std::optional<Expectation> expected_;
   std::optional<size_t> max_size_;
 };
 

@@ -24,7 +24,8 @@ namespace fs = std::filesystem;
 class Edits {
  public:
   explicit Edits(const Arguments& arguments)
-      : rounding_(arguments.lossy ? Rounding::kAllowed : Rounding::kRefused) {
+      : rounding_(arguments.lossy ? Rounding::kAllowed : Rounding::kRefused),
+        selected_(!arguments.select.empty()) {
     if (arguments.slice) slice_.emplace(*arguments.slice);
     if (arguments.reshape) shape_ = parse_sizes(*arguments.reshape, "--reshape");
     if (arguments.cast) dtype_ = parse_dtype(*arguments.cast);
@@ -32,20 +33,23 @@ class Edits {
 
   void apply(Contents& contents, Findings& findings) const {
     if (!slice_ && !shape_ && !dtype_) return;
+    const auto edit = [&](Tensor tensor, const Place& place) {
+      findings.attempt([&] {
+        if (slice_) tensor = slice_->apply(tensor, place);
+        if (shape_) tensor = reshaped(tensor, *shape_, place);
+        if (dtype_) tensor = cast(tensor, *dtype_, rounding_, place);
+      });
+      return tensor;
+    };
     for (size_t i = 0; i < contents.documents.size(); ++i) {
       Document& document = contents.documents[i];
       document.edited = true;
-      const std::string path = document.name.empty()
-                                   ? contents.prefix(i)
-                                   : member_path(contents.prefix(i), document.name);
-      transform_tensors(document.root, path, [&](Tensor tensor, const Place& place) {
-        findings.attempt([&] {
-          if (slice_) tensor = slice_->apply(tensor, place);
-          if (shape_) tensor = reshaped(tensor, *shape_, place);
-          if (dtype_) tensor = cast(tensor, *dtype_, rounding_, place);
-        });
-        return tensor;
-      });
+      const std::string prefix = contents.prefix(i);
+      transform_tensors(document.root,
+                        document.name.empty() ? prefix : member_path(prefix, document.name), edit);
+      // Parameters are edited only where --select has asked for them.
+      if (document.parameters && selected_)
+        transform_tensors(*document.parameters, member_path(prefix, "parameters"), edit);
     }
   }
 
@@ -54,6 +58,7 @@ class Edits {
   std::optional<Shape> shape_;
   std::optional<DType> dtype_;
   Rounding rounding_;
+  bool selected_;
 };
 
 // A file that exists wins over reading its name as NAME=FILE.
@@ -76,10 +81,9 @@ void reject_unused_hints(const ReadOptions& options, const Contents& contents) {
   const auto is_number = [](const Tensor& tensor) {
     return !is_text(tensor.dtype()) && tensor.dtype() != DType::kBool;
   };
-  if (options.dtype && options.signature == nullptr && none_has(has_dtype) &&
-      !none_has(is_number)) {
-    throw Failure(fmt::format("--dtype is for input that states none, and this is {}",
-                              name_of(tensors[0].tensor.dtype())),
+  if (options.dtype && options.expected == nullptr && none_has(has_dtype) && !none_has(is_number)) {
+    throw Failure(fmt::format("--dtype {} does not apply here: the input is read as {}",
+                              name_of(*options.dtype), name_of(tensors[0].tensor.dtype())),
                   fmt::format("to change it, use --cast {}", name_of(*options.dtype)));
   }
   if (options.shape &&
@@ -99,9 +103,11 @@ class Conversion {
         checks_(arguments),
         options_(read_options(arguments)) {
     // Numbers that are about to be edited are not yet what the model takes.
-    options_.signature = arguments.cast ? nullptr : checks_.signature();
-    options_.keep_lists = format_.schema != nullptr &&
-                          format_.schema->capacity.holds == Holds::kTree && format_.schema->message;
+    options_.expected = arguments.cast ? nullptr : checks_.expected();
+    if (const Schema* const target = format_.schema) {
+      options_.keep_lists = target->capacity.holds == Holds::kTree && target->message;
+      options_.as_rows = target->json && !target->json->rows_key.empty();
+    }
   }
 
   Exit run() {
@@ -133,7 +139,7 @@ class Conversion {
         files_, [&](const Loaded& file) { return file.reading.format.schema == first; });
     const Format format = complete_schema(format_, alike ? first : nullptr);
     WriteOptions options = write_options(arguments_, format);
-    options.signature = checks_.signature();
+    options.expected = checks_.expected();
     if (is_utf8(sources_[0].stem)) options.default_name = sources_[0].stem;
 
     Contents contents = merge(std::move(sources_), format, findings);

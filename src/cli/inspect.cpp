@@ -3,7 +3,7 @@
 #include "cli/loading.h"
 #include "ops/select.h"
 #include "ops/slice.h"
-#include "report/signatures.h"
+
 #include "tensor/picture.h"
 
 namespace tenvert {
@@ -33,8 +33,6 @@ void print_while_read(Bytes text) {
 }
 
 void print_summary(const Loaded& file, const Summary& summary, const Arguments& arguments) {
-  if (const auto& model = file.reading.model)
-    return print(render_signatures(file.verdict(), model->signatures, output_style()));
   try {
     write_summary(file.verdict(), summary, arguments.summary, output_style(), print_while_read);
   } catch (const ClosedPipe&) {
@@ -61,14 +59,14 @@ Exit inspect_command(const Arguments& arguments) {
     Loaded file(path, options);
     Summary summary;
     file.attempt([&] { summary = summarize_file(file.reading.contents, arguments, slice); });
+    if (file.reading.model) summary.signatures = file.reading.model->signatures;
     if (!arguments.json) {
       file.attempt([&] {
         if (std::exchange(follows_another, true)) print("\n");
         print_summary(file, summary, arguments);
       });
       print_findings(file.verdict());
-    } else if (const auto& model = file.reading.model) {
-      print(render_signatures_json(file.verdict(), model->signatures));
+
     } else {
       print(render_summary_json(file.verdict(), summary, arguments.summary));
     }

@@ -21,6 +21,7 @@ class Loaded {
   bool usable() const { return !failure_ && !findings.has_errors(); }
   // Runs `step` if the file is usable, and records its Refusal or Failure.
   void attempt(const std::function<void()>& step);
+  void fail(const Failure& failure) { failure_ = failure; }
   size_t size() const { return input_.bytes().size(); }
   const std::string& path() const { return input_.path; }
 

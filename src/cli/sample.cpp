@@ -25,25 +25,20 @@ SampleOptions sample_options(const Arguments& arguments) {
   return options;
 }
 
-bool is_tensorflow(const Model& model) {
-  return model.format == kSavedModel.name || model.format == kSavedModelText.name ||
-         model.format == kTfMetadata.name;
-}
-
 void write_sample(const Model& model, const Arguments& arguments, Format to, Findings& findings) {
-  const Format format = complete_schema(to, is_tensorflow(model) ? &kTfRequest : &kOipRequest);
+  const Format format = complete_schema(to, model.is_called_by_name() ? &kTfRequest : &kOipRequest);
   const Signature& signature = choose_signature(model, arguments.signature_name);
-  Contents contents = {{make_sample(signature, sample_options(arguments))}};
+  Contents contents = {{make_sample(signature, format.schema->role, sample_options(arguments))}};
   const Schema& holder = format.schema->file && format.schema->file->records != nullptr
                              ? *format.schema->file->records
                              : *format.schema;
-  if (is_tensorflow(model) && signature.name != "serving_default" &&
+  if (model.is_called_by_name() && signature.name != kDefaultSignature &&
       holder.capacity.fields.contains(Meaning::kSignatureName)) {
     contents.documents[0].set_field(Meaning::kSignatureName, "signature_name", signature.name);
   }
   for (const std::string& assignment : arguments.set)
     set_field(contents, *format.schema, assignment);
-  check_signature(contents, signature, findings);
+  check_signature(contents, {signature}, findings);
   WriteOptions options = write_options(arguments, format);
   options.selected = true;
   const Emitter emit = prepare_output(std::move(contents), format, options, findings);

@@ -1,4 +1,5 @@
 #include <filesystem>
+#include <set>
 
 #include "base/text.h"
 #include "cli/checks.h"
@@ -26,38 +27,46 @@ bool is_worth_checking(const fs::path& path, const std::string& name, const Argu
 }
 
 // Hidden files and folders, and models, are passed over.
-void walk(const fs::path& folder, const Arguments& arguments, std::vector<std::string>& paths) {
+void walk(const fs::path& folder, const Arguments& arguments, std::set<fs::path>& seen,
+          std::vector<std::string>& paths) {
+  // Links may lead in a circle.
+  if (!seen.insert(fs::canonical(folder)).second) return;
+  std::set<std::pair<bool, fs::path>> subfolders;  // links last
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     std::error_code ignored;
     const std::string name = entry.path().filename();
     if (name.starts_with('.')) continue;
     if (entry.is_directory(ignored)) {
-      if (!entry.is_symlink(ignored)) walk(entry.path(), arguments, paths);
+      subfolders.emplace(entry.is_symlink(ignored), entry.path());
     } else if (!entry.is_other(ignored) && is_worth_checking(entry.path(), name, arguments)) {
       paths.push_back(entry.path());
     }
   }
+  for (const auto& subfolder : subfolders) walk(subfolder.second, arguments, seen, paths);
 }
 
-// Returns whether every folder held a file.
-bool find_files(const Arguments& arguments, std::vector<std::string>& paths) {
-  bool all_found = true;
+// A folder without a file to check stands for itself, and so is reported like a missing file.
+std::vector<std::string> find_files(const Arguments& arguments) {
+  std::vector<std::string> paths;
   for (const std::string& operand : arguments.operands) {
     std::error_code ignored;
     const size_t before = paths.size();
-    fs::is_directory(operand, ignored) ? walk(operand, arguments, paths) : paths.push_back(operand);
+    std::set<fs::path> seen;
+    if (fs::is_directory(operand, ignored)) walk(operand, arguments, seen, paths);
     std::sort(paths.begin() + static_cast<std::ptrdiff_t>(before), paths.end());
-    if (paths.size() > before) continue;
-    all_found = false;
-    print_failure(Failure("there is no file to check in " + quote(operand),
-                          "a folder is searched for the extensions that `tenvert formats` lists"));
+    if (paths.size() == before) paths.push_back(operand);
   }
-  return all_found;
+  return paths;
 }
 
 Loaded check_file(const std::string& path, const ReadOptions& options, EnumSet<Rule> ignored,
                   const Checks& checks) {
   Loaded file(path, options, ignored);
+  std::error_code ignored_error;
+  if (file.status() == Exit::kTrouble && fs::is_directory(path, ignored_error)) {
+    file.fail(Failure("there is no file to check in " + quote(path),
+                      "a folder is searched for the extensions that `tenvert formats` lists"));
+  }
   const Contents contents = std::move(file.reading.contents);
   checks.check_tensors(contents, file.findings);
   checks.check_size(
@@ -65,20 +74,16 @@ Loaded check_file(const std::string& path, const ReadOptions& options, EnumSet<R
   return file;
 }
 
-}  // namespace
-
-Exit validate_command(const Arguments& arguments) {
+Exit validate_files(const Arguments& arguments, const ReportFormat& report) {
   const Checks checks(arguments);
   ReadOptions options = read_options(arguments);
-  options.signature = checks.signature();
+  options.expected = checks.expected();
   options.plain_objects = false;
   EnumSet<Rule> ignored;
   for (const std::string& id : arguments.ignore) ignored.insert(parse_rule(id));
-  const ReportFormat& report = *std::ranges::find(
-      all_report_formats(), arguments.json ? "json" : arguments.report, &ReportFormat::name);
 
-  std::vector<std::string> paths;
-  Exit status = find_files(arguments, paths) ? Exit::kDone : Exit::kTrouble;
+  const std::vector<std::string> paths = find_files(arguments);
+  Exit status = Exit::kDone;
   std::vector<Verdict> verdicts(paths.size());
   // Small files go in batches, so that threads seldom wait for their turn to print.
   const Chunks batches = {paths.size(), std::clamp<size_t>(paths.size() / 64, 1, 64)};
@@ -101,6 +106,22 @@ Exit validate_command(const Arguments& arguments) {
   });
   print(report.ending(verdicts, output_style()));
   return status;
+}
+
+}  // namespace
+
+Exit validate_command(const Arguments& arguments) {
+  const ReportFormat& report = *std::ranges::find(
+      all_report_formats(), arguments.json ? "json" : arguments.report, &ReportFormat::name);
+  try {
+    return validate_files(arguments, report);
+  } catch (const Failure& failure) {
+    // Whatever reads the report must not take silence for success.
+    const Verdict verdict = {.file = arguments.signature.value_or(arguments.operands[0]),
+                             .failure = failure.what()};
+    if (report.name != "text") print(report.each(verdict, {}) + report.ending({&verdict, 1}, {}));
+    throw;
+  }
 }
 
 }  // namespace tenvert

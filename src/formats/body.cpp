@@ -75,10 +75,13 @@ void check_keys(const JsonValue& object, std::span<const std::string_view> known
   }
 }
 
-NodeReader node_reader(JsonTree& tree, Dialect dialect, Role role, const ReadContext& context) {
+NodeReader node_reader(JsonTree& tree, Dialect dialect, const Document& document,
+                       const ReadContext& context) {
   DTypeHints hints = {nullptr, context.options.dtype};
-  if (const Signature* const signature = context.options.signature) {
-    hints.by_path = [signature, role](std::string_view path) {
+  const Expectation* const expected = context.options.expected;
+  if (const Signature* const signature =
+          expected != nullptr ? expected->for_document(document) : nullptr) {
+    hints.by_path = [signature, role = document.role](std::string_view path) {
       const TensorSpec* const spec = signature->find(role, path);
       return spec != nullptr ? spec->dtype : std::nullopt;
     };

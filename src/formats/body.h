@@ -38,8 +38,9 @@ Shape read_integers(JsonTree& tree, const JsonValue& value, const std::string& p
 void check_keys(const JsonValue& object, std::span<const std::string_view> known,
                 const std::string& path, Findings& findings);
 
-// Takes the dtypes of bare numbers from the signature or from --dtype.
-NodeReader node_reader(JsonTree& tree, Dialect dialect, Role role, const ReadContext& context);
+// Takes the dtypes of bare numbers from the document's signature or from --dtype.
+NodeReader node_reader(JsonTree& tree, Dialect dialect, const Document& document,
+                       const ReadContext& context);
 
 // A field whose value is JSON text.
 Field json_field(Meaning meaning, std::string_view name, const JsonValue& value);

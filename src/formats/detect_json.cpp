@@ -59,7 +59,10 @@ const Schema* detect_call(const JsonValue& body, const JsonValue& tensors,
   // Some clients nest the list twice.
   if (!items.empty() && !items[0].items().empty() && items[0].items()[0].is_object())
     items = items[0].items();
-  if (std::ranges::any_of(items, is_oip_tensor)) return schemas.oip;
+  // One object with a name and data is TF Serving's two columns.
+  if (tensors.is_object() ? has_any(tensors, {"datatype"})
+                          : std::ranges::any_of(items, is_oip_tensor))
+    return schemas.oip;
   if (std::ranges::any_of(items, has_vertex_keys) || has_any(body, {"endpoint"}))
     return schemas.vertex;
   if (tensors.is_object() || tensors.is_scalar() || tensors.is_run()) return schemas.tf;

@@ -72,7 +72,9 @@ class Fitter {
   std::string target() const { return name_of(Format{&context_.schema, context_.encoding}); }
   // Of the tensor at a position, or of a lone one. Empty if nothing names it.
   std::string name_in_model(std::optional<size_t> position) const {
-    const Signature* const signature = context_.options.signature;
+    const Expectation* const expected = context_.options.expected;
+    const Signature* const signature =
+        expected != nullptr ? expected->for_document(document_) : nullptr;
     if (signature == nullptr) return "";
     const std::vector<TensorSpec>& specs = signature->side(document_.role);
     if (position) return *position < specs.size() ? specs[*position].name : "";
@@ -108,8 +110,21 @@ class Fitter {
       Findings findings;
       Node node = NodeReader(tree, kServerDialect, {}, true, findings)
                       .read(tree.parse(0, text->size()).value);
-      if (findings.has_errors()) return warn("these parameters: " + findings.all()[0].message);
+      for (const Finding& finding : findings.all()) {
+        if (finding.severity != Severity::kError) continue;
+        warn(fmt::format("{}: {}", member_path("parameters", finding.place.path), finding.message));
+      }
+      if (auto* const members = node.get<Struct>()) {
+        std::erase_if(*members, [](const Member& member) { return member.node.is<Invalid>(); });
+      }
       document_.parameters = std::move(node);
+    } else if (document_.parameters && context_.options.selected &&
+               !capacity_.fields.contains(Meaning::kParameters)) {
+      // They were asked for, so they are tensors like the rest.
+      root_ = document_.tree();
+      document_.name.clear();
+      document_.parameters.reset();
+      document_.positional = false;
     } else if (document_.parameters && !capacity_.positional) {
       const Node node = *std::exchange(document_.parameters, std::nullopt);
       if (node.is<Empty>()) return;
@@ -220,7 +235,12 @@ class Fitter {
   }
 
   void fit_tree() {
-    if (auto* const list = root_.get<List>()) list->columns = list->columns && !document_.edited;
+    if (auto* const list = root_.get<List>()) {
+      if (!list->columns && is_call() && !capacity_.positional) {
+        warn("a list, so its items become the columns of each row");
+      }
+      list->columns = list->columns && !document_.edited;
+    }
     if (!document_.positional) {
       if (!is_call()) return drop_name();
       root_ = document_.tree();

@@ -42,6 +42,8 @@ class Merger {
     if (source.name) {
       add_named(*source.name,
                 members != nullptr && members->size() == 1 ? (*members)[0].node : node);
+    } else if (merged_.positional && documents.size() == 1 && documents[0].positional) {
+      std::ranges::copy(documents[0].root.get<List>()->items, std::back_inserter(items_));
     } else if (members != nullptr) {
       for (const Member& member : *members) add_named(member.name, member.node);
     } else {
@@ -83,10 +85,12 @@ class Merger {
   }
 
   void add_surroundings(const Document& document) {
-    std::vector<Field> fields = document.fields;
-    if (document.parameters && !document.parameters->is<Empty>())
-      fields.push_back({Meaning::kPrivate, "parameters", ""});
-    for (const Field& field : fields) {
+    if (document.parameters && merged_.parameters) {
+      findings_.warn(Rule::kLossy, {}, "several inputs have parameters, and the first are kept");
+    } else if (document.parameters) {
+      merged_.parameters = document.parameters;
+    }
+    for (const Field& field : document.fields) {
       const auto same = std::ranges::find_if(merged_.fields, [&](const Field& other) {
         return other.meaning == field.meaning && other.name == field.name &&
                (field.meaning != Meaning::kRequestedOutput || other.value == field.value);

@@ -28,12 +28,14 @@ struct ReadOptions {
   // For input that does not state them.
   std::optional<DType> dtype;
   std::optional<Shape> shape;
-  const Signature* signature = nullptr;
+  const Expectation* expected = nullptr;
 
   // An object that fits no schema is read as `plain`, and is not `unknown-format`.
   bool plain_objects = true;
   // Ragged and mixed rows of plain JSON stay lists, because the target has them.
   bool keep_lists = false;
+  // A plain array is rows, because the target is.
+  bool as_rows = false;
   // Off: checks that would read all the values, such as checksums, are left out.
   bool verify = true;
   // A model is read for its signatures, and is not `unknown-format`.
@@ -59,7 +61,7 @@ struct WriteOptions {
   // For a tensor without a name, where the target needs one.
   std::string default_name = "tensor";
   // Where there is one, it names such tensors instead.
-  const Signature* signature = nullptr;
+  const Expectation* expected = nullptr;
 };
 
 struct WriteContext {

@@ -58,19 +58,20 @@ const Schema* sniff_file_schema(const ReadContext& context) {
   return nullptr;
 }
 
-// Any bytes may be a proto, so the other encodings go first.
+bool is_json_value(Bytes text) {
+  size_t end = 0;
+  Findings().attempt([&] { end = JsonTree(text).parse(0, text.size()).end; });
+  return end == text.size();
+}
+
 Encoding sniff_encoding(const ReadContext& context) {
   const Bytes bytes = context.input.bytes();
   const Bytes content = content_of(bytes);
   if (opens_with_bracket(bytes)) return Encoding::kJson;
-  if (!is_textual(bytes)) {
-    // A proto cannot open with a bracket, but with a newline and then the same byte as a length.
-    const bool is_json =
-        opens_with_bracket(content) && (bytes[0] != '\n' || !is_sound_message(bytes));
-    return is_json ? Encoding::kJson : Encoding::kPb;
-  }
+  if (!is_textual(bytes) && !opens_with_bracket(content)) return Encoding::kPb;
+  // A proto of strings can look like text: a tag may be a newline, and a length a bracket.
+  if (is_sound_message(bytes) && !is_json_value(content)) return Encoding::kPb;
   if (opens_with_bracket(content) || starts_with_event(content)) return Encoding::kJson;
-  if (is_sound_message(bytes) && !content.starts_with('"')) return Encoding::kPb;
   if (looks_like_text_proto(content)) return Encoding::kTxtpb;
   return may_be_json(context.input) ? Encoding::kJson : Encoding::kPb;
 }

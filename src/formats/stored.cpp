@@ -92,11 +92,10 @@ void require_value_count(const TensorType& type, size_t needed, size_t found, co
          needed == type.count() ? count_help(type.shape(), needed, found) : "");
 }
 
-void require_implied_size(const TensorType& type, const Place& place) {
-  if (type.storage_size() <= kMaxImpliedBytes) return;
+void require_implied_size(const TensorType& type, const Place& place, size_t string_length) {
+  if (type.count() <= kMaxImpliedBytes / std::max(item_size(type.dtype()), string_length)) return;
   refuse(Rule::kLimit, place,
-         fmt::format("{} would take {}, which the file does not hold; the limit is 2 GiB",
-                     type.describe(), human_size(type.storage_size())),
+         type.describe() + " would take over 2 GiB, which the file does not hold",
          "check the shape");
 }
 

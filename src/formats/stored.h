@@ -17,7 +17,7 @@ void require_byte_count(const TensorType& type, size_t needed, size_t found, con
 void require_value_count(const TensorType& type, size_t needed, size_t found, const Place& place);
 
 // Refuses with `limit` a tensor that a file implies without holding it, if it is too large.
-void require_implied_size(const TensorType& type, const Place& place);
+void require_implied_size(const TensorType& type, const Place& place, size_t string_length = 0);
 
 // Strings with a 4-byte length before each. Without a shape, as many as there are.
 Tensor read_length_prefixed(const SharedBytes& bytes, DType dtype,

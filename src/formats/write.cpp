@@ -138,8 +138,14 @@ void set_field(Contents& contents, const Schema& schema, std::string_view assign
     throw Failure("model_spec.version is a number, found " + quote(value),
                   "for a label, set model_spec.version_label");
   }
-  for (Document& document : contents.documents)
+  for (Document& document : contents.documents) {
     document.set_field(slot->meaning, slot->name, value);
+    if (slot->name.starts_with("model_spec.version") && document.field(Meaning::kModelVersion) &&
+        document.field(Meaning::kVersionLabel)) {
+      throw Failure("a request has a version or a version label, not both",
+                    "clear the other first, as in --set model_spec.version=");
+    }
+  }
 }
 
 }  // namespace tenvert

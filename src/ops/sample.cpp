@@ -50,10 +50,10 @@ std::string symbol_of(const Dimension& dimension, size_t axis) {
 
 }  // namespace
 
-Document make_sample(const Signature& signature, const SampleOptions& options) {
+Document make_sample(const Signature& signature, Role role, const SampleOptions& options) {
   Struct inputs;
   std::set<std::string> symbols;
-  for (const TensorSpec& spec : signature.inputs) {
+  for (const TensorSpec& spec : signature.side(role)) {
     if (spec.optional) continue;
     const Place place = {spec.name, std::nullopt};
     if (!spec.kind.empty() || !spec.dtype) {
@@ -82,7 +82,7 @@ Document make_sample(const Signature& signature, const SampleOptions& options) {
     throw Failure("the model's inputs have no dimension " + quote(name),
                   suggest(name, known, "they have"));
   }
-  return {.root = {std::move(inputs)}, .role = Role::kRequest};
+  return {.root = {std::move(inputs)}, .role = role};
 }
 
 }  // namespace tenvert

@@ -12,8 +12,9 @@ struct SampleOptions {
   uint64_t seed = 0;
 };
 
-// A request with the signature's required inputs. Floats lie in (0, 1], and integers are 0 or 1, so
-// that they serve as indices into anything. Throws Failure for a size that cannot be used.
-Document make_sample(const Signature& signature, const SampleOptions& options);
+// The signature's required inputs, or for a response its outputs. Floats lie in (0, 1], and
+// integers are 0 or 1, so that they serve as indices into anything. Throws Failure for a size that
+// cannot be used.
+Document make_sample(const Signature& signature, Role role, const SampleOptions& options);
 
 }  // namespace tenvert

@@ -11,6 +11,13 @@
 namespace tenvert {
 namespace {
 
+template <class Named>
+std::vector<std::string_view> names_in(const std::vector<Named>& items) {
+  std::vector<std::string_view> names(items.size());
+  std::ranges::transform(items, names.begin(), &Named::name);
+  return names;
+}
+
 bool fits(std::span<const int64_t> shape, std::span<const Dimension> wanted) {
   return std::ranges::equal(shape, wanted, [](int64_t size, const Dimension& dimension) {
     const auto* const fixed = std::get_if<int64_t>(&dimension);
@@ -24,7 +31,7 @@ std::string shape_help(const Shape& shape, std::span<const Dimension> wanted) {
   if (fits(batched, wanted))
     return fmt::format("add a batch dimension, to make it {}", format_shape(batched));
   if (!shape.empty() && shape[0] == 1 && fits(std::span(shape).subspan(1), wanted)) {
-    return "the model takes no batch dimension here; remove the leading 1";
+    return "remove the leading dimension, to make it " + format_shape(std::span(shape).subspan(1));
   }
   Shape extended = shape;
   extended.push_back(1);
@@ -58,6 +65,7 @@ class Checker {
     const std::string path =
         &payload == &document_.root ? document_.name : item_path(document_.name, 0);
     const auto* const list = document_.root.get<List>();
+    check_requested_outputs();
     if (payload.is<Invalid>()) return;
     if (const auto* const members = payload.get<Struct>()) {
       by_name(*members, "", path);
@@ -72,6 +80,18 @@ class Checker {
   }
 
  private:
+  void check_requested_outputs() {
+    const std::vector<std::string_view> names = names_in(signature_.outputs);
+    for (const auto& [meaning, field, name] : document_.fields) {
+      if (meaning != Meaning::kRequestedOutput || names.empty() ||
+          std::ranges::count(names, name) > 0)
+        continue;
+      findings_.error(Rule::kUnknownField, {field, std::nullopt},
+                      "the model has no output " + quote(name),
+                      suggest(name, names, "its outputs are"));
+    }
+  }
+
   void by_name(const Struct& members, const std::string& parent, const std::string& path) {
     for (const auto& [key, node] : members) {
       const std::string name = member_path(parent, key);
@@ -83,7 +103,8 @@ class Checker {
         });
         spec = next == specs_.end() ? nullptr : &*next;
       }
-      if (node.is<Struct>() && (spec == nullptr || spec->name.empty())) {
+      if (node.is<Struct>() && !node.get<Struct>()->empty() &&
+          (spec == nullptr || spec->name.empty())) {
         by_name(*node.get<Struct>(), name, member_path(path, key));
       } else {
         match(spec, name, node, member_path(path, key));
@@ -110,14 +131,13 @@ class Checker {
       given_[static_cast<size_t>(spec - specs_.data())] = !node.is<Empty>();
       return check_node(*spec, node, path);
     }
-    std::vector<std::string_view> names(specs_.size());
-    std::ranges::transform(specs_, names.begin(), &TensorSpec::name);
+
     if (name.empty() && node.is<Invalid>()) return;
     if (name.empty() && document_.role == Role::kResponse) return check_unnamed_output(node, path);
     if (name.empty() && !specs_.empty()) return;  // the missing names say it all
     findings_.error(Rule::kUnexpectedInput, {path, node.offset},
                     fmt::format("the model has no {} {}", noun_, quote(name)),
-                    suggest(name, names, fmt::format("its {}s are", noun_)));
+                    suggest(name, names_in(specs_), fmt::format("its {}s are", noun_)));
   }
 
   // A server drops the name of a lone output.
@@ -230,23 +250,28 @@ Dimension parse_dimension(std::string_view text) {
 
 }  // namespace
 
-void check_signature(const Contents& contents, const Signature& signature, Findings& findings) {
+void check_signature(const Contents& contents, const Expectation& expected, Findings& findings) {
   for (size_t i = 0; i < contents.documents.size(); ++i) {
     Findings own;
-    Checker(contents.documents[i], signature, own).check();
+    const Document& document = contents.documents[i];
+    if (const Signature* const signature = expected.for_document(document)) {
+      Checker(document, *signature, own).check();
+    } else {
+      const std::string name = document.field(Meaning::kSignatureName).value_or("");
+      own.error(Rule::kUnknownField, {"signature_name", std::nullopt},
+                "the model has no signature " + quote(name),
+                suggest(name, names_in(expected.named.signatures), "it has"));
+    }
     findings.merge(own, contents.prefix(i));
   }
 }
 
 const Signature& choose_signature(const Model& model, const std::optional<std::string>& name) {
   if (!name && model.signatures.size() == 1) return model.signatures[0];
-  const std::string wanted = name.value_or("serving_default");
-  const auto found = std::ranges::find(model.signatures, wanted, &Signature::name);
-  if (found != model.signatures.end()) return *found;
-  std::vector<std::string_view> names(model.signatures.size());
-  std::ranges::transform(model.signatures, names.begin(), &Signature::name);
+  const std::string wanted = name.value_or(std::string(kDefaultSignature));
+  if (const Signature* const found = model.find(wanted)) return *found;
   throw Failure("the model has no signature " + quote(wanted),
-                suggest(wanted, names, "pick one with --signature-name:"));
+                suggest(wanted, names_in(model.signatures), "pick one with --signature-name:"));
 }
 
 TensorSpec parse_expectation(std::string_view text) {

@@ -5,9 +5,9 @@
 
 namespace tenvert {
 
-// Reports what a model with this signature would refuse. A response is checked against the
+// Reports what a model would refuse. A response is checked against the
 // outputs, of which it may hold only some.
-void check_signature(const Contents& contents, const Signature& signature, Findings& findings);
+void check_signature(const Contents& contents, const Expectation& expected, Findings& findings);
 
 // The signature called `name`, or else the default or only one. Throws Failure.
 const Signature& choose_signature(const Model& model, const std::optional<std::string>& name);

@@ -13,29 +13,39 @@
 namespace tenvert {
 namespace {
 
+// In a form that shows how it differs from the other tensor's.
+std::string shown_value(const Tensor& tensor, const Tensor& other, size_t position) {
+  constexpr size_t kContext = 8;
+  constexpr size_t kShown = 22;
+  const Scalar value = element_at(tensor, position);
+  const auto* const text = std::get_if<std::string>(&value);
+  if (text == nullptr)
+    return exact(tensor.dtype() != other.dtype() && is_float(tensor.dtype()) ? to_double(value)
+                                                                             : value);
+  const std::string rival = std::get<std::string>(element_at(other, position));
+  const auto alike = static_cast<size_t>(std::ranges::mismatch(*text, rival).in1 - text->begin());
+  const size_t start = alike < kShown ? 0 : alike - kContext;
+  return (start > 0 ? "..." : "") + exact(text->substr(start, kShown)) +
+         (text->size() > start + kShown ? "..." : "");
+}
+
 std::string render_values(const Tensor& a, const Tensor& b, const Mismatches& found,
                           const Style& style) {
   std::string text =
       fmt::format("{} of {} {} ({})\n", with_commas(found.count), counted(a.count(), "value"),
                   found.count == 1 ? "differs" : "differ", percentage(found.count, a.count()));
   if (found.max_abs > 0)
-    text += fmt::format("  largest error: {} absolute, {} relative\n", brief(found.max_abs),
-                        brief(found.max_rel));
+    text += fmt::format("  largest error: {} absolute{}\n", brief(found.max_abs),
+                        found.max_rel > 0 ? ", " + brief(found.max_rel) + " relative" : "");
   std::vector<size_t> positions = found.first;
   if (std::ranges::find(positions, found.worst) == positions.end())
     positions.push_back(found.worst);
   std::vector<Row> rows;
   for (const size_t position : positions) {
-    const auto value_in = [&](const Tensor& tensor) {
-      Scalar value = element_at(tensor, position);
-      // Beside another dtype, a float's short text could look like the value that it differs from.
-      if (a.dtype() != b.dtype() && is_float(tensor.dtype())) value = to_double(value);
-      return Cell{shortened(exact(value), 48, style)};
-    };
     rows.push_back(
         {{format_shape(unravel(position, a.shape()))},
-         value_in(a),
-         value_in(b),
+         {shown_value(a, b, position)},
+         {shown_value(b, a, position)},
          {position == found.worst && found.count > 1 && !is_text(a.dtype()) ? "worst" : "",
           Ink::kYellow}});
   }
@@ -72,8 +82,14 @@ void write_difference(JsonWriter& json, const Difference& difference) {
   json.key("status").string(kStatuses.at(static_cast<size_t>(difference.status)));
   if (difference.status == Status::kEqual || difference.status == Status::kValues) {
     json.key("mismatched").number(found.count);
-    json.key("max_abs").number(found.max_abs);
-    json.key("max_rel").number(found.max_rel);
+    // Where only NaN, infinities, zeros or text differ, no number states the error.
+    const auto write_error = [&](double error) {
+      found.count > 0 && error == 0 ? json.null() : json.number(error);
+    };
+    json.key("max_abs");
+    write_error(found.max_abs);
+    json.key("max_rel");
+    write_error(found.max_rel);
   } else {
     for (const char* key : {"mismatched", "max_abs", "max_rel"}) json.key(key).null();
   }

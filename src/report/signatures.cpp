@@ -71,14 +71,18 @@ std::string render_signatures(const Verdict& verdict, std::span<const Signature>
   return text;
 }
 
+void write_signatures_member(JsonWriter& json, std::span<const Signature> signatures) {
+  json.key("signatures").array([&] {
+    for (const Signature& signature : signatures)
+      json.object([&] { write_signature(json, signature); });
+  });
+}
+
 std::string render_signatures_json(const Verdict& verdict, std::span<const Signature> signatures) {
   return report_line([&](JsonWriter& json) {
     // A committed report should not change when the model's path does.
     if (!verdict.valid) write_verdict_members(json, verdict);
-    json.key("signatures").array([&] {
-      for (const Signature& signature : signatures)
-        json.object([&] { write_signature(json, signature); });
-    });
+    write_signatures_member(json, signatures);
   });
 }
 

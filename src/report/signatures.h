@@ -7,7 +7,8 @@ namespace tenvert {
 
 std::string render_signatures(const Verdict& verdict, std::span<const Signature> signatures,
                               const Style& style);
-// formats/signature_report.cpp reads this back.
+// formats/signature_report.cpp reads these back.
+void write_signatures_member(JsonWriter& json, std::span<const Signature> signatures);
 std::string render_signatures_json(const Verdict& verdict, std::span<const Signature> signatures);
 
 }  // namespace tenvert

@@ -90,14 +90,14 @@ size_t display_width(std::string_view text) {
   return width;
 }
 
-std::string shortened(std::string_view text, size_t width, const Style& style) {
+std::string shortened(std::string_view text, size_t width, const Style& style, Keep keep) {
   const size_t whole = display_width(text);
   const std::string_view gap = style.pick("…", "...");
   if (whole <= width || width <= display_width(gap)) return std::string(text);
   const size_t kept = width - display_width(gap);
-  const size_t head = kept / 3;
-  return fmt::format("{}{}{}", text.substr(0, bytes_within(text, head)), gap,
-                     text.substr(bytes_within(text, whole - (kept - head))));
+  return keep == Keep::kStart
+             ? fmt::format("{}{}", text.substr(0, bytes_within(text, kept)), gap)
+             : fmt::format("{}{}", gap, text.substr(bytes_within(text, whole - kept)));
 }
 
 std::string wrapped(std::string_view text, size_t width, std::string_view indent) {

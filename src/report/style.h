@@ -23,8 +23,10 @@ struct Style {
 std::string printable(std::string_view text);
 // The columns that printable text takes.
 size_t display_width(std::string_view text);
-// Cuts the middle out of printable text that is wider than `width`.
-std::string shortened(std::string_view text, size_t width, const Style& style);
+enum class Keep { kStart, kEnd };
+// Cuts printable text that is wider than `width`. The names of a checkpoint differ at their ends.
+std::string shortened(std::string_view text, size_t width, const Style& style,
+                      Keep keep = Keep::kStart);
 // Breaks at spaces, and starts each line with `indent`.
 std::string wrapped(std::string_view text, size_t width, std::string_view indent = "");
 // A file's path as reports show it.

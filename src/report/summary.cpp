@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "report/image.h"
 #include "report/numbers.h"
+#include "report/signatures.h"
 #include "report/table.h"
 #include "report/values.h"
 
@@ -24,8 +25,8 @@ std::string render_totals(const Summary& summary, const Style& style) {
     bytes += leaf.tensor.nbytes();
     non_finite += statistics && statistics->nan + statistics->infinite() > 0 ? 1 : 0;
   }
-  const std::string totals = fmt::format("{}, {}, {}", counted(summary.tensors.size(), "tensor"),
-                                         counted(elements, "element"), human_size(bytes));
+  std::string totals = fmt::format("{}, {}, {}", counted(summary.tensors.size(), "tensor"),
+                                   counted(elements, "element"), human_size(bytes));
   if (non_finite == 0 || summary.tensors.size() == 1) return totals;
   return totals + ", " + style.paint(Ink::kRed, with_commas(non_finite) + " with NaN or Inf");
 }
@@ -109,6 +110,8 @@ Summarized summarize(Leaf leaf, const SummaryOptions& options) {
 void write_summary(const Verdict& verdict, const Summary& summary, const SummaryOptions& options,
                    const Style& style, const Sink& sink) {
   constexpr size_t kRowsOnAScreen = 30;
+  if (!summary.signatures.empty())
+    return sink(render_signatures(verdict, summary.signatures, style));
   const std::string totals = render_totals(summary, style);
   sink(fmt::format("{}  {}, {}\n{}", style.paint(Ink::kBold, display_name(verdict.file)),
                    verdict.format, totals, render_fields(summary, style)));

@@ -3,7 +3,7 @@
 #include "base/sink.h"
 #include "ops/statistics.h"
 #include "report/verdict.h"
-#include "tensor/document.h"
+#include "tensor/signature.h"
 
 namespace tenvert {
 
@@ -29,6 +29,7 @@ struct Summary {
   Node tree;
   std::vector<Summarized> tensors;  // those that are shown, in the tree's order
   std::vector<std::pair<std::string, std::string>> fields;
+  std::vector<Signature> signatures;  // of a model, which has nothing else
 };
 
 Summarized summarize(Leaf leaf, const SummaryOptions& options);

@@ -2,6 +2,7 @@
 
 #include "encoding/json/writer.h"
 #include "ops/distribution.h"
+#include "report/signatures.h"
 #include "report/summary.h"
 
 namespace tenvert {
@@ -70,6 +71,7 @@ std::string render_summary_json(const Verdict& verdict, const Summary& summary,
                                 const SummaryOptions& options) {
   return report_line([&](JsonWriter& json) {
     write_verdict_members(json, verdict);
+    if (!summary.signatures.empty()) write_signatures_member(json, summary.signatures);
     json.key("tensors").array([&] {
       for (const Summarized& entry : summary.tensors)
         json.object([&] { write_tensor(json, entry, options); });

@@ -8,7 +8,7 @@ namespace {
 
 constexpr size_t kGap = 2;
 // The first and the last column shrink to these before another column goes.
-constexpr size_t kComfortableWidth = 32;
+constexpr size_t kComfortableWidth = 36;
 constexpr size_t kLeastWidth = 16;
 
 // 0 for a column that is left out.
@@ -35,6 +35,11 @@ std::vector<size_t> choose_widths(const std::vector<Column>& columns, const std:
       if (columns[i].dispensable == rank) widths[i] = 0;
     }
   }
+  // One wide column should not cost the narrow ones that went before it.
+  for (size_t i = 0; i < columns.size(); ++i) {
+    if (widths[i] == 0 && columns[i].dispensable > 1 && total() + kGap + whole[i] <= limit)
+      widths[i] = whole[i];
+  }
   widths.front() = std::min(whole.front(), kLeastWidth);
   for (const size_t i : {size_t{0}, widths.size() - 1}) {
     widths[i] += std::min(whole[i] - widths[i], limit - std::min(limit, total()));
@@ -53,7 +58,8 @@ std::string render_table(const std::vector<Column>& columns, const std::vector<R
     size_t spaces = 0;  // held back, so that no line ends in them
     for (size_t i = 0; i < row.size(); ++i) {
       if (widths[i] == 0) continue;
-      const std::string text = shortened(row[i].text, widths[i], style);
+      const std::string text =
+          shortened(row[i].text, widths[i], style, i == 0 ? Keep::kEnd : Keep::kStart);
       const size_t padding = widths[i] - std::min(widths[i], display_width(text));
       const bool right = columns[i].align == Column::Align::kRight;
       spaces += right ? padding : 0;

@@ -119,7 +119,7 @@ class Layout {
     const bool is_loud =
         !is_text(tensor_.dtype()) && (text.ends_with("NaN") || text.ends_with("Inf"));
     if (index >= 0 && !is_text(tensor_.dtype())) {
-      text.insert(0, before_ - before_point(text), ' ');
+      text.insert(0, is_loud ? before_ + after_ - text.size() : before_ - before_point(text), ' ');
       text.resize(before_ + after_, ' ');
     }
     if (index != 0)

@@ -22,6 +22,16 @@ std::string TensorSpec::describe() const {
   return kind.empty() ? tensor : kind + " " + tensor;
 }
 
+const Signature* Model::find(std::string_view name) const {
+  const auto found = std::ranges::find(signatures, name, &Signature::name);
+  return found == signatures.end() ? nullptr : &*found;
+}
+
+const Signature* Expectation::for_document(const Document& document) const {
+  const auto name = document.field(Meaning::kSignatureName);
+  return name && named.is_called_by_name() ? named.find(*name) : &usual;
+}
+
 const TensorSpec* Signature::find(Role role, std::string_view tensor_name) const {
   const std::vector<TensorSpec>& specs = side(role);
   if (specs.size() == 1 && (tensor_name.empty() || specs[0].name.empty())) return specs.data();

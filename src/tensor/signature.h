@@ -13,6 +13,7 @@
 namespace tenvert {
 
 inline constexpr int64_t kAnySize = -1;
+inline constexpr std::string_view kDefaultSignature = "serving_default";
 
 // A fixed size, kAnySize, or a name that stands for one size wherever it appears.
 using Dimension = std::variant<int64_t, std::string>;
@@ -55,6 +56,22 @@ struct Signature {
 struct Model {
   std::string_view format;
   std::vector<Signature> signatures;
+
+  const Signature* find(std::string_view name) const;
+  // As in TF Serving, where a request may say which signature it is for.
+  bool is_called_by_name() const {
+    return signatures.size() > 1 || find(kDefaultSignature) != nullptr;
+  }
+};
+
+// What documents are checked against.
+struct Expectation {
+  Signature usual;
+  // The signatures that a document may name instead; none if the user has chosen.
+  Model named;
+
+  // Null if the document names a signature that the model lacks.
+  const Signature* for_document(const Document& document) const;
 };
 
 }  // namespace tenvert

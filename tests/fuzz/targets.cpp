@@ -50,7 +50,7 @@ void inspect(Bytes bytes, const ReadOptions& options) {
   const Signature signature = {
       "", {parse_expectation("x:float32[n,3]"), parse_expectation("ids:int64[n]")}};
   Findings mismatches;
-  check_signature(reading.contents, signature, mismatches);
+  check_signature(reading.contents, {signature}, mismatches);
   Summary summary = {reading.contents.tree()};
   if (findings.has_errors() || !is_small(leaves(summary.tree))) return;
   for (const Leaf& leaf : leaves(summary.tree)) summary.tensors.push_back(summarize(leaf, {}));

@@ -33,7 +33,8 @@ def test_strings(values):
 
 
 def test_structured_and_dates():
-    records = np.array([(1, [2.5, 3], "2020-01-01")], [("a", ">i2"), ("b", "f4", 2), ("t", "M8[s]")])
+    fields = [("a", ">i2"), ("b", "f4", 2), ("t", "M8[s]")]
+    records = np.array([(1, [2.5, 3], "2020-01-01")], fields)
     result = run("convert", "-", "--to", "npz", stdin=npy(records))
     assert b"warning[reinterpreted]" in result.stderr
     columns = load(result.stdout)

@@ -87,4 +87,5 @@ def test_external_data_stays_inside_its_folder(tmp_path):
     (tmp_path / "in/link").symlink_to(tmp_path / "outside")
     assert json.loads(run("convert", tensor_at("data")).stdout)["rawData"] == "YmM="
     for location in ["../outside", str(tmp_path / "outside"), "link"]:
-        assert "outside" in report("validate", tensor_at(location), status=1)["findings"][0]["message"]
+        (finding,) = report("validate", tensor_at(location), status=1)["findings"]
+        assert "own folder" in finding["message"]

@@ -36,8 +36,9 @@ def test_tritonclient(array):
         [client_input(tritonclient.http, array)])
     assert convert(body, "--to=npy") == npy(array)
 
-    response = service_pb2.ModelInferResponse.FromString(convert(npy(array), "--to=oip-response:pb"))
-    assert same(tritonclient.grpc.InferResult(response).as_numpy("tensor").astype(array.dtype), array)
+    wire = convert(npy(array), "--to=oip-response:pb")
+    result = tritonclient.grpc.InferResult(service_pb2.ModelInferResponse.FromString(wire))
+    assert same(result.as_numpy("tensor").astype(array.dtype), array)
 
 
 def fields(message, number):
@@ -51,8 +52,8 @@ def test_tensorflow_runs_a_warmup_file(tmp_path):
     run("sample", model, "--dim", "batch=3", "-o", path)
     (record,) = [record.numpy() for record in tf.data.TFRecordDataset(str(path))]
     request = fields(fields(record, 6)[0], 1)[0]
-    inputs = {fields(pair, 1)[0].decode(): tf.make_ndarray(TensorProto.FromString(fields(pair, 2)[0]))
-              for pair in fields(request, 2)}
+    pairs = [(fields(pair, 1)[0], fields(pair, 2)[0]) for pair in fields(request, 2)]
+    inputs = {key.decode(): tf.make_ndarray(TensorProto.FromString(value)) for key, value in pairs}
     assert run_tensorflow(inputs)["y"].shape == (3,)
     with tf.io.TFRecordWriter(str(tmp_path / "theirs")) as writer:
         writer.write(record)

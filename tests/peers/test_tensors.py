@@ -93,7 +93,8 @@ def test_onnx(dtype):
 
 def test_onnx_containers():
     arrays = [sample("float32", (2, 3)), sample("float32", (4,))]
-    sequence = convert(numpy_helper.from_list(arrays).SerializeToString(), "--to=pb", "--values=raw")
+    theirs = numpy_helper.from_list(arrays).SerializeToString()
+    sequence = convert(theirs, "--to=pb", "--values=raw")
     assert all(map(same, numpy_helper.to_list(onnx.SequenceProto.FromString(sequence)), arrays))
     optional = onnx.OptionalProto.FromString(written(arrays[0], "--to=onnx-optional:pb"))
     assert same(numpy_helper.to_optional(optional), arrays[0])

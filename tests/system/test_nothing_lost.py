@@ -63,7 +63,8 @@ def test_read_only_folder(old):
     old.parent.chmod(0o555)
     # Root would write there all the same.
     as_user = ["setpriv", "--bounding-set=-dac_override"] if os.geteuid() == 0 else []
-    result = subprocess.run([*as_user, "tenvert", "convert", MATRIX, "-o", old], capture_output=True)
+    command = [*as_user, "tenvert", "convert", MATRIX, "-o", old]
+    result = subprocess.run(command, capture_output=True)
     old.parent.chmod(0o755)
     assert result.returncode == 2 and b"Permission denied" in result.stderr
     assert_untouched(old)

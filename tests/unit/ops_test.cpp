@@ -12,13 +12,17 @@
 namespace tenvert::test {
 namespace {
 
+std::string checked_against(Bytes request, const Expectation& expected) {
+  Outcome outcome = read(request, {.expected = &expected});
+  check_signature(outcome.reading.contents, expected, outcome.findings);
+  return outcome.said();
+}
+
 std::string checked(Bytes request, std::initializer_list<std::string_view> inputs,
                     std::optional<int64_t> max_batch = {}) {
   Signature signature = {.max_batch = max_batch};
   for (const std::string_view input : inputs) signature.inputs.push_back(parse_expectation(input));
-  Outcome outcome = read(request, {.signature = &signature});
-  check_signature(outcome.reading.contents, signature, outcome.findings);
-  return outcome.said();
+  return checked_against(request, {signature});
 }
 
 Status status_of(const Tensor& a, const Tensor& b, const Tolerance& tolerance = {}) {
@@ -65,6 +69,17 @@ TEST_CASE("an exact path wins over a glob") {
   CHECK(match_paths(tree, "c") == PathSet{"c[0].d", "c[1]"});
   CHECK(match_paths(tree, "c[*].d") == PathSet{"c[0].d"});
   CHECK_THROWS_AS(select_paths({&tree, 1}, std::vector<std::string>{"z"}), Failure);
+}
+
+TEST_CASE("a request may name its signature and its outputs") {
+  const Signature usual = {
+      "serving_default", {parse_expectation("x:string[-1]")}, {parse_expectation("y:bool")}};
+  const Expectation expected = {usual, {"", {usual, {"embed", {parse_expectation("t:int8[-1]")}}}}};
+  CHECK(checked_against(R"({"signature_name": "embed", "instances": [1]})", expected).empty());
+  CHECK(checked_against(R"({"signature_name": "embd", "instances": ["a"]})", expected) ==
+        "error[unknown-field] signature_name");
+  CHECK(checked_against(R"({"inputs": ["a"], "output_filter": ["z"]})", expected) ==
+        "error[unknown-field] output_filter");
 }
 
 TEST_CASE("a signature checks names, dtypes and shapes") {

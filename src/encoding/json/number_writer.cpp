@@ -65,7 +65,7 @@ char* write_decimal(char* out, uint64_t significand, int exponent) {
   const auto length = static_cast<int>(write_digits(digits.data(), significand) - digits.data());
   const int point = length + exponent;
   if (point > -4 && point <= 0) {
-    std::memcpy(out, "0.000000", 8);
+    std::copy_n("0.000000", 8, out);
     write_digits(out + 2 - point, significand);
     return out + 2 - point + length;
   }

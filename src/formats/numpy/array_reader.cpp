@@ -129,7 +129,7 @@ Tensor read_text(const SharedBytes& data, const Layout& layout, const TensorType
     return {type, [item](size_t first, size_t count, char* out) {
               for (size_t i = 0; i < count; ++i) {
                 const Bytes text = item(first + i);
-                store(out + i * sizeof text, text.substr(0, text.find_last_not_of('\0') + 1));
+                store(out + i * sizeof(Bytes), text.substr(0, text.find_last_not_of('\0') + 1));
               }
             }};
   }
@@ -180,8 +180,8 @@ Node take_array(FileCursor& cursor, const ReadContext& context) {
   Shape extent = shape;
   // Also for an empty array, so that the steps cannot overflow.
   std::ranges::replace(extent, 0, 1);
-  TensorType(DType::kUint8,
-             {static_cast<int64_t>(TensorType(DType::kUint8, extent).count()), item_bytes});
+  std::ignore = TensorType(
+      DType::kUint8, {static_cast<int64_t>(TensorType(DType::kUint8, extent).count()), item_bytes});
   const Tensor data = cursor.take(type.count() * layout.size,
                                   layout.dtype ? type.describe() : "shape " + format_shape(shape));
   if (layout.dtype && !is_text(type.dtype()) && !fortran_order) {

@@ -113,6 +113,10 @@ Document read_infer(Call& call, const Decoded& decoded, const ReadContext& conte
   document.root = {std::move(members), view.place().offset};
   if constexpr (std::is_same_v<Call, Request>) {
     for (const auto& output : call.outputs()) {
+      if (output.name().empty()) {
+        context.findings.error(Rule::kMissingField, view.place(Request::kOutputsFieldNumber),
+                               "a requested output has no name");
+      }
       document.fields.push_back({Meaning::kRequestedOutput, "outputs", output.name()});
       keep_parameters(output.parameters(), Meaning::kOutputParameters, output.name(), document);
     }

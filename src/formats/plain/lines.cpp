@@ -92,7 +92,7 @@ Node read_lines(const Schema& schema, JsonTree& tree, const JsonDocuments& lines
                 const ReadContext& context) {
   std::vector<JsonValue> rows(lines.entries.size());
   std::ranges::transform(lines.entries, rows.begin(), &JsonDocuments::Entry::value);
-  return node_reader(tree, kServerDialect, schema.role, context)
+  return node_reader(tree, kServerDialect, {.role = schema.role}, context)
       .read_rows({JsonKind::kArray, rows.at(0).offset(), rows.data(), rows.size()},
                  std::string(schema.json->rows_key));
 }

@@ -16,7 +16,9 @@ Document read_plain(JsonTree& tree, const JsonValue& value, const ReadContext& c
   if (value.is_object() && value.members().empty()) {
     refuse(Rule::kEmptyInput, {"", value.offset()}, "the object is empty");
   }
-  return {node_reader(tree, kPlainDialect, Role::kData, context).read(value)};
+  NodeReader reader = node_reader(tree, kPlainDialect, {}, context);
+  return {context.options.as_rows && !value.items().empty() ? reader.read_rows(value, "")
+                                                            : reader.read(value)};
 }
 
 bool has_non_finite(const Tensor& tensor) {
@@ -48,7 +50,7 @@ Document read_batch(JsonTree& tree, const JsonValue& body, const ReadContext& co
                                                      "parameters"};
   const std::string key(rows_key(Side));
   const JsonValue& rows = required_member(body, key, "");
-  Document document;
+  Document document = {.role = Side};
   if (const JsonValue* const name = body.find("signature_name")) {
     document.set_field(Meaning::kSignatureName, "signature_name",
                        read_string(*name, "signature_name"));
@@ -71,7 +73,7 @@ Document read_batch(JsonTree& tree, const JsonValue& body, const ReadContext& co
     refuse(Rule::kEmptyInput, {key, rows.offset()}, key + " is empty",
            "servers need at least one row");
   }
-  document.root = node_reader(tree, kServerDialect, Side, context).read_rows(rows, key);
+  document.root = node_reader(tree, kServerDialect, document, context).read_rows(rows, key);
   return document;
 }
 

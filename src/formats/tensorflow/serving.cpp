@@ -110,10 +110,10 @@ Document read_columns(JsonTree& tree, const JsonValue& body, const ReadContext& 
   constexpr std::array<std::string_view, 4> kKeys = {columns_key(Side), "signature_name",
                                                      "model_spec", "output_filter"};
   const JsonValue& columns = required_member(body, columns_key(Side), "");
-  Document document;
+  Document document = {.role = Side};
   read_routing(tree, body, document);
   keep_other_members(body, kKeys, document, context.findings);
-  document.root = node_reader(tree, kServerDialect, Side, context).read(columns);
+  document.root = node_reader(tree, kServerDialect, document, context).read(columns);
   return document;
 }
 

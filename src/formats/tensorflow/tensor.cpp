@@ -125,7 +125,11 @@ Tensor read_typed(const TensorType& type, int field, const MessageView& view) {
   if (given.count() >= type.count() || view.nesting() != nullptr) {
     return view.shaped(given, field, type);
   }
-  require_implied_size(type, view.place(Proto::kTensorShapeFieldNumber));
+  Buffer scratch;
+  const bool repeats_text = is_text(type.dtype()) && given.count() > 0;
+  require_implied_size(
+      type, view.place(Proto::kTensorShapeFieldNumber),
+      repeats_text ? given.read_as<std::string_view>(given.count() - 1, 1, scratch)[0].size() : 0);
   if (given.count() > 1) {
     view.context().findings.warn(
         Rule::kFilledValues, view.place(field),

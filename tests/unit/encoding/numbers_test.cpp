@@ -12,7 +12,7 @@ namespace {
 
 std::string number_as(std::string_view token, DType dtype) {
   // Followed by spaces, it takes the quick path, which reads ahead.
-  const std::string quick = read(fmt::format("[{}{:40}]", token, ""), {.dtype = dtype}).held();
+  std::string quick = read(fmt::format("[{}{:40}]", token, ""), {.dtype = dtype}).held();
   CHECK(quick == read(fmt::format("[{}]", token), {.dtype = dtype}).held());
   return quick;
 }

@@ -62,6 +62,25 @@ TEST_CASE("binary protos are told apart by structure") {
   CHECK(format_of(testdata("onnx/sequence.pb")) == "onnx-sequence:pb");
 }
 
+TEST_CASE("a proto of text may open like JSON, at any length") {
+  for (size_t length = 1; length < 130; ++length) {
+    const std::string json =
+        R"({"outputs":[{"stringVal":[")" + std::string(length, 'a') + R"("]}]})";
+    CHECK(convert(convert(json, "pb"), "json") == json);
+  }
+}
+
+TEST_CASE("an OIP response with an empty output is no request") {
+  CHECK(format_of(convert(R"({"outputs":[{"name":"y","datatype":"FP32","shape":[0],"data":[]}]})",
+                          "pb")) == "oip-response:pb");
+}
+
+TEST_CASE("a filled string counts with its length") {
+  CHECK(
+      read(tf_json("DT_STRING", 100000000, R"(, "stringVal": [")" + std::string(40, 'a') + R"("])"))
+          .said() == "error[limit] tensorShape");
+}
+
 TEST_CASE("a broken Vertex tensor does not pass as a sound TensorFlow one") {
   // INT32 in TensorFlow's numbers, with one value in the field that both call int_val.
   CHECK(read(hex("08 03 3a 01 05")).said() == "error[wrong-field] intVal");
