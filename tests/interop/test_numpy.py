@@ -54,6 +54,15 @@ def test_npz(save, flags, tmp_path):
     assert all(same(load(piped)[name], array) for name, array in arrays.items())
 
 
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_zip64(save, monkeypatch):
+    """With the limit at zero, sizes and offsets are stored as they are past 4 GiB."""
+    monkeypatch.setattr(zipfile, "ZIP64_LIMIT", 0)
+    file = io.BytesIO()
+    save(file, a=np.arange(3), b=np.arange(5))
+    assert convert(file.getvalue(), "--select=b", "--to=npy") == npy(np.arange(5))
+
+
 def random_index(generator):
     def bound():
         return generator.choice(["", str(generator.randint(-6, 6))])

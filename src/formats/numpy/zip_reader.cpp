@@ -46,6 +46,43 @@ struct MemoryFile {
   refuse(Rule::kCorrupt, {name}, std::move(message), "copy or save the file again");
 }
 
+// Debian's minizip ignores the zip64 record of a directory entry, which holds each of these that
+// does not fit 32 bits.
+void apply_zip64(Bytes extra, std::initializer_list<ZPOS64_T*> fields) {
+  constexpr uint16_t kZip64 = 1;
+  while (extra.size() >= 4) {
+    Bytes record = extra.substr(4, load<uint16_t>(extra.data() + 2));
+    const bool is_zip64 = load<uint16_t>(extra.data()) == kZip64;
+    extra.remove_prefix(4 + record.size());
+    for (ZPOS64_T* field : fields) {
+      if (!is_zip64 || *field != UINT32_MAX || record.size() < 8) continue;
+      *field = load<uint64_t>(record.data());
+      record.remove_prefix(8);
+    }
+  }
+}
+
+// Where the current member's data starts, after its own header. Completes the sizes in `entry`.
+std::optional<size_t> locate_data(unzFile zip, Bytes archive, unz_file_info64& entry) {
+  constexpr size_t kEntrySize = 46;
+  constexpr size_t kHeaderSize = 30;
+  const auto from = [&](ZPOS64_T offset) {
+    return archive.substr(std::min<size_t>(offset, archive.size()));
+  };
+  const Bytes listing = from(unzGetOffset64(zip));
+  if (listing.size() < kEntrySize + entry.size_filename || !listing.starts_with("PK\1\2"))
+    return std::nullopt;
+  ZPOS64_T offset = load<uint32_t>(listing.data() + kEntrySize - 4);
+  apply_zip64(listing.substr(kEntrySize + entry.size_filename, entry.size_file_extra),
+              {&entry.uncompressed_size, &entry.compressed_size, &offset});
+  const Bytes header = from(offset);
+  if (header.size() < kHeaderSize || !header.starts_with("PK\3\4")) return std::nullopt;
+  const size_t name_size = load<uint16_t>(header.data() + kHeaderSize - 4);
+  if (header.substr(kHeaderSize, name_size) != listing.substr(kEntrySize, entry.size_filename))
+    return std::nullopt;
+  return offset + kHeaderSize + name_size + load<uint16_t>(header.data() + kHeaderSize - 2);
+}
+
 // `unclaimed` is what earlier members left of the archive. Members that share bytes could
 // multiply them without end.
 ZipMember current_member(unzFile zip, const SharedBytes& archive, const Inflater& inflater,
@@ -62,11 +99,9 @@ ZipMember current_member(unzFile zip, const SharedBytes& archive, const Inflater
            encrypted ? "the member is encrypted" : "the member is neither stored nor deflated",
            "save it again with numpy.savez or numpy.savez_compressed");
   }
-  if (!listed || unzOpenCurrentFile2(zip, nullptr, nullptr, 1) != UNZ_OK) {
-    refuse_damaged("the member's header contradicts the zip directory", name);
-  }
-  const size_t start = unzGetCurrentFileZStreamPos64(zip);
-  unzCloseCurrentFile(zip);
+  const auto located = listed ? locate_data(zip, archive.view, entry) : std::nullopt;
+  if (!located) refuse_damaged("the member's header contradicts the zip directory", name);
+  const size_t start = *located;
   if (start > archive.view.size() || entry.compressed_size > archive.view.size() - start ||
       entry.compressed_size > unclaimed) {
     refuse_damaged("the member overlaps another, or runs past the end of the file", name);

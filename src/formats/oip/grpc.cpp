@@ -135,8 +135,9 @@ template <class Call>
 Draft write_infer(const Document& document, const WriteContext& context) {
   Draft draft(std::make_shared<Call>());
   Call& call = draft.as<Call>();
+  const ParameterTexts texts(document);
   const auto restore = [&](auto& owner, Meaning meaning, std::string_view name) {
-    if (const std::string* const text = parameters_of(document, meaning, name)) {
+    if (const std::string* const text = texts.find(meaning, name)) {
       parameters_from_json(*text, *owner.mutable_parameters(), context.findings);
     }
   };

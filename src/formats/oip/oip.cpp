@@ -41,11 +41,13 @@ void check_names(const Struct& tensors, Findings& findings) {
   }
 }
 
-const std::string* parameters_of(const Document& document, Meaning meaning, std::string_view name) {
-  for (const Field& field : document.fields) {
-    if (field.meaning == meaning && field.name == name) return &field.value;
-  }
-  return nullptr;
+ParameterTexts::ParameterTexts(const Document& document) {
+  for (const Field& field : document.fields) texts_[{field.meaning, field.name}] = &field.value;
+}
+
+const std::string* ParameterTexts::find(Meaning meaning, std::string_view name) const {
+  const auto found = texts_.find({meaning, name});
+  return found == texts_.end() ? nullptr : found->second;
 }
 
 namespace {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <array>
+#include <map>
 
 #include "formats/body.h"
 #include "formats/schema.h"
@@ -34,8 +35,16 @@ Tensor read_block(const SharedBytes& block, const TensorType& type, const Place&
 [[noreturn]] void refuse_shared_memory(const Place& place);
 // Reports tensors without a name, and names that repeat.
 void check_names(const Struct& tensors, Findings& findings);
-// The JSON text of the parameters of one tensor or requested output.
-const std::string* parameters_of(const Document& document, Meaning meaning, std::string_view name);
+
+// The JSON text of the parameters of a document, of its tensors and of its requested outputs.
+class ParameterTexts {
+ public:
+  explicit ParameterTexts(const Document& document);
+  const std::string* find(Meaning meaning, std::string_view name) const;
+
+ private:
+  std::map<std::pair<Meaning, std::string_view>, const std::string*> texts_;
+};
 
 const Message& request_prototype();
 const Message& response_prototype();

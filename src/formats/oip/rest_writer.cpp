@@ -17,31 +17,30 @@ void require_utf8(const Leaf& leaf) {
   }
 }
 
-void write_parameters(JsonWriter& json, const Document& document, Meaning meaning,
-                      std::string_view name) {
-  if (const std::string* const text = parameters_of(document, meaning, name))
-    json.key("parameters").raw(*text);
+void write_parameters(JsonWriter& json, const std::string* text) {
+  if (text != nullptr) json.key("parameters").raw(*text);
 }
 
-void write_tensor(JsonWriter& json, const Document& document, const Leaf& leaf) {
+void write_tensor(JsonWriter& json, const ParameterTexts& texts, const Leaf& leaf) {
   json.object([&] {
     json.key("name").string(leaf.place.path);
     json.key("shape").shape(leaf.tensor.shape());
     json.key("datatype").string(datatype_of(leaf.tensor.dtype()));
-    write_parameters(json, document, Meaning::kTensorParameters, leaf.place.path);
+    write_parameters(json, texts.find(Meaning::kTensorParameters, leaf.place.path));
     ArrayWriter(leaf.tensor, {.space_after_comma = json.spaced()}, TextStyle::kString)
         .write_flat(json.key("data"));
   });
 }
 
-void write_requested_outputs(JsonWriter& json, const Document& document) {
+void write_requested_outputs(JsonWriter& json, const ParameterTexts& texts,
+                             const Document& document) {
   if (!document.field(Meaning::kRequestedOutput)) return;
   json.key("outputs").array([&] {
     for (const Field& field : document.fields) {
       if (field.meaning != Meaning::kRequestedOutput) continue;
       json.object([&] {
         json.key("name").string(field.value);
-        write_parameters(json, document, Meaning::kOutputParameters, field.value);
+        write_parameters(json, texts.find(Meaning::kOutputParameters, field.value));
       });
     }
   });
@@ -53,14 +52,15 @@ JsonBody write_rest(const Document& document, const WriteContext& context) {
   for (const Leaf& leaf : leaves(document.root)) require_utf8(leaf);
   warn_of_refused_dtypes(document.root, kRawOnlyDTypes, "Triton", context.findings);
   return [document, &schema = context.schema](JsonWriter& json) {
+    const ParameterTexts texts(document);
     json.object([&] {
       for (const auto [key, meaning] : schema.slots)
         write_text_member(json, key, document, meaning);
       write_json_member(json, "parameters", document, Meaning::kParameters);
       json.key(schema.role == Role::kRequest ? "inputs" : "outputs").array([&] {
-        for (const Leaf& leaf : leaves(document.root)) write_tensor(json, document, leaf);
+        for (const Leaf& leaf : leaves(document.root)) write_tensor(json, texts, leaf);
       });
-      write_requested_outputs(json, document);
+      write_requested_outputs(json, texts, document);
       write_other_members(json, document);
     });
   };
