@@ -30,8 +30,7 @@ DType dtype_named(std::span<const DTypeName> names, std::string_view name, const
   throw Refusal(unknown_dtype(place, name, known));
 }
 
-const JsonValue& required_member(const JsonValue& object, std::string_view key,
-                                 const std::string& path) {
+JsonValue required_member(const JsonValue& object, std::string_view key, const std::string& path) {
   if (!object.is_object()) refuse_type("an object", object, path);
   if (const JsonValue* const member = object.find(key)) return *member;
   refuse(Rule::kMissingField, {path, object.offset()}, fmt::format("'{}' is missing", key));

@@ -27,8 +27,7 @@ constexpr DTypeSet dtypes_in(const Table& table) {
 DType dtype_named(std::span<const DTypeName> names, std::string_view name, const Place& place);
 
 // Each refuses anything else. `path` is that of the object, or of the value.
-const JsonValue& required_member(const JsonValue& object, std::string_view key,
-                                 const std::string& path);
+JsonValue required_member(const JsonValue& object, std::string_view key, const std::string& path);
 std::string read_string(const JsonValue& value, const std::string& path);
 std::span<const JsonValue> read_array(JsonTree& tree, const JsonValue& value,
                                       const std::string& path);

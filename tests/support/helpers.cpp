@@ -1,11 +1,11 @@
 #include "support/helpers.h"
 
-#include <absl/strings/escaping.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
 #include <cmath>
 
+#include "base/text.h"
 #include "formats/write.h"
 #include "tensor/convert.h"
 #include "tensor/scalar.h"
@@ -64,9 +64,10 @@ std::string convert(Bytes bytes, std::string_view format, const WriteOptions& op
 }
 
 std::string hex(std::string_view digits) {
-  std::string packed(digits);
-  std::erase(packed, ' ');
-  return absl::HexStringToBytes(packed);
+  std::string bytes;
+  for (const std::string_view pair : split(digits, ' '))
+    bytes += static_cast<char>(std::stoi(std::string(pair), nullptr, 16));
+  return bytes;
 }
 
 std::string testdata(std::string_view name) {

@@ -42,7 +42,7 @@ Emitter Draft::text(Findings& findings) && {
     printer.SetUseShortRepeatedPrimitives(true);
     printer.SetHideUnknownFields(true);
     write_through_stream(sink, size_t{64} << 10,
-                         [&](auto& stream) { printer.Print(*message, &stream); });
+                         [&](auto& stream) { std::ignore = printer.Print(*message, &stream); });
   };
 }
 

@@ -35,7 +35,7 @@ class BodyReader {
 
   Document read(const JsonValue& body, Role role) && {
     const std::string key = role == Role::kRequest ? "inputs" : "outputs";
-    const JsonValue& tensors = required_member(body, key, "");
+    const JsonValue tensors = required_member(body, key, "");
     findings_.attempt([&] { read_fields(body, role); });
     Struct members;
     for (const JsonValue& tensor : read_array(tree_, tensors, key)) {
@@ -108,11 +108,11 @@ class BodyReader {
                std::to_array<std::string_view>({"name", "shape", "datatype", "parameters", "data"}),
                path, findings_);
     keep_parameters(tensor, Meaning::kTensorParameters, path, path);
-    const JsonValue& datatype = required_member(tensor, "datatype", path);
+    const JsonValue datatype = required_member(tensor, "datatype", path);
     const Place at_datatype = {member_path(path, "datatype"), datatype.offset()};
     const DType dtype =
         dtype_named(kDatatypes, read_string(datatype, at_datatype.path), at_datatype);
-    const JsonValue& shape = required_member(tensor, "shape", path);
+    const JsonValue shape = required_member(tensor, "shape", path);
     const Place at_shape = {member_path(path, "shape"), shape.offset()};
     const TensorType type(dtype, read_integers(tree_, shape, at_shape.path), at_shape);
     const Place place = {path, tensor.offset()};

@@ -49,7 +49,7 @@ Document read_batch(JsonTree& tree, const JsonValue& body, const ReadContext& co
   constexpr std::array<std::string_view, 3> kKeys = {rows_key(Side), "signature_name",
                                                      "parameters"};
   const std::string key(rows_key(Side));
-  const JsonValue& rows = required_member(body, key, "");
+  const JsonValue rows = required_member(body, key, "");
   Document document = {.role = Side};
   if (const JsonValue* const name = body.find("signature_name")) {
     document.set_field(Meaning::kSignatureName, "signature_name",

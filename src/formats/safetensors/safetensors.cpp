@@ -66,7 +66,7 @@ struct Extent {
 Tensor read_entry(JsonTree& tree, const JsonMember& entry, const SharedBytes& data,
                   std::vector<Extent>& extents, const ReadContext& context) {
   const std::string name(entry.name());
-  const JsonValue& dtype = required_member(entry.value, "dtype", name);
+  const JsonValue dtype = required_member(entry.value, "dtype", name);
   if (dtype.text().starts_with("F6_")) {
     refuse(Rule::kUnsupportedDtype, {name}, "6-bit floats have no agreed bit order");
   }

@@ -109,7 +109,7 @@ template <Role Side>
 Document read_columns(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
   constexpr std::array<std::string_view, 4> kKeys = {columns_key(Side), "signature_name",
                                                      "model_spec", "output_filter"};
-  const JsonValue& columns = required_member(body, columns_key(Side), "");
+  const JsonValue columns = required_member(body, columns_key(Side), "");
   Document document = {.role = Side};
   read_routing(tree, body, document);
   keep_other_members(body, kKeys, document, context.findings);
