@@ -67,6 +67,11 @@ target_compile_options(tenvert_warnings INTERFACE
   -Wall -Wextra -Wpedantic -Wshadow -Wconversion -Wno-missing-field-initializers
   $<$<BOOL:${TENVERT_WERROR}>:-Werror>)
 
+if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GREATER_EQUAL 13)
+  # It takes a span into a JsonTree for one into the path that is passed beside it.
+  target_compile_options(tenvert_warnings INTERFACE -Wno-dangling-reference)
+endif()
+
 add_subdirectory(proto)
 add_subdirectory(src)
 include(src/packaging.cmake)

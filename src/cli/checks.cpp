@@ -10,6 +10,7 @@
 #include "formats/table.h"
 #include "formats/tensorflow/tensorflow.h"
 #include "formats/write.h"
+#include "ops/expect.h"
 #include "ops/signature_check.h"
 
 namespace tenvert {

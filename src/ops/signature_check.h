@@ -12,7 +12,4 @@ void check_signature(const Contents& contents, const Expectation& expected, Find
 // The signature called `name`, or else the default or only one. Throws Failure.
 const Signature& choose_signature(const Model& model, const std::optional<std::string>& name);
 
-// "[NAME:]DTYPE[DIMS]". Throws Failure.
-TensorSpec parse_expectation(std::string_view text);
-
 }  // namespace tenvert

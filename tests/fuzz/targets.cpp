@@ -10,6 +10,7 @@
 #include "formats/table.h"
 #include "formats/write.h"
 #include "ops/compare.h"
+#include "ops/expect.h"
 #include "ops/signature_check.h"
 #include "ops/slice.h"
 #include "report/differences.h"

@@ -5,6 +5,7 @@
 #include "ops/cast.h"
 #include "ops/compare.h"
 #include "ops/distribution.h"
+#include "ops/expect.h"
 #include "ops/select.h"
 #include "ops/signature_check.h"
 #include "support/helpers.h"
