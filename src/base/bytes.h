@@ -40,10 +40,6 @@ class Buffer {
     }
     return data_.get();
   }
-  template <class T>
-  T* reserve_for(size_t count) {
-    return reinterpret_cast<T*>(reserve(count * sizeof(T)));
-  }
   SharedBytes share(size_t size) && {
     const Bytes view(data_.get(), size);
     return {view, std::make_shared<Buffer>(std::move(*this))};

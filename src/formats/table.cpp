@@ -74,12 +74,6 @@ std::vector<std::string_view> all_extensions() {
 
 std::span<const Schema* const> all_schemas() { return kSchemas; }
 
-const Schema& schema_named(std::string_view name) {
-  const Schema* const schema = find_schema(name);
-  if (schema == nullptr) throw std::logic_error("no such schema");
-  return *schema;
-}
-
 std::span<const EncodingInfo> all_encodings() {
   static const std::array<EncodingInfo, 4> encodings = {{
       {Encoding::kJson, "json", {".json"}},

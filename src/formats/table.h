@@ -11,7 +11,6 @@ namespace tenvert {
 
 // In the order that settles ties in detection.
 std::span<const Schema* const> all_schemas();
-const Schema& schema_named(std::string_view name);
 
 struct EncodingInfo {
   Encoding encoding;

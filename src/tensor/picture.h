@@ -21,7 +21,6 @@ class Picture {
   size_t height() const { return static_cast<size_t>(pixels_.shape()[0]); }
   size_t width() const { return static_cast<size_t>(pixels_.shape()[1]); }
   size_t channels() const { return static_cast<size_t>(pixels_.shape()[2]); }
-  bool is_heat_map() const { return is_heat_map_; }
   // The values that are drawn darkest and brightest.
   double low() const { return low_; }
   double high() const { return high_; }

@@ -21,11 +21,6 @@ std::string format_real(Real value) {
   return text.find_first_of(".e") == std::string::npos ? text + ".0" : text;
 }
 
-template <class T>
-Tensor tensor_of(DType dtype, T value) {
-  return {TensorType(dtype, {}), SharedBytes::own(little_endian(value))};
-}
-
 }  // namespace
 
 Scalar element_at(const Tensor& tensor, size_t position) {
@@ -64,21 +59,6 @@ double to_double(const Scalar& value) {
                         [](const std::string&) { return std::numeric_limits<double>::quiet_NaN(); },
                         [](std::complex<double> z) { return std::abs(z); },
                         [](auto number) { return static_cast<double>(number); },
-                    },
-                    value);
-}
-
-Tensor scalar_tensor(const Scalar& value) {
-  return std::visit(Overloaded{
-                        [](bool flag) { return tensor_of(DType::kBool, flag); },
-                        [](int64_t number) { return tensor_of(DType::kInt64, number); },
-                        [](uint64_t number) { return tensor_of(DType::kUint64, number); },
-                        [](float number) { return tensor_of(DType::kFloat32, number); },
-                        [](double number) { return tensor_of(DType::kFloat64, number); },
-                        [](std::complex<double> z) { return tensor_of(DType::kComplex128, z); },
-                        [](const std::string& text) {
-                          return Tensor::of_text(TensorType(DType::kString, {}), {text});
-                        },
                     },
                     value);
 }

@@ -18,7 +18,5 @@ Scalar element_at(const Tensor& tensor, size_t position);
 std::string format_scalar(const Scalar& value);
 // The magnitude for a complex number, and NaN for text.
 double to_double(const Scalar& value);
-// A tensor of rank 0.
-Tensor scalar_tensor(const Scalar& value);
 
 }  // namespace tenvert

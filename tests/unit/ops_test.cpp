@@ -26,6 +26,10 @@ std::string checked(Bytes request, std::initializer_list<std::string_view> input
   return checked_against(request, {signature});
 }
 
+Tensor scalar_tensor(int64_t value) { return vector_of<int64_t>(DType::kInt64, {value}); }
+Tensor scalar_tensor(float value) { return vector_of<float>(DType::kFloat32, {value}); }
+Tensor scalar_tensor(double value) { return vector_of<double>(DType::kFloat64, {value}); }
+
 Status status_of(const Tensor& a, const Tensor& b, const Tolerance& tolerance = {}) {
   return compare({{{}, a}}, {{{}, b}}, tolerance).at(0).status;
 }
