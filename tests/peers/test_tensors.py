@@ -62,8 +62,8 @@ def test_tensorflow(dtype):
     for shape in SHAPES:
         array = sample(dtype, shape)
         for data in encodings_of(tf.make_tensor_proto(array)):
-            # The bytes of shape [0] are also a sound Vertex tensor of shape [18, 0].
-            assert_reads_as(data, array, *(["--from=tf"] if shape == (0,) else []))
+            # Without values, the bytes are also a sound Vertex tensor, such as of shape [18, 0].
+            assert_reads_as(data, array, *(["--from=tf"] if 0 in shape else []))
         for message in parsed_forms(array, "tf", TensorProto):
             assert same(np.asarray(tf.make_ndarray(message)), array)
 
@@ -77,12 +77,12 @@ def test_tensorflow_strings():
 
 @pytest.mark.parametrize("dtype", ALL_DTYPES)
 def test_onnx(dtype):
-    for shape in SHAPES:
+    # onnx's own helpers fail on a 2-bit scalar.
+    for shape in SHAPES[1:] if dtype.endswith("int2") else SHAPES:
         array = sample(dtype, shape)
         raw = numpy_helper.from_array(array)
         assert written(array, "--to=onnx:pb") == raw.SerializeToString()
-        # make_tensor fails on a 2-bit scalar.
-        typed = helper.make_tensor("t", raw.data_type, shape or (1,), array.ravel())
+        typed = helper.make_tensor("t", raw.data_type, shape, array.ravel())
         for message in [raw, typed]:
             for data in encodings_of(message):
                 assert_reads_as(data, numpy_helper.to_array(message))
