@@ -44,12 +44,11 @@ class Edits {
     for (size_t i = 0; i < contents.documents.size(); ++i) {
       Document& document = contents.documents[i];
       document.edited = true;
-      const std::string prefix = contents.prefix(i);
-      transform_tensors(document.root,
-                        document.name.empty() ? prefix : member_path(prefix, document.name), edit);
+      transform_tensors(document.root, contents.root_path(i), edit);
       // Parameters are edited only where --select has asked for them.
       if (document.parameters && selected_)
-        transform_tensors(*document.parameters, member_path(prefix, "parameters"), edit);
+        transform_tensors(*document.parameters, member_path(contents.prefix(i), "parameters"),
+                          edit);
     }
   }
 

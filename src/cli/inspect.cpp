@@ -50,7 +50,7 @@ Exit inspect_command(const Arguments& arguments) {
   }
   ReadOptions options = read_options(arguments);
   options.models = true;
-  // Checking a whole file would undo the point of these.
+  // Checking a whole file would undo the point of --no-stats.
   options.verify = arguments.summary.statistics;
   const auto slice = arguments.slice ? std::optional(Slice(*arguments.slice)) : std::nullopt;
   Exit status = Exit::kDone;

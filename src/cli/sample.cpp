@@ -29,9 +29,7 @@ void write_sample(const Model& model, const Arguments& arguments, Format to, Fin
   const Format format = complete_schema(to, model.is_called_by_name() ? &kTfRequest : &kOipRequest);
   const Signature& signature = choose_signature(model, arguments.signature_name);
   Contents contents = {{make_sample(signature, format.schema->role, sample_options(arguments))}};
-  const Schema& holder = format.schema->file && format.schema->file->records != nullptr
-                             ? *format.schema->file->records
-                             : *format.schema;
+  const Schema& holder = format.schema->document_schema();
   if (model.is_called_by_name() && signature.name != kDefaultSignature &&
       holder.capacity.fields.contains(Meaning::kSignatureName)) {
     contents.documents[0].set_field(Meaning::kSignatureName, "signature_name", signature.name);

@@ -86,6 +86,10 @@ struct Schema {
     if (file) return encoding == Encoding::kOwn;
     return is_json(encoding) || (message && encoding != Encoding::kOwn);
   }
+  // The schema of the documents in such a file: that of its records, or else itself.
+  const Schema& document_schema() const {
+    return file && file->records != nullptr ? *file->records : *this;
+  }
   const Capacity& capacity_in(Encoding encoding) const {
     return is_json(encoding) && json_capacity ? *json_capacity : capacity;
   }

@@ -121,8 +121,7 @@ void set_field(Contents& contents, const Schema& schema, std::string_view assign
   const std::string_view name = assignment.substr(0, equals);
   const std::string_view value = assignment.substr(equals + 1);
   if (!is_utf8(value)) throw Failure("the text for --set " + std::string(name) + " is not UTF-8");
-  const auto slots =
-      schema.file && schema.file->records != nullptr ? schema.file->records->slots : schema.slots;
+  const auto slots = schema.document_schema().slots;
   const auto slot = std::ranges::find_if(slots, [&](const FieldSlot& candidate) {
     return candidate.name == name ||
            (candidate.meaning == Meaning::kSignatureName && name == "signature_name");

@@ -77,8 +77,9 @@ PathSet match_paths(const Node& tree, const std::string& pattern) {
   // Brackets are more often an index than a class of characters.
   const bool any = collect([&](const std::string& path) { return path == pattern; }) ||
                    collect([&](const std::string& path) { return is_within(path, pattern); }) ||
-                   collect(globs(with_literal_brackets(pattern))) || collect(globs(pattern));
-  return any ? found : PathSet();
+                   collect(globs(with_literal_brackets(pattern)));
+  if (!any) collect(globs(pattern));
+  return found;
 }
 
 PathSet select_paths(std::span<const Node> trees, std::span<const std::string> patterns) {
@@ -105,11 +106,9 @@ Contents keep_paths(Contents contents, const PathSet& paths) {
   std::vector<Document> kept;
   for (size_t i = 0; i < contents.documents.size(); ++i) {
     Document& document = contents.documents[i];
-    const std::string prefix = contents.prefix(i);
-    const bool in_root = prune(
-        document.root, document.name.empty() ? prefix : member_path(prefix, document.name), paths);
+    const bool in_root = prune(document.root, contents.root_path(i), paths);
     if (document.parameters &&
-        !prune(*document.parameters, member_path(prefix, "parameters"), paths)) {
+        !prune(*document.parameters, member_path(contents.prefix(i), "parameters"), paths)) {
       document.parameters.reset();
     }
     document.edited = true;

@@ -47,7 +47,7 @@ std::string render_legend(const Picture& picture, const Style& style) {
 std::string render_image(const Picture& picture, const Style& style) {
   constexpr double kTallest = 80;
   constexpr double kComfortable = 32;
-  const auto widest = static_cast<double>(style.width == SIZE_MAX ? 80 : style.width);
+  const auto widest = static_cast<double>(style.drawing_width());
   const auto rows = static_cast<double>(picture.height());
   const auto columns = static_cast<double>(picture.width());
   const double zoom = std::min({widest / columns, kTallest / rows,

@@ -81,7 +81,7 @@ std::string render_histogram(const Histogram& histogram, bool whole_numbers, con
     rows.back().push_back({with_commas(histogram.counts[bin])});
   }
   const size_t used = render_table(columns, rows, {}).find('\n') + 2;
-  const size_t width = style.width == SIZE_MAX ? 80 : style.width;
+  const size_t width = style.drawing_width();
   const size_t room = std::max(width, used + 10) - used;
   const size_t tallest = std::ranges::max(histogram.counts);
   for (size_t bin = 0; bin < rows.size(); ++bin) {

@@ -13,6 +13,8 @@ struct Style {
   bool unicode = false;
   size_t width = SIZE_MAX;  // no limit, unless it is a terminal
 
+  // For what has no width of its own, such as a bar or a picture.
+  size_t drawing_width() const { return width == SIZE_MAX ? 80 : width; }
   std::string paint(Ink ink, std::string_view text) const;
   std::string_view pick(std::string_view in_unicode, std::string_view in_ascii) const {
     return unicode ? in_unicode : in_ascii;

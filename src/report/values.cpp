@@ -32,7 +32,7 @@ class Layout {
         extent_(extent),
         style_(style),
         sink_(sink),
-        line_width_(style.width == SIZE_MAX ? 80 : style.width),
+        line_width_(style.drawing_width()),
         elides_(extent == Extent::kElided && tensor.count() > kMostUnelided) {
     // Many short dimensions leave nothing to elide.
     if (elides_ && elided_count(tensor.shape()) > kMostElided) {

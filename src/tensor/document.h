@@ -73,6 +73,10 @@ struct Contents {
   bool stream = false;
 
   std::string prefix(size_t document) const { return stream ? item_path("", document) : ""; }
+  std::string root_path(size_t document) const {
+    const std::string& name = documents[document].name;
+    return name.empty() ? prefix(document) : member_path(prefix(document), name);
+  }
   Node tree() const;
 
   // For writers, which get what their format holds.
