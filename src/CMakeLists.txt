@@ -1,3 +1,5 @@
+include(protos.cmake)
+
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 set(program_sources ${sources})
 list(FILTER program_sources INCLUDE REGEX "/src/cli/(main|huge_pages)\\.cpp$")
@@ -19,7 +21,7 @@ set_source_files_properties(ops/statistics.cpp ops/distribution.cpp tensor/conve
 set_target_properties(tenvert_core PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source ${sources})
   cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE relative)
-  string(REGEX MATCH "^(encoding/[a-z]+|formats/(numpy|tensorflow|onnx|oip)|[a-z]+)" folder ${relative})
+  string(REGEX MATCH "^(encoding/[a-z]+|formats/(tensorflow|onnx|oip|vertex)|[a-z]+)" folder ${relative})
   string(REPLACE "/" "_" group ${folder})
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()

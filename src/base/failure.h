@@ -21,6 +21,9 @@ class Failure : public std::runtime_error {
 
   const std::string& help() const { return help_; }
 
+  // The path, if the cause is that there is no such file.
+  std::string missing_file;
+
  private:
   std::string help_;
 };

@@ -11,6 +11,7 @@
 
 #include "base/descriptor.h"
 #include "base/failure.h"
+#include "base/spool.h"
 #include "base/text.h"
 
 namespace tenvert {
@@ -19,7 +20,62 @@ namespace {
 // Below this, one read costs less than setting up a mapping.
 constexpr size_t kSmallestMapped = size_t{256} << 10;
 
-std::string similar_file(const std::filesystem::path& missing) {
+[[noreturn]] void fail_to_read(const std::string& path, int code) {
+  Failure failure = Failure::from_errno("cannot read '" + path + "'", code);
+  if (code == ENOENT) failure.missing_file = path;
+  throw Failure(failure);
+}
+
+// Fills `out` as far as the file goes, and returns how far that is.
+size_t read_some(int fd, std::span<char> out, const std::string& path) {
+  size_t size = 0;
+  while (size < out.size()) {
+    const ssize_t received = ::read(fd, out.data() + size, out.size() - size);
+    if (received == 0) break;
+    if (received < 0 && errno != EINTR) fail_to_read(path, errno);
+    size += static_cast<size_t>(std::max<ssize_t>(received, 0));
+  }
+  return size;
+}
+
+SharedBytes read_to_end(int fd, size_t expected, const std::string& path) {
+  std::string piece(std::min(expected + 1, kSmallestMapped), '\0');
+  size_t size = read_some(fd, piece, path);
+  if (size < piece.size()) {
+    piece.resize(size);
+    return SharedBytes::own(std::move(piece));
+  }
+  Spool spool;
+  for (; size > 0; size = read_some(fd, piece, path)) {
+    spool.append({piece.data(), size});
+    piece.resize(kSmallestMapped);
+  }
+  return std::move(spool).finish();
+}
+
+SharedBytes map_or_read(int fd, const std::string& path) {
+  struct stat status {};
+  if (::fstat(fd, &status) != 0) fail_to_read(path, errno);
+  const size_t size = S_ISREG(status.st_mode) ? static_cast<size_t>(status.st_size) : 0;
+  if (size < kSmallestMapped || ::lseek(fd, 0, SEEK_CUR) != 0) return read_to_end(fd, size, path);
+
+  auto mapped = map_file(fd, size);
+  if (!mapped) fail_to_read(path, errno);
+  return std::move(*mapped);
+}
+
+}  // namespace
+
+std::optional<SharedBytes> map_file(int fd, size_t size) {
+  void* const address = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0);
+  if (address == MAP_FAILED) return std::nullopt;
+  return SharedBytes{
+      Bytes(static_cast<const char*>(address), size),
+      std::shared_ptr<void>(address, [size](void* mapped) { ::munmap(mapped, size); })};
+}
+
+std::optional<std::string> similar_file(const std::string& path) {
+  const std::filesystem::path missing = path;
   const std::filesystem::path folder = missing.parent_path();
   std::vector<std::string> names;
   std::error_code ignored;
@@ -30,42 +86,9 @@ std::string similar_file(const std::filesystem::path& missing) {
   std::ranges::sort(names);
   const std::vector<std::string_view> candidates(names.begin(), names.end());
   const auto match = nearest(missing.filename().string(), candidates);
-  return match && folder / *match != missing ? "did you mean '" + (folder / *match).string() + "'?"
-                                             : "";
+  if (!match || folder / *match == missing) return std::nullopt;
+  return folder / *match;
 }
-
-[[noreturn]] void fail_to_read(const std::string& path, int code) {
-  throw Failure::from_errno("cannot read '" + path + "'", code,
-                            code == ENOENT ? similar_file(path) : "");
-}
-
-SharedBytes read_to_end(int fd, size_t expected, const std::string& path) {
-  std::string content(expected + 1, '\0');
-  size_t size = 0;
-  while (true) {
-    if (size == content.size()) content.resize(std::max(size + size / 2, kSmallestMapped));
-    const ssize_t received = ::read(fd, content.data() + size, content.size() - size);
-    if (received == 0) break;
-    if (received < 0 && errno != EINTR) fail_to_read(path, errno);
-    size += static_cast<size_t>(std::max<ssize_t>(received, 0));
-  }
-  content.resize(size);
-  return SharedBytes::own(std::move(content));
-}
-
-SharedBytes map_or_read(int fd, const std::string& path) {
-  struct stat status {};
-  if (::fstat(fd, &status) != 0) fail_to_read(path, errno);
-  const size_t size = S_ISREG(status.st_mode) ? static_cast<size_t>(status.st_size) : 0;
-  if (size < kSmallestMapped || ::lseek(fd, 0, SEEK_CUR) != 0) return read_to_end(fd, size, path);
-
-  void* const address = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0);
-  if (address == MAP_FAILED) fail_to_read(path, errno);
-  return {Bytes(static_cast<const char*>(address), size),
-          std::shared_ptr<void>(address, [size](void* mapped) { ::munmap(mapped, size); })};
-}
-
-}  // namespace
 
 Input open_input(const std::string& path) {
   if (path == "-") return {path, map_or_read(STDIN_FILENO, path)};

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <optional>
 #include <string>
 
 #include "base/bytes.h"
@@ -13,7 +14,13 @@ struct Input {
   Bytes bytes() const { return content.view; }
 };
 
-// Maps a large file, and reads a small one or a pipe. Throws Failure.
+// Maps a large file, reads a small one, and spools a pipe. Throws Failure.
 Input open_input(const std::string& path);
+
+// Empty, with errno set, if the system refuses.
+std::optional<SharedBytes> map_file(int fd, size_t size);
+
+// The neighbour that a missing path is probably a misspelling of. It lists the whole folder.
+std::optional<std::string> similar_file(const std::string& path);
 
 }  // namespace tenvert

@@ -22,6 +22,7 @@ constexpr size_t kStackSize = size_t{1} << 20;
 size_t chosen_threads = 0;
 ProgressListener progress_listener;
 thread_local bool inside_task = false;
+std::atomic<bool> in_series = false;
 
 size_t thread_count() {
   if (chosen_threads != 0) return chosen_threads;
@@ -59,7 +60,7 @@ class Job {
       Scratch scratch;
       for (size_t index = job.next_++; index < job.count_; index = job.next_++) {
         job.task_(index, scratch);
-        if (progress_listener) progress_listener(++job.done_, job.count_);
+        if (progress_listener && !in_series) progress_listener(++job.done_, job.count_);
       }
     } catch (...) {
       job.next_ = job.count_;
@@ -106,6 +107,17 @@ class Turnstile {
 void set_thread_count(size_t threads) { chosen_threads = threads; }
 
 void set_progress_listener(ProgressListener listener) { progress_listener = std::move(listener); }
+
+SeriesProgress::SeriesProgress(size_t total)
+    : total_(total), is_outermost_(!inside_task && !in_series.exchange(true)) {}
+
+SeriesProgress::~SeriesProgress() {
+  if (is_outermost_) in_series = false;
+}
+
+void SeriesProgress::report(size_t done) const {
+  if (is_outermost_ && progress_listener && total_ > 0) progress_listener(done, total_);
+}
 
 void parallel_for(size_t count, const std::function<void(size_t, Scratch&)>& task) {
   if (count > 1 && !inside_task) return Job(count, task).run(std::min(count, thread_count()));

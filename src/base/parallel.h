@@ -45,4 +45,19 @@ void parallel_write(size_t count, const std::function<Bytes(size_t, Scratch&)>& 
 using ProgressListener = std::function<void(size_t done, size_t total)>;
 void set_progress_listener(ProgressListener listener);
 
+// While it lives, this tells the progress of a long series, and the work within it does not.
+class SeriesProgress {
+ public:
+  explicit SeriesProgress(size_t total);
+  SeriesProgress(const SeriesProgress&) = delete;
+  SeriesProgress& operator=(const SeriesProgress&) = delete;
+  ~SeriesProgress();
+
+  void report(size_t done) const;
+
+ private:
+  size_t total_;
+  bool is_outermost_;
+};
+
 }  // namespace tenvert

@@ -48,6 +48,11 @@ std::string comparable(std::string_view word) {
 
 bool is_utf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }
 
+bool looks_like_text(std::string_view bytes) {
+  return std::ranges::none_of(bytes.substr(0, 4096),
+                              [](char c) { return is_control(c) && !is_space(c); });
+}
+
 size_t count_characters(std::string_view text) {
   return text.size() - static_cast<size_t>(std::ranges::count_if(text, is_utf8_continuation));
 }
@@ -114,6 +119,13 @@ std::string human_size(size_t bytes) {
   size_t unit = 0;
   for (; size >= 999.5; ++unit) size /= 1024;
   return fmt::format("{:.3g} {}", size, kUnits.at(unit));
+}
+
+std::string first_few(std::span<const std::string> names) {
+  const auto listed = names.first(std::min<size_t>(names.size(), 5));
+  const size_t more = names.size() - listed.size();
+  return fmt::format("{}{}", fmt::join(listed, ", "),
+                     more > 0 ? fmt::format(" and {} more", with_commas(more)) : "");
 }
 
 std::optional<std::string_view> nearest(std::string_view word,

@@ -15,6 +15,8 @@ constexpr bool is_control(char c) { return static_cast<unsigned char>(c) < 0x20 
 constexpr bool is_utf8_continuation(char c) { return (c & 0xc0) == 0x80; }
 
 bool is_utf8(std::string_view text);
+// Whether the first few KiB are free of control characters.
+bool looks_like_text(std::string_view bytes);
 size_t count_characters(std::string_view text);
 std::string lowercase(std::string_view text);
 std::string_view trim(std::string_view text);
@@ -35,6 +37,8 @@ std::string with_commas(size_t number);
 // "1 value", "3,000 values".
 std::string counted(size_t number, std::string_view noun);
 std::string human_size(size_t bytes);
+// "a, b, c, d, e and 3 more".
+std::string first_few(std::span<const std::string> names);
 
 // The candidate that `word` is probably a misspelling of.
 std::optional<std::string_view> nearest(std::string_view word,

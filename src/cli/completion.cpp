@@ -5,8 +5,8 @@
 #include <array>
 
 #include "base/text.h"
-#include "cli/arguments.h"
 #include "cli/catalog.h"
+#include "cli/command.h"
 #include "cli/console.h"
 
 namespace tenvert {
@@ -113,17 +113,29 @@ std::string fish_script(const Commands& commands) {
   return script;
 }
 
-}  // namespace
-
-Exit completion_command(const Arguments& arguments) {
+Exit print_completions(const std::string& shell) {
   constexpr std::array<std::string_view, 4> kNames = {"bash", "zsh", "fish", "man"};
   constexpr std::array kWriters = {bash_script, zsh_script, fish_script, man_page};
-  const std::string& shell = arguments.operands.at(0);
   const auto index = static_cast<size_t>(std::ranges::find(kNames, shell) - kNames.begin());
   if (index == kNames.size())
     throw Failure("there are no completions for " + quote(shell), suggest(shell, kNames));
   print(kWriters.at(index)(catalog()));
   return Exit::kDone;
 }
+
+struct CompletionOptions {
+  Texts shells;
+
+  void define(const Parser& parser) {
+    parser.operands(shells, "SHELL", "bash, zsh, fish or man", Parser::Count::kOne);
+  }
+  Exit run() const { return print_completions(shells.at(0)); }
+};
+
+}  // namespace
+
+constexpr Command kCompletionCommand = {
+    "completion", "Print a shell's completions, or the man page",
+    "  source <(tenvert completion bash)\n", define_with<CompletionOptions>};
 
 }  // namespace tenvert

@@ -8,6 +8,7 @@
 #include <cstdlib>
 #include <mutex>
 
+#include "base/input.h"
 #include "base/output.h"
 #include "base/parallel.h"
 #include "base/text.h"
@@ -111,9 +112,17 @@ void print_to_stderr(std::string_view text) {
 void print_failure(const Failure& failure) {
   print_to_stderr(fmt::format("tenvert: {} {}\n", standard_error.paint(Ink::kRed, "error:"),
                               printable(failure.what())));
-  if (failure.help().empty()) return;
-  print_to_stderr(fmt::format("  {} {}\n", standard_error.paint(Ink::kCyan, "help:"),
-                              printable(failure.help())));
+  // Each hint lists a folder, so a long list of missing files gets only a few.
+  static size_t hints_left = 10;
+  std::string help = failure.help();
+  if (!failure.missing_file.empty() && hints_left > 0) {
+    --hints_left;
+    if (const auto meant = similar_file(failure.missing_file))
+      help = "did you mean '" + *meant + "'?";
+  }
+  if (help.empty()) return;
+  print_to_stderr(
+      fmt::format("  {} {}\n", standard_error.paint(Ink::kCyan, "help:"), printable(help)));
 }
 
 void print_findings(const Verdict& verdict) {

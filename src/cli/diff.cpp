@@ -1,64 +1,82 @@
 #include <array>
 
 #include "cli/console.h"
-#include "cli/loading.h"
-#include "ops/select.h"
+#include "cli/input_file.h"
+#include "cli/shared_options.h"
 #include "report/differences.h"
 
 namespace tenvert {
 namespace {
 
-// Opaque bytes are compared as they are.
-std::vector<Leaf> compared_leaves(const Node& tree, const std::optional<PathSet>& selected) {
-  std::vector<Leaf> tensors;
-  for_each_terminal(tree, "", [&](const Node& node, const std::string& path) {
-    const Tensor* const tensor =
-        node.is<Opaque>() ? &node.get<Opaque>()->bytes : node.get<Tensor>();
-    if (tensor != nullptr && (!selected || selected->contains(path)))
-      tensors.push_back({{path, node.offset}, *tensor});
-  });
-  return tensors;
-}
+struct DiffOptions {
+  Texts files;
+  Tolerance tolerance;
+  SelectingOptions selecting;
+  bool json = false;
+  ReadingOptions reading;
 
-std::vector<Difference> compare_files(const Loaded& a, const Loaded& b,
-                                      const Arguments& arguments) {
-  const std::array trees = {a.reading.contents.tree(), b.reading.contents.tree()};
-  const auto selected = arguments.select.empty()
-                            ? std::nullopt
-                            : std::optional(select_paths(trees, arguments.select));
-  // A lone tensor pairs with any one other, whatever their paths.
-  const auto is_lone = [](const Node& tree) {
-    return compared_leaves(tree, std::nullopt).size() == 1;
-  };
-  const auto side = [&](const Node& tree) {
-    return compared_leaves(tree, tree.is<Tensor>() ? std::nullopt : selected);
-  };
-  std::vector<Leaf> left = side(trees[0]);
-  std::vector<Leaf> right = side(trees[1]);
-  if (left.size() == 1 && right.size() == 1 && std::ranges::any_of(trees, is_lone)) {
-    if (left[0].place.path.empty()) left[0].place = right[0].place;
-    right[0].place = left[0].place;
+  void define(const Parser& parser) {
+    parser.operands(files, "FILE", "A, and then the reference B", Parser::Count::kTwo);
+    parser.number("--atol", tolerance.atol, "The absolute tolerance");
+    parser.number("--rtol", tolerance.rtol, "The tolerance relative to B");
+    parser.flag("--ignore-dtype", tolerance.ignore_dtype, "Compare the values of different dtypes");
+    selecting.define(parser);
+    parser.json(json);
+    reading.define(parser);
   }
-  return compare(left, right, arguments.tolerance);
-}
+
+  std::vector<Difference> compare_files(std::span<InputFile, 2> inputs,
+                                        std::span<Node, 2> trees) const {
+    Selection selection = selecting.parse();
+    for (const Node& tree : trees) selection.observe(tree);
+    selection.require_matches();
+    // A lone tensor pairs with any one other, whatever their paths.
+    bool has_lone = false;
+    std::array<std::vector<Leaf>, 2> sides;
+    for (size_t i = 0; i < sides.size(); ++i) {
+      has_lone = has_lone || compared_leaves(trees[i]).size() == 1;
+      if (!trees[i].is<Tensor>()) blank_unselected(trees[i], selection);
+      report_unreadable(trees[i], inputs[i].findings);
+      sides[i] = compared_leaves(trees[i]);
+    }
+    auto& [left, right] = sides;
+    if (has_lone && left.size() == 1 && right.size() == 1) {
+      if (left[0].place.path.empty()) left[0].place = right[0].place;
+      right[0].place = left[0].place;
+    }
+    if (!std::ranges::all_of(inputs, &InputFile::usable)) return {};
+    return compare(left, right, tolerance);
+  }
+
+  Exit run() const {
+    const ReadOptions options = reading.parse(files);
+    std::array inputs = {InputFile(files.at(0), options), InputFile(files.at(1), options)};
+    std::array<Node, 2> trees;
+    for (size_t i = 0; i < trees.size(); ++i) {
+      inputs[i].attempt(
+          [&] { trees[i] = read_all(inputs[i].source, options, inputs[i].findings).tree; });
+    }
+    InputFile& a = inputs[0];
+    const InputFile& b = inputs[1];
+    std::vector<Difference> differences;
+    if (b.usable()) a.attempt_if_usable([&] { differences = compare_files(inputs, trees); });
+    std::ranges::for_each(inputs, &InputFile::print_all);
+    const std::array verdicts = {a.verdict(), b.verdict()};
+    if (json) {
+      print(render_differences_json(verdicts, differences));
+    } else if (a.usable() && b.usable()) {
+      print(render_differences(verdicts, differences, output_style()));
+    }
+    return std::max(
+        {a.status(), b.status(), all_equal(differences) ? Exit::kDone : Exit::kInvalid});
+  }
+};
 
 }  // namespace
 
-Exit diff_command(const Arguments& arguments) {
-  const ReadOptions options = read_options(arguments);
-  Loaded a(arguments.operands.at(0), options);
-  const Loaded b(arguments.operands.at(1), options);
-  std::vector<Difference> differences;
-  if (b.usable()) a.attempt([&] { differences = compare_files(a, b, arguments); });
-  a.print_all();
-  b.print_all();
-  const std::array verdicts = {a.verdict(), b.verdict()};
-  if (arguments.json) {
-    print(render_differences_json(verdicts, differences));
-  } else if (a.usable() && b.usable()) {
-    print(render_differences(verdicts, differences, output_style()));
-  }
-  return std::max({a.status(), b.status(), all_equal(differences) ? Exit::kDone : Exit::kInvalid});
-}
+constexpr Command kDiffCommand = {
+    "diff", "Compare two files of any formats",
+    "  tenvert diff actual.json expected.npy --ignore-dtype --atol 1e-6\n",
+    define_with<DiffOptions>};
 
 }  // namespace tenvert

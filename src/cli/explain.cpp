@@ -1,19 +1,19 @@
 #include <fmt/format.h>
 
-#include "cli/arguments.h"
+#include "cli/command.h"
 #include "cli/console.h"
 #include "report/table.h"
 
 namespace tenvert {
+namespace {
 
-Exit explain_command(const Arguments& arguments) {
+Exit explain(const Texts& ids) {
   const Style& style = output_style();
   std::vector<Row> rows;
   for (const RuleInfo& rule : all_rules())
     rows.push_back({{std::string(rule.id)}, {std::string(rule.summary)}});
-  std::string text =
-      arguments.operands.empty() ? render_table({{"RULE"}, {"MEANING"}}, rows, style) : "";
-  for (const std::string& id : arguments.operands) {
+  std::string text = ids.empty() ? render_table({{"RULE"}, {"MEANING"}}, rows, style) : "";
+  for (const std::string& id : ids) {
     const RuleInfo& rule = info(parse_rule(id));
     text += fmt::format("{}{}: {}\n\n{}\n{}\n  {}\n\n{}\n  {}\n", text.empty() ? "" : "\n",
                         style.paint(Ink::kBold, rule.id), rule.summary,
@@ -24,5 +24,20 @@ Exit explain_command(const Arguments& arguments) {
   print(text);
   return Exit::kDone;
 }
+
+struct ExplainOptions {
+  Texts ids;
+
+  void define(const Parser& parser) {
+    parser.operands(ids, "RULE", "Rule ids; without one, all are listed", Parser::Count::kAny);
+  }
+  Exit run() const { return explain(ids); }
+};
+
+}  // namespace
+
+constexpr Command kExplainCommand = {"explain", "Give the reason for a rule, with examples",
+                                     "  tenvert explain element-count\n",
+                                     define_with<ExplainOptions>};
 
 }  // namespace tenvert

@@ -3,7 +3,7 @@
 
 #include <array>
 
-#include "cli/arguments.h"
+#include "cli/command.h"
 #include "cli/console.h"
 #include "encoding/json/writer.h"
 #include "formats/schema.h"
@@ -22,11 +22,15 @@ struct Listing {
   std::string_view holds;
 };
 
+std::string_view describe(Layout layout) {
+  if (layout <= Layout::kOptionalTensor) return "one tensor";
+  if (layout == Layout::kSequence) return "a list of tensors";
+  return layout <= Layout::kColumns ? "named tensors" : "a tree of tensors";
+}
+
 Listing list(const Schema& schema) {
-  constexpr std::array kHolds = {"one tensor", "a list of tensors", "named tensors",
-                                 "a tree of tensors"};
-  Listing listing = {.holds = kHolds.at(static_cast<size_t>(schema.capacity.holds))};
-  if (schema.file) listing.extensions.push_back(schema.file->extension);
+  Listing listing = {.holds = describe(schema.capacity.layout)};
+  if (!schema.extension.empty()) listing.extensions.push_back(schema.extension);
   for (const EncodingInfo& entry : all_encodings()) {
     if (!schema.has(entry.encoding)) continue;
     listing.encodings.push_back(entry.name);
@@ -57,9 +61,10 @@ std::string render_schema(const Schema& schema, const Style& style) {
   const size_t width = std::min<size_t>(style.width, 80);
   return fmt::format(
       "{}  {}\n{}{}", style.paint(Ink::kBold, schema.name),
-      style.paint(
-          Ink::kCyan,
-          fmt::format("{}", fmt::join(schema.file ? listing.extensions : listing.encodings, " "))),
+      style.paint(Ink::kCyan,
+                  fmt::format("{}", fmt::join(schema.has(Encoding::kOwn) ? listing.extensions
+                                                                         : listing.encodings,
+                                              " "))),
       wrapped(schema.description, width, "    "),
       wrapped(fmt::format("Holds {} of {}", listing.holds, describe_dtypes(schema.capacity.dtypes)),
               width, "    "));
@@ -76,20 +81,18 @@ std::string render_schema_json(const Schema& schema) {
     json.key("name").string(schema.name);
     json.key("description").string(schema.description);
     json.key("holds").string(listing.holds);
-    json.key("readable").boolean(!schema.file || schema.file->read != nullptr);
+    json.key("readable").boolean(schema.is_readable());
     write_names("encodings", listing.encodings);
     write_names("extensions", listing.extensions);
     write_names("dtypes", listing.dtypes);
   });
 }
 
-}  // namespace
-
-Exit formats_command(const Arguments& arguments) {
+Exit list_formats(bool json) {
   const Style& style = output_style();
   for (const Schema* schema : all_schemas())
-    print(arguments.json ? render_schema_json(*schema) : render_schema(*schema, style));
-  if (arguments.json) return Exit::kDone;
+    print(json ? render_schema_json(*schema) : render_schema(*schema, style));
+  if (json) return Exit::kDone;
   std::vector<Row> rows;
   for (const EncodingInfo& entry : all_encodings()) {
     rows.push_back(
@@ -101,5 +104,17 @@ Exit formats_command(const Arguments& arguments) {
       "The basic dtypes are bool, integers of 8 to 64 bits, float32 and float64.\n");
   return Exit::kDone;
 }
+
+struct FormatsOptions {
+  bool json = false;
+
+  void define(const Parser& parser) { parser.json(json); }
+  Exit run() const { return list_formats(json); }
+};
+
+}  // namespace
+
+constexpr Command kFormatsCommand = {"formats", "List the formats and what each holds",
+                                     "  tenvert formats\n", define_with<FormatsOptions>};
 
 }  // namespace tenvert

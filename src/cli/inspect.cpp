@@ -1,79 +1,109 @@
 #include "base/output.h"
 #include "cli/console.h"
-#include "cli/loading.h"
-#include "ops/select.h"
+#include "cli/input_file.h"
+#include "cli/shared_options.h"
 #include "ops/slice.h"
-
+#include "report/summary.h"
 #include "tensor/picture.h"
 
 namespace tenvert {
 namespace {
-
-Summary summarize_file(const Contents& contents, const Arguments& arguments,
-                       const std::optional<Slice>& slice) {
-  Summary summary = {contents.tree()};
-  const PathSet selected = select_paths({&summary.tree, 1}, arguments.select);
-  for (Leaf& leaf : leaves(summary.tree)) {
-    if (!arguments.select.empty() && !selected.contains(leaf.place.path)) continue;
-    if (slice) leaf.tensor = slice->apply(leaf.tensor, leaf.place);
-    if (arguments.summary.image) Picture::check(leaf.tensor, leaf.place);
-    summary.tensors.push_back(summarize(std::move(leaf), arguments.summary));
-  }
-  for (size_t i = 0; i < contents.documents.size(); ++i) {
-    for (const Field& field : contents.documents[i].fields) {
-      summary.fields.emplace_back(member_path(contents.prefix(i), field.label()), field.value);
-    }
-  }
-  return summary;
-}
 
 void print_while_read(Bytes text) {
   print(text);
   if (reader_is_gone()) throw ClosedPipe();
 }
 
-void print_summary(const Loaded& file, const Summary& summary, const Arguments& arguments) {
-  try {
-    write_summary(file.verdict(), summary, arguments.summary, output_style(), print_while_read);
-  } catch (const ClosedPipe&) {
-    // The other files still count for the exit status.
-    return;
+struct InspectOptions {
+  Texts files;
+  SelectingOptions selecting;
+  Text slice;
+  SummaryOptions views;
+  bool json = false;
+  ReadingOptions reading;
+
+  void define(const Parser& parser) {
+    parser.operands(files, "FILE", "Files of any format; - is standard input");
+    selecting.define(parser);
+    define_slice(parser, slice);
+    parser.flag("--all", views.all_values, "Print every value");
+    parser.number("--top", views.top, "Print the N largest values and their indices");
+    parser.flag("--histogram", views.histogram, "Draw a labelled histogram");
+    parser.flag("--image", views.image, "Draw a heat map or a picture");
+    parser.flag("--checksum", views.checksum, "Show a CRC-32 of each tensor's values");
+    parser.flag("!--no-stats", views.statistics, "Answer from the headers alone");
+    parser.json(json);
+    reading.define(parser);
   }
-}
+
+  // What is shown of a file. A tensor that cannot be read does not hide the others.
+  Summary summarize(InputFile& file, const ReadOptions& options,
+                    const std::optional<Slice>& index) const {
+    Summary summary;
+    if (file.source.model) summary.signatures = file.source.model->signatures;
+    Contents contents = read_all(file.source, options, file.findings);
+    if (!file.usable()) return summary;
+    Selection selection = selecting.parse();
+    selection.observe(contents.tree);
+    selection.require_matches();
+    blank_unselected(contents.tree, selection);
+    if (index || views.image) leaves(contents.tree);
+    transform_tensors(contents.tree, "", [&](Tensor tensor, const Place& place) {
+      if (index) tensor = index->apply(tensor, place);
+      if (views.image) Picture::check(tensor, place);
+      return tensor;
+    });
+    report_unreadable(contents.tree, file.findings);
+    summary.tree = std::move(contents.tree);
+    summary.fields = std::move(contents.fields);
+    return summary;
+  }
+
+  Exit run() const {
+    if (json && (views.all_values || views.image)) {
+      throw Failure("--all and --image have no JSON form",
+                    "for the values as JSON, use: tenvert convert FILE --to plain");
+    }
+    if (views.histogram && !views.statistics) throw Failure("--no-stats excludes --histogram");
+    ReadOptions options = reading.parse(files);
+    options.models = true;
+    // Checking a whole file would undo the point of --no-stats.
+    options.verify = views.statistics;
+    const auto index = slice ? std::optional(Slice(*slice)) : std::nullopt;
+    Exit status = Exit::kDone;
+    bool follows_another = false;
+    for (const std::string& path : files) {
+      InputFile file(path, options);
+      Summary summary;
+      file.attempt([&] { summary = summarize(file, options, index); });
+      try {
+        if (json) {
+          SharedBytes tensors = {"[]"};
+          file.attempt([&] { tensors = render_tensors_json(summary.tree, views); });
+          write_summary_json(file.verdict(), summary, tensors.view, print_while_read);
+        } else if (file.usable() || holds_values(summary.tree)) {
+          if (std::exchange(follows_another, true)) print("\n");
+          file.attempt([&] {
+            write_summary(file.verdict(), summary, views, output_style(), print_while_read);
+          });
+        }
+      } catch (const ClosedPipe&) {
+        // The other files still count for the exit status.
+      }
+      json ? file.print_trouble() : file.print_all();
+      status = std::max(status, file.status());
+    }
+    return status;
+  }
+};
 
 }  // namespace
 
-Exit inspect_command(const Arguments& arguments) {
-  if (arguments.json && (arguments.summary.all_values || arguments.summary.image)) {
-    throw Failure("--all and --image have no JSON form",
-                  "for the values as JSON, use: tenvert convert FILE --to plain");
-  }
-  ReadOptions options = read_options(arguments);
-  options.models = true;
-  // Checking a whole file would undo the point of --no-stats.
-  options.verify = arguments.summary.statistics;
-  const auto slice = arguments.slice ? std::optional(Slice(*arguments.slice)) : std::nullopt;
-  Exit status = Exit::kDone;
-  bool follows_another = false;
-  for (const std::string& path : arguments.operands) {
-    Loaded file(path, options);
-    Summary summary;
-    file.attempt([&] { summary = summarize_file(file.reading.contents, arguments, slice); });
-    if (file.reading.model) summary.signatures = file.reading.model->signatures;
-    if (!arguments.json) {
-      file.attempt([&] {
-        if (std::exchange(follows_another, true)) print("\n");
-        print_summary(file, summary, arguments);
-      });
-      print_findings(file.verdict());
-
-    } else {
-      print(render_summary_json(file.verdict(), summary, arguments.summary));
-    }
-    file.print_trouble();
-    status = std::max(status, file.status());
-  }
-  return status;
-}
+constexpr Command kInspectCommand = {
+    "inspect", "Summarize tensors",
+    "  tenvert inspect embeddings.npy\n"
+    "  tenvert inspect model.safetensors --select '*.bias'\n"
+    "  tenvert inspect batch.npz --select image --slice 0 --image\n",
+    define_with<InspectOptions>};
 
 }  // namespace tenvert

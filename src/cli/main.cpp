@@ -1,5 +1,5 @@
 #include "base/signals.h"
-#include "cli/arguments.h"
+#include "cli/command.h"
 #include "cli/console.h"
 
 int main(int argc, char** argv) {

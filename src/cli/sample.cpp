@@ -1,60 +1,81 @@
 #include "ops/sample.h"
 
 #include "base/text.h"
-#include "cli/console.h"
-#include "cli/loading.h"
-#include "cli/writing.h"
-#include "formats/oip/oip.h"
+#include "checks/signature_check.h"
+#include "cli/input_file.h"
+#include "cli/shared_options.h"
 #include "formats/table.h"
-#include "formats/tensorflow/tensorflow.h"
-#include "formats/write.h"
-#include "ops/signature_check.h"
+#include "pipeline/assignments.h"
 
 namespace tenvert {
 namespace {
 
-SampleOptions sample_options(const Arguments& arguments) {
-  SampleOptions options = {.seed = arguments.seed};
-  for (const std::string& text : arguments.dim) {
-    const size_t equals = text.rfind('=');
-    const int64_t size = to_integer<int64_t>(text.substr(equals + 1)).value_or(-1);
-    if (equals == std::string::npos || size < 0)
-      throw Failure("--dim takes NAME=N, found " + quote(text), "write it as in --dim batch=4");
-    options.sizes[text.substr(0, equals)] = size;
-  }
-  return options;
-}
+struct SampleCommandOptions {
+  Texts models;
+  WritingOptions writing;
+  Text signature_name;
+  Texts dims;
+  uint64_t seed = 0;
 
-void write_sample(const Model& model, const Arguments& arguments, Format to, Findings& findings) {
-  const Format format = complete_schema(to, model.is_called_by_name() ? &kTfRequest : &kOipRequest);
-  const Signature& signature = choose_signature(model, arguments.signature_name);
-  Contents contents = {{make_sample(signature, format.schema->role, sample_options(arguments))}};
-  const Schema& holder = format.schema->document_schema();
-  if (model.is_called_by_name() && signature.name != kDefaultSignature &&
-      holder.capacity.fields.contains(Meaning::kSignatureName)) {
-    contents.documents[0].set_field(Meaning::kSignatureName, "signature_name", signature.name);
+  void define(const Parser& parser) {
+    parser.operands(models, "MODEL", "Anything that `tenvert signature` reads",
+                    Parser::Count::kOne);
+    writing.define(parser);
+    define_signature_name(parser, signature_name);
+    parser.value("--dim", dims, "NAME=N", "The size of a named dimension, or of 'batch'");
+    parser.number("--seed", seed, "The seed of the values");
   }
-  for (const std::string& assignment : arguments.set)
-    set_field(contents, *format.schema, assignment);
-  check_signature(contents, {signature}, findings);
-  WriteOptions options = write_options(arguments, format);
-  options.selected = true;
-  const Emitter emit = prepare_output(std::move(contents), format, options, findings);
-  if (std::ranges::count(findings.all(), Rule::kWidened, &Finding::rule) > 0) {
-    refuse(Rule::kDtypeMismatch, {}, "the model would refuse the wider dtype",
-           "choose another format with --to");
+
+  SampleOptions sizes() const {
+    SampleOptions options = {.seed = seed};
+    for (const std::string& text : dims) {
+      const size_t equals = text.rfind('=');
+      const int64_t size = to_integer<int64_t>(text.substr(equals + 1)).value_or(-1);
+      if (equals == std::string::npos || size < 0) {
+        throw Failure("--dim takes NAME=N, found " + quote(text), "write it as in --dim batch=4");
+      }
+      options.sizes[text.substr(0, equals)] = size;
+    }
+    return options;
   }
-  if (!findings.has_errors()) deliver(arguments, emit);
-}
+
+  void write_sample(const Model& model, Target target, Findings& findings) const {
+    const bool by_name = model.is_called_by_name();
+    target.format =
+        complete_schema(target.format, find_schema(by_name ? "tf-request" : "oip-request"));
+    target.adaptation.selected = true;
+    const Schema& schema = target.format.schema->document_schema();
+    const Signature& signature = choose_signature(model, signature_name);
+    Document document = make_sample(signature, schema.role, sizes());
+    if (by_name && signature.name != kDefaultSignature &&
+        schema.capacity.fields.contains(Meaning::kSignatureName)) {
+      document.set_field(Meaning::kSignatureName, "signature_name", signature.name);
+    }
+    Assignments(writing.set, target.format).apply(document, findings);
+    check_signature(document, {signature}, findings);
+    const Emitter emit = encode({std::move(document)}, target, findings);
+    if (std::ranges::count(findings.all(), Rule::kWidened, &Finding::rule) > 0) {
+      refuse(Rule::kDtypeMismatch, {}, "the model would refuse the wider dtype",
+             "choose another format with --to");
+    }
+    if (!findings.has_errors()) writing.deliver(emit);
+  }
+
+  Exit run() const {
+    const Target target = writing.parse();
+    InputFile file = open_model(models.at(0));
+    file.attempt_if_usable([&] { write_sample(file.source.model.value(), target, file.findings); });
+    file.print_all();
+    return file.status();
+  }
+};
 
 }  // namespace
 
-Exit sample_command(const Arguments& arguments) {
-  const Format to = output_format(arguments);
-  Loaded file = load_model(arguments.operands.at(0));
-  file.attempt([&] { write_sample(file.reading.model.value(), arguments, to, file.findings); });
-  file.print_all();
-  return file.status();
-}
+constexpr Command kSampleCommand = {
+    "sample", "Make a request that fits a model",
+    "  tenvert sample model.onnx --dim batch=4 --to oip-request\n"
+    "  tenvert sample models/ranker -o tf_serving_warmup_requests\n",
+    define_with<SampleCommandOptions>};
 
 }  // namespace tenvert

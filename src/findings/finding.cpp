@@ -42,15 +42,20 @@ void Findings::error(Rule rule, Place place, std::string message, std::string he
   add({rule, Severity::kError, std::move(place), std::move(message), std::move(help)});
 }
 
+void Findings::error(Rule rule, Place place, std::string message,
+                     const std::function<std::string()>& help) {
+  const size_t listed = findings_.size();
+  error(rule, std::move(place), std::move(message));
+  if (findings_.size() > listed) findings_.back().help = help();
+}
+
 void Findings::warn(Rule rule, Place place, std::string message, std::string help) {
   add({rule, Severity::kWarning, std::move(place), std::move(message), std::move(help)});
 }
 
 void Findings::merge(const Findings& part, std::string_view prefix) {
   for (Finding finding : part.all()) {
-    std::string& path = finding.place.path;
-    path = path.empty() || path.starts_with('[') ? std::string(prefix) + path
-                                                 : member_path(prefix, path);
+    finding.place.path = joined_path(prefix, finding.place.path);
     add(std::move(finding));
   }
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <exception>
+#include <functional>
 #include <map>
 #include <string>
 #include <tuple>
@@ -42,6 +43,8 @@ class Findings {
   void add(Finding finding);
   void error(Rule rule, Place place, std::string message, std::string help = {});
   void warn(Rule rule, Place place, std::string message, std::string help = {});
+  // For a help that is costly to make: it is made only if the finding will be listed.
+  void error(Rule rule, Place place, std::string message, const std::function<std::string()>& help);
   // Adds the findings of a part, whose paths start at `prefix`.
   void merge(const Findings& part, std::string_view prefix = {});
 

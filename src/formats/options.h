@@ -4,8 +4,9 @@
 #include <string>
 
 #include "base/input.h"
+#include "document/signature.h"
+#include "encoding/json/irregulars.h"
 #include "findings/finding.h"
-#include "tensor/signature.h"
 
 namespace tenvert {
 
@@ -32,8 +33,7 @@ struct ReadOptions {
 
   // An object that fits no schema is read as `plain`, and is not `unknown-format`.
   bool plain_objects = true;
-  // Ragged and mixed rows of plain JSON stay lists, because the target has them.
-  bool keep_lists = false;
+  Irregulars irregulars;
   // A plain array is rows, because the target is.
   bool as_rows = false;
   // Off: checks that would read all the values, such as checksums, are left out.
@@ -48,6 +48,8 @@ struct ReadContext {
   Findings& findings;
   // What follows a JSON document that announces binary data.
   SharedBytes payload;
+
+  ReadContext reporting_to(Findings& other) const { return {input, options, other, payload}; }
 };
 
 enum class Values { kRaw, kTyped };
@@ -56,12 +58,6 @@ struct WriteOptions {
   std::optional<Values> values;
   bool pretty = false;
   bool compress = false;
-  // The user picked tensors, and needs no warning that their surroundings are left behind.
-  bool selected = false;
-  // For a tensor without a name, where the target needs one.
-  std::string default_name = "tensor";
-  // Where there is one, it names such tensors instead.
-  const Expectation* expected = nullptr;
 };
 
 struct WriteContext {

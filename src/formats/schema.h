@@ -1,3 +1,4 @@
+// What a family of formats provides: one Schema for each row of the table in table.cpp.
 #pragma once
 
 #include <functional>
@@ -6,48 +7,60 @@
 #include <string_view>
 
 #include "base/sink.h"
+#include "document/capacity.h"
+#include "encoding/json/batches.h"
 #include "encoding/proto/fwd.h"
 #include "formats/options.h"
-#include "tensor/document.h"
 
-// What a family of formats provides: one Schema for each row of the table in table.cpp.
 namespace tenvert {
 
 class Draft;
-class JsonTree;
-class JsonValue;
 class JsonWriter;
 struct Decoded;
 
-enum class Holds { kOne, kSequence, kNamed, kTree };
-
-// What a format has a place for. fit() reshapes a document to this before any writer sees it.
-struct Capacity {
-  Holds holds;
-  DTypeSet dtypes;
-  EnumSet<Meaning> fields;
-  bool tensor_name = false;   // kOne: the tensor has a name
-  bool may_be_empty = false;  // kOne: there may be no tensor
-  bool may_be_bare = false;   // kNamed: a lone tensor needs no name
-  bool positional = false;    // kTree: see Document::positional
+// A probe's answer: how well a file fits its row. The best row is taken, and of equals the first.
+enum class Match {
+  kNone,
+  kFallback,  // it would take nearly anything
+  kPossible,
+  kLikely,
+  kUsualKeys,  // which other schemas have too
+  kOwnKeys,
+  kEnvelope,  // a key whose value holds all the rest
+  kCertain,   // magic bytes, or as good
+  kStated,    // the options say so
 };
 
 // A field beside the tensors, by its dotted path in the schema's message or its key in a body.
 struct FieldSlot {
   std::string_view name;
   Meaning meaning;
+  bool is_number = false;
 };
 
-// Between a protobuf message and a document. The encodings pb, txtpb and ProtoJSON come with it.
+// Between a protobuf message and a document. The encodings pb, txtpb and ProtoJSON come with it,
+// and so does a probe of the first two.
 struct MessageCodec {
   const Message& (*prototype)();
   Document (*read)(Decoded&, const ReadContext&);
   Draft (*write)(const Document&, const WriteContext&);
   // A field that the schema's writers always set, so that its absence tells against the schema.
   int usual_field = 0;
+  // Where several schemas fit equally and none is valid, this one's findings are the ones to show.
+  bool explains_best = false;
+  // It has one type for text and bytes, so readable bytes go into a REST body as text.
+  bool text_is_bytes = false;
 };
 
 using JsonBody = std::function<void(JsonWriter&)>;
+
+// A schema whose JSON Lines are the rows of one document, unless each line has `key`.
+struct RowsCodec {
+  std::string_view key;
+  Document (*read)(JsonTree&, const JsonBatches&, const ReadContext&);
+  // For a line that is no document. From kLikely on, even a lone line is a row.
+  Match (*probe)(const JsonValue& line) = nullptr;
+};
 
 // A JSON form that is not ProtoJSON.
 struct JsonCodec {
@@ -55,18 +68,43 @@ struct JsonCodec {
   JsonBody (*write)(const Document&, const WriteContext&);
   // Whether a value is the message's ProtoJSON instead.
   bool (*is_protojson)(const JsonValue&) = nullptr;
-  // JSON Lines are rows of one document, unless each line has this key.
-  std::string_view rows_key;
+  // Whether binary data follows a value.
+  bool (*has_payload)(const JsonValue&) = nullptr;
+  std::optional<RowsCodec> rows;
+  // Where it holds other things than the message does.
+  std::optional<Capacity> capacity;
 };
 
-// A format with a layout of its own.
+// A format with a layout of its own. Either direction may be missing.
 struct FileCodec {
-  bool (*sniff)(Bytes) = nullptr;
-  Contents (*read)(const ReadContext&) = nullptr;
-  Emitter (*write)(const Contents&, const WriteContext&) = nullptr;
-  std::string_view extension;
-  // The file is a list of this schema's documents, and holds what they hold.
-  const Schema* records = nullptr;
+  Document (*read)(const ReadContext&) = nullptr;
+  Emitter (*write)(const Document&, const WriteContext&) = nullptr;
+  bool compresses = false;
+  // It is bytes alone, so that even none are a tensor.
+  bool needs_dtype = false;
+};
+
+// A TFRecord whose records each wrap a message of another schema.
+struct LogCodec {
+  struct Logged {
+    const Schema* schema;
+    Bytes message;
+    std::vector<Field> envelope;
+  };
+
+  const Schema* usual;  // what is written
+  // Empty for a record that holds nothing to read.
+  std::optional<Logged> (*unwrap)(Bytes record, const ReadContext&);
+  std::string (*wrap)(const Schema&, Bytes message);
+  void (*check_count)(size_t records, Findings&);
+};
+
+// A file that holds a model's signatures, as bytes or as JSON.
+struct ModelCodec {
+  std::vector<Signature> (*read)(Bytes, Findings&) = nullptr;
+  std::vector<Signature> (*read_json)(JsonTree&, const JsonValue&, Findings&) = nullptr;
+  // What it is called within a model's folder.
+  std::string_view file_name;
 };
 
 struct Schema {
@@ -75,23 +113,28 @@ struct Schema {
   Role role = Role::kData;
   Capacity capacity;
   std::span<const FieldSlot> slots;
+  // How the names of a file of its own layout end.
+  std::string_view extension;
+
+  Match (*probe_file)(const Input&, const ReadOptions&) = nullptr;
+  Match (*probe_json)(const JsonValue&) = nullptr;
 
   std::optional<MessageCodec> message;
   std::optional<JsonCodec> json;
   std::optional<FileCodec> file;
-  // Where the JSON form holds other things than the message.
-  std::optional<Capacity> json_capacity;
+  std::optional<LogCodec> log;
+  std::optional<ModelCodec> model;
 
   bool has(Encoding encoding) const {
-    if (file) return encoding == Encoding::kOwn;
-    return is_json(encoding) || (message && encoding != Encoding::kOwn);
+    if (encoding == Encoding::kOwn) return file || log;
+    return message || (json && is_json(encoding));
   }
+  bool is_readable() const { return !file || file->read != nullptr; }
+  const RowsCodec* rows() const { return json && json->rows ? &*json->rows : nullptr; }
   // The schema of the documents in such a file: that of its records, or else itself.
-  const Schema& document_schema() const {
-    return file && file->records != nullptr ? *file->records : *this;
-  }
+  const Schema& document_schema() const { return log ? *log->usual : *this; }
   const Capacity& capacity_in(Encoding encoding) const {
-    return is_json(encoding) && json_capacity ? *json_capacity : capacity;
+    return is_json(encoding) && json && json->capacity ? *json->capacity : capacity;
   }
 };
 
@@ -99,6 +142,17 @@ struct Schema {
 template <class Concrete>
 const Message& prototype_of() {
   return Concrete::default_instance();
+}
+
+// A probe that looks for magic bytes alone.
+template <bool (*HasMagic)(Bytes)>
+Match probe_magic(const Input& input, const ReadOptions& /*options*/) {
+  return !input.bytes().empty() && HasMagic(input.bytes()) ? Match::kCertain : Match::kNone;
+}
+
+template <bool (*Fits)(const JsonValue&)>
+Match probe_certain(const JsonValue& value) {
+  return Fits(value) ? Match::kCertain : Match::kNone;
 }
 
 }  // namespace tenvert

@@ -16,26 +16,30 @@
 #include "formats/png/png.h"
 #include "formats/raw/raw.h"
 #include "formats/safetensors/safetensors.h"
+#include "formats/signature/report.h"
 #include "formats/tensorflow/tensorflow.h"
 #include "formats/vertex/vertex.h"
 
 namespace tenvert {
 namespace {
 
-constexpr std::array kSchemas = {
-    &kVertex,       &kVertexRequest, &kVertexResponse,
-    &kTf,           &kOnnx,          &kOnnxSequence,
-    &kOnnxOptional, &kTfRequest,     &kTfResponse,
-    &kOipRequest,   &kOipResponse,   &kInstances,
-    &kPredictions,  &kPlain,         &kNpy,
-    &kNpz,          &kSafetensors,   &kRaw,
-    &kTfWarmup,     &kPng,
+// clang-format off
+constexpr std::array kTable = {
+    &kVertex, &kVertexRequest, &kVertexResponse,
+    &kTf,
+    &kOnnx, &kOnnxSequence, &kOnnxOptional,
+    &kTfRequest, &kTfResponse,
+    &kOipRequest, &kOipResponse,
+    &kInstances, &kPredictions, &kPlain,
+    &kNpy, &kNpz,
+    &kSafetensors,
+    &kRaw,
+    &kTfWarmup,
+    &kPng,
+    &kTfMetadata, &kTritonConfig, &kSavedModel, &kSavedModelText, &kOnnxModel, &kOipMetadata,
+    &kSignatureReport,
 };
-
-const Schema* find_schema(std::string_view name) {
-  const auto* const found = std::ranges::find(kSchemas, name, &Schema::name);
-  return found == kSchemas.end() ? nullptr : *found;
-}
+// clang-format on
 
 std::optional<Encoding> find_encoding(std::string_view name) {
   const auto found = std::ranges::find(all_encodings(), name, &EncodingInfo::name);
@@ -62,17 +66,37 @@ std::vector<std::string_view> all_extensions() {
   for (const EncodingInfo& entry : all_encodings()) {
     extensions.insert(extensions.end(), entry.extensions.begin(), entry.extensions.end());
   }
-  for (const Schema* schema : kSchemas) {
-    if (schema->file && schema->file->extension.starts_with('.')) {
-      extensions.push_back(schema->file->extension);
-    }
+  for (const Schema* schema : all_schemas()) {
+    if (schema->extension.starts_with('.')) extensions.push_back(schema->extension);
   }
   return extensions;
 }
 
 }  // namespace
 
-std::span<const Schema* const> all_schemas() { return kSchemas; }
+std::span<const Schema* const> all_rows() { return kTable; }
+
+std::span<const Schema* const> all_schemas() {
+  static const std::vector<const Schema*> schemas = [] {
+    std::vector<const Schema*> rows(kTable.begin(), kTable.end());
+    std::erase_if(rows, [](const Schema* row) { return row->model && !row->file; });
+    return rows;
+  }();
+  return schemas;
+}
+
+const Schema* find_schema(std::string_view name) {
+  const auto found = std::ranges::find(all_schemas(), name, &Schema::name);
+  return found == all_schemas().end() ? nullptr : *found;
+}
+
+Ranking best_row(const std::function<Match(const Schema&)>& probe) {
+  Ranking best;
+  for (const Schema* row : kTable) {
+    if (const Match match = probe(*row); match > best.match) best = {row, match};
+  }
+  return best;
+}
 
 std::span<const EncodingInfo> all_encodings() {
   static const std::array<EncodingInfo, 4> encodings = {{
@@ -91,8 +115,8 @@ std::string name_of(Format format) {
 }
 
 std::vector<std::string_view> format_names() {
-  std::vector<std::string_view> names(kSchemas.size());
-  std::ranges::transform(kSchemas, names.begin(), &Schema::name);
+  std::vector<std::string_view> names(all_schemas().size());
+  std::ranges::transform(all_schemas(), names.begin(), &Schema::name);
   for (const EncodingInfo& entry : all_encodings()) names.push_back(entry.name);
   return names;
 }
@@ -113,7 +137,7 @@ Format parse_format(std::string_view text) {
   }
   if (format.schema == nullptr) return format;
   if (format.encoding) require_encoding(*format.schema, *format.encoding);
-  return format.schema->file ? Format{format.schema, Encoding::kOwn} : format;
+  return format.schema->has(Encoding::kOwn) ? Format{format.schema, Encoding::kOwn} : format;
 }
 
 Format format_of_path(std::string_view path) {
@@ -123,8 +147,10 @@ Format format_of_path(std::string_view path) {
       if (name.ends_with(extension)) return {nullptr, entry.encoding};
     }
   }
-  for (const Schema* schema : kSchemas) {
-    if (schema->file && name.ends_with(schema->file->extension)) return {schema, Encoding::kOwn};
+  for (const Schema* schema : all_schemas()) {
+    if (!schema->extension.empty() && name.ends_with(schema->extension)) {
+      return {schema, Encoding::kOwn};
+    }
   }
   return {};
 }

@@ -10,7 +10,16 @@
 namespace tenvert {
 
 // In the order that settles ties in detection.
+std::span<const Schema* const> all_rows();
+// The rows that hold tensors, and not only a model's signatures.
 std::span<const Schema* const> all_schemas();
+const Schema* find_schema(std::string_view name);
+
+struct Ranking {
+  const Schema* row = nullptr;  // null if none fits
+  Match match = Match::kNone;
+};
+Ranking best_row(const std::function<Match(const Schema&)>& probe);
 
 struct EncodingInfo {
   Encoding encoding;

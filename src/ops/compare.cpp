@@ -120,6 +120,30 @@ Difference compare_pair(const std::string& path, const Tensor& a, const Tensor& 
 
 }  // namespace
 
+std::vector<Leaf> compared_leaves(const Node& tree) {
+  std::vector<Leaf> tensors;
+  for_each_terminal(tree, "", [&](const Node& node, const std::string& path) {
+    const auto add = [&](std::string_view part, const Tensor& tensor) {
+      tensors.push_back({{path + std::string(part), node.offset}, tensor});
+    };
+    if (node.is<Tensor>()) add("", *node.get<Tensor>());
+    if (node.is<Opaque>()) add("", node.get<Opaque>()->bytes);
+    if (const auto* const ragged = node.get<Ragged>()) {
+      const auto add_sizes = [&](std::string_view part, const std::vector<size_t>& sizes) {
+        const Bytes bytes(reinterpret_cast<const char*>(sizes.data()),
+                          sizes.size() * sizeof(size_t));
+        add(part, {TensorType::vector(DType::kUint64, sizes.size()),
+                   SharedBytes{bytes, ragged->nesting}});
+      };
+      add("", ragged->values);
+      if (ragged->nesting->present) add_sizes(" (rows that have it)", *ragged->nesting->present);
+      for (const std::vector<size_t>& ends : ragged->nesting->ends)
+        add_sizes(" (where its lists end)", ends);
+    }
+  });
+  return tensors;
+}
+
 std::vector<Difference> compare(const std::vector<Leaf>& a, const std::vector<Leaf>& b,
                                 const Tolerance& tolerance) {
   std::multimap<std::string_view, size_t> unpaired;

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "tensor/node.h"
+#include "document/node.h"
 
 namespace tenvert {
 
@@ -29,6 +29,10 @@ struct Difference {
   std::optional<Tensor> b;
   Mismatches mismatches;
 };
+
+// All that a tree holds, as tensors: opaque bytes as they are, and a ragged column as its values
+// and the lengths of its lists.
+std::vector<Leaf> compared_leaves(const Node& tree);
 
 // Tensors pair by path.
 std::vector<Difference> compare(const std::vector<Leaf>& a, const std::vector<Leaf>& b,

@@ -37,6 +37,32 @@ void count_into_bins(std::span<const T> values, const Histogram& bins, std::span
 }
 
 template <class T>
+void count_exactly(std::span<const T> values, const Histogram::ExactEdges& edges,
+                   std::span<size_t> counts) {
+  if (counts.size() == 1) {
+    counts[0] += values.size();
+    return;
+  }
+  for (const T value : values) {
+    ++counts[static_cast<uint64_t>(static_cast<Int128>(value) - edges.low) /
+             static_cast<uint64_t>(edges.step)];
+  }
+}
+
+Int128 as_integer(const Scalar& value) {
+  const auto* const integer = std::get_if<int64_t>(&value);
+  return integer != nullptr ? Int128{*integer} : Int128{std::get<uint64_t>(value)};
+}
+
+// A bin narrower than the gap between two doubles would have equal edges.
+size_t most_distinct_bins(double low, double high, size_t most_bins) {
+  const double largest = std::max(std::abs(low), std::abs(high));
+  const double gaps = (high - low) / (largest - std::nextafter(largest, 0.0));
+  return low == high ? 1
+                     : static_cast<size_t>(std::clamp(gaps, 1.0, static_cast<double>(most_bins)));
+}
+
+template <class T>
 std::vector<size_t> top_of(const Tensor& values, size_t count) {
   using Entry = std::pair<T, size_t>;
   const auto is_better = [](const Entry& a, const Entry& b) {
@@ -77,7 +103,7 @@ Histogram histogram(const Tensor& tensor, const Statistics& statistics, size_t m
   if (!statistics.min || !statistics.max) return {};
   const Tensor values = measured_values(tensor);
   Histogram bins = {to_double(statistics.min->value), to_double(statistics.max->value)};
-  bins.counts.resize(bins.low == bins.high ? 1 : most_bins);
+  bins.counts.resize(most_distinct_bins(bins.low, bins.high, most_bins));
   Histogram scale = bins;
   if (is_integer(values.dtype()) && std::max(bins.high, -bins.low) < 0x1p52) {
     const double step = std::ceil((bins.high - bins.low + 1) / static_cast<double>(most_bins));
@@ -85,6 +111,11 @@ Histogram histogram(const Tensor& tensor, const Statistics& statistics, size_t m
     bins.high = bins.low + step * static_cast<double>(bins.counts.size());
     // No value lies on an edge, where rounding could move it.
     scale = {bins.low - 0.5, bins.high - 0.5};
+  } else if (is_integer(values.dtype())) {
+    const Int128 low = as_integer(statistics.min->value);
+    const Int128 span = as_integer(statistics.max->value) - low;
+    bins.exact = {low, span / static_cast<Int128>(most_bins) + 1};
+    bins.counts.resize(static_cast<size_t>(span / bins.exact->step) + 1);
   }
   const Chunks chunks = values.chunks();
   std::mutex mutex;
@@ -93,6 +124,7 @@ Histogram histogram(const Tensor& tensor, const Statistics& statistics, size_t m
     visit_native(values.dtype(), [&]<class T>(T /*zero*/) {
       const auto piece =
           values.read_as<T>(chunks.first(chunk), chunks.length(chunk), scratch.input);
+      if (bins.exact) return count_exactly(piece, *bins.exact, counts);
       with_best_isa([&] { count_into_bins(piece, scale, std::span(counts)); });
     });
     const std::lock_guard lock(mutex);

@@ -9,6 +9,14 @@ struct Histogram {
   double low = 0;
   double high = 0;
   std::vector<size_t> counts;
+  // For integers that a double does not hold.
+  struct ExactEdges {
+    Int128 low;
+    Int128 step;
+
+    Int128 edge(size_t bin) const { return low + step * static_cast<Int128>(bin); }
+  };
+  std::optional<ExactEdges> exact;
 
   double edge(size_t bin) const;
 };

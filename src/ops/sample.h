@@ -2,7 +2,7 @@
 
 #include <map>
 
-#include "tensor/signature.h"
+#include "document/signature.h"
 
 namespace tenvert {
 

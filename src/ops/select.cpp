@@ -2,44 +2,39 @@
 
 #include <fnmatch.h>
 
+#include <algorithm>
+
 #include "base/failure.h"
 #include "base/text.h"
 
 namespace tenvert {
 namespace {
 
-bool is_within(std::string_view path, std::string_view outer) {
-  return path.size() > outer.size() && path.starts_with(outer) &&
-         (path[outer.size()] == '.' || path[outer.size()] == '[');
-}
-
-std::string with_literal_brackets(std::string_view pattern) {
-  std::string escaped;
-  for (const char c : pattern) escaped.append(c == '[' ? "\\" : "").push_back(c);
-  return escaped;
-}
+constexpr size_t kMostSuggested = 10'000;
 
 // Returns whether anything is left.
-bool prune(Node& node, const std::string& path, const PathSet& paths) {
-  if (auto* const list = node.get<List>()) {
+bool prune(Node& node, const std::string& path,
+           const std::function<bool(const std::string&)>& keeps) {
+  if (auto* const items = node.items()) {
     std::vector<Node> kept;
-    for (size_t i = 0; i < list->items.size(); ++i) {
-      if (prune(list->items[i], item_path(path, i), paths))
-        kept.push_back(std::move(list->items[i]));
+    for (size_t i = 0; i < items->size(); ++i) {
+      if (prune((*items)[i], item_path(path, i), keeps)) kept.push_back(std::move((*items)[i]));
     }
-    list->items = std::move(kept);
-    return !list->items.empty();
+    *items = std::move(kept);
+    return !items->empty();
   }
   if (auto* const members = node.get<Struct>()) {
     Struct kept;
     for (Member& member : *members) {
-      if (prune(member.node, member_path(path, member.name), paths))
+      if (prune(member.node, member_path(path, member.name), keeps))
         kept.push_back(std::move(member));
     }
     *members = std::move(kept);
     return !members->empty();
   }
-  return node.is<Tensor>() && paths.contains(path);
+  if (holds_values(node) && keeps(path)) return true;
+  node.value = Empty{};
+  return false;
 }
 
 // What is left of a path without the positions that lead it.
@@ -48,76 +43,112 @@ std::string own_name(std::string_view path) {
   return std::string(path.substr(path.starts_with('.') ? 1 : 0));
 }
 
-void stand_alone(Document& document) {
-  const bool is_parameter = leaves(document.root).empty();
-  const Leaf only =
-      is_parameter ? leaves(document.parameters.value()).at(0) : leaves(document.root).at(0);
-  if (!document.root.is<Tensor>()) document.name = own_name(only.place.path);
-  document.root = {only.tensor, only.place.offset};
-  document.positional = false;
-  document.parameters.reset();
+void remove_parameters(Document& document) {
+  std::erase_if(document.fields,
+                [](const Field& field) { return field.meaning == Meaning::kParameters; });
 }
 
 }  // namespace
 
-PathSet match_paths(const Node& tree, const std::string& pattern) {
-  const std::vector<Leaf> tensors = leaves(tree);
-  PathSet found;
-  const auto collect = [&](const auto& matches) {
-    for (const Leaf& leaf : tensors) {
-      if (matches(leaf.place.path)) found.insert(leaf.place.path);
-    }
-    return !found.empty();
-  };
-  const auto globs = [](std::string glob) {
-    return [glob = std::move(glob)](const std::string& path) {
-      return ::fnmatch(glob.c_str(), path.c_str(), 0) == 0;
-    };
-  };
-  // Brackets are more often an index than a class of characters.
-  const bool any = collect([&](const std::string& path) { return path == pattern; }) ||
-                   collect([&](const std::string& path) { return is_within(path, pattern); }) ||
-                   collect(globs(with_literal_brackets(pattern)));
-  if (!any) collect(globs(pattern));
-  return found;
+Selection::Selection(const std::vector<std::string>& patterns) {
+  for (const std::string& text : patterns) {
+    Pattern& pattern = patterns_.emplace_back(Pattern{text});
+    for (const char c : text) pattern.with_literal_brackets.append(c == '[' ? "\\" : "") += c;
+  }
 }
 
-PathSet select_paths(std::span<const Node> trees, std::span<const std::string> patterns) {
-  PathSet selected;
-  for (const std::string& pattern : patterns) {
-    PathSet found;
-    for (const Node& tree : trees) found.merge(match_paths(tree, pattern));
-    if (found.empty()) {
-      const std::vector<Leaf> tensors = leaves(trees[0]);
-      std::vector<std::string_view> paths;
-      for (const Leaf& leaf : tensors) {
-        if (!leaf.place.path.empty()) paths.push_back(leaf.place.path);
+bool Selection::Pattern::matches(const std::string& path, Reading as) const {
+  switch (as) {
+    case Reading::kExact:
+      return path == text;
+    case Reading::kAround:
+      return path.size() > text.size() && path.starts_with(text) &&
+             (path[text.size()] == '.' || path[text.size()] == '[');
+    case Reading::kGlobWithIndices:
+      return ::fnmatch(with_literal_brackets.c_str(), path.c_str(), 0) == 0;
+    case Reading::kGlob:
+      return ::fnmatch(text.c_str(), path.c_str(), 0) == 0;
+    case Reading::kNone:
+      break;
+  }
+  return false;
+}
+
+void Selection::observe(const Node& tree, const std::string& prefix) {
+  if (is_everything()) return;
+  for_each_terminal(tree, prefix, [&](const Node& node, const std::string& path) {
+    if (!holds_values(node)) return;
+    if (!path.empty() && some_paths_.size() < kMostSuggested) some_paths_.push_back(path);
+    for (Pattern& pattern : patterns_) {
+      for (const Reading as :
+           {Reading::kExact, Reading::kAround, Reading::kGlobWithIndices, Reading::kGlob}) {
+        if (as < pattern.reading && pattern.matches(path, as)) pattern.reading = as;
       }
-      throw Failure("--select " + quote(pattern) + " matches no tensor",
-                    paths.empty() ? "the file has no named tensors"
-                                  : suggest(pattern, paths, "the paths are"));
     }
-    selected.merge(found);
-  }
-  return selected;
+  });
 }
 
-Contents keep_paths(Contents contents, const PathSet& paths) {
-  std::vector<Document> kept;
-  for (size_t i = 0; i < contents.documents.size(); ++i) {
-    Document& document = contents.documents[i];
-    const bool in_root = prune(document.root, contents.root_path(i), paths);
-    if (document.parameters &&
-        !prune(*document.parameters, member_path(contents.prefix(i), "parameters"), paths)) {
-      document.parameters.reset();
-    }
-    document.edited = true;
-    if (in_root || document.parameters) kept.push_back(std::move(document));
-  }
-  if (paths.size() == 1 && kept.size() == 1 && leaves(kept[0].tree()).size() == 1)
-    stand_alone(kept[0]);
-  const bool stream = kept.size() > 1;
-  return {std::move(kept), stream};
+void Selection::require_matches() const {
+  const auto unmatched = std::ranges::find(patterns_, Reading::kNone, &Pattern::reading);
+  if (unmatched == patterns_.end()) return;
+  const std::vector<std::string_view> paths(some_paths_.begin(), some_paths_.end());
+  throw Failure("--select " + quote(unmatched->text) + " matches no tensor",
+                paths.empty() ? "the file has no named tensors"
+                              : suggest(unmatched->text, paths, "the paths are"));
+}
+
+bool Selection::keeps(const std::string& path) const {
+  return is_everything() || std::ranges::any_of(patterns_, [&](const Pattern& pattern) {
+           return pattern.matches(path, pattern.reading);
+         });
+}
+
+bool keep_selected(Document& document, const Selection& selection, const std::string& prefix,
+                   std::vector<std::string>& dropped_parameters) {
+  const auto keeps = [&](const std::string& path) {
+    return selection.keeps(joined_path(prefix, path));
+  };
+  std::erase_if(document.fields, [&](const Field& field) {
+    return field.meaning == Meaning::kTensorParameters && !keeps(field.name);
+  });
+  const bool in_root = prune(document.root, document.name, keeps);
+  Node* const parameters = document.tensor_parameters();
+  if (parameters == nullptr) return in_root;
+  const bool in_parameters = prune(*parameters, "parameters", [&](const std::string& path) {
+    if (!keeps(path)) dropped_parameters.push_back(path);
+    return keeps(path);
+  });
+  if (!in_parameters) remove_parameters(document);
+  return in_root || in_parameters;
+}
+
+void unwrap_lone_tensor(Document& document) {
+  std::vector<Member> found;
+  const auto collect = [&](const Node& node, const std::string& path) {
+    if (holds_values(node) && found.size() < 2) found.push_back({path, node});
+  };
+  for_each_terminal(document.root, "", collect);
+  const Node* const parameters = document.tensor_parameters();
+  if (parameters != nullptr) for_each_terminal(*parameters, "", collect);
+  if (found.size() != 1 || !found[0].node.is<Tensor>()) return;
+  if (parameters != nullptr) remove_parameters(document);
+  if (!document.root.is<Tensor>()) document.name = own_name(found[0].name);
+  document.root = std::move(found[0].node);
+}
+
+void blank_unselected(Node& tree, const Selection& selection) {
+  if (selection.is_everything()) return;
+  update_terminals(tree, "", [&](Node& node, const std::string& path) {
+    if (!selection.keeps(path)) node.value = Empty{};
+  });
+}
+
+void report_unreadable(Node& tree, Findings& findings) {
+  update_terminals(tree, "", [&](Node& node, const std::string&) {
+    if (!node.is<Unreadable>()) return;
+    findings.add(*node.get<Unreadable>()->why);
+    node.value = Invalid{};
+  });
 }
 
 }  // namespace tenvert

@@ -1,21 +1,52 @@
 #pragma once
 
-#include <set>
-#include <span>
+#include <optional>
+#include <string>
+#include <vector>
 
-#include "tensor/document.h"
+#include "document/document.h"
 
 namespace tenvert {
 
-using PathSet = std::set<std::string, std::less<>>;
+// The tensors that --select picks. A pattern is an exact path, of a tensor or of a list or struct
+// around it, or else a glob. Which it is depends on all the paths, so those are observed first.
+class Selection {
+ public:
+  explicit Selection(const std::vector<std::string>& patterns = {});
 
-// The paths of the tensors that `pattern` picks: an exact path, of a tensor or of a list or struct
-// around it, or else a glob.
-PathSet match_paths(const Node& tree, const std::string& pattern);
-// All that the patterns pick in any of `trees`. Throws Failure for a pattern that picks nothing.
-PathSet select_paths(std::span<const Node> trees, std::span<const std::string> patterns);
+  bool is_everything() const { return patterns_.empty(); }
+  void observe(const Node& tree, const std::string& prefix = {});
+  // Throws Failure for a pattern that picks nothing.
+  void require_matches() const;
+  bool keeps(const std::string& path) const;
 
-// Only the tensors at `paths`. A single one stands alone, without the tree around it.
-Contents keep_paths(Contents contents, const PathSet& paths);
+ private:
+  // Brackets are more often an index than a class of characters.
+  enum class Reading { kExact, kAround, kGlobWithIndices, kGlob, kNone };
+
+  struct Pattern {
+    std::string text;
+    std::string with_literal_brackets;
+    Reading reading = Reading::kNone;
+
+    bool matches(const std::string& path, Reading as) const;
+  };
+
+  std::vector<Pattern> patterns_;
+  std::vector<std::string> some_paths_;  // to suggest
+};
+
+// Removes what is not selected, and returns whether anything is left. `dropped_parameters` gets the
+// paths of the parameters among that.
+bool keep_selected(Document& document, const Selection& selection, const std::string& prefix,
+                   std::vector<std::string>& dropped_parameters);
+// If the document holds one tensor, that becomes its root, without the tree around it.
+void unwrap_lone_tensor(Document& document);
+
+// Empties what is not selected, so that the rest keeps its paths.
+void blank_unselected(Node& tree, const Selection& selection);
+
+// Turns each Unreadable node into its finding.
+void report_unreadable(Node& tree, Findings& findings);
 
 }  // namespace tenvert

@@ -23,6 +23,7 @@ struct Tally {
   // Each extreme, and where the first block that holds it starts.
   std::pair<T, size_t> min = {std::numeric_limits<T>::max(), 0};
   std::pair<T, size_t> max = {std::numeric_limits<T>::lowest(), 0};
+  Int128 sum = 0;  // of 64-bit integers
   Occurrences nan;
   size_t positive_infinity = 0;
   size_t negative_infinity = 0;
@@ -33,14 +34,15 @@ struct Tally {
       if (moments.count == 0 || later.max.first > max.first) max = later.max;
     }
     moments.append(later.moments);
+    sum += later.sum;
     nan.append(later.nan);
     positive_infinity += later.positive_infinity;
     negative_infinity += later.negative_infinity;
   }
 };
 
-// Moments are taken of (value - origin) * scale. The origin keeps the low bits of 64-bit integers,
-// and the scale keeps the squares of extreme doubles in range.
+// Moments are taken of (value - origin) * scale. The origin keeps the low bits of values that lie
+// close together far from zero, and the scale keeps the squares of extreme doubles in range.
 template <class T>
 struct Frame {
   T origin = 0;
@@ -52,7 +54,7 @@ struct Frame {
                             static_cast<uint64_t>(std::min(value, origin));
       return value < origin ? -static_cast<double>(distance) : static_cast<double>(distance);
     } else {
-      return static_cast<double>(value) * scale;
+      return (static_cast<double>(value) - static_cast<double>(origin)) * scale;
     }
   }
 };
@@ -66,6 +68,7 @@ Tally<T> tally_block(std::span<const T> values, size_t first, Frame<T> frame) {
   if constexpr (kIsWideInteger<T>) {
     tally.min = {std::ranges::min(values), first};
     tally.max = {std::ranges::max(values), first};
+    for (const T value : values) tally.sum += value;
   } else if (block.moments.count > 0) {
     tally.min = {static_cast<T>(block.min), first};
     tally.max = {static_cast<T>(block.max), first};
@@ -127,13 +130,21 @@ Statistics statistics_of(const Tensor& values) {
   Moments moments = tally.moments;
   const double largest =
       std::max(std::abs(to_double(result.min->value)), std::abs(to_double(result.max->value)));
-  if (largest > 0x1p400 || (largest < 0x1p-400 && largest > 0)) {
-    frame.scale = largest > 1 ? 0x1p-600 : 0x1p600;
+  const bool constant = tally.min.first == tally.max.first;
+  const double least = to_double(result.min->value);
+  const double most = to_double(result.max->value);
+  const bool is_narrow = std::is_same_v<T, double> && most - least < largest * 0x1p-16;
+  const bool is_extreme = largest > 0x1p400 || largest < 0x1p-400;
+  if (!constant && (is_narrow || is_extreme)) {
+    if (is_narrow) frame.origin = tally.min.first;
+    if (is_extreme) frame.scale = largest > 1 ? 0x1p-600 : 0x1p600;
     moments = tally_tensor(values, frame).moments;
   }
-  const bool constant = tally.min.first == tally.max.first;
-  result.mean = constant ? to_double(result.min->value)
-                         : static_cast<double>(frame.origin) + moments.mean / frame.scale;
+  const double mean = kIsWideInteger<T>
+                          ? static_cast<double>(static_cast<long double>(tally.sum) /
+                                                static_cast<long double>(moments.count))
+                          : static_cast<double>(frame.origin) + moments.mean / frame.scale;
+  result.mean = constant ? least : std::clamp(mean, least, most);
   result.std =
       constant ? 0 : std::sqrt(moments.squares / static_cast<double>(moments.count)) / frame.scale;
   return result;

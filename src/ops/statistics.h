@@ -4,6 +4,8 @@
 
 namespace tenvert {
 
+__extension__ using Int128 = __int128;
+
 struct Extreme {
   Scalar value;
   size_t position;  // the first

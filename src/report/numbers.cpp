@@ -26,6 +26,11 @@ std::string edge_label(const Histogram& histogram, size_t bin) {
 Row bin_labels(const Histogram& histogram, size_t bin, bool whole_numbers) {
   if (!whole_numbers)
     return {{edge_label(histogram, bin)}, {"to", Ink::kDim}, {edge_label(histogram, bin + 1)}};
+  if (const auto& exact = histogram.exact) {
+    const Cell first = {fmt::format("{}", exact->edge(bin))};
+    if (exact->step == 1) return {first, {}, {}};
+    return {first, {"to", Ink::kDim}, {fmt::format("{}", exact->edge(bin + 1) - 1)}};
+  }
   const double first = histogram.edge(bin);
   const double last = histogram.edge(bin + 1) - 1;
   if (last < first + 0.5) return {{fmt::format("{:.0f}", first)}, {}, {}};

@@ -1,7 +1,7 @@
 #pragma once
 
+#include "document/signature.h"
 #include "report/verdict.h"
-#include "tensor/signature.h"
 
 namespace tenvert {
 

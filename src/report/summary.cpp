@@ -16,19 +16,30 @@ std::string index_text(const Tensor& tensor, size_t position) {
   return format_shape(unravel(position, tensor.shape()));
 }
 
-std::string render_totals(const Summary& summary, const Style& style) {
+struct Totals {
+  size_t tensors = 0;
   size_t elements = 0;
   size_t bytes = 0;
   size_t non_finite = 0;
-  for (const auto& [leaf, statistics, checksum] : summary.tensors) {
-    elements += leaf.tensor.count();
-    bytes += leaf.tensor.nbytes();
-    non_finite += statistics && statistics->nan + statistics->infinite() > 0 ? 1 : 0;
+
+  void add(const Summarized& entry) {
+    ++tensors;
+    elements += entry.leaf.tensor.count();
+    bytes += entry.leaf.tensor.nbytes();
+    non_finite +=
+        entry.statistics && entry.statistics->nan + entry.statistics->infinite() > 0 ? 1 : 0;
   }
-  std::string totals = fmt::format("{}, {}, {}", counted(summary.tensors.size(), "tensor"),
+
+  std::string render(const Style& style) const {
+    std::string text = fmt::format("{}, {}, {}", counted(tensors, "tensor"),
                                    counted(elements, "element"), human_size(bytes));
-  if (non_finite == 0 || summary.tensors.size() == 1) return totals;
-  return totals + ", " + style.paint(Ink::kRed, with_commas(non_finite) + " with NaN or Inf");
+    if (non_finite == 0 || tensors == 1) return text;
+    return text + ", " + style.paint(Ink::kRed, with_commas(non_finite) + " with NaN or Inf");
+  }
+};
+
+bool has_view(const SummaryOptions& options) {
+  return options.histogram || options.image || options.top > 0;
 }
 
 std::string render_fields(const Summary& summary, const Style& style) {
@@ -79,8 +90,6 @@ std::string render_top(const Tensor& tensor, size_t count, const Style& style) {
 void write_details(const Summarized& entry, const SummaryOptions& options, bool alone,
                    const Style& style, const Sink& sink) {
   const Tensor& tensor = entry.leaf.tensor;
-  const bool has_view = options.histogram || options.image || options.top > 0;
-  if (!alone && !has_view && !options.all_values) return;
   const auto section = [&](const std::string& text) {
     if (!text.empty()) sink("\n" + text);
   };
@@ -92,18 +101,23 @@ void write_details(const Summarized& entry, const SummaryOptions& options, bool 
   }
   if (options.top > 0) section(render_top(tensor, options.top, style));
   if (options.image) section(render_image(Picture(tensor, entry.leaf.place), style));
-  if (options.all_values || (!has_view && options.statistics && tensor.count() > 0)) {
-    if (alone || has_view) sink("\n");
+  if (options.all_values || (!has_view(options) && options.statistics && tensor.count() > 0)) {
+    if (alone || has_view(options)) sink("\n");
     write_values(tensor, options.all_values ? Extent::kAll : Extent::kElided, style, sink);
   }
 }
 
 }  // namespace
 
-Summarized summarize(Leaf leaf, const SummaryOptions& options) {
-  Summarized entry = {std::move(leaf)};
-  if (options.statistics) entry.statistics = statistics(entry.leaf.tensor);
-  if (options.checksum) entry.checksum = checksum(entry.leaf.tensor);
+std::optional<Summarized> summarize(const Node& terminal, const std::string& path,
+                                    const SummaryOptions& options) {
+  const auto* const ragged = terminal.get<Ragged>();
+  const Tensor* const tensor = ragged != nullptr ? &ragged->values : terminal.get<Tensor>();
+  if (tensor == nullptr) return std::nullopt;
+  Summarized entry = {{{path, terminal.offset}, *tensor},
+                      ragged != nullptr ? ragged->shape() : tensor->shape()};
+  if (options.statistics) entry.statistics = statistics(*tensor);
+  if (options.checksum) entry.checksum = checksum(*tensor);
   return entry;
 }
 
@@ -112,14 +126,24 @@ void write_summary(const Verdict& verdict, const Summary& summary, const Summary
   constexpr size_t kRowsOnAScreen = 30;
   if (!summary.signatures.empty())
     return sink(render_signatures(verdict, summary.signatures, style));
-  const std::string totals = render_totals(summary, style);
+  Totals totals;
+  std::optional<Summarized> last;
+  const Table table = make_tensor_table(summary.tree, options, style, [&](const Summarized& entry) {
+    totals.add(entry);
+    last = entry;
+  });
   sink(fmt::format("{}  {}, {}\n{}", style.paint(Ink::kBold, display_name(verdict.file)),
-                   verdict.format, totals, render_fields(summary, style)));
-  if (summary.tensors.empty()) return;
-  sink("\n" + render_tensor_table(summary, style));
-  if (summary.tensors.size() > kRowsOnAScreen) sink("\n" + totals + "\n");
-  for (const Summarized& entry : summary.tensors)
-    write_details(entry, options, summary.tensors.size() == 1, style, sink);
+                   verdict.format, totals.render(style), render_fields(summary, style)));
+  if (!last) return;
+  sink("\n");
+  table.write(style, "", sink);
+  if (totals.tensors > kRowsOnAScreen) sink("\n" + totals.render(style) + "\n");
+  if (totals.tensors == 1) return write_details(*last, options, true, style, sink);
+  if (!has_view(options) && !options.all_values) return;
+  for_each_terminal(summary.tree, "", [&](const Node& node, const std::string& path) {
+    const auto entry = summarize(node, path, {.statistics = options.histogram});
+    if (entry) write_details(*entry, options, false, style, sink);
+  });
 }
 
 }  // namespace tenvert

@@ -1,5 +1,6 @@
 #include <fmt/format.h>
 
+#include "base/spool.h"
 #include "encoding/json/writer.h"
 #include "ops/distribution.h"
 #include "report/signatures.h"
@@ -41,7 +42,7 @@ void write_top(JsonWriter& json, const Tensor& tensor, size_t count) {
 void write_histogram(JsonWriter& json, const Histogram& bins) {
   json.key("edges").array([&] {
     for (size_t i = 0; !bins.counts.empty() && i <= bins.counts.size(); ++i)
-      json.number(bins.edge(i));
+      bins.exact ? json.raw(fmt::format("{}", bins.exact->edge(i))) : json.number(bins.edge(i));
   });
   json.key("counts").array([&] {
     for (const size_t count : bins.counts) json.number(count);
@@ -52,7 +53,7 @@ void write_tensor(JsonWriter& json, const Summarized& entry, const SummaryOption
   const Tensor& tensor = entry.leaf.tensor;
   json.key("path").string(entry.leaf.place.path);
   json.key("dtype").string(name_of(tensor.dtype()));
-  json.key("shape").shape(tensor.shape());
+  json.key("shape").shape(entry.shape);
   json.key("count").number(tensor.count());
   json.key("bytes").number(tensor.nbytes());
   write_statistics(json, entry);
@@ -67,15 +68,27 @@ void write_tensor(JsonWriter& json, const Summarized& entry, const SummaryOption
 
 }  // namespace
 
-std::string render_summary_json(const Verdict& verdict, const Summary& summary,
-                                const SummaryOptions& options) {
-  return report_line([&](JsonWriter& json) {
+SharedBytes render_tensors_json(const Node& tree, const SummaryOptions& options) {
+  Spool spool;
+  const Sink sink = spool.sink();
+  JsonWriter json(sink, JsonLayout::kReport);
+  json.array([&] {
+    for_each_terminal(tree, "", [&](const Node& node, const std::string& path) {
+      const auto entry = summarize(node, path, options);
+      if (entry) json.object([&] { write_tensor(json, *entry, options); });
+    });
+  });
+  json.flush();
+  return std::move(spool).finish();
+}
+
+void write_summary_json(const Verdict& verdict, const Summary& summary, Bytes tensors,
+                        const Sink& sink) {
+  JsonWriter json(sink, JsonLayout::kReport);
+  json.object([&] {
     write_verdict_members(json, verdict);
     if (!summary.signatures.empty()) write_signatures_member(json, summary.signatures);
-    json.key("tensors").array([&] {
-      for (const Summarized& entry : summary.tensors)
-        json.object([&] { write_tensor(json, entry, options); });
-    });
+    json.key("tensors").raw(tensors);
     json.key("fields").array([&] {
       for (const auto& field : summary.fields) {
         json.object([&] {
@@ -85,6 +98,8 @@ std::string render_summary_json(const Verdict& verdict, const Summary& summary,
       }
     });
   });
+  json.end_line();
+  json.flush();
 }
 
 }  // namespace tenvert

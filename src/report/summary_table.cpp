@@ -52,7 +52,7 @@ Row tensor_row(const std::string& name, const Summarized& entry, const Style& st
   const Tensor& tensor = entry.leaf.tensor;
   Row row = {{name},
              {std::string(name_of(tensor.dtype()))},
-             {format_shape(tensor.shape())},
+             {format_shape(entry.shape)},
              {human_size(tensor.nbytes())}};
   const auto& statistics = entry.statistics;
   if (statistics && statistics->min && statistics->max && tensor.count() > 1 &&
@@ -70,84 +70,70 @@ Row tensor_row(const std::string& name, const Summarized& entry, const Style& st
   return row;
 }
 
+std::vector<Column> tensor_columns() {
+  constexpr auto kLeft = Column::Align::kLeft;
+  constexpr auto kRight = Column::Align::kRight;
+  return {{"NAME"},           {"DTYPE"},
+          {"SHAPE"},          {"SIZE", kRight, 5},
+          {"MIN", kRight, 1}, {"HISTOGRAM", kLeft, 2},
+          {"MAX", kRight, 1}, {"MEAN", kRight, 3},
+          {"STD", kRight, 4}, {"CRC32"},
+          {"NOTES"}};
+}
+
 // Rows keep their whole paths, since those are what --select takes.
-class TreeRows {
- public:
-  TreeRows(const Summary& summary, const Style& style)
-      : remaining_(summary.tensors), style_(style) {
-    add(summary.tree, "", 0);
+struct TreeRows {
+  const SummaryOptions& options;
+  const Style& style;
+  const std::function<void(const Summarized&)>& visit;
+  Table table{tensor_columns()};
+  std::vector<size_t> depths;
+
+  void add(const Node& node, const std::string& path, size_t depth) {
+    if (const auto entry = summarize(node, path, options)) {
+      visit(*entry);
+      table.add(tensor_row(printable(path), *entry, style));
+      depths.push_back(depth);
+    }
+    const auto* const items = node.items();
+    const auto* const members = node.get<Struct>();
+    const size_t size = items != nullptr ? items->size() : members != nullptr ? members->size() : 0;
+    const bool has_row = size > 1 && !path.empty() && holds_values(node);
+    if (has_row) {
+      table.add({{printable(path), Ink::kBold}, {items != nullptr ? "list" : "struct", Ink::kDim}});
+      depths.push_back(depth);
+    }
+    for (size_t i = 0; i < size; ++i) {
+      add(items != nullptr ? (*items)[i] : (*members)[i].node,
+          items != nullptr ? item_path(path, i) : member_path(path, (*members)[i].name),
+          depth + (has_row ? 1 : 0));
+    }
   }
 
-  std::vector<Row> rows() && {
-    std::vector<Row> rows(branches_.size());
-    // From the bottom up, so that each row knows which guides go on below it.
+  // From the bottom up, so that each row knows which guides go on below it.
+  void draw_guides() {
     std::vector<bool> continues;
-    for (size_t i = branches_.size(); i-- > 0;) {
-      const size_t depth = branches_[i].depth;
+    for (size_t row = depths.size(); row-- > 0;) {
+      const size_t depth = depths[row];
       continues.resize(depth + 1);
       std::string guides;
       for (size_t level = 1; level < depth; ++level)
-        guides += continues[level] ? style_.pick("│ ", "| ") : "  ";
-      if (depth > 0) guides += continues[depth] ? style_.pick("├ ", "+ ") : style_.pick("└ ", "` ");
+        guides += continues[level] ? style.pick("│ ", "| ") : "  ";
+      if (depth > 0) guides += continues[depth] ? style.pick("├ ", "+ ") : style.pick("└ ", "` ");
       continues[depth] = true;
-      rows[i] = std::move(branches_[i].row);
-      rows[i][0].text.insert(0, guides);
+      table.prepend(row, guides);
     }
-    return rows;
   }
-
- private:
-  struct Branch {
-    size_t depth;
-    Row row;
-  };
-
-  void add(const Node& node, const std::string& path, size_t depth) {
-    if (node.is<Tensor>() && !remaining_.empty() && remaining_[0].leaf.place.path == path) {
-      branches_.push_back({depth, tensor_row(printable(path), remaining_[0], style_)});
-      remaining_ = remaining_.subspan(1);
-    }
-    const auto* const list = node.get<List>();
-    const auto* const members = node.get<Struct>();
-    const size_t size = list != nullptr      ? list->items.size()
-                        : members != nullptr ? members->size()
-                                             : 0;
-    const bool has_row = size > 1 && !path.empty();
-    if (has_row)
-      branches_.push_back(
-          {depth,
-           {{printable(path), Ink::kBold}, {list != nullptr ? "list" : "struct", Ink::kDim}}});
-    const size_t before = branches_.size();
-    for (size_t i = 0; i < size; ++i) {
-      add(list != nullptr ? list->items[i] : (*members)[i].node,
-          list != nullptr ? item_path(path, i) : member_path(path, (*members)[i].name),
-          depth + (has_row ? 1 : 0));
-    }
-    if (has_row && branches_.size() == before) branches_.pop_back();
-  }
-
-  std::span<const Summarized> remaining_;
-  const Style& style_;
-  std::vector<Branch> branches_;
 };
 
 }  // namespace
 
-std::string render_tensor_table(const Summary& summary, const Style& style) {
-  constexpr auto kLeft = Column::Align::kLeft;
-  constexpr auto kRight = Column::Align::kRight;
-  return render_table({{"NAME"},
-                       {"DTYPE"},
-                       {"SHAPE"},
-                       {"SIZE", kRight, 5},
-                       {"MIN", kRight, 1},
-                       {"HISTOGRAM", kLeft, 2},
-                       {"MAX", kRight, 1},
-                       {"MEAN", kRight, 3},
-                       {"STD", kRight, 4},
-                       {"CRC32"},
-                       {"NOTES"}},
-                      TreeRows(summary, style).rows(), style);
+Table make_tensor_table(const Node& tree, const SummaryOptions& options, const Style& style,
+                        const std::function<void(const Summarized&)>& visit) {
+  TreeRows rows = {options, style, visit};
+  rows.add(tree, "", 0);
+  rows.draw_guides();
+  return std::move(rows.table);
 }
 
 }  // namespace tenvert

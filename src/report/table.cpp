@@ -11,14 +11,35 @@ constexpr size_t kGap = 2;
 constexpr size_t kComfortableWidth = 36;
 constexpr size_t kLeastWidth = 16;
 
+Row unpack(std::string_view packed) {
+  Row row;
+  while (!packed.empty()) {
+    const size_t end = packed.find('\n');
+    row.push_back({std::string(packed.substr(1, end - 1)), static_cast<Ink>(packed[0] - 'a')});
+    packed.remove_prefix(end + 1);
+  }
+  return row;
+}
+
+}  // namespace
+
+void Table::add(const Row& row) {
+  std::string packed;
+  for (const Cell& cell : row) {
+    packed.append(1, static_cast<char>('a' + static_cast<int>(cell.ink))).append(cell.text) += '\n';
+  }
+  packed.shrink_to_fit();
+  rows_.push_back(std::move(packed));
+}
+
 // 0 for a column that is left out.
-std::vector<size_t> choose_widths(const std::vector<Column>& columns, const std::vector<Row>& rows,
-                                  size_t limit) {
-  std::vector<size_t> widths(columns.size());
-  for (const Row& row : rows) {
+std::vector<size_t> Table::choose_widths(size_t limit) const {
+  std::vector<size_t> widths(columns_.size());
+  for (const std::string& packed : rows_) {
+    const Row row = unpack(packed);
     for (size_t i = 0; i < row.size(); ++i) {
       if (!row[i].text.empty())
-        widths[i] = std::max({widths[i], display_width(row[i].text), columns[i].heading.size()});
+        widths[i] = std::max({widths[i], display_width(row[i].text), columns_[i].heading.size()});
     }
   }
   const auto total = [&] {
@@ -29,15 +50,15 @@ std::vector<size_t> choose_widths(const std::vector<Column>& columns, const std:
   const std::vector<size_t> whole = widths;
   widths.front() = std::min(whole.front(), kComfortableWidth);
   widths.back() = std::min(whole.back(), kLeastWidth);
-  for (int rank = std::ranges::max(columns, {}, &Column::dispensable).dispensable;
+  for (int rank = std::ranges::max(columns_, {}, &Column::dispensable).dispensable;
        rank > 0 && total() > limit; --rank) {
-    for (size_t i = 0; i < columns.size(); ++i) {
-      if (columns[i].dispensable == rank) widths[i] = 0;
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      if (columns_[i].dispensable == rank) widths[i] = 0;
     }
   }
   // One wide column should not cost the narrow ones that went before it.
-  for (size_t i = 0; i < columns.size(); ++i) {
-    if (widths[i] == 0 && columns[i].dispensable > 1 && total() + kGap + whole[i] <= limit)
+  for (size_t i = 0; i < columns_.size(); ++i) {
+    if (widths[i] == 0 && columns_[i].dispensable > 1 && total() + kGap + whole[i] <= limit)
       widths[i] = whole[i];
   }
   widths.front() = std::min(whole.front(), kLeastWidth);
@@ -47,11 +68,8 @@ std::vector<size_t> choose_widths(const std::vector<Column>& columns, const std:
   return widths;
 }
 
-}  // namespace
-
-std::string render_table(const std::vector<Column>& columns, const std::vector<Row>& rows,
-                         const Style& style, std::string_view indent) {
-  const std::vector<size_t> widths = choose_widths(columns, rows, style.width - indent.size());
+void Table::write(const Style& style, std::string_view indent, const Sink& sink) const {
+  const std::vector<size_t> widths = choose_widths(style.width - indent.size());
   std::string table;
   const auto render_row = [&](const Row& row) {
     table += indent;
@@ -61,20 +79,29 @@ std::string render_table(const std::vector<Column>& columns, const std::vector<R
       const std::string text =
           shortened(row[i].text, widths[i], style, i == 0 ? Keep::kEnd : Keep::kStart);
       const size_t padding = widths[i] - std::min(widths[i], display_width(text));
-      const bool right = columns[i].align == Column::Align::kRight;
+      const bool right = columns_[i].align == Column::Align::kRight;
       spaces += right ? padding : 0;
       if (!text.empty())
         table.append(std::exchange(spaces, 0), ' ').append(style.paint(row[i].ink, text));
       spaces += kGap + (right ? 0 : padding);
     }
     table += '\n';
+    if (table.size() > size_t{64} << 10) sink(std::exchange(table, ""));
   };
   Row headings;
-  for (const Column& column : columns) headings.push_back({std::string(column.heading), Ink::kDim});
-  if (std::ranges::any_of(columns, [](const Column& column) { return !column.heading.empty(); }))
+  for (const Column& column : columns_)
+    headings.push_back({std::string(column.heading), Ink::kDim});
+  if (std::ranges::any_of(columns_, [](const Column& column) { return !column.heading.empty(); }))
     render_row(headings);
-  std::ranges::for_each(rows, render_row);
-  return table;
+  for (const std::string& packed : rows_) render_row(unpack(packed));
+  sink(table);
+}
+
+std::string render_table(const std::vector<Column>& columns, const std::vector<Row>& rows,
+                         const Style& style, std::string_view indent) {
+  Table table(columns);
+  for (const Row& row : rows) table.add(row);
+  return emit_to_string([&](const Sink& sink) { table.write(style, indent, sink); });
 }
 
 }  // namespace tenvert

@@ -1,7 +1,9 @@
 #pragma once
 
+#include <deque>
 #include <vector>
 
+#include "base/sink.h"
 #include "report/style.h"
 
 namespace tenvert {
@@ -24,6 +26,24 @@ using Row = std::vector<Cell>;
 
 // Aligned columns within the style's width. Empty columns are left out, and the texts of the
 // first and the last are shortened if need be.
+class Table {
+ public:
+  explicit Table(std::vector<Column> columns) : columns_(std::move(columns)) {}
+
+  size_t size() const { return rows_.size(); }
+  void add(const Row& row);
+  // Puts text before the first cell of a row.
+  void prepend(size_t row, std::string_view text) { rows_.at(row).insert(1, text); }
+  void write(const Style& style, std::string_view indent, const Sink& sink) const;
+
+ private:
+  std::vector<size_t> choose_widths(size_t limit) const;
+
+  std::vector<Column> columns_;
+  // Each cell is a byte for its ink, its text, and a newline.
+  std::deque<std::string> rows_;
+};
+
 std::string render_table(const std::vector<Column>& columns, const std::vector<Row>& rows,
                          const Style& style, std::string_view indent = "");
 

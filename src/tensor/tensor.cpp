@@ -4,6 +4,8 @@
 #include <stdexcept>
 #include <utility>
 
+#include "base/spool.h"
+
 namespace tenvert {
 namespace {
 
@@ -14,12 +16,19 @@ void require_size(const TensorType& type, size_t size) {
 }  // namespace
 
 Tensor::Tensor(TensorType type, SharedBytes content)
-    : type_(std::move(type)), content_(std::move(content)) {
-  require_size(type_, content_.view.size());
+    : Tensor(State{std::move(type), std::move(content), nullptr}) {
+  require_size(state_->type, state_->content.view.size());
 }
 
-Tensor::Tensor(TensorType type, Producer producer)
-    : type_(std::move(type)), producer_(std::make_shared<const Producer>(std::move(producer))) {}
+Tensor::Tensor(TensorType type, Producer producer) {
+  const auto kept = std::make_shared<const Producer>(std::move(producer));
+  state_ = std::make_shared<const State>(State{std::move(type), {{}, kept}, kept.get()});
+}
+
+Tensor Tensor::of_bytes(SharedBytes bytes) {
+  TensorType type = TensorType::vector(DType::kUint8, bytes.view.size());
+  return {std::move(type), std::move(bytes)};
+}
 
 Tensor Tensor::of_text(TensorType type, std::vector<std::string_view> elements,
                        std::shared_ptr<const void> owner) {
@@ -37,7 +46,7 @@ Tensor Tensor::of_text(TensorType type, std::vector<std::string> elements) {
 
 size_t Tensor::nbytes() const {
   const unsigned bits = info(dtype()).bits;
-  if (bits >= 8) return type_.storage_size();
+  if (bits >= 8) return state_->type.storage_size();
   if (bits > 0) return Chunks{count(), 8 / bits}.count();
   size_t total = 0;
   for_each_text([&](std::string_view text) { total += text.size(); });
@@ -46,9 +55,9 @@ size_t Tensor::nbytes() const {
 
 Bytes Tensor::read(size_t first, size_t count, Buffer& scratch) const {
   const size_t size = item_size(dtype());
-  const auto address = reinterpret_cast<uintptr_t>(content_.view.data());
-  if (!producer_ && (address & (std::min<size_t>(size, 8) - 1)) == 0) {
-    return content_.view.substr(first * size, count * size);
+  const auto address = reinterpret_cast<uintptr_t>(state_->content.view.data());
+  if (in_memory() && (address & (std::min<size_t>(size, 8) - 1)) == 0) {
+    return state_->content.view.substr(first * size, count * size);
   }
   char* const out = scratch.reserve(count * size);
   copy_to(first, count, out);
@@ -57,24 +66,24 @@ Bytes Tensor::read(size_t first, size_t count, Buffer& scratch) const {
 
 void Tensor::copy_to(size_t first, size_t count, char* out) const {
   if (count == 0) return;
-  if (producer_) return (*producer_)(first, count, out);
+  if (!in_memory()) return (*state_->producer)(first, count, out);
   const size_t size = item_size(dtype());
-  content_.view.copy(out, count * size, first * size);
+  state_->content.view.copy(out, count * size, first * size);
 }
 
 std::optional<Bytes> Tensor::in_memory() const {
-  return producer_ ? std::nullopt : std::optional(content_.view);
+  return state_->producer != nullptr ? std::nullopt : std::optional(state_->content.view);
 }
 
 void Tensor::write_to(const Sink& sink) const {
   const Chunks pieces = {count(), chunks().size * 4};
-  if (!producer_ && pieces.count() < 256) return sink(content_.view);
+  if (in_memory() && pieces.count() < 256) return sink(state_->content.view);
   const size_t size = item_size(dtype());
   parallel_write(
       pieces.count(),
       [&](size_t piece, Scratch& scratch) {
-        if (producer_) return read(pieces.first(piece), pieces.length(piece), scratch.input);
-        return content_.view.substr(pieces.first(piece) * size, pieces.length(piece) * size);
+        if (!in_memory()) return read(pieces.first(piece), pieces.length(piece), scratch.input);
+        return state_->content.view.substr(pieces.first(piece) * size, pieces.length(piece) * size);
       },
       sink);
 }
@@ -87,13 +96,11 @@ void Tensor::for_each_text(const std::function<void(std::string_view)>& visit) c
 }
 
 Tensor Tensor::viewed_as(TensorType type) const {
-  require_size(type, type_.storage_size());
+  require_size(type, state_->type.storage_size());
   const size_t old_size = item_size(dtype());
   const size_t new_size = item_size(type.dtype());
-  if (!producer_ || old_size == new_size) {
-    Tensor view = *this;
-    view.type_ = std::move(type);
-    return view;
+  if (in_memory() || old_size == new_size) {
+    return Tensor(State{std::move(type), state_->content, state_->producer});
   }
   return {std::move(type), [base = *this, old_size, new_size](size_t first, size_t n, char* out) {
             const size_t begin = first * new_size / old_size;
@@ -104,17 +111,11 @@ Tensor Tensor::viewed_as(TensorType type) const {
           }};
 }
 
-Tensor Tensor::materialized() const {
-  if (!producer_) return *this;
-  // The producer stays alive too, since text elements point into what it owns.
-  const auto kept = std::make_shared<std::pair<Buffer, Tensor>>(Buffer(), *this);
-  char* const out = kept->first.reserve(type_.storage_size());
-  const Chunks pieces = chunks();
-  parallel_for(pieces.count(), [&](size_t piece, Scratch&) {
-    const size_t first = pieces.first(piece);
-    copy_to(first, pieces.length(piece), out + first * item_size(dtype()));
-  });
-  return {type_, SharedBytes{{out, type_.storage_size()}, kept}};
+SharedBytes Tensor::storage() const {
+  if (in_memory()) return state_->content;
+  Spool spool;
+  write_to(spool.sink());
+  return std::move(spool).finish();
 }
 
 bool identical(const Tensor& a, const Tensor& b) {

@@ -30,12 +30,13 @@ class Tensor {
   static Tensor of_text(TensorType type, std::vector<std::string_view> elements,
                         std::shared_ptr<const void> owner);
   static Tensor of_text(TensorType type, std::vector<std::string> elements);
+  static Tensor of_bytes(SharedBytes bytes);
 
-  const TensorType& type() const { return type_; }
-  DType dtype() const { return type_.dtype(); }
-  const Shape& shape() const { return type_.shape(); }
-  size_t ndim() const { return type_.ndim(); }
-  size_t count() const { return type_.count(); }
+  const TensorType& type() const { return state_->type; }
+  DType dtype() const { return type().dtype(); }
+  const Shape& shape() const { return type().shape(); }
+  size_t ndim() const { return type().ndim(); }
+  size_t count() const { return type().count(); }
   // The size of the values: packed if under 8 bits, and the text itself for strings.
   size_t nbytes() const;
 
@@ -57,12 +58,19 @@ class Tensor {
 
   // The same bytes under another type of the same storage size.
   Tensor viewed_as(TensorType type) const;
-  Tensor materialized() const;
+  // The storage of numbers, all in one place: where it lies already, or else in a spool.
+  SharedBytes storage() const;
 
  private:
-  TensorType type_;
-  SharedBytes content_;
-  std::shared_ptr<const Producer> producer_;
+  struct State {
+    TensorType type;
+    SharedBytes content;       // a computed tensor has only an owner
+    const Producer* producer;  // which keeps this alive
+  };
+
+  explicit Tensor(State state) : state_(std::make_shared<const State>(std::move(state))) {}
+
+  std::shared_ptr<const State> state_;
 };
 
 // The first position at which `matches` holds for an element of C++ type T.

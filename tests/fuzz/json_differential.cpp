@@ -46,7 +46,7 @@ void compare_with_nlohmann(Bytes text, size_t cut_spacing) {
   Findings findings;
   JsonTree::Parsed parsed = {};
   findings.attempt([&] { parsed = tree.parse(0, text.size()); });
-  tree.check_unread_runs(findings);
+  tree.check_unread(findings);
   if (findings.has_errors() && findings.all()[0].rule == Rule::kLimit) return;
   if (is_json != (!findings.has_errors() && trim(text.substr(parsed.end)).empty())) {
     throw std::logic_error(is_json ? "JSON was refused" : "bad JSON was taken");

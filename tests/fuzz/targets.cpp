@@ -5,13 +5,13 @@
 #include <stdexcept>
 
 #include "base/failure.h"
+#include "checks/expect.h"
+#include "checks/signature_check.h"
 #include "formats/read.h"
 #include "formats/schema.h"
 #include "formats/table.h"
 #include "formats/write.h"
 #include "ops/compare.h"
-#include "ops/expect.h"
-#include "ops/signature_check.h"
 #include "ops/slice.h"
 #include "report/differences.h"
 #include "report/summary.h"

@@ -137,7 +137,8 @@ def test_orjson(dtype):
 def test_buf(dtype, tmp_path):
     def buf(data, source, target):
         return subprocess.run(
-            ["buf", "convert", ROOT / "proto/vertex.proto", "--type=tenvert.pb.vertex.Tensor",
+            ["buf", "convert", ROOT / "src/formats/vertex/vertex.proto",
+             "--type=tenvert.pb.vertex.Tensor",
              f"--from=-#format={source}", f"--to=-#format={target}"],
             input=data, capture_output=True, check=True, cwd=ROOT / "proto").stdout
 

@@ -4,12 +4,14 @@ import re
 import sys
 from pathlib import Path, PurePath
 
-LAYERS = ["base", "findings", "tensor", "encoding", "formats", "ops", "report", "cli"]
-BLIND_TO_FORMATS = {"ops", "report"}
+LAYERS = ["base", "findings", "tensor", "document", "containers", "encoding", "formats", "ops",
+          "checks", "pipeline", "report", "cli"]
+BLIND_TO_FORMATS = {"ops", "checks", "report"}
 
 
 def family(path: PurePath) -> str | None:
-    return path.parts[1] if path.parts[0] == "formats" and len(path.parts) > 2 else None
+    is_in_folder = path.parts[0] == "formats" and len(path.parts) > 2
+    return path.parts[1] if is_in_folder and path.parts[1] != "common" else None
 
 
 def fault(source: PurePath, target: PurePath) -> str | None:
@@ -22,8 +24,8 @@ def fault(source: PurePath, target: PurePath) -> str | None:
         return f"{layer} lies below {used}"
     if used == "formats" and layer in BLIND_TO_FORMATS:
         return f"{layer} may see no format"
-    if family(source) and family(target) not in (None, family(source)):
-        return "no family of formats may include another"
+    if family(target) not in (None, family(source)) and source != PurePath("formats/table.cpp"):
+        return "only the table may see a family of formats"
     return None
 
 

@@ -1,4 +1,4 @@
-"""Vertex AI's messages for Python's protobuf, built from the field table and not from proto/."""
+"""Vertex AI's messages for Python's protobuf, built from the field table, not our .proto."""
 
 from typing import Any
 

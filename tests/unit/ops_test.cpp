@@ -2,12 +2,12 @@
 #include <cmath>
 
 #include "base/failure.h"
+#include "checks/expect.h"
+#include "checks/signature_check.h"
 #include "ops/cast.h"
 #include "ops/compare.h"
 #include "ops/distribution.h"
-#include "ops/expect.h"
 #include "ops/select.h"
-#include "ops/signature_check.h"
 #include "support/helpers.h"
 
 namespace tenvert::test {

@@ -54,6 +54,11 @@ inline constexpr Dialect kProtoJsonDialect = {true, false, true};
 inline constexpr Dialect kServerDialect = {false, true, false};
 inline constexpr Dialect kPlainDialect = {false, false, true};
 
+// Names the element at a position, for a finding.
+using ElementPath = std::function<std::string(size_t position)>;
+// "x[1, 0]". It refers to both arguments.
+ElementPath indexed_path(const std::string& path, const TensorType& type);
+
 class CellDecoder {
  public:
   CellDecoder(const JsonTree& tree, Dialect dialect, Findings& findings)
@@ -65,13 +70,13 @@ class CellDecoder {
                    const std::string& path, char* out) const;
   // Any dtype. `inferred`: nobody chose it, so rounding an integer is worth a warning.
   std::optional<Tensor> decode(std::span<const JsonValue> cells, const TensorType& type,
-                               const std::string& path, bool inferred = false) const;
+                               const ElementPath& path_of, bool inferred = false) const;
 
  private:
-  bool decode_numbers(std::span<const JsonValue> cells, const TensorType& type,
-                      const std::string& path, bool inferred, char* out) const;
+  bool decode_numbers(std::span<const JsonValue> cells, DType dtype, const ElementPath& path_of,
+                      bool inferred, char* out) const;
   std::optional<Tensor> decode_text(std::span<const JsonValue> cells, const TensorType& type,
-                                    const std::string& path) const;
+                                    const ElementPath& path_of) const;
 
   Bytes file_;
   Dialect dialect_;

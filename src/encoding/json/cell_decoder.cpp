@@ -5,18 +5,13 @@
 #include "base/text.h"
 #include "encoding/json/block.h"
 #include "encoding/json/number_reader.h"
+#include "tensor/text_builder.h"
 
 namespace tenvert {
 namespace {
 
 constexpr std::string_view kNullHelp =
     "some JSON writers print NaN and Infinity as null; write the value itself";
-
-Place place_of(const JsonValue& token, size_t index, const TensorType& type,
-               const std::string& path) {
-  return {type.ndim() == 0 ? path : path + format_shape(unravel(index, type.shape())),
-          token.offset()};
-}
 
 Finding describe_remark(Remark remark, const std::string& token, DType dtype, bool inferred) {
   const auto make = [](Rule rule, Severity severity, std::string message, std::string_view help) {
@@ -67,13 +62,20 @@ Finding describe_remark(Remark remark, const std::string& token, DType dtype, bo
 
 }  // namespace
 
-bool CellDecoder::decode_numbers(std::span<const JsonValue> cells, const TensorType& type,
-                                 const std::string& path, bool inferred, char* out) const {
+ElementPath indexed_path(const std::string& path, const TensorType& type) {
+  return [&](size_t position) {
+    return type.ndim() == 0 ? path : path + format_shape(unravel(position, type.shape()));
+  };
+}
+
+bool CellDecoder::decode_numbers(std::span<const JsonValue> cells, DType dtype,
+                                 const ElementPath& path_of, bool inferred, char* out) const {
   Remarks remarks;
   try {
-    remarks = read_numbers(cells, type.dtype(), dialect_.quoted_numbers, file_, out);
+    remarks = read_numbers(cells, dtype, dialect_.quoted_numbers, file_, out);
   } catch (Refusal& refusal) {
-    refusal.finding.place.path = path;
+    const std::string first = path_of(0);
+    refusal.finding.place.path = first.substr(0, first.rfind('['));
     throw;
   }
   bool sound = true;
@@ -85,8 +87,8 @@ bool CellDecoder::decode_numbers(std::span<const JsonValue> cells, const TensorT
         (remark == Remark::kRoundedInteger && !inferred)) {
       continue;
     }
-    Finding finding = describe_remark(remark, token.describe(), type.dtype(), inferred);
-    finding.place = place_of(token, seen.first, type, path);
+    Finding finding = describe_remark(remark, token.describe(), dtype, inferred);
+    finding.place = {path_of(seen.first), token.offset()};
     finding.count = seen.count;
     sound = sound && finding.severity != Severity::kError;
     findings_.add(std::move(finding));
@@ -96,14 +98,15 @@ bool CellDecoder::decode_numbers(std::span<const JsonValue> cells, const TensorT
 
 bool CellDecoder::decode_into(std::span<const JsonValue> cells, const TensorType& type,
                               const std::string& path, char* out) const {
-  return decode_numbers(cells, type, path, false, out);
+  return decode_numbers(cells, type.dtype(), indexed_path(path, type), false, out);
 }
 
 std::optional<Tensor> CellDecoder::decode(std::span<const JsonValue> cells, const TensorType& type,
-                                          const std::string& path, bool inferred) const {
-  if (is_text(type.dtype())) return decode_text(cells, type, path);
+                                          const ElementPath& path_of, bool inferred) const {
+  if (is_text(type.dtype())) return decode_text(cells, type, path_of);
   Buffer buffer;
-  if (!decode_numbers(cells, type, path, inferred, buffer.reserve(type.storage_size()))) {
+  if (!decode_numbers(cells, type.dtype(), path_of, inferred,
+                      buffer.reserve(type.storage_size()))) {
     return std::nullopt;
   }
   return Tensor(type, std::move(buffer).share(type.storage_size()));
@@ -111,30 +114,20 @@ std::optional<Tensor> CellDecoder::decode(std::span<const JsonValue> cells, cons
 
 std::optional<Tensor> CellDecoder::decode_text(std::span<const JsonValue> cells,
                                                const TensorType& type,
-                                               const std::string& path) const {
-  std::string joined;
-  std::vector<size_t> ends;
-  ends.reserve(cells.size());
+                                               const ElementPath& path_of) const {
+  TextBuilder<InMemory> text;
   for (const JsonValue& cell : cells) {
     if (const JsonValue* const encoded = base64_member(cell)) {
-      joined += decode_base64(*encoded, path);
+      text.add(decode_base64(*encoded, path_of(text.count())));
     } else if (cell.is_string()) {
-      joined += cell.text();
+      text.add(cell.text());
     } else {
-      findings_.error(Rule::kValueType, place_of(cell, ends.size(), type, path),
+      findings_.error(Rule::kValueType, {path_of(text.count()), cell.offset()},
                       "expected a string, found " + (cell.is_run() ? "numbers" : cell.describe()));
       return std::nullopt;
     }
-    ends.push_back(joined.size());
   }
-  const SharedBytes text = SharedBytes::own(std::move(joined));
-  std::vector<std::string_view> elements;
-  elements.reserve(ends.size());
-  for (size_t begin = 0; const size_t end : ends) {
-    elements.push_back(text.view.substr(begin, end - begin));
-    begin = end;
-  }
-  return Tensor::of_text(type, std::move(elements), text.owner);
+  return std::move(text).finish(type);
 }
 
 std::string decode_base64(const JsonValue& text, const std::string& path) {

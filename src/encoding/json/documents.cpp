@@ -34,93 +34,92 @@ bool next_line_is_document(JsonTree& tree, Bytes text, size_t first) {
   return stop != second && trim(text.substr(stop, end - stop)).empty();
 }
 
-class DocumentParser {
- public:
-  DocumentParser(JsonTree& tree, size_t end, Findings& findings)
-      : tree_(tree), text_(tree.text().substr(0, end)), findings_(findings) {}
-
-  JsonDocuments parse(size_t at, bool (*has_payload)(const JsonValue&)) {
-    const bool events = starts_with_event(text_.substr(at));
-    result_.lines = one_a_line_ = events;
-    for (size_t index = 0; (at = text_.find_first_not_of(kSpace, at)) != Bytes::npos;) {
-      if (events && is_event_framing(text_.substr(at, line_end(text_, at) - at))) {
-        at = line_end(text_, at);
-        continue;
-      }
-      if (events && text_.substr(at).starts_with(kDataPrefix)) at += kDataPrefix.size();
-      // Files that were joined with cat keep their byte order marks.
-      if (const size_t mark = bom_length(text_.substr(at)); mark > 0) {
-        at += mark;
-        after_mark_ = at;
-        continue;
-      }
-      if (!parse_one(at, index++)) break;
-      if (index == 1 && has_payload != nullptr && !result_.entries.empty() &&
-          has_payload(result_.entries[0].value)) {
-        break;
-      }
-    }
-    return std::move(result_);
-  }
-
- private:
-  // Moves `at` past the value, and returns whether more can be read.
-  bool parse_one(size_t& at, size_t index) {
-    const size_t start = at;
-    // Found only when needed, since a file is often one very long line.
-    const auto end_of_line = [&] {
-      return start < line_end_ ? line_end_ : line_end_ = line_end(text_, start);
-    };
-    if (index > 0 && !result_.lines && !starts_value(start)) {
-      findings_.add(explain_syntax(text_, start, Expected::kEnd));
-      return false;
-    }
-    result_.lines = result_.lines || index > 0;
-    try {
-      const auto [value, end] = tree_.parse(start, one_a_line_ ? end_of_line() : text_.size());
-      result_.entries.push_back({index, value});
-      result_.end = at = end;
-      if (text_.find_first_not_of(kSpace, end) == Bytes::npos) return false;
-      if (index == 0 && end <= end_of_line()) one_a_line_ = true;
-      // Two values in a line are documents only if the first is closed, as in {...}{...}.
-      const size_t next = text_.find_first_not_of(" \r\t", at);
-      if (next < end_of_line() && text_[next] != '{' && (index > 0 || !value.is_object())) {
-        at = next;
-        throw Refusal(explain_syntax(text_, next, Expected::kEnd));
-      }
-      return true;
-    } catch (const Refusal& refusal) {
-      if (index == 0 && !one_a_line_ && next_line_is_document(tree_, text_, start)) {
-        result_.lines = one_a_line_ = true;
-        return parse_one(at, index);
-      }
-      findings_.add(refusal.finding);
-      at = end_of_line();
-      return result_.lines && one_a_line_;
-    }
-  }
-
-  bool starts_value(size_t at) const {
-    const char c = text_[at];
-    return c == '{' || ((text_[at - 1] == '\n' || at == after_mark_) &&
-                        (c == '[' || c == '"' || c == '-' || is_digit(c) ||
-                         result_.entries[0].value.is_scalar()));
-  }
-
-  JsonTree& tree_;
-  const Bytes text_;
-  Findings& findings_;
-  JsonDocuments result_;
-  bool one_a_line_ = false;
-  size_t line_end_ = 0;
-  size_t after_mark_ = 0;
-};
-
 }  // namespace
 
-JsonDocuments parse_documents(JsonTree& tree, size_t begin, size_t end, Findings& findings,
-                              bool (*has_payload)(const JsonValue&)) {
-  return DocumentParser(tree, end, findings).parse(begin, has_payload);
+JsonDocuments::JsonDocuments(Bytes text)
+    : text_(text),
+      events_(starts_with_event(text.substr(bom_length(text)))),
+      several_(events_),
+      one_a_line_(events_) {}
+
+JsonDocuments JsonDocuments::of_lines(Bytes text, size_t begin, size_t end) {
+  JsonDocuments lines(Bytes{});
+  lines.text_ = text.substr(0, end);
+  lines.at_ = begin;
+  lines.several_ = lines.one_a_line_ = true;
+  return lines;
+}
+
+std::optional<JsonDocuments::Entry> JsonDocuments::next(JsonTree& tree, Findings& findings) {
+  if (const auto stray = std::exchange(stray_text_, std::nullopt)) {
+    findings.add(explain_syntax(text_, *stray, Expected::kEnd));
+    at_ = several_ && one_a_line_ ? end_of_line(*stray) : text_.size();
+  }
+  while ((at_ = std::min(text_.find_first_not_of(kSpace, at_), text_.size())) < text_.size()) {
+    if (events_ && is_event_framing(text_.substr(at_, end_of_line(at_) - at_))) {
+      at_ = end_of_line(at_);
+      continue;
+    }
+    if (events_ && text_.substr(at_).starts_with(kDataPrefix)) at_ += kDataPrefix.size();
+    // Files that were joined with cat keep their byte order marks.
+    if (const size_t mark = bom_length(text_.substr(at_)); mark > 0) {
+      at_ += mark;
+    } else if (count_ > 0 && !several_ && !starts_value(at_)) {
+      findings.add(explain_syntax(text_, at_, Expected::kEnd));
+      at_ = text_.size();
+    } else if (auto entry = parse_one(tree, count_++, findings)) {
+      return entry;
+    }
+  }
+  return std::nullopt;
+}
+
+bool JsonDocuments::has_several() const {
+  if (several_ || stray_text_) return several_;
+  size_t at = text_.find_first_not_of(kSpace, at_);
+  if (at != Bytes::npos) at = text_.find_first_not_of(kSpace, at + bom_length(text_.substr(at)));
+  return at != Bytes::npos && starts_value(at);
+}
+
+std::optional<JsonDocuments::Entry> JsonDocuments::parse_one(JsonTree& tree, size_t index,
+                                                             Findings& findings) {
+  const size_t start = at_;
+  several_ = several_ || index > 0;
+  try {
+    const auto [value, end] = tree.parse(start, one_a_line_ ? end_of_line(start) : text_.size());
+    at_ = end;
+    if (index == 0) first_is_scalar_ = value.is_scalar();
+    if (text_.find_first_not_of(kSpace, end) != Bytes::npos) {
+      if (index == 0 && end <= end_of_line(start)) one_a_line_ = true;
+      // Two values in a line are documents only if the first is closed, as in {...}{...}.
+      const size_t next = text_.find_first_not_of(" \r\t", end);
+      if (next < end_of_line(start) && text_[next] != '{' && (several_ || !value.is_object())) {
+        stray_text_ = next;
+      }
+    }
+    return Entry{index, value, end};
+  } catch (const Refusal& refusal) {
+    if (index == 0 && !one_a_line_ && next_line_is_document(tree, text_, start)) {
+      several_ = one_a_line_ = true;
+      return parse_one(tree, index, findings);
+    }
+    findings.add(refusal.finding);
+    at_ = several_ && one_a_line_ ? end_of_line(start) : text_.size();
+    return std::nullopt;
+  }
+}
+
+bool JsonDocuments::starts_value(size_t at) const {
+  const char c = text_[at];
+  const bool starts_line =
+      text_[at - 1] == '\n' || (at >= 3 && bom_length(text_.substr(at - 3)) > 0);
+  return c == '{' ||
+         (starts_line && (c == '[' || c == '"' || c == '-' || is_digit(c) || first_is_scalar_));
+}
+
+// Found only when needed, and once, since a file is often one very long line.
+size_t JsonDocuments::end_of_line(size_t start) {
+  return start < line_end_ ? line_end_ : line_end_ = line_end(text_, start);
 }
 
 bool starts_with_event(Bytes text) {

@@ -34,18 +34,36 @@ Node NodeReader::read(const JsonValue& value, const std::string& path) {
     Block block = flatten(tree_, value, QuotedRuns::kAreStrings, cells);
     if (!is_tensor(block.kinds, path)) {
       const JsonValue array = tree_.expand(value);
-      const bool as_columns = !keep_lists_ && !block.irregular && block.shape.size() == 2 &&
-                              is_table(array.items(), tree_);
+      const bool as_columns = !irregulars_.mixed_as_lists && !block.irregular &&
+                              block.shape.size() == 2 && is_table(array.items(), tree_);
       node = as_columns ? read_rows(array, path, path) : read_list(array, path);
-    } else if (!block.irregular) {
-      node = make_tensor(cells, std::move(block.shape), block.kinds, {path, value.offset()});
+    } else if (block.irregular) {
+      node = read_ragged(value, ragged_finding(*block.irregular, path), path);
     } else {
-      Finding ragged = ragged_finding(*block.irregular, path);
-      if (!keep_lists_) throw Refusal(std::move(ragged));
-      findings_.warn(Rule::kRagged, ragged.place, ragged.message, "the rows are written as a list");
-      node = read_list(value, path);
+      const auto [dtype, inferred] = choose_dtype(block.kinds, path);
+      const TensorType type(dtype, std::move(block.shape), {path, value.offset()});
+      const CellDecoder decoder(tree_, dialect_, findings_);
+      if (auto tensor = decoder.decode(cells, type, indexed_path(path, type), inferred)) {
+        node.value = std::move(*tensor);
+      }
     }
   });
+  return node;
+}
+
+Node NodeReader::read_ragged(const JsonValue& array, const Finding& ragged,
+                             const std::string& path) {
+  using enum Irregulars::Raggedness;
+  if (irregulars_.ragged == kList) {
+    findings_.warn(Rule::kRagged, ragged.place, ragged.message, "the rows are written as a list");
+    return read_list(array, path);
+  }
+  if (irregulars_.ragged == kColumn) return read_rows(array, path, path);
+  // It is read all the same, since its dtype and rank can still be checked.
+  findings_.add(ragged);
+  Findings others({Rule::kRagged});
+  Node node = NodeReader(tree_, dialect_, hints_, {kColumn}, others).read_rows(array, path, path);
+  findings_.merge(others);
   return node;
 }
 
@@ -74,30 +92,24 @@ bool NodeReader::is_tensor(CellKinds kinds, const std::string& path) const {
   return wanted && suits(kinds, *wanted) && !kinds.contains(CellKind::kObject);
 }
 
-Node NodeReader::make_tensor(std::span<const JsonValue> cells, Shape shape, CellKinds kinds,
-                             const Place& place) {
-  auto dtype = hints_.by_path ? hints_.by_path(place.path) : std::nullopt;
-  if (!dtype || !suits(kinds, *dtype)) dtype = hints_.numbers;
-  const bool inferred = !dtype || !suits(kinds, *dtype);
-  Node node = {Invalid{}, place.offset};
-  findings_.attempt([&] {
-    const TensorType type(inferred ? infer_dtype(kinds) : *dtype, std::move(shape), place);
-    if (auto tensor = decoder_.decode(cells, type, place.path, inferred)) {
-      node.value = std::move(*tensor);
-    }
-  });
-  return node;
+NodeReader::Choice NodeReader::choose_dtype(CellKinds kinds, const std::string& path) const {
+  for (const auto& hint : {hints_.by_path ? hints_.by_path(path) : std::nullopt, hints_.numbers}) {
+    if (hint && suits(kinds, *hint)) return {*hint, false};
+  }
+  return {infer_dtype(kinds), true};
 }
 
 bool check_unique_keys(const JsonValue& object, const std::string& path, Findings& findings) {
   std::unordered_set<std::string_view> seen;
   for (const JsonMember& member : object.members()) {
-    if (!seen.insert(member.name()).second) {
-      findings.error(Rule::kDuplicateField, {member_path(path, member.name()), member.key.offset()},
-                     "the key " + quote(member.name()) + " appears twice", "keep one of them");
-    }
+    if (!seen.insert(member.name()).second) report_repeated_key(member.key, path, findings);
   }
   return seen.size() == object.members().size();
+}
+
+void report_repeated_key(const JsonValue& key, const std::string& path, Findings& findings) {
+  findings.error(Rule::kDuplicateField, {member_path(path, key.text()), key.offset()},
+                 "the key " + quote(key.text()) + " appears twice", "keep one of them");
 }
 
 }  // namespace tenvert

@@ -4,8 +4,10 @@
 #include <optional>
 #include <string>
 
+#include "document/node.h"
+#include "encoding/json/batches.h"
 #include "encoding/json/block.h"
-#include "tensor/node.h"
+#include "encoding/json/irregulars.h"
 
 namespace tenvert {
 
@@ -20,37 +22,44 @@ struct DTypeHints {
 // Reads bare arrays and objects as a tree of tensors, with shapes taken from the nesting.
 class NodeReader {
  public:
-  // `keep_lists`: ragged rows and rows that mix types stay lists, for a target that has them.
-  NodeReader(JsonTree& tree, Dialect dialect, DTypeHints hints, bool keep_lists, Findings& findings)
+  NodeReader(JsonTree& tree, Dialect dialect, DTypeHints hints, Irregulars irregulars,
+             Findings& findings)
       : tree_(tree),
-        decoder_(tree, dialect, findings),
+        dialect_(dialect),
         hints_(std::move(hints)),
-        keep_lists_(keep_lists),
+        irregulars_(irregulars),
         findings_(findings) {}
 
   // Objects are structs, even arrays tensors, and other arrays lists.
   Node read(const JsonValue& value, const std::string& path = {});
   // Each row adds one entry to the first dimension of every tensor. `label` names the array.
   Node read_rows(const JsonValue& rows, const std::string& label, const std::string& path = {});
+  Node read_rows(const JsonBatches& rows, const std::string& label, const std::string& path = {});
 
  private:
   class Column;
+  struct Pass;
+  struct Choice {
+    DType dtype;
+    bool inferred;
+  };
 
   Node read_object(const JsonValue& object, const std::string& path);
   Node read_list(const JsonValue& array, const std::string& path);
+  Node read_ragged(const JsonValue& array, const Finding& ragged, const std::string& path);
   // Whether cells of these kinds are one tensor, be it a faulty one.
   bool is_tensor(CellKinds kinds, const std::string& path) const;
-  Node make_tensor(std::span<const JsonValue> cells, Shape shape, CellKinds kinds,
-                   const Place& place);
+  Choice choose_dtype(CellKinds kinds, const std::string& path) const;
 
   JsonTree& tree_;
-  CellDecoder decoder_;
+  Dialect dialect_;
   DTypeHints hints_;
-  bool keep_lists_;
+  Irregulars irregulars_;
   Findings& findings_;
 };
 
 // Reports each key that `object` repeats, and returns whether there is none.
 bool check_unique_keys(const JsonValue& object, const std::string& path, Findings& findings);
+void report_repeated_key(const JsonValue& key, const std::string& path, Findings& findings);
 
 }  // namespace tenvert

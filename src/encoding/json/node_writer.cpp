@@ -20,7 +20,10 @@ ArrayWriter array_writer(const Tensor& tensor, bool spaced) {
 std::vector<const Member*> sorted_members(const Struct& members) {
   std::vector<const Member*> sorted;
   for (const Member& member : members) sorted.push_back(&member);
-  std::ranges::stable_sort(sorted, {}, &Member::name);
+  // Parameters that came as JSON keep their order.
+  if (!std::ranges::all_of(members, &Node::is<JsonText>, &Member::node)) {
+    std::ranges::stable_sort(sorted, {}, &Member::name);
+  }
   return sorted;
 }
 
@@ -45,14 +48,18 @@ void check_empty_tensor(const Shape& shape, const Place& place) {
 // A tree, prepared for writing one row after another.
 class RowWriter {
  public:
-  RowWriter(const Node& node, bool spaced) : is_list_(node.is<List>()) {
+  RowWriter(const Node& node, bool spaced) : is_list_(node.items() != nullptr) {
+    rows_ = row_count(node).value_or(0);
     if (const auto* const tensor = node.get<Tensor>()) {
       values_ = array_writer(*tensor, spaced);
-      rows_ = static_cast<size_t>(tensor->shape()[0]);
       shape_.assign(tensor->shape().begin() + 1, tensor->shape().end());
       row_size_ = tensor->count() / std::max<size_t>(rows_, 1);
-    } else if (const auto* const list = node.get<List>()) {
-      for (const Node& item : list->items) add_child("", item, spaced);
+    } else if (const auto* const ragged = node.get<Ragged>()) {
+      values_ = array_writer(ragged->values, spaced);
+      nesting_ = ragged->nesting.get();
+      row_size_ = ragged->values.count() / std::max<size_t>(rows_, 1) + 1;
+    } else if (is_list_) {
+      for (const Node& item : *node.items()) add_child("", item, spaced);
     } else if (const auto* const members = node.get<Struct>()) {
       for (const Member* member : sorted_members(*members)) {
         add_child(member->name, member->node, spaced);
@@ -61,10 +68,14 @@ class RowWriter {
   }
 
   void write(JsonWriter& json, size_t row) const {
+    if (nesting_ != nullptr) {
+      const auto index = nesting_->find_row(row);
+      return index ? write_ragged(json, 0, *index) : json.null();
+    }
     if (values_) return values_->write(json, row * row_size_, shape_);
     const auto write_children = [&] {
       for (const RowWriter& child : children_) {
-        child.write(is_list_ ? json : json.key(child.name_), row);
+        if (is_list_ || child.has(row)) child.write(is_list_ ? json : json.key(child.name_), row);
       }
     };
     is_list_ ? json.array(write_children) : json.object(write_children);
@@ -96,6 +107,20 @@ class RowWriter {
   size_t rows() const { return rows_; }
 
  private:
+  bool has(size_t row) const {
+    if (nesting_ != nullptr) return nesting_->find_row(row).has_value();
+    return children_.empty() ||
+           std::ranges::any_of(children_, [&](const RowWriter& child) { return child.has(row); });
+  }
+
+  void write_ragged(JsonWriter& json, size_t depth, size_t index) const {
+    if (depth == nesting_->ends.size()) return values_->write(json, index, {});
+    const auto extent = nesting_->extent(depth, index);
+    json.array([&] {
+      for (size_t i = extent.first; i < extent.second; ++i) write_ragged(json, depth + 1, i);
+    });
+  }
+
   void add_child(std::string_view name, const Node& node, bool spaced) {
     RowWriter& child = children_.emplace_back(node, spaced);
     child.name_ = name;
@@ -106,25 +131,58 @@ class RowWriter {
   bool is_list_;
   std::string_view name_;
   std::optional<ArrayWriter> values_;
+  const Ragged::Nesting* nesting_ = nullptr;
   Shape shape_;
   size_t rows_ = 0;
   size_t row_size_ = 0;  // in elements
   std::vector<RowWriter> children_;
 };
 
+// Readers take an object with the one key b64 for bytes.
+void check_base64_lookalike(const Node& node, const std::string& path, size_t rank) {
+  if (const auto* const items = node.items()) {
+    for (size_t i = 0; i < items->size(); ++i) {
+      check_base64_lookalike((*items)[i], item_path(path, i), node.is<Rows>() ? 1 : rank);
+    }
+  }
+  const auto* const members = node.get<Struct>();
+  if (members == nullptr) return;
+  for (const auto& [name, inner] : *members) {
+    const auto* const tensor = inner.get<Tensor>();
+    if (members->size() == 1 && name == "b64" && tensor != nullptr &&
+        tensor->dtype() == DType::kString && tensor->ndim() == rank) {
+      refuse(Rule::kLossy, {member_path(path, name), inner.offset},
+             "text under the lone name 'b64' would be read as base64", "give it another name");
+    }
+    check_base64_lookalike(inner, member_path(path, name), rank);
+  }
+}
+
+void check_empty_tensors(const Node& node, const std::string& path) {
+  for_each_terminal(node, path, [](const Node& terminal, const std::string& at) {
+    if (const auto* const tensor = terminal.get<Tensor>()) {
+      check_empty_tensor(tensor->shape(), {at, terminal.offset});
+    }
+  });
+}
+
 }  // namespace
 
 void check_nested(const Node& node, const std::string& path) {
-  for (const Leaf& leaf : leaves(node, path)) check_empty_tensor(leaf.tensor.shape(), leaf.place);
+  check_empty_tensors(node, path);
+  check_base64_lookalike(node, path, 0);
 }
 
 void write_nested(JsonWriter& json, const Node& node) {
   if (const auto* const tensor = node.get<Tensor>()) {
     array_writer(*tensor, json.spaced()).write_nested(json);
-  } else if (const auto* const list = node.get<List>()) {
-    if (list->columns) return write_rows(json, node);
+  } else if (const auto* const literal = node.get<JsonText>()) {
+    json.raw(literal->text);
+  } else if (node.is<Rows>() || node.is<Ragged>()) {
+    write_rows(json, node);
+  } else if (const auto* const items = node.items()) {
     json.array([&] {
-      for (const Node& item : list->items) write_nested(json, item);
+      for (const Node& item : *items) write_nested(json, item);
     });
   } else {
     json.object([&] {
@@ -136,26 +194,39 @@ void write_nested(JsonWriter& json, const Node& node) {
   }
 }
 
-void check_rows(const Node& node, const std::string& path) {
-  check_nested(node, path);
-  const std::vector<Leaf> columns = leaves(node, path);
-  if (columns.empty()) refuse(Rule::kEmptyInput, {}, "there is no tensor to write as rows");
-  for (const auto& [place, tensor] : columns) {
-    const std::string name = place.path.empty() ? "the tensor" : quote(place.path);
-    if (tensor.ndim() == 0 || tensor.shape()[0] == 0) {
+std::string nested_text(const Node& node) {
+  return json_text([&](JsonWriter& json) { write_nested(json, node); });
+}
+
+size_t common_row_count(const Node& node) {
+  std::optional<std::pair<size_t, std::string>> first;
+  for_each_terminal(node, "", [&](const Node& column, const std::string& path) {
+    if (!holds_values(column)) return;
+    const Place place = {path, column.offset};
+    const std::string name = path.empty() ? "the tensor" : quote(path);
+    const size_t rows = row_count(column).value_or(0);
+    if (rows == 0) {
       refuse(Rule::kLossy, place,
-             fmt::format("{} has shape {}, so it has no rows", name, format_shape(tensor.shape())),
+             fmt::format("{} has shape {}, so it has no rows", name,
+                         format_shape(leaves(column).at(0).tensor.shape())),
              "give it a batch dimension, as with --reshape 1,-1, or write --to tf-request");
     }
-    const Leaf& first = columns[0];
-    if (tensor.shape()[0] != first.tensor.shape()[0]) {
+    if (!first) first = {rows, path};
+    if (rows != first->first) {
       refuse(Rule::kRagged, place,
-             fmt::format("{} has {}, but {} has {}", name,
-                         counted(static_cast<size_t>(tensor.shape()[0]), "row"),
-                         quote(first.place.path), first.tensor.shape()[0]),
+             fmt::format("{} has {}, but {} has {}", name, counted(rows, "row"),
+                         quote(first->second), first->first),
              "rows need one batch size; the columns of --to tf-request do not");
     }
-  }
+  });
+  if (!first) refuse(Rule::kEmptyInput, {}, "there is no tensor to write as rows");
+  return first->first;
+}
+
+void check_rows(const Node& node) {
+  check_empty_tensors(node, "");
+  check_base64_lookalike(node, "", 1);
+  common_row_count(node);
 }
 
 void write_rows(JsonWriter& json, const Node& node) {

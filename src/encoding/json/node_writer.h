@@ -1,8 +1,8 @@
 #pragma once
 
+#include "document/node.h"
 #include "encoding/json/writer.h"
 #include "findings/finding.h"
-#include "tensor/node.h"
 
 // Writes a tree of tensors as bare arrays and objects, with bare NaN and 64-bit integers, and
 // bytes as {"b64": ...}. Each check refuses what its writer cannot say.
@@ -10,9 +10,11 @@ namespace tenvert {
 
 void check_nested(const Node& node, const std::string& path = {});
 void write_nested(JsonWriter& json, const Node& node);
+std::string nested_text(const Node& node);
 
 // A row holds one entry of the first dimension of every tensor.
-void check_rows(const Node& node, const std::string& path = {});
+size_t common_row_count(const Node& node);
+void check_rows(const Node& node);
 void write_rows(JsonWriter& json, const Node& node);
 void write_row_lines(const Sink& sink, const Node& node);
 

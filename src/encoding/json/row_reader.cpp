@@ -4,18 +4,55 @@
 #include <utility>
 
 #include "base/text.h"
+#include "document/ragged_builder.h"
+#include "encoding/json/column_values.h"
 #include "encoding/json/node_reader.h"
+#include "encoding/json/number_token.h"
 
 namespace tenvert {
+namespace {
+
+// As an integer it is 0, and as a float -0.0.
+bool has_minus_zero(Bytes text) {
+  for (size_t at = text.find("-0"); at != Bytes::npos; at = text.find("-0", at + 2)) {
+    if (word_at(text, at).size() == 2) return true;
+  }
+  return false;
+}
+
+void add_uneven(const JsonValue& value, size_t depth, RaggedBuilder& shapes) {
+  if (value.kind() != JsonKind::kArray) {
+    return shapes.add_block(depth, value.is_run() ? value.run().shape : Shape());
+  }
+  shapes.add_list(depth, value.items().size());
+  for (const JsonValue& item : value.items()) add_uneven(item, depth + 1, shapes);
+}
+
+}  // namespace
+
+// What the columns share during one reading of the rows.
+struct NodeReader::Pass {
+  const NodeReader& reader;
+  const std::string& label;
+  Findings findings;
+  JsonTree* tree = nullptr;        // for what is expanded within a batch
+  std::vector<Column*> undecoded;  // the columns that have cells in this batch
+  size_t cells = 0;
+  size_t rows = 0;
+  std::optional<bool> has_minus_zero;
+};
 
 // Gathers what every row holds at one path: values, or further columns.
 class NodeReader::Column {
  public:
-  Column(NodeReader& reader, const std::string& label, std::string path, std::string within_row)
-      : reader_(reader),
-        label_(label),
+  // `earlier` is this column as an earlier pass left it, knowing what all its rows hold.
+  Column(Pass& pass, const Column* parent, std::string name, std::string path,
+         const Column* earlier)
+      : pass_(pass),
+        parent_(parent),
+        name_(std::move(name)),
         path_(std::move(path)),
-        within_row_(std::move(within_row)) {}
+        earlier_(earlier) {}
 
   void add(const JsonValue& value, size_t row) {
     const bool is_record = value.is_object() && base64_member(value) == nullptr;
@@ -25,91 +62,144 @@ class NodeReader::Column {
       form_ = is_record ? Form::kRecord : Form::kValues;
     }
     if (is_record != (form_ == Form::kRecord) || (form_ == Form::kTuple && !value.is_array())) {
-      return differs(Rule::kValueType, value, row, "is " + value.describe(), describe_form(), "");
+      return refuse_row(
+          differs(Rule::kValueType, value, row, "is " + value.describe(), describe_form(), ""));
     }
     if (form_ == Form::kRecord) return add_record(value, row);
     if (form_ == Form::kTuple) return add_tuple(value, row);
     add_values(value, row);
   }
 
+  void decode() {
+    if (invalid_ || form_ != Form::kValues) return values_.cells.clear();
+    const auto [dtype, inferred] = choice();
+    values_.decode(*pass_.tree, pass_.reader.dialect_, dtype, inferred,
+                   std::bind_front(&Column::element_path, this));
+  }
+
+  bool settle() {
+    const auto has_zero = [&] {
+      if (!pass_.has_minus_zero) pass_.has_minus_zero = has_minus_zero(pass_.reader.tree_.text());
+      return *pass_.has_minus_zero;
+    };
+    if (invalid_) return true;
+    if (form_ == Form::kValues) return values_.settle(choice().dtype, has_zero);
+    return std::ranges::all_of(children_, &Column::settle);
+  }
+
+  void discard_values() {
+    values_ = {};
+    std::ranges::for_each(children_, &Column::discard_values);
+  }
+
   Node finish() {
-    if (invalid_) return {Invalid{}, offset_};
+    Node node = {Invalid{}, offset_};
+    if (invalid_) return node;
     if (form_ == Form::kValues) {
-      shape_.insert(shape_.begin(), static_cast<int64_t>(rows_));
-      Node node = reader_.make_tensor(cells_, shape_, kinds_, {path_, offset_});
-      cells_ = {};
-      return node;
+      pass_.findings.attempt([&] { node.value = finish_values().value; });
+    } else if (form_ == Form::kRecord) {
+      Struct& members = node.value.emplace<Struct>();
+      for (const auto& child : children_) members.push_back({child->name_, child->finish()});
+    } else {
+      Rows& rows = node.value.emplace<Rows>();
+      for (const auto& child : children_) rows.items.push_back(child->finish());
     }
-    List list = {{}, true};
-    Struct members;
-    for (Column& child : children_) {
-      Node node = child.finish();
-      if (child.rows_ != rows_) node.value = Invalid{};
-      if (form_ == Form::kTuple) {
-        list.items.push_back(std::move(node));
-      } else {
-        members.push_back({std::string(child.name_), std::move(node)});
-      }
-    }
-    return form_ == Form::kTuple ? Node{std::move(list), offset_}
-                                 : Node{std::move(members), offset_};
+    return node;
   }
 
  private:
-  enum class Form { kValues, kRecord, kTuple };
+  enum class Form : uint8_t { kValues, kRecord, kTuple };
 
-  std::string in_row(size_t row) const { return item_path(label_, row) + within_row_; }
+  bool keeps_ragged() const {
+    return pass_.reader.irregulars_.ragged == Irregulars::Raggedness::kColumn;
+  }
+  Choice choice() const {
+    return pass_.reader.choose_dtype((earlier_ != nullptr ? earlier_ : this)->kinds_, path_);
+  }
+
+  std::string in_row(size_t row) const {
+    if (parent_ == nullptr) return item_path(pass_.label, row);
+    return parent_->in_row(row) + (parent_->form_ == Form::kRecord ? "." : "") + name_;
+  }
+
+  // A named column is a tensor to its user, while a position means something only within a row.
+  std::string element_path(size_t position) const {
+    auto [row, index] = shapes_.locate(position);
+    for (const Column* outer = parent_; outer != nullptr; outer = outer->parent_) {
+      if (outer->form_ == Form::kTuple)
+        return in_row(row) + (index.empty() ? "" : format_shape(index));
+    }
+    index.insert(index.begin(), static_cast<int64_t>(row));
+    return path_ + format_shape(index);
+  }
 
   std::string describe_form() const {
     if (form_ == Form::kValues) return fmt::format("holds {}", describe(kinds_));
     return form_ == Form::kRecord ? "is an object" : "is an array";
   }
 
-  void differs(Rule rule, const JsonValue& value, size_t row, std::string_view here,
-               std::string_view in_first, std::string help) {
-    invalid_ = true;
-    reader_.findings_.error(
-        rule, {in_row(row), value.offset()},
-        fmt::format("{} {}, but {} {}", in_row(row), here, in_row(first_row_), in_first),
-        std::move(help));
+  Finding differs(Rule rule, const JsonValue& value, size_t row, std::string_view here,
+                  std::string_view in_first, std::string help) const {
+    return {rule,
+            Severity::kError,
+            {in_row(row), value.offset()},
+            fmt::format("{} {}, but {} {}", in_row(row), here, in_row(first_row_), in_first),
+            std::move(help)};
   }
 
-  void differs_in_shape(const JsonValue& value, size_t row, const Shape& shape) {
-    differs(Rule::kRagged, value, row, "has shape " + format_shape(shape),
-            "has shape " + format_shape(shape_), "pad or cut the rows to one shape");
+  Finding differs_in_shape(const JsonValue& value, size_t row, const Shape& shape) const {
+    return differs(Rule::kRagged, value, row, "has shape " + format_shape(shape),
+                   "has shape " + format_shape(first_shape_), "pad or cut the rows to one shape");
+  }
+
+  void refuse_row(Finding finding) {
+    invalid_ = true;
+    pass_.findings.add(std::move(finding));
+  }
+
+  void note_irregular(const std::function<Finding()>& describe) {
+    if (!irregularity_) irregularity_ = std::make_unique<Finding>(describe());
+    if (!keeps_ragged()) pass_.findings.add(describe());
   }
 
   void add_values(const JsonValue& value, size_t row) {
-    const Block block = flatten(reader_.tree_, value, QuotedRuns::kAreStrings, cells_);
+    const size_t cells_before = values_.cells.size();
+    const Block block = flatten(*pass_.tree, value, QuotedRuns::kAreStrings, values_.cells);
+    if (cells_before == 0 && !values_.cells.empty()) pass_.undecoded.push_back(this);
+    pass_.cells += value.is_run() ? value.run().count : values_.cells.size() - cells_before;
     const CellKinds kinds = kinds_ | block.kinds;
-    if (kinds != kinds_ && !reader_.is_tensor(kinds, path_)) {
+    if (kinds != kinds_ && !pass_.reader.is_tensor(kinds, path_)) {
       if (rows_ > 1) {
-        return differs(Rule::kValueType, value, row, fmt::format("holds {}", describe(block.kinds)),
-                       describe_form(), "give it one type in every row");
+        return refuse_row(differs(Rule::kValueType, value, row,
+                                  fmt::format("holds {}", describe(block.kinds)), describe_form(),
+                                  "give it one type in every row"));
       }
       form_ = Form::kTuple;
       return add_tuple(value, row);
     }
     kinds_ = kinds;
-    if (rows_ == 1) shape_ = block.shape;
+    if (rows_ == 1) first_shape_ = block.shape;
     if (block.irregular) {
-      invalid_ = true;
-      reader_.findings_.add(ragged_finding(*block.irregular, in_row(row)));
-    } else if (block.shape != shape_) {
-      differs_in_shape(value, row, block.shape);
+      note_irregular([&] { return ragged_finding(*block.irregular, in_row(row)); });
+      shapes_.start_uneven_row(row);
+      return add_uneven(value, 0, shapes_);
     }
+    if (block.shape != first_shape_) {
+      note_irregular([&] { return differs_in_shape(value, row, block.shape); });
+    }
+    shapes_.add_row(row, block.shape);
   }
 
   void add_tuple(const JsonValue& value, size_t row) {
-    const auto items = reader_.tree_.expand(value).items();
+    const auto items = pass_.tree->expand(value).items();
     if (rows_ == 1) {
-      shape_ = {std::ssize(items)};
-      for (size_t i = 0; i < items.size(); ++i) {
-        children_.emplace_back(reader_, label_, item_path(path_, i), item_path(within_row_, i));
-      }
+      first_shape_ = {std::ssize(items)};
+      for (size_t i = 0; i < items.size(); ++i) add_child(item_path("", i), item_path(path_, i));
     }
-    if (items.size() != children_.size()) return differs_in_shape(value, row, {std::ssize(items)});
-    for (size_t i = 0; i < items.size(); ++i) children_[i].add(items[i], row);
+    if (items.size() != children_.size()) {
+      return refuse_row(differs_in_shape(value, row, {std::ssize(items)}));
+    }
+    for (size_t i = 0; i < items.size(); ++i) children_[i]->add(items[i], row);
   }
 
   void add_record(const JsonValue& record, size_t row) {
@@ -118,78 +208,132 @@ class NodeReader::Column {
       if (member.value.is_null()) continue;
       Column& child = child_named(member.name(), position);
       if (child.last_row_ == row) {
-        reader_.findings_.error(Rule::kDuplicateField, {child.in_row(row), member.key.offset()},
-                                "the key " + quote(member.name()) + " appears twice",
-                                "keep one of them");
+        report_repeated_key(member.key, in_row(row), pass_.findings);
         continue;
       }
       ++position;
       child.last_row_ = row;
       child.add(member.value, row);
-      if (child.rows_ == 1 && rows_ > 1) report_missing(child, first_row_, offset_);
+      if (child.rows_ == 1 && rows_ > 1) note_missing(child, first_row_, offset_);
     }
     if (position == children_.size()) return;
     // Rows whose keys all differ would otherwise cost the square of their number.
     constexpr size_t kMostReported = 1000;
     for (size_t i = 0; i < children_.size() && missing_ < kMostReported; ++i) {
-      if (children_[i].last_row_ != row) report_missing(children_[i], row, record.offset());
+      if (children_[i]->last_row_ != row) note_missing(*children_[i], row, record.offset());
     }
   }
 
-  void report_missing(const Column& child, size_t row, size_t offset) {
+  void note_missing(Column& child, size_t row, size_t offset) {
     ++missing_;
-    reader_.findings_.error(Rule::kMissingField, {child.in_row(row), offset},
-                            fmt::format("{} has no {}, which {} has", in_row(row),
-                                        quote(child.name_), in_row(child.first_row_)),
-                            "give every row the same keys; null counts as absent");
+    child.note_irregular([&] {
+      return Finding{Rule::kMissingField,
+                     Severity::kError,
+                     {child.in_row(row), offset},
+                     fmt::format("{} has no {}, which {} has", in_row(row), quote(child.name_),
+                                 in_row(child.first_row_)),
+                     "give every row the same keys; null counts as absent"};
+    });
+  }
+
+  void add_child(std::string name, std::string path) {
+    const Column* const earlier =
+        earlier_ != nullptr ? earlier_->children_.at(children_.size()).get() : nullptr;
+    children_.push_back(
+        std::make_unique<Column>(pass_, this, std::move(name), std::move(path), earlier));
   }
 
   Column& child_named(std::string_view name, size_t usual_position) {
-    if (usual_position < children_.size() && children_[usual_position].name_ == name) {
-      return children_[usual_position];
+    if (usual_position < children_.size() && children_[usual_position]->name_ == name) {
+      return *children_[usual_position];
     }
-    const auto [entry, is_new] = positions_.try_emplace(name, children_.size());
-    if (is_new) {
-      children_.emplace_back(reader_, label_, member_path(path_, name),
-                             within_row_ + "." + std::string(name));
-      children_.back().name_ = name;
-    }
-    return children_[entry->second];
+    if (const auto found = by_name_.find(name); found != by_name_.end()) return *found->second;
+    add_child(std::string(name), member_path(path_, name));
+    return *(by_name_[children_.back()->name_] = children_.back().get());
   }
 
-  NodeReader& reader_;
-  const std::string& label_;
+  Finding irregularity() const {
+    if (irregularity_) return *irregularity_;
+    return {Rule::kMissingField,
+            Severity::kError,
+            {path_, offset_},
+            "some rows have no " + quote(path_),
+            "give every row the same keys"};
+  }
+
+  Node finish_values() {
+    const auto values = std::move(values_).finish(choice().dtype, pass_.findings);
+    if (!values) return {Invalid{}};
+    Node node = std::move(shapes_).finish(*values, pass_.rows, [&] { return irregularity(); });
+    // Rows of different ranks are no column either.
+    if (node.is<Invalid>() && keeps_ragged()) pass_.findings.add(irregularity());
+    return node;
+  }
+
+  Pass& pass_;
+  const Column* parent_;
+  std::string name_;
   std::string path_;
-  std::string within_row_;
-  std::string_view name_;
+  const Column* earlier_;
 
   Form form_ = Form::kValues;
   bool invalid_ = false;
   size_t rows_ = 0;
   size_t first_row_ = 0;
-  std::optional<size_t> last_row_;
+  size_t last_row_ = SIZE_MAX;
   size_t offset_ = 0;
   size_t missing_ = 0;
 
-  Shape shape_;
+  Shape first_shape_;
   CellKinds kinds_;
-  std::vector<JsonValue> cells_;
+  ColumnValues values_;
+  RaggedBuilder shapes_;
+  std::unique_ptr<Finding> irregularity_;
 
-  std::vector<Column> children_;
-  std::map<std::string_view, size_t> positions_;
+  std::vector<std::unique_ptr<Column>> children_;
+  std::map<std::string_view, Column*> by_name_;
 };
 
 Node NodeReader::read_rows(const JsonValue& rows, const std::string& label,
                            const std::string& path) {
   if (rows.is_run() && !rows.run().has_quotes && rows.run().literals == 0) return read(rows, path);
-  Node node = {Invalid{}, rows.offset()};
-  findings_.attempt([&] {
-    Column column(*this, label, path, "");
-    size_t row = 0;
-    for (const JsonValue& value : tree_.expand(rows).items()) column.add(value, row++);
-    node = column.finish();
-  });
-  return node;
+  return read_rows(items_in_batches(tree_, rows), label, path);
+}
+
+Node NodeReader::read_rows(const JsonBatches& rows, const std::string& label,
+                           const std::string& path) {
+  const auto gather = [&](Pass& pass, Column& root) {
+    return pass.findings.attempt([&] {
+      rows(pass.findings, [&](std::span<const JsonValue> batch) {
+        JsonTree expanded(tree_.text());
+        pass.tree = &expanded;
+        for (const JsonValue& row : batch) root.add(row, pass.rows++);
+        // A column of long rows has work for all cores by itself.
+        constexpr size_t kWorthThreads = size_t{16} << 10;
+        const std::vector<Column*> columns = std::exchange(pass.undecoded, {});
+        if (columns.size() < 8 || std::exchange(pass.cells, 0) < kWorthThreads) {
+          std::ranges::for_each(columns, &Column::decode);
+        } else {
+          parallel_for(columns.size(), [&](size_t i, Scratch&) { columns[i]->decode(); });
+        }
+      });
+    }) && pass.rows > 0;
+  };
+  const auto conclude = [&](Pass& pass, Column* root) {
+    Node node = root != nullptr ? root->finish() : Node{Invalid{}};
+    findings_.merge(pass.findings);
+    return node;
+  };
+  Pass first = {*this, label, Findings()};
+  Column columns(first, nullptr, "", path, nullptr);
+  if (!gather(first, columns)) return conclude(first, nullptr);
+  if (columns.settle()) return conclude(first, &columns);
+
+  // A late row has changed a column's dtype, and the earlier ones cannot follow exactly.
+  columns.discard_values();
+  Pass second = {*this, label, Findings()};
+  Column settled(second, nullptr, "", path, &columns);
+  return conclude(second, gather(second, settled) ? &settled : nullptr);
 }
 
 }  // namespace tenvert

@@ -26,6 +26,13 @@ constexpr auto kIsPlain = [] {
 
 }  // namespace
 
+template <class T>
+std::span<const T> JsonTree::keep(std::span<const T> items) {
+  T* const kept = std::pmr::polymorphic_allocator<T>(&arena_).allocate(items.size());
+  std::uninitialized_copy(items.begin(), items.end(), kept);
+  return {kept, items.size()};
+}
+
 // Hands out the abridged text. What it notes about a token is still current when the parser
 // reports that token, since the parser reads only one character ahead, and only after a number.
 class JsonTree::Cursor {
@@ -48,15 +55,18 @@ class JsonTree::Cursor {
     Cursor* cursor_;
   };
 
-  Cursor(JsonTree& tree, size_t begin, size_t end, bool find_runs)
-      : tree_(tree), text_(tree.text_.substr(0, end)), at_(begin), find_runs_(find_runs) {}
+  Cursor(JsonTree& tree, size_t begin, size_t end, Deferred deferred)
+      : tree_(tree), text_(tree.text_.substr(0, end)), at_(begin), deferred_(deferred) {}
 
   size_t position() const { return at_; }
   size_t token_start() const { return token_start_; }
   Bytes text() const { return text_; }
   const JsonValue& word() const { return word_; }
   bool string_is_abridged() const { return verbatim_end_ <= token_start_; }
-  const NumberRun* take_run() { return std::exchange(run_, nullptr); }
+  // What the array that has just opened stands for, if it is only measured.
+  std::optional<JsonValue> take_measured() { return std::exchange(measured_, std::nullopt); }
+
+  size_t depth = 0;  // of the arrays and objects that are open
 
  private:
   bool reached_end() {
@@ -75,7 +85,7 @@ class JsonTree::Cursor {
     }
     token_start_ = at_;
     if (c == '"') return start_string();
-    if (c == '[' && find_runs_) return start_array();
+    if (c == '[' && deferred_ != Deferred::kNone) return start_array();
     if (is_word_character(c)) return start_word();
     ++at_;
     // The parser would take NUL for the end, and skip a byte order mark.
@@ -97,9 +107,16 @@ class JsonTree::Cursor {
 
   char start_array() {
     if (auto run = scan_run(text_.substr(at_), tree_.cut_spacing_)) {
-      run_ = &tree_.runs_.emplace_back(std::move(*run));
-      at_ += run_->text.size() - 1;
+      measured_.emplace(JsonKind::kRun, at_, &tree_.runs_.emplace_back(std::move(*run)), 0);
+      at_ += measured_->run().text.size() - 1;
       closer_ = ']';
+    } else if (auto array = deferred_ == Deferred::kRunsAndLongArrays && depth <= 2
+                                ? scan_long_array(text_, at_)
+                                : std::nullopt) {
+      array->tree = &tree_;
+      measured_.emplace(at_, tree_.long_arrays_.emplace_back(std::move(*array)));
+      at_ = measured_->long_array()->cuts.back() - 1;
+      closer_ = measured_->long_array()->is_closed ? ']' : '?';
     }
     ++at_;
     return '[';
@@ -121,12 +138,12 @@ class JsonTree::Cursor {
   JsonTree& tree_;
   const Bytes text_;
   size_t at_;
-  const bool find_runs_;
+  const Deferred deferred_;
   size_t token_start_ = 0;
   size_t verbatim_end_ = 0;
   char closer_ = '\0';  // of an abridged string or run
   JsonValue word_;
-  const NumberRun* run_ = nullptr;
+  std::optional<JsonValue> measured_;
 };
 
 // The parser's SAX handler.
@@ -157,11 +174,11 @@ class JsonTree::Builder {
       return add({JsonKind::kString, start, cursor_.text().data() + start + 1,
                   cursor_.position() - start - 2});
     }
-    return add({JsonKind::kString, start, keep<char>(decoded), decoded.size()});
+    return add({JsonKind::kString, start, tree_.keep<char>(decoded).data(), decoded.size()});
   }
 
-  bool start_object(size_t /*size*/) { return open(nullptr); }
-  bool start_array(size_t /*size*/) { return open(cursor_.take_run()); }
+  bool start_object(size_t /*size*/) { return open(std::nullopt); }
+  bool start_array(size_t /*size*/) { return open(cursor_.take_measured()); }
   bool end_array() { return close(JsonKind::kArray); }
   bool end_object() { return close(JsonKind::kObject); }
 
@@ -187,7 +204,6 @@ class JsonTree::Builder {
   struct Open {
     size_t offset;
     size_t first_value;
-    const NumberRun* run;
   };
 
   bool add(const JsonValue& value) {
@@ -195,29 +211,24 @@ class JsonTree::Builder {
     return true;
   }
 
-  template <class T>
-  const T* keep(std::span<const T> items) {
-    T* const kept = std::pmr::polymorphic_allocator<T>(&tree_.arena_).allocate(items.size());
-    std::uninitialized_copy(items.begin(), items.end(), kept);
-    return kept;
-  }
-
-  bool open(const NumberRun* run) {
-    if (depth_ + (run != nullptr ? run->shape.size() : 1) > kMaxJsonDepth) {
+  bool open(const std::optional<JsonValue>& measured) {
+    const bool is_run = measured && measured->is_run();
+    if (cursor_.depth + (is_run ? measured->run().shape.size() : 1) > kMaxJsonDepth) {
       refuse(Rule::kLimit, {"", cursor_.token_start()},
              fmt::format("the JSON is nested more than {} deep", kMaxJsonDepth));
     }
-    open_[depth_++] = {cursor_.token_start(), values_.size(), run};
+    open_[cursor_.depth++] = {cursor_.token_start(), values_.size()};
+    measured_ = measured;
     return true;
   }
 
   bool close(JsonKind kind) {
-    const Open& opened = open_[--depth_];
-    if (opened.run != nullptr) return add({JsonKind::kRun, opened.offset, opened.run, 0});
+    const Open& opened = open_[--cursor_.depth];
+    if (measured_) return add(*std::exchange(measured_, std::nullopt));
     const auto inner = std::span<const JsonValue>(values_).subspan(opened.first_value);
     JsonValue closed;
     if (kind == JsonKind::kArray) {
-      closed = {kind, opened.offset, keep(inner), inner.size()};
+      closed = {kind, opened.offset, tree_.keep(inner).data(), inner.size()};
     } else {
       const size_t count = inner.size() / 2;
       auto* const kept = std::pmr::polymorphic_allocator<JsonMember>(&tree_.arena_).allocate(count);
@@ -232,11 +243,11 @@ class JsonTree::Builder {
   std::vector<JsonValue>& values_;
   Cursor& cursor_;
   std::array<Open, kMaxJsonDepth> open_;
-  size_t depth_ = 0;
+  std::optional<JsonValue> measured_;  // closes at once, so it is the innermost
 };
 
-JsonTree::Parsed JsonTree::parse(size_t begin, size_t end, bool find_runs) {
-  Cursor cursor(*this, begin, end, find_runs);
+JsonTree::Parsed JsonTree::parse(size_t begin, size_t end, Deferred deferred) {
+  Cursor cursor(*this, begin, end, deferred);
   Builder builder(*this, cursor);
   const size_t earlier_runs = runs_.size();
   try {
@@ -249,15 +260,109 @@ JsonTree::Parsed JsonTree::parse(size_t begin, size_t end, bool find_runs) {
   return builder.result();
 }
 
+JsonTree::Parsed JsonTree::parse(size_t begin, size_t end) {
+  const size_t earlier_arrays = long_arrays_.size();
+  try {
+    return parse(begin, end, Deferred::kRunsAndLongArrays);
+  } catch (const Refusal&) {
+    // A fault within a long array comes first, and may be the cause of this one.
+    std::list<LongArray> passed;
+    passed.splice(passed.end(), long_arrays_,
+                  std::next(long_arrays_.begin(), static_cast<ptrdiff_t>(earlier_arrays)),
+                  long_arrays_.end());
+    Findings findings;
+    for (const LongArray& array : passed) check_syntax(array, findings);
+    if (findings.has_errors()) throw Refusal(findings.all()[0]);
+    throw;
+  }
+}
+
+bool JsonTree::take_separator(size_t& at, char closer) const {
+  while (at < text_.size() && is_space(text_[at])) ++at;
+  if (at == text_.size() || (text_[at] != ',' && text_[at] != closer)) {
+    throw Refusal(
+        explain_syntax(text_, at, closer == ']' ? Expected::kNextItem : Expected::kNextMember));
+  }
+  return text_[at++] == ',';
+}
+
+void JsonTree::parse_piece(const LongArray& array, size_t piece, std::vector<JsonValue>& items) {
+  const bool is_last = piece + 2 == array.cuts.size();
+  size_t at = array.cuts[piece];
+  do {
+    const Parsed item = parse(at, text_.size(), Deferred::kRuns);
+    items.push_back(item.value);
+    at = item.end;
+  } while (take_separator(at, ']') && (is_last || at < array.cuts[piece + 1]));
+}
+
+JsonValue JsonTree::parse_first_item(const LongArray& array) {
+  const size_t earlier_runs = runs_.size();
+  const JsonValue first = parse(array.cuts[0], text_.size(), Deferred::kRuns).value;
+  // They are checked with the rest of the array.
+  for (size_t i = earlier_runs; i < runs_.size(); ++i) runs_[i].checked = true;
+  return first;
+}
+
+std::span<const JsonValue> JsonTree::parse_items(const LongArray& array) {
+  if (array.items) return *array.items;
+  array.checked = true;
+  std::vector<JsonValue> items;
+  for (size_t piece = 0; piece + 1 < array.cuts.size(); ++piece) parse_piece(array, piece, items);
+  return *(array.items = keep<JsonValue>(items));
+}
+
+size_t JsonTree::parse_members(size_t begin, const std::function<void(const JsonMember&)>& visit) {
+  const auto token_after = [&](size_t at) {
+    return std::min(text_.find_first_not_of(" \n\r\t", at), text_.size());
+  };
+  const auto expect = [&](size_t at, char c, Expected expected) {
+    if (!text_.substr(at).starts_with(c)) throw Refusal(explain_syntax(text_, at, expected));
+    return at;
+  };
+  size_t at = expect(token_after(begin), '{', Expected::kValue) + 1;
+  if (text_.substr(token_after(at)).starts_with('}')) return token_after(at) + 1;
+  do {
+    clear();
+    const Parsed key = parse(expect(token_after(at), '"', Expected::kKey), text_.size());
+    const Parsed value =
+        parse(expect(token_after(key.end), ':', Expected::kColon) + 1, text_.size());
+    visit({key.value, value.value});
+    at = value.end;
+  } while (take_separator(at, '}'));
+  return at;
+}
+
+void JsonTree::check_syntax(const LongArray& array, Findings& findings) const {
+  JsonTree scratch(text_);
+  findings.attempt([&] {
+    for (size_t piece = 0; piece + 1 < array.cuts.size(); ++piece) {
+      std::vector<JsonValue> items;
+      scratch.parse_piece(array, piece, items);
+      scratch.check_unread(findings);
+      scratch.clear();
+    }
+  });
+}
+
+void JsonTree::clear() {
+  runs_.clear();
+  long_arrays_.clear();
+  arena_.release();
+}
+
 JsonValue JsonTree::expand(const JsonValue& value) {
   if (!value.is_run()) return value;
   value.run().checked = true;
-  return parse(value.offset(), value.offset() + value.run().text.size(), false).value;
+  return parse(value.offset(), value.offset() + value.run().text.size(), Deferred::kNone).value;
 }
 
-void JsonTree::check_unread_runs(Findings& findings) {
+void JsonTree::check_unread(Findings& findings) {
+  for (const LongArray& array : long_arrays_) {
+    if (!std::exchange(array.checked, true)) check_syntax(array, findings);
+  }
   for (const NumberRun& run : runs_) {
-    if (run.checked) continue;
+    if (std::exchange(run.checked, true)) continue;
     const JsonValue value(JsonKind::kRun, static_cast<size_t>(run.text.data() - text_.data()), &run,
                           0);
     findings.attempt([&] {

@@ -1,9 +1,12 @@
 #pragma once
 
 #include <deque>
+#include <functional>
+#include <list>
 #include <memory_resource>
 #include <vector>
 
+#include "encoding/json/long_array.h"
 #include "encoding/json/value.h"
 #include "findings/finding.h"
 
@@ -23,11 +26,20 @@ class JsonTree {
     size_t end;
   };
   // The one value that starts at `begin`. Refuses with `syntax` or `limit`.
-  Parsed parse(size_t begin, size_t end) { return parse(begin, end, true); }
+  Parsed parse(size_t begin, size_t end);
   // A run as ordinary arrays; any other value as it is.
   JsonValue expand(const JsonValue& value);
-  // Reports syntax errors in the runs that nothing has read.
-  void check_unread_runs(Findings& findings);
+  // Reports syntax errors in the runs and long arrays that nothing has read.
+  void check_unread(Findings& findings);
+  // Forgets every value.
+  void clear();
+
+  // Each refuses as parse() does. The array may be another tree's.
+  void parse_piece(const LongArray& array, size_t piece, std::vector<JsonValue>& items);
+  JsonValue parse_first_item(const LongArray& array);
+  std::span<const JsonValue> parse_items(const LongArray& array);
+  // Visits the members of the object at `begin`, each in a cleared tree, and returns its end.
+  size_t parse_members(size_t begin, const std::function<void(const JsonMember&)>& visit);
 
   Bytes text() const { return text_; }
 
@@ -35,12 +47,21 @@ class JsonTree {
   class Cursor;
   class Builder;
 
-  Parsed parse(size_t begin, size_t end, bool find_runs);
+  // The arrays that are only measured.
+  enum class Deferred { kNone, kRuns, kRunsAndLongArrays };
+
+  Parsed parse(size_t begin, size_t end, Deferred deferred);
+  // Moves `at` past a comma or `closer`, and returns whether it was a comma.
+  bool take_separator(size_t& at, char closer) const;
+  void check_syntax(const LongArray& array, Findings& findings) const;
+  template <class T>
+  std::span<const T> keep(std::span<const T> items);
 
   Bytes text_;
   size_t cut_spacing_;
   std::pmr::monotonic_buffer_resource arena_;
   std::deque<NumberRun> runs_;
+  std::list<LongArray> long_arrays_;
   std::vector<JsonValue> open_values_;
 };
 

@@ -13,6 +13,7 @@ namespace tenvert {
 enum class JsonKind : uint8_t { kNull, kBool, kNumber, kString, kArray, kRun, kObject };
 
 struct JsonMember;
+struct LongArray;
 
 // A view of a value in a JsonTree. A number stays text until its dtype is known.
 class JsonValue {
@@ -20,6 +21,8 @@ class JsonValue {
   JsonValue() : JsonValue(JsonKind::kNull, 0, "null", 4) {}
   JsonValue(JsonKind kind, size_t offset, const void* data, size_t size)
       : data_(data), size_(size), offset_and_kind_((offset << 8) | static_cast<uint8_t>(kind)) {}
+  JsonValue(size_t offset, const LongArray& array)
+      : JsonValue(JsonKind::kArray, offset, &array, kUnparsed) {}
 
   JsonKind kind() const { return static_cast<JsonKind>(offset_and_kind_ & 0xff); }
   // Where it starts in the file.
@@ -37,6 +40,11 @@ class JsonValue {
   std::span<const JsonValue> items() const;
   std::span<const JsonMember> members() const;
   const NumberRun& run() const { return *static_cast<const NumberRun*>(data_); }
+  // Null for any other value. items() parses all of a long array, which the other two do not.
+  const LongArray* long_array() const {
+    return size_ == kUnparsed ? static_cast<const LongArray*>(data_) : nullptr;
+  }
+  std::optional<JsonValue> first_item() const;
 
   // A member that is null counts as absent.
   const JsonValue* find(std::string_view key) const;
@@ -44,6 +52,10 @@ class JsonValue {
   std::string describe() const;
 
  private:
+  static constexpr size_t kUnparsed = SIZE_MAX;
+
+  std::span<const JsonValue> parse_items() const;
+
   const void* data_;
   size_t size_;
   uint64_t offset_and_kind_;
@@ -61,6 +73,7 @@ inline std::string_view JsonValue::text() const {
 }
 
 inline std::span<const JsonValue> JsonValue::items() const {
+  if (size_ == kUnparsed) return parse_items();
   return {static_cast<const JsonValue*>(data_), kind() == JsonKind::kArray ? size_ : 0};
 }
 

@@ -36,6 +36,9 @@ class JsonWriter {
     body();
     close(']');
   }
+  // For content that one call cannot describe.
+  void open(char bracket);
+  void close(char bracket);
   JsonWriter& key(std::string_view name);
 
   // Bytes that are not UTF-8 become U+FFFD, so data must be checked first.
@@ -60,8 +63,6 @@ class JsonWriter {
   void flush();
 
  private:
-  void open(char bracket);
-  void close(char bracket);
   void start_value();
   void new_line();
   void append(std::string_view text);

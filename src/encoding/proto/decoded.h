@@ -28,6 +28,8 @@ struct Decoded {
   std::unordered_set<const Message*> damaged;
   // The shape of values that were written as nested arrays.
   std::unordered_map<const Message*, Shape> nesting;
+  // Off where values lie in another file, on which a copy of the message must not rely.
+  bool is_self_contained = true;
   bool snake_case = false;  // how the encoding spells fields
 };
 

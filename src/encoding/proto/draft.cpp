@@ -59,6 +59,12 @@ const std::vector<Tensor>* Draft::attached(const Message& message, int field_num
   return found == attached_.end() ? nullptr : &found->second.second;
 }
 
+bool Draft::is_empty() const {
+  std::vector<const FieldDescriptor*> fields;
+  message_->GetReflection()->ListFields(*message_, &fields);
+  return fields.empty() && attached_.empty() && !has_unknown_fields(*message_);
+}
+
 void Draft::fill() {
   const auto for_each_attachment = [&](const auto& visit) {
     for (const auto& [key, entry] : attached_) {

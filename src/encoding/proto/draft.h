@@ -30,6 +30,8 @@ class Draft {
   void attach(Message& message, int field_number, Tensor values);
   const std::vector<Tensor>* attached(const Message& message, int field_number) const;
 
+  bool is_empty() const;
+
   // Each makes the checks now, and leaves the writing for later.
   Emitter binary(Findings& findings) &&;
   Emitter text(Findings& findings) &&;

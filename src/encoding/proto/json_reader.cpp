@@ -73,7 +73,7 @@ class ProtoJsonReader {
         refuse(Rule::kLimit, {"", value.offset()},
                fmt::format("messages are nested more than {} deep", kMaxMessageDepth));
       }
-      if (type.name() == "Int64Value" && !value.is_object()) {
+      if (is_wrapper(type) && !value.is_object()) {
         return read_single(value, message, *type.field(0), path);
       }
       require(value.is_object(), value, path, "an object");
@@ -158,8 +158,13 @@ class ProtoJsonReader {
       Message& pair = *message.GetReflection()->AddMessage(&message, &field);
       const Descriptor& type = *pair.GetDescriptor();
       pair.GetReflection()->SetString(&pair, type.field(0), std::string(member.name()));
-      read_message(member.value, *pair.GetReflection()->MutableMessage(&pair, type.field(1)),
-                   member_path(path, member.name()), depth + 1);
+      const std::string at = member_path(path, member.name());
+      if (type.field(1)->message_type() == nullptr) {
+        read_single(member.value, pair, *type.field(1), at);
+      } else {
+        read_message(member.value, *pair.GetReflection()->MutableMessage(&pair, type.field(1)), at,
+                     depth + 1);
+      }
     }
   }
 
@@ -253,6 +258,10 @@ class ProtoJsonReader {
         return reflection.SetEnumValue(&message, &field, number(int32_t{}));
       case FieldDescriptor::CPPTYPE_BOOL:
         return reflection.SetBool(&message, &field, number(bool{}));
+      case FieldDescriptor::CPPTYPE_FLOAT:
+        return reflection.SetFloat(&message, &field, number(float{}));
+      case FieldDescriptor::CPPTYPE_UINT32:
+        return reflection.SetUInt32(&message, &field, number(uint32_t{}));
       case FieldDescriptor::CPPTYPE_DOUBLE:
         return reflection.SetDouble(&message, &field, number(double{}));
       case FieldDescriptor::CPPTYPE_INT64:

@@ -2,6 +2,7 @@
 #include <google/protobuf/message.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.h"
 #include "encoding/json/array_writer.h"
@@ -11,7 +12,6 @@
 namespace tenvert {
 namespace {
 
-// ProtoJSON for the messages whose JSON form it is: tensors, and Vertex's requests and responses.
 class ProtoJsonWriter {
  public:
   ProtoJsonWriter(JsonWriter& json, const Draft& draft) : json_(json), draft_(draft) {}
@@ -19,13 +19,12 @@ class ProtoJsonWriter {
   void write_message(const Message& message) {
     const Descriptor& type = *message.GetDescriptor();
     const auto& reflection = *message.GetReflection();
+    if (is_wrapper(type)) return write_single(message, *type.field(0));
     json_.object([&] {
       for (int i = 0; i < type.field_count(); ++i) {
         const FieldDescriptor& field = *type.field(i);
         if (const auto* const attached = draft_.attached(message, field.number())) {
-          if (attached->front().count() > 0 || field.has_presence()) {
-            write_values(field, attached->front());
-          }
+          write_attached(field, *attached);
         } else if (field.is_repeated() ? reflection.FieldSize(message, &field) > 0
                                        : reflection.HasField(message, &field)) {
           write_field(message, field);
@@ -50,6 +49,23 @@ class ProtoJsonWriter {
       }
     };
     is_map(field) ? json_.object(write_items) : json_.array(write_items);
+  }
+
+  void write_attached(const FieldDescriptor& field, std::span<const Tensor> tensors) {
+    const bool are_blocks = field.is_repeated() && field.type() == FieldDescriptor::TYPE_BYTES &&
+                            !is_text(tensors[0].dtype());
+    if (are_blocks) {
+      json_.key(field.json_name()).array([&] {
+        for (const Tensor& block : tensors) write_base64(json_, block);
+      });
+    } else if (tensors[0].count() > 0 || field.has_presence()) {
+      write_values(field, tensors[0]);
+    }
+  }
+
+  template <class Real>
+  void write_real(Real value) {
+    std::isfinite(value) ? json_.raw(format_float(value)) : json_.string(format_float(value));
   }
 
   void write_pair(const Message& pair) {
@@ -78,6 +94,14 @@ class ProtoJsonWriter {
         return json_.string(reflection.GetString(message, &field));
       case FieldDescriptor::CPPTYPE_ENUM:
         return json_.string(reflection.GetEnum(message, &field)->name());
+      case FieldDescriptor::CPPTYPE_FLOAT:
+        return write_real(reflection.GetFloat(message, &field));
+      case FieldDescriptor::CPPTYPE_DOUBLE:
+        return write_real(reflection.GetDouble(message, &field));
+      case FieldDescriptor::CPPTYPE_UINT32:
+        return json_.number(reflection.GetUInt32(message, &field));
+      case FieldDescriptor::CPPTYPE_UINT64:
+        return json_.string(std::to_string(reflection.GetUInt64(message, &field)));
       case FieldDescriptor::CPPTYPE_BOOL:
         return json_.boolean(reflection.GetBool(message, &field));
       case FieldDescriptor::CPPTYPE_INT64:

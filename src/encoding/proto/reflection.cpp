@@ -44,7 +44,9 @@ void normalize_map(google::protobuf::RepeatedPtrField<Message>& pairs, Findings&
   for (Message& pair : pairs) {
     const Descriptor& type = *pair.GetDescriptor();
     if (key_of(pair).empty()) pair.GetReflection()->SetString(&pair, type.field(0), "");
-    pair.GetReflection()->MutableMessage(&pair, type.field(1));
+    if (type.field(1)->message_type() != nullptr) {
+      pair.GetReflection()->MutableMessage(&pair, type.field(1));
+    }
   }
   std::stable_sort(pairs.pointer_begin(), pairs.pointer_end(),
                    [](const Message* a, const Message* b) { return key_of(*a) < key_of(*b); });
@@ -95,7 +97,53 @@ void normalize_at(Message& message, size_t depth, Findings& findings) {
   }
 }
 
+std::optional<std::string> fault_of(const FieldDescriptor& field) {
+  const Descriptor* const inner = field.message_type();
+  if (field.is_map()) return "is a map; write it as a repeated message named ...Pair";
+  if (field.type() == FieldDescriptor::TYPE_GROUP) return "is a group";
+  if (field.enum_type() != nullptr && field.is_repeated()) return "is a repeated enum";
+  if (!is_map(field)) return std::nullopt;
+  const bool is_pair = field.is_repeated() && inner->field_count() == 2 &&
+                       inner->field(0)->number() == 1 && inner->field(0)->has_presence() &&
+                       inner->field(0)->type() == FieldDescriptor::TYPE_STRING &&
+                       inner->field(1)->number() == 2 && inner->field(1)->has_presence();
+  if (is_pair) return std::nullopt;
+  return "is named like a map, but is no list of an optional string key and a value";
+}
+
 }  // namespace
+
+std::optional<std::string> find_unsupported(const Descriptor& type) {
+  std::vector<const Descriptor*> types = {&type};
+  for (size_t next = 0; next < types.size(); ++next) {
+    const Descriptor& message = *types[next];
+    if (message.field_count() > kMostFields) {
+      return fmt::format("{} has over {} fields", std::string_view(message.name()), kMostFields);
+    }
+    for (int i = 0; i < message.field_count(); ++i) {
+      const FieldDescriptor& field = *message.field(i);
+      if (const auto fault = fault_of(field)) return std::string(field.full_name()) + " " + *fault;
+      const Descriptor* const inner = field.message_type();
+      if (inner != nullptr && std::ranges::count(types, inner) == 0) types.push_back(inner);
+    }
+  }
+  return std::nullopt;
+}
+
+bool has_unknown_fields(const Message& message) {
+  const auto& reflection = *message.GetReflection();
+  if (!reflection.GetUnknownFields(message).empty()) return true;
+  std::vector<const FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  return std::ranges::any_of(fields, [&](const FieldDescriptor* field) {
+    if (field->message_type() == nullptr) return false;
+    if (!field->is_repeated()) return has_unknown_fields(reflection.GetMessage(message, field));
+    const auto& items = reflection.GetRepeatedPtrField<Message>(message, field);
+    return std::any_of(items.begin(), items.end(), has_unknown_fields);
+  });
+}
+
+bool is_wrapper(const Descriptor& type) { return type.name() == "Int64Value"; }
 
 bool is_map(const FieldDescriptor& field) {
   return field.message_type() != nullptr &&

@@ -12,8 +12,18 @@
 
 namespace tenvert {
 
-// Whether a field stands for a map: see Pair in proto/vertex.proto.
+// This layer takes less than all of protobuf. What it lacks in a message, if anything; the contract
+// tests ask that of every schema.
+std::optional<std::string> find_unsupported(const Descriptor& type);
+inline constexpr int kMostFields = 32;
+
+// Whether a field stands for a map: see Pair in formats/vertex/vertex.proto.
 bool is_map(const FieldDescriptor& field);
+
+// Whether its JSON is the bare value of its one field.
+bool is_wrapper(const Descriptor& type);
+// At any depth. Only the binary encoding keeps them.
+bool has_unknown_fields(const Message& message);
 
 // By either spelling.
 const FieldDescriptor* find_field(const Descriptor& type, std::string_view name);

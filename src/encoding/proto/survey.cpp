@@ -8,27 +8,33 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "encoding/proto/reflection.h"
 #include "encoding/proto/wire.h"
 
 namespace tenvert {
 namespace {
 
-// Above every field number in proto/.
-constexpr size_t kFieldNumbers = 32;
-
 WireType wire_type_of(const FieldDescriptor& field) {
-  switch (field.cpp_type()) {
-    case FieldDescriptor::CPPTYPE_FLOAT:
+  switch (field.type()) {
+    case FieldDescriptor::TYPE_FLOAT:
+    case FieldDescriptor::TYPE_FIXED32:
+    case FieldDescriptor::TYPE_SFIXED32:
       return WireType::kFixed32;
-    case FieldDescriptor::CPPTYPE_DOUBLE:
+    case FieldDescriptor::TYPE_DOUBLE:
+    case FieldDescriptor::TYPE_FIXED64:
+    case FieldDescriptor::TYPE_SFIXED64:
       return WireType::kFixed64;
-    case FieldDescriptor::CPPTYPE_STRING:
-    case FieldDescriptor::CPPTYPE_MESSAGE:
+    case FieldDescriptor::TYPE_STRING:
+    case FieldDescriptor::TYPE_BYTES:
+    case FieldDescriptor::TYPE_MESSAGE:
       return WireType::kLength;
     default:
       return WireType::kVarint;
   }
 }
+
+// How often each field of one message has been seen, by its index.
+using FieldCounts = std::array<size_t, kMostFields>;
 
 // The field that a record belongs to; null if it is unknown or has the wrong wire type.
 const FieldDescriptor* field_of(const WireRecord& record, const Descriptor& type) {
@@ -85,7 +91,7 @@ class Surveyor {
   }
 
   void fail(Finding finding) {
-    if (finding.rule == Rule::kCorrupt) ++result_.strangers;
+    if (finding.rule == Rule::kCorrupt) ++result_.unknown;
     if (result_.fault) return;
     if (finding.rule == Rule::kCorrupt) finding.place.path = path();
     result_.fault = std::move(finding);
@@ -100,7 +106,7 @@ class Surveyor {
     if (steps_.size() > kMaxMessageDepth) return fail(too_deep(""));
     // One that declares no fields is never looked into.
     const bool unread = type.field_count() == 0;
-    std::array<size_t, kFieldNumbers> seen{};
+    FieldCounts seen{};
     WireReader reader(bytes);
     while (const auto record = reader.next()) {
       if (!unread) visit_record(*record, type, seen, false);
@@ -113,14 +119,13 @@ class Surveyor {
     }
   }
 
-  void visit_record(const WireRecord& record, const Descriptor& type,
-                    std::array<size_t, kFieldNumbers>& seen, bool cut) {
+  void visit_record(const WireRecord& record, const Descriptor& type, FieldCounts& seen, bool cut) {
     const FieldDescriptor* const field = field_of(record, type);
     if (field == nullptr) return note_unknown(record);
     ++result_.known;
-    if (steps_.empty()) result_.top_fields |= uint64_t{1} << record.number;
-    const size_t index = seen.at(static_cast<size_t>(record.number))++;
-    if (index > 0 && !field->is_repeated()) ++result_.oddities;
+    if (steps_.empty()) result_.top_fields |= uint64_t{1} << field->index();
+    const size_t index = seen.at(static_cast<size_t>(field->index()))++;
+    if (index > 0 && !field->is_repeated()) ++result_.anomalies;
 
     steps_.push_back({field, index});
     if (field->message_type() != nullptr) {
@@ -135,20 +140,20 @@ class Surveyor {
     if (field.is_packable()) {
       const bool packed = record.type == WireType::kLength;
       // However many values were written the other way, it is one habit.
-      result_.oddities += index == 0 && packed != field.is_packed();
+      result_.anomalies += index == 0 && packed != field.is_packed();
       if (packed) visit_packed(record.payload, field);
     } else if (field.enum_type() != nullptr) {
-      result_.oddities +=
+      result_.anomalies +=
           field.enum_type()->FindValueByNumber(static_cast<int>(record.varint)) == nullptr;
     } else if (field.type() == FieldDescriptor::TYPE_STRING) {
       if (!is_utf8(record.payload)) return fail_corrupt("a string field is not UTF-8");
-      result_.oddities += !field.is_repeated() && std::ranges::any_of(record.payload, is_control);
+      result_.anomalies += !field.is_repeated() && std::ranges::any_of(record.payload, is_control);
     }
   }
 
   void visit_packed(Bytes run, const FieldDescriptor& field) {
     if (run.empty()) {
-      ++result_.oddities;
+      ++result_.anomalies;
       return;
     }
     const WireType element = wire_type_of(field);
@@ -160,13 +165,13 @@ class Surveyor {
                                       counted(run.size(), "byte")));
     }
     // Writers put only 0 and 1 there. A sample is enough to tell another schema's bytes.
-    result_.oddities += field.type() == FieldDescriptor::TYPE_BOOL &&
-                        run.substr(0, 256).find_first_not_of(Bytes("\0\1", 2)) != Bytes::npos;
+    result_.anomalies += field.type() == FieldDescriptor::TYPE_BOOL &&
+                         run.substr(0, 256).find_first_not_of(Bytes("\0\1", 2)) != Bytes::npos;
   }
 
   void note_unknown(const WireRecord& record) {
     constexpr size_t kMostListed = 5;
-    ++result_.strangers;
+    ++result_.unknown;
     if (result_.unknown_fields.size() == kMostListed) {
       ++result_.unknown_fields.back().count;
       return;

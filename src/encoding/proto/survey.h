@@ -15,15 +15,13 @@ namespace tenvert {
 struct WireSurvey {
   size_t known = 0;
   // Unknown fields, wrong wire types, and payloads that are not what their field holds.
-  size_t strangers = 0;
+  size_t unknown = 0;
   // What the schema's own writers never do, such as an empty packed run.
-  size_t oddities = 0;
-  uint64_t top_fields = 0;  // a bit for each field number seen in the outermost message
+  size_t anomalies = 0;
+  uint64_t top_fields = 0;  // a bit for the index of each field in the outermost message
 
   std::vector<Finding> unknown_fields;  // the first few
   std::optional<Finding> fault;         // why the bytes cannot be parsed
-
-  bool has_top_field(int number) const { return ((top_fields >> number) & 1) != 0; }
 };
 
 WireSurvey survey_wire(Bytes bytes, const Descriptor& type);

@@ -113,21 +113,18 @@ void walk_text(Bytes text, const Descriptor& type, const TextVisitor& visitor) {
 }
 
 bool looks_like_text_proto(Bytes text) {
-  const bool is_binary = std::ranges::any_of(text.substr(0, 4096),
-                                             [](char c) { return is_control(c) && !is_space(c); });
-  return !is_binary && TextWalker(text, {}).starts_with_field();
+  return looks_like_text(text) && TextWalker(text, {}).starts_with_field();
 }
 
 TextSurvey survey_text(Bytes text, const Descriptor& type) {
   constexpr size_t kSampleSize = size_t{1} << 20;
   TextSurvey survey;
   walk_text(text.substr(0, kSampleSize), type,
-            {[&](const Descriptor&, std::string_view, Bytes) { ++survey.strangers; },
+            {[&](const Descriptor&, std::string_view, Bytes) { ++survey.unknown; },
              [&](const FieldDescriptor&) { ++survey.known; },
              [&](const FieldDescriptor& field, std::string_view token) {
-               survey.strangers +=
-                   field.enum_type() != nullptr && !is_digit(token[0]) &&
-                   field.enum_type()->FindValueByName(std::string(token)) == nullptr;
+               survey.unknown += field.enum_type() != nullptr && !is_digit(token[0]) &&
+                                 field.enum_type()->FindValueByName(std::string(token)) == nullptr;
              }});
   return survey;
 }

@@ -24,7 +24,7 @@ bool looks_like_text_proto(Bytes text);
 
 struct TextSurvey {
   size_t known = 0;
-  size_t strangers = 0;  // unknown fields and enum names
+  size_t unknown = 0;  // unknown fields and enum names
 };
 TextSurvey survey_text(Bytes text, const Descriptor& type);
 

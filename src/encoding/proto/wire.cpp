@@ -24,6 +24,16 @@ std::optional<uint64_t> take_varint(Bytes& bytes) {
   return std::nullopt;
 }
 
+std::optional<Bytes> find_length_record(Bytes message, int field_number) {
+  std::optional<Bytes> found;
+  WireReader reader(message);
+  while (const auto record = reader.next()) {
+    if (record->number == field_number && record->type == WireType::kLength)
+      found = record->payload;
+  }
+  return found;
+}
+
 void append_length_record(std::string& out, int field_number, Bytes payload) {
   const uint64_t tag =
       static_cast<uint64_t>(field_number) << 3 | static_cast<uint64_t>(WireType::kLength);

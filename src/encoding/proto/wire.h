@@ -44,6 +44,8 @@ class WireReader {
 
 // Takes one varint off the front of `bytes`.
 std::optional<uint64_t> take_varint(Bytes& bytes);
+// The payload of the last record of that number.
+std::optional<Bytes> find_length_record(Bytes message, int field_number);
 void append_length_record(std::string& out, int field_number, Bytes payload);
 
 }  // namespace tenvert

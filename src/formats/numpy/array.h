@@ -1,8 +1,8 @@
 #pragma once
 
 #include "base/sink.h"
+#include "document/node.h"
 #include "formats/options.h"
-#include "tensor/node.h"
 
 namespace tenvert::numpy {
 

@@ -7,16 +7,17 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "formats/common/stored.h"
 #include "formats/numpy/array.h"
 #include "formats/numpy/descr.h"
-#include "formats/stored.h"
+#include "tensor/text_builder.h"
 #include "tensor/views.h"
 
 namespace tenvert::numpy {
 namespace {
 
 struct Header {
-  Layout layout;
+  ItemLayout layout;
   Shape shape;
   bool fortran_order;
 };
@@ -116,7 +117,7 @@ std::string decode_utf32(Bytes item, bool big_endian) {
 }
 
 // Text is padded with NULs to the size of an item.
-Tensor read_text(const SharedBytes& data, const Layout& layout, const TensorType& type,
+Tensor read_text(const SharedBytes& data, const ItemLayout& layout, const TensorType& type,
                  const Strides& strides, const std::string& path) {
   if (layout.size == 0) {
     require_implied_size(type, {path});
@@ -133,27 +134,27 @@ Tensor read_text(const SharedBytes& data, const Layout& layout, const TensorType
               }
             }};
   }
-  std::vector<std::string> elements;
+  TextBuilder<Spool> elements;
   try {
-    while (elements.size() < type.count()) {
-      elements.push_back(decode_utf32(item(elements.size()), layout.big_endian));
+    while (elements.count() < type.count()) {
+      elements.add(decode_utf32(item(elements.count()), layout.big_endian));
     }
   } catch (const utf8::invalid_code_point& invalid) {
     refuse(Rule::kValueRange, {path},
            fmt::format("the string at {} holds U+{:X}, which is no Unicode character",
-                       format_shape(unravel(elements.size(), type.shape())),
+                       format_shape(unravel(elements.count(), type.shape())),
                        static_cast<uint32_t>(invalid.code_point())));
   }
-  return Tensor::of_text(type, std::move(elements));
+  return std::move(elements).finish(type);
 }
 
-Tensor in_host_order(const Tensor& stored, const Layout& layout, const std::string& path,
+Tensor in_host_order(const Tensor& stored, const ItemLayout& layout, const std::string& path,
                      const ReadContext& context) {
   return checked_elements(layout.big_endian ? byte_swapped(stored) : stored, stored.type(), {path},
                           context.options);
 }
 
-Node read_items(const SharedBytes& data, const Layout& layout, const Shape& shape,
+Node read_items(const SharedBytes& data, const ItemLayout& layout, const Shape& shape,
                 const Strides& strides, const std::string& path, const ReadContext& context) {
   if (layout.dtype) {
     const TensorType type(*layout.dtype, shape, {path});
@@ -161,7 +162,7 @@ Node read_items(const SharedBytes& data, const Layout& layout, const Shape& shap
     return {in_host_order(strided_view(data, type, strides), layout, path, context)};
   }
   Struct members;
-  for (const Layout& field : layout.fields) {
+  for (const ItemLayout& field : layout.fields) {
     Shape field_shape = shape;
     Strides within = {strides.offset + static_cast<int64_t>(field.offset), strides.steps};
     std::ranges::copy(field.shape, std::back_inserter(field_shape));
@@ -189,7 +190,7 @@ Node take_array(FileCursor& cursor, const ReadContext& context) {
   }
   const Strides strides = {0, fortran_order ? column_major_steps(shape, item_bytes)
                                             : row_major_steps(shape, item_bytes)};
-  return read_items(shared_storage(data.materialized()), layout, shape, strides, "", context);
+  return read_items(data.storage(), layout, shape, strides, "", context);
 }
 
 }  // namespace

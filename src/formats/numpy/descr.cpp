@@ -37,6 +37,16 @@ constexpr std::array kCodes = std::to_array<Code>({
     {"c16", "D", DType::kComplex128},
 });
 
+// C's and Python's names, with the sizes that they have on 64-bit Linux and macOS.
+constexpr std::array kAliases = std::to_array<std::pair<std::string_view, std::string_view>>({
+    {"l", "i8"},       {"L", "u8"},        {"p", "i8"},        {"P", "u8"},         {"n", "i8"},
+    {"N", "u8"},       {"c", "S1"},        {"byte", "i1"},     {"ubyte", "u1"},     {"short", "i2"},
+    {"ushort", "u2"},  {"intc", "i4"},     {"uintc", "u4"},    {"int", "i8"},       {"uint", "u8"},
+    {"long", "i8"},    {"ulong", "u8"},    {"longlong", "i8"}, {"ulonglong", "u8"}, {"intp", "i8"},
+    {"uintp", "u8"},   {"half", "f2"},     {"single", "f4"},   {"double", "f8"},    {"float", "f8"},
+    {"csingle", "c8"}, {"cdouble", "c16"}, {"complex", "c16"},
+});
+
 DType opaque_dtype(size_t size, const Place& place, const ReadOptions& options) {
   if (options.dtype && !is_text(*options.dtype) && item_size(*options.dtype) == size) {
     return *options.dtype;
@@ -68,9 +78,12 @@ DType opaque_dtype(size_t size, const Place& place, const ReadOptions& options) 
          "save the array again with numpy.save");
 }
 
-Layout parse_element(std::string_view descr, const Place& place, const ReadContext& context) {
-  const std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
-  const auto of = [&](DType dtype, size_t size) { return Layout{dtype, size, descr[0] == '>'}; };
+ItemLayout parse_element(std::string_view descr, const Place& place, const ReadContext& context) {
+  std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
+  for (const auto& [alias, meaning] : kAliases) code = code == alias ? meaning : code;
+  const auto of = [&](DType dtype, size_t size) {
+    return ItemLayout{dtype, size, descr[0] == '>'};
+  };
   for (const Code& known : kCodes) {
     if (code == known.code || code == known.letter || code == name_of(known.dtype)) {
       return of(known.dtype, item_size(known.dtype));
@@ -99,8 +112,9 @@ std::optional<size_t> padding_size(const std::string& name, const Literal& descr
   return to_integer<size_t>(descr.text.substr(2));
 }
 
-Layout parse_record(const Literal& entries, const std::string& path, const ReadContext& context) {
-  Layout record;
+ItemLayout parse_record(const Literal& entries, const std::string& path,
+                        const ReadContext& context) {
+  ItemLayout record;
   std::set<std::string> names;
   for (const Literal& entry : entries.items) {
     if (entry.items.size() != 2 && entry.items.size() != 3) {
@@ -111,8 +125,8 @@ Layout parse_record(const Literal& entries, const std::string& path, const ReadC
     const std::string& name = label.items.empty() ? label.text : label.items.back().text;
     const std::string field_path = member_path(path, name);
     const auto padding = padding_size(name, entry.items[1]);
-    Layout field =
-        padding ? Layout{.size = *padding} : parse_descr(entry.items[1], field_path, context);
+    ItemLayout field =
+        padding ? ItemLayout{.size = *padding} : parse_descr(entry.items[1], field_path, context);
     if (entry.items.size() == 3) {
       const Literal& shape = entry.items[2];
       field.shape = shape.type == Type::kInteger ? Shape{shape.number} : parse_shape(shape);
@@ -134,7 +148,7 @@ Layout parse_record(const Literal& entries, const std::string& path, const ReadC
 
 }  // namespace
 
-Layout parse_descr(const Literal& descr, const std::string& path, const ReadContext& context) {
+ItemLayout parse_descr(const Literal& descr, const std::string& path, const ReadContext& context) {
   if (descr.type == Type::kList) return parse_record(descr, path, context);
   return parse_element(descr.text, {path}, context);
 }

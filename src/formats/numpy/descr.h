@@ -9,11 +9,11 @@
 namespace tenvert::numpy {
 
 // How one item of an array is stored: as an element of a dtype, or as a record of fields.
-struct Layout {
+struct ItemLayout {
   std::optional<DType> dtype;  // empty for a record
   size_t size = 0;
   bool big_endian = false;
-  std::vector<Layout> fields;
+  std::vector<ItemLayout> fields;
 
   // Of a field, within its record.
   std::string name;
@@ -22,7 +22,7 @@ struct Layout {
 };
 
 // Refuses pickles, long doubles, and opaque items that --dtype does not name.
-Layout parse_descr(const Literal& descr, const std::string& path, const ReadContext& context);
+ItemLayout parse_descr(const Literal& descr, const std::string& path, const ReadContext& context);
 
 // Refuses anything but a tuple of integers.
 Shape parse_shape(const Literal& shape);

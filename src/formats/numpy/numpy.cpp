@@ -4,9 +4,9 @@
 #include <set>
 
 #include "base/text.h"
+#include "containers/zip.h"
+#include "formats/common/stored.h"
 #include "formats/numpy/array.h"
-#include "formats/numpy/zip.h"
-#include "formats/stored.h"
 
 namespace tenvert {
 namespace {
@@ -17,18 +17,18 @@ bool is_npy(Bytes bytes) {
   return numpy::kMagic.starts_with(bytes.substr(0, numpy::kMagic.size()));
 }
 
-Contents read_npy(const ReadContext& context) {
-  return {{Document{numpy::read_arrays(bytes_as_tensor(context.input.content), context)}}};
+Document read_npy(const ReadContext& context) {
+  return {numpy::read_arrays(Tensor::of_bytes(context.input.content), context)};
 }
 
-Emitter write_npy(const Contents& contents, const WriteContext& /*context*/) {
-  return numpy::write_array(contents.only_tensor(), {}).emit;
+Emitter write_npy(const Document& document, const WriteContext& /*context*/) {
+  return numpy::write_array(std::get<Tensor>(document.root.value), {}).emit;
 }
 
 bool is_zip(Bytes bytes) { return bytes.starts_with("PK\3\4") || bytes.starts_with("PK\5\6"); }
 
-void refuse_other_archives(const std::vector<numpy::ZipMember>& members) {
-  for (const numpy::ZipMember& member : members) {
+void refuse_other_archives(const std::vector<ZipMember>& members) {
+  for (const ZipMember& member : members) {
     if (!member.name.ends_with("/data.pkl")) continue;
     refuse(Rule::kUnknownFormat, {}, "this is a PyTorch file: a zip archive around a pickle",
            "pickles are never loaded; save the tensors with safetensors.torch.save_file");
@@ -36,8 +36,8 @@ void refuse_other_archives(const std::vector<numpy::ZipMember>& members) {
 }
 
 // Empty for a member that is no array.
-std::optional<Node> read_member(const numpy::ZipMember& member, const ReadContext& context) {
-  if (context.options.verify) numpy::verify(member);
+std::optional<Node> read_member(const ZipMember& member, const ReadContext& context) {
+  if (context.options.verify) verify(member);
   Buffer scratch;
   const Bytes start =
       member.bytes.read(0, std::min(member.bytes.count(), numpy::kMagic.size()), scratch);
@@ -46,35 +46,38 @@ std::optional<Node> read_member(const numpy::ZipMember& member, const ReadContex
   return std::nullopt;
 }
 
-Contents read_npz(const ReadContext& context) {
-  const std::vector<numpy::ZipMember> members = numpy::read_zip(context.input.content);
+Document read_npz(const ReadContext& context) {
+  const std::vector<ZipMember> members = read_zip(context.input.content);
   refuse_other_archives(members);
   Struct arrays;
   std::set<std::string_view> names;
-  for (const numpy::ZipMember& member : members) {
+  for (const ZipMember& member : members) {
     std::string_view name = member.name;
     if (name.ends_with('/')) continue;
     if (name.ends_with(kNpyExtension)) name.remove_suffix(kNpyExtension.size());
     Findings findings;
-    std::optional<Node> node = Node{Invalid{}};
-    findings.attempt([&] {
-      if (!names.insert(name).second) {
-        refuse(Rule::kDuplicateField, {}, "the archive holds " + quote(name) + " twice");
-      }
-      node = read_member(member, {context.input, context.options, findings});
-    });
+    if (!names.insert(name).second) {
+      findings.error(Rule::kDuplicateField, {}, "the archive holds " + quote(name) + " twice");
+    }
+    std::optional<Node> node;
+    try {
+      node = read_member(member, context.reporting_to(findings));
+    } catch (Refusal& refusal) {
+      refusal.finding.place.path = joined_path(name, refusal.finding.place.path);
+      node = {Unreadable(std::move(refusal.finding))};
+    }
     context.findings.merge(findings, name);
     if (node) arrays.push_back({std::string(name), std::move(*node)});
   }
   if (arrays.empty() && !members.empty()) {
     refuse(Rule::kUnknownFormat, {}, "this zip archive holds no .npy arrays", "unpack it first");
   }
-  return {{Document{{std::move(arrays)}}}};
+  return {{std::move(arrays)}};
 }
 
-Emitter write_npz(const Contents& contents, const WriteContext& context) {
-  std::vector<numpy::ZipSource> members;
-  for (const auto& [name, node] : contents.named_tensors()) {
+Emitter write_npz(const Document& document, const WriteContext& context) {
+  std::vector<ZipSource> members;
+  for (const auto& [name, node] : std::get<Struct>(document.root.value)) {
     // Unpacking the archive must not write outside the folder.
     std::string path = "/" + name + "/";
     std::ranges::replace(path, '\\', '/');
@@ -89,7 +92,7 @@ Emitter write_npz(const Contents& contents, const WriteContext& context) {
     members.push_back({name + std::string(kNpyExtension), size, std::move(emit)});
   }
   return [members = std::move(members), compress = context.options.compress](const Sink& sink) {
-    numpy::write_zip(members, compress, sink);
+    write_zip(members, compress, sink);
   };
 }
 
@@ -99,15 +102,19 @@ constexpr Schema kNpy = {
     .name = "npy",
     .description = "One NumPy array",
     // The file's own name stands for the tensor's.
-    .capacity = {.holds = Holds::kOne, .dtypes = numpy::kNumpyDTypes},
-    .file = FileCodec{is_npy, read_npy, write_npy, kNpyExtension},
+    .capacity = {Layout::kTensor, numpy::kNumpyDTypes},
+    .extension = kNpyExtension,
+    .probe_file = probe_magic<is_npy>,
+    .file = FileCodec{read_npy, write_npy},
 };
 
 constexpr Schema kNpz = {
     .name = "npz",
     .description = "Named NumPy arrays in a zip archive",
-    .capacity = {Holds::kNamed, numpy::kNumpyDTypes},
-    .file = FileCodec{is_zip, read_npz, write_npz, ".npz"},
+    .capacity = {Layout::kNamed, numpy::kNumpyDTypes},
+    .extension = ".npz",
+    .probe_file = probe_magic<is_zip>,
+    .file = FileCodec{.read = read_npz, .write = write_npz, .compresses = true},
 };
 
 }  // namespace tenvert

@@ -4,10 +4,10 @@
 
 #include "base/text.h"
 #include "encoding/proto/draft.h"
-#include "formats/message_view.h"
+#include "formats/common/message_view.h"
+#include "formats/common/stored.h"
 #include "formats/oip/parameters.h"
 #include "formats/oip/parts.h"
-#include "formats/stored.h"
 
 namespace tenvert::oip {
 namespace {
@@ -46,7 +46,7 @@ int contents_field(DType dtype) {
 
 bool is_in_shared_memory(const Proto& tensor) {
   return std::any_of(tensor.parameters().begin(), tensor.parameters().end(),
-                     [](const auto& pair) { return pair.key() == "shared_memory_region"; });
+                     [](const auto& pair) { return pair.key() == kSharedMemory; });
 }
 
 Node read_tensor(const Decoded& decoded, const Proto& tensor, const std::string* block,
@@ -82,8 +82,7 @@ Node read_tensor(const Decoded& decoded, const Proto& tensor, const std::string*
 
 void keep_parameters(const Parameters& parameters, Meaning meaning, const std::string& name,
                      Document& document) {
-  if (!parameters.empty())
-    document.fields.push_back({meaning, name, parameters_to_json(parameters)});
+  if (!parameters.empty()) document.fields.push_back({meaning, name, read_parameters(parameters)});
 }
 
 template <class Call>
@@ -127,7 +126,7 @@ Document read_infer(Call& call, const Decoded& decoded, const ReadContext& conte
 Tensor as_block(const Tensor& tensor, const Place& place) {
   if (!is_text(tensor.dtype())) return tensor;
   check_length_prefixed(tensor, place);
-  return bytes_as_tensor(SharedBytes::own(
+  return Tensor::of_bytes(SharedBytes::own(
       emit_to_string([&](const Sink& sink) { write_length_prefixed(tensor, sink); })));
 }
 
@@ -135,14 +134,14 @@ template <class Call>
 Draft write_infer(const Document& document, const WriteContext& context) {
   Draft draft(std::make_shared<Call>());
   Call& call = draft.as<Call>();
-  const ParameterTexts texts(document);
+  const ParameterIndex index(document, context.findings);
   const auto restore = [&](auto& owner, Meaning meaning, std::string_view name) {
-    if (const std::string* const text = texts.find(meaning, name)) {
-      parameters_from_json(*text, *owner.mutable_parameters(), context.findings);
+    if (const Node* const parameters = index.find(meaning, name)) {
+      write_parameters(*parameters->get<Struct>(), *owner.mutable_parameters(), context.findings);
     }
   };
   restore(call, Meaning::kParameters, "parameters");
-  for (const auto& [place, tensor] : leaves(document.root)) {
+  for (const auto& [place, tensor] : named_tensors(document)) {
     Proto& message = *tensors_in(call).Add();
     message.set_name(place.path);
     message.set_datatype(std::string(datatype_of(tensor.dtype())));
@@ -161,8 +160,8 @@ Draft write_infer(const Document& document, const WriteContext& context) {
     for (const Field& field : document.fields) {
       if (field.meaning != Meaning::kRequestedOutput) continue;
       pb::oip::RequestedOutput& output = *call.add_outputs();
-      output.set_name(field.value);
-      restore(output, Meaning::kOutputParameters, field.value);
+      output.set_name(field.text());
+      restore(output, Meaning::kOutputParameters, field.text());
     }
   }
   return draft;

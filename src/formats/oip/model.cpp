@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "encoding/proto/decoded.h"
 #include "encoding/proto/text_walker.h"
+#include "formats/common/model_probe.h"
 #include "formats/oip/oip.h"
 #include "formats/oip/parts.h"
 #include "triton_config.pb.h"
@@ -115,12 +116,23 @@ std::vector<Signature> read_triton_config_json(JsonTree& tree, const JsonValue& 
 
 }  // namespace
 
-constexpr ModelFormat kOipMetadata = {.name = "oip-metadata",
-                                      .description = "an inference server's metadata of a model",
-                                      .sniff_json = is_oip_metadata,
-                                      .read_json = read_oip_metadata};
-constexpr ModelFormat kTritonConfig = {
-    "triton-config", "a Triton model configuration", is_triton_config,       read_triton_config,
-    "config.pbtxt",  is_triton_config_json,          read_triton_config_json};
+constexpr Schema kOipMetadata = {
+    .name = "oip-metadata",
+    .description = "an inference server's metadata of a model",
+    .probe_json = probe_certain<is_oip_metadata>,
+    .model = ModelCodec{.read_json = read_oip_metadata},
+};
+
+constexpr Schema kTritonConfig = {
+    .name = "triton-config",
+    .description = "a Triton model configuration",
+    .extension = "config.pbtxt",
+    .probe_file =
+        [](const Input& input, const ReadOptions&) {
+          return probe_model(kTritonConfig, is_triton_config, input);
+        },
+    .probe_json = probe_certain<is_triton_config_json>,
+    .model = ModelCodec{read_triton_config, read_triton_config_json, "config.pbtxt"},
+};
 
 }  // namespace tenvert

@@ -4,8 +4,9 @@
 #include <set>
 
 #include "base/text.h"
+#include "formats/common/keys.h"
+#include "formats/common/stored.h"
 #include "formats/oip/parts.h"
-#include "formats/stored.h"
 
 namespace tenvert {
 namespace oip {
@@ -19,7 +20,7 @@ Tensor read_block(const SharedBytes& block, const TensorType& type, const Place&
                   const ReadOptions& options) {
   if (is_text(type.dtype())) return read_length_prefixed(block, type.dtype(), type.shape(), place);
   require_byte_count(type, type.storage_size(), block.view.size(), place);
-  return checked_elements(bytes_as_tensor(block), type, place, options);
+  return checked_elements(Tensor::of_bytes(block), type, place, options);
 }
 
 void refuse_shared_memory(const Place& place) {
@@ -41,13 +42,15 @@ void check_names(const Struct& tensors, Findings& findings) {
   }
 }
 
-ParameterTexts::ParameterTexts(const Document& document) {
-  for (const Field& field : document.fields) texts_[{field.meaning, field.name}] = &field.value;
-}
-
-const std::string* ParameterTexts::find(Meaning meaning, std::string_view name) const {
-  const auto found = texts_.find({meaning, name});
-  return found == texts_.end() ? nullptr : found->second;
+std::vector<Leaf> named_tensors(const Document& document) {
+  std::vector<Leaf> tensors = leaves(document.root);
+  for (const auto& [place, tensor] : tensors) {
+    if (place.path.empty() || !is_utf8(place.path)) {
+      refuse(Rule::kLossy, place, "the protocol cannot name a tensor " + quote(place.path),
+             "give it another name, as in NAME=FILE");
+    }
+  }
+  return tensors;
 }
 
 namespace {
@@ -55,6 +58,26 @@ namespace {
 template <Role Side>
 Document read_body(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
   return read_rest(Side, tree, body, context);
+}
+
+bool describes_tensor(const JsonValue& object) {
+  const JsonValue* const name = object.find("name");
+  return has_any_key(object, {"datatype"}) ||
+         (name != nullptr && name->is_string() && has_any_key(object, {"data", "shape"}));
+}
+
+template <Role Side>
+Match probe_body(const JsonValue& body) {
+  const JsonValue* const tensors = call_tensors(body, Side);
+  if (tensors == nullptr) return Match::kNone;
+  // One object with a name and data is TF Serving's two columns.
+  if (tensors->is_object())
+    return has_any_key(*tensors, {"datatype"}) ? Match::kOwnKeys : Match::kNone;
+  const auto entries = tensor_entries(*tensors);
+  if (std::ranges::any_of(entries, describes_tensor)) return Match::kOwnKeys;
+  const bool is_empty_call = tensors->kind() == JsonKind::kArray && entries.empty() &&
+                             has_any_key(body, {"model_name", "modelName", "id"});
+  return is_empty_call ? Match::kUsualKeys : Match::kNone;
 }
 
 constexpr std::array kSlots = {FieldSlot{"model_name", Meaning::kModelName},
@@ -68,6 +91,23 @@ constexpr EnumSet<Meaning> kRequestFields =
 constexpr DTypeSet kOipDTypes = dtypes_in(kDatatypes) | kTextDTypes;
 constexpr int kOutputsField = 5;
 
+template <Role Side>
+constexpr JsonCodec rest_codec(EnumSet<Meaning> fields) {
+  return {.read = read_body<Side>,
+          .write = write_rest,
+          .is_protojson = is_protojson,
+          .has_payload = announces_binary,
+          .capacity = Capacity{Layout::kNamed, kOipDTypes, fields | EnumSet{Meaning::kJsonMember}}};
+}
+
+constexpr MessageCodec grpc_codec(const Message& (*prototype)(), int usual_field) {
+  return {.prototype = prototype,
+          .read = read_grpc,
+          .write = write_grpc,
+          .usual_field = usual_field,
+          .text_is_bytes = true};
+}
+
 }  // namespace
 }  // namespace oip
 
@@ -75,25 +115,22 @@ constexpr Schema kOipRequest = {
     .name = "oip-request",
     .description = "Open Inference Protocol (KServe, Triton) request; as JSON, the REST body",
     .role = Role::kRequest,
-    .capacity = {Holds::kNamed, oip::kOipDTypes, oip::kRequestFields},
+    .capacity = {Layout::kNamed, oip::kOipDTypes, oip::kRequestFields},
     .slots = oip::kSlots,
-    .message = MessageCodec{oip::request_prototype, oip::read_grpc, oip::write_grpc},
-    .json = JsonCodec{oip::read_body<Role::kRequest>, oip::write_rest, oip::is_protojson},
-    .json_capacity = Capacity{Holds::kNamed, oip::kOipDTypes,
-                              oip::kRequestFields | EnumSet{Meaning::kJsonMember}},
+    .probe_json = oip::probe_body<Role::kRequest>,
+    .message = oip::grpc_codec(oip::request_prototype, 0),
+    .json = oip::rest_codec<Role::kRequest>(oip::kRequestFields),
 };
 
 constexpr Schema kOipResponse = {
     .name = "oip-response",
     .description = "Open Inference Protocol response; as JSON, the REST body",
     .role = Role::kResponse,
-    .capacity = {Holds::kNamed, oip::kOipDTypes, oip::kResponseFields},
+    .capacity = {Layout::kNamed, oip::kOipDTypes, oip::kResponseFields},
     .slots = oip::kSlots,
-    .message =
-        MessageCodec{oip::response_prototype, oip::read_grpc, oip::write_grpc, oip::kOutputsField},
-    .json = JsonCodec{oip::read_body<Role::kResponse>, oip::write_rest, oip::is_protojson},
-    .json_capacity = Capacity{Holds::kNamed, oip::kOipDTypes,
-                              oip::kResponseFields | EnumSet{Meaning::kJsonMember}},
+    .probe_json = oip::probe_body<Role::kResponse>,
+    .message = oip::grpc_codec(oip::response_prototype, oip::kOutputsField),
+    .json = oip::rest_codec<Role::kResponse>(oip::kResponseFields),
 };
 
 }  // namespace tenvert

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "formats/model_format.h"
 #include "formats/schema.h"
 
 namespace tenvert {
@@ -11,10 +10,7 @@ namespace tenvert {
 extern const Schema kOipRequest;
 extern const Schema kOipResponse;
 
-extern const ModelFormat kOipMetadata;
-extern const ModelFormat kTritonConfig;
-
-// Whether binary data follows this JSON body.
-bool announces_binary(const JsonValue& body);
+extern const Schema kOipMetadata;
+extern const Schema kTritonConfig;
 
 }  // namespace tenvert

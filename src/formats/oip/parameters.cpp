@@ -1,12 +1,15 @@
 #include "formats/oip/parameters.h"
 
 #include <cmath>
+#include <set>
 
 #include "base/text.h"
+#include "encoding/json/node_writer.h"
 #include "encoding/json/number_token.h"
 #include "encoding/json/number_writer.h"
 #include "encoding/json/tree.h"
 #include "encoding/json/writer.h"
+#include "formats/oip/parts.h"
 
 namespace tenvert::oip {
 namespace {
@@ -54,33 +57,63 @@ std::optional<Parameter> read_parameter(const JsonValue& value) {
 
 }  // namespace
 
-std::string parameters_to_json(const Parameters& parameters) {
-  return json_text([&](JsonWriter& json) {
-    json.object([&] {
-      for (const auto& pair : parameters) write_parameter(json.key(pair.key()), pair.value());
-    });
-  });
+Node read_parameters(const Parameters& parameters) {
+  Struct members;
+  for (const auto& pair : parameters) {
+    members.push_back(
+        {pair.key(),
+         {JsonText{json_text([&](JsonWriter& json) { write_parameter(json, pair.value()); })}}});
+  }
+  return {std::move(members)};
 }
 
-void parameters_from_json(std::string_view text, Parameters& parameters, Findings& findings) {
-  const auto warn = [&](const std::string& path, const JsonValue& value) {
-    findings.warn(Rule::kLossy, {path, std::nullopt},
-                  "a gRPC parameter is a named string, number or bool, so " + value.describe() +
-                      " is dropped");
-  };
-  JsonTree tree(text);
-  const JsonValue object = tree.parse(0, text.size()).value;
-  if (!object.is_object()) warn("parameters", object);
-  for (const JsonMember& member : object.members()) {
-    if (member.value.is_null()) continue;
-    if (const auto parameter = read_parameter(member.value)) {
+void write_parameters(const Struct& members, Parameters& parameters, Findings& findings) {
+  for (const auto& [name, node] : members) {
+    const std::string text = nested_text(node);
+    JsonTree tree(text);
+    const JsonValue value = tree.parse(0, text.size()).value;
+    if (const auto parameter = read_parameter(value)) {
       pb::oip::ParameterPair& pair = *parameters.Add();
-      pair.set_key(std::string(member.name()));
+      pair.set_key(name);
       *pair.mutable_value() = *parameter;
-    } else {
-      warn(member_path("parameters", member.name()), member.value);
+    } else if (!value.is_null()) {
+      findings.warn(Rule::kLossy, {member_path("parameters", name)},
+                    "a gRPC parameter is a string, a number or a bool, so " + value.describe() +
+                        " is dropped");
     }
   }
+}
+
+ParameterIndex::ParameterIndex(const Document& document, Findings& findings) {
+  for (const Field& field : document.fields) {
+    const auto* const node = std::get_if<Node>(&field.value);
+    if (node == nullptr || node->is<Empty>()) continue;
+    if (!node->is<Struct>()) {
+      findings.warn(
+          Rule::kLossy, {field.label()},
+          "the protocol's parameters have names, so " + quote(nested_text(*node)) + " is dropped");
+      continue;
+    }
+    check_nested(*node, field.label());
+    // A reader would look for the values elsewhere, or take a repeated key for a fault.
+    std::set<std::string_view> seen = {kBinarySize};
+    if (field.meaning == Meaning::kTensorParameters) seen.insert(kSharedMemory);
+    Struct kept;
+    for (const Member& member : *node->get<Struct>()) {
+      if (seen.insert(member.name).second) {
+        kept.push_back(member);
+      } else {
+        findings.warn(Rule::kLossy, {member_path(field.label(), member.name)},
+                      "the parameter is repeated or reserved, and is dropped");
+      }
+    }
+    parameters_[{field.meaning, field.name}] = {std::move(kept)};
+  }
+}
+
+const Node* ParameterIndex::find(Meaning meaning, std::string_view name) const {
+  const auto found = parameters_.find({meaning, std::string(name)});
+  return found == parameters_.end() ? nullptr : &found->second;
 }
 
 }  // namespace tenvert::oip

@@ -1,15 +1,28 @@
 #pragma once
 
-#include "findings/finding.h"
+#include <map>
+
+#include "document/document.h"
 #include "open_inference.pb.h"
 
 namespace tenvert::oip {
 
-// Between gRPC's typed parameters and the JSON object that a document keeps.
 using Parameters = google::protobuf::RepeatedPtrField<pb::oip::ParameterPair>;
 
-std::string parameters_to_json(const Parameters& parameters);
+// Between gRPC's typed parameters and a document's.
+Node read_parameters(const Parameters& parameters);
 // Warns of what is not a string, a number or a bool, and leaves it out.
-void parameters_from_json(std::string_view text, Parameters& parameters, Findings& findings);
+void write_parameters(const Struct& members, Parameters& parameters, Findings& findings);
+
+// The parameters of a document, of its tensors and of its requested outputs.
+class ParameterIndex {
+ public:
+  // Warns of parameters that have no names and leaves them out.
+  ParameterIndex(const Document& document, Findings& findings);
+  const Node* find(Meaning meaning, std::string_view name) const;
+
+ private:
+  std::map<std::pair<Meaning, std::string>, Node> parameters_;
+};
 
 }  // namespace tenvert::oip

@@ -1,9 +1,8 @@
 #pragma once
 
 #include <array>
-#include <map>
 
-#include "formats/body.h"
+#include "formats/common/body.h"
 #include "formats/schema.h"
 
 namespace tenvert::oip {
@@ -28,6 +27,9 @@ inline constexpr std::array kDatatypes = std::to_array<DTypeName>({
 // These have no typed contents, and no place in a server's JSON.
 inline constexpr DTypeSet kRawOnlyDTypes = {DType::kFloat16, DType::kBfloat16};
 
+inline constexpr std::string_view kBinarySize = "binary_data_size";
+inline constexpr std::string_view kSharedMemory = "shared_memory_region";
+
 std::string_view datatype_of(DType dtype);
 // Raw contents, or a block of the binary extension.
 Tensor read_block(const SharedBytes& block, const TensorType& type, const Place& place,
@@ -35,16 +37,8 @@ Tensor read_block(const SharedBytes& block, const TensorType& type, const Place&
 [[noreturn]] void refuse_shared_memory(const Place& place);
 // Reports tensors without a name, and names that repeat.
 void check_names(const Struct& tensors, Findings& findings);
-
-// The JSON text of the parameters of a document, of its tensors and of its requested outputs.
-class ParameterTexts {
- public:
-  explicit ParameterTexts(const Document& document);
-  const std::string* find(Meaning meaning, std::string_view name) const;
-
- private:
-  std::map<std::pair<Meaning, std::string_view>, const std::string*> texts_;
-};
+// The tensors to write. Refuses one without a name.
+std::vector<Leaf> named_tensors(const Document& document);
 
 const Message& request_prototype();
 const Message& response_prototype();
@@ -54,5 +48,6 @@ Draft write_grpc(const Document& document, const WriteContext& context);
 Document read_rest(Role role, JsonTree& tree, const JsonValue& body, const ReadContext& context);
 JsonBody write_rest(const Document& document, const WriteContext& context);
 bool is_protojson(const JsonValue& body);
+bool announces_binary(const JsonValue& body);
 
 }  // namespace tenvert::oip

@@ -3,15 +3,12 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "formats/common/stored.h"
 #include "formats/oip/oip.h"
 #include "formats/oip/parts.h"
-#include "formats/stored.h"
 
-namespace tenvert {
-namespace oip {
+namespace tenvert::oip {
 namespace {
-
-constexpr std::string_view kBinarySize = "binary_data_size";
 
 const JsonValue* parameter(const JsonValue& tensor, std::string_view key) {
   const JsonValue* const parameters = tensor.find("parameters");
@@ -60,7 +57,7 @@ class BodyReader {
                                                        "model_version", "parameters", "inputs"};
     keep_other_members(body, std::span(kKeys).first(role == Role::kRequest ? 6 : 5), document_,
                        findings_);
-    for (const auto [key, meaning] : kOipRequest.slots) {
+    for (const auto [key, meaning, is_number] : kOipRequest.slots) {
       if (const JsonValue* const value = body.find(key)) {
         document_.set_field(meaning, key, read_string(*value, std::string(key)));
       }
@@ -88,14 +85,10 @@ class BodyReader {
              "expected an object, found " + parameters->describe());
     }
     check_unique_keys(*parameters, member_path(path, "parameters"), findings_);
-    const std::string text = json_text([&](JsonWriter& json) {
-      json.object([&] {
-        for (const JsonMember& member : parameters->members()) {
-          if (member.name() != kBinarySize) json.key(member.name()).copy(member.value);
-        }
-      });
-    });
-    if (text != "{}") document_.fields.push_back({meaning, name, text});
+    Node node = tenvert::read_parameters(*parameters);
+    Struct& members = *node.get<Struct>();
+    std::erase_if(members, [](const Member& member) { return member.name == kBinarySize; });
+    if (!members.empty()) document_.fields.push_back({meaning, name, std::move(node)});
   }
 
   void read_tensor(const JsonValue& tensor, const std::string& position, Member& member) {
@@ -116,7 +109,7 @@ class BodyReader {
     const Place at_shape = {member_path(path, "shape"), shape.offset()};
     const TensorType type(dtype, read_integers(tree_, shape, at_shape.path), at_shape);
     const Place place = {path, tensor.offset()};
-    if (parameter(tensor, "shared_memory_region") != nullptr) refuse_shared_memory(place);
+    if (parameter(tensor, kSharedMemory) != nullptr) refuse_shared_memory(place);
     if (!block) {
       if (auto values =
               read_data(required_member(tensor, "data", path), type, member_path(path, "data"))) {
@@ -165,7 +158,8 @@ class BodyReader {
                                  format_shape(type.shape()), format_shape(nested.shape())),
                      "the values are read in order, as Triton does; write them as one flat list");
     }
-    const auto values = CellDecoder(tree_, kServerDialect, findings_).decode(cells, nested, path);
+    const auto values = CellDecoder(tree_, kServerDialect, findings_)
+                            .decode(cells, nested, indexed_path(path, nested));
     return values ? std::optional(values->viewed_as(type)) : std::nullopt;
   }
 
@@ -194,12 +188,9 @@ bool is_protojson(const JsonValue& body) {
          (std::ranges::any_of(kOwnKeys, has_key) || any_tensor(body, has_contents));
 }
 
-}  // namespace oip
-
 bool announces_binary(const JsonValue& body) {
-  return oip::any_tensor(body, [](const JsonValue& tensor) {
-    return oip::parameter(tensor, oip::kBinarySize) != nullptr;
-  });
+  return any_tensor(
+      body, [](const JsonValue& tensor) { return parameter(tensor, kBinarySize) != nullptr; });
 }
 
-}  // namespace tenvert
+}  // namespace tenvert::oip

@@ -2,6 +2,7 @@
 
 #include "base/text.h"
 #include "encoding/json/array_writer.h"
+#include "formats/oip/parameters.h"
 #include "formats/oip/parts.h"
 
 namespace tenvert::oip {
@@ -17,30 +18,26 @@ void require_utf8(const Leaf& leaf) {
   }
 }
 
-void write_parameters(JsonWriter& json, const std::string* text) {
-  if (text != nullptr) json.key("parameters").raw(*text);
-}
-
-void write_tensor(JsonWriter& json, const ParameterTexts& texts, const Leaf& leaf) {
+void write_tensor(JsonWriter& json, const ParameterIndex& index, const Leaf& leaf) {
   json.object([&] {
     json.key("name").string(leaf.place.path);
     json.key("shape").shape(leaf.tensor.shape());
     json.key("datatype").string(datatype_of(leaf.tensor.dtype()));
-    write_parameters(json, texts.find(Meaning::kTensorParameters, leaf.place.path));
+    write_parameters_member(json, index.find(Meaning::kTensorParameters, leaf.place.path));
     ArrayWriter(leaf.tensor, {.space_after_comma = json.spaced()}, TextStyle::kString)
         .write_flat(json.key("data"));
   });
 }
 
-void write_requested_outputs(JsonWriter& json, const ParameterTexts& texts,
+void write_requested_outputs(JsonWriter& json, const ParameterIndex& index,
                              const Document& document) {
   if (!document.field(Meaning::kRequestedOutput)) return;
   json.key("outputs").array([&] {
     for (const Field& field : document.fields) {
       if (field.meaning != Meaning::kRequestedOutput) continue;
       json.object([&] {
-        json.key("name").string(field.value);
-        write_parameters(json, texts.find(Meaning::kOutputParameters, field.value));
+        json.key("name").string(field.text());
+        write_parameters_member(json, index.find(Meaning::kOutputParameters, field.text()));
       });
     }
   });
@@ -49,18 +46,18 @@ void write_requested_outputs(JsonWriter& json, const ParameterTexts& texts,
 }  // namespace
 
 JsonBody write_rest(const Document& document, const WriteContext& context) {
-  for (const Leaf& leaf : leaves(document.root)) require_utf8(leaf);
+  for (const Leaf& leaf : named_tensors(document)) require_utf8(leaf);
   warn_of_refused_dtypes(document.root, kRawOnlyDTypes, "Triton", context.findings);
-  return [document, &schema = context.schema](JsonWriter& json) {
-    const ParameterTexts texts(document);
+  return [document, &schema = context.schema,
+          index = ParameterIndex(document, context.findings)](JsonWriter& json) {
     json.object([&] {
-      for (const auto [key, meaning] : schema.slots)
+      for (const auto [key, meaning, is_number] : schema.slots)
         write_text_member(json, key, document, meaning);
-      write_json_member(json, "parameters", document, Meaning::kParameters);
-      json.key(schema.role == Role::kRequest ? "inputs" : "outputs").array([&] {
-        for (const Leaf& leaf : leaves(document.root)) write_tensor(json, texts, leaf);
+      write_parameters_member(json, index.find(Meaning::kParameters, "parameters"));
+      json.key(tensors_key(schema.role)).array([&] {
+        for (const Leaf& leaf : leaves(document.root)) write_tensor(json, index, leaf);
       });
-      write_requested_outputs(json, texts, document);
+      write_requested_outputs(json, index, document);
       write_other_members(json, document);
     });
   };

@@ -2,6 +2,7 @@
 
 #include <array>
 
+#include "formats/common/keys.h"
 #include "formats/onnx/onnx.h"
 #include "formats/onnx/tensor.h"
 
@@ -18,20 +19,23 @@ constexpr std::array kElementFields = {3, 4, 5, 6, 7};
 
 class ContainerReader {
  public:
-  ContainerReader(const Decoded& decoded, const ReadContext& context, Document& document)
+  ContainerReader(Decoded& decoded, const ReadContext& context, Document& document)
       : decoded_(decoded), context_(context), document_(document) {}
 
   Node read(const pb::onnx::Tensor& tensor, const std::string& path) {
-    if (!tensor.name().empty()) {
-      document_.fields.push_back({Meaning::kPrivate, member_path(path, "name"), tensor.name()});
+    leave_behind(path, "name", tensor.name());
+    leave_behind(path, "doc_string", tensor.doc_string());
+    for (const pb::onnx::Property& property : tensor.metadata_props()) {
+      leave_behind(member_path(path, "metadata"), property.key(), property.value());
     }
-    return onnx::read_node(decoded_, tensor, path, context_, document_);
+    return onnx::read_node(decoded_, tensor, path, context_);
   }
 
   Node read(const Sequence& sequence, const std::string& path) {
     const MessageView view(decoded_, sequence, path, context_);
     return view.attempt([&] {
       check_kind(sequence.elem_type(), view);
+      if (&sequence != decoded_.message.get()) leave_behind(path, "name", sequence.name());
       List list;
       const auto read_all = [&](const auto& items) {
         for (const auto& item : items)
@@ -48,6 +52,7 @@ class ContainerReader {
     const MessageView view(decoded_, optional, path, context_);
     return view.attempt([&] {
       check_kind(optional.elem_type(), view);
+      if (&optional != decoded_.message.get()) leave_behind(path, "name", optional.name());
       if (optional.has_tensor_value()) return read(optional.tensor_value(), path);
       if (optional.has_sequence_value()) return read(optional.sequence_value(), path);
       if (optional.has_optional_value()) return read(optional.optional_value(), path);
@@ -56,6 +61,10 @@ class ContainerReader {
   }
 
  private:
+  void leave_behind(const std::string& path, const std::string& field, const std::string& value) {
+    if (!value.empty()) document_.leave_behind(member_path(path, field), value);
+  }
+
   static void check_kind(int kind, const MessageView& view) {
     if (kind < kNoKind || kind > kOptionalKind) {
       refuse(Rule::kUnknownDtype, view.place(Sequence::kElemTypeFieldNumber),
@@ -73,7 +82,7 @@ class ContainerReader {
     view.require_field(field, kind + kKindToField, fmt::format("elem_type {}", kind));
   }
 
-  const Decoded& decoded_;
+  Decoded& decoded_;
   const ReadContext& context_;
   Document& document_;
 };
@@ -85,7 +94,7 @@ Document read_container(Decoded& decoded, const ReadContext& context) {
   // A sequence's paths are bare indices, so its name is a field.
   if (std::is_same_v<Container, Optional>) document.name = container.name();
   if (document.name != container.name()) {
-    document.fields.push_back({Meaning::kPrivate, "name", container.name()});
+    document.leave_behind("name", container.name());
   }
   document.root = ContainerReader(decoded, context, document).read(container, document.name);
   return document;
@@ -113,22 +122,32 @@ Draft draft_optional(const Document& document, const WriteContext& context) {
   return draft;
 }
 
+Match probe_sequence(const JsonValue& value) {
+  const bool fits = has_any_key(value, {"elemType", "elem_type", "tensorValues", "tensor_values"});
+  return fits && !is_call(value) ? Match::kUsualKeys : Match::kNone;
+}
+
+Match probe_optional(const JsonValue& value) {
+  const bool fits =
+      has_any_key(value, {"tensorValue", "tensor_value", "sequenceValue", "sequence_value"});
+  return fits && !is_call(value) ? Match::kOwnKeys : Match::kNone;
+}
+
 }  // namespace
 
 constexpr Schema kOnnxSequence = {
     .name = "onnx-sequence",
     .description = "ONNX SequenceProto of tensors",
-    .capacity = {Holds::kSequence, kAllDTypes},
+    .capacity = {Layout::kSequence, kAllDTypes},
+    .probe_json = probe_sequence,
     .message = MessageCodec{prototype_of<Sequence>, read_container<Sequence>, draft_sequence},
 };
 
 constexpr Schema kOnnxOptional = {
     .name = "onnx-optional",
     .description = "ONNX OptionalProto of a tensor",
-    .capacity = {.holds = Holds::kOne,
-                 .dtypes = kAllDTypes,
-                 .tensor_name = true,
-                 .may_be_empty = true},
+    .capacity = {Layout::kOptionalTensor, kAllDTypes},
+    .probe_json = probe_optional,
     .message = MessageCodec{prototype_of<Optional>, read_container<Optional>, draft_optional},
 };
 

@@ -32,18 +32,24 @@ fs::path resolve(const std::string& location, const std::string& input, const Pl
            fmt::format("the values are in {}, and standard input has no folder", quote(location)),
            "name the file instead of piping it");
   }
-  std::error_code ignored;
-  const fs::path folder = fs::weakly_canonical(fs::absolute(input).parent_path(), ignored);
-  // Follows links, so that none leads out.
-  fs::path file = fs::weakly_canonical(folder / location, ignored);
-  const fs::path inside = file.lexically_relative(folder);
-  if (fs::path(location).is_absolute() || location.find('\0') != std::string::npos ||
-      inside.empty() || *inside.begin() == "..") {
+  const fs::path folder = fs::canonical(fs::absolute(input).parent_path());
+  const auto require_inside = [&](const fs::path& file) {
+    const fs::path inside = file.lexically_relative(folder);
+    if (location.find('\0') == std::string::npos && !fs::path(location).is_absolute() &&
+        !inside.empty() && *inside.begin() != "..") {
+      return;
+    }
     refuse(Rule::kCorrupt, place,
            fmt::format("the external data {} is outside the file's own folder", quote(location)),
            "move it beside the tensor's file, and give its relative path");
-  }
-  if (!fs::is_regular_file(file, ignored)) {
+  };
+  const fs::path written = (folder / location).lexically_normal();
+  require_inside(written);
+  // Follows every link, so that none leads out.
+  std::error_code missing;
+  fs::path file = fs::canonical(written, missing);
+  if (!missing) require_inside(file);
+  if (missing || !fs::is_regular_file(file, missing)) {
     refuse(Rule::kMissingField, place,
            fmt::format("the external data {} is missing", quote(location)),
            "copy it into the folder of the tensor's file");

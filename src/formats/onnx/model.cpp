@@ -1,6 +1,7 @@
 #include <set>
 
 #include "encoding/proto/wire.h"
+#include "formats/common/model_probe.h"
 #include "formats/onnx/onnx.h"
 #include "formats/onnx/tensor.h"
 #include "onnx_model.pb.h"
@@ -92,7 +93,13 @@ bool is_onnx_model(Bytes bytes) {
 
 }  // namespace
 
-constexpr ModelFormat kOnnxModel = {"onnx-model", "an ONNX model", is_onnx_model, read_onnx_model,
-                                    ".onnx"};
+constexpr Schema kOnnxModel = {
+    .name = "onnx-model",
+    .description = "an ONNX model",
+    .extension = ".onnx",
+    .probe_file = [](const Input& input,
+                     const ReadOptions&) { return probe_model(kOnnxModel, is_onnx_model, input); },
+    .model = ModelCodec{.read = read_onnx_model, .file_name = "model.onnx"},
+};
 
 }  // namespace tenvert

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "formats/model_format.h"
 #include "formats/schema.h"
 
 namespace tenvert {
@@ -11,6 +10,6 @@ extern const Schema kOnnx;
 extern const Schema kOnnxSequence;
 extern const Schema kOnnxOptional;
 
-extern const ModelFormat kOnnxModel;
+extern const Schema kOnnxModel;
 
 }  // namespace tenvert

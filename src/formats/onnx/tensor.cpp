@@ -6,8 +6,9 @@
 #include <array>
 
 #include "base/text.h"
+#include "formats/common/keys.h"
+#include "formats/common/stored.h"
 #include "formats/onnx/onnx.h"
-#include "formats/stored.h"
 #include "tensor/convert.h"
 #include "tensor/views.h"
 
@@ -114,7 +115,7 @@ Tensor read_values(const Proto& message, const MessageView& view) {
       refuse(Rule::kWrongField, view.place(field),
              "the values are external, so " + view.name(field) + " must be empty");
     }
-    return read_stored(bytes_as_tensor(read_external_data(message, view)), type,
+    return read_stored(Tensor::of_bytes(read_external_data(message, view)), type,
                        view.place(Proto::kExternalDataFieldNumber), options);
   }
   if (field == kRawData) return read_stored(view.values(field), type, view.place(field), options);
@@ -126,14 +127,19 @@ Document read_tensor(Decoded& decoded, const ReadContext& context) {
   const auto& message = static_cast<const Proto&>(*decoded.message);
   Document document;
   document.name = message.name();
-  document.root = read_node(decoded, message, document.name, context, document);
+  document.root = read_node(decoded, message, document.name, context);
   if (!message.doc_string().empty()) {
-    document.fields.push_back({Meaning::kPrivate, "doc_string", message.doc_string()});
+    document.fields.push_back({Meaning::kDocString, "doc_string", message.doc_string()});
   }
   for (const pb::onnx::Property& property : message.metadata_props()) {
     document.fields.push_back({Meaning::kMetadata, property.key(), property.value()});
   }
   return document;
+}
+
+Match probe_tensor(const JsonValue& value) {
+  const bool fits = has_any_key(value, {"dataType", "data_type", "dims"}) && !is_call(value);
+  return fits ? Match::kOwnKeys : Match::kNone;
 }
 
 Draft draft_tensor(const Document& document, const WriteContext& context) {
@@ -142,11 +148,11 @@ Draft draft_tensor(const Document& document, const WriteContext& context) {
   write_tensor(draft, message, std::get<Tensor>(document.root.value), context.options);
   if (!document.name.empty()) message.set_name(document.name);
   for (const Field& field : document.fields) {
-    if (field.meaning == Meaning::kPrivate) message.set_doc_string(field.value);
+    if (field.meaning == Meaning::kDocString) message.set_doc_string(field.text());
     if (field.meaning != Meaning::kMetadata) continue;
     pb::onnx::Property& property = *message.add_metadata_props();
     property.set_key(field.name);
-    property.set_value(field.value);
+    property.set_value(field.text());
   }
   return draft;
 }
@@ -158,10 +164,10 @@ std::optional<DType> dtype_of(int data_type) {
   return kMappings.at(static_cast<size_t>(data_type - 1)).dtype;
 }
 
-Node read_node(const Decoded& decoded, const Proto& message, const std::string& path,
-               const ReadContext& context, Document& document) {
+Node read_node(Decoded& decoded, const Proto& message, const std::string& path,
+               const ReadContext& context) {
   const MessageView view(decoded, message, path, context);
-  document.edited = document.edited || message.data_location() == Proto::EXTERNAL;
+  if (message.data_location() == Proto::EXTERNAL) decoded.is_self_contained = false;
   return view.attempt(
       [&] { return view.damaged() ? Node{Invalid{}} : Node{read_values(message, view)}; });
 }
@@ -185,10 +191,8 @@ void write_tensor(Draft& draft, Proto& message, const Tensor& tensor, const Writ
 constexpr Schema kOnnx = {
     .name = "onnx",
     .description = "ONNX TensorProto",
-    .capacity = {.holds = Holds::kOne,
-                 .dtypes = kAllDTypes,
-                 .fields = {Meaning::kMetadata, Meaning::kPrivate},
-                 .tensor_name = true},
+    .capacity = {Layout::kNamedTensor, kAllDTypes, {Meaning::kMetadata, Meaning::kDocString}},
+    .probe_json = onnx::probe_tensor,
     .message = MessageCodec{prototype_of<onnx::Proto>, onnx::read_tensor, onnx::draft_tensor},
 };
 

@@ -1,16 +1,15 @@
 #pragma once
 
 #include "encoding/proto/draft.h"
-#include "formats/message_view.h"
+#include "formats/common/message_view.h"
 #include "onnx.pb.h"
 
 namespace tenvert::onnx {
 
 std::optional<DType> dtype_of(int data_type);
 
-// Marks `document` as edited if the values come from another file, which output must not rely on.
-Node read_node(const Decoded& decoded, const pb::onnx::Tensor& message, const std::string& path,
-               const ReadContext& context, Document& document);
+Node read_node(Decoded& decoded, const pb::onnx::Tensor& message, const std::string& path,
+               const ReadContext& context);
 void write_tensor(Draft& draft, pb::onnx::Tensor& message, const Tensor& tensor,
                   const WriteOptions& options);
 

@@ -4,7 +4,7 @@
 #include <cmath>
 
 #include "encoding/json/node_writer.h"
-#include "formats/body.h"
+#include "formats/common/body.h"
 #include "tensor/convert.h"
 
 namespace tenvert {
@@ -17,8 +17,8 @@ Document read_plain(JsonTree& tree, const JsonValue& value, const ReadContext& c
     refuse(Rule::kEmptyInput, {"", value.offset()}, "the object is empty");
   }
   NodeReader reader = node_reader(tree, kPlainDialect, {}, context);
-  return {context.options.as_rows && !value.items().empty() ? reader.read_rows(value, "")
-                                                            : reader.read(value)};
+  return {context.options.as_rows && value.first_item() ? reader.read_rows(value, "")
+                                                        : reader.read(value)};
 }
 
 bool has_non_finite(const Tensor& tensor) {
@@ -30,6 +30,10 @@ bool has_non_finite(const Tensor& tensor) {
 }
 
 JsonBody write_plain(const Document& document, const WriteContext& context) {
+  const auto* const members = document.root.get<Struct>();
+  if (members != nullptr ? members->empty() : document.root.is<Empty>()) {
+    refuse(Rule::kEmptyInput, {}, "there is no tensor to write");
+  }
   check_nested(document.root);
   for (const auto& [place, tensor] : leaves(document.root)) {
     if (!has_non_finite(tensor)) continue;
@@ -56,7 +60,7 @@ Document read_batch(JsonTree& tree, const JsonValue& body, const ReadContext& co
                        read_string(*name, "signature_name"));
   }
   if (const JsonValue* const parameters = body.find("parameters")) {
-    document.fields.push_back(json_field(Meaning::kParameters, "parameters", *parameters));
+    document.fields.push_back({Meaning::kParameters, "parameters", read_parameters(*parameters)});
   }
   keep_other_members(body, kKeys, document, context.findings);
   if (const JsonValue* const inputs = body.find("inputs");
@@ -69,7 +73,7 @@ Document read_batch(JsonTree& tree, const JsonValue& body, const ReadContext& co
     refuse(Rule::kValueType, {key, rows.offset()},
            key + " must be an array of rows, found " + rows.describe(), "put a single row in [ ]");
   }
-  if (!rows.is_run() && rows.items().empty()) {
+  if (!rows.is_run() && !rows.first_item()) {
     refuse(Rule::kEmptyInput, {key, rows.offset()}, key + " is empty",
            "servers need at least one row");
   }
@@ -84,15 +88,42 @@ JsonBody write_batch(const Document& document, const WriteContext& /*context*/) 
     json.object([&] {
       write_text_member(json, "signature_name", document, Meaning::kSignatureName);
       write_rows(json.key(rows_key(Side)), document.root);
-      write_json_member(json, "parameters", document, Meaning::kParameters);
+      write_parameters_member(json, document.parameters());
       write_other_members(json, document);
     });
   };
 }
 
+template <Role Side>
+Document read_batch_lines(JsonTree& tree, const JsonBatches& lines, const ReadContext& context) {
+  Document document = {.role = Side};
+  document.root = node_reader(tree, kServerDialect, document, context)
+                      .read_rows(lines, std::string(rows_key(Side)));
+  return document;
+}
+
+template <Role Side>
+Match probe_batch(const JsonValue& body) {
+  return body.find(rows_key(Side)) != nullptr ? Match::kEnvelope : Match::kNone;
+}
+
+// A Vertex batch job writes a line for each instance, and a shard may have only one.
+Match probe_line(const JsonValue& line) {
+  const bool is_result = line.find("prediction") != nullptr && line.members().size() == 2 &&
+                         (line.find("instance") != nullptr || line.find("key") != nullptr);
+  return is_result ? Match::kLikely : Match::kFallback;
+}
+
+template <Role Side>
+constexpr JsonCodec kBatchCodec = {
+    .read = read_batch<Side>,
+    .write = write_batch<Side>,
+    .rows = RowsCodec{rows_key(Side), read_batch_lines<Side>,
+                      Side == Role::kRequest ? probe_line : nullptr}};
+
 constexpr std::array kBatchSlots = {FieldSlot{"signature_name", Meaning::kSignatureName}};
 constexpr Capacity kBatchCapacity = {
-    Holds::kTree,
+    Layout::kRows,
     kPlainDTypes,
     {Meaning::kSignatureName, Meaning::kParameters, Meaning::kJsonMember}};
 
@@ -101,7 +132,8 @@ constexpr Capacity kBatchCapacity = {
 constexpr Schema kPlain = {
     .name = "plain",
     .description = "Bare nested arrays and objects",
-    .capacity = {Holds::kTree, kPlainDTypes},
+    .capacity = {Layout::kTree, kPlainDTypes},
+    .probe_json = [](const JsonValue&) { return Match::kFallback; },
     .json = JsonCodec{read_plain, write_plain},
 };
 
@@ -111,8 +143,8 @@ constexpr Schema kInstances = {
     .role = Role::kRequest,
     .capacity = kBatchCapacity,
     .slots = kBatchSlots,
-    .json = JsonCodec{read_batch<Role::kRequest>, write_batch<Role::kRequest>, nullptr,
-                      rows_key(Role::kRequest)},
+    .probe_json = probe_batch<Role::kRequest>,
+    .json = kBatchCodec<Role::kRequest>,
 };
 
 constexpr Schema kPredictions = {
@@ -120,8 +152,8 @@ constexpr Schema kPredictions = {
     .description = "The response rows of the same servers",
     .role = Role::kResponse,
     .capacity = kBatchCapacity,
-    .json = JsonCodec{read_batch<Role::kResponse>, write_batch<Role::kResponse>, nullptr,
-                      rows_key(Role::kResponse)},
+    .probe_json = probe_batch<Role::kResponse>,
+    .json = kBatchCodec<Role::kResponse>,
 };
 
 }  // namespace tenvert

@@ -3,14 +3,14 @@
 #include <png.h>
 
 #include "base/failure.h"
-#include "formats/stored.h"
+#include "formats/common/stored.h"
 #include "tensor/picture.h"
 
 namespace tenvert {
 namespace {
 
-Emitter write_png(const Contents& contents, const WriteContext& /*context*/) {
-  const Picture picture(contents.only_tensor(), {});
+Emitter write_png(const Document& document, const WriteContext& /*context*/) {
+  const Picture picture(std::get<Tensor>(document.root.value), {});
   const size_t width = picture.width();
   const size_t height = picture.height();
   if (width > PNG_USER_WIDTH_MAX || height > PNG_USER_HEIGHT_MAX ||
@@ -46,8 +46,9 @@ Emitter write_png(const Contents& contents, const WriteContext& /*context*/) {
 constexpr Schema kPng = {
     .name = "png",
     .description = "A heat map of a matrix, or a picture of HWC or CHW; written only",
-    .capacity = {.holds = Holds::kOne, .dtypes = kAllDTypes, .tensor_name = true},
-    .file = FileCodec{nullptr, nullptr, write_png, ".png"},
+    .capacity = {Layout::kNamedTensor, kAllDTypes},
+    .extension = ".png",
+    .file = FileCodec{nullptr, write_png},
 };
 
 }  // namespace tenvert

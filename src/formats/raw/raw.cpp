@@ -2,7 +2,7 @@
 
 #include "base/failure.h"
 #include "base/text.h"
-#include "formats/stored.h"
+#include "formats/common/stored.h"
 
 namespace tenvert {
 namespace {
@@ -26,13 +26,26 @@ Tensor read_raw_tensor(const ReadContext& context) {
            "leave out --from raw: a .npy file states its own dtype and shape");
   }
   require_byte_count(type, type.storage_size(), bytes.view.size(), {});
-  return checked_elements(bytes_as_tensor(bytes), type, {}, options);
+  return checked_elements(Tensor::of_bytes(bytes), type, {}, options);
 }
 
-Contents read_raw(const ReadContext& context) { return {{Document{{read_raw_tensor(context)}}}}; }
+Match probe_raw(const Input& input, const ReadOptions& options) {
+  if (!options.dtype) return Match::kNone;
+  if (lowercase(input.path).ends_with(kRaw.extension)) return Match::kStated;
+  const Bytes bytes = input.bytes();
+  const Bytes content = trim(bytes.substr(bom_length(bytes)));
+  const bool is_textual = looks_like_text(bytes);
+  if (is_textual && (content.starts_with('{') || content.starts_with('['))) return Match::kNone;
+  if (options.shape && TensorType(*options.dtype, *options.shape).storage_size() == bytes.size()) {
+    return Match::kStated;
+  }
+  return is_textual || bytes.starts_with("{\"") ? Match::kNone : Match::kFallback;
+}
 
-Emitter write_raw(const Contents& contents, const WriteContext& /*context*/) {
-  const Tensor& tensor = contents.only_tensor();
+Document read_raw(const ReadContext& context) { return {{read_raw_tensor(context)}}; }
+
+Emitter write_raw(const Document& document, const WriteContext& /*context*/) {
+  const auto& tensor = std::get<Tensor>(document.root.value);
   if (!is_text(tensor.dtype())) return [tensor](const Sink& sink) { tensor.write_to(sink); };
   check_length_prefixed(tensor, {});
   return [tensor](const Sink& sink) { write_length_prefixed(tensor, sink); };
@@ -44,8 +57,10 @@ constexpr Schema kRaw = {
     .name = "raw",
     .description = "Row-major little-endian elements; read with --dtype and --shape",
     // Nobody expects a name here, so its loss is not worth a warning.
-    .capacity = {.holds = Holds::kOne, .dtypes = kAllDTypes, .tensor_name = true},
-    .file = FileCodec{nullptr, read_raw, write_raw, ".raw"},
+    .capacity = {Layout::kNamedTensor, kAllDTypes},
+    .extension = ".raw",
+    .probe_file = probe_raw,
+    .file = FileCodec{.read = read_raw, .write = write_raw, .needs_dtype = true},
 };
 
 }  // namespace tenvert

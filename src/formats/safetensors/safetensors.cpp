@@ -9,8 +9,8 @@
 #include "base/text.h"
 #include "encoding/json/node_reader.h"
 #include "encoding/json/writer.h"
-#include "formats/body.h"
-#include "formats/stored.h"
+#include "formats/common/body.h"
+#include "formats/common/stored.h"
 #include "tensor/views.h"
 
 namespace tenvert {
@@ -58,14 +58,15 @@ bool is_safetensors(Bytes bytes) {
 struct Extent {
   size_t begin;
   size_t end;
-  std::string name;
+  size_t member;
 
   auto operator<=>(const Extent&) const = default;
 };
 
-Tensor read_entry(JsonTree& tree, const JsonMember& entry, const SharedBytes& data,
-                  std::vector<Extent>& extents, const ReadContext& context) {
+Tensor read_entry(JsonTree& tree, const JsonMember& entry, const SharedBytes& data, Extent& extent,
+                  const ReadContext& context) {
   const std::string name(entry.name());
+  check_unique_keys(entry.value, name, context.findings);
   const JsonValue dtype = required_member(entry.value, "dtype", name);
   if (dtype.text().starts_with("F6_")) {
     refuse(Rule::kUnsupportedDtype, {name}, "6-bit floats have no agreed bit order");
@@ -79,8 +80,8 @@ Tensor read_entry(JsonTree& tree, const JsonMember& entry, const SharedBytes& da
     refuse(Rule::kCorrupt, {name},
            "data_offsets must be [begin, end], found " + format_shape(offsets));
   }
-  const Extent& extent = extents.emplace_back(
-      Extent{static_cast<size_t>(offsets[0]), static_cast<size_t>(offsets[1]), name});
+  extent.begin = static_cast<size_t>(offsets[0]);
+  extent.end = static_cast<size_t>(offsets[1]);
   const bool is_packed = info(type.dtype()).bits < 8;
   if (is_packed && type.count() % 2 != 0) {
     refuse(Rule::kElementCount, {name}, type.describe() + " does not fill whole bytes");
@@ -93,17 +94,18 @@ Tensor read_entry(JsonTree& tree, const JsonMember& entry, const SharedBytes& da
                        with_commas(extent.end), with_commas(data.view.size())),
            "copy or download the file again");
   }
-  const Tensor bytes = bytes_as_tensor(data.slice(extent.begin, extent.end - extent.begin));
+  const Tensor bytes = Tensor::of_bytes(data.slice(extent.begin, extent.end - extent.begin));
   return is_packed ? unpacked(bytes, type) : checked_elements(bytes, type, {name}, context.options);
 }
 
-void check_coverage(std::vector<Extent> extents, size_t size, Findings& findings) {
+void check_coverage(std::vector<Extent> extents, const Struct& members, size_t size,
+                    Findings& findings) {
   std::ranges::sort(extents);
   size_t covered = 0;
   for (const Extent& extent : extents) {
     if (extent.begin != covered) {
       findings.error(
-          Rule::kCorrupt, {extent.name},
+          Rule::kCorrupt, {members[extent.member].name},
           fmt::format("the tensor starts at byte {}, {} the one before, which ends at {}",
                       extent.begin, extent.begin < covered ? "and overlaps" : "after a gap behind",
                       covered));
@@ -118,7 +120,8 @@ void check_coverage(std::vector<Extent> extents, size_t size, Findings& findings
   }
 }
 
-void read_metadata(const JsonValue& metadata, Document& document) {
+void read_metadata(const JsonValue& metadata, Document& document, Findings& findings) {
+  check_unique_keys(metadata, std::string(kMetadataKey), findings);
   const auto is_text = [](const JsonMember& member) { return member.value.is_string(); };
   if (!metadata.is_null() &&
       (!metadata.is_object() || !std::ranges::all_of(metadata.members(), is_text))) {
@@ -146,36 +149,56 @@ size_t header_length(Bytes bytes) {
   return length;
 }
 
+// The entries are parsed one at a time, since their tree would be larger than the tensors are.
 Document read_header(JsonTree& tree, const SharedBytes& data, const ReadContext& context) {
-  const auto [header, end] = tree.parse(0, tree.text().size());
-  if (!header.is_object() || !trim(tree.text().substr(end)).empty()) {
-    refuse(Rule::kCorrupt, {}, "the header is not one JSON object");
-  }
-  check_unique_keys(header, "", context.findings);
+  Findings& findings = context.findings;
+  const auto report_repeat = [&](const std::string& name) {
+    findings.error(Rule::kDuplicateField, {name}, "the header names " + quote(name) + " twice",
+                   "loaders disagree on which one counts; save the file again");
+  };
   Document document;
   Struct members;
   std::vector<Extent> extents;
-  for (const JsonMember& entry : header.members()) {
-    context.findings.attempt([&] {
-      if (entry.name() == kMetadataKey) return read_metadata(entry.value, document);
-      members.push_back(
-          {std::string(entry.name()), {read_entry(tree, entry, data, extents, context)}});
+  bool has_metadata = false;
+  const size_t end = tree.parse_members(0, [&](const JsonMember& entry) {
+    Findings own;
+    own.attempt([&] {
+      if (entry.name() == kMetadataKey) {
+        if (std::exchange(has_metadata, true)) report_repeat(std::string(kMetadataKey));
+        return read_metadata(entry.value, document, own);
+      }
+      Extent extent = {.member = members.size()};
+      members.push_back({std::string(entry.name()),
+                         {read_entry(tree, entry, data, extent, context.reporting_to(own))}});
+      extents.push_back(extent);
     });
+    tree.check_unread(own);
+    // Offsets within the header would point at the wrong place in the file.
+    for (Finding finding : own.all()) {
+      finding.place.offset.reset();
+      findings.add(std::move(finding));
+    }
+  });
+  if (!trim(tree.text().substr(end)).empty()) {
+    refuse(Rule::kCorrupt, {}, "the header is not one JSON object");
   }
-  if (!context.findings.has_errors()) {
-    check_coverage(std::move(extents), data.view.size(), context.findings);
-  }
+  Findings coverage;
+  check_coverage(std::move(extents), members, data.view.size(), coverage);
   std::ranges::sort(members, {}, &Member::name);
+  for (size_t i = 1; i < members.size(); ++i) {
+    if (members[i].name == members[i - 1].name) report_repeat(members[i].name);
+  }
+  if (!findings.has_errors()) findings.merge(coverage);
   document.root = {std::move(members)};
   return document;
 }
 
-Contents read_safetensors(const ReadContext& context) {
+Document read_safetensors(const ReadContext& context) {
   const SharedBytes& file = context.input.content;
   const size_t length = header_length(file.view);
   JsonTree tree(file.view.substr(kLengthSize, length));
   try {
-    return {{read_header(tree, file.slice(kLengthSize + length), context)}};
+    return read_header(tree, file.slice(kLengthSize + length), context);
   } catch (const Refusal& refusal) {
     if (refusal.finding.rule != Rule::kSyntax) throw;
     refuse(Rule::kCorrupt, {}, "the header is not JSON: " + refusal.finding.message);
@@ -184,7 +207,7 @@ Contents read_safetensors(const ReadContext& context) {
 
 std::string header_text(const Document& document, const std::vector<Leaf>& tensors) {
   std::map<std::string_view, std::string_view> metadata;
-  for (const Field& field : document.fields) metadata[field.name] = field.value;
+  for (const Field& field : document.fields) metadata[field.name] = field.text();
   std::string text = json_text([&](JsonWriter& json) {
     json.object([&] {
       if (!metadata.empty()) {
@@ -208,8 +231,8 @@ std::string header_text(const Document& document, const std::vector<Leaf>& tenso
   return text;
 }
 
-Emitter write_safetensors(const Contents& contents, const WriteContext& /*context*/) {
-  std::vector<Leaf> tensors = leaves(contents.documents.at(0).root);
+Emitter write_safetensors(const Document& document, const WriteContext& /*context*/) {
+  std::vector<Leaf> tensors = leaves(document.root);
   for (const auto& [place, tensor] : tensors) {
     if (place.path == kMetadataKey || !is_utf8(place.path)) {
       refuse(Rule::kLossy, place, "safetensors cannot name a tensor " + quote(place.path));
@@ -222,7 +245,7 @@ Emitter write_safetensors(const Contents& contents, const WriteContext& /*contex
   std::ranges::sort(tensors, {}, [](const Leaf& leaf) {
     return std::pair(entry_for(leaf.tensor.dtype()), std::string_view(leaf.place.path));
   });
-  return [header = header_text(contents.documents[0], tensors), tensors](const Sink& sink) {
+  return [header = header_text(document, tensors), tensors](const Sink& sink) {
     sink(little_endian<uint64_t>(header.size()));
     sink(header);
     for (const auto& [place, tensor] : tensors) {
@@ -236,8 +259,10 @@ Emitter write_safetensors(const Contents& contents, const WriteContext& /*contex
 constexpr Schema kSafetensors = {
     .name = "safetensors",
     .description = "Named tensors and text metadata, as Hugging Face saves weights",
-    .capacity = {Holds::kNamed, dtypes_in(kSafetensorsNames), {Meaning::kMetadata}},
-    .file = FileCodec{is_safetensors, read_safetensors, write_safetensors, ".safetensors"},
+    .capacity = {Layout::kNamed, dtypes_in(kSafetensorsNames), {Meaning::kMetadata}},
+    .extension = ".safetensors",
+    .probe_file = probe_magic<is_safetensors>,
+    .file = FileCodec{read_safetensors, write_safetensors},
 };
 
 }  // namespace tenvert

@@ -3,6 +3,7 @@
 #include "encoding/json/value.h"
 #include "encoding/proto/decoded.h"
 #include "encoding/proto/text_walker.h"
+#include "formats/common/model_probe.h"
 #include "formats/tensorflow/tensor.h"
 #include "formats/tensorflow/tensorflow.h"
 #include "saved_model.pb.h"
@@ -115,14 +116,33 @@ std::vector<Signature> read_tf_metadata(JsonTree& tree, const JsonValue& reply,
 
 }  // namespace
 
-constexpr ModelFormat kSavedModel = {"saved-model", "a TensorFlow SavedModel", is_saved_model,
-                                     read_saved_model, "saved_model.pb"};
-constexpr ModelFormat kSavedModelText = {"saved-model:txtpb", "a TensorFlow SavedModel",
-                                         is_saved_model_text, read_saved_model_text,
-                                         "saved_model.pbtxt"};
-constexpr ModelFormat kTfMetadata = {.name = "tf-metadata",
-                                     .description = "TF Serving's metadata of a model",
-                                     .sniff_json = is_tf_metadata,
-                                     .read_json = read_tf_metadata};
+constexpr Schema kSavedModel = {
+    .name = "saved-model",
+    .description = "a TensorFlow SavedModel",
+    .extension = "saved_model.pb",
+    .probe_file =
+        [](const Input& input, const ReadOptions&) {
+          return probe_model(kSavedModel, is_saved_model, input);
+        },
+    .model = ModelCodec{.read = read_saved_model, .file_name = "saved_model.pb"},
+};
+
+constexpr Schema kSavedModelText = {
+    .name = "saved-model:txtpb",
+    .description = "a TensorFlow SavedModel",
+    .extension = "saved_model.pbtxt",
+    .probe_file =
+        [](const Input& input, const ReadOptions&) {
+          return probe_model(kSavedModelText, is_saved_model_text, input);
+        },
+    .model = ModelCodec{.read = read_saved_model_text, .file_name = "saved_model.pbtxt"},
+};
+
+constexpr Schema kTfMetadata = {
+    .name = "tf-metadata",
+    .description = "TF Serving's metadata of a model",
+    .probe_json = probe_certain<is_tf_metadata>,
+    .model = ModelCodec{.read_json = read_tf_metadata},
+};
 
 }  // namespace tenvert

@@ -3,7 +3,8 @@
 
 #include "base/text.h"
 #include "encoding/json/node_writer.h"
-#include "formats/body.h"
+#include "formats/common/body.h"
+#include "formats/common/keys.h"
 #include "formats/tensorflow/tensor.h"
 #include "formats/tensorflow/tensorflow.h"
 #include "tf_serving.pb.h"
@@ -20,15 +21,16 @@ auto& pairs_of(TfResponse& response) { return *response.mutable_outputs(); }
 template <class Call>
 Document read_predict(Decoded& decoded, const ReadContext& context) {
   auto& call = static_cast<Call&>(*decoded.message);
+  Document document;
   Struct members;
   for (const pb::tf::TensorPair& pair : pairs_of(call)) {
-    members.push_back({pair.key(), tf::read_node(decoded, pair.value(), pair.key(), context)});
+    members.push_back(
+        {pair.key(), tf::read_node(decoded, pair.value(), pair.key(), context, document)});
   }
-  Document document = {
-      {std::move(members), MessageView(decoded, call, "", context).place().offset}};
+  document.root = {std::move(members), MessageView(decoded, call, "", context).place().offset};
   if constexpr (std::is_same_v<Call, TfRequest>) {
     const auto note = [&](bool present, const char* name) {
-      if (present) document.fields.push_back({Meaning::kPrivate, name, ""});
+      if (present) document.leave_behind(name);
     };
     note(call.has_client_id(), "client_id");
     note(call.has_request_options(), "request_options");
@@ -48,13 +50,9 @@ Draft write_predict(const Document& document, const WriteContext& context) {
   return draft;
 }
 
-constexpr std::string_view columns_key(Role role) {
-  return role == Role::kRequest ? "inputs" : "outputs";
-}
-
 template <Role Side>
 bool holds_tensor_protos(const JsonValue& body) {
-  const JsonValue* const columns = body.find(columns_key(Side));
+  const JsonValue* const columns = body.find(tensors_key(Side));
   if (columns == nullptr)
     return body.find("modelSpec") != nullptr || body.find("model_spec") != nullptr;
   return std::ranges::any_of(columns->members(), [](const JsonMember& member) {
@@ -74,10 +72,21 @@ void read_routing(JsonTree& tree, const JsonValue& body, Document& document) {
                        read_string(*name, "signature_name"));
   }
   const JsonValue* const spec = body.find("model_spec");
-  for (const auto [key, meaning] : kSpecKeys) {
+  for (const auto [key, meaning, is_number] : kSpecKeys) {
     const JsonValue* const value = spec != nullptr ? spec->find(key) : nullptr;
     if (value != nullptr)
       document.set_field(meaning, member_path("model_spec", key), value->text());
+  }
+  if (spec != nullptr && !spec->is_object())
+    document.leave_behind("model_spec", compact_text(*spec));
+  for (const JsonMember& member :
+       spec != nullptr ? spec->members() : std::span<const JsonMember>()) {
+    const bool is_read = member.value.is_scalar() &&
+                         std::ranges::count(kSpecKeys, member.name(), &FieldSlot::name) > 0;
+    if (is_read || member.value.is_null() ||
+        (member.value.is_string() && member.value.text().empty()))
+      continue;
+    document.leave_behind(member_path("model_spec", member.name()), compact_text(member.value));
   }
   if (const JsonValue* const filter = body.find("output_filter")) {
     for (const JsonValue& name : read_array(tree, *filter, "output_filter")) {
@@ -93,23 +102,24 @@ void write_routing(JsonWriter& json, const Document& document) {
   };
   if (std::ranges::any_of(kSpecKeys, is_set)) {
     json.key("model_spec").object([&] {
-      for (const auto [key, meaning] : kSpecKeys) write_text_member(json, key, document, meaning);
+      for (const auto [key, meaning, is_number] : kSpecKeys)
+        write_text_member(json, key, document, meaning);
     });
   }
   write_text_member(json, "signature_name", document, Meaning::kSignatureName);
   if (!document.field(Meaning::kRequestedOutput)) return;
   json.key("output_filter").array([&] {
     for (const Field& field : document.fields) {
-      if (field.meaning == Meaning::kRequestedOutput) json.string(field.value);
+      if (field.meaning == Meaning::kRequestedOutput) json.string(field.text());
     }
   });
 }
 
 template <Role Side>
 Document read_columns(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
-  constexpr std::array<std::string_view, 4> kKeys = {columns_key(Side), "signature_name",
+  constexpr std::array<std::string_view, 4> kKeys = {tensors_key(Side), "signature_name",
                                                      "model_spec", "output_filter"};
-  const JsonValue columns = required_member(body, columns_key(Side), "");
+  const JsonValue columns = required_member(body, tensors_key(Side), "");
   Document document = {.role = Side};
   read_routing(tree, body, document);
   keep_other_members(body, kKeys, document, context.findings);
@@ -126,15 +136,26 @@ JsonBody write_columns(const Document& document, const WriteContext& context) {
   return [document](JsonWriter& json) {
     json.object([&] {
       write_routing(json, document);
-      write_nested(json.key(columns_key(Side)), document.root);
+      write_nested(json.key(tensors_key(Side)), document.root);
       write_other_members(json, document);
     });
   };
 }
 
+// Values, arrays, or one object of named tensors. Other schemas have lists of objects.
+template <Role Side>
+Match probe_columns(const JsonValue& body) {
+  const JsonValue* const columns = call_tensors(body, Side);
+  if (columns == nullptr) return Match::kNone;
+  const auto entries = tensor_entries(*columns);
+  const bool lists_objects = columns->is_array() && !entries.empty() && entries[0].is_object() &&
+                             base64_member(entries[0]) == nullptr;
+  return lists_objects ? Match::kNone : Match::kPossible;
+}
+
 constexpr std::array kPredictSlots = {
     FieldSlot{"model_spec.name", Meaning::kModelName},
-    FieldSlot{"model_spec.version", Meaning::kModelVersion},
+    FieldSlot{"model_spec.version", Meaning::kModelVersion, true},
     FieldSlot{"model_spec.signature_name", Meaning::kSignatureName},
     FieldSlot{"model_spec.version_label", Meaning::kVersionLabel},
     FieldSlot{"output_filter", Meaning::kRequestedOutput},
@@ -143,11 +164,22 @@ constexpr EnumSet<Meaning> kSpecMeanings = {Meaning::kModelName, Meaning::kModel
                                             Meaning::kSignatureName, Meaning::kVersionLabel};
 constexpr EnumSet<Meaning> kRequestMeanings = kSpecMeanings | EnumSet{Meaning::kRequestedOutput};
 
-constexpr Capacity body_capacity(EnumSet<Meaning> fields) {
-  return {.holds = Holds::kNamed,
-          .dtypes = kAllDTypes - kComplexDTypes,
-          .fields = fields | EnumSet{Meaning::kJsonMember},
-          .may_be_bare = true};
+template <Role Side>
+constexpr JsonCodec columns_codec(EnumSet<Meaning> fields) {
+  return {.read = read_columns<Side>,
+          .write = write_columns<Side>,
+          .is_protojson = holds_tensor_protos<Side>,
+          .capacity = Capacity{Layout::kColumns, kAllDTypes - kComplexDTypes,
+                               fields | EnumSet{Meaning::kJsonMember}}};
+}
+
+template <class Call>
+constexpr MessageCodec predict_codec(int usual_field) {
+  return {.prototype = prototype_of<Call>,
+          .read = read_predict<Call>,
+          .write = write_predict<Call>,
+          .usual_field = usual_field,
+          .text_is_bytes = true};
 }
 
 }  // namespace
@@ -156,26 +188,22 @@ constexpr Schema kTfRequest = {
     .name = "tf-request",
     .description = "TF Serving PredictRequest; as JSON, the columnar REST body",
     .role = Role::kRequest,
-    .capacity = {Holds::kNamed, tf::kTfDTypes, kRequestMeanings},
+    .capacity = {Layout::kNamed, tf::kTfDTypes, kRequestMeanings},
     .slots = kPredictSlots,
-    .message =
-        MessageCodec{prototype_of<TfRequest>, read_predict<TfRequest>, write_predict<TfRequest>},
-    .json = JsonCodec{read_columns<Role::kRequest>, write_columns<Role::kRequest>,
-                      holds_tensor_protos<Role::kRequest>},
-    .json_capacity = body_capacity(kRequestMeanings),
+    .probe_json = probe_columns<Role::kRequest>,
+    .message = predict_codec<TfRequest>(0),
+    .json = columns_codec<Role::kRequest>(kRequestMeanings),
 };
 
 constexpr Schema kTfResponse = {
     .name = "tf-response",
     .description = "TF Serving PredictResponse; as JSON, the columnar REST body",
     .role = Role::kResponse,
-    .capacity = {Holds::kNamed, tf::kTfDTypes, kSpecMeanings},
+    .capacity = {Layout::kNamed, tf::kTfDTypes, kSpecMeanings},
     .slots = std::span(kPredictSlots).first(4),
-    .message = MessageCodec{prototype_of<TfResponse>, read_predict<TfResponse>,
-                            write_predict<TfResponse>, TfResponse::kOutputsFieldNumber},
-    .json = JsonCodec{read_columns<Role::kResponse>, write_columns<Role::kResponse>,
-                      holds_tensor_protos<Role::kResponse>},
-    .json_capacity = body_capacity(kSpecMeanings),
+    .probe_json = probe_columns<Role::kResponse>,
+    .message = predict_codec<TfResponse>(TfResponse::kOutputsFieldNumber),
+    .json = columns_codec<Role::kResponse>(kSpecMeanings),
 };
 
 }  // namespace tenvert

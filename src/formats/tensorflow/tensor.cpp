@@ -8,7 +8,8 @@
 #include "base/text.h"
 #include "encoding/proto/reflection.h"
 #include "encoding/proto/wire.h"
-#include "formats/stored.h"
+#include "formats/common/keys.h"
+#include "formats/common/stored.h"
 #include "formats/tensorflow/tensorflow.h"
 #include "tensor/views.h"
 
@@ -96,7 +97,7 @@ TensorType stated_type(const Proto& message, DType dtype, const MessageView& vie
 
 // All the lengths as varints, and then all the bytes.
 Tensor read_string_content(const TensorType& type, const MessageView& view) {
-  const SharedBytes content = shared_storage(view.values(kContent));
+  const SharedBytes content = view.values(kContent).storage();
   const auto refuse_layout = [&] {
     refuse(Rule::kElementCount, view.place(kContent),
            fmt::format("{} does not hold {}", counted(content.view.size(), "byte"),
@@ -160,7 +161,17 @@ Node read_values(const Proto& message, const MessageView& view) {
 }
 
 Document read_tensor(Decoded& decoded, const ReadContext& context) {
-  return {read_node(decoded, static_cast<const Proto&>(*decoded.message), "", context)};
+  Document document;
+  document.root =
+      read_node(decoded, static_cast<const Proto&>(*decoded.message), "", context, document);
+  return document;
+}
+
+Match probe_tensor(const JsonValue& value) {
+  const JsonValue* const dtype = value.find("dtype");
+  const bool fits = has_any_key(value, {"tensorShape", "tensor_shape"}) ||
+                    (dtype != nullptr && dtype->text().starts_with("DT_"));
+  return fits && !is_call(value) ? Match::kUsualKeys : Match::kNone;
 }
 
 Draft draft_tensor(const Document& document, const WriteContext& context) {
@@ -177,8 +188,12 @@ std::optional<DType> dtype_of(pb::tf::DataType type) {
 }
 
 Node read_node(const Decoded& decoded, const Proto& message, const std::string& path,
-               const ReadContext& context) {
+               const ReadContext& context, Document& document) {
   const MessageView view(decoded, message, path, context);
+  const auto& dims = message.tensor_shape().dim();
+  if (std::any_of(dims.begin(), dims.end(), [](const auto& dim) { return !dim.name().empty(); })) {
+    document.leave_behind(member_path(path, "tensor_shape.dim.name"));
+  }
   return view.attempt([&] { return read_values(message, view); });
 }
 
@@ -199,9 +214,15 @@ void write_tensor(Draft& draft, Proto& message, const Tensor& tensor, const Writ
 constexpr Schema kTf = {
     .name = "tf",
     .description = "TensorFlow TensorProto",
-    .capacity = {Holds::kOne, tf::kTfDTypes},
-    .message = MessageCodec{prototype_of<tf::Proto>, tf::read_tensor, tf::draft_tensor,
-                            tf::Proto::kTensorShapeFieldNumber},
+    .capacity = {Layout::kTensor, tf::kTfDTypes},
+    .probe_json = tf::probe_tensor,
+    .message = MessageCodec{.prototype = prototype_of<tf::Proto>,
+                            .read = tf::read_tensor,
+                            .write = tf::draft_tensor,
+                            .usual_field = tf::Proto::kTensorShapeFieldNumber,
+                            // As a Vertex shape, TensorFlow's would be nonsense.
+                            .explains_best = true,
+                            .text_is_bytes = true},
 };
 
 }  // namespace tenvert

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "encoding/proto/draft.h"
-#include "formats/message_view.h"
+#include "formats/common/message_view.h"
 #include "tensorflow.pb.h"
 
 namespace tenvert::tf {
@@ -13,7 +13,7 @@ inline constexpr DTypeSet kTfDTypes = kAllDTypes - DTypeSet{DType::kFloat8E8m0fn
 std::optional<DType> dtype_of(pb::tf::DataType type);
 
 Node read_node(const Decoded& decoded, const pb::tf::Tensor& message, const std::string& path,
-               const ReadContext& context);
+               const ReadContext& context, Document& document);
 void write_tensor(Draft& draft, pb::tf::Tensor& message, const Tensor& tensor,
                   const WriteOptions& options);
 

@@ -1,6 +1,5 @@
 #pragma once
 
-#include "formats/model_format.h"
 #include "formats/schema.h"
 
 namespace tenvert {
@@ -12,8 +11,8 @@ extern const Schema kTfRequest;
 extern const Schema kTfResponse;
 extern const Schema kTfWarmup;
 
-extern const ModelFormat kSavedModel;
-extern const ModelFormat kSavedModelText;
-extern const ModelFormat kTfMetadata;
+extern const Schema kSavedModel;
+extern const Schema kSavedModelText;
+extern const Schema kTfMetadata;
 
 }  // namespace tenvert

@@ -7,7 +7,7 @@
 
 #include "base/text.h"
 #include "encoding/proto/reflection.h"
-#include "formats/stored.h"
+#include "formats/common/stored.h"
 
 namespace tenvert::vertex {
 namespace {
@@ -120,7 +120,8 @@ Node read_values(Proto& message, int field, const MessageView& view) {
   return view.damaged() ? Node{Invalid{}} : Node{std::move(tensor)};
 }
 
-Node read_nested(const Decoded& decoded, Proto& message, int field, const MessageView& view) {
+Node read_nested(const Decoded& decoded, Proto& message, int field, const MessageView& view,
+                 Document& document) {
   const ReadContext& context = view.context();
   context.findings.attempt([&] {
     if (const Mapping* const mapping = mapping_for(message, field, view)) {
@@ -128,6 +129,8 @@ Node read_nested(const Decoded& decoded, Proto& message, int field, const Messag
     }
     if (message.shape().empty()) return;
     const TensorType type = stated_type(message, DType::kUint8, view);
+    if (type.ndim() > 1)
+      document.leave_behind(view.place(Proto::kShapeFieldNumber).path, format_shape(type.shape()));
     if (field != Proto::kListValFieldNumber) return;
     require_value_count(type, type.count(), static_cast<size_t>(message.list_val_size()),
                         view.place(field));
@@ -136,14 +139,15 @@ Node read_nested(const Decoded& decoded, Proto& message, int field, const Messag
     List list;
     for (Proto& item : *message.mutable_list_val()) {
       const std::string path = item_path(view.path(), list.items.size());
-      list.items.push_back(read_node(decoded, item, path, context));
+      list.items.push_back(read_node(decoded, item, path, context, document));
     }
     return {std::move(list)};
   }
   Struct members;
   for (Proto::Pair& pair : *message.mutable_struct_val()) {
     const std::string path = member_path(view.path(), pair.key());
-    members.push_back({pair.key(), read_node(decoded, *pair.mutable_value(), path, context)});
+    members.push_back(
+        {pair.key(), read_node(decoded, *pair.mutable_value(), path, context, document)});
   }
   return {std::move(members)};
 }
@@ -151,19 +155,20 @@ Node read_nested(const Decoded& decoded, Proto& message, int field, const Messag
 }  // namespace
 
 Node read_node(const Decoded& decoded, Proto& message, const std::string& path,
-               const ReadContext& context) {
+               const ReadContext& context, Document& document) {
   const MessageView view(decoded, message, path, context);
   return view.attempt([&] {
     const int field = view.value_field(kValueFields);
     const bool nested =
         field == Proto::kListValFieldNumber || field == Proto::kStructValFieldNumber;
-    return nested ? read_nested(decoded, message, field, view) : read_values(message, field, view);
+    return nested ? read_nested(decoded, message, field, view, document)
+                  : read_values(message, field, view);
   });
 }
 
 void write_node(Draft& draft, Proto& message, const Node& node, const WriteContext& context) {
-  if (const auto* const list = node.get<List>()) {
-    for (const Node& item : list->items) write_node(draft, *message.add_list_val(), item, context);
+  if (const auto* const items = node.items()) {
+    for (const Node& item : *items) write_node(draft, *message.add_list_val(), item, context);
   } else if (const auto* const members = node.get<Struct>()) {
     for (const Member& member : *members) {
       Proto::Pair& pair = *message.add_struct_val();

@@ -3,13 +3,13 @@
 #include <vertex.pb.h>
 
 #include "encoding/proto/draft.h"
-#include "formats/message_view.h"
+#include "formats/common/message_view.h"
 
 namespace tenvert::vertex {
 
 // Values that were nested like a shape, and had none, leave that shape in `message`.
 Node read_node(const Decoded& decoded, pb::vertex::Tensor& message, const std::string& path,
-               const ReadContext& context);
+               const ReadContext& context, Document& document);
 
 void write_node(Draft& draft, pb::vertex::Tensor& message, const Node& node,
                 const WriteContext& context);

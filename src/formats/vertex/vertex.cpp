@@ -2,6 +2,8 @@
 
 #include <array>
 
+#include "formats/vertex/parameters.h"
+#include "formats/vertex/probe.h"
 #include "formats/vertex/tensor.h"
 
 namespace tenvert {
@@ -13,7 +15,7 @@ using vertex::write_node;
 Document read_tensor(Decoded& decoded, const ReadContext& context) {
   Document document;
   document.root =
-      read_node(decoded, static_cast<pb::vertex::Tensor&>(*decoded.message), "", context);
+      read_node(decoded, static_cast<pb::vertex::Tensor&>(*decoded.message), "", context, document);
   if (document.root.is<Empty>() && decoded.message->ByteSizeLong() == 0 &&
       !context.findings.has_errors()) {
     refuse(Rule::kEmptyInput, {"", document.root.offset}, "the tensor is empty: no field is set");
@@ -35,15 +37,16 @@ Document read_call(Decoded& decoded, const ReadContext& context) {
   auto& call = static_cast<Call&>(*decoded.message);
   Document document;
   document.name = std::is_same_v<Call, pb::vertex::Request> ? "inputs" : "outputs";
-  document.positional = true;
-  List list;
+  Arguments list;
   for (pb::vertex::Tensor& tensor : tensors_of(call)) {
     const std::string path = item_path(document.name, list.items.size());
-    list.items.push_back(read_node(decoded, tensor, path, context));
+    list.items.push_back(read_node(decoded, tensor, path, context, document));
   }
   document.root = {std::move(list), MessageView(decoded, call, "", context).place().offset};
   if (call.has_parameters()) {
-    document.parameters = read_node(decoded, *call.mutable_parameters(), "parameters", context);
+    Node parameters =
+        read_node(decoded, *call.mutable_parameters(), "parameters", context, document);
+    document.fields.push_back({Meaning::kParameters, "parameters", std::move(parameters)});
   }
   return document;
 }
@@ -52,11 +55,12 @@ template <class Call>
 Draft write_call(const Document& document, const WriteContext& context) {
   Draft draft(std::make_shared<Call>());
   Call& call = draft.as<Call>();
-  for (const Node& item : std::get<List>(document.root.value).items) {
+  for (const Node& item : std::get<Arguments>(document.root.value).items) {
     write_node(draft, *tensors_of(call).Add(), item, context);
   }
-  if (document.parameters) {
-    write_node(draft, *call.mutable_parameters(), *document.parameters, context);
+  if (const Node* const parameters = document.parameters()) {
+    write_node(draft, *call.mutable_parameters(),
+               vertex::parameters_as_tensors(*parameters, context.findings), context);
   }
   return draft;
 }
@@ -74,7 +78,8 @@ constexpr std::array kVertexRequestSlots = {FieldSlot{"endpoint", Meaning::kEndp
 constexpr Schema kVertex = {
     .name = "vertex",
     .description = "Vertex AI Tensor",
-    .capacity = {Holds::kTree, kVertexDTypes},
+    .capacity = {Layout::kTree, kVertexDTypes},
+    .probe_json = vertex::probe_tensor,
     .message = MessageCodec{prototype_of<pb::vertex::Tensor>, read_tensor, write_tensor},
 };
 
@@ -82,11 +87,9 @@ constexpr Schema kVertexRequest = {
     .name = "vertex-request",
     .description = "Vertex AI DirectPredictRequest, and its streaming twins",
     .role = Role::kRequest,
-    .capacity = {.holds = Holds::kTree,
-                 .dtypes = kVertexDTypes,
-                 .fields = {Meaning::kEndpoint, Meaning::kParameters},
-                 .positional = true},
+    .capacity = {Layout::kArguments, kVertexDTypes, {Meaning::kEndpoint, Meaning::kParameters}},
     .slots = kVertexRequestSlots,
+    .probe_json = [](const JsonValue& body) { return vertex::probe_call(body, Role::kRequest); },
     .message = call_codec<pb::vertex::Request>(0),
 };
 
@@ -94,10 +97,8 @@ constexpr Schema kVertexResponse = {
     .name = "vertex-response",
     .description = "Vertex AI DirectPredictResponse, and its streaming twins",
     .role = Role::kResponse,
-    .capacity = {.holds = Holds::kTree,
-                 .dtypes = kVertexDTypes,
-                 .fields = {Meaning::kParameters},
-                 .positional = true},
+    .capacity = {Layout::kArguments, kVertexDTypes, {Meaning::kParameters}},
+    .probe_json = [](const JsonValue& body) { return vertex::probe_call(body, Role::kResponse); },
     .message = call_codec<pb::vertex::Response>(pb::vertex::Response::kOutputsFieldNumber),
 };
 

@@ -1,6 +1,6 @@
 #include <fmt/format.h>
 
-#include "formats/tensorflow/records.h"
+#include "containers/tfrecord.h"
 #include "support/helpers.h"
 
 namespace tenvert::test {
@@ -71,8 +71,7 @@ TEST_CASE("OIP rejects") {
 }
 
 TEST_CASE("a TFRecord has TensorFlow's checksums") {
-  const std::string record =
-      emit_to_string([](const Sink& sink) { tf::write_record("abc", sink); });
+  const std::string record = emit_to_string([](const Sink& sink) { write_record("abc", sink); });
   CHECK(record == hex("03 00 00 00 00 00 00 00 b0 99 49 0e 61 62 63 6e 57 f1 21"));
   std::string warmup = convert(R"({"x": [1]})", "tf-warmup");
   CHECK(read(warmup + warmup).held() == "[0].x int64[1] 1; [1].x int64[1] 1");

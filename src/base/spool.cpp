@@ -1,0 +1,82 @@
+#include "base/spool.h"
+
+#include <atomic>
+#include <cerrno>
+#include <cstdlib>
+
+#include "base/failure.h"
+#include "base/input.h"
+#include "base/output.h"
+#include "base/parallel.h"
+#include "base/signals.h"
+
+namespace tenvert {
+namespace {
+
+constexpr size_t kMostHeld = size_t{8} << 20;
+// Below this, a file and a mapping would cost more than they save.
+constexpr size_t kSmallestSpilled = size_t{16} << 10;
+constexpr size_t kWriteSize = size_t{256} << 10;
+
+std::atomic<size_t> held_by_all_spools = 0;
+
+std::string temporary_folder() {
+  const char* const folder = std::getenv("TMPDIR");
+  return folder != nullptr && *folder != '\0' ? folder : "/tmp";
+}
+
+FileDescriptor open_unnamed_file() {
+  std::string path = temporary_folder() + "/.tenvert-XXXXXX";
+  const SignalsBlocked blocked;
+  FileDescriptor file(::mkstemp(path.data()));
+  if (file.is_open()) ::unlink(path.c_str());
+  return file;
+}
+
+}  // namespace
+
+struct Spool::Held {
+  std::string bytes;
+
+  ~Held() { held_by_all_spools -= bytes.size(); }
+};
+
+Spool::Spool() : held_(std::make_shared<Held>()) {}
+
+void Spool::append(Bytes piece) {
+  size_ += piece.size();
+  if (!has_tried_file_ && size_ > kSmallestSpilled &&
+      held_by_all_spools + piece.size() > kMostHeld) {
+    // A read-only container has no such folder, and then memory must do.
+    has_tried_file_ = true;
+    file_ = open_unnamed_file();
+  }
+  const Chunks parts = {piece.size(), kWriteSize};
+  for (size_t part = 0; part < parts.count(); ++part) {
+    held_->bytes += piece.substr(parts.first(part), kWriteSize);
+    held_by_all_spools += parts.length(part);
+    if (file_.is_open() && held_->bytes.size() >= kWriteSize) flush();
+  }
+}
+
+void Spool::flush() {
+  try {
+    write_all(file_.get(), held_->bytes, temporary_folder());
+  } catch (const Failure& failure) {
+    throw Failure(failure.what(),
+                  "large data passes through there; set TMPDIR to a roomier folder");
+  }
+  held_by_all_spools -= held_->bytes.size();
+  held_->bytes.clear();
+  if (held_->bytes.capacity() > 4 * kWriteSize) held_->bytes.shrink_to_fit();
+}
+
+SharedBytes Spool::finish() && {
+  if (!file_.is_open()) return {held_->bytes, held_};
+  flush();
+  auto mapped = map_file(file_.get(), size_);
+  if (!mapped) throw Failure::from_errno("cannot map a temporary file", errno);
+  return std::move(*mapped);
+}
+
+}  // namespace tenvert

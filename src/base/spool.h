@@ -1,0 +1,40 @@
+#pragma once
+
+#include <memory>
+#include <string>
+
+#include "base/descriptor.h"
+#include "base/sink.h"
+
+namespace tenvert {
+
+// Gathers any number of bytes in bounded memory. All spools together hold a few MiB; the rest goes
+// to an unnamed file in TMPDIR, which is then mapped like any input.
+class Spool {
+ public:
+  Spool();
+
+  // Throws Failure if the disk is full.
+  void append(Bytes piece);
+  Sink sink() {
+    return [this](Bytes piece) { append(piece); };
+  }
+  size_t size() const { return size_; }
+  SharedBytes finish() &&;
+
+ private:
+  struct Held;
+
+  void flush();
+
+  std::shared_ptr<Held> held_;
+  FileDescriptor file_;
+  size_t size_ = 0;
+  bool has_tried_file_ = false;
+};
+
+inline Emitter emitter_of(SharedBytes bytes) {
+  return [bytes = std::move(bytes)](const Sink& sink) { sink(bytes.view); };
+}
+
+}  // namespace tenvert

@@ -1,0 +1,74 @@
+#include "cli/input_file.h"
+
+#include <filesystem>
+
+#include "base/text.h"
+#include "cli/console.h"
+#include "formats/table.h"
+#include "pipeline/models.h"
+
+namespace tenvert {
+
+InputFile::InputFile(const std::string& path, const ReadOptions& options, EnumSet<Rule> ignored)
+    : findings(ignored), input_(std::make_unique<Input>(Input{path})) {
+  attempt([&] {
+    std::error_code ignored_error;
+    const bool may_be_model = options.models && std::filesystem::is_directory(path, ignored_error);
+    const auto model_file = may_be_model ? find_model_file(path) : path;
+    if (!model_file) {
+      throw Failure(quote(path) + " is a folder with no model in it",
+                    "a model's folder holds saved_model.pb, config.pbtxt or model.onnx, or "
+                    "numbered versions that do");
+    }
+    *input_ = open_input(*model_file);
+    source = identify(*input_, options, findings);
+  });
+}
+
+void InputFile::attempt(const std::function<void()>& step) {
+  try {
+    if (!failure_) findings.attempt(step);
+  } catch (const Failure& failure) {
+    failure_ = failure;
+  } catch (const std::bad_alloc&) {
+    failure_ = Failure(std::string(out_of_memory().what()) + " on " + quote(path()),
+                       out_of_memory().help());
+  }
+}
+
+void InputFile::attempt_if_usable(const std::function<void()>& step) {
+  if (usable()) attempt(step);
+}
+
+Verdict InputFile::verdict(bool strict) const {
+  return {path(), source.model ? std::string(source.model->format) : name_of(source.format),
+          locate(findings, input_->bytes()), status(strict) == Exit::kDone,
+          failure_ ? failure_->what() : ""};
+}
+
+Exit InputFile::status(bool strict) const {
+  if (failure_) return Exit::kTrouble;
+  return findings.passes(strict) ? Exit::kDone : Exit::kInvalid;
+}
+
+void InputFile::print_trouble() const {
+  if (failure_) print_failure(*failure_);
+}
+
+void InputFile::print_all() const {
+  print_findings(verdict());
+  print_trouble();
+}
+
+InputFile open_model(const std::string& path) {
+  InputFile file(path, {.verify = false, .models = true});
+  file.attempt_if_usable([&] {
+    if (file.source.model) return;
+    refuse(Rule::kUnknownFormat, {}, "this is " + name_of(file.source.format) + ", not a model",
+           "a model is a SavedModel, an ONNX model, a Triton config, a server's metadata or a "
+           "signature report");
+  });
+  return file;
+}
+
+}  // namespace tenvert

@@ -1,0 +1,43 @@
+#pragma once
+
+#include "base/failure.h"
+#include "cli/command.h"
+#include "pipeline/source.h"
+#include "report/verdict.h"
+
+namespace tenvert {
+
+// One identified input file, and what there is to say about it.
+class InputFile {
+ public:
+  // A file that cannot be read is recorded, not thrown, so that the others are still handled.
+  InputFile(const std::string& path, const ReadOptions& options, EnumSet<Rule> ignored = {});
+
+  Findings findings;
+  Source source;
+
+  bool usable() const { return !failure_ && !findings.has_errors(); }
+  // Runs `step` unless the file could not be read, and records its Refusal or Failure.
+  void attempt(const std::function<void()>& step);
+  // The same, if there is no error either.
+  void attempt_if_usable(const std::function<void()>& step);
+  void fail(const Failure& failure) { failure_ = failure; }
+  size_t size() const { return input_->bytes().size(); }
+  const std::string& path() const { return input_->path; }
+
+  Verdict verdict(bool strict = false) const;
+  Exit status(bool strict = false) const;
+  const std::optional<Failure>& failure() const { return failure_; }
+  // Each prints to standard error.
+  void print_trouble() const;
+  void print_all() const;
+
+ private:
+  std::unique_ptr<Input> input_;  // stays in place, since the source refers to it
+  std::optional<Failure> failure_;
+};
+
+// Takes a folder too. A file that is no model is a finding.
+InputFile open_model(const std::string& path);
+
+}  // namespace tenvert

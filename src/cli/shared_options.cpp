@@ -1,0 +1,141 @@
+#include "cli/shared_options.h"
+
+#include <absl/strings/numbers.h>
+
+#include <cmath>
+
+#include "base/output.h"
+#include "base/text.h"
+#include "checks/expect.h"
+#include "checks/signature_check.h"
+#include "cli/console.h"
+#include "cli/input_file.h"
+#include "formats/table.h"
+#include "ops/slice.h"
+
+namespace tenvert {
+namespace {
+
+// "1.5MiB", "10 MB" or "2000".
+size_t parse_size(std::string_view text) {
+  const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const std::string unit = lowercase(trim(text.substr(digits)));
+  const size_t power = unit.empty() ? 0 : std::string_view("bkmgt").find(unit[0]);
+  const std::string rest = unit.empty() ? "" : unit.substr(1);
+  double number = 0;
+  if (!absl::SimpleAtod({text.data(), digits}, &number) || power == std::string_view::npos ||
+      !(rest.empty() || (power > 0 && (rest == "b" || rest == "ib" || rest == "i")))) {
+    throw Failure("--max-size takes a size, found " + quote(text),
+                  "write it as in 1.5MiB, 10MB or 20000");
+  }
+  return static_cast<size_t>(
+      std::min(number * std::pow(rest == "b" ? 1000.0 : 1024.0, power), 0x1p62));
+}
+
+bool is_terminal(const std::string& path) {
+  return (path == "-" || path == "/dev/stdout") && output_is_terminal();
+}
+
+}  // namespace
+
+void ReadingOptions::define(const Parser& parser) {
+  parser.value("--from", from, "FORMAT", "Read this format, without detection");
+  parser.value("--dtype", dtype, "DTYPE", "The dtype of raw bytes or of plain JSON numbers");
+  parser.value("--shape", shape, "SIZES", "Their shape, such as 2,3");
+}
+
+ReadOptions ReadingOptions::parse(const Texts& operands) const {
+  ReadOptions options;
+  if (from) options.from = parse_format(*from);
+  if (dtype) options.dtype = parse_dtype(*dtype);
+  if (shape) options.shape = parse_sizes(*shape, "--shape");
+  if (options.shape && std::ranges::count(*options.shape, -1) > 0) {
+    throw Failure("--shape states every size", "leave it out, and use --reshape, which takes -1");
+  }
+  if (std::ranges::count(operands, "-") > 1) throw Failure("standard input can be read only once");
+  return options;
+}
+
+void SelectingOptions::define(const Parser& parser) {
+  parser.value("--select", select, "PATH", "Keep the tensors at this path or glob; repeatable");
+}
+
+void WritingOptions::define(const Parser& parser) {
+  parser.value("-o,--output", output, "FILE", "Write this file instead of standard output");
+  parser.value("--to", to, "FORMAT", "SCHEMA:ENCODING, or either half");
+  parser.choice("--values", values, "FORM", "raw or typed, where a schema has both");
+  parser.value("--set", set, "FIELD=TEXT",
+               "Set a field such as endpoint or parameters.KEY; repeatable");
+  parser.flag("--pretty", pretty, "Indent JSON");
+  parser.flag("--compress", compress, "Deflate the members of an .npz");
+}
+
+Target WritingOptions::parse() const {
+  const Format format = complete_encoding(to ? parse_format(*to) : Format(), path());
+  if ((format.encoding == Encoding::kPb || format.encoding == Encoding::kOwn) &&
+      is_terminal(path())) {
+    throw Failure(name_of(format) + " is binary, and standard output is a terminal",
+                  "name a file with -o, or use a pipe");
+  }
+  if (compress &&
+      !(format.schema != nullptr && format.schema->file && format.schema->file->compresses)) {
+    throw Failure("--compress is for npz only", "pipe other formats through gzip or zstd");
+  }
+  Target target = {format, {.pretty = pretty, .compress = compress}};
+  if (values) target.options.values = *values == "raw" ? Values::kRaw : Values::kTyped;
+  return target;
+}
+
+void WritingOptions::deliver(const Emitter& emit) const {
+  if (is_terminal(path())) stop_progress();
+  try {
+    write_output(path(), emit);
+  } catch (const ClosedPipe&) {
+    // The reader has all that it wants.
+    return;
+  }
+}
+
+void CheckingOptions::define(const Parser& parser) {
+  parser.value("--signature", signature, "MODEL",
+               "Check against this model, and take dtypes from it");
+  define_signature_name(parser, signature_name);
+  parser.value("--expect", expect, "SPEC", "The same, as '[NAME:]DTYPE[DIMS]'; repeatable");
+  parser.value("--max-size", max_size, "SIZE", "Fail above this encoded size, such as 1.5MiB");
+  parser.flag("--strict", strict, "Fail on a warning too");
+}
+
+Checks CheckingOptions::parse() const {
+  Checks checks;
+  if (max_size) checks.max_size = parse_size(*max_size);
+  if (signature_name && !signature) throw Failure("--signature-name needs --signature");
+  if (signature && !expect.empty()) throw Failure("give --signature or --expect, not both");
+  if (signature) {
+    const InputFile file = open_model(*signature);
+    if (!file.usable()) file.print_all();
+    if (!file.usable() || !file.source.model)
+      throw Failure("there is no signature to check against");
+    const Model& model = *file.source.model;
+    checks.expected = {choose_signature(model, signature_name), signature_name ? Model() : model};
+  }
+  for (const std::string& text : expect) {
+    if (!checks.expected) checks.expected = {Signature{.either_side = true}};
+    std::vector<TensorSpec>& inputs = checks.expected->usual.inputs;
+    const TensorSpec spec = parse_expectation(text);
+    if (!spec.name.empty() && std::ranges::count(inputs, spec.name, &TensorSpec::name) > 0) {
+      throw Failure("--expect names " + quote(spec.name) + " twice");
+    }
+    inputs.push_back(spec);
+  }
+  return checks;
+}
+
+void define_slice(const Parser& parser, Text& slice) {
+  parser.value("--slice", slice, "INDEX", "Index as NumPy does, such as '0,:,2:8'");
+}
+
+void define_signature_name(const Parser& parser, Text& name) {
+  parser.value("--signature-name", name, "NAME", "Which of the model's signatures");
+}
+
+}  // namespace tenvert

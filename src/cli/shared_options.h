@@ -1,0 +1,51 @@
+// The options that several commands have. Each conversion throws Failure.
+#pragma once
+
+#include "cli/command.h"
+#include "ops/select.h"
+#include "pipeline/checks.h"
+#include "pipeline/writer.h"
+
+namespace tenvert {
+
+struct ReadingOptions {
+  Text from, dtype, shape;
+
+  void define(const Parser& parser);
+  ReadOptions parse(const Texts& operands) const;
+};
+
+struct SelectingOptions {
+  Texts select;
+
+  void define(const Parser& parser);
+  Selection parse() const { return Selection(select); }
+};
+
+struct WritingOptions {
+  Text output, to, values;
+  Texts set;
+  bool pretty = false;
+  bool compress = false;
+
+  void define(const Parser& parser);
+  std::string path() const { return output.value_or("-"); }
+  // The schema is still null if it depends on the input.
+  Target parse() const;
+  void deliver(const Emitter& emit) const;
+};
+
+struct CheckingOptions {
+  Text signature, signature_name, max_size;
+  Texts expect;
+  bool strict = false;
+
+  void define(const Parser& parser);
+  // Reads the model.
+  Checks parse() const;
+};
+
+void define_slice(const Parser& parser, Text& slice);
+void define_signature_name(const Parser& parser, Text& name);
+
+}  // namespace tenvert

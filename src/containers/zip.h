@@ -1,0 +1,32 @@
+#pragma once
+
+#include <string>
+#include <vector>
+
+#include "base/sink.h"
+#include "findings/finding.h"
+#include "tensor/tensor.h"
+
+namespace tenvert {
+
+struct ZipMember {
+  std::string name;
+  Tensor bytes;  // borrowed if stored, and inflated on demand if not
+  uint32_t checksum;
+};
+
+// The files of an archive, unverified. Refuses a damaged directory.
+std::vector<ZipMember> read_zip(const SharedBytes& archive);
+
+// Reads the member through. Refuses it unless its size and its checksum are as declared.
+void verify(const ZipMember& member);
+
+struct ZipSource {
+  std::string name;
+  size_t size;
+  Emitter emit;
+};
+
+void write_zip(const std::vector<ZipSource>& members, bool compress, const Sink& sink);
+
+}  // namespace tenvert

@@ -1,0 +1,104 @@
+#pragma once
+
+#include <functional>
+#include <optional>
+#include <string>
+#include <variant>
+#include <vector>
+
+#include "document/ragged.h"
+#include "findings/finding.h"
+#include "tensor/tensor.h"
+
+namespace tenvert {
+
+struct Node;
+struct Member;
+
+// Holds no tensor, like Vertex's {}.
+struct Empty {};
+// Stands for a value that a finding has refused, so that later checks pass over it.
+struct Invalid {};
+// A tensor that cannot be decoded. That is a finding only if the tensor is wanted.
+struct Unreadable {
+  explicit Unreadable(Finding cause) : why(std::make_shared<const Finding>(std::move(cause))) {}
+  std::shared_ptr<const Finding> why;
+};
+// Vertex's tensorVal without a numeric dtype. Only its own schema can hold it.
+struct Opaque {
+  Tensor bytes;
+};
+// A parameter that came as JSON, and may be anything that JSON can say.
+struct JsonText {
+  std::string text;
+};
+
+struct List {
+  std::vector<Node> items;
+};
+// The columns of rows that mix types, as in ["RL", 8450]. Every tensor in them has the same number
+// of rows, which transform_tensors keeps true. Columns with names are a Struct.
+struct Rows {
+  std::vector<Node> items;
+};
+// The inputs or outputs of a call that goes by position, as in Vertex.
+struct Arguments {
+  std::vector<Node> items;
+};
+using Struct = std::vector<Member>;
+
+// A tree of tensors.
+struct Node {
+  std::variant<Empty, Invalid, Unreadable, Opaque, JsonText, Tensor, Ragged, List, Rows, Arguments,
+               Struct>
+      value;
+  std::optional<size_t> offset;  // in a text file
+
+  template <class T>
+  bool is() const {
+    return std::holds_alternative<T>(value);
+  }
+  template <class T>
+  const T* get() const {
+    return std::get_if<T>(&value);
+  }
+  template <class T>
+  T* get() {
+    return std::get_if<T>(&value);
+  }
+  // Of a List, Rows or Arguments; null for any other node.
+  const std::vector<Node>* items() const;
+  std::vector<Node>* items();
+};
+
+struct Member {
+  std::string name;
+  Node node;
+};
+
+// Each visits every node that has no items or members, depth first, with its path.
+void for_each_terminal(const Node& node, const std::string& path,
+                       const std::function<void(const Node&, const std::string&)>& visit);
+void update_terminals(Node& node, const std::string& path,
+                      const std::function<void(Node&, const std::string&)>& visit);
+// Whether the node is, or holds, a tensor, be it a ragged or an unreadable one.
+bool holds_values(const Node& node);
+
+struct Leaf {
+  Place place;
+  Tensor tensor;
+};
+
+// Refuses a ragged column, so that none is passed over.
+std::vector<Leaf> leaves(const Node& node, const std::string& path = {});
+
+// Replaces each tensor, and the values of each ragged column. Rows whose columns no longer agree
+// become a List, and `on_broken_rows` is told unless each column is down to one value.
+using TensorTransform = std::function<Tensor(const Tensor&, const Place&)>;
+void transform_tensors(Node& node, const std::string& path, const TensorTransform& transform,
+                       const std::function<void(const Place&)>& on_broken_rows = nullptr);
+
+// The size of the first dimension of a tensor or a ragged column; empty for a scalar.
+std::optional<size_t> row_count(const Node& column);
+
+}  // namespace tenvert

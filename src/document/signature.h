@@ -1,0 +1,89 @@
+#pragma once
+
+#include <cstdint>
+#include <optional>
+#include <string>
+#include <string_view>
+#include <unordered_map>
+#include <variant>
+#include <vector>
+
+#include "document/document.h"
+#include "tensor/dtype.h"
+
+namespace tenvert {
+
+inline constexpr int64_t kAnySize = -1;
+inline constexpr std::string_view kDefaultSignature = "serving_default";
+
+// A fixed size, kAnySize, or a name that stands for one size wherever it appears.
+using Dimension = std::variant<int64_t, std::string>;
+
+struct TensorSpec {
+  std::string name;
+  std::optional<DType> dtype;
+  std::optional<std::vector<Dimension>> shape;  // empty: any rank
+  bool optional = false;
+  // What it is, if not a plain tensor of one of our dtypes: "sparse", "sequence", "DT_RESOURCE".
+  std::string kind;
+
+  // Text of either dtype fits a string.
+  bool takes(DType given) const {
+    return !dtype || given == *dtype || (is_text(given) && is_text(*dtype));
+  }
+  // "[-1, seq]", or "[...]" for any rank.
+  std::string describe_shape() const;
+  // "float32[-1, seq]".
+  std::string describe() const;
+};
+
+struct Signature {
+  std::string name;
+  std::vector<TensorSpec> inputs;
+  std::vector<TensorSpec> outputs;
+  // Triton's: every tensor's first dimension is one batch size, at most this.
+  std::optional<int64_t> max_batch;
+
+  // --expect describes whichever side the file holds.
+  bool either_side = false;
+
+  const std::vector<TensorSpec>& side(Role role) const {
+    return role == Role::kResponse && !either_side ? outputs : inputs;
+  }
+};
+
+// One side of a signature, by name.
+class SpecIndex {
+ public:
+  SpecIndex(const Signature& signature, Role role);
+
+  // A tensor without a name gets the only required one.
+  const TensorSpec* find(std::string_view name) const;
+
+ private:
+  const TensorSpec* only_ = nullptr;
+  std::unordered_map<std::string_view, const TensorSpec*> by_name_;
+};
+
+struct Model {
+  std::string_view format;
+  std::vector<Signature> signatures;
+
+  const Signature* find(std::string_view name) const;
+  // As in TF Serving, where a request may say which signature it is for.
+  bool is_called_by_name() const {
+    return signatures.size() > 1 || find(kDefaultSignature) != nullptr;
+  }
+};
+
+// What documents are checked against.
+struct Expectation {
+  Signature usual;
+  // The signatures that a document may name instead; none if the user has chosen.
+  Model named;
+
+  // Null if the document names a signature that the model lacks.
+  const Signature* for_document(const Document& document) const;
+};
+
+}  // namespace tenvert

@@ -1,0 +1,148 @@
+#include "formats/common/body.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "encoding/json/node_writer.h"
+#include "encoding/proto/reflection.h"
+
+namespace tenvert {
+namespace {
+
+[[noreturn]] void refuse_type(std::string_view expected, const JsonValue& value,
+                              const std::string& path) {
+  refuse(Rule::kValueType, {path, value.offset()},
+         fmt::format("expected {}, found {}", expected, value.describe()));
+}
+
+bool is_among(std::span<const std::string_view> known, std::string_view key) {
+  return std::ranges::find(known, key) != known.end();
+}
+
+}  // namespace
+
+DType dtype_named(std::span<const DTypeName> names, std::string_view name, const Place& place) {
+  const auto found = std::ranges::find(names, name, &DTypeName::name);
+  if (found != names.end()) return found->dtype;
+  std::vector<std::string_view> known(names.size());
+  std::ranges::transform(names, known.begin(), &DTypeName::name);
+  throw Refusal(unknown_dtype(place, name, known));
+}
+
+JsonValue required_member(const JsonValue& object, std::string_view key, const std::string& path) {
+  if (!object.is_object()) refuse_type("an object", object, path);
+  if (const JsonValue* const member = object.find(key)) return *member;
+  refuse(Rule::kMissingField, {path, object.offset()}, fmt::format("'{}' is missing", key));
+}
+
+std::string read_string(const JsonValue& value, const std::string& path) {
+  if (!value.is_string()) refuse_type("a string", value, path);
+  return std::string(value.text());
+}
+
+std::span<const JsonValue> read_array(JsonTree& tree, const JsonValue& value,
+                                      const std::string& path) {
+  if (!value.is_array()) refuse_type("an array", value, path);
+  return tree.expand(value).items();
+}
+
+Shape read_integers(JsonTree& tree, const JsonValue& value, const std::string& path) {
+  const auto refuse_shape = [&](const JsonValue& found) {
+    refuse(Rule::kBadShape, {path, found.offset()},
+           "expected an array of whole numbers, found " + found.describe(),
+           "write it as in [1, 3]");
+  };
+  if (!value.is_array()) refuse_shape(value);
+  Shape numbers;
+  for (const JsonValue& item : tree.expand(value).items()) {
+    const auto number = to_integer<int64_t>(item.text());
+    if (!number || item.is_string()) refuse_shape(item);
+    numbers.push_back(number.value());
+  }
+  return numbers;
+}
+
+void check_keys(const JsonValue& object, std::span<const std::string_view> known,
+                const std::string& path, Findings& findings) {
+  check_unique_keys(object, path, findings);
+  for (const JsonMember& member : object.members()) {
+    if (is_among(known, member.name())) continue;
+    findings.error(Rule::kUnknownField, {member_path(path, member.name()), member.key.offset()},
+                   "there is no field " + quote(member.name()),
+                   suggest(member.name(), known, "the fields are"));
+  }
+}
+
+NodeReader node_reader(JsonTree& tree, Dialect dialect, const Document& document,
+                       const ReadContext& context) {
+  DTypeHints hints = {nullptr, context.options.dtype};
+  const Expectation* const expected = context.options.expected;
+  if (const Signature* const signature =
+          expected != nullptr ? expected->for_document(document) : nullptr) {
+    hints.by_path = [specs = SpecIndex(*signature, document.role)](std::string_view path) {
+      const TensorSpec* const spec = specs.find(path);
+      return spec != nullptr ? spec->dtype : std::nullopt;
+    };
+  }
+  return {tree, dialect, std::move(hints), context.options.irregulars, context.findings};
+}
+
+std::string compact_text(const JsonValue& value) {
+  return json_text([&](JsonWriter& json) { json.copy(value); });
+}
+
+Node read_parameters(const JsonValue& parameters) {
+  if (!parameters.is_object()) return {JsonText{compact_text(parameters)}};
+  Struct members;
+  for (const JsonMember& member : parameters.members()) {
+    members.push_back({std::string(member.name()), {JsonText{compact_text(member.value)}}});
+  }
+  return {std::move(members)};
+}
+
+void keep_other_members(const JsonValue& body, std::span<const std::string_view> known,
+                        Document& document, Findings& findings) {
+  check_unique_keys(body, "", findings);
+  for (const JsonMember& member : body.members()) {
+    if (is_among(known, member.name()) || member.value.is_null()) continue;
+    document.fields.push_back(
+        {Meaning::kJsonMember, std::string(member.name()), compact_text(member.value)});
+    if (const auto meant = nearest(member.name(), known)) {
+      findings.warn(Rule::kUnknownField, {std::string(member.name()), member.key.offset()},
+                    "servers ignore the key " + quote(member.name()),
+                    "did you mean " + quote(*meant) + "?");
+    }
+  }
+}
+
+void write_other_members(JsonWriter& json, const Document& document) {
+  for (const Field& field : document.fields) {
+    if (field.meaning == Meaning::kJsonMember) json.key(field.name).raw(field.text());
+  }
+}
+
+void write_text_member(JsonWriter& json, std::string_view key, const Document& document,
+                       Meaning meaning) {
+  if (const auto value = document.field(meaning)) json.key(key).string(*value);
+}
+
+void write_parameters_member(JsonWriter& json, const Node* parameters) {
+  if (parameters != nullptr && !parameters->is<Empty>()) {
+    json.key("parameters").raw(nested_text(*parameters));
+  }
+}
+
+void warn_of_refused_dtypes(const Node& node, DTypeSet dtypes, std::string_view server,
+                            Findings& findings) {
+  for (const auto& [place, tensor] : leaves(node)) {
+    if (!dtypes.contains(tensor.dtype())) continue;
+    findings.warn(
+        Rule::kUnsupportedDtype, place,
+        fmt::format("{} refuses {} in JSON", server, name_of(tensor.dtype())),
+        "send the binary form (-o FILE.pb), or use --cast if the model takes another dtype");
+  }
+}
+
+}  // namespace tenvert

@@ -1,0 +1,62 @@
+// What the formats share whose JSON is not ProtoJSON.
+#pragma once
+
+#include <span>
+
+#include "document/document.h"
+#include "encoding/json/node_reader.h"
+#include "encoding/json/writer.h"
+#include "formats/options.h"
+
+namespace tenvert {
+
+// A format's own name for a dtype.
+struct DTypeName {
+  std::string_view name;
+  DType dtype;
+};
+
+template <class Table>
+constexpr DTypeSet dtypes_in(const Table& table) {
+  DTypeSet dtypes;
+  for (const auto& row : table) dtypes.insert(row.dtype);
+  return dtypes;
+}
+
+// Refuses with `unknown-dtype`.
+DType dtype_named(std::span<const DTypeName> names, std::string_view name, const Place& place);
+
+// Each refuses anything else. `path` is that of the object, or of the value.
+JsonValue required_member(const JsonValue& object, std::string_view key, const std::string& path);
+std::string read_string(const JsonValue& value, const std::string& path);
+std::span<const JsonValue> read_array(JsonTree& tree, const JsonValue& value,
+                                      const std::string& path);
+Shape read_integers(JsonTree& tree, const JsonValue& value, const std::string& path);
+
+// Reports keys that are repeated or not among `known`.
+void check_keys(const JsonValue& object, std::span<const std::string_view> known,
+                const std::string& path, Findings& findings);
+
+// Takes the dtypes of bare numbers from the document's signature or from --dtype.
+NodeReader node_reader(JsonTree& tree, Dialect dialect, const Document& document,
+                       const ReadContext& context);
+
+std::string compact_text(const JsonValue& value);
+// An object gives a member for each parameter.
+Node read_parameters(const JsonValue& parameters);
+
+// Keeps the members that are not `known`, which servers ignore or define for themselves.
+void keep_other_members(const JsonValue& body, std::span<const std::string_view> known,
+                        Document& document, Findings& findings);
+void write_other_members(JsonWriter& json, const Document& document);
+
+// Each writes the member only if the document has the field.
+void write_text_member(JsonWriter& json, std::string_view key, const Document& document,
+                       Meaning meaning);
+void write_parameters_member(JsonWriter& json, const Node* parameters);
+
+// Warns of tensors of `dtypes`, which the JSON can say but `server` does not take.
+void warn_of_refused_dtypes(const Node& node, DTypeSet dtypes, std::string_view server,
+                            Findings& findings);
+
+}  // namespace tenvert

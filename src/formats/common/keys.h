@@ -1,0 +1,25 @@
+// What the probes of JSON share.
+#pragma once
+
+#include <initializer_list>
+#include <span>
+
+#include "document/document.h"
+#include "encoding/json/value.h"
+
+namespace tenvert {
+
+// A key counts even if its value is null.
+bool has_any_key(const JsonValue& object, std::initializer_list<std::string_view> keys);
+
+// What a call of this role holds under `inputs` or `outputs`; null if the value is no such call. A
+// request may list the outputs that it wants.
+const JsonValue* call_tensors(const JsonValue& body, Role role);
+inline bool is_call(const JsonValue& body) {
+  return body.find("inputs") != nullptr || body.find("outputs") != nullptr;
+}
+
+// The objects that may each describe a tensor: the items of a list, or one object alone.
+std::span<const JsonValue> tensor_entries(const JsonValue& tensors);
+
+}  // namespace tenvert

@@ -1,0 +1,19 @@
+#pragma once
+
+#include "base/text.h"
+#include "formats/schema.h"
+
+namespace tenvert {
+
+// Tells a model by its content, or by its name if it is damaged. A sound file of another kind may
+// have a misleading name.
+inline Match probe_model(const Schema& schema, bool (*is_model)(Bytes), const Input& input) {
+  if (is_model(input.bytes())) return Match::kLikely;
+  if (!lowercase(input.path).ends_with(schema.extension)) return Match::kNone;
+  Findings findings;
+  const bool is_sound =
+      findings.attempt([&] { schema.model.value().read(input.bytes(), findings); });
+  return is_sound ? Match::kNone : Match::kPossible;
+}
+
+}  // namespace tenvert

@@ -1,0 +1,31 @@
+#pragma once
+
+#include "formats/options.h"
+#include "tensor/tensor.h"
+
+// Elements as files store them: plain little-endian bytes.
+namespace tenvert {
+
+// `bytes` has exactly the type's storage size. Refuses a bool other than 0 and 1, and stray high
+// bits beside an element of under 8 bits.
+Tensor checked_elements(const Tensor& bytes, const TensorType& type, const Place& place,
+                        const ReadOptions& options);
+
+// Refuses with `element-count` unless `found` bytes are what the type needs.
+void require_byte_count(const TensorType& type, size_t needed, size_t found, const Place& place);
+// Refuses with `element-count` unless `found` values are what the shape needs.
+void require_value_count(const TensorType& type, size_t needed, size_t found, const Place& place);
+
+// Refuses with `limit` a tensor that a file implies without holding it, if it is too large.
+void require_implied_size(const TensorType& type, const Place& place, size_t string_length = 0);
+
+// Strings with a 4-byte length before each. Without a shape, as many as there are.
+Tensor read_length_prefixed(const SharedBytes& bytes, DType dtype,
+                            const std::optional<Shape>& shape, const Place& place);
+void check_length_prefixed(const Tensor& text, const Place& place);
+void write_length_prefixed(const Tensor& text, const Sink& sink);
+
+// Text as `string` if all of it is UTF-8, or else as `bytes`.
+Tensor as_string_if_utf8(const Tensor& text);
+
+}  // namespace tenvert

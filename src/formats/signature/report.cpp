@@ -1,0 +1,115 @@
+#include "formats/signature/report.h"
+
+#include <array>
+
+#include "base/text.h"
+#include "formats/common/body.h"
+
+namespace tenvert {
+namespace {
+
+bool is_signature_report(const JsonValue& report) {
+  const JsonValue* const signatures = report.find("signatures");
+  return signatures != nullptr && !signatures->items().empty() &&
+         signatures->items()[0].find("inputs") != nullptr;
+}
+
+class ReportReader {
+ public:
+  ReportReader(JsonTree& tree, Findings& findings) : tree_(tree), findings_(findings) {}
+
+  Signature read_signature(const JsonValue& value, const std::string& path) {
+    // People edit these files, and a misspelt key would switch a check off.
+    check_keys(value, std::to_array<std::string_view>({"name", "inputs", "outputs", "max_batch"}),
+               path, findings_);
+    Signature signature = {text_of(value, "name", path), read_specs(value, "inputs", path),
+                           read_specs(value, "outputs", path)};
+    if (const JsonValue* const most = value.find("max_batch")) {
+      signature.max_batch = read_size(*most, member_path(path, "max_batch"));
+      if (signature.max_batch <= 0) signature.max_batch.reset();
+    }
+    return signature;
+  }
+
+ private:
+  static std::string text_of(const JsonValue& object, std::string_view key,
+                             const std::string& path) {
+    const JsonValue* const value = object.find(key);
+    return value != nullptr ? read_string(*value, member_path(path, key)) : "";
+  }
+
+  static int64_t read_size(const JsonValue& value, const std::string& path) {
+    const int64_t size = to_integer<int64_t>(value.text()).value_or(kAnySize - 1);
+    if (size < kAnySize) {
+      refuse(Rule::kBadShape, {path, value.offset()}, "expected a size, found " + value.describe(),
+             "-1 means any size");
+    }
+    return size;
+  }
+
+  std::vector<TensorSpec> read_specs(const JsonValue& signature, std::string_view key,
+                                     const std::string& parent) {
+    std::vector<TensorSpec> specs;
+    const JsonValue* const list = signature.find(key);
+    if (list == nullptr) return specs;
+    const std::string path = member_path(parent, key);
+    for (const JsonValue& item : read_array(tree_, *list, path))
+      specs.push_back(read_spec(item, item_path(path, specs.size())));
+    return specs;
+  }
+
+  TensorSpec read_spec(const JsonValue& value, const std::string& path) {
+    TensorSpec spec = {
+        read_string(required_member(value, "name", path), member_path(path, "name"))};
+    check_keys(value,
+               std::to_array<std::string_view>({"name", "dtype", "shape", "optional", "kind"}),
+               path, findings_);
+    spec.kind = text_of(value, "kind", path);
+    if (const JsonValue* const dtype = value.find("dtype")) {
+      std::vector<DTypeName> names;
+      for (const DTypeInfo& entry : all_dtypes()) names.push_back({entry.name, entry.dtype});
+      spec.dtype = dtype_named(names, text_of(value, "dtype", path),
+                               {member_path(path, "dtype"), dtype->offset()});
+    }
+    if (const JsonValue* const optional = value.find("optional")) {
+      if (optional->kind() != JsonKind::kBool) {
+        refuse(Rule::kValueType, {member_path(path, "optional"), optional->offset()},
+               "expected true or false, found " + optional->describe());
+      }
+      spec.optional = optional->text() == "true";
+    }
+    if (const JsonValue* const shape = value.find("shape")) {
+      const std::string at = member_path(path, "shape");
+      spec.shape.emplace();
+      for (const JsonValue& size : read_array(tree_, *shape, at)) {
+        spec.shape->push_back(size.is_string() ? Dimension(std::string(size.text()))
+                                               : read_size(size, at));
+      }
+    }
+    return spec;
+  }
+
+  JsonTree& tree_;
+  Findings& findings_;
+};
+
+std::vector<Signature> read_signature_report(JsonTree& tree, const JsonValue& report,
+                                             Findings& findings) {
+  std::vector<Signature> signatures;
+  for (const JsonValue& value : required_member(report, "signatures", "").items()) {
+    signatures.push_back(ReportReader(tree, findings)
+                             .read_signature(value, item_path("signatures", signatures.size())));
+  }
+  return signatures;
+}
+
+}  // namespace
+
+constexpr Schema kSignatureReport = {
+    .name = "signature",
+    .description = "tenvert's report of a model's signatures",
+    .probe_json = probe_certain<is_signature_report>,
+    .model = ModelCodec{.read_json = read_signature_report},
+};
+
+}  // namespace tenvert

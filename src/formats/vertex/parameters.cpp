@@ -1,0 +1,35 @@
+#include "formats/vertex/parameters.h"
+
+#include "encoding/json/node_reader.h"
+
+namespace tenvert::vertex {
+namespace {
+
+Node read_parameter(const std::string& text, const std::string& path, Findings& findings) {
+  JsonTree tree(text);
+  const JsonValue value = tree.parse(0, text.size()).value;
+  if (value.is_null()) return {Invalid{}};
+  Findings faults;
+  Node node = NodeReader(tree, kServerDialect, {}, {Irregulars::Raggedness::kList, true}, faults)
+                  .read(value, path);
+  for (const Finding& fault : faults.all()) {
+    if (fault.severity != Severity::kError && fault.rule != Rule::kLossy) continue;
+    findings.warn(Rule::kLossy, {fault.place.path},
+                  "a Vertex tensor has no place for this parameter: " + fault.message);
+  }
+  return node;
+}
+
+}  // namespace
+
+Node parameters_as_tensors(Node parameters, Findings& findings) {
+  update_terminals(parameters, "parameters", [&](Node& node, const std::string& path) {
+    if (node.is<JsonText>()) node = read_parameter(node.get<JsonText>()->text, path, findings);
+  });
+  if (auto* const members = parameters.get<Struct>()) {
+    std::erase_if(*members, [](const Member& member) { return member.node.is<Invalid>(); });
+  }
+  return parameters;
+}
+
+}  // namespace tenvert::vertex

@@ -1,0 +1,267 @@
+#include "ops/adapt.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "tensor/convert.h"
+
+namespace tenvert {
+namespace {
+
+// Whether the node's own items are all tensors.
+bool is_flat(const Node& node) {
+  if (const auto* const items = node.items()) return std::ranges::all_of(*items, &Node::is<Tensor>);
+  const auto* const members = node.get<Struct>();
+  return members == nullptr || std::ranges::all_of(*members, &Node::is<Tensor>, &Member::node);
+}
+
+bool is_readable(std::string_view text) {
+  return is_utf8(text) &&
+         std::ranges::none_of(text, [](char c) { return is_control(c) && !is_space(c); });
+}
+
+void warn_of_loss(const Adaptation& how, const std::string& what, std::string help,
+                  Findings& findings) {
+  findings.warn(Rule::kLossy, {}, fmt::format("{} has no place for {}", how.target, what),
+                std::move(help));
+}
+
+class Adapter {
+ public:
+  Adapter(Document& document, const Capacity& capacity, const Adaptation& how, Findings& findings)
+      : document_(document),
+        root_(document.root),
+        capacity_(capacity),
+        how_(how),
+        findings_(findings) {}
+
+  void adapt() {
+    const Layout layout = capacity_.layout;
+    Node* parameters = document_.tensor_parameters();
+    if (parameters != nullptr && how_.selected &&
+        !capacity_.fields.contains(Meaning::kParameters)) {
+      take_parameters_as_tensors();
+    }
+    parameters = document_.parameters();
+    if (parameters != nullptr) refuse_unwritable(*parameters, "parameters");
+    refuse_unwritable(root_, document_.name);
+    if (root_.is<Arguments>() && layout != Layout::kArguments) leave_positions();
+    widen(root_, document_.name);
+    if (parameters != nullptr && layout == Layout::kArguments) widen(*parameters, "parameters");
+    arrange(layout);
+    drop_fields(document_, std::bind_front(&Adapter::has_place, this), how_, findings_);
+  }
+
+ private:
+  void arrange(Layout layout) {
+    switch (layout) {
+      case Layout::kTensor:
+        take_only_tensor();
+        return drop_name();
+      case Layout::kOptionalTensor:
+        if (holds_values(root_)) return arrange(Layout::kNamedTensor);
+        root_ = {Empty{}};
+        return;
+      case Layout::kNamedTensor:
+        name_lone_tensor();
+        return take_only_tensor();
+      case Layout::kSequence:
+        return list_tensors();
+      case Layout::kColumns:
+        name_lone_tensor();
+        // Rows that mix types and columns of records go back as they came.
+        if (document_.name.empty() && (root_.is<Tensor>() || how_.same_schema)) return;
+        return name_tensors();
+      case Layout::kNamed:
+        name_lone_tensor();
+        return name_tensors();
+      case Layout::kRows:
+        name_lone_tensor();
+        if (root_.is<List>()) warn("a list, so its items become the columns of each row");
+        return move_name_into_tree();
+      case Layout::kTree:
+        return drop_name();
+      case Layout::kArguments:
+        if (root_.is<Arguments>()) return;
+        move_name_into_tree();
+        root_ = {Arguments{{root_}}};
+        return;
+    }
+  }
+
+  void warn(const std::string& what, std::string help = {}) {
+    if (!how_.selected) warn_of_loss(how_, what, std::move(help), findings_);
+  }
+
+  const Signature* signature() const {
+    return how_.expected != nullptr ? how_.expected->for_document(document_) : nullptr;
+  }
+
+  void refuse_unwritable(const Node& tree, const std::string& path) const {
+    for_each_terminal(tree, path, [&](const Node& node, const std::string& at) {
+      if (node.is<Ragged>() && capacity_.layout != Layout::kRows) {
+        throw Refusal(node.get<Ragged>()->nesting->irregularity);
+      }
+      if (!node.is<Opaque>()) return;
+      refuse(Rule::kLossy, {at, node.offset},
+             "opaque bytes survive only a plain change of encoding",
+             "give the tensor a dtype and a shape, or leave it out with --select");
+    });
+  }
+
+  // They were asked for, so they are tensors like the rest.
+  void take_parameters_as_tensors() {
+    root_ = document_.tree();
+    document_.name.clear();
+    document_.set_field(Meaning::kParameters, "", "");
+  }
+
+  void leave_positions() {
+    std::vector<Node> items = std::move(*root_.items());
+    const std::string label = std::exchange(document_.name, "");
+    if (items.size() == 1) {
+      root_ = std::move(items[0]);
+    } else if (capacity_.layout == Layout::kSequence || capacity_.layout == Layout::kTree) {
+      root_.value = List{std::move(items)};
+    } else {
+      std::span<const TensorSpec> specs;
+      if (signature() != nullptr) specs = signature()->side(document_.role);
+      Struct members;
+      for (size_t i = 0; i < items.size(); ++i) {
+        const bool is_named = i < specs.size() && !specs[i].name.empty();
+        members.push_back({is_named ? specs[i].name : item_path(label, i), std::move(items[i])});
+      }
+      root_.value = std::move(members);
+    }
+  }
+
+  void widen(Node& tree, const std::string& path) const {
+    transform_tensors(tree, path, [&](const Tensor& tensor, const Place& place) {
+      const DType dtype = tensor.dtype();
+      if (capacity_.dtypes.contains(dtype)) return tensor;
+      const auto wider = widen_within(dtype, capacity_.dtypes);
+      if (!wider) {
+        refuse(Rule::kLossy, place,
+               fmt::format("{} has no dtype that holds {}", how_.target, name_of(dtype)),
+               "write a format that has it, such as npz or onnx, or leave it out with --select");
+      }
+      findings_.warn(Rule::kWidened, place,
+                     fmt::format("{} has no {}, so the same values are written as {}", how_.target,
+                                 name_of(dtype), name_of(*wider)),
+                     fmt::format("--cast {} does so without a warning", name_of(*wider)));
+      return converted(tensor, *wider);
+    });
+  }
+
+  void name_lone_tensor() {
+    if (!root_.is<Tensor>() || !document_.name.empty() || signature() == nullptr) return;
+    if (const TensorSpec* const only = SpecIndex(*signature(), document_.role).find("")) {
+      document_.name = only->name;
+    }
+  }
+
+  void drop_name() {
+    if (!document_.name.empty()) {
+      warn("the name " + quote(document_.name), "--select it to drop the name without a warning");
+    }
+    document_.name.clear();
+  }
+
+  void move_name_into_tree() {
+    if (document_.name.empty()) return;
+    root_ = {Struct{{std::exchange(document_.name, ""), root_}}, root_.offset};
+  }
+
+  void take_only_tensor() {
+    const std::vector<Leaf> tensors = leaves(root_, document_.name);
+    if (tensors.empty())
+      refuse(Rule::kEmptyInput, {}, "there is no tensor to write as " + how_.target);
+    if (tensors.size() > 1) {
+      std::vector<std::string> paths;
+      for (const Leaf& leaf : tensors) paths.push_back(quote(leaf.place.path));
+      refuse(Rule::kSeveralTensors, {},
+             fmt::format("{} holds one tensor, and there are {}: {}", how_.target,
+                         with_commas(paths.size()), first_few(paths)),
+             fmt::format("pick one, as in --select {}, or write npz or safetensors", paths[0]));
+    }
+    const Leaf& only = tensors[0];
+    if (!only.place.path.starts_with('[')) document_.name = only.place.path;
+    root_ = {only.tensor, only.place.offset};
+  }
+
+  void list_tensors() {
+    drop_name();
+    if (root_.is<Struct>() || !is_flat(root_))
+      warn("names or nesting, so the tensors are listed in order");
+    List list;
+    for (const auto& [place, tensor] : leaves(root_)) list.items.push_back({tensor, place.offset});
+    root_.value = std::move(list);
+  }
+
+  void name_tensors() {
+    if (root_.is<Tensor>() && document_.name.empty()) document_.name = how_.default_name;
+    if (!is_flat(root_)) warn("nesting, so each tensor is named by its path");
+    Struct members;
+    for (const auto& [place, tensor] : leaves(root_, std::exchange(document_.name, ""))) {
+      if (!names_.insert(place.path).second) {
+        refuse(Rule::kLossy, place, "two tensors would both be named " + quote(place.path),
+               "rename one of them");
+      }
+      members.push_back({place.path, {tensor, place.offset}});
+    }
+    root_.value = std::move(members);
+  }
+
+  bool has_place(const Field& field) const {
+    if (field.meaning == Meaning::kJsonMember && !how_.same_schema) return false;
+    if (field.meaning == Meaning::kTensorParameters && !names_.contains(field.name)) return false;
+    return capacity_.fields.contains(field.meaning);
+  }
+
+  Document& document_;
+  Node& root_;
+  const Capacity& capacity_;
+  const Adaptation& how_;
+  Findings& findings_;
+  std::set<std::string> names_;
+};
+
+}  // namespace
+
+Document adapt(Document document, const Capacity& capacity, const Adaptation& how,
+               Findings& findings) {
+  Adapter(document, capacity, how, findings).adapt();
+  return document;
+}
+
+void drop_fields(Document& document, const std::function<bool(const Field&)>& keeps,
+                 const Adaptation& how, Findings& findings) {
+  std::vector<std::string> dropped;
+  std::erase_if(document.fields, [&](const Field& field) {
+    if (keeps(field)) return false;
+    // Parameters change what a call does, so picking its tensors does not excuse them.
+    const auto* const parameters = std::get_if<Node>(&field.value);
+    const bool is_excused = parameters == nullptr ? how.selected
+                                                  : parameters->is<Empty>() ||
+                                                        (how.selected && how.role == Role::kData &&
+                                                         field.meaning != Meaning::kParameters);
+    if (!is_excused && (dropped.empty() || dropped.back() != field.label())) {
+      dropped.push_back(field.label());
+    }
+    return true;
+  });
+  if (!dropped.empty()) warn_of_loss(how, first_few(dropped), "", findings);
+}
+
+void bytes_to_text(Document& document) {
+  transform_tensors(document.root, document.name, [](const Tensor& tensor, const Place& place) {
+    const bool is_text = tensor.dtype() == DType::kBytes && !place.path.ends_with("_bytes") &&
+                         !find_element<std::string_view>(tensor, std::not_fn(is_readable));
+    return is_text ? tensor.viewed_as({DType::kString, tensor.shape()}) : tensor;
+  });
+}
+
+}  // namespace tenvert

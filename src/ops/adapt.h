@@ -1,0 +1,33 @@
+#pragma once
+
+#include "document/capacity.h"
+#include "document/signature.h"
+
+namespace tenvert {
+
+struct Adaptation {
+  std::string target;  // the format's name, for messages
+  Role role = Role::kData;
+  // The document is going back to the schema that it came from.
+  bool same_schema = false;
+  // The user picked tensors, and needs no warning that names, nesting and fields are left behind.
+  bool selected = false;
+  // For a tensor without a name, where the target needs one.
+  std::string default_name = "tensor";
+  // Where there is one, it names such tensors instead.
+  const Expectation* expected = nullptr;
+};
+
+// Gives a document the layout, dtypes and fields that a writer asks for. Whatever is lost on the
+// way is a finding: a warning for names, nesting and fields, and a refusal for values.
+Document adapt(Document document, const Capacity& capacity, const Adaptation& how,
+               Findings& findings);
+
+// The one place that reports the loss of fields: removes those that `keeps` does not hold for.
+void drop_fields(Document& document, const std::function<bool(const Field&)>& keeps,
+                 const Adaptation& how, Findings& findings);
+
+// Bytes that are readable text become strings, unless their name ends in _bytes.
+void bytes_to_text(Document& document);
+
+}  // namespace tenvert

@@ -1,0 +1,142 @@
+#include "ops/merge.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/failure.h"
+#include "base/text.h"
+#include "encoding/json/node_writer.h"
+
+namespace tenvert {
+namespace {
+
+// The fields of several documents. Of two that disagree, the first is kept.
+class FieldUnion {
+ public:
+  explicit FieldUnion(Findings& findings) : findings_(findings) {}
+
+  void add(Field field) {
+    const std::string text = std::holds_alternative<Node>(field.value)
+                                 ? nested_text(std::get<Node>(field.value))
+                                 : field.text();
+    // Schemas have their own names for a field that there is one of.
+    const bool is_one_of_many = field.meaning >= Meaning::kRequestedOutput;
+    const std::string& name = field.meaning == Meaning::kRequestedOutput ? text : field.name;
+    const auto [first, is_new] =
+        texts_.try_emplace({field.meaning, is_one_of_many ? name : ""}, text);
+    if (is_new) {
+      fields_.push_back(std::move(field));
+    } else if (first->second != text && field.meaning < Meaning::kUnread) {
+      findings_.warn(Rule::kLossy, {},
+                     "the inputs differ in " + field.label() + ", and the first is kept");
+    }
+  }
+
+  std::vector<Field> take() && { return std::move(fields_); }
+
+ private:
+  Findings& findings_;
+  std::vector<Field> fields_;
+  std::map<std::pair<Meaning, std::string>, std::string> texts_;
+};
+
+class Merger {
+ public:
+  Merger(Layout layout, Findings& findings)
+      : layout_(layout), findings_(findings), fields_(findings) {}
+
+  void add(Part part) {
+    Document& document = part.document;
+    Node node = document.payload();
+    const auto* const members = node.get<Struct>();
+    const bool is_renamed = part.name && members != nullptr && members->size() == 1;
+    for (Field& field : document.fields) {
+      if (is_renamed && field.meaning == Meaning::kTensorParameters) field.name = *part.name;
+      fields_.add(std::move(field));
+    }
+    if (part.name) {
+      add_named(*part.name, is_renamed ? (*members)[0].node : node);
+    } else if (layout_ == Layout::kArguments && document.root.is<Arguments>()) {
+      std::ranges::move(*document.root.items(), std::back_inserter(items_));
+    } else if (members != nullptr) {
+      for (const Member& member : *members) add_named(member.name, member.node);
+    } else {
+      warn_of_own_name(part);
+      goes_by_position() ? items_.push_back(std::move(node)) : add_named(part.stem, node);
+    }
+  }
+
+  Document finish(Role role) && {
+    Document merged = {.role = role, .fields = std::move(fields_).take()};
+    if (layout_ == Layout::kArguments) {
+      merged.name = tensors_key(role);
+      merged.root = {Arguments{std::move(items_)}};
+    } else {
+      merged.root = goes_by_position() ? Node{List{std::move(items_)}} : Node{std::move(named())};
+    }
+    return merged;
+  }
+
+ private:
+  bool goes_by_position() const {
+    return layout_ == Layout::kArguments || layout_ == Layout::kSequence;
+  }
+
+  // Named tensors gather in one struct, at the position of the first.
+  Struct& named() {
+    if (!named_position_) {
+      named_position_ = items_.size();
+      items_.push_back({Struct{}});
+    }
+    return std::get<Struct>(items_[*named_position_].value);
+  }
+
+  void add_named(const std::string& name, Node node) {
+    if (!names_.insert(name).second) {
+      throw Failure("two inputs are both called " + quote(name), "name each, as in a=FILE b=FILE");
+    }
+    named().push_back({name, std::move(node)});
+  }
+
+  void warn_of_own_name(const Part& part) {
+    const std::string& own = part.document.name;
+    if (part.document.root.is<Arguments>() || own.empty() || own == part.stem) return;
+    findings_.warn(Rule::kLossy, {},
+                   fmt::format("{} loses its own name, {}", quote(part.stem), quote(own)),
+                   "to keep it, give the input as " + quote(own + "=FILE"));
+  }
+
+  const Layout layout_;
+  Findings& findings_;
+  FieldUnion fields_;
+  std::vector<Node> items_;
+  std::optional<size_t> named_position_;
+  std::set<std::string> names_;
+};
+
+}  // namespace
+
+Document merge(std::vector<Part> parts, Layout layout, Role role, Findings& findings) {
+  Merger merger(layout, findings);
+  for (Part& part : parts) merger.add(std::move(part));
+  return std::move(merger).finish(role);
+}
+
+Document as_one_list(std::vector<Document> documents, Findings& findings) {
+  FieldUnion fields(findings);
+  List list;
+  for (Document& document : documents) {
+    for (const Field& field : document.fields) {
+      const bool is_in_tree =
+          field.meaning == Meaning::kParameters && document.root.is<Arguments>();
+      if (!is_in_tree) fields.add(field);
+    }
+    list.items.push_back(std::move(document).tree());
+  }
+  return {.root = {std::move(list)}, .fields = std::move(fields).take()};
+}
+
+}  // namespace tenvert

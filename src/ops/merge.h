@@ -1,0 +1,21 @@
+#pragma once
+
+#include "document/capacity.h"
+
+namespace tenvert {
+
+// One input of `convert`.
+struct Part {
+  std::optional<std::string> name;  // from NAME=FILE
+  std::string stem;
+  Document document;
+};
+
+// Makes one document of them, for a target of that layout and role. Throws Failure if two tensors
+// would get one name.
+Document merge(std::vector<Part> parts, Layout layout, Role role, Findings& findings);
+
+// A file's documents as the items of one list.
+Document as_one_list(std::vector<Document> documents, Findings& findings);
+
+}  // namespace tenvert

@@ -1,0 +1,118 @@
+#include "pipeline/assignments.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/failure.h"
+#include "base/text.h"
+#include "encoding/json/documents.h"
+#include "formats/common/body.h"
+#include "formats/table.h"
+
+namespace tenvert {
+namespace {
+
+constexpr std::string_view kParameterPrefix = "parameters.";
+
+// JSON if it parses as such, and otherwise a string.
+Node parameter_value(std::string_view text) {
+  JsonTree tree(text);
+  Findings faults;
+  std::string json;
+  faults.attempt([&] {
+    const auto [value, end] = tree.parse(0, text.size());
+    if (trim(text.substr(end)).empty()) json = compact_text(value);
+  });
+  tree.check_unread(faults);
+  const bool is_strict =
+      !json.empty() && !faults.has_errors() && json != "NaN" && json != "Inf" && json != "Infinity";
+  return {JsonText{is_strict ? json : json_text([&](JsonWriter& writer) { writer.string(text); })}};
+}
+
+const FieldSlot& slot_named(std::string_view name, Format format, bool has_parameters) {
+  const auto slots = format.schema->document_schema().slots;
+  const auto slot = std::ranges::find_if(slots, [&](const FieldSlot& candidate) {
+    return candidate.name == name ||
+           (candidate.meaning == Meaning::kSignatureName && name == "signature_name");
+  });
+  if (slot != slots.end()) return *slot;
+  std::vector<std::string_view> names(slots.size());
+  std::ranges::transform(slots, names.begin(), &FieldSlot::name);
+  if (has_parameters) names.emplace_back("parameters.KEY");
+  throw Failure(
+      fmt::format("{} has no field {} to set", format.schema->name, quote(name)),
+      names.empty() ? "name a request format with --to" : suggest(name, names, "its fields are"));
+}
+
+}  // namespace
+
+Assignments::Assignments(std::span<const std::string> texts, Format format) {
+  const bool has_parameters =
+      format.schema->capacity_in(format.encoding.value()).fields.contains(Meaning::kParameters);
+  for (const std::string_view text : texts) {
+    const size_t equals = text.find('=');
+    if (equals == std::string_view::npos) {
+      throw Failure("--set takes FIELD=TEXT, found " + quote(text),
+                    "write it as in --set model_name=resnet");
+    }
+    const std::string_view name = text.substr(0, equals);
+    const std::string_view value = text.substr(equals + 1);
+    if (!is_utf8(text)) throw Failure("the text for --set " + std::string(name) + " is not UTF-8");
+    if (has_parameters && name.starts_with(kParameterPrefix) && name != kParameterPrefix) {
+      parameters_.push_back(
+          {std::string(name.substr(kParameterPrefix.size())), parameter_value(value)});
+      continue;
+    }
+    const FieldSlot& slot = slot_named(name, format, has_parameters);
+    if (slot.is_number && !value.empty() && !to_integer<int64_t>(value)) {
+      throw Failure(fmt::format("{} is a number, found {}", slot.name, quote(value)),
+                    "for a label, set model_spec.version_label");
+    }
+    fields_.push_back({&slot, std::string(value)});
+  }
+}
+
+void Assignments::apply(Document& document, Findings& findings) const {
+  EnumSet<Meaning> assigned;
+  for (const auto& [slot, value] : fields_) {
+    // The first replaces what the input had, and later ones add to a list.
+    const bool adds =
+        slot->meaning == Meaning::kRequestedOutput && assigned.contains(slot->meaning);
+    if (adds && !value.empty()) {
+      document.fields.push_back({slot->meaning, std::string(slot->name), value});
+    } else {
+      document.set_field(slot->meaning, slot->name, value);
+    }
+    assigned.insert(slot->meaning);
+  }
+  if (assigned.intersects({Meaning::kModelVersion, Meaning::kVersionLabel}) &&
+      document.field(Meaning::kModelVersion) && document.field(Meaning::kVersionLabel) &&
+      std::ranges::any_of(fields_, [](const Assignment& field) {
+        return field.slot->name.starts_with("model_spec.");
+      })) {
+    throw Failure("a request has a version or a version label, not both",
+                  "clear the other first, as in --set model_spec.version=");
+  }
+  if (!parameters_.empty()) set_parameters(document, findings);
+}
+
+void Assignments::set_parameters(Document& document, Findings& findings) const {
+  if (document.parameters() == nullptr)
+    document.fields.push_back({Meaning::kParameters, "parameters", Node()});
+  Node& parameters = *document.parameters();
+  if (!parameters.is<Struct>()) {
+    if (!parameters.is<Empty>()) {
+      findings.warn(Rule::kLossy, {"parameters"},
+                    "the parameters have no names, so --set replaces them");
+    }
+    parameters.value = Struct{};
+  }
+  Struct& members = *parameters.get<Struct>();
+  for (const Member& member : parameters_) {
+    const auto same = std::ranges::find(members, member.name, &Member::name);
+    (same != members.end() ? *same : members.emplace_back()) = member;
+  }
+}
+
+}  // namespace tenvert

@@ -1,0 +1,33 @@
+#pragma once
+
+#include <span>
+#include <string>
+#include <vector>
+
+#include "formats/schema.h"
+
+namespace tenvert {
+
+// The FIELD=TEXT of each --set.
+class Assignments {
+ public:
+  // Throws Failure if the schema has no such field.
+  Assignments(std::span<const std::string> texts, Format format);
+
+  // Whether a message that was read can take them as it is.
+  bool fit_slots() const { return parameters_.empty(); }
+  void apply(Document& document, Findings& findings) const;
+
+ private:
+  struct Assignment {
+    const FieldSlot* slot;
+    std::string value;
+  };
+
+  void set_parameters(Document& document, Findings& findings) const;
+
+  std::vector<Assignment> fields_;
+  Struct parameters_;
+};
+
+}  // namespace tenvert

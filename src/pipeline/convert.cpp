@@ -1,0 +1,266 @@
+#include "pipeline/convert.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/failure.h"
+#include "base/text.h"
+#include "formats/schema.h"
+#include "formats/table.h"
+#include "ops/merge.h"
+#include "pipeline/assignments.h"
+
+namespace tenvert {
+namespace {
+
+// Someone who gives --dtype or --shape for a file that states its own expects a change that would
+// not happen.
+class HintUse {
+ public:
+  explicit HintUse(const ReadOptions& options) : options_(options) {}
+
+  void observe(const Document& document) {
+    if (!options_.dtype && !options_.shape) return;
+    for_each_terminal(document.tree(), "", [&](const Node& node, const std::string&) {
+      const Tensor* const tensor =
+          node.is<Ragged>() ? &node.get<Ragged>()->values : node.get<Tensor>();
+      if (tensor == nullptr) return;
+      if (!first_) first_ = tensor->type();
+      has_numbers_ = has_numbers_ || (!is_text(tensor->dtype()) && tensor->dtype() != DType::kBool);
+      has_dtype_ = has_dtype_ || tensor->dtype() == options_.dtype;
+      has_shape_ = has_shape_ || tensor->shape() == options_.shape;
+    });
+  }
+
+  void reject_unused() const {
+    if (!first_) return;
+    if (options_.dtype && options_.expected == nullptr && !has_dtype_ && has_numbers_) {
+      throw Failure(fmt::format("--dtype {} does not apply here: the input is read as {}",
+                                name_of(*options_.dtype), name_of(first_->dtype())),
+                    fmt::format("to change it, use --cast {}", name_of(*options_.dtype)));
+    }
+    if (options_.shape && !has_shape_) {
+      throw Failure("--shape is for one tensor that states none, and this has shape " +
+                        format_shape(first_->shape()),
+                    "to change it, use --reshape");
+    }
+  }
+
+ private:
+  const ReadOptions& options_;
+  std::optional<TensorType> first_;
+  bool has_numbers_ = false;
+  bool has_dtype_ = false;
+  bool has_shape_ = false;
+};
+
+bool is_unnamed_call(const Operand& operand) {
+  return !operand.name && operand.source->format.schema->role != Role::kData;
+}
+
+class Converter {
+ public:
+  Converter(std::span<const Operand> operands, Conversion& plan, Findings& findings)
+      : operands_(operands),
+        plan_(plan),
+        schema_(*plan.target.format.schema),
+        assignments_(plan.assignments, plan.target.format),
+        hints_(plan.reading),
+        findings_(findings) {}
+
+  Emitter run() {
+    const bool is_alone = operands_.size() == 1 && !operands_[0].name;
+    const bool is_list = is_alone ? operands_[0].source->is_list
+                                  : holds_several_calls(plan_.target.format) &&
+                                        std::ranges::all_of(operands_, is_unnamed_call);
+    if (is_list) {
+      convert_list();
+    } else if (auto entry = is_alone ? read_single(operands_[0]) : read_merged();
+               entry && inputs_pass()) {
+      hints_.observe(entry->document);
+      hints_.reject_unused();
+      observe(*entry);
+      plan_.selection.require_matches();
+      if (select(*entry)) single_ = std::move(entry);
+    }
+    if (!inputs_pass()) return {};
+    const Emitter emit = writer_ ? finish_list() : convert_single();
+    return findings_.passes(plan_.strict) ? emit : Emitter();
+  }
+
+ private:
+  bool inputs_pass() const {
+    return std::ranges::all_of(
+        operands_, [&](const Operand& operand) { return operand.findings->passes(plan_.strict); });
+  }
+
+  void read(const Operand& operand, const std::function<void(Entry)>& take) {
+    operand.source->read(plan_.reading, *operand.findings, [&](Entry entry, Findings& own) {
+      if (!own.has_errors()) take(std::move(entry));
+    });
+  }
+
+  std::optional<Entry> read_single(const Operand& operand) {
+    std::optional<Entry> only;
+    read(operand, [&](Entry entry) { only = std::move(entry); });
+    return only;
+  }
+
+  std::optional<Entry> read_merged() {
+    std::vector<Part> parts;
+    for (const Operand& operand : operands_) {
+      std::vector<Document> documents;
+      read(operand, [&](Entry entry) { documents.push_back(std::move(entry.document)); });
+      parts.push_back({operand.name, operand.stem,
+                       documents.size() == 1 ? std::move(documents[0])
+                                             : as_one_list(std::move(documents), findings_)});
+    }
+    if (!inputs_pass()) return std::nullopt;
+    return Entry{merge(std::move(parts), schema_.capacity.layout, schema_.role, findings_)};
+  }
+
+  void observe(const Entry& entry) {
+    plan_.selection.observe(entry.document.root, joined_path(entry.prefix(), entry.document.name));
+    if (const Node* const parameters = entry.document.tensor_parameters()) {
+      plan_.selection.observe(*parameters, member_path(entry.prefix(), "parameters"));
+    }
+  }
+
+  // Several inputs make one list.
+  Entry numbered(Entry entry, size_t& count) const {
+    if (operands_.size() > 1) entry.index = count++;
+    return entry;
+  }
+
+  void convert_list() {
+    const bool selects = !plan_.selection.is_everything();
+    size_t count = 0;
+    if (selects) {
+      Findings faults;
+      for (const Operand& operand : operands_) {
+        operand.source->read(plan_.reading, faults, [&](Entry entry, Findings&) {
+          observe(numbered(std::move(entry), count));
+        });
+      }
+      if (!faults.has_errors()) plan_.selection.require_matches();
+    }
+    count = 0;
+    for (const Operand& operand : operands_) {
+      read(operand, [&](Entry entry) {
+        entry = numbered(std::move(entry), count);
+        hints_.observe(entry.document);
+        if (!select(entry)) return;
+        // If only one document is picked, the output is no list.
+        if (selects && !writer_ && !single_) {
+          single_ = std::move(entry);
+          return;
+        }
+        if (!writer_) writer_ = Writer::make(plan_.target, true);
+        if (single_) add_to_list(*std::exchange(single_, std::nullopt));
+        add_to_list(std::move(entry));
+      });
+    }
+    if (inputs_pass()) hints_.reject_unused();
+  }
+
+  // Returns whether anything is left of the entry.
+  bool select(Entry& entry) {
+    if (plan_.selection.is_everything()) return true;
+    std::vector<std::string> dropped;
+    if (!keep_selected(entry.document, plan_.selection, entry.prefix(), dropped)) return false;
+    if (!dropped.empty() && schema_.role != Role::kData) {
+      findings_.warn(Rule::kLossy, {entry.prefix()}, "--select leaves out " + first_few(dropped),
+                     "to keep them, add --select parameters");
+    }
+    return true;
+  }
+
+  // Returns whether the entry can be written.
+  bool prepare(Entry& entry, Findings& findings) const {
+    Document& document = entry.document;
+    const bool selects = !plan_.selection.is_everything();
+    if (selects || !plan_.edits.empty() || !assignments_.fit_slots()) entry.message.reset();
+    report_unreadable(document.root, findings);
+    plan_.edits.apply(document.root, document.name, findings);
+    // Parameters are edited only where they have been asked for.
+    if (Node* const parameters = selects ? document.tensor_parameters() : nullptr) {
+      plan_.edits.apply(*parameters, "parameters", findings);
+    }
+    assignments_.apply(document, findings);
+    if (findings.has_errors()) return false;
+    // Tensors from a file of data become what the output is.
+    if (document.role == Role::kData) document.role = schema_.role;
+    plan_.checks.check_tensors(document, findings);
+    return !findings.has_errors();
+  }
+
+  void add_to_list(Entry entry) {
+    const std::string prefix = entry.prefix();
+    Findings own;
+    own.attempt([&] {
+      if (!prepare(entry, own)) return;
+      plan_.checks.check_item_size(entry, plan_.target.format, own);
+      writer_->add(std::move(entry), own);
+    });
+    findings_.merge(own, prefix);
+  }
+
+  Emitter finish_list() { return findings_.has_errors() ? Emitter() : writer_->finish(findings_); }
+
+  Emitter convert_single() {
+    if (!single_) refuse(Rule::kEmptyInput, {}, "there is no document to convert");
+    Entry& entry = *single_;
+    entry.index.reset();
+    if (!plan_.selection.is_everything()) unwrap_lone_tensor(entry.document);
+    if (!prepare(entry, findings_)) return {};
+    const Entry measured = plan_.checks.max_size ? entry : Entry();
+    Emitter emit = encode(std::move(entry), plan_.target, findings_);
+    if (plan_.checks.max_size && !findings_.has_errors()) {
+      plan_.checks.check_size(measured, plan_.target.format, emitted_size(emit), findings_);
+    }
+    return emit;
+  }
+
+  const std::span<const Operand> operands_;
+  Conversion& plan_;
+  const Schema& schema_;
+  const Assignments assignments_;
+  HintUse hints_;
+  Findings& findings_;
+  std::optional<Entry> single_;
+  std::unique_ptr<Writer> writer_;
+};
+
+// How JSON that states no layout is read depends on where it is going.
+void read_for(Format target, bool schema_was_named, ReadOptions& options) {
+  const Schema& schema = *target.schema;
+  const Layout layout = schema.capacity.layout;
+  if (schema.message && (layout == Layout::kTree || layout == Layout::kArguments)) {
+    options.irregulars = {Irregulars::Raggedness::kList, schema_was_named};
+  }
+  options.as_rows = layout == Layout::kRows;
+}
+
+}  // namespace
+
+Emitter convert(std::span<const Operand> operands, Conversion plan, Findings& findings) {
+  const Schema* const first = operands[0].source->format.schema;
+  const bool alike = std::ranges::all_of(
+      operands, [&](const Operand& operand) { return operand.source->format.schema == first; });
+  const bool schema_was_named = plan.target.format.schema != nullptr;
+  plan.target.format = complete_schema(plan.target.format, alike ? first : nullptr);
+  read_for(plan.target.format, schema_was_named, plan.reading);
+  // Numbers that are about to be cast are not yet what the model takes.
+  plan.reading.expected = plan.edits.dtype ? nullptr : plan.checks.expectation();
+  Adaptation& how = plan.target.adaptation;
+  how.expected = plan.checks.expectation();
+  how.selected = !plan.selection.is_everything();
+  if (is_utf8(operands[0].stem)) how.default_name = operands[0].stem;
+
+  Emitter emit;
+  findings.attempt([&] { emit = Converter(operands, plan, findings).run(); });
+  return emit;
+}
+
+}  // namespace tenvert

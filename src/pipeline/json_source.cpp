@@ -1,0 +1,235 @@
+#include "pipeline/json_source.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "encoding/json/documents.h"
+#include "formats/common/stored.h"
+#include "formats/table.h"
+#include "pipeline/message_source.h"
+#include "pipeline/models.h"
+#include "pipeline/wrong_file.h"
+
+namespace tenvert {
+namespace {
+
+enum class Among { kTensors, kModelsToo };
+
+Ranking rank_json(const JsonValue& value, Among among = Among::kTensors) {
+  return best_row([&](const Schema& row) {
+    const bool is_asked = row.probe_json != nullptr && (!row.model || among == Among::kModelsToo);
+    return is_asked ? row.probe_json(value) : Match::kNone;
+  });
+}
+
+bool fits_a_schema(const JsonValue& value) { return rank_json(value).match > Match::kFallback; }
+
+bool takes_any_json(const Schema& schema) {
+  return schema.probe_json != nullptr && schema.probe_json(JsonValue()) == Match::kFallback;
+}
+
+bool has_payload(const JsonValue& value) {
+  return std::ranges::any_of(all_schemas(), [&](const Schema* row) {
+    return row->json && row->json->has_payload != nullptr && row->json->has_payload(value);
+  });
+}
+
+// The schema whose rows such lines are; none if each line is a document.
+Ranking rank_as_row(const JsonValue& line, const Schema* stated) {
+  if (stated != nullptr) {
+    const bool is_row = stated->rows() != nullptr && line.find(stated->rows()->key) == nullptr;
+    return is_row ? Ranking{stated, Match::kPossible} : Ranking();
+  }
+  if (fits_a_schema(line) || is_failed_call(line)) return {};
+  return best_row([&](const Schema& row) {
+    return row.rows() != nullptr && row.rows()->probe != nullptr ? row.rows()->probe(line)
+                                                                 : Match::kNone;
+  });
+}
+
+// JSON that is not ProtoJSON states no shape for a lone tensor.
+Entry entry_of(const Schema& schema, Document document, const ReadOptions& options) {
+  if (auto* const tensor = document.root.get<Tensor>(); tensor != nullptr && options.shape) {
+    const TensorType type(tensor->dtype(), *options.shape);
+    require_value_count(type, type.count(), tensor->count(), {"", document.root.offset});
+    *tensor = tensor->viewed_as(type);
+  }
+  document.role = schema.role;
+  return {std::move(document), &schema};
+}
+
+Entry read_value(const Schema& schema, JsonTree& tree, const JsonValue& value,
+                 const ReadContext& context) {
+  if (!takes_any_json(schema) && value.find("error") != nullptr && !fits_a_schema(value)) {
+    refuse_error_reply(value);
+  }
+  if (!schema.json || (schema.json->is_protojson != nullptr && schema.json->is_protojson(value))) {
+    return read_decoded(schema,
+                        decode_json(tree, value, schema.message.value().prototype(),
+                                    UnknownFields::kReport, context.findings),
+                        context);
+  }
+  return entry_of(schema, schema.json->read(tree, value, context), context.options);
+}
+
+// Visits the values of a list with their indices, each in a tree that it may add to, until the
+// visitor returns false.
+using ValueVisitor = std::function<bool(size_t index, JsonTree&, const JsonValue&)>;
+using ValueList = std::function<void(Findings&, const ValueVisitor&)>;
+
+void visit_lines(Bytes text, Findings& findings, const ValueVisitor& visit) {
+  const SeriesProgress progress(text.size());
+  JsonDocuments documents(text);
+  JsonTree tree(text);
+  while (const auto entry = documents.next(tree, findings)) {
+    if (!visit(entry->index, tree, entry->value)) return;
+    tree.check_unread(findings);
+    tree.clear();
+    progress.report(entry->end);
+  }
+}
+
+void visit_items(const std::shared_ptr<JsonTree>& whole, const JsonValue& array, Findings& findings,
+                 const ValueVisitor& visit) {
+  size_t index = 0;
+  bool goes_on = true;
+  findings.attempt([&] {
+    items_in_batches(*whole, array)(findings, [&](std::span<const JsonValue> items) {
+      JsonTree tree(whole->text());
+      for (const JsonValue& item : items) goes_on = goes_on && visit(index++, tree, item);
+    });
+  });
+  if (goes_on) whole->check_unread(findings);
+}
+
+class JsonOpener {
+ public:
+  JsonOpener(const ReadContext& context, Source& source)
+      : context_(context),
+        source_(source),
+        stated_(source.format.schema),
+        text_(context.input.bytes()),
+        tree_(std::make_shared<JsonTree>(text_)) {}
+
+  void open() {
+    JsonDocuments documents(text_);
+    Findings faults;
+    const auto first = documents.next(*tree_, faults);
+    const bool is_followed = first && first->index == 0 && has_payload(first->value);
+    const bool has_several = !is_followed && documents.has_several();
+    const bool is_one_line =
+        first && !has_several && text_.substr(0, first->end).find('\n') == Bytes::npos;
+    const bool has_lines =
+        has_several || source_.format.encoding == Encoding::kJsonl ||
+        (is_one_line && format_of_path(context_.input.path).encoding == Encoding::kJsonl);
+    source_.format.encoding = has_lines ? Encoding::kJsonl : Encoding::kJson;
+    if (first) {
+      const auto [rows, match] = rank_as_row(first->value, stated_);
+      if (rows != nullptr && (has_lines || (is_one_line && match >= Match::kLikely)))
+        return open_rows(*rows);
+      if (has_several) return open_list(std::bind_front(visit_lines, text_));
+      if (!is_followed) documents.next(*tree_, faults);
+    }
+    context_.findings.merge(faults);
+    if (first)
+      return open_value(first->value,
+                        is_followed ? context_.input.content.slice(first->end) : SharedBytes());
+    if (!faults.has_errors()) refuse(Rule::kEmptyInput, {}, "the stream holds no document");
+  }
+
+ private:
+  void open_rows(const Schema& schema) {
+    source_.format = {&schema, Encoding::kJsonl};
+    source_.read = [&schema, &input = context_.input](
+                       const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
+      yield_entry(std::nullopt, findings, visit, [&](Findings& own) {
+        JsonTree tree(input.bytes());
+        return entry_of(
+            schema,
+            schema.rows()->read(tree, lines_in_batches(input.bytes()), {input, options, own}),
+            options);
+      });
+    };
+  }
+
+  // A failed call may come before the first that succeeded.
+  static Ranking rank_list(const ValueList& values) {
+    Ranking best;
+    Findings replies;
+    Findings faults;
+    values(faults, [&](size_t, JsonTree&, const JsonValue& value) {
+      if (!is_failed_call(value)) best = rank_json(value);
+      if (best.row == nullptr && !replies.has_errors())
+        replies.attempt([&] { refuse_error_reply(value); });
+      return best.row == nullptr;
+    });
+    if (best.row == nullptr) throw Refusal((replies.has_errors() ? replies : faults).all().at(0));
+    return best;
+  }
+
+  void open_list(ValueList values) {
+    const Schema& schema = stated_ != nullptr ? *stated_ : *rank_list(values).row;
+    source_.format.schema = &schema;
+    source_.is_list = true;
+    source_.read = [&schema, &input = context_.input, values = std::move(values)](
+                       const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
+      values(findings, [&](size_t index, JsonTree& tree, const JsonValue& value) {
+        yield_entry(index, findings, visit, [&](Findings& own) {
+          return read_value(schema, tree, value, {input, options, own});
+        });
+        return true;
+      });
+    };
+  }
+
+  void open_value(const JsonValue& value, SharedBytes payload) {
+    if (const auto item = value.first_item(); item && item->is_object()) {
+      const ValueList items = std::bind_front(visit_items, tree_, value);
+      const bool is_list = stated_ != nullptr      ? !takes_any_json(*stated_)
+                           : is_failed_call(*item) ? rank_list(items).match > Match::kFallback
+                                                   : fits_a_schema(*item);
+      if (is_list) return open_list(items);
+    }
+    const Schema& schema = stated_ != nullptr ? *stated_ : detect(value);
+    if (schema.model) {
+      require_model_wanted(schema, context_.options);
+      source_.model = make_model(schema, schema.model->read_json(*tree_, value, context_.findings));
+      return tree_->check_unread(context_.findings);
+    }
+    source_.format.schema = &schema;
+    source_.read = [&schema, &input = context_.input, tree = tree_, value,
+                    payload = std::move(payload)](const ReadOptions& options, Findings& findings,
+                                                  const EntryVisitor& visit) {
+      yield_entry(std::nullopt, findings, visit, [&](Findings& own) {
+        std::optional<Entry> entry;
+        own.attempt([&] {
+          entry = read_value(schema, *tree, value, {input, options, own, payload});
+        });
+        tree->check_unread(own);
+        return entry;
+      });
+    };
+  }
+
+  const Schema& detect(const JsonValue& value) const {
+    const auto [row, match] = rank_json(value, Among::kModelsToo);
+    if (match > Match::kFallback) return *row;
+    refuse_error_reply(value);
+    refuse_foreign_json(value);
+    if (value.members().empty() || context_.options.plain_objects) return *row;
+    tree_->check_unread(context_.findings);
+    refuse_unknown_object(value);
+  }
+
+  const ReadContext& context_;
+  Source& source_;
+  const Schema* stated_;
+  const Bytes text_;
+  const std::shared_ptr<JsonTree> tree_;
+};
+
+}  // namespace
+
+void open_json(const ReadContext& context, Source& source) { JsonOpener(context, source).open(); }
+
+}  // namespace tenvert

@@ -1,0 +1,21 @@
+#pragma once
+
+#include "encoding/proto/decoded.h"
+#include "formats/schema.h"
+#include "pipeline/source.h"
+
+namespace tenvert {
+
+// A binary or text proto. Neither names its schema, and one schema's bytes often parse as
+// another's. So schemas are ranked by structure, and by validity only last: a broken tensor of one
+// schema must not pass as a sound one of another.
+void open_message(Encoding encoding, const ReadContext& context, Source& source);
+
+// Whether the bytes are just what some schema's own writers would make.
+bool is_sound_message(Bytes bytes);
+
+Entry read_encoded(const Schema& schema, Encoding encoding, Bytes bytes,
+                   const ReadContext& context);
+Entry read_decoded(const Schema& schema, Decoded decoded, const ReadContext& context);
+
+}  // namespace tenvert

@@ -1,0 +1,141 @@
+#include "pipeline/source.h"
+
+#include "base/failure.h"
+#include "base/text.h"
+#include "encoding/json/documents.h"
+#include "encoding/json/node_writer.h"
+#include "encoding/proto/text_walker.h"
+#include "formats/table.h"
+#include "pipeline/json_source.h"
+#include "pipeline/message_source.h"
+#include "pipeline/models.h"
+#include "pipeline/record_source.h"
+#include "pipeline/wrong_file.h"
+
+namespace tenvert {
+namespace {
+
+Bytes content_of(Bytes text) { return trim(text.substr(bom_length(text))); }
+bool opens_with_bracket(Bytes text) { return text.starts_with('{') || text.starts_with('['); }
+
+// A bare value, or JSON behind a comment or a code fence, which the parser then explains.
+bool may_be_json(const Input& input) {
+  const Bytes start = content_of(input.bytes()).substr(0, 4096);
+  return is_json(format_of_path(input.path).encoding.value_or(Encoding::kOwn)) ||
+         is_digit(start[0]) || start[0] == '-' || start[0] == '"' || start.starts_with("true") ||
+         start.starts_with("false") || start.starts_with("NaN") || start.starts_with("Infinity") ||
+         start.find_first_of("{[") != Bytes::npos;
+}
+
+bool is_json_value(Bytes text) {
+  size_t end = 0;
+  Findings().attempt([&] { end = JsonTree(text).parse(0, text.size()).end; });
+  return end == text.size();
+}
+
+Encoding sniff_encoding(const Input& input) {
+  const Bytes bytes = input.bytes();
+  const Bytes content = content_of(bytes);
+  if (opens_with_bracket(bytes)) return Encoding::kJson;
+  if (!looks_like_text(bytes) && !opens_with_bracket(content)) return Encoding::kPb;
+  // A proto of strings can look like text: a tag may be a newline, and a length a bracket.
+  if (is_sound_message(bytes) && !is_json_value(content)) return Encoding::kPb;
+  if (opens_with_bracket(content) || starts_with_event(content)) return Encoding::kJson;
+  if (looks_like_text_proto(content)) return Encoding::kTxtpb;
+  return may_be_json(input) ? Encoding::kJson : Encoding::kPb;
+}
+
+// The row that takes the file's bytes as they are; none if they are JSON or a message.
+Ranking rank_file(const ReadContext& context) {
+  const Format from = context.options.from;
+  if (from.schema != nullptr) {
+    return from.schema->has(Encoding::kOwn) ? Ranking{from.schema, Match::kStated} : Ranking();
+  }
+  if (from.encoding && is_json(*from.encoding)) return {};
+  const Ranking best = best_row([&](const Schema& row) {
+    const bool is_asked = row.probe_file != nullptr && (!from.encoding || row.model);
+    return is_asked ? row.probe_file(context.input, context.options) : Match::kNone;
+  });
+  return best.match == Match::kFallback && is_sound_message(context.input.bytes()) ? Ranking()
+                                                                                   : best;
+}
+
+void open_own_format(const Schema& schema, const ReadContext& context, Source& source) {
+  if (!schema.is_readable())
+    throw Failure(std::string(schema.name) + " is only written, never read");
+  if (schema.model) {
+    require_model_wanted(schema, context.options);
+    source.model = make_model(schema, schema.model->read(context.input.bytes(), context.findings));
+    return;
+  }
+  source.format = {&schema, Encoding::kOwn};
+  if (schema.log) return open_log(schema, context, source);
+  source.read = [&schema, &input = context.input](const ReadOptions& options, Findings& findings,
+                                                  const EntryVisitor& visit) {
+    yield_entry(std::nullopt, findings, visit, [&](Findings& own) {
+      return Entry{schema.file.value().read({input, options, own}), &schema};
+    });
+  };
+}
+
+void open_source(const ReadContext& context, Source& source) {
+  const Bytes bytes = context.input.bytes();
+  const Format from = context.options.from;
+  const auto [row, match] = rank_file(context);
+  if (content_of(bytes).empty() && !(row != nullptr && row->file && row->file->needs_dtype)) {
+    refuse(Rule::kEmptyInput, {},
+           bytes.empty() ? "the file is empty" : "the file is empty but for white space",
+           "check the step that wrote it");
+  }
+  if (match > Match::kLikely || match == Match::kFallback)
+    return open_own_format(*row, context, source);
+  refuse_foreign_file(bytes);
+  Encoding encoding = from.encoding ? *from.encoding : sniff_encoding(context.input);
+  if (row != nullptr && !(row->model && is_json(encoding)))
+    return open_own_format(*row, context, source);
+  if (from.schema != nullptr && !from.schema->has(encoding)) encoding = Encoding::kJson;
+  is_json(encoding) ? open_json(context, source) : open_message(encoding, context, source);
+}
+
+}  // namespace
+
+Source identify(const Input& input, const ReadOptions& options, Findings& findings) {
+  Source source = {options.from};
+  findings.attempt([&] { open_source({input, options, findings}, source); });
+  return source;
+}
+
+Contents read_all(const Source& source, const ReadOptions& options, Findings& findings) {
+  Contents contents;
+  List documents;
+  if (!source.read) return contents;
+  source.read(options, findings, [&](Entry entry, Findings&) {
+    const Node* const among_tensors = entry.document.tensor_parameters();
+    for (const Field& field : entry.document.fields) {
+      const auto* const tree = std::get_if<Node>(&field.value);
+      if (tree != nullptr && tree == among_tensors) continue;
+      contents.fields.emplace_back(member_path(entry.prefix(), field.label()),
+                                   tree != nullptr ? nested_text(*tree) : field.text());
+    }
+    documents.items.resize(entry.index.value_or(0));
+    documents.items.push_back(std::move(entry.document).tree());
+  });
+  const bool is_single = !source.is_list && !documents.items.empty();
+  contents.tree = is_single ? std::move(documents.items[0]) : Node{std::move(documents)};
+  return contents;
+}
+
+void yield_entry(std::optional<size_t> index, Findings& findings, const EntryVisitor& visit,
+                 const std::function<std::optional<Entry>(Findings&)>& read) {
+  Findings within;
+  Findings& own = index ? within : findings;
+  own.attempt([&] {
+    std::optional<Entry> entry = read(own);
+    if (!entry) return;
+    entry->index = index;
+    visit(std::move(*entry), own);
+  });
+  if (!within.all().empty()) findings.merge(within, item_path("", index.value_or(0)));
+}
+
+}  // namespace tenvert

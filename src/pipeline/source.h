@@ -1,0 +1,52 @@
+#pragma once
+
+#include <functional>
+#include <memory>
+
+#include "encoding/proto/fwd.h"
+#include "formats/options.h"
+
+namespace tenvert {
+
+// A document as a source yields it, with where it came from.
+struct Entry {
+  Document document;
+  const Schema* schema = nullptr;  // null if it was made here
+  std::optional<size_t> index;     // in a file that is a list of documents
+  bool was_message = false;
+  // That message, for as long as writing it again would say what the document does.
+  std::shared_ptr<Message> message;
+
+  std::string prefix() const { return index ? item_path("", *index) : ""; }
+};
+
+// The findings are the entry's own, with paths that start at it. With an error among them, the
+// document may be partial and hold Invalid nodes.
+using EntryVisitor = std::function<void(Entry, Findings&)>;
+
+// An identified file. It refers to the Input.
+struct Source {
+  Format format;  // as far as it could be told
+  bool is_list = false;
+  // Reads the documents one at a time, and may run again. Empty if there are none to read.
+  std::function<void(const ReadOptions&, Findings&, const EntryVisitor&)> read;
+  // Where the options allow one.
+  std::optional<Model> model;
+};
+
+// Bad data becomes findings.
+Source identify(const Input& input, const ReadOptions& options, Findings& findings);
+
+// A whole file at once.
+struct Contents {
+  Node tree;
+  // Each with its label and its text.
+  std::vector<std::pair<std::string, std::string>> fields;
+};
+Contents read_all(const Source& source, const ReadOptions& options, Findings& findings);
+
+// For the kinds of source: runs `read` for the document at `index`, and passes on its entry.
+void yield_entry(std::optional<size_t> index, Findings& findings, const EntryVisitor& visit,
+                 const std::function<std::optional<Entry>(Findings&)>& read);
+
+}  // namespace tenvert

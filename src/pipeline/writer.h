@@ -1,0 +1,36 @@
+#pragma once
+
+#include <memory>
+
+#include "base/sink.h"
+#include "ops/adapt.h"
+#include "pipeline/source.h"
+
+namespace tenvert {
+
+// A complete format, and how to write it.
+struct Target {
+  Format format;
+  WriteOptions options;
+  Adaptation adaptation;
+};
+
+// Whether one file of the format can hold several requests.
+bool holds_several_calls(Format format);
+
+// Takes documents one at a time. It writes nothing until all have passed their checks: a single
+// one is encoded as it is written, and those of a list wait in a spool.
+class Writer {
+ public:
+  static std::unique_ptr<Writer> make(const Target& target, bool is_list);
+  virtual ~Writer() = default;
+
+  // Each refuses what the format cannot hold.
+  virtual void add(Entry entry, Findings& findings) = 0;
+  virtual Emitter finish(Findings& findings) = 0;
+};
+
+// A file of one document.
+Emitter encode(Entry entry, const Target& target, Findings& findings);
+
+}  // namespace tenvert

@@ -1,0 +1,135 @@
+#include "pipeline/wrong_file.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "findings/finding.h"
+
+namespace tenvert {
+namespace {
+
+using namespace std::string_view_literals;
+
+struct ForeignFile {
+  std::string_view magic;
+  std::string_view what;
+  std::string_view help;
+};
+
+constexpr std::string_view kSaveAsUtf8 =
+    "save it as UTF-8, as with iconv -f UTF-16 -t UTF-8; in PowerShell, > writes UTF-16";
+constexpr std::string_view kNeverUnpickled =
+    "pickles are never loaded; save the arrays with numpy.save or safetensors";
+constexpr std::string_view kDecodeImage =
+    "decode it to an array first, and save that with numpy.save";
+constexpr std::string_view kSaveArrays =
+    "load it with its own library, and save the arrays with numpy.savez";
+
+constexpr std::array kForeignFiles = std::to_array<ForeignFile>({
+    {"version https://git-lfs", "a Git LFS pointer, not the file that it stands for",
+     "run git lfs pull"},
+    {"\x1f\x8b", "compressed with gzip", "unpack it, as in: gunzip -c FILE | tenvert inspect -"},
+    {"\x28\xb5\x2f\xfd", "compressed with zstd",
+     "unpack it, as in: zstd -dc FILE | tenvert inspect -"},
+    {"\xfd"
+     "7zXZ",
+     "compressed with xz", "unpack it, as in: xz -dc FILE | tenvert inspect -"},
+    {"\xff\xfe\0\0"sv, "UTF-32 text", "save it as UTF-8"},
+    {"\0\0\xfe\xff"sv, "UTF-32 text", "save it as UTF-8"},
+    {"\xff\xfe", "UTF-16 text", kSaveAsUtf8},
+    {"\xfe\xff", "UTF-16 text", kSaveAsUtf8},
+    {"{\0"sv, "UTF-16 text", kSaveAsUtf8},
+    {"[\0"sv, "UTF-16 text", kSaveAsUtf8},
+    {"\0{\0"sv, "UTF-16 text", kSaveAsUtf8},
+    {"\0[\0"sv, "UTF-16 text", kSaveAsUtf8},
+    {"\x80\x02", "a Python pickle", kNeverUnpickled},
+    {"\x80\x03", "a Python pickle", kNeverUnpickled},
+    {"\x80\x04", "a Python pickle", kNeverUnpickled},
+    {"\x80\x05", "a Python pickle", kNeverUnpickled},
+    {"(lp0", "a Python pickle", kNeverUnpickled},
+    {"(dp0", "a Python pickle", kNeverUnpickled},
+    {"cnumpy", "a Python pickle", kNeverUnpickled},
+    {"\x89HDF", "an HDF5 file", kSaveArrays},
+    {"GGUF", "a GGUF model", kSaveArrays},
+    {"PAR1", "a Parquet file", kSaveArrays},
+    {"\x89PNG", "a PNG image, which is only ever written", kDecodeImage},
+    {"\xff\xd8\xff", "a JPEG image", kDecodeImage},
+    {"HTTP/", "an HTTP reply with its headers", "save the body alone; leave out curl's -i"},
+    {"<!DOCTYPE", "a web page", "the download probably failed; check the address and your access"},
+    {"<!doctype", "a web page", "the download probably failed; check the address and your access"},
+    {"<html", "a web page", "the download probably failed; check the address and your access"},
+});
+
+// A flag for compression, and the big-endian length of the message.
+bool is_grpc_frame(Bytes bytes) {
+  constexpr size_t kHeaderSize = 5;
+  if (bytes.size() <= kHeaderSize || static_cast<uint8_t>(bytes[0]) > 1) return false;
+  const size_t length = __builtin_bswap32(load<uint32_t>(bytes.data() + 1));
+  const Bytes next = bytes.substr(std::min(kHeaderSize + length, bytes.size()));
+  return length > 0 && length <= bytes.size() - kHeaderSize &&
+         (next.empty() || next[0] == bytes[0]);
+}
+
+const JsonValue* error_message(const JsonValue& value) {
+  const JsonValue* const error = value.find("error");
+  const JsonValue* const message =
+      error != nullptr && error->is_object() ? error->find("message") : error;
+  return message != nullptr && message->is_string() ? message : nullptr;
+}
+
+}  // namespace
+
+void refuse_foreign_file(Bytes bytes) {
+  for (const auto& [magic, what, help] : kForeignFiles) {
+    if (!bytes.starts_with(magic)) continue;
+    refuse(Rule::kUnknownFormat, {}, "this is " + std::string(what), std::string(help));
+  }
+  if (is_grpc_frame(bytes)) {
+    refuse(Rule::kUnknownFormat, {}, "this is a gRPC frame: a 5-byte header, and then the message",
+           "drop the header, as in: tail -c +6 FILE | tenvert inspect -");
+  }
+}
+
+void refuse_foreign_json(const JsonValue& value) {
+  const JsonValue* const weights = value.find("weight_map");
+  if (weights == nullptr || !weights->is_object()) return;
+  refuse(Rule::kUnknownFormat, {},
+         "this is the index of a sharded checkpoint, and holds no weights",
+         "name the shards that it lists");
+}
+
+void refuse_unknown_object(const JsonValue& value) {
+  constexpr std::array<std::string_view, 4> kUsualKeys = {"instances", "predictions", "inputs",
+                                                          "outputs"};
+  std::string help = "to check it as named arrays, add --from plain";
+  for (const JsonMember& member : value.members()) {
+    const auto meant = nearest(member.name(), kUsualKeys);
+    if (meant && meant != member.name()) {
+      help = "did you mean " + quote(*meant) + " for " + quote(member.name()) + "?";
+    }
+  }
+  refuse(Rule::kUnknownFormat, {"", value.offset()},
+         "the keys of this object fit no schema of a tensor or a request", help);
+}
+
+bool is_failed_call(const JsonValue& value) {
+  constexpr std::array kReplyKeys =
+      std::to_array<std::string_view>({"error", "code", "status", "details", "error_type",
+                                       "error_description", "instance", "model_name"});
+  return error_message(value) != nullptr &&
+         std::ranges::all_of(value.members(), [&](const JsonMember& member) {
+           return std::ranges::count(kReplyKeys, member.name()) > 0;
+         });
+}
+
+void refuse_error_reply(const JsonValue& value) {
+  const JsonValue* const message = error_message(value);
+  if (message == nullptr) return;
+  constexpr size_t kLongestQuoted = 1000;
+  refuse(Rule::kUnknownFormat, {"", message->offset()},
+         "this is a server's error reply: " + quote(message->text(), kLongestQuoted),
+         "the request failed, so there are no tensors");
+}
+
+}  // namespace tenvert

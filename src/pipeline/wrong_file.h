@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/bytes.h"
+#include "encoding/json/value.h"
+
+namespace tenvert {
+
+// Each refuses with `unknown-format` what people often mistake for a tensor file, and names it.
+void refuse_foreign_file(Bytes bytes);
+void refuse_foreign_json(const JsonValue& value);
+void refuse_error_reply(const JsonValue& value);
+[[noreturn]] void refuse_unknown_object(const JsonValue& value);
+
+// Whether a line is a server's error reply, and not a row with a column of that name.
+bool is_failed_call(const JsonValue& value);
+
+}  // namespace tenvert
