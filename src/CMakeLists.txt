@@ -7,12 +7,12 @@ list(REMOVE_ITEM sources ${program_sources})
 
 add_library(tenvert_core STATIC ${sources})
 target_include_directories(tenvert_core PUBLIC .)
-target_include_directories(tenvert_core SYSTEM PRIVATE ${UTF8CPP_INCLUDE_DIR} ${MINIZIP_INCLUDE_DIR})
+target_include_directories(tenvert_core SYSTEM PRIVATE ${UTF8CPP_INCLUDE_DIR})
 target_compile_definitions(tenvert_core PRIVATE TENVERT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tenvert_core
   PUBLIC tenvert_proto tenvert_warnings fmt::fmt-header-only Threads::Threads
   PRIVATE ${abseil} CLI11::CLI11 dragonbox::dragonbox FastFloat::fast_float
-          nlohmann_json::nlohmann_json ${MINIZIP_LIBRARY} PNG::PNG ZLIB::ZLIB)
+          nlohmann_json::nlohmann_json tenvert_plain_libraries JPEG::JPEG PNG::PNG ZLIB::ZLIB)
 # The loops over elements, which the compiler should vectorize.
 set_source_files_properties(ops/statistics.cpp ops/distribution.cpp tensor/convert.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
@@ -21,7 +21,7 @@ set_source_files_properties(ops/statistics.cpp ops/distribution.cpp tensor/conve
 set_target_properties(tenvert_core PROPERTIES UNITY_BUILD_MODE GROUP)
 foreach(source ${sources})
   cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE relative)
-  string(REGEX MATCH "^(encoding/[a-z]+|formats/(tensorflow|onnx|oip|vertex)|[a-z]+)" folder ${relative})
+  string(REGEX MATCH "^(encoding/[a-z]+|formats/[a-z]+/|[a-z]+)" folder ${relative})
   string(REPLACE "/" "_" group ${folder})
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()

@@ -1,7 +1,8 @@
 find_package(doctest REQUIRED)
 
 file(GLOB_RECURSE native_sources CONFIGURE_DEPENDS unit/*.cpp contract/*.cpp support/*.cpp)
-add_library(fuzz_targets STATIC fuzz/targets.cpp fuzz/json_differential.cpp)
+add_library(fuzz_targets STATIC fuzz/targets.cpp fuzz/json_differential.cpp fuzz/whole_file.cpp)
+set_target_properties(fuzz_targets PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(fuzz_targets PUBLIC .)
 target_link_libraries(fuzz_targets PUBLIC tenvert_core PRIVATE nlohmann_json::nlohmann_json)
 

@@ -27,6 +27,8 @@ std::vector<std::string_view> choices_for(std::string_view placeholder) {
   if (placeholder == "RULE") collect(all_rules(), &RuleInfo::id);
   if (placeholder == "REPORT") collect(all_report_formats(), &ReportFormat::name);
   if (placeholder == "WHEN") names = {"auto", "always", "never"};
+  if (placeholder == "YES|NO") names = {"yes", "no"};
+  if (placeholder == "SIDE") names = {"input", "output"};
   if (placeholder == "FORM") names = {"raw", "typed"};
   if (placeholder == "SHELL") names = {"bash", "zsh", "fish", "man"};
   return names;

@@ -30,7 +30,7 @@ std::string_view describe(Layout layout) {
 
 Listing list(const Schema& schema) {
   Listing listing = {.holds = describe(schema.capacity.layout)};
-  if (!schema.extension.empty()) listing.extensions.push_back(schema.extension);
+  listing.extensions.assign(schema.extensions.begin(), std::ranges::find(schema.extensions, ""));
   for (const EncodingInfo& entry : all_encodings()) {
     if (!schema.has(entry.encoding)) continue;
     listing.encodings.push_back(entry.name);

@@ -42,11 +42,16 @@ void ReadingOptions::define(const Parser& parser) {
   parser.value("--from", from, "FORMAT", "Read this format, without detection");
   parser.value("--dtype", dtype, "DTYPE", "The dtype of raw bytes or of plain JSON numbers");
   parser.value("--shape", shape, "SIZES", "Their shape, such as 2,3");
+  parser.choice("--header", header, "YES|NO",
+                "yes or no: whether a table's first row is its header");
+  parser.choice("--side", side, "SIDE", "input or output: the half of a log, or of a signature");
 }
 
 ReadOptions ReadingOptions::parse(const Texts& operands) const {
   ReadOptions options;
   if (from) options.from = parse_format(*from);
+  if (header) options.header = *header == "yes";
+  if (side == "output") options.side = Role::kResponse;
   if (dtype) options.dtype = parse_dtype(*dtype);
   if (shape) options.shape = parse_sizes(*shape, "--shape");
   if (options.shape && std::ranges::count(*options.shape, -1) > 0) {
@@ -72,8 +77,7 @@ void WritingOptions::define(const Parser& parser) {
 
 Target WritingOptions::parse() const {
   const Format format = complete_encoding(to ? parse_format(*to) : Format(), path());
-  if ((format.encoding == Encoding::kPb || format.encoding == Encoding::kOwn) &&
-      is_terminal(path())) {
+  if (is_binary(format) && is_terminal(path())) {
     throw Failure(name_of(format) + " is binary, and standard output is a terminal",
                   "name a file with -o, or use a pipe");
   }

@@ -9,7 +9,7 @@
 namespace tenvert {
 
 struct ReadingOptions {
-  Text from, dtype, shape;
+  Text from, dtype, shape, header, side;
 
   void define(const Parser& parser);
   ReadOptions parse(const Texts& operands) const;

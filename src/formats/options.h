@@ -31,6 +31,11 @@ struct ReadOptions {
   std::optional<Shape> shape;
   const Expectation* expected = nullptr;
 
+  // Whether a table's first row names its columns; unset, that is guessed.
+  std::optional<bool> header;
+  // Which half of a logged call to take, and which side of a signature plain tensors are for.
+  Role side = Role::kRequest;
+
   // An object that fits no schema is read as `plain`, and is not `unknown-format`.
   bool plain_objects = true;
   Irregulars irregulars;

@@ -1,6 +1,7 @@
 // What a family of formats provides: one Schema for each row of the table in table.cpp.
 #pragma once
 
+#include <array>
 #include <functional>
 #include <optional>
 #include <span>
@@ -80,6 +81,7 @@ struct FileCodec {
   Document (*read)(const ReadContext&) = nullptr;
   Emitter (*write)(const Document&, const WriteContext&) = nullptr;
   bool compresses = false;
+  bool is_text = false;
   // It is bytes alone, so that even none are a tensor.
   bool needs_dtype = false;
 };
@@ -113,8 +115,12 @@ struct Schema {
   Role role = Role::kData;
   Capacity capacity;
   std::span<const FieldSlot> slots;
-  // How the names of a file of its own layout end.
-  std::string_view extension;
+  // How the names of a file of its own layout end. The second is seldom needed.
+  std::array<std::string_view, 2> extensions;
+  // `validate` takes such files from a folder without being asked to.
+  bool is_searched_for = false;
+  // Its rows may differ in shape and have gaps, so JSON on its way here may too.
+  bool takes_ragged_rows = false;
 
   Match (*probe_file)(const Input&, const ReadOptions&) = nullptr;
   Match (*probe_json)(const JsonValue&) = nullptr;
@@ -129,6 +135,7 @@ struct Schema {
     if (encoding == Encoding::kOwn) return file || log;
     return message || (json && is_json(encoding));
   }
+  bool is_named_like(std::string_view path) const;
   bool is_readable() const { return !file || file->read != nullptr; }
   const RowsCodec* rows() const { return json && json->rows ? &*json->rows : nullptr; }
   // The schema of the documents in such a file: that of its records, or else itself.

@@ -67,7 +67,8 @@ std::vector<std::string_view> all_extensions() {
     extensions.insert(extensions.end(), entry.extensions.begin(), entry.extensions.end());
   }
   for (const Schema* schema : all_schemas()) {
-    if (schema->extension.starts_with('.')) extensions.push_back(schema->extension);
+    std::ranges::copy_if(schema->extensions, std::back_inserter(extensions),
+                         [](std::string_view extension) { return extension.starts_with('.'); });
   }
   return extensions;
 }
@@ -114,6 +115,11 @@ std::string name_of(Format format) {
   return name.append(name.empty() ? "" : ":").append(name_of(*format.encoding));
 }
 
+bool is_binary(Format format) {
+  if (format.encoding != Encoding::kOwn) return format.encoding == Encoding::kPb;
+  return !format.schema->file || !format.schema->file->is_text;
+}
+
 std::vector<std::string_view> format_names() {
   std::vector<std::string_view> names(all_schemas().size());
   std::ranges::transform(all_schemas(), names.begin(), &Schema::name);
@@ -148,9 +154,7 @@ Format format_of_path(std::string_view path) {
     }
   }
   for (const Schema* schema : all_schemas()) {
-    if (!schema->extension.empty() && name.ends_with(schema->extension)) {
-      return {schema, Encoding::kOwn};
-    }
+    if (schema->is_named_like(path)) return {schema, Encoding::kOwn};
   }
   return {};
 }

@@ -30,6 +30,7 @@ std::span<const EncodingInfo> all_encodings();
 
 // "onnx:json", or "npy". Empty if nothing is known.
 std::string name_of(Format format);
+bool is_binary(Format format);
 // Every schema and encoding, for help and completions.
 std::vector<std::string_view> format_names();
 // Throws Failure, with the nearest name.

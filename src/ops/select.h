@@ -12,7 +12,8 @@ namespace tenvert {
 // around it, or else a glob. Which it is depends on all the paths, so those are observed first.
 class Selection {
  public:
-  explicit Selection(const std::vector<std::string>& patterns = {});
+  Selection() = default;
+  explicit Selection(const std::vector<std::string>& patterns);
 
   bool is_everything() const { return patterns_.empty(); }
   void observe(const Node& tree, const std::string& prefix = {});

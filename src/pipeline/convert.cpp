@@ -239,6 +239,7 @@ void read_for(Format target, bool schema_was_named, ReadOptions& options) {
   if (schema.message && (layout == Layout::kTree || layout == Layout::kArguments)) {
     options.irregulars = {Irregulars::Raggedness::kList, schema_was_named};
   }
+  if (schema.takes_ragged_rows) options.irregulars = {Irregulars::Raggedness::kColumn};
   options.as_rows = layout == Layout::kRows;
 }
 

@@ -14,9 +14,9 @@ namespace fs = std::filesystem;
 bool is_worth_checking(const std::string& name, const ReadOptions& options) {
   const Format format = format_of_path(name);
   if (!format.encoding) return false;
-  if (format.schema != nullptr && format.schema->file) {
-    const FileCodec& codec = *format.schema->file;
-    if (codec.read == nullptr || (codec.needs_dtype && !options.dtype)) return false;
+  if (const Schema* const schema = format.schema) {
+    const bool lacks_dtype = schema->file && schema->file->needs_dtype && !options.dtype;
+    if (!schema->is_searched_for || lacks_dtype) return false;
   }
   return std::ranges::none_of(
       all_rows(), [&](const Schema* row) { return row->model && name == row->model->file_name; });

@@ -1,7 +1,10 @@
 // What every row of the format table promises.
 
+#include <google/protobuf/struct.pb.h>
+
 #include <filesystem>
 
+#include "encoding/proto/reflection.h"
 #include "formats/schema.h"
 #include "fuzz/targets.h"
 #include "support/helpers.h"
@@ -12,20 +15,14 @@ namespace {
 std::vector<Format> readable_formats() {
   std::vector<Format> formats;
   for (const Schema* schema : all_schemas()) {
-    for (const Encoding encoding :
-         {Encoding::kJson, Encoding::kJsonl, Encoding::kPb, Encoding::kTxtpb, Encoding::kOwn}) {
-      if (schema->has(encoding) && (!schema->file || schema->file->read != nullptr))
-        formats.push_back({schema, encoding});
+    for (const Format format : fuzz::written_formats(*schema)) {
+      if (schema->is_readable()) formats.push_back(format);
     }
   }
   return formats;
 }
 
-bool states_dtypes(Format format) {
-  const Schema& schema = *format.schema;
-  return schema.name != "raw" &&
-         (schema.name.starts_with("oip") || !schema.json || !is_json(format.encoding.value()));
-}
+using fuzz::states_dtypes;
 
 // Most formats have one dtype for text.
 bool same_values(const Tensor& a, const Tensor& b) {
@@ -53,7 +50,7 @@ void for_each_written(const std::function<void(Format, const Tensor&, const std:
         const Tensor tensor = random_tensor(entry.dtype, shape, random);
         INFO(name_of(format), " ", tensor.type().describe(), " round ", round);
         Findings findings;
-        const std::string bytes = write({{Document{{tensor}}}}, format, findings,
+        const std::string bytes = write(Document{{tensor}}, format, findings,
                                         {++round % 2 == 0 ? Values::kRaw : Values::kTyped});
         if (findings.has_errors()) continue;
         ++written;
@@ -94,8 +91,8 @@ TEST_CASE("every format reads back what it wrote, and is detected without flags"
     const bool is_hard = tensor.count() <= 1 || (format.schema->name.starts_with("oip") &&
                                                  !read_as(bytes, "vertex").findings.has_errors());
     const bool may_be_ambiguous = is_hard && detected.said() == "error[ambiguous-format]";
-    CHECK_MESSAGE((may_be_ambiguous || holds_just(detected, tensor)),
-                  name_of(detected.reading.format), " ", detected.held());
+    CHECK_MESSAGE((may_be_ambiguous || holds_just(detected, tensor)), name_of(detected.format), " ",
+                  detected.held());
   });
 }
 
@@ -105,7 +102,7 @@ TEST_CASE("random trees keep their tensors in every format that takes them") {
     const Node tree = random_tree(random, 3);
     for (const Format format : readable_formats()) {
       Findings findings;
-      const std::string bytes = write({{Document{tree}}}, format, findings);
+      const std::string bytes = write(Document{tree}, format, findings);
       INFO(name_of(format), " round ", round);
       if (format.schema->name.starts_with("vertex")) CHECK(said(findings).empty());
       if (findings.has_errors() || !states_dtypes(format)) continue;
@@ -117,12 +114,55 @@ TEST_CASE("random trees keep their tensors in every format that takes them") {
   }
 }
 
+TEST_CASE("whatever is written is valid, and a refusal writes nothing") {
+  const std::vector<std::string> awkward = {
+      R"({"instances": [1], "parameters": 5})",
+      R"({"instances": [1], "parameters": {"a": [1, "x", null], "a": {"b": null}, "": 1e999}})",
+      R"({"instances": [{"": 1, "b64": "x", "dtype": "FLOAT", "error": "no", "inputs": [1]}]})",
+      R"({"instances": [{"b64": 5}], "outputs": 1, "signature_name": "s"})",
+      R"({"instances": [[1, "a", [true]]]})",
+      R"({"instances": [[], []]})",
+      R"({"inputs": []})",
+      R"({"inputs": {}, "output_filter": ["", "y"], "model_spec": {"version": "new"}})",
+      R"({"inputs": [{}, {"listVal": [{}]}], "parameters": {"floatVal": ["NaN"]}})",
+      R"({"structVal": {"b64": {"stringVal": ["a"]}}})",
+      R"({"structVal": {"x": {"structVal": {"dtype": {"stringVal": ["a"], "shape": [1]}}}}})",
+      R"({"structVal": {"__metadata__": {"intVal": [1]}, "../x": {"intVal": [1]}}})",
+      R"({"inputs": [{"name": "x", "shape": [1], "datatype": "BYTES", "data": ["=1"]}],
+          "parameters": {"binary_data_size": 1}, "outputs": [{"name": "y"}, {"name": "y"}]})",
+      "[]",
+  };
+  size_t written = 0;
+  for (const std::string& text : awkward) {
+    const Outcome input = read(text);
+    REQUIRE_MESSAGE(!input.findings.has_errors(), text, input.said());
+    for (const Format format : readable_formats()) {
+      INFO(text, " as ", name_of(format));
+      Findings findings;
+      const std::string bytes = write(input.entries.at(0).document, format, findings);
+      if (findings.has_errors() || format.schema->name == "raw") continue;
+      ++written;
+      const Outcome output = read(bytes, {format});
+      CHECK_MESSAGE(!output.findings.has_errors(), output.said(), " ", bytes);
+    }
+  }
+  CHECK(written > 300);
+}
+
+TEST_CASE("every message is one that the proto layer takes") {
+  for (const Schema* schema : all_schemas()) {
+    if (!schema->message) continue;
+    CHECK(find_unsupported(*schema->message->prototype().GetDescriptor()).value_or("") == "");
+  }
+  CHECK(find_unsupported(*google::protobuf::Struct::descriptor()).has_value());
+}
+
 TEST_CASE("a file cut at any length is refused, or holds no other values") {
   const Tensor tensor = vector_of<int32_t>(DType::kInt32, {10, 20, 30, 40, 50, 60})
                             .viewed_as({DType::kInt32, {2, 3}});
   for (const Format format : readable_formats()) {
     Findings findings;
-    const std::string bytes = write({{Document{{tensor}}}}, format, findings);
+    const std::string bytes = write(Document{{tensor}}, format, findings);
     const ReadOptions told = {format, tensor.dtype(), tensor.shape()};
     REQUIRE(holds_just(read(bytes, told), tensor));
     for (size_t length = 0; length < bytes.size(); ++length) {

@@ -7,24 +7,17 @@
 #include "base/failure.h"
 #include "checks/expect.h"
 #include "checks/signature_check.h"
-#include "formats/read.h"
 #include "formats/schema.h"
 #include "formats/table.h"
-#include "formats/write.h"
+#include "fuzz/whole_file.h"
 #include "ops/compare.h"
 #include "ops/slice.h"
+#include "pipeline/writer.h"
 #include "report/differences.h"
 #include "report/summary.h"
 
 namespace tenvert::fuzz {
 namespace {
-
-// Exactly as large as the bytes, so that a read past them is caught.
-Input as_input(Bytes bytes) {
-  Buffer buffer;
-  bytes.copy(buffer.reserve(bytes.size()), bytes.size());
-  return {"-", std::move(buffer).share(bytes.size())};
-}
 
 // A few bytes may rightly describe gigabytes.
 bool is_small(const std::vector<Leaf>& tensors) {
@@ -44,24 +37,22 @@ void require_harmless(Bytes report) {
 }
 
 void inspect(Bytes bytes, const ReadOptions& options) {
-  Findings findings;
-  const Reading reading = read_file(as_input(bytes), options, findings);
-  const Verdict verdict = {"file", name_of(reading.format), locate(findings, bytes)};
+  const WholeFile file(bytes, options);
+  const Verdict verdict = {"file", name_of(file.format), locate(file.findings, bytes)};
   require_harmless(render_findings(verdict, {}));
   const Signature signature = {
       "", {parse_expectation("x:float32[n,3]"), parse_expectation("ids:int64[n]")}};
   Findings mismatches;
-  check_signature(reading.contents, {signature}, mismatches);
-  Summary summary = {reading.contents.tree()};
-  if (findings.has_errors() || !is_small(leaves(summary.tree))) return;
-  for (const Leaf& leaf : leaves(summary.tree)) summary.tensors.push_back(summarize(leaf, {}));
+  for (const Entry& entry : file.entries) check_signature(entry.document, {signature}, mismatches);
+  if (file.findings.has_errors() || !is_small(file.tensors())) return;
+  const Summary summary = {file.tree};
   const SummaryOptions views = {.all_values = bytes.size() % 2 == 0,
                                 .histogram = bytes.size() % 3 == 0,
                                 .top = bytes.size() % 3};
   require_harmless(emit_to_string([&](const Sink& sink) {
     write_summary(verdict, summary, views, {false, true, 60}, sink);
   }));
-  require_harmless(render_summary_json(verdict, summary, views));
+  require_harmless(render_tensors_json(file.tree, views).view);
 }
 
 void inspect_as(Bytes bytes, std::string_view format) {
@@ -74,7 +65,8 @@ void inspect_in(Bytes bytes, Encoding encoding) {
   std::ranges::copy_if(all_schemas(), std::back_inserter(schemas),
                        [&](const Schema* schema) { return schema->has(encoding); });
   inspect(bytes, {.from = {schemas[bytes.size() % schemas.size()], encoding},
-                  .keep_lists = bytes.size() % 2 == 0});
+                  .irregulars = {static_cast<Irregulars::Raggedness>(bytes.size() % 3),
+                                 bytes.size() % 2 == 0}});
 }
 
 void inspect_raw(Bytes bytes) {
@@ -83,43 +75,49 @@ void inspect_raw(Bytes bytes) {
   inspect(bytes.substr(1), {.from = parse_format("raw"), .dtype = dtype});
 }
 
-// What is written without a finding holds the same values. JSON without dtypes is left to the
-// contract tests, which can tell it the dtype.
-void write_and_read_back(const Contents& contents, Format format) {
+// Bare JSON numbers are int64 unless a dtype is given.
+bool has_large_integers(const std::vector<Leaf>& tensors) {
+  return std::ranges::any_of(
+      tensors, [](const Leaf& leaf) { return leaf.tensor.dtype() == DType::kUint64; });
+}
+
+// Whatever is written is valid, and what is written without a finding holds the same values. JSON
+// without dtypes is left to the contract tests, which can tell it the dtype.
+void write_and_read_back(const Entry& entry, Format format) {
   Findings findings;
   Emitter emit;
-  findings.attempt([&] { emit = prepare_output(contents, format, {}, findings); });
+  findings.attempt([&] { emit = encode(entry, {format}, findings); });
   if (findings.has_errors()) return;
-  const std::string written = emit_to_string(emit);
-  const bool states_dtypes =
-      format.schema->name.starts_with("oip") || !(format.schema->json && is_json(*format.encoding));
-  std::vector<Leaf> before = leaves(contents.tree());
-  if (!findings.all().empty() || !states_dtypes || before.size() != 1 ||
-      contents.documents[0].parameters)
-    return;
+  std::vector<Leaf> before = compared_leaves(entry.document.tree());
   ReadOptions options = {.from = format};
-  if (format.schema->name == "raw")
-    options = {format, before[0].tensor.dtype(), before[0].tensor.shape()};
-  const Reading reading = read_file(as_input(written), options, findings);
-  if (findings.has_errors())
-    throw std::logic_error(name_of(format) + " is unreadable: " + findings.all().back().message);
-  const std::vector<Leaf> after = leaves(reading.contents.tree());
-  if (!after.empty()) before[0].place = after[0].place;
-  const bool is_same =
-      all_equal(compare(before, after, {.ignore_dtype = is_text(before[0].tensor.dtype())}));
-  if (!is_same) throw std::logic_error(name_of(format) + " changed a tensor");
+  if (format.schema->name == "raw") {
+    options = {format, before.at(0).tensor.dtype(), before[0].tensor.shape()};
+  }
+  const WholeFile after(emit_to_string(emit), options);
+  const bool warns_of_lists =
+      std::ranges::count(findings.all(), Rule::kRagged, &Finding::rule) > 0 ||
+      (format.schema->rows() != nullptr && !findings.all().empty());
+  const bool is_exact = findings.all().empty() && states_dtypes(format);
+  if (after.findings.has_errors() &&
+      (is_exact || !(has_large_integers(before) || warns_of_lists))) {
+    throw std::logic_error(name_of(format) +
+                           " is unreadable: " + after.findings.all().back().message);
+  }
+  if (!is_exact || before.size() != 1 || entry.document.parameters() != nullptr) return;
+  if (!after.tensors().empty()) before[0].place = after.tensors()[0].place;
+  const Tolerance exact = {.ignore_dtype = is_text(before[0].tensor.dtype())};
+  if (!all_equal(compare(before, after.tensors(), exact))) {
+    throw std::logic_error(name_of(format) + " changed a tensor");
+  }
 }
 
 void round_trip(Bytes bytes) {
-  Findings findings;
-  const Contents contents = read_file(as_input(bytes), {}, findings).contents;
-  if (findings.has_errors() || !is_small(leaves(contents.tree()))) return;
+  const WholeFile file(bytes, {});
+  if (file.findings.has_errors() || file.entries.empty() || !is_small(file.tensors())) return;
   for (const Schema* schema : all_schemas()) {
-    for (const Encoding encoding :
-         {Encoding::kJson, Encoding::kJsonl, Encoding::kPb, Encoding::kTxtpb, Encoding::kOwn}) {
-      if (schema->has(encoding) && schema->name != "png")
-        write_and_read_back(contents, {schema, encoding});
-    }
+    if (!schema->is_readable()) continue;
+    for (const Format format : written_formats(*schema))
+      write_and_read_back(file.entries[0], format);
   }
 }
 
@@ -132,7 +130,7 @@ void parse_options(Bytes text) {
       return;
     }
   };
-  attempt([&] { Slice(text).apply(tensor, {}).materialized(); });
+  attempt([&] { Slice(text).apply(tensor, {}).storage(); });
   attempt([&] { reshaped(tensor, parse_sizes(text, "--reshape"), {}); });
   attempt([&] { parse_expectation(text); });
   attempt([&] { parse_format(text); });

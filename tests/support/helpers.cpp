@@ -6,7 +6,7 @@
 #include <cmath>
 
 #include "base/text.h"
-#include "formats/write.h"
+#include "pipeline/convert.h"
 #include "tensor/convert.h"
 #include "tensor/scalar.h"
 
@@ -35,32 +35,31 @@ std::string Outcome::held() const {
   return fmt::format("{}", fmt::join(lines, "; "));
 }
 
-Outcome read(Bytes bytes, const ReadOptions& options) {
-  Outcome outcome;
-  outcome.reading =
-      read_file({"-", SharedBytes::own(std::string(bytes))}, options, outcome.findings);
-  return outcome;
-}
+Outcome read(Bytes bytes, const ReadOptions& options) { return {fuzz::WholeFile(bytes, options)}; }
 
 Outcome read_as(Bytes bytes, std::string_view format) {
   return read(bytes, {.from = parse_format(format)});
 }
 
-std::string write(const Contents& contents, Format format, Findings& findings,
+std::string write(const Document& document, Format format, Findings& findings,
                   const WriteOptions& options) {
   Emitter emit;
-  findings.attempt([&] { emit = prepare_output(contents, format, options, findings); });
+  findings.attempt([&] { emit = encode({document}, {format, options}, findings); });
   return findings.has_errors() ? "" : emit_to_string(emit);
 }
 
 std::string convert(Bytes bytes, std::string_view format, const WriteOptions& options) {
-  Outcome outcome = read(bytes);
-  if (outcome.findings.has_errors()) return outcome.said();
-  const Format to =
-      complete_schema(complete_encoding(parse_format(format), "-"), outcome.reading.format.schema);
-  std::string output = write(outcome.reading.contents, to, outcome.findings, options);
+  const Input input = {"-", SharedBytes::own(std::string(bytes))};
+  const Format to = complete_encoding(parse_format(format), "-");
+  Findings findings;
+  const Source source = identify(input, {}, findings);
+  if (!source.read) return said(findings);
+  const Operand operand = {std::nullopt, "tensor", &source, &findings};
+  const Emitter emit = tenvert::convert({&operand, 1}, {.target = {to, options}}, findings);
+  if (!findings.all().empty()) return said(findings);
+  std::string output = emit_to_string(emit);
   if (is_json(to.encoding.value()) && output.ends_with('\n')) output.pop_back();
-  return outcome.findings.all().empty() ? output : outcome.said();
+  return output;
 }
 
 std::string hex(std::string_view digits) {

@@ -4,16 +4,12 @@
 
 #include <random>
 
-#include "formats/read.h"
 #include "formats/table.h"
+#include "fuzz/whole_file.h"
 
 namespace tenvert::test {
 
-struct Outcome {
-  Reading reading;
-  Findings findings;
-
-  std::vector<Leaf> tensors() const { return leaves(reading.contents.tree()); }
+struct Outcome : fuzz::WholeFile {
   // Each finding as "error[rule] path", and each tensor as "path dtype[shape] values", joined by ";
   // ".
   std::string said() const;
@@ -25,7 +21,7 @@ Outcome read_as(Bytes bytes, std::string_view format);
 std::string said(const Findings& findings);
 
 // The output; empty after an error.
-std::string write(const Contents& contents, Format format, Findings& findings,
+std::string write(const Document& document, Format format, Findings& findings,
                   const WriteOptions& options = {});
 // The output without its last newline if there is no finding, or else the findings.
 std::string convert(Bytes bytes, std::string_view format, const WriteOptions& options = {});

@@ -15,7 +15,7 @@ namespace {
 
 std::string checked_against(Bytes request, const Expectation& expected) {
   Outcome outcome = read(request, {.expected = &expected});
-  check_signature(outcome.reading.contents, expected, outcome.findings);
+  check_signature(outcome.entries.at(0).document, expected, outcome.findings);
   return outcome.said();
 }
 
@@ -68,12 +68,23 @@ TEST_CASE("a comparison is exact for integers, and takes B as the reference") {
 }
 
 TEST_CASE("an exact path wins over a glob") {
-  const Node tree = read(R"({"a*": 1, "ab": 2, "c": [{"d": 3}, 4]})").reading.contents.tree();
-  CHECK(match_paths(tree, "a*") == PathSet{"a*"});
-  CHECK(match_paths(tree, "a?") == PathSet{"a*", "ab"});
-  CHECK(match_paths(tree, "c") == PathSet{"c[0].d", "c[1]"});
-  CHECK(match_paths(tree, "c[*].d") == PathSet{"c[0].d"});
-  CHECK_THROWS_AS(select_paths({&tree, 1}, std::vector<std::string>{"z"}), Failure);
+  const Node tree = read(R"({"a*": 1, "ab": 2, "c": [{"d": 3}, 4]})").tree;
+  using Paths = std::vector<std::string>;
+  const auto picked = [&](const std::string& pattern) {
+    Selection selection({pattern});
+    selection.observe(tree);
+    selection.require_matches();
+    Paths paths;
+    for (const Leaf& leaf : leaves(tree)) {
+      if (selection.keeps(leaf.place.path)) paths.push_back(leaf.place.path);
+    }
+    return paths;
+  };
+  CHECK(picked("a*") == Paths{"a*"});
+  CHECK(picked("a?") == Paths{"a*", "ab"});
+  CHECK(picked("c") == Paths{"c[0].d", "c[1]"});
+  CHECK(picked("c[*].d") == Paths{"c[0].d"});
+  CHECK_THROWS_AS(picked("z"), Failure);
 }
 
 TEST_CASE("a request may name its signature and its outputs") {

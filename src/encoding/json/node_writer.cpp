@@ -158,6 +158,35 @@ void check_base64_lookalike(const Node& node, const std::string& path, size_t ra
   }
 }
 
+// Numbers, bools or text alone, in lists alone.
+bool holds_one_kind(const Node& list) {
+  EnumSet<Kind> kinds;
+  size_t different = 0;
+  const std::function<bool(const Node&)> visit = [&](const Node& node) {
+    if (node.is<List>()) return std::ranges::all_of(*node.items(), visit);
+    if (!node.is<Tensor>()) return false;
+    const DType dtype = node.get<Tensor>()->dtype();
+    const Kind kind = is_integer(dtype) ? Kind::kFloat : kind_of(dtype);
+    if (node.get<Tensor>()->count() == 0 || kinds.contains(kind)) return true;
+    kinds.insert(kind);
+    return ++different == 1;
+  };
+  return visit(list);
+}
+
+// The shape of the arrays that a node is written as; empty if they are uneven.
+std::optional<Shape> nested_shape(const Node& node) {
+  if (node.is<Tensor>()) return node.get<Tensor>()->shape();
+  if (!node.is<List>()) return Shape{};
+  const std::vector<Node>& items = *node.items();
+  std::optional<Shape> shape = items.empty() ? Shape{} : nested_shape(items[0]);
+  for (size_t i = 1; i < items.size(); ++i) {
+    if (nested_shape(items[i]) != shape) return std::nullopt;
+  }
+  if (shape) shape->insert(shape->begin(), std::ssize(items));
+  return shape;
+}
+
 void check_empty_tensors(const Node& node, const std::string& path) {
   for_each_terminal(node, path, [](const Node& terminal, const std::string& at) {
     if (const auto* const tensor = terminal.get<Tensor>()) {
@@ -171,6 +200,21 @@ void check_empty_tensors(const Node& node, const std::string& path) {
 void check_nested(const Node& node, const std::string& path) {
   check_empty_tensors(node, path);
   check_base64_lookalike(node, path, 0);
+}
+
+void warn_of_ragged_lists(const Node& node, const std::string& path, Findings& findings) {
+  if (node.is<List>() && !nested_shape(node) && holds_one_kind(node)) {
+    return findings.warn(Rule::kRagged, {path, node.offset},
+                         "the tensors of this list differ in shape, so its JSON reads as ragged",
+                         "pick one with --select, or write a format that names them, such as npz");
+  }
+  for (size_t i = 0; node.is<List>() && i < node.items()->size(); ++i) {
+    warn_of_ragged_lists((*node.items())[i], item_path(path, i), findings);
+  }
+  if (const auto* const members = node.get<Struct>()) {
+    for (const auto& [name, inner] : *members)
+      warn_of_ragged_lists(inner, member_path(path, name), findings);
+  }
 }
 
 void write_nested(JsonWriter& json, const Node& node) {

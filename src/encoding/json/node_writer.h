@@ -9,6 +9,8 @@
 namespace tenvert {
 
 void check_nested(const Node& node, const std::string& path = {});
+// A list of tensors of several shapes looks like one ragged tensor to whoever reads it.
+void warn_of_ragged_lists(const Node& node, const std::string& path, Findings& findings);
 void write_nested(JsonWriter& json, const Node& node);
 std::string nested_text(const Node& node);
 

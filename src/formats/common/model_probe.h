@@ -1,6 +1,5 @@
 #pragma once
 
-#include "base/text.h"
 #include "formats/schema.h"
 
 namespace tenvert {
@@ -9,7 +8,7 @@ namespace tenvert {
 // have a misleading name.
 inline Match probe_model(const Schema& schema, bool (*is_model)(Bytes), const Input& input) {
   if (is_model(input.bytes())) return Match::kLikely;
-  if (!lowercase(input.path).ends_with(schema.extension)) return Match::kNone;
+  if (!schema.is_named_like(input.path)) return Match::kNone;
   Findings findings;
   const bool is_sound =
       findings.attempt([&] { schema.model.value().read(input.bytes(), findings); });

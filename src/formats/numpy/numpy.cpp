@@ -103,7 +103,8 @@ constexpr Schema kNpy = {
     .description = "One NumPy array",
     // The file's own name stands for the tensor's.
     .capacity = {Layout::kTensor, numpy::kNumpyDTypes},
-    .extension = kNpyExtension,
+    .extensions = {kNpyExtension},
+    .is_searched_for = true,
     .probe_file = probe_magic<is_npy>,
     .file = FileCodec{read_npy, write_npy},
 };
@@ -112,7 +113,8 @@ constexpr Schema kNpz = {
     .name = "npz",
     .description = "Named NumPy arrays in a zip archive",
     .capacity = {Layout::kNamed, numpy::kNumpyDTypes},
-    .extension = ".npz",
+    .extensions = {".npz"},
+    .is_searched_for = true,
     .probe_file = probe_magic<is_zip>,
     .file = FileCodec{.read = read_npz, .write = write_npz, .compresses = true},
 };

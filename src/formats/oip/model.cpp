@@ -126,7 +126,7 @@ constexpr Schema kOipMetadata = {
 constexpr Schema kTritonConfig = {
     .name = "triton-config",
     .description = "a Triton model configuration",
-    .extension = "config.pbtxt",
+    .extensions = {"config.pbtxt"},
     .probe_file =
         [](const Input& input, const ReadOptions&) {
           return probe_model(kTritonConfig, is_triton_config, input);

@@ -50,6 +50,11 @@ std::vector<Leaf> named_tensors(const Document& document) {
              "give it another name, as in NAME=FILE");
     }
   }
+  for (const Field& field : document.fields) {
+    if (field.meaning == Meaning::kRequestedOutput && field.text().empty()) {
+      refuse(Rule::kLossy, {field.name}, "a requested output has no name", "remove it");
+    }
+  }
   return tensors;
 }
 

@@ -96,7 +96,7 @@ bool is_onnx_model(Bytes bytes) {
 constexpr Schema kOnnxModel = {
     .name = "onnx-model",
     .description = "an ONNX model",
-    .extension = ".onnx",
+    .extensions = {".onnx"},
     .probe_file = [](const Input& input,
                      const ReadOptions&) { return probe_model(kOnnxModel, is_onnx_model, input); },
     .model = ModelCodec{.read = read_onnx_model, .file_name = "model.onnx"},

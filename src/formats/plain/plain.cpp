@@ -35,6 +35,7 @@ JsonBody write_plain(const Document& document, const WriteContext& context) {
     refuse(Rule::kEmptyInput, {}, "there is no tensor to write");
   }
   check_nested(document.root);
+  warn_of_ragged_lists(document.root, "", context.findings);
   for (const auto& [place, tensor] : leaves(document.root)) {
     if (!has_non_finite(tensor)) continue;
     context.findings.warn(Rule::kNonstandardJson, place,
@@ -82,8 +83,9 @@ Document read_batch(JsonTree& tree, const JsonValue& body, const ReadContext& co
 }
 
 template <Role Side>
-JsonBody write_batch(const Document& document, const WriteContext& /*context*/) {
+JsonBody write_batch(const Document& document, const WriteContext& context) {
   check_rows(document.root);
+  warn_of_ragged_lists(document.root, "", context.findings);
   return [document](JsonWriter& json) {
     json.object([&] {
       write_text_member(json, "signature_name", document, Meaning::kSignatureName);

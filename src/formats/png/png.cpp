@@ -47,7 +47,7 @@ constexpr Schema kPng = {
     .name = "png",
     .description = "A heat map of a matrix, or a picture of HWC or CHW; written only",
     .capacity = {Layout::kNamedTensor, kAllDTypes},
-    .extension = ".png",
+    .extensions = {".png"},
     .file = FileCodec{nullptr, write_png},
 };
 

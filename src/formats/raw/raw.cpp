@@ -31,7 +31,7 @@ Tensor read_raw_tensor(const ReadContext& context) {
 
 Match probe_raw(const Input& input, const ReadOptions& options) {
   if (!options.dtype) return Match::kNone;
-  if (lowercase(input.path).ends_with(kRaw.extension)) return Match::kStated;
+  if (kRaw.is_named_like(input.path)) return Match::kStated;
   const Bytes bytes = input.bytes();
   const Bytes content = trim(bytes.substr(bom_length(bytes)));
   const bool is_textual = looks_like_text(bytes);
@@ -58,7 +58,8 @@ constexpr Schema kRaw = {
     .description = "Row-major little-endian elements; read with --dtype and --shape",
     // Nobody expects a name here, so its loss is not worth a warning.
     .capacity = {Layout::kNamedTensor, kAllDTypes},
-    .extension = ".raw",
+    .extensions = {".raw"},
+    .is_searched_for = true,
     .probe_file = probe_raw,
     .file = FileCodec{.read = read_raw, .write = write_raw, .needs_dtype = true},
 };

@@ -260,7 +260,8 @@ constexpr Schema kSafetensors = {
     .name = "safetensors",
     .description = "Named tensors and text metadata, as Hugging Face saves weights",
     .capacity = {Layout::kNamed, dtypes_in(kSafetensorsNames), {Meaning::kMetadata}},
-    .extension = ".safetensors",
+    .extensions = {".safetensors"},
+    .is_searched_for = true,
     .probe_file = probe_magic<is_safetensors>,
     .file = FileCodec{read_safetensors, write_safetensors},
 };

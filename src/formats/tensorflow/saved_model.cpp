@@ -119,7 +119,7 @@ std::vector<Signature> read_tf_metadata(JsonTree& tree, const JsonValue& reply,
 constexpr Schema kSavedModel = {
     .name = "saved-model",
     .description = "a TensorFlow SavedModel",
-    .extension = "saved_model.pb",
+    .extensions = {"saved_model.pb"},
     .probe_file =
         [](const Input& input, const ReadOptions&) {
           return probe_model(kSavedModel, is_saved_model, input);
@@ -130,7 +130,7 @@ constexpr Schema kSavedModel = {
 constexpr Schema kSavedModelText = {
     .name = "saved-model:txtpb",
     .description = "a TensorFlow SavedModel",
-    .extension = "saved_model.pbtxt",
+    .extensions = {"saved_model.pbtxt"},
     .probe_file =
         [](const Input& input, const ReadOptions&) {
           return probe_model(kSavedModelText, is_saved_model_text, input);

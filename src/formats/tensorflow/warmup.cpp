@@ -68,7 +68,8 @@ constexpr Schema kTfWarmup = {
     .description = "TF Serving's warm-up file: a TFRecord of logged requests",
     .role = Role::kRequest,
     .capacity = {Layout::kNamed, tf::kTfDTypes},
-    .extension = kWarmupName,
+    .extensions = {kWarmupName},
+    .is_searched_for = true,
     .probe_file = probe_warmup,
     .log = LogCodec{&kTfRequest, unwrap_log, wrap_log, check_warmup_count},
 };

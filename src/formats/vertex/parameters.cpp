@@ -1,5 +1,7 @@
 #include "formats/vertex/parameters.h"
 
+#include <set>
+
 #include "encoding/json/node_reader.h"
 
 namespace tenvert::vertex {
@@ -27,7 +29,14 @@ Node parameters_as_tensors(Node parameters, Findings& findings) {
     if (node.is<JsonText>()) node = read_parameter(node.get<JsonText>()->text, path, findings);
   });
   if (auto* const members = parameters.get<Struct>()) {
-    std::erase_if(*members, [](const Member& member) { return member.node.is<Invalid>(); });
+    std::set<std::string> seen;
+    std::erase_if(*members, [&](const Member& member) {
+      if (member.node.is<Invalid>()) return true;
+      if (seen.insert(member.name).second) return false;
+      findings.warn(Rule::kLossy, {member_path("parameters", member.name)},
+                    "the parameter is repeated, and the first is kept");
+      return true;
+    });
   }
   return parameters;
 }

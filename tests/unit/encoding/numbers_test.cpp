@@ -103,14 +103,13 @@ TEST_CASE("the number-run reader agrees with nlohmann at every cut and thread co
 
 TEST_CASE("text and values are the same for every thread count") {
   std::mt19937_64 random(3);
-  const Contents contents = {{Document{{random_tensor(DType::kFloat32, {3, 200, 101}, random)}}}};
+  const Tensor tensor = random_tensor(DType::kFloat32, {3, 200, 101}, random);
   std::vector<std::string> texts;
   for (const size_t threads : {1U, 5U}) {
     set_thread_count(threads);
     Findings findings;
-    texts.push_back(write(contents, parse_format("instances:json"), findings));
-    CHECK(identical(read(texts.back(), {.dtype = DType::kFloat32}).tensors().at(0).tensor,
-                    contents.only_tensor()));
+    texts.push_back(write({{tensor}}, parse_format("instances:json"), findings));
+    CHECK(identical(read(texts.back(), {.dtype = DType::kFloat32}).tensors().at(0).tensor, tensor));
   }
   CHECK((texts[0] == texts[1]));
   set_thread_count(0);

@@ -8,7 +8,7 @@ std::string tf_json(std::string_view dtype, int size, std::string_view values) {
          std::to_string(size) + "}]}" + std::string(values) + "}";
 }
 
-std::string format_of(Bytes bytes) { return name_of(read(bytes).reading.format); }
+std::string format_of(Bytes bytes) { return name_of(read(bytes).format); }
 
 }  // namespace
 

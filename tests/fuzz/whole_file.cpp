@@ -1,0 +1,47 @@
+#include "fuzz/whole_file.h"
+
+#include "formats/table.h"
+#include "ops/compare.h"
+#include "ops/select.h"
+
+namespace tenvert::fuzz {
+
+WholeFile::WholeFile(Bytes bytes, const ReadOptions& options) {
+  // Exactly as large as the bytes, so that a read past them is caught.
+  Buffer buffer;
+  bytes.copy(buffer.reserve(bytes.size()), bytes.size());
+  const Input input = {"-", std::move(buffer).share(bytes.size())};
+  const Source source = identify(input, options, findings);
+  format = source.format;
+  model = source.model;
+  if (!source.read) return;
+  List documents;
+  source.read(options, findings, [&](Entry entry, Findings& own) {
+    report_unreadable(entry.document.root, own);
+    documents.items.push_back(entry.document.tree());
+    entries.push_back(std::move(entry));
+  });
+  tree = source.is_list || entries.empty() ? Node{documents} : documents.items[0];
+}
+
+std::vector<Leaf> WholeFile::tensors() const { return compared_leaves(tree); }
+
+std::vector<Format> written_formats(const Schema& schema) {
+  if (schema.has(Encoding::kOwn)) {
+    if (schema.file && schema.file->write == nullptr) return {};
+    return {{&schema, Encoding::kOwn}};
+  }
+  std::vector<Format> formats;
+  for (const EncodingInfo& entry : all_encodings()) {
+    if (schema.has(entry.encoding)) formats.push_back({&schema, entry.encoding});
+  }
+  return formats;
+}
+
+bool states_dtypes(Format format) {
+  const Schema& schema = *format.schema;
+  return schema.name != "raw" &&
+         (schema.name.starts_with("oip") || !schema.json || !is_json(format.encoding.value()));
+}
+
+}  // namespace tenvert::fuzz
