@@ -66,6 +66,12 @@ SharedBytes map_or_read(int fd, const std::string& path) {
 
 }  // namespace
 
+bool is_named_gzip(std::string_view path) { return lowercase(path).ends_with(".gz"); }
+
+std::string_view without_gz(std::string_view path) {
+  return is_named_gzip(path) ? path.substr(0, path.rfind('.')) : path;
+}
+
 std::optional<SharedBytes> map_file(int fd, size_t size) {
   void* const address = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0);
   if (address == MAP_FAILED) return std::nullopt;

@@ -2,6 +2,7 @@
 
 #include <optional>
 #include <string>
+#include <functional>
 
 #include "base/bytes.h"
 
@@ -10,12 +11,21 @@ namespace tenvert {
 struct Input {
   std::string path;  // "-" is standard input
   SharedBytes content;
+  // Where the content was made from other text, such as YAML, findings point into that.
+  struct Original {
+    SharedBytes text;
+    std::function<size_t(size_t)> offset_of;
+  };
+  std::optional<Original> original;
 
   Bytes bytes() const { return content.view; }
 };
 
 // Maps a large file, reads a small one, and spools a pipe. Throws Failure.
 Input open_input(const std::string& path);
+
+bool is_named_gzip(std::string_view path);
+std::string_view without_gz(std::string_view path);
 
 // Empty, with errno set, if the system refuses.
 std::optional<SharedBytes> map_file(int fd, size_t size);

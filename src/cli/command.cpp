@@ -29,6 +29,7 @@ std::vector<std::string_view> choices_for(std::string_view placeholder) {
   if (placeholder == "WHEN") names = {"auto", "always", "never"};
   if (placeholder == "YES|NO") names = {"yes", "no"};
   if (placeholder == "SIDE") names = {"input", "output"};
+  if (placeholder == "CALL") names = {"predict", "classify", "regress"};
   if (placeholder == "FORM") names = {"raw", "typed"};
   if (placeholder == "SHELL") names = {"bash", "zsh", "fish", "man"};
   return names;

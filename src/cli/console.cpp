@@ -109,6 +109,11 @@ void print_to_stderr(std::string_view text) {
   write_to_stderr(text);
 }
 
+void print_note(std::string_view text) {
+  if (::isatty(STDERR_FILENO) == 0) return;
+  print_to_stderr(fmt::format("tenvert: {} {}\n", standard_error.paint(Ink::kCyan, "note:"), text));
+}
+
 void print_failure(const Failure& failure) {
   print_to_stderr(fmt::format("tenvert: {} {}\n", standard_error.paint(Ink::kRed, "error:"),
                               printable(failure.what())));

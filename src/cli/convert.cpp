@@ -1,23 +1,20 @@
 #include "pipeline/convert.h"
 
-#include <deque>
-#include <filesystem>
 
 #include "cli/console.h"
 #include "cli/input_file.h"
 #include "cli/shared_options.h"
+#include "cli/operands.h"
 
 namespace tenvert {
 namespace {
 
-// A file that exists wins over reading its name as NAME=FILE.
-std::pair<Text, std::string> split_operand(const std::string& operand) {
-  const size_t equals = operand.find('=');
-  std::error_code ignored;
-  if (equals == 0 || equals == std::string::npos || std::filesystem::exists(operand, ignored)) {
-    return {std::nullopt, operand};
-  }
-  return {operand.substr(0, equals), operand.substr(equals + 1)};
+// Several servers take a body of rows, and each has a message of its own.
+void note_other_messages(Format input) {
+  if (input.schema == nullptr || input.schema->rows() == nullptr || input.schema->message) return;
+  print_note(input.schema->role == Role::kRequest
+                 ? "wrote a bare Vertex Tensor; for a call, add --to vertex-predict-request, vertex-request, tf-request or oip-request"
+                 : "wrote a bare Vertex Tensor; for a reply, add --to vertex-predict-response, vertex-response, tf-response or oip-response");
 }
 
 struct ConvertOptions {
@@ -25,12 +22,12 @@ struct ConvertOptions {
   WritingOptions writing;
   ReadingOptions reading;
   SelectingOptions selecting;
-  Text slice, reshape, cast;
+  Text slice, reshape, cast, examples;
   bool lossy = false;
   CheckingOptions checking;
 
   void define(const Parser& parser) {
-    parser.operands(inputs, "FILE", "Inputs, each as FILE or NAME=FILE; - is standard input");
+    parser.operands(inputs, "FILE", "Inputs: FILE, NAME=FILE, NAME=@FILE for its bytes, or - for standard input");
     writing.define(parser);
     reading.define(parser);
     selecting.define(parser);
@@ -38,6 +35,7 @@ struct ConvertOptions {
     parser.value("--reshape", reshape, "SIZES", "A new shape, such as 2,-1");
     parser.value("--cast", cast, "DTYPE", "A new dtype, which must hold every value exactly");
     parser.flag("--lossy", lossy, "Let --cast round");
+    parser.value("--examples", examples, "NAME", "Serialize each row as a tf.Example, into this tensor");
     checking.define(parser);
   }
 
@@ -57,23 +55,19 @@ struct ConvertOptions {
     plan.checks = checking.parse();
     plan.reading = reading.parse(inputs);
 
-    std::deque<InputFile> files;
-    std::vector<Operand> operands;
-    for (const std::string& input : inputs) {
-      const auto [name, path] = split_operand(input);
-      InputFile& file = files.emplace_back(path, plan.reading);
-      operands.push_back({name,
-                          path == "-" ? "tensor" : std::filesystem::path(path).stem().string(),
-                          &file.source, &file.findings});
-    }
+    plan.examples = examples;
+    const bool leaves_schema_open = !writing.to && plan.target.format.encoding == Encoding::kPb;
+
+    Operands sources(inputs, plan.reading);
+    std::deque<InputFile>& files = sources.files();
     // With several inputs, later findings are about what is made of them all.
     Findings combined;
     Findings& findings = files.size() == 1 ? files[0].findings : combined;
-    const auto is_identified = [](const InputFile& file) { return file.source.read != nullptr; };
-    if (std::ranges::all_of(files, is_identified)) {
+    if (sources.are_identified()) {
       files[0].attempt([&] {
-        const Emitter emit = convert(operands, std::move(plan), findings);
-        if (emit) findings.attempt([&] { writing.deliver(emit); });
+        const Emitter emit = convert(sources.operands(), std::move(plan), findings);
+        if (!emit || !findings.attempt([&] { writing.deliver(emit); })) return;
+        if (leaves_schema_open) note_other_messages(files[0].source.format);
       });
     }
     Exit status = combined.passes(checking.strict) ? Exit::kDone : Exit::kInvalid;

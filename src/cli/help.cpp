@@ -83,8 +83,7 @@ std::string man_page(const std::vector<CommandInfo>& commands) {
       page += roff_entry(usage_of(option), option.description);
   }
   page +=
-      ".SH FORMATS\nA format is SCHEMA:ENCODING, or either half. The encodings are json, jsonl, pb "
-      "and txtpb.\n";
+      ".SH FORMATS\nA format is SCHEMA:ENCODING, or either half. `tenvert formats` lists the encodings.\n";
   for (const Schema* schema : all_schemas()) page += roff_entry(schema->name, schema->description);
   page += ".SH RULES\n";
   for (const RuleInfo& rule : all_rules())

@@ -25,6 +25,10 @@ InputFile::InputFile(const std::string& path, const ReadOptions& options, EnumSe
   });
 }
 
+InputFile::InputFile(const std::string& path) : input_(std::make_unique<Input>(Input{path})) {
+  attempt([&] { *input_ = open_input(path); });
+}
+
 void InputFile::attempt(const std::function<void()>& step) {
   try {
     if (!failure_) findings.attempt(step);
@@ -42,7 +46,7 @@ void InputFile::attempt_if_usable(const std::function<void()>& step) {
 
 Verdict InputFile::verdict(bool strict) const {
   return {path(), source.model ? std::string(source.model->format) : name_of(source.format),
-          locate(findings, input_->bytes()), status(strict) == Exit::kDone,
+          locate(findings, *input_), status(strict) == Exit::kDone,
           failure_ ? failure_->what() : ""};
 }
 

@@ -13,6 +13,9 @@ class InputFile {
   // A file that cannot be read is recorded, not thrown, so that the others are still handled.
   InputFile(const std::string& path, const ReadOptions& options, EnumSet<Rule> ignored = {});
 
+  // A file whose bytes are taken as they are.
+  explicit InputFile(const std::string& path);
+
   Findings findings;
   Source source;
 
@@ -23,6 +26,7 @@ class InputFile {
   void attempt_if_usable(const std::function<void()>& step);
   void fail(const Failure& failure) { failure_ = failure; }
   size_t size() const { return input_->bytes().size(); }
+  const SharedBytes& content() const { return input_->content; }
   const std::string& path() const { return input_->path; }
 
   Verdict verdict(bool strict = false) const;

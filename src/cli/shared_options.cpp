@@ -12,6 +12,7 @@
 #include "cli/input_file.h"
 #include "formats/table.h"
 #include "ops/slice.h"
+#include "containers/gzip.h"
 
 namespace tenvert {
 namespace {
@@ -71,6 +72,7 @@ void WritingOptions::define(const Parser& parser) {
   parser.choice("--values", values, "FORM", "raw or typed, where a schema has both");
   parser.value("--set", set, "FIELD=TEXT",
                "Set a field such as endpoint or parameters.KEY; repeatable");
+  parser.choice("--call", call, "CALL", "For a warm-up file: predict, classify or regress");
   parser.flag("--pretty", pretty, "Indent JSON");
   parser.flag("--compress", compress, "Deflate the members of an .npz");
 }
@@ -83,9 +85,19 @@ Target WritingOptions::parse() const {
   }
   if (compress &&
       !(format.schema != nullptr && format.schema->file && format.schema->file->compresses)) {
-    throw Failure("--compress is for npz only", "pipe other formats through gzip or zstd");
+    throw Failure("--compress is for npz only", "for other formats, end the output's name in .gz");
   }
   Target target = {format, {.pretty = pretty, .compress = compress}};
+  if (format.encoding == Encoding::kYaml) throw Failure("YAML is only read, never written", "write JSON, which is YAML too");
+  if (format.schema != nullptr && format.schema->file && format.schema->file->write == nullptr) {
+    throw Failure(name_of(format) + " is only read, never written");
+  }
+  if (format.encoding == Encoding::kBinary && (path() == "-" || path() == "/dev/stdout")) {
+    throw Failure("a binary body needs -o, since standard output gets its header for curl -H");
+  }
+  target.options.on_header_length = [this](size_t length) { header_length_ = length; };
+  if (call && (format.schema == nullptr || !format.schema->log)) throw Failure("--call is for a warm-up file only");
+  if (call) target.logged_call = &*std::ranges::find(format.schema->log->calls, *call, &LogCodec::Call::name);
   if (values) target.options.values = *values == "raw" ? Values::kRaw : Values::kTyped;
   return target;
 }
@@ -93,7 +105,8 @@ Target WritingOptions::parse() const {
 void WritingOptions::deliver(const Emitter& emit) const {
   if (is_terminal(path())) stop_progress();
   try {
-    write_output(path(), emit);
+    write_output(path(), is_named_gzip(path()) ? gzipped(emit) : emit);
+    if (header_length_) print("Inference-Header-Content-Length: " + std::to_string(*header_length_) + "\n");
   } catch (const ClosedPipe&) {
     // The reader has all that it wants.
     return;

@@ -23,7 +23,7 @@ struct SelectingOptions {
 };
 
 struct WritingOptions {
-  Text output, to, values;
+  Text output, to, values, call;
   Texts set;
   bool pretty = false;
   bool compress = false;
@@ -33,6 +33,9 @@ struct WritingOptions {
   // The schema is still null if it depends on the input.
   Target parse() const;
   void deliver(const Emitter& emit) const;
+
+ private:
+  mutable std::optional<size_t> header_length_;
 };
 
 struct CheckingOptions {

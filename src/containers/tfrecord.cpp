@@ -1,8 +1,8 @@
 #include "containers/tfrecord.h"
 
+#include <cryptopp/crc.h>
 #include <fmt/format.h>
 
-#include <array>
 #include <bit>
 
 #include "base/text.h"
@@ -15,22 +15,11 @@ constexpr size_t kLengthSize = 8;
 constexpr size_t kCrcSize = 4;
 constexpr size_t kHeaderSize = kLengthSize + kCrcSize;
 
-// zlib has only the other polynomial, and Debian's Abseil is too old for this one.
-constexpr auto kCrcTable = [] {
-  std::array<uint32_t, 256> table{};
-  for (uint32_t byte = 0; byte < table.size(); ++byte) {
-    uint32_t crc = byte;
-    for (int bit = 0; bit < 8; ++bit) crc = (crc >> 1) ^ ((crc & 1) != 0 ? 0x82f63b78 : 0);
-    table[byte] = crc;
-  }
-  return table;
-}();
-
 uint32_t masked_crc(Bytes bytes) {
-  uint32_t crc = ~uint32_t{0};
-  for (const char byte : bytes)
-    crc = (crc >> 8) ^ kCrcTable[(crc ^ static_cast<uint8_t>(byte)) & 0xff];
-  return std::rotr(~crc, 15) + 0xa282ead8;
+  uint32_t crc = 0;
+  CryptoPP::CRC32C().CalculateDigest(reinterpret_cast<CryptoPP::byte*>(&crc),
+                                     reinterpret_cast<const CryptoPP::byte*>(bytes.data()), bytes.size());
+  return std::rotr(crc, 15) + 0xa282ead8;
 }
 
 }  // namespace

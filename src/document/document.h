@@ -25,6 +25,7 @@ enum class Meaning {
   kDocString,
   kJsonMember,  // another member of a REST body, as JSON text; it means nothing to other schemas
   // The values of these are trees.
+  kContext,  // features that all the Examples of a call share
   kParameters,
   kTensorParameters,  // named like their tensor
   kOutputParameters,  // named like their requested output

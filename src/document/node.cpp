@@ -1,8 +1,12 @@
 #include "document/node.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <set>
 #include <utility>
+
+#include "base/text.h"
 
 namespace tenvert {
 namespace {
@@ -18,6 +22,11 @@ void walk(AnyNode& node, const std::string& path, const Visit& visit, const Leav
     return visit(node, path);
   }
   leave(node, path);
+}
+
+bool is_readable(std::string_view text) {
+  return is_utf8(text) &&
+         std::ranges::none_of(text, [](char c) { return is_control(c) && !is_space(c); });
 }
 
 constexpr auto kNothing = [](const Node&, const std::string&) {};
@@ -57,6 +66,9 @@ std::vector<Leaf> leaves(const Node& node, const std::string& path) {
     if (const auto* const ragged = terminal.get<Ragged>()) {
       throw Refusal(ragged->nesting->irregularity);
     }
+    if (const auto* const json = terminal.get<JsonText>(); json != nullptr && json->why_no_tensor) {
+      throw Refusal(*json->why_no_tensor);
+    }
     if (const auto* const tensor = terminal.get<Tensor>()) {
       found.push_back({{at, terminal.offset}, *tensor});
     }
@@ -90,6 +102,61 @@ std::optional<size_t> row_count(const Node& column) {
   const auto* const tensor = column.get<Tensor>();
   if (tensor == nullptr || tensor->ndim() == 0) return std::nullopt;
   return tensor->shape()[0];
+}
+
+size_t common_row_count(const Node& columns) {
+  std::optional<std::pair<size_t, std::string>> first;
+  for_each_terminal(columns, "", [&](const Node& column, const std::string& path) {
+    if (!holds_values(column)) return;
+    const Place place = {path, column.offset};
+    const std::string name = path.empty() ? "the tensor" : quote(path);
+    const size_t rows = row_count(column).value_or(0);
+    if (rows == 0) {
+      refuse(Rule::kLossy, place,
+             fmt::format("{} has shape {}, so it has no rows", name,
+                         format_shape(leaves(column).at(0).tensor.shape())),
+             "give it a batch dimension, as with --reshape 1,-1, or write --to tf-request");
+    }
+    if (!first) first = {rows, path};
+    if (rows != first->first) {
+      refuse(Rule::kRagged, place,
+             fmt::format("{} has {}, but {} has {}", name, counted(rows, "row"),
+                         quote(first->second), first->first),
+             "rows need one batch size; the columns of --to tf-request do not");
+    }
+  });
+  if (!first) refuse(Rule::kEmptyInput, {}, "there is no tensor to write as rows");
+  return first->first;
+}
+
+Node as_one_row(Node tree) {
+  leaves(tree);
+  transform_tensors(tree, "", [](const Tensor& tensor, const Place& place) {
+    Shape shape = tensor.shape();
+    shape.insert(shape.begin(), 1);
+    return tensor.viewed_as({tensor.dtype(), std::move(shape), place});
+  });
+  return tree;
+}
+
+void bytes_to_text(Node& tree, const std::string& path) {
+  transform_tensors(tree, path, [](const Tensor& tensor, const Place& place) {
+    const bool is_text = tensor.dtype() == DType::kBytes && !place.path.ends_with("_bytes") &&
+                         !find_element<std::string_view>(tensor, std::not_fn(is_readable));
+    return is_text ? tensor.viewed_as({DType::kString, tensor.shape()}) : tensor;
+  });
+}
+
+void forget_offsets(Node& tree) {
+  const auto forget = [](Node& node, const std::string&) {
+    node.offset.reset();
+    if (auto* const ragged = node.get<Ragged>()) {
+      auto nesting = std::make_shared<Ragged::Nesting>(*ragged->nesting);
+      nesting->irregularity.place.offset.reset();
+      ragged->nesting = std::move(nesting);
+    }
+  };
+  walk(tree, "", forget, forget);
 }
 
 }  // namespace tenvert

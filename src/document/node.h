@@ -28,9 +28,10 @@ struct Unreadable {
 struct Opaque {
   Tensor bytes;
 };
-// A parameter that came as JSON, and may be anything that JSON can say.
+// A parameter, or all the rows of a call, where either may be anything that JSON can say.
 struct JsonText {
   std::string text;
+  std::shared_ptr<const Finding> why_no_tensor;  // of rows that were to be read as tensors
 };
 
 struct List {
@@ -89,7 +90,7 @@ struct Leaf {
   Tensor tensor;
 };
 
-// Refuses a ragged column, so that none is passed over.
+// Refuses a ragged column, and rows that are no tensors, so that none is passed over.
 std::vector<Leaf> leaves(const Node& node, const std::string& path = {});
 
 // Replaces each tensor, and the values of each ragged column. Rows whose columns no longer agree
@@ -100,5 +101,14 @@ void transform_tensors(Node& node, const std::string& path, const TensorTransfor
 
 // The size of the first dimension of a tensor or a ragged column; empty for a scalar.
 std::optional<size_t> row_count(const Node& column);
+// That of all the columns. Refuses a scalar, no rows, and columns that differ.
+size_t common_row_count(const Node& columns);
+// Gives each tensor a first dimension of 1.
+Node as_one_row(Node tree);
+
+// Bytes that are readable text become strings, unless their name ends in _bytes.
+void bytes_to_text(Node& tree, const std::string& path);
+// For a tree that was read from other text than the file's.
+void forget_offsets(Node& tree);
 
 }  // namespace tenvert

@@ -12,11 +12,18 @@ namespace tenvert {
 
 struct Schema;
 
-enum class Encoding { kJson, kJsonl, kPb, kTxtpb, kOwn };
+enum class Encoding { kJson, kJsonl, kPb, kTxtpb, kProtojson, kGrpc, kTfrecord, kBinary, kYaml, kOwn };
 
 constexpr bool is_json(Encoding encoding) {
   return encoding == Encoding::kJson || encoding == Encoding::kJsonl;
 }
+
+constexpr bool is_framed(Encoding encoding) {
+  return encoding == Encoding::kGrpc || encoding == Encoding::kTfrecord;
+}
+
+// Whether rows may stay JsonText, since nothing needs their tensors.
+enum class KeepJson { kNever, kIfFromMessage, kAlways };
 
 // SCHEMA:ENCODING, where either half may be unknown.
 struct Format {
@@ -39,6 +46,9 @@ struct ReadOptions {
   // An object that fits no schema is read as `plain`, and is not `unknown-format`.
   bool plain_objects = true;
   Irregulars irregulars;
+  KeepJson keep_json = KeepJson::kNever;
+  // A file of rows may come as several documents, so that memory stays bounded.
+  bool in_batches = false;
   // A plain array is rows, because the target is.
   bool as_rows = false;
   // Off: checks that would read all the values, such as checksums, are left out.
@@ -63,6 +73,8 @@ struct WriteOptions {
   std::optional<Values> values;
   bool pretty = false;
   bool compress = false;
+  // Is told the length of the JSON that binary data follows.
+  std::function<void(size_t)> on_header_length;
 };
 
 struct WriteContext {

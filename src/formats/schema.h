@@ -39,18 +39,52 @@ struct FieldSlot {
   bool is_number = false;
 };
 
+// Serialized messages that are the rows of one document.
+struct MessageRows {
+  std::span<const Bytes> messages;
+  std::shared_ptr<const void> owner;
+  size_t first_row = 0;  // within the file
+
+  // Says that a column has another dtype in `row` than before.
+  Finding conflict(std::string_view column, size_t row, DType found, DType earlier) const;
+};
+
+struct RowEncoder {
+  size_t count;
+  std::function<std::string(size_t row)> encode;  // threads may call it at once
+};
+
+struct MessageRowsCodec {
+  Document (*read)(const MessageRows&);
+  RowEncoder (*write)(const Node& columns, Findings&);
+};
+
+// For a message of so many small parts that libprotobuf's objects would take most of the time.
+struct WireCodec {
+  // As far as it takes to tell that the message is sound. `decode` does the rest.
+  Document (*read)(Bytes, const ReadContext&);
+  void (*decode)(Document&, const ReadContext&);
+  Emitter (*write)(const Document&, const WriteContext&);
+};
+
+// Which is taken of several schemas that read the same bytes equally well, but differently.
+enum class Precedence { kYields, kUsual, kWins };
+
 // Between a protobuf message and a document. The encodings pb, txtpb and ProtoJSON come with it,
 // and so does a probe of the first two.
 struct MessageCodec {
   const Message& (*prototype)();
-  Document (*read)(Decoded&, const ReadContext&);
-  Draft (*write)(const Document&, const WriteContext&);
+  Document (*read)(Decoded&, const ReadContext&) = nullptr;
+  Draft (*write)(const Document&, const WriteContext&) = nullptr;
   // A field that the schema's writers always set, so that its absence tells against the schema.
   int usual_field = 0;
+  Precedence precedence = Precedence::kUsual;
   // Where several schemas fit equally and none is valid, this one's findings are the ones to show.
   bool explains_best = false;
   // It has one type for text and bytes, so readable bytes go into a REST body as text.
   bool text_is_bytes = false;
+  std::optional<WireCodec> wire;  // in place of read and write
+  std::optional<MessageRowsCodec> rows;
 };
 
 using JsonBody = std::function<void(JsonWriter&)>;
@@ -71,6 +105,7 @@ struct JsonCodec {
   bool (*is_protojson)(const JsonValue&) = nullptr;
   // Whether binary data follows a value.
   bool (*has_payload)(const JsonValue&) = nullptr;
+  Emitter (*write_with_payload)(const Document&, const WriteContext&) = nullptr;
   std::optional<RowsCodec> rows;
   // Where it holds other things than the message does.
   std::optional<Capacity> capacity;
@@ -84,20 +119,29 @@ struct FileCodec {
   bool is_text = false;
   // It is bytes alone, so that even none are a tensor.
   bool needs_dtype = false;
+  // Even bytes that look like gzip are its content.
+  bool takes_any_bytes = false;
 };
 
 // A TFRecord whose records each wrap a message of another schema.
 struct LogCodec {
+  struct Call {
+    std::string_view name;
+    int number;
+    const Schema* request;
+    const Schema* response;
+  };
   struct Logged {
+    const Call* call;
     const Schema* schema;
     Bytes message;
     std::vector<Field> envelope;
   };
 
-  const Schema* usual;  // what is written
+  std::span<const Call> calls;  // the usual one first
   // Empty for a record that holds nothing to read.
   std::optional<Logged> (*unwrap)(Bytes record, const ReadContext&);
-  std::string (*wrap)(const Schema&, Bytes message);
+  std::string (*wrap)(const Call&, Bytes request);
   void (*check_count)(size_t records, Findings&);
 };
 
@@ -121,6 +165,12 @@ struct Schema {
   bool is_searched_for = false;
   // Its rows may differ in shape and have gaps, so JSON on its way here may too.
   bool takes_ragged_rows = false;
+  // Its JSON or text has bare numbers.
+  bool states_no_dtypes = false;
+  // It has no float64, and its server rounds such numbers to float32.
+  bool rounds_fractions = false;
+  // Its JSON is that schema's body, and is detected under that name.
+  std::string_view same_json_as;
 
   Match (*probe_file)(const Input&, const ReadOptions&) = nullptr;
   Match (*probe_json)(const JsonValue&) = nullptr;
@@ -131,15 +181,16 @@ struct Schema {
   std::optional<LogCodec> log;
   std::optional<ModelCodec> model;
 
-  bool has(Encoding encoding) const {
-    if (encoding == Encoding::kOwn) return file || log;
-    return message || (json && is_json(encoding));
-  }
+  bool has(Encoding encoding) const;
   bool is_named_like(std::string_view path) const;
   bool is_readable() const { return !file || file->read != nullptr; }
+  bool shares_fields_with(const Schema& other) const {
+    return this == &other || same_json_as == other.name || other.same_json_as == name;
+  }
+  const MessageRowsCodec* message_rows() const { return message && message->rows ? &*message->rows : nullptr; }
   const RowsCodec* rows() const { return json && json->rows ? &*json->rows : nullptr; }
   // The schema of the documents in such a file: that of its records, or else itself.
-  const Schema& document_schema() const { return log ? *log->usual : *this; }
+  const Schema& document_schema() const { return log ? *log->calls[0].request : *this; }
   const Capacity& capacity_in(Encoding encoding) const {
     return is_json(encoding) && json && json->capacity ? *json->capacity : capacity;
   }

@@ -36,6 +36,8 @@ constexpr std::array kTable = {
     &kRaw,
     &kTfWarmup,
     &kPng,
+    &kVertexPredictRequest, &kVertexPredictResponse,
+    &kTfExample, &kTfSequenceExample, &kTfClassifyRequest, &kTfClassifyResponse, &kTfRegressResponse,
     &kTfMetadata, &kTritonConfig, &kSavedModel, &kSavedModelText, &kOnnxModel, &kOipMetadata,
     &kSignatureReport,
 };
@@ -100,11 +102,16 @@ Ranking best_row(const std::function<Match(const Schema&)>& probe) {
 }
 
 std::span<const EncodingInfo> all_encodings() {
-  static const std::array<EncodingInfo, 4> encodings = {{
-      {Encoding::kJson, "json", {".json"}},
-      {Encoding::kJsonl, "jsonl", {".jsonl", ".ndjson"}},
-      {Encoding::kPb, "pb", {".pb", ".binpb"}},
-      {Encoding::kTxtpb, "txtpb", {".txtpb", ".pbtxt", ".textproto"}},
+  static const std::array<EncodingInfo, 9> encodings = {{
+      {Encoding::kJson, "json", {".json"}, true},
+      {Encoding::kJsonl, "jsonl", {".jsonl", ".ndjson"}, true},
+      {Encoding::kPb, "pb", {".pb", ".binpb"}, true},
+      {Encoding::kTxtpb, "txtpb", {".txtpb", ".pbtxt", ".textproto"}, true},
+      {Encoding::kProtojson, "protojson"},
+      {Encoding::kGrpc, "grpc"},
+      {Encoding::kTfrecord, "tfrecord", {".tfrecord", ".tfrecords"}},
+      {Encoding::kBinary, "binary"},
+      {Encoding::kYaml, "yaml", {".yaml", ".yml"}},
   }};
   return encodings;
 }
@@ -116,7 +123,9 @@ std::string name_of(Format format) {
 }
 
 bool is_binary(Format format) {
-  if (format.encoding != Encoding::kOwn) return format.encoding == Encoding::kPb;
+  if (format.encoding != Encoding::kOwn) {
+    return format.encoding == Encoding::kPb || format.encoding == Encoding::kBinary || is_framed(format.encoding.value());
+  }
   return !format.schema->file || !format.schema->file->is_text;
 }
 
@@ -147,7 +156,7 @@ Format parse_format(std::string_view text) {
 }
 
 Format format_of_path(std::string_view path) {
-  const std::string name = lowercase(path);
+  const std::string name = lowercase(without_gz(path));
   for (const EncodingInfo& entry : all_encodings()) {
     for (const std::string_view extension : entry.extensions) {
       if (name.ends_with(extension)) return {nullptr, entry.encoding};
@@ -164,7 +173,7 @@ Format complete_encoding(Format to, std::string_view output_path) {
   if (output_path == "-" || output_path == "/dev/stdout") return {to.schema, Encoding::kJson};
   const Format implied = format_of_path(output_path);
   if (!implied.encoding) {
-    const std::string extension = std::filesystem::path(output_path).extension().string();
+    const std::string extension = std::filesystem::path(without_gz(output_path)).extension().string();
     const auto meant = nearest(extension, all_extensions());
     throw Failure(fmt::format("the extension of {} names no format", quote(output_path)),
                   fmt::format("{}name it with --to, as in --to {}:json",
@@ -183,7 +192,23 @@ Format complete_encoding(Format to, std::string_view output_path) {
 
 Format complete_schema(Format to, const Schema* input) {
   if (to.schema != nullptr) return to;
-  return {input != nullptr && input->has(to.encoding.value()) ? input : &kVertex, to.encoding};
+  const Encoding encoding = to.encoding.value();
+  if (input != nullptr && input->has(encoding)) {
+    // Lines are rows, where the input's messages hold rows that its own JSON does not list.
+    const bool lists_rows = encoding == Encoding::kJsonl && input->capacity.layout == Layout::kRows && input->rows() == nullptr &&
+                            (input->message_rows() != nullptr || input->role != Role::kData);
+    return {lists_rows ? &kInstances : input, encoding};
+  }
+  if (encoding == Encoding::kTfrecord) return {&kTfExample, encoding};
+  if (encoding == Encoding::kBinary) {
+    return {input != nullptr && input->role == Role::kResponse ? &kOipResponse : &kOipRequest, encoding};
+  }
+  // Only a call can be sent.
+  for (const Schema* schema : all_schemas()) {
+    const bool is_for_sending = encoding == Encoding::kGrpc || encoding == Encoding::kProtojson;
+    if (is_for_sending && input != nullptr && schema->same_json_as == input->name) return {schema, encoding};
+  }
+  return {&kVertex, encoding};
 }
 
 }  // namespace tenvert

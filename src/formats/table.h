@@ -25,6 +25,7 @@ struct EncodingInfo {
   Encoding encoding;
   std::string_view name;
   std::vector<std::string_view> extensions;
+  bool is_searched_for = false;  // as Schema::is_searched_for
 };
 std::span<const EncodingInfo> all_encodings();
 

@@ -18,11 +18,6 @@ bool is_flat(const Node& node) {
   return members == nullptr || std::ranges::all_of(*members, &Node::is<Tensor>, &Member::node);
 }
 
-bool is_readable(std::string_view text) {
-  return is_utf8(text) &&
-         std::ranges::none_of(text, [](char c) { return is_control(c) && !is_space(c); });
-}
-
 void warn_of_loss(const Adaptation& how, const std::string& what, std::string help,
                   Findings& findings) {
   findings.warn(Rule::kLossy, {}, fmt::format("{} has no place for {}", how.target, what),
@@ -48,6 +43,7 @@ class Adapter {
     parameters = document_.parameters();
     if (parameters != nullptr) refuse_unwritable(*parameters, "parameters");
     refuse_unwritable(root_, document_.name);
+    if (root_.is<JsonText>() && !how_.takes_json) leaves(root_);
     if (root_.is<Arguments>() && layout != Layout::kArguments) leave_positions();
     widen(root_, document_.name);
     if (parameters != nullptr && layout == Layout::kArguments) widen(*parameters, "parameters");
@@ -146,7 +142,11 @@ class Adapter {
       if (!wider) {
         refuse(Rule::kLossy, place,
                fmt::format("{} has no dtype that holds {}", how_.target, name_of(dtype)),
-               "write a format that has it, such as npz or onnx, or leave it out with --select");
+               dtype == DType::kFloat64 && capacity_.dtypes.contains(DType::kFloat32)
+                   ? "round it with --cast float32 --lossy"
+               : capacity_.dtypes.contains(DType::kInt64) && !is_text(dtype) && !is_complex(dtype)
+                   ? "convert it with --cast int64"
+                   : "write a format that has it, such as npz or onnx, or leave it out with --select");
       }
       findings_.warn(Rule::kWidened, place,
                      fmt::format("{} has no {}, so the same values are written as {}", how_.target,
@@ -254,14 +254,6 @@ void drop_fields(Document& document, const std::function<bool(const Field&)>& ke
     return true;
   });
   if (!dropped.empty()) warn_of_loss(how, first_few(dropped), "", findings);
-}
-
-void bytes_to_text(Document& document) {
-  transform_tensors(document.root, document.name, [](const Tensor& tensor, const Place& place) {
-    const bool is_text = tensor.dtype() == DType::kBytes && !place.path.ends_with("_bytes") &&
-                         !find_element<std::string_view>(tensor, std::not_fn(is_readable));
-    return is_text ? tensor.viewed_as({DType::kString, tensor.shape()}) : tensor;
-  });
 }
 
 }  // namespace tenvert

@@ -10,6 +10,8 @@ struct Adaptation {
   Role role = Role::kData;
   // The document is going back to the schema that it came from.
   bool same_schema = false;
+  // Rows may be JsonText.
+  bool takes_json = false;
   // The user picked tensors, and needs no warning that names, nesting and fields are left behind.
   bool selected = false;
   // For a tensor without a name, where the target needs one.
@@ -26,8 +28,5 @@ Document adapt(Document document, const Capacity& capacity, const Adaptation& ho
 // The one place that reports the loss of fields: removes those that `keeps` does not hold for.
 void drop_fields(Document& document, const std::function<bool(const Field&)>& keeps,
                  const Adaptation& how, Findings& findings);
-
-// Bytes that are readable text become strings, unless their name ends in _bytes.
-void bytes_to_text(Document& document);
 
 }  // namespace tenvert

@@ -127,6 +127,9 @@ std::vector<Leaf> compared_leaves(const Node& tree) {
       tensors.push_back({{path + std::string(part), node.offset}, tensor});
     };
     if (node.is<Tensor>()) add("", *node.get<Tensor>());
+    if (const auto* const json = node.get<JsonText>()) {
+      add("", Tensor::of_text({DType::kString, {}}, std::vector{json->text}));
+    }
     if (node.is<Opaque>()) add("", node.get<Opaque>()->bytes);
     if (const auto* const ragged = node.get<Ragged>()) {
       const auto add_sizes = [&](std::string_view part, const std::vector<size_t>& sizes) {

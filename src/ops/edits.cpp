@@ -5,7 +5,7 @@ namespace tenvert {
 void Edits::apply(Node& tree, const std::string& path, Findings& findings) const {
   if (empty()) return;
   // A ragged column has no axes to index.
-  if (slice || shape) leaves(tree);
+  if (slice || shape || tree.is<JsonText>()) leaves(tree);
   const auto edit = [&](Tensor tensor, const Place& place) {
     findings.attempt([&] {
       if (slice) tensor = slice->apply(tensor, place);

@@ -62,7 +62,9 @@ void Checks::check_item_size(const Entry& entry, Format format, Findings& findin
 void validate(const Source& source, size_t file_size, const ReadOptions& options,
               const Checks& checks, Findings& findings) {
   if (!source.read) return;
-  source.read(options, findings, [&](Entry entry, Findings& own) {
+  ReadOptions batched = options;
+  batched.in_batches = !checks.max_size;
+  source.read(batched, findings, [&](Entry entry, Findings& own) {
     report_unreadable(entry.document.root, own);
     checks.check_tensors(entry.document, own);
     if (!source.is_list) return checks.check_size(entry, source.format, file_size, own);

@@ -10,6 +10,7 @@
 #include "formats/table.h"
 #include "ops/merge.h"
 #include "pipeline/assignments.h"
+#include "pipeline/examples.h"
 
 namespace tenvert {
 namespace {
@@ -55,8 +56,31 @@ class HintUse {
   bool has_shape_ = false;
 };
 
+// The schema that the input's values are first made for.
+const Schema& row_schema(const Conversion& plan) {
+  if (plan.examples) return example_schema();
+  return plan.target.logged_call != nullptr ? *plan.target.logged_call->request : *plan.target.format.schema;
+}
+
+// Bare numbers and bools become what TF Serving makes of them in a feature.
+void round_fractions(Document& document) {
+  transform_tensors(document.root, document.name, [](const Tensor& tensor, const Place& place) {
+    if (tensor.dtype() == DType::kFloat64) return cast(tensor, DType::kFloat32, Rounding::kAllowed, place);
+    return tensor.dtype() == DType::kBool ? cast(tensor, DType::kInt64, Rounding::kRefused, place) : tensor;
+  });
+}
+
+void pack_as_examples(Entry& entry, const std::string& name, Findings& findings) {
+  Document& document = entry.document;
+  Node rows = entry.is_one_row ? as_one_row(std::move(document.root)) : std::move(document.root);
+  Tensor examples = serialize_examples({std::move(rows), std::exchange(document.name, "")}, findings);
+  document.root = {Struct{{name, {std::move(examples)}}}};
+  entry.was_message = entry.is_one_row = false;
+}
+
 bool is_unnamed_call(const Operand& operand) {
-  return !operand.name && operand.source->format.schema->role != Role::kData;
+  const Schema* const schema = operand.source->format.schema;
+  return !operand.name && (schema->role != Role::kData || schema->message_rows() != nullptr);
 }
 
 class Converter {
@@ -95,9 +119,16 @@ class Converter {
         operands_, [&](const Operand& operand) { return operand.findings->passes(plan_.strict); });
   }
 
+  bool rounds_fractions(const Entry& entry) const {
+    return row_schema(plan_).rounds_fractions && !plan_.reading.dtype && !plan_.edits.dtype &&
+           entry.schema != nullptr && entry.schema->states_no_dtypes && !entry.was_message;
+  }
+
   void read(const Operand& operand, const std::function<void(Entry)>& take) {
     operand.source->read(plan_.reading, *operand.findings, [&](Entry entry, Findings& own) {
-      if (!own.has_errors()) take(std::move(entry));
+      if (own.has_errors()) return;
+      if (rounds_fractions(entry)) round_fractions(entry.document);
+      take(std::move(entry));
     });
   }
 
@@ -180,13 +211,14 @@ class Converter {
   bool prepare(Entry& entry, Findings& findings) const {
     Document& document = entry.document;
     const bool selects = !plan_.selection.is_everything();
-    if (selects || !plan_.edits.empty() || !assignments_.fit_slots()) entry.message.reset();
+    if (selects || !plan_.edits.empty() || plan_.examples || !assignments_.fit_slots()) entry.message.reset();
     report_unreadable(document.root, findings);
     plan_.edits.apply(document.root, document.name, findings);
     // Parameters are edited only where they have been asked for.
     if (Node* const parameters = selects ? document.tensor_parameters() : nullptr) {
       plan_.edits.apply(*parameters, "parameters", findings);
     }
+    if (plan_.examples && !findings.has_errors()) pack_as_examples(entry, *plan_.examples, findings);
     assignments_.apply(document, findings);
     if (findings.has_errors()) return false;
     // Tensors from a file of data become what the output is.
@@ -233,14 +265,25 @@ class Converter {
 };
 
 // How JSON that states no layout is read depends on where it is going.
-void read_for(Format target, bool schema_was_named, ReadOptions& options) {
-  const Schema& schema = *target.schema;
+void choose_reading(Conversion& plan, bool schema_was_named) {
+  const Schema& schema = row_schema(plan);
   const Layout layout = schema.capacity.layout;
+  ReadOptions& options = plan.reading;
   if (schema.message && (layout == Layout::kTree || layout == Layout::kArguments)) {
     options.irregulars = {Irregulars::Raggedness::kList, schema_was_named};
   }
   if (schema.takes_ragged_rows) options.irregulars = {Irregulars::Raggedness::kColumn};
   options.as_rows = layout == Layout::kRows;
+  // Numbers that are about to be cast or packed are not yet what the model takes.
+  options.expected = plan.edits.dtype || plan.examples ? nullptr : plan.checks.expectation();
+}
+
+void keep_json_if_unused(Conversion& plan) {
+  const Schema& schema = *plan.target.format.schema;
+  const bool needs_tensors = !plan.selection.is_everything() || !plan.edits.empty() || plan.examples ||
+                             plan.checks.expected || plan.reading.dtype || plan.reading.shape;
+  if (needs_tensors || schema.rows() == nullptr) return;
+  plan.reading.keep_json = schema.same_json_as.empty() ? KeepJson::kIfFromMessage : KeepJson::kAlways;
 }
 
 }  // namespace
@@ -251,9 +294,8 @@ Emitter convert(std::span<const Operand> operands, Conversion plan, Findings& fi
       operands, [&](const Operand& operand) { return operand.source->format.schema == first; });
   const bool schema_was_named = plan.target.format.schema != nullptr;
   plan.target.format = complete_schema(plan.target.format, alike ? first : nullptr);
-  read_for(plan.target.format, schema_was_named, plan.reading);
-  // Numbers that are about to be cast are not yet what the model takes.
-  plan.reading.expected = plan.edits.dtype ? nullptr : plan.checks.expectation();
+  choose_reading(plan, schema_was_named);
+  if (operands.size() == 1 && !operands[0].name) keep_json_if_unused(plan);
   Adaptation& how = plan.target.adaptation;
   how.expected = plan.checks.expectation();
   how.selected = !plan.selection.is_everything();

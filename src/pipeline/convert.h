@@ -18,6 +18,8 @@ struct Conversion {
   ReadOptions reading;
   Selection selection;
   Edits edits;
+  // The name of a tensor of serialized Examples, which the rows become.
+  std::optional<std::string> examples;
   std::vector<std::string> assignments;
   Checks checks;
   Target target;

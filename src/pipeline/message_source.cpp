@@ -11,6 +11,7 @@
 #include "encoding/proto/text_walker.h"
 #include "formats/common/message_io.h"
 #include "formats/table.h"
+#include "ops/compare.h"
 
 namespace tenvert {
 namespace {
@@ -28,7 +29,7 @@ Candidate assess(const Schema& schema, Encoding encoding, Bytes bytes) {
     const TextSurvey survey = survey_text(bytes, type);
     return {&schema, {survey.known == 0 ? SIZE_MAX : survey.unknown, 0}, survey.known, true};
   }
-  const WireSurvey survey = survey_wire(bytes, type);
+  const WireSurvey survey = survey_wire(bytes, type, Coverage::kSample);
   const FieldDescriptor* const usual = type.FindFieldByNumber(schema.message->usual_field);
   const bool lacks_usual = usual != nullptr && ((survey.top_fields >> usual->index()) & 1) == 0;
   const size_t unknown = survey.unknown + (lacks_usual ? 1 : 0);
@@ -48,42 +49,67 @@ std::vector<Candidate> best_by_structure(Encoding encoding, Bytes bytes) {
   return candidates;
 }
 
-bool is_plausible(const Candidate& candidate, Encoding encoding, const Input& input) {
+bool is_plausible(const Candidate& candidate, bool is_expected) {
   const size_t unknown = candidate.misfits.first;
   if (candidate.known == 0) return false;
-  if (format_of_path(input.path).encoding == encoding && unknown <= candidate.known + 1)
-    return true;
+  if (is_expected && unknown <= candidate.known + 1) return true;
   return candidate.parses ? unknown <= candidate.known : unknown + 1 < candidate.known;
+}
+
+// `is_expected`: the file's name or framing says that a message is there.
+std::vector<Candidate> plausible_schemas(Encoding encoding, Bytes bytes, bool is_expected) {
+  std::vector<Candidate> candidates = best_by_structure(encoding, bytes);
+  if (!is_plausible(std::ranges::max(candidates, {}, &Candidate::known), is_expected)) {
+    refuse(Rule::kUnknownFormat, {}, "the content is in none of the formats that `tenvert formats` lists",
+           "name its format with --from; for raw values, give --dtype and --shape");
+  }
+  return candidates;
+}
+
+// All but the decoding that a WireCodec leaves for later.
+Entry start_reading(const Schema& schema, Encoding encoding, Bytes bytes, const ReadContext& context) {
+  const MessageCodec& codec = schema.message.value();
+  if (codec.wire && encoding == Encoding::kPb) return {codec.wire->read(bytes, context), &schema};
+  const auto decode = encoding == Encoding::kPb ? decode_binary : decode_text;
+  Decoded decoded = decode(bytes, codec.prototype(), UnknownFields::kReport, context.findings);
+  if (codec.wire) return {codec.wire->read(decoded.message->SerializeAsString(), context), &schema};
+  return read_decoded(schema, std::move(decoded), context);
+}
+
+Entry finish_reading(Entry entry, const ReadContext& context) {
+  if (const auto& wire = entry.schema->message.value().wire) wire->decode(entry.document, context);
+  return entry;
 }
 
 struct Trial {
   const Schema* schema;
   Findings findings;
   std::optional<Entry> entry;
-  std::vector<Leaf> tensors;
 
-  int score() const {
-    if (findings.has_errors()) return 0;
-    return tensors.empty() ? 1 : 2;
+  // Validity first, and then whether it holds any value.
+  int validity() const {
+    if (findings.has_errors() || !entry) return 0;
+    return entry->document.root.is<JsonText>() || holds_values(entry->document.tree()) ? 2 : 1;
   }
+  std::pair<int, Precedence> score() const {
+    return {validity(), validity() == 2 ? schema->message.value().precedence : Precedence::kUsual};
+  }
+  std::vector<Leaf> tensors() const { return compared_leaves(entry.value().document.tree()); }
 };
 
-Trial try_reading(const Schema& schema, Encoding encoding, const ReadContext& context) {
+Trial try_reading(const Schema& schema, Encoding encoding, Bytes bytes, const ReadContext& context) {
   Trial trial = {&schema, Findings()};
-  trial.findings.attempt([&] {
-    trial.entry =
-        read_encoded(schema, encoding, context.input.bytes(), context.reporting_to(trial.findings));
-    trial.tensors = leaves(trial.entry->document.tree());
-  });
+  trial.findings.attempt([&] { trial.entry = start_reading(schema, encoding, bytes, context.reporting_to(trial.findings)); });
   return trial;
 }
 
 [[noreturn]] void refuse_ambiguity(const std::vector<Trial>& trials) {
   std::vector<std::string> readings;
   for (const Trial& trial : trials) {
-    const size_t more = trial.tensors.size() - 1;
+    const std::vector<Leaf> tensors = trial.tensors();
+    const size_t more = tensors.size() - 1;
     readings.push_back(fmt::format("{} ({}{})", trial.schema->name,
-                                   trial.tensors[0].tensor.type().describe(),
+                                   tensors[0].tensor.type().describe(),
                                    more == 0 ? "" : fmt::format(" and {} more", more)));
   }
   refuse(Rule::kAmbiguousFormat, {},
@@ -91,21 +117,20 @@ Trial try_reading(const Schema& schema, Encoding encoding, const ReadContext& co
          fmt::format("say which with --from, as in --from {}", trials[0].schema->name));
 }
 
-Trial best_by_validity(const std::vector<Candidate>& candidates, Encoding encoding,
-                       const ReadContext& context) {
+Trial best_by_validity(const std::vector<Candidate>& candidates, Encoding encoding, Bytes bytes, const ReadContext& context) {
   std::vector<Trial> trials;
   for (const Candidate& candidate : candidates) {
-    Trial trial = try_reading(*candidate.schema, encoding, context);
+    Trial trial = try_reading(*candidate.schema, encoding, bytes, context);
     if (!trials.empty() && trial.score() > trials[0].score()) trials.clear();
     if (trials.empty() || trial.score() == trials[0].score()) trials.push_back(std::move(trial));
   }
-  if (trials[0].score() == 0) {
+  if (trials[0].validity() == 0) {
     return std::move(*std::ranges::max_element(trials, {}, [](const Trial& trial) {
       return trial.schema->message.value().explains_best;
     }));
   }
   for (const Trial& other : std::span(trials).subspan(1)) {
-    if (!std::ranges::equal(trials[0].tensors, other.tensors, identical, &Leaf::tensor,
+    if (other.validity() == 2 && !std::ranges::equal(trials[0].tensors(), other.tensors(), identical, &Leaf::tensor,
                             &Leaf::tensor)) {
       refuse_ambiguity(trials);
     }
@@ -119,37 +144,33 @@ Entry read_decoded(const Schema& schema, Decoded decoded, const ReadContext& con
   Entry entry = {
       .document = read_message(schema, decoded, context), .schema = &schema, .was_message = true};
   if (decoded.is_self_contained) entry.message = std::move(decoded.message);
+  entry.is_one_row = schema.message_rows() != nullptr;
   return entry;
 }
 
-Entry read_encoded(const Schema& schema, Encoding encoding, Bytes bytes,
-                   const ReadContext& context) {
-  const auto decode = encoding == Encoding::kPb ? decode_binary : decode_text;
-  return read_decoded(
-      schema,
-      decode(bytes, schema.message.value().prototype(), UnknownFields::kReport, context.findings),
-      context);
+Entry read_encoded(const Schema& schema, Encoding encoding, Bytes bytes, const ReadContext& context) {
+  return finish_reading(start_reading(schema, encoding, bytes, context), context);
+}
+
+const Schema& identify_message(Bytes bytes, const ReadContext& context) {
+  return *best_by_validity(plausible_schemas(Encoding::kPb, bytes, true), Encoding::kPb, bytes, context).schema;
 }
 
 void open_message(Encoding encoding, const ReadContext& context, Source& source) {
-  std::vector<Candidate> candidates = {{source.format.schema}};
-  if (source.format.schema == nullptr) {
-    candidates = best_by_structure(encoding, context.input.bytes());
-    if (!is_plausible(std::ranges::max(candidates, {}, &Candidate::known), encoding,
-                      context.input)) {
-      refuse(Rule::kUnknownFormat, {},
-             "the content is in none of the formats that `tenvert formats` lists",
-             "name its format with --from; for raw values, give --dtype and --shape");
-    }
-  }
+  const Bytes bytes = context.input.bytes();
+  const std::vector<Candidate> candidates =
+      source.format.schema != nullptr ? std::vector<Candidate>{{source.format.schema}}
+                                      : plausible_schemas(encoding, bytes, format_of_path(context.input.path).encoding == encoding);
   source.format.encoding = encoding;
-  Trial best = best_by_validity(candidates, encoding, context);
-  source.format.schema = best.schema;
-  // Telling the schema took reading the message.
-  source.read = [best = std::move(best)](const ReadOptions&, Findings& findings,
-                                         const EntryVisitor& visit) {
-    findings.merge(best.findings);
-    yield_entry(std::nullopt, findings, visit, [&](Findings&) { return best.entry; });
+  // Telling the schema takes reading the message, so the first reading gets that result.
+  auto best = std::make_shared<std::optional<Trial>>(best_by_validity(candidates, encoding, bytes, context));
+  source.format.schema = best->value().schema;
+  source.read = [best, &schema = *source.format.schema, encoding, &input = context.input](
+                    const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
+    Trial trial = *best ? *std::exchange(*best, std::nullopt) : try_reading(schema, encoding, input.bytes(), {input, options, findings});
+    findings.merge(trial.findings);
+    if (!trial.entry) return;
+    yield_entry(std::nullopt, findings, visit, [&](Findings& own) { return finish_reading(std::move(*trial.entry), {input, options, own}); });
   };
 }
 

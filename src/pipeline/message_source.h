@@ -11,6 +11,9 @@ namespace tenvert {
 // schema must not pass as a sound one of another.
 void open_message(Encoding encoding, const ReadContext& context, Source& source);
 
+// The same for one binary message within a file. Refuses one that fits no schema, or several.
+const Schema& identify_message(Bytes bytes, const ReadContext& context);
+
 // Whether the bytes are just what some schema's own writers would make.
 bool is_sound_message(Bytes bytes);
 

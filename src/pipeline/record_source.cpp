@@ -1,48 +1,151 @@
 #include "pipeline/record_source.h"
 
+#include <map>
+
+#include "containers/grpc.h"
 #include "containers/tfrecord.h"
 #include "pipeline/message_source.h"
 
 namespace tenvert {
 namespace {
 
-void read_log(const LogCodec& log, bool is_list, const ReadContext& context,
-              const EntryVisitor& visit) {
-  const Bytes bytes = context.input.bytes();
-  const SeriesProgress progress(bytes.size());
-  size_t records = 0;
-  bool holds_any = false;
-  for (Bytes rest = bytes; !rest.empty(); ++records) {
-    const auto read = [&](Findings& own) -> std::optional<Entry> {
-      // Nothing can be found after a damaged record.
-      Bytes after = std::exchange(rest, {});
-      const Bytes record = take_record(after, context.options.verify);
-      rest = after;
-      auto logged = log.unwrap(record, context.reporting_to(own));
-      if (!logged) return std::nullopt;
-      holds_any = true;
-      Entry entry =
-          read_encoded(*logged->schema, Encoding::kPb, logged->message, context.reporting_to(own));
-      std::ranges::move(logged->envelope, std::back_inserter(entry.document.fields));
-      return entry;
-    };
-    yield_entry(is_list ? std::optional(records) : std::nullopt, context.findings, visit, read);
-    progress.report(bytes.size() - rest.size());
+// Takes messages off the front of a file. Nothing can be found after a damaged one.
+class Records {
+ public:
+  Records(Encoding framing, SharedBytes file, bool verify) : framing_(framing), rest_(std::move(file)), verify_(verify) {}
+
+  bool at_end() const { return rest_.view.empty(); }
+  size_t bytes_left() const { return rest_.view.size(); }
+
+  // It lives as long as the file does, or else as `owners` do.
+  Bytes take(std::vector<std::shared_ptr<const void>>& owners) {
+    try {
+      if (framing_ == Encoding::kTfrecord) return take_record(rest_.view, verify_);
+      const SharedBytes message = take_frame(rest_);
+      if (message.owner != rest_.owner) owners.push_back(message.owner);
+      return message.view;
+    } catch (const Refusal&) {
+      rest_ = {};
+      throw;
+    }
   }
+
+ private:
+  Encoding framing_;
+  SharedBytes rest_;
+  bool verify_;
+};
+
+using Owners = std::vector<std::shared_ptr<const void>>;
+using MessageReader = std::function<std::optional<Entry>(Bytes, const ReadContext&)>;
+
+bool has_several(Encoding framing, const Input& input) {
+  Records records(framing, input.content, false);
+  Owners owners;
+  return Findings().attempt([&] { records.take(owners); }) && !records.at_end();
+}
+
+// Returns their number.
+size_t read_each(Encoding framing, const ReadContext& context, const MessageReader& read, const EntryVisitor& visit) {
+  const size_t size = context.input.bytes().size();
+  const bool is_list = has_several(framing, context.input);
+  const SeriesProgress progress(size);
+  size_t count = 0;
+  for (Records records(framing, context.input.content, context.options.verify); !records.at_end(); ++count) {
+    Owners owners;
+    yield_entry(is_list ? std::optional(count) : std::nullopt, context.findings, visit,
+                [&](Findings& own) { return read(records.take(owners), context.reporting_to(own)); });
+    progress.report(size - records.bytes_left());
+  }
+  return count;
+}
+
+// Each batch is read by itself, so a column's dtype must be followed from one to the next.
+void check_dtypes(const Node& columns, const MessageRows& rows, std::map<std::string, DType>& dtypes) {
+  for_each_terminal(columns, "", [&](const Node& column, const std::string& name) {
+    const auto* const ragged = column.get<Ragged>();
+    const DType dtype = (ragged != nullptr ? ragged->values : *column.get<Tensor>()).dtype();
+    const DType earlier = dtypes.try_emplace(name, dtype).first->second;
+    const size_t row = ragged != nullptr && ragged->nesting->present ? ragged->nesting->present->at(0) : 0;
+    if (earlier != dtype) throw Refusal(rows.conflict(name, row, dtype, earlier));
+  });
+}
+
+void read_rows(const Schema& schema, Encoding framing, const ReadContext& context, const EntryVisitor& visit) {
+  constexpr size_t kBatchBytes = size_t{2} << 20;
+  Records records(framing, context.input.content, context.options.verify);
+  std::map<std::string, DType> dtypes;
+  for (size_t first_row = 0; !records.at_end();) {
+    const auto owners = std::make_shared<Owners>(1, context.input.content.owner);
+    std::vector<Bytes> messages;
+    const size_t before = records.bytes_left();
+    while (!records.at_end() && (!context.options.in_batches || before - records.bytes_left() < kBatchBytes)) {
+      try {
+        messages.push_back(records.take(*owners));
+      } catch (Refusal& refusal) {
+        refusal.finding.place.path = item_path("", first_row + messages.size());
+        context.findings.add(std::move(refusal.finding));
+      }
+    }
+    if (messages.empty()) return;
+    yield_entry(std::nullopt, context.findings, visit, [&](Findings&) {
+      const MessageRows rows = {messages, owners, first_row};
+      Entry entry = {.document = schema.message_rows()->read(rows), .schema = &schema, .was_message = true, .first_row = first_row};
+      check_dtypes(entry.document.root, rows, dtypes);
+      return entry;
+    });
+    first_row += messages.size();
+  }
+}
+
+void read_log(const LogCodec& log, const ReadContext& context, const EntryVisitor& visit) {
+  bool holds_any = false;
+  const auto read = [&](Bytes record, const ReadContext& own) -> std::optional<Entry> {
+    auto logged = log.unwrap(record, own);
+    if (!logged) return std::nullopt;
+    holds_any = true;
+    Entry entry = read_encoded(*logged->schema, Encoding::kPb, logged->message, own);
+    entry.logged_call = logged->call;
+    std::ranges::move(logged->envelope, std::back_inserter(entry.document.fields));
+    return entry;
+  };
+  const size_t records = read_each(Encoding::kTfrecord, context, read, visit);
+  const bool wants_responses = context.options.side == Role::kResponse;
   if (!holds_any && !context.findings.has_errors()) {
-    context.findings.error(Rule::kUnknownFormat, {}, "this TFRecord file holds no logged requests");
+    context.findings.error(wants_responses ? Rule::kMissingField : Rule::kUnknownFormat, {},
+                           wants_responses ? "the log holds no responses" : "this TFRecord file holds no logged requests");
   }
   log.check_count(records, context.findings);
 }
 
 }  // namespace
 
+void open_framed(Encoding framing, const ReadContext& context, Source& source) {
+  source.format.encoding = framing;
+  if (source.format.schema == nullptr) {
+    // One small message may fit several schemas, or none, so the first that tells decides.
+    constexpr int kMessagesTried = 16;
+    Records records(framing, context.input.content, context.options.verify);
+    Findings faults;
+    for (int i = 0; source.format.schema == nullptr && i < kMessagesTried && !records.at_end(); ++i) {
+      Owners owners;
+      faults.attempt([&] { source.format.schema = &identify_message(records.take(owners), context); });
+    }
+    if (source.format.schema == nullptr) throw Refusal(faults.all().at(0));
+  }
+  const Schema& schema = *source.format.schema;
+  source.is_list = schema.message_rows() == nullptr && has_several(framing, context.input);
+  source.read = [&schema, framing, &input = context.input](const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
+    if (schema.message_rows() != nullptr) return read_rows(schema, framing, {input, options, findings}, visit);
+    read_each(framing, {input, options, findings},
+              [&](Bytes message, const ReadContext& own) { return read_encoded(schema, Encoding::kPb, message, own); }, visit);
+  };
+}
+
 void open_log(const Schema& schema, const ReadContext& context, Source& source) {
-  Bytes rest = context.input.bytes();
-  source.is_list = Findings().attempt([&] { take_record(rest, false); }) && !rest.empty();
-  source.read = [&log = schema.log.value(), is_list = source.is_list, &input = context.input](
-                    const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
-    read_log(log, is_list, {input, options, findings}, visit);
+  source.is_list = has_several(Encoding::kTfrecord, context.input);
+  source.read = [&log = schema.log.value(), &input = context.input](const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
+    read_log(log, {input, options, findings}, visit);
   };
 }
 

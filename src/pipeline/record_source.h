@@ -4,7 +4,10 @@
 
 namespace tenvert {
 
-// A TFRecord of logged messages.
+// Messages of one schema, each in a TFRecord's record or a gRPC frame.
+void open_framed(Encoding framing, const ReadContext& context, Source& source);
+
+// A TFRecord of logged calls.
 void open_log(const Schema& schema, const ReadContext& context, Source& source);
 
 }  // namespace tenvert

@@ -11,6 +11,9 @@
 #include "pipeline/models.h"
 #include "pipeline/record_source.h"
 #include "pipeline/wrong_file.h"
+#include "containers/grpc.h"
+#include "containers/tfrecord.h"
+#include "pipeline/unwrap.h"
 
 namespace tenvert {
 namespace {
@@ -36,8 +39,13 @@ bool is_json_value(Bytes text) {
 Encoding sniff_encoding(const Input& input) {
   const Bytes bytes = input.bytes();
   const Bytes content = content_of(bytes);
+  if (starts_with_record(bytes)) return Encoding::kTfrecord;
+  if (starts_with_frame(bytes)) return Encoding::kGrpc;
   if (opens_with_bracket(bytes)) return Encoding::kJson;
-  if (!looks_like_text(bytes) && !opens_with_bracket(content)) return Encoding::kPb;
+  if (!looks_like_text(bytes) && !opens_with_bracket(content)) {
+    const bool is_damaged = format_of_path(input.path).encoding == Encoding::kTfrecord && !is_sound_message(bytes);
+    return is_damaged ? Encoding::kTfrecord : Encoding::kPb;
+  }
   // A proto of strings can look like text: a tag may be a newline, and a length a bracket.
   if (is_sound_message(bytes) && !is_json_value(content)) return Encoding::kPb;
   if (opens_with_bracket(content) || starts_with_event(content)) return Encoding::kJson;
@@ -51,12 +59,13 @@ Ranking rank_file(const ReadContext& context) {
   if (from.schema != nullptr) {
     return from.schema->has(Encoding::kOwn) ? Ranking{from.schema, Match::kStated} : Ranking();
   }
-  if (from.encoding && is_json(*from.encoding)) return {};
+  if (from.encoding && from.encoding != Encoding::kPb && from.encoding != Encoding::kTxtpb) return {};
   const Ranking best = best_row([&](const Schema& row) {
     const bool is_asked = row.probe_file != nullptr && (!from.encoding || row.model);
     return is_asked ? row.probe_file(context.input, context.options) : Match::kNone;
   });
-  return best.match == Match::kFallback && is_sound_message(context.input.bytes()) ? Ranking()
+  const Bytes bytes = context.input.bytes();
+  return best.match == Match::kFallback && (starts_with_record(bytes) || is_sound_message(bytes)) ? Ranking()
                                                                                    : best;
 }
 
@@ -89,19 +98,45 @@ void open_source(const ReadContext& context, Source& source) {
   }
   if (match > Match::kLikely || match == Match::kFallback)
     return open_own_format(*row, context, source);
-  refuse_foreign_file(bytes);
+  if (!starts_with_record(bytes)) refuse_foreign_file(bytes);
   Encoding encoding = from.encoding ? *from.encoding : sniff_encoding(context.input);
   if (row != nullptr && !(row->model && is_json(encoding)))
     return open_own_format(*row, context, source);
   if (from.schema != nullptr && !from.schema->has(encoding)) encoding = Encoding::kJson;
-  is_json(encoding) ? open_json(context, source) : open_message(encoding, context, source);
+  if (is_framed(encoding)) return open_framed(encoding, context, source);
+  if (encoding == Encoding::kPb || encoding == Encoding::kTxtpb) return open_message(encoding, context, source);
+  open_json(context, source);
+}
+
+// Plain tensors then stand for what a model returns.
+Source::Read as_outputs(Source::Read read) {
+  return [read = std::move(read)](const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
+    read(options, findings, [&](Entry entry, Findings& own) {
+      if (entry.document.role == Role::kData) entry.document.role = Role::kResponse;
+      visit(std::move(entry), own);
+    });
+  };
 }
 
 }  // namespace
 
-Source identify(const Input& input, const ReadOptions& options, Findings& findings) {
+Source identify(Input& input, const ReadOptions& options, Findings& findings) {
   Source source = {options.from};
-  findings.attempt([&] { open_source({input, options, findings}, source); });
+  Findings faults;
+  bool is_yaml = false;
+  faults.attempt([&] {
+    is_yaml = unwrap(input, options);
+    ReadOptions unwrapped = options;
+    if (is_yaml) unwrapped.from.encoding = Encoding::kYaml;
+    open_source({input, unwrapped, faults}, source);
+  });
+  if (is_yaml) source.format.encoding = Encoding::kYaml;
+  for (Finding fault : faults.all()) {
+    const bool may_be_yaml = fault.rule == Rule::kSyntax || (fault.rule == Rule::kUnknownFormat && !source.format.encoding);
+    if (may_be_yaml && !is_yaml) mention_yaml(fault, input.bytes());
+    findings.add(std::move(fault));
+  }
+  if (source.read && options.side == Role::kResponse) source.read = as_outputs(std::move(source.read));
   return source;
 }
 
@@ -116,6 +151,9 @@ Contents read_all(const Source& source, const ReadOptions& options, Findings& fi
       if (tree != nullptr && tree == among_tensors) continue;
       contents.fields.emplace_back(member_path(entry.prefix(), field.label()),
                                    tree != nullptr ? nested_text(*tree) : field.text());
+    }
+    if (const auto* const rows = entry.document.root.get<JsonText>()) {
+      contents.fields.emplace_back(member_path(entry.prefix(), "rows"), rows->text);
     }
     documents.items.resize(entry.index.value_or(0));
     documents.items.push_back(std::move(entry.document).tree());

@@ -3,8 +3,7 @@
 #include <functional>
 #include <memory>
 
-#include "encoding/proto/fwd.h"
-#include "formats/options.h"
+#include "formats/schema.h"
 
 namespace tenvert {
 
@@ -16,6 +15,10 @@ struct Entry {
   bool was_message = false;
   // That message, for as long as writing it again would say what the document does.
   std::shared_ptr<Message> message;
+  // A lone message of a schema whose messages are rows.
+  bool is_one_row = false;
+  size_t first_row = 0;  // of a batch
+  const LogCodec::Call* logged_call = nullptr;
 
   std::string prefix() const { return index ? item_path("", *index) : ""; }
 };
@@ -26,16 +29,18 @@ using EntryVisitor = std::function<void(Entry, Findings&)>;
 
 // An identified file. It refers to the Input.
 struct Source {
+  using Read = std::function<void(const ReadOptions&, Findings&, const EntryVisitor&)>;
+
   Format format;  // as far as it could be told
   bool is_list = false;
   // Reads the documents one at a time, and may run again. Empty if there are none to read.
-  std::function<void(const ReadOptions&, Findings&, const EntryVisitor&)> read;
+  Read read;
   // Where the options allow one.
   std::optional<Model> model;
 };
 
-// Bad data becomes findings.
-Source identify(const Input& input, const ReadOptions& options, Findings& findings);
+// Unwraps the input, in place. Bad data becomes findings.
+Source identify(Input& input, const ReadOptions& options, Findings& findings);
 
 // A whole file at once.
 struct Contents {

@@ -1,91 +1,18 @@
 #include "pipeline/writer.h"
 
 #include <fmt/format.h>
-#include <google/protobuf/message.h>
 
 #include "base/spool.h"
 #include "base/text.h"
 #include "containers/tfrecord.h"
-#include "encoding/json/node_writer.h"
-#include "encoding/proto/draft.h"
-#include "encoding/proto/reflection.h"
-#include "formats/common/message_io.h"
+#include "encoding/json/writer.h"
 #include "formats/table.h"
 #include "ops/merge.h"
+#include "pipeline/encoder.h"
+#include "containers/grpc.h"
 
 namespace tenvert {
 namespace {
-
-// One document on its way to one schema and encoding.
-class Encoder {
- public:
-  Encoder(Entry entry, const Target& target, Format format, Findings& findings)
-      : entry_(std::move(entry)),
-        how_(target.adaptation),
-        context_{*format.schema, format.encoding.value(), target.options, findings},
-        schema_(*format.schema),
-        findings_(findings) {
-    how_.target = name_of(format);
-    how_.role = schema_.role;
-    how_.same_schema = entry_.schema == format.schema;
-  }
-
-  Emitter file() { return schema_.file.value().write(adapted(schema_.capacity), context_); }
-
-  Emitter message() {
-    return context_.encoding == Encoding::kPb ? draft().binary(findings_) : draft().text(findings_);
-  }
-
-  JsonBody json() {
-    if (!schema_.json) return draft().json(findings_);
-    return schema_.json->write(adapted(schema_.capacity_in(context_.encoding)), context_);
-  }
-
-  Emitter row_lines() {
-    Capacity rows_only = schema_.capacity;
-    rows_only.fields = {};
-    Node root = adapted(rows_only).root;
-    check_rows(root);
-    return [root = std::move(root)](const Sink& sink) { write_row_lines(sink, root); };
-  }
-
- private:
-  Document adapted(const Capacity& capacity) {
-    if (entry_.was_message && entry_.schema->message.value().text_is_bytes && schema_.json &&
-        is_json(context_.encoding)) {
-      bytes_to_text(entry_.document);
-    }
-    return adapt(std::move(entry_.document), capacity, how_, findings_);
-  }
-
-  // Within one schema the very message that was read is written, so nothing is added or dropped.
-  Draft transcoded() {
-    if (context_.encoding != Encoding::kPb && has_unknown_fields(*entry_.message)) {
-      entry_.document.fields.push_back({Meaning::kEnvelope, "the fields that only pb keeps"});
-    }
-    drop_fields(
-        entry_.document, [](const Field& field) { return field.meaning != Meaning::kEnvelope; },
-        how_, findings_);
-    return Draft(entry_.message);
-  }
-
-  Draft draft() {
-    const bool transcodes = how_.same_schema && entry_.message && !context_.options.values;
-    if (!transcodes) entry_.document = adapted(schema_.capacity);
-    Draft draft =
-        transcodes ? transcoded() : schema_.message.value().write(entry_.document, context_);
-    write_slots(draft.as<Message>(), entry_.document, context_);
-    if (draft.is_empty())
-      refuse(Rule::kEmptyInput, {}, "there is nothing to write as " + how_.target);
-    return draft;
-  }
-
-  Entry entry_;
-  Adaptation how_;
-  const WriteContext context_;
-  const Schema& schema_;
-  Findings& findings_;
-};
 
 JsonLayout layout_of(const Target& target) {
   const bool is_pretty = target.options.pretty && target.format.encoding != Encoding::kJsonl;
@@ -133,15 +60,17 @@ class JsonListWriter : public Writer {
  public:
   explicit JsonListWriter(const Target& target)
       : target_(target),
-        as_array_(target.format.encoding != Encoding::kJsonl),
+        as_array_(target.format.encoding == Encoding::kJson),
         sink_(spool_.sink()),
         json_(sink_, layout_of(target)) {
     if (as_array_) json_.open('[');
   }
 
   void add(Entry entry, Findings& findings) override {
-    Encoder(std::move(entry), target_, target_.format, findings).json()(json_);
-    if (!as_array_) json_.end_line();
+    for (const JsonBody& body : Encoder(std::move(entry), target_, target_.format, findings).json()) {
+      body(json_);
+      if (!as_array_) json_.end_line();
+    }
   }
 
   Emitter finish(Findings& /*findings*/) override {
@@ -161,15 +90,40 @@ class JsonListWriter : public Writer {
   JsonWriter json_;
 };
 
+Emitter framed(RowEncoder messages, Encoding framing) {
+  return [messages = std::move(messages), framing](const Sink& sink) {
+    const auto write = framing == Encoding::kGrpc ? write_frame : write_record;
+    const Chunks batches = {messages.count, std::clamp<size_t>((size_t{256} << 10) / (messages.count > 1 ? messages.encode(0).size() + 1 : 1), 1, 1024)};
+    parallel_ordered(batches.count(), [&](size_t batch, Scratch&) -> OrderedStep {
+      std::string bytes = emit_to_string([&](const Sink& to) {
+        for (size_t i = 0; i < batches.length(batch); ++i) write(messages.encode(batches.first(batch) + i), to);
+      });
+      return [&sink, bytes = std::move(bytes)] { sink(bytes); };
+    });
+  };
+}
+
+class FramedListWriter : public Writer {
+ public:
+  explicit FramedListWriter(const Target& target) : target_(target) {}
+
+  void add(Entry entry, Findings& findings) override { encode(std::move(entry), target_, findings)(spool_.sink()); }
+  Emitter finish(Findings& /*findings*/) override { return emitter_of(std::move(spool_).finish()); }
+
+ private:
+  const Target& target_;
+  Spool spool_;
+};
+
 class LogWriter : public Writer {
  public:
   explicit LogWriter(const Target& target)
       : target_(target), log_(target.format.schema->log.value()) {}
 
   void add(Entry entry, Findings& findings) override {
-    const Emitter message =
-        Encoder(std::move(entry), target_, {log_.usual, Encoding::kPb}, findings).message();
-    write_record(log_.wrap(*log_.usual, emit_to_string(message)), spool_.sink());
+    const LogCodec::Call& call = call_for(entry);
+    const Emitter request = Encoder(std::move(entry), target_, {call.request, Encoding::kPb}, findings).message();
+    write_record(log_.wrap(call, emit_to_string(request)), spool_.sink());
     ++records_;
   }
 
@@ -179,6 +133,13 @@ class LogWriter : public Writer {
   }
 
  private:
+  const LogCodec::Call& call_for(const Entry& entry) const {
+    if (target_.logged_call != nullptr) return *target_.logged_call;
+    if (entry.logged_call != nullptr) return *entry.logged_call;
+    const auto own = std::ranges::find(log_.calls, entry.schema, &LogCodec::Call::request);
+    return own != log_.calls.end() ? *own : log_.calls[0];
+  }
+
   const Target& target_;
   const LogCodec& log_;
   Spool spool_;
@@ -188,13 +149,14 @@ class LogWriter : public Writer {
 }  // namespace
 
 bool holds_several_calls(Format format) {
-  return format.encoding == Encoding::kJsonl || format.schema->log;
+  return format.encoding == Encoding::kJsonl || is_framed(format.encoding.value()) || format.schema->log;
 }
 
 std::unique_ptr<Writer> Writer::make(const Target& target, bool is_list) {
   if (target.format.schema->log) return std::make_unique<LogWriter>(target);
-  if (is_list && is_json(target.format.encoding.value()))
-    return std::make_unique<JsonListWriter>(target);
+  const Encoding encoding = target.format.encoding.value();
+  if (is_list && is_framed(encoding)) return std::make_unique<FramedListWriter>(target);
+  if (is_list && (is_json(encoding) || encoding == Encoding::kProtojson)) return std::make_unique<JsonListWriter>(target);
   return std::make_unique<SingleWriter>(target);
 }
 
@@ -207,11 +169,19 @@ Emitter encode(Entry entry, const Target& target, Findings& findings) {
   }
   Encoder encoder(std::move(entry), target, target.format, findings);
   if (schema->file) return encoder.file();
-  if (!is_json(encoding.value())) return encoder.message();
+  if (encoding == Encoding::kPb || encoding == Encoding::kTxtpb) return encoder.message();
+  if (is_framed(encoding.value())) return framed(encoder.messages(), *encoding);
+  if (encoding == Encoding::kBinary) return encoder.json_with_payload();
   if (encoding == Encoding::kJsonl && schema->rows() != nullptr) return encoder.row_lines();
-  return [body = encoder.json(), layout = layout_of(target)](const Sink& sink) {
+  return [bodies = encoder.json(), layout = layout_of(target), may_be_array = encoding == Encoding::kJson](const Sink& sink) {
     JsonWriter json(sink, layout);
-    body(json);
+    const bool is_array = may_be_array && bodies.size() > 1;
+    if (is_array) json.open('[');
+    for (const JsonBody& body : bodies) {
+      if (!is_array && &body != bodies.data()) json.end_line();
+      body(json);
+    }
+    if (is_array) json.close(']');
     json.end_line();
     json.flush();
   };

@@ -13,6 +13,8 @@ struct Target {
   Format format;
   WriteOptions options;
   Adaptation adaptation;
+  // For a log; by default, the call that each request came from or suits.
+  const LogCodec::Call* logged_call = nullptr;
 };
 
 // Whether one file of the format can hold several requests.

@@ -29,7 +29,7 @@ constexpr std::string_view kSaveArrays =
 constexpr std::array kForeignFiles = std::to_array<ForeignFile>({
     {"version https://git-lfs", "a Git LFS pointer, not the file that it stands for",
      "run git lfs pull"},
-    {"\x1f\x8b", "compressed with gzip", "unpack it, as in: gunzip -c FILE | tenvert inspect -"},
+    {"\x1f\x8b", "compressed with gzip twice, or a damaged gzip file", "unpack it, as in: gunzip -c FILE | tenvert inspect -"},
     {"\x28\xb5\x2f\xfd", "compressed with zstd",
      "unpack it, as in: zstd -dc FILE | tenvert inspect -"},
     {"\xfd"
@@ -61,16 +61,6 @@ constexpr std::array kForeignFiles = std::to_array<ForeignFile>({
     {"<html", "a web page", "the download probably failed; check the address and your access"},
 });
 
-// A flag for compression, and the big-endian length of the message.
-bool is_grpc_frame(Bytes bytes) {
-  constexpr size_t kHeaderSize = 5;
-  if (bytes.size() <= kHeaderSize || static_cast<uint8_t>(bytes[0]) > 1) return false;
-  const size_t length = __builtin_bswap32(load<uint32_t>(bytes.data() + 1));
-  const Bytes next = bytes.substr(std::min(kHeaderSize + length, bytes.size()));
-  return length > 0 && length <= bytes.size() - kHeaderSize &&
-         (next.empty() || next[0] == bytes[0]);
-}
-
 const JsonValue* error_message(const JsonValue& value) {
   const JsonValue* const error = value.find("error");
   const JsonValue* const message =
@@ -84,10 +74,6 @@ void refuse_foreign_file(Bytes bytes) {
   for (const auto& [magic, what, help] : kForeignFiles) {
     if (!bytes.starts_with(magic)) continue;
     refuse(Rule::kUnknownFormat, {}, "this is " + std::string(what), std::string(help));
-  }
-  if (is_grpc_frame(bytes)) {
-    refuse(Rule::kUnknownFormat, {}, "this is a gRPC frame: a 5-byte header, and then the message",
-           "drop the header, as in: tail -c +6 FILE | tenvert inspect -");
   }
 }
 

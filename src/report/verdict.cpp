@@ -61,9 +61,14 @@ std::string Located::full_message() const {
          (finding.help.empty() ? "" : "; help: " + finding.help);
 }
 
-std::vector<Located> locate(const Findings& findings, Bytes text) {
+std::vector<Located> locate(const Findings& findings, const Input& input) {
+  const Bytes text = input.original ? input.original->text.view : input.bytes();
   std::vector<Located> all;
-  for (const Finding& finding : findings.all()) all.push_back({finding});
+  for (Finding finding : findings.all()) {
+    std::optional<size_t>& offset = finding.place.offset;
+    if (offset && input.original) offset = input.original->offset_of(*offset);
+    all.push_back({std::move(finding)});
+  }
   std::ranges::stable_sort(all, {}, [](const Located& located) {
     return located.finding.place.offset.value_or(SIZE_MAX);
   });

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/bytes.h"
+#include "base/input.h"
 #include "findings/finding.h"
 #include "report/style.h"
 
@@ -36,7 +36,7 @@ struct Verdict {
 };
 
 // In the order of the file's text.
-std::vector<Located> locate(const Findings& findings, Bytes text);
+std::vector<Located> locate(const Findings& findings, const Input& input);
 
 std::string render_findings(const Verdict& verdict, const Style& style);
 // The members "file", "format" and "findings", and "error" after a failure.

@@ -10,7 +10,7 @@ WholeFile::WholeFile(Bytes bytes, const ReadOptions& options) {
   // Exactly as large as the bytes, so that a read past them is caught.
   Buffer buffer;
   bytes.copy(buffer.reserve(bytes.size()), bytes.size());
-  const Input input = {"-", std::move(buffer).share(bytes.size())};
+  input = {"-", std::move(buffer).share(bytes.size())};
   const Source source = identify(input, options, findings);
   format = source.format;
   model = source.model;
@@ -33,7 +33,7 @@ std::vector<Format> written_formats(const Schema& schema) {
   }
   std::vector<Format> formats;
   for (const EncodingInfo& entry : all_encodings()) {
-    if (schema.has(entry.encoding)) formats.push_back({&schema, entry.encoding});
+    if (schema.has(entry.encoding) && entry.encoding != Encoding::kYaml) formats.push_back({&schema, entry.encoding});
   }
   return formats;
 }

@@ -9,6 +9,7 @@ namespace tenvert::fuzz {
 struct WholeFile {
   WholeFile(Bytes bytes, const ReadOptions& options);
 
+  Input input;
   Findings findings;
   Format format;
   std::optional<Model> model;

@@ -49,7 +49,7 @@ std::string write(const Document& document, Format format, Findings& findings,
 }
 
 std::string convert(Bytes bytes, std::string_view format, const WriteOptions& options) {
-  const Input input = {"-", SharedBytes::own(std::string(bytes))};
+  Input input = {"-", SharedBytes::own(std::string(bytes))};
   const Format to = complete_encoding(parse_format(format), "-");
   Findings findings;
   const Source source = identify(input, {}, findings);

@@ -96,7 +96,8 @@ NodeReader::Choice NodeReader::choose_dtype(CellKinds kinds, const std::string& 
   for (const auto& hint : {hints_.by_path ? hints_.by_path(path) : std::nullopt, hints_.numbers}) {
     if (hint && suits(kinds, *hint)) return {*hint, false};
   }
-  return {infer_dtype(kinds), true};
+  const DType inferred = infer_dtype(kinds);
+  return {inferred == DType::kFloat64 ? hints_.fractions : inferred, true};
 }
 
 bool check_unique_keys(const JsonValue& object, const std::string& path, Findings& findings) {

@@ -17,6 +17,8 @@ struct DTypeHints {
   std::function<std::optional<DType>(std::string_view path)> by_path;
   // For any other numbers.
   std::optional<DType> numbers;
+  // For those that are not all written as integers.
+  DType fractions = DType::kFloat64;
 };
 
 // Reads bare arrays and objects as a tree of tensors, with shapes taken from the nesting.

@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "encoding/json/array_writer.h"
+#include "encoding/json/tree.h"
 
 namespace tenvert {
 namespace {
@@ -158,6 +159,13 @@ void check_base64_lookalike(const Node& node, const std::string& path, size_t ra
   }
 }
 
+bool has_non_finite(const JsonValue& value) {
+  if (value.is_run()) return !value.run().has_quotes && value.run().text.find_first_of("NI") != Bytes::npos;
+  if (value.kind() == JsonKind::kNumber) return value.text().find_first_of("NI") != Bytes::npos;
+  return std::ranges::any_of(value.items(), has_non_finite) ||
+         std::ranges::any_of(value.members(), has_non_finite, &JsonMember::value);
+}
+
 // Numbers, bools or text alone, in lists alone.
 bool holds_one_kind(const Node& list) {
   EnumSet<Kind> kinds;
@@ -242,38 +250,25 @@ std::string nested_text(const Node& node) {
   return json_text([&](JsonWriter& json) { write_nested(json, node); });
 }
 
-size_t common_row_count(const Node& node) {
-  std::optional<std::pair<size_t, std::string>> first;
-  for_each_terminal(node, "", [&](const Node& column, const std::string& path) {
-    if (!holds_values(column)) return;
-    const Place place = {path, column.offset};
-    const std::string name = path.empty() ? "the tensor" : quote(path);
-    const size_t rows = row_count(column).value_or(0);
-    if (rows == 0) {
-      refuse(Rule::kLossy, place,
-             fmt::format("{} has shape {}, so it has no rows", name,
-                         format_shape(leaves(column).at(0).tensor.shape())),
-             "give it a batch dimension, as with --reshape 1,-1, or write --to tf-request");
-    }
-    if (!first) first = {rows, path};
-    if (rows != first->first) {
-      refuse(Rule::kRagged, place,
-             fmt::format("{} has {}, but {} has {}", name, counted(rows, "row"),
-                         quote(first->second), first->first),
-             "rows need one batch size; the columns of --to tf-request do not");
-    }
-  });
-  if (!first) refuse(Rule::kEmptyInput, {}, "there is no tensor to write as rows");
-  return first->first;
-}
-
-void check_rows(const Node& node) {
+void check_rows(const Node& node, Findings& findings) {
+  if (const auto* const json = node.get<JsonText>()) {
+    if (json->text.find("NaN") == std::string::npos && json->text.find("Inf") == std::string::npos) return;
+    JsonTree tree(json->text);
+    if (!has_non_finite(tree.parse(0, json->text.size()).value)) return;
+    return findings.warn(Rule::kNonstandardJson, {}, "NaN and Infinity are written bare, which Vertex refuses");
+  }
+  warn_of_ragged_lists(node, "", findings);
   check_empty_tensors(node, "");
   check_base64_lookalike(node, "", 1);
   common_row_count(node);
 }
 
 void write_rows(JsonWriter& json, const Node& node) {
+  if (const auto* const rows = node.get<JsonText>()) {
+    if (!json.spaced() && !node.offset) return json.raw(rows->text);
+    JsonTree tree(rows->text);
+    return json.copy(tree.parse(0, rows->text.size()).value);
+  }
   if (node.is<Tensor>() && !json.spaced()) return write_nested(json, node);
   const RowWriter writer(node, json.spaced());
   json.array([&] {
@@ -283,6 +278,15 @@ void write_rows(JsonWriter& json, const Node& node) {
 }
 
 void write_row_lines(const Sink& sink, const Node& node) {
+  if (const auto* const rows = node.get<JsonText>()) {
+    JsonTree tree(rows->text);
+    JsonWriter json(sink, JsonLayout::kCompact);
+    for (const JsonValue& row : tree.expand(tree.parse(0, rows->text.size()).value).items()) {
+      json.copy(row);
+      json.end_line();
+    }
+    return json.flush();
+  }
   const auto* const tensor = node.get<Tensor>();
   if (tensor != nullptr && tensor->count() > 0 && !is_text(tensor->dtype())) {
     Scratch scratch;

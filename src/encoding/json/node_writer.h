@@ -15,8 +15,7 @@ void write_nested(JsonWriter& json, const Node& node);
 std::string nested_text(const Node& node);
 
 // A row holds one entry of the first dimension of every tensor.
-size_t common_row_count(const Node& node);
-void check_rows(const Node& node);
+void check_rows(const Node& node, Findings& findings);
 void write_rows(JsonWriter& json, const Node& node);
 void write_row_lines(const Sink& sink, const Node& node);
 

@@ -19,6 +19,8 @@ struct NumberStyle {
 // point or an exponent, and NaN and the infinities are bare words.
 std::string format_float(float value);
 std::string format_float(double value);
+// The same, but a whole number that int64 holds has no point.
+void append_number(std::string& out, double value);
 
 // Writes parts of a tensor of real numbers or bools as nested JSON arrays.
 class NumberWriter {

@@ -53,23 +53,13 @@ Finding too_deep(const std::string& path) {
           ""};
 }
 
-Finding broken_message(const WireReader& reader, bool outermost) {
-  if (reader.stop() != WireReader::Stop::kCut || !outermost) {
-    return {Rule::kCorrupt, Severity::kError, {}, "the bytes are not a protobuf message", ""};
-  }
-  const auto& cut = reader.cut_record();
-  return {Rule::kTruncated,
-          Severity::kError,
-          {},
-          cut && cut->varint > 0
-              ? fmt::format("field {} declares {}, found {}", cut->number,
-                            counted(cut->varint, "byte"), with_commas(cut->payload.size()))
-              : "the last record is cut short",
-          "copy or save the file again"};
-}
-
 class Surveyor {
  public:
+  explicit Surveyor(Coverage coverage) {
+    constexpr size_t kSampledRecords = 20'000;
+    records_left_.fill(coverage == Coverage::kSample ? kSampledRecords : SIZE_MAX);
+  }
+
   WireSurvey survey(Bytes bytes, const Descriptor& type) {
     visit_message(bytes, type, false);
     return std::move(result_);
@@ -108,7 +98,10 @@ class Surveyor {
     const bool unread = type.field_count() == 0;
     FieldCounts seen{};
     WireReader reader(bytes);
+    size_t& records_left = records_left_[steps_.empty() ? 0 : 1];
     while (const auto record = reader.next()) {
+      if (records_left == 0) return;
+      --records_left;
       if (!unread) visit_record(*record, type, seen, false);
     }
     if (reader.stop() == WireReader::Stop::kEnd) return;
@@ -126,6 +119,11 @@ class Surveyor {
     if (steps_.empty()) result_.top_fields |= uint64_t{1} << field->index();
     const size_t index = seen.at(static_cast<size_t>(field->index()))++;
     if (index > 0 && !field->is_repeated()) ++result_.anomalies;
+    if (const auto* const choice = field->real_containing_oneof()) {
+      for (int i = 0; i < choice->field_count(); ++i) {
+        result_.anomalies += choice->field(i) != field && seen.at(static_cast<size_t>(choice->field(i)->index())) > 0;
+      }
+    }
 
     steps_.push_back({field, index});
     if (field->message_type() != nullptr) {
@@ -186,6 +184,7 @@ class Surveyor {
 
   WireSurvey result_;
   std::vector<Step> steps_;
+  std::array<size_t, 2> records_left_{};  // in the outermost message, and within it
 };
 
 std::string keep_known(Bytes bytes, const Descriptor& type, size_t depth) {
@@ -208,8 +207,23 @@ std::string keep_known(Bytes bytes, const Descriptor& type, size_t depth) {
 
 }  // namespace
 
-WireSurvey survey_wire(Bytes bytes, const Descriptor& type) {
-  return Surveyor().survey(bytes, type);
+Finding broken_message(const WireReader& reader, bool outermost) {
+  if (reader.stop() != WireReader::Stop::kCut || !outermost) {
+    return {Rule::kCorrupt, Severity::kError, {}, "the bytes are not a protobuf message", ""};
+  }
+  const auto& cut = reader.cut_record();
+  return {Rule::kTruncated,
+          Severity::kError,
+          {},
+          cut && cut->varint > 0
+              ? fmt::format("field {} declares {}, found {}", cut->number,
+                            counted(cut->varint, "byte"), with_commas(cut->payload.size()))
+              : "the last record is cut short",
+          "copy or save the file again"};
+}
+
+WireSurvey survey_wire(Bytes bytes, const Descriptor& type, Coverage coverage) {
+  return Surveyor(coverage).survey(bytes, type);
 }
 
 std::string without_unknown_fields(Bytes bytes, const Descriptor& type) {

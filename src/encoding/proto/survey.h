@@ -7,6 +7,7 @@
 #include "base/bytes.h"
 #include "encoding/proto/fwd.h"
 #include "findings/finding.h"
+#include "encoding/proto/wire.h"
 
 namespace tenvert {
 
@@ -24,7 +25,12 @@ struct WireSurvey {
   std::optional<Finding> fault;         // why the bytes cannot be parsed
 };
 
-WireSurvey survey_wire(Bytes bytes, const Descriptor& type);
+// The first few thousand records are enough to tell schemas apart.
+enum class Coverage { kAll, kSample };
+WireSurvey survey_wire(Bytes bytes, const Descriptor& type, Coverage coverage = Coverage::kAll);
+
+// Why a reader stopped before the end of a message.
+Finding broken_message(const WireReader& reader, bool outermost);
 
 // The same message with only the fields that `type` declares, at every depth. What is left out,
 // such as a model's weights, is never touched.

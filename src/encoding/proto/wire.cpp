@@ -6,23 +6,6 @@
 #include "base/limits.h"
 
 namespace tenvert {
-namespace {
-
-constexpr size_t kLongestVarint = 10;
-
-}  // namespace
-
-std::optional<uint64_t> take_varint(Bytes& bytes) {
-  uint64_t value = 0;
-  for (size_t i = 0; i < std::min(bytes.size(), kLongestVarint); ++i) {
-    value |= static_cast<uint64_t>(bytes[i] & 0x7f) << (7 * i);
-    if ((bytes[i] & 0x80) == 0) {
-      bytes.remove_prefix(i + 1);
-      return value;
-    }
-  }
-  return std::nullopt;
-}
 
 std::optional<Bytes> find_length_record(Bytes message, int field_number) {
   std::optional<Bytes> found;
@@ -34,13 +17,18 @@ std::optional<Bytes> find_length_record(Bytes message, int field_number) {
   return found;
 }
 
+void append_varint(std::string& out, uint64_t value) {
+  for (; value >= 0x80; value >>= 7) out += static_cast<char>(value | 0x80);
+  out += static_cast<char>(value);
+}
+
+void append_length_header(std::string& out, int field_number, size_t length) {
+  append_varint(out, static_cast<uint64_t>(field_number) << 3 | static_cast<uint64_t>(WireType::kLength));
+  append_varint(out, length);
+}
+
 void append_length_record(std::string& out, int field_number, Bytes payload) {
-  const uint64_t tag =
-      static_cast<uint64_t>(field_number) << 3 | static_cast<uint64_t>(WireType::kLength);
-  for (uint64_t varint : {tag, uint64_t{payload.size()}}) {
-    for (; varint >= 0x80; varint >>= 7) out += static_cast<char>(varint | 0x80);
-    out += static_cast<char>(varint);
-  }
+  append_length_header(out, field_number, payload.size());
   out += payload;
 }
 

@@ -42,10 +42,29 @@ class WireReader {
   std::optional<WireRecord> cut_;
 };
 
+inline constexpr size_t kLongestVarint = 10;
+
 // Takes one varint off the front of `bytes`.
-std::optional<uint64_t> take_varint(Bytes& bytes);
+inline std::optional<uint64_t> take_varint(Bytes& bytes) {
+  uint64_t value = 0;
+  for (size_t i = 0; i < bytes.size() && i < kLongestVarint; ++i) {
+    value |= static_cast<uint64_t>(bytes[i] & 0x7f) << (7 * i);
+    if ((bytes[i] & 0x80) == 0) {
+      bytes.remove_prefix(i + 1);
+      return value;
+    }
+  }
+  return std::nullopt;
+}
+
+inline size_t varint_size(uint64_t value) { return static_cast<size_t>(70 - std::countl_zero(value | 1)) / 7; }
+
+
 // The payload of the last record of that number.
 std::optional<Bytes> find_length_record(Bytes message, int field_number);
+
+void append_varint(std::string& out, uint64_t value);
+void append_length_header(std::string& out, int field_number, size_t length);
 void append_length_record(std::string& out, int field_number, Bytes payload);
 
 }  // namespace tenvert

@@ -37,6 +37,17 @@ JsonValue required_member(const JsonValue& object, std::string_view key, const s
   refuse(Rule::kMissingField, {path, object.offset()}, fmt::format("'{}' is missing", key));
 }
 
+JsonValue required_rows(const JsonValue& body, const std::string& key) {
+  const JsonValue rows = required_member(body, key, "");
+  if (!rows.is_array()) {
+    refuse(Rule::kValueType, {key, rows.offset()}, key + " must be an array of rows, found " + rows.describe(), "put a single row in [ ]");
+  }
+  if (!rows.is_run() && !rows.first_item()) {
+    refuse(Rule::kEmptyInput, {key, rows.offset()}, key + " is empty", "servers need at least one row");
+  }
+  return rows;
+}
+
 std::string read_string(const JsonValue& value, const std::string& path) {
   if (!value.is_string()) refuse_type("a string", value, path);
   return std::string(value.text());
@@ -119,7 +130,8 @@ void keep_other_members(const JsonValue& body, std::span<const std::string_view>
 
 void write_other_members(JsonWriter& json, const Document& document) {
   for (const Field& field : document.fields) {
-    if (field.meaning == Meaning::kJsonMember) json.key(field.name).raw(field.text());
+    const bool is_replaced = field.name == "endpoint" && document.field(Meaning::kEndpoint);
+    if (field.meaning == Meaning::kJsonMember && !is_replaced) json.key(field.name).raw(field.text());
   }
 }
 

@@ -28,6 +28,8 @@ DType dtype_named(std::span<const DTypeName> names, std::string_view name, const
 
 // Each refuses anything else. `path` is that of the object, or of the value.
 JsonValue required_member(const JsonValue& object, std::string_view key, const std::string& path);
+// An array of at least one row.
+JsonValue required_rows(const JsonValue& body, const std::string& key);
 std::string read_string(const JsonValue& value, const std::string& path);
 std::span<const JsonValue> read_array(JsonTree& tree, const JsonValue& value,
                                       const std::string& path);

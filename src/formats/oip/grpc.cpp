@@ -123,13 +123,6 @@ Document read_infer(Call& call, const Decoded& decoded, const ReadContext& conte
   return document;
 }
 
-Tensor as_block(const Tensor& tensor, const Place& place) {
-  if (!is_text(tensor.dtype())) return tensor;
-  check_length_prefixed(tensor, place);
-  return Tensor::of_bytes(SharedBytes::own(
-      emit_to_string([&](const Sink& sink) { write_length_prefixed(tensor, sink); })));
-}
-
 template <class Call>
 Draft write_infer(const Document& document, const WriteContext& context) {
   Draft draft(std::make_shared<Call>());

@@ -23,6 +23,13 @@ Tensor read_block(const SharedBytes& block, const TensorType& type, const Place&
   return checked_elements(Tensor::of_bytes(block), type, place, options);
 }
 
+Tensor as_block(const Tensor& tensor, const Place& place) {
+  if (!is_text(tensor.dtype())) return tensor;
+  check_length_prefixed(tensor, place);
+  return Tensor::of_bytes(SharedBytes::own(
+      emit_to_string([&](const Sink& sink) { write_length_prefixed(tensor, sink); })));
+}
+
 void refuse_shared_memory(const Place& place) {
   refuse(Rule::kMissingField, place,
          "the values are in the server's shared memory, not in the file",
@@ -102,6 +109,7 @@ constexpr JsonCodec rest_codec(EnumSet<Meaning> fields) {
           .write = write_rest,
           .is_protojson = is_protojson,
           .has_payload = announces_binary,
+          .write_with_payload = write_binary_body,
           .capacity = Capacity{Layout::kNamed, kOipDTypes, fields | EnumSet{Meaning::kJsonMember}}};
 }
 

@@ -34,6 +34,7 @@ std::string_view datatype_of(DType dtype);
 // Raw contents, or a block of the binary extension.
 Tensor read_block(const SharedBytes& block, const TensorType& type, const Place& place,
                   const ReadOptions& options);
+Tensor as_block(const Tensor& tensor, const Place& place);
 [[noreturn]] void refuse_shared_memory(const Place& place);
 // Reports tensors without a name, and names that repeat.
 void check_names(const Struct& tensors, Findings& findings);
@@ -47,6 +48,7 @@ Draft write_grpc(const Document& document, const WriteContext& context);
 
 Document read_rest(Role role, JsonTree& tree, const JsonValue& body, const ReadContext& context);
 JsonBody write_rest(const Document& document, const WriteContext& context);
+Emitter write_binary_body(const Document& document, const WriteContext& context);
 bool is_protojson(const JsonValue& body);
 bool announces_binary(const JsonValue& body);
 

@@ -4,6 +4,7 @@
 #include "encoding/json/array_writer.h"
 #include "formats/oip/parameters.h"
 #include "formats/oip/parts.h"
+#include "encoding/json/node_writer.h"
 
 namespace tenvert::oip {
 namespace {
@@ -14,18 +15,24 @@ void require_utf8(const Leaf& leaf) {
     refuse(Rule::kLossy, leaf.place,
            fmt::format("the bytes at index {} are not UTF-8, and this JSON has no base64",
                        format_shape(unravel(*at, leaf.tensor.shape()))),
-           "write the gRPC message instead (-o FILE.pb)");
+           "write Triton's binary body (--to binary) or the gRPC message (-o FILE.pb)");
   }
 }
 
-void write_tensor(JsonWriter& json, const ParameterIndex& index, const Leaf& leaf) {
+// With a block, the values follow the JSON.
+void write_tensor(JsonWriter& json, const ParameterIndex& index, const Leaf& leaf, const Tensor* block) {
   json.object([&] {
     json.key("name").string(leaf.place.path);
     json.key("shape").shape(leaf.tensor.shape());
     json.key("datatype").string(datatype_of(leaf.tensor.dtype()));
-    write_parameters_member(json, index.find(Meaning::kTensorParameters, leaf.place.path));
-    ArrayWriter(leaf.tensor, {.space_after_comma = json.spaced()}, TextStyle::kString)
-        .write_flat(json.key("data"));
+    const Node* const parameters = index.find(Meaning::kTensorParameters, leaf.place.path);
+    if (block != nullptr) {
+      Struct members = parameters != nullptr ? *parameters->get<Struct>() : Struct();
+      members.push_back({std::string(kBinarySize), {JsonText{std::to_string(block->nbytes())}}});
+      return write_nested(json.key("parameters"), {std::move(members)});
+    }
+    write_parameters_member(json, parameters);
+    ArrayWriter(leaf.tensor, {.space_after_comma = json.spaced()}, TextStyle::kString).write_flat(json.key("data"));
   });
 }
 
@@ -43,23 +50,37 @@ void write_requested_outputs(JsonWriter& json, const ParameterIndex& index,
   });
 }
 
-}  // namespace
-
-JsonBody write_rest(const Document& document, const WriteContext& context) {
-  for (const Leaf& leaf : named_tensors(document)) require_utf8(leaf);
-  warn_of_refused_dtypes(document.root, kRawOnlyDTypes, "Triton", context.findings);
-  return [document, &schema = context.schema,
-          index = ParameterIndex(document, context.findings)](JsonWriter& json) {
+JsonBody body_of(const Document& document, const WriteContext& context, std::vector<Tensor> blocks) {
+  return [document, &schema = context.schema, index = ParameterIndex(document, context.findings),
+          tensors = named_tensors(document), blocks = std::move(blocks)](JsonWriter& json) {
     json.object([&] {
-      for (const auto [key, meaning, is_number] : schema.slots)
-        write_text_member(json, key, document, meaning);
+      for (const FieldSlot& slot : schema.slots) write_text_member(json, slot.name, document, slot.meaning);
       write_parameters_member(json, index.find(Meaning::kParameters, "parameters"));
       json.key(tensors_key(schema.role)).array([&] {
-        for (const Leaf& leaf : leaves(document.root)) write_tensor(json, index, leaf);
+        for (size_t i = 0; i < tensors.size(); ++i) write_tensor(json, index, tensors[i], blocks.empty() ? nullptr : &blocks[i]);
       });
       write_requested_outputs(json, index, document);
       write_other_members(json, document);
     });
+  };
+}
+
+}  // namespace
+
+JsonBody write_rest(const Document& document, const WriteContext& context) {
+  std::ranges::for_each(leaves(document.root), require_utf8);
+  warn_of_refused_dtypes(document.root, kRawOnlyDTypes, "Triton", context.findings);
+  return body_of(document, context, {});
+}
+
+Emitter write_binary_body(const Document& document, const WriteContext& context) {
+  std::vector<Tensor> blocks;
+  for (const auto& [place, tensor] : leaves(document.root)) blocks.push_back(as_block(tensor, place));
+  std::string header = json_text(body_of(document, context, blocks));
+  if (context.options.on_header_length) context.options.on_header_length(header.size());
+  return [header = std::move(header), blocks = std::move(blocks)](const Sink& sink) {
+    sink(header);
+    for (const Tensor& block : blocks) block.write_to(sink);
   };
 }
 

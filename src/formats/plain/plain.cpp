@@ -6,17 +6,16 @@
 #include "encoding/json/node_writer.h"
 #include "formats/common/body.h"
 #include "tensor/convert.h"
+#include "formats/common/batch.h"
 
 namespace tenvert {
 namespace {
-
-constexpr DTypeSet kPlainDTypes = kAllDTypes - kComplexDTypes;
 
 Document read_plain(JsonTree& tree, const JsonValue& value, const ReadContext& context) {
   if (value.is_object() && value.members().empty()) {
     refuse(Rule::kEmptyInput, {"", value.offset()}, "the object is empty");
   }
-  NodeReader reader = node_reader(tree, kPlainDialect, {}, context);
+  NodeReader reader = node_reader(tree, kPlainDialect, {.role = context.options.side}, context);
   return {context.options.as_rows && value.first_item() ? reader.read_rows(value, "")
                                                         : reader.read(value)};
 }
@@ -45,65 +44,6 @@ JsonBody write_plain(const Document& document, const WriteContext& context) {
   return [root = document.root](JsonWriter& json) { write_nested(json, root); };
 }
 
-constexpr std::string_view rows_key(Role role) {
-  return role == Role::kRequest ? "instances" : "predictions";
-}
-
-template <Role Side>
-Document read_batch(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
-  constexpr std::array<std::string_view, 3> kKeys = {rows_key(Side), "signature_name",
-                                                     "parameters"};
-  const std::string key(rows_key(Side));
-  const JsonValue rows = required_member(body, key, "");
-  Document document = {.role = Side};
-  if (const JsonValue* const name = body.find("signature_name")) {
-    document.set_field(Meaning::kSignatureName, "signature_name",
-                       read_string(*name, "signature_name"));
-  }
-  if (const JsonValue* const parameters = body.find("parameters")) {
-    document.fields.push_back({Meaning::kParameters, "parameters", read_parameters(*parameters)});
-  }
-  keep_other_members(body, kKeys, document, context.findings);
-  if (const JsonValue* const inputs = body.find("inputs");
-      inputs != nullptr && Side == Role::kRequest) {
-    context.findings.error(Rule::kWrongField, {"inputs", inputs->offset()},
-                           "the body has both 'instances' and 'inputs'",
-                           "keep one: rows under 'instances', or columns under 'inputs'");
-  }
-  if (!rows.is_array()) {
-    refuse(Rule::kValueType, {key, rows.offset()},
-           key + " must be an array of rows, found " + rows.describe(), "put a single row in [ ]");
-  }
-  if (!rows.is_run() && !rows.first_item()) {
-    refuse(Rule::kEmptyInput, {key, rows.offset()}, key + " is empty",
-           "servers need at least one row");
-  }
-  document.root = node_reader(tree, kServerDialect, document, context).read_rows(rows, key);
-  return document;
-}
-
-template <Role Side>
-JsonBody write_batch(const Document& document, const WriteContext& context) {
-  check_rows(document.root);
-  warn_of_ragged_lists(document.root, "", context.findings);
-  return [document](JsonWriter& json) {
-    json.object([&] {
-      write_text_member(json, "signature_name", document, Meaning::kSignatureName);
-      write_rows(json.key(rows_key(Side)), document.root);
-      write_parameters_member(json, document.parameters());
-      write_other_members(json, document);
-    });
-  };
-}
-
-template <Role Side>
-Document read_batch_lines(JsonTree& tree, const JsonBatches& lines, const ReadContext& context) {
-  Document document = {.role = Side};
-  document.root = node_reader(tree, kServerDialect, document, context)
-                      .read_rows(lines, std::string(rows_key(Side)));
-  return document;
-}
-
 template <Role Side>
 Match probe_batch(const JsonValue& body) {
   return body.find(rows_key(Side)) != nullptr ? Match::kEnvelope : Match::kNone;
@@ -115,13 +55,6 @@ Match probe_line(const JsonValue& line) {
                          (line.find("instance") != nullptr || line.find("key") != nullptr);
   return is_result ? Match::kLikely : Match::kFallback;
 }
-
-template <Role Side>
-constexpr JsonCodec kBatchCodec = {
-    .read = read_batch<Side>,
-    .write = write_batch<Side>,
-    .rows = RowsCodec{rows_key(Side), read_batch_lines<Side>,
-                      Side == Role::kRequest ? probe_line : nullptr}};
 
 constexpr std::array kBatchSlots = {FieldSlot{"signature_name", Meaning::kSignatureName}};
 constexpr Capacity kBatchCapacity = {
@@ -135,6 +68,7 @@ constexpr Schema kPlain = {
     .name = "plain",
     .description = "Bare nested arrays and objects",
     .capacity = {Layout::kTree, kPlainDTypes},
+    .states_no_dtypes = true,
     .probe_json = [](const JsonValue&) { return Match::kFallback; },
     .json = JsonCodec{read_plain, write_plain},
 };
@@ -145,8 +79,9 @@ constexpr Schema kInstances = {
     .role = Role::kRequest,
     .capacity = kBatchCapacity,
     .slots = kBatchSlots,
+    .states_no_dtypes = true,
     .probe_json = probe_batch<Role::kRequest>,
-    .json = kBatchCodec<Role::kRequest>,
+    .json = batch_codec<Role::kRequest>(probe_line),
 };
 
 constexpr Schema kPredictions = {
@@ -154,8 +89,9 @@ constexpr Schema kPredictions = {
     .description = "The response rows of the same servers",
     .role = Role::kResponse,
     .capacity = kBatchCapacity,
+    .states_no_dtypes = true,
     .probe_json = probe_batch<Role::kResponse>,
-    .json = kBatchCodec<Role::kResponse>,
+    .json = batch_codec<Role::kResponse>(),
 };
 
 }  // namespace tenvert

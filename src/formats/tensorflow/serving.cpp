@@ -8,6 +8,7 @@
 #include "formats/tensorflow/tensor.h"
 #include "formats/tensorflow/tensorflow.h"
 #include "tf_serving.pb.h"
+#include "formats/tensorflow/model_spec.h"
 
 namespace tenvert {
 namespace {
@@ -61,33 +62,8 @@ bool holds_tensor_protos(const JsonValue& body) {
   });
 }
 
-// The URL names the model. The server ignores these keys, and they let a body keep it.
-constexpr std::array kSpecKeys = {FieldSlot{"name", Meaning::kModelName},
-                                  FieldSlot{"version", Meaning::kModelVersion},
-                                  FieldSlot{"version_label", Meaning::kVersionLabel}};
-
 void read_routing(JsonTree& tree, const JsonValue& body, Document& document) {
-  if (const JsonValue* const name = body.find("signature_name")) {
-    document.set_field(Meaning::kSignatureName, "signature_name",
-                       read_string(*name, "signature_name"));
-  }
-  const JsonValue* const spec = body.find("model_spec");
-  for (const auto [key, meaning, is_number] : kSpecKeys) {
-    const JsonValue* const value = spec != nullptr ? spec->find(key) : nullptr;
-    if (value != nullptr)
-      document.set_field(meaning, member_path("model_spec", key), value->text());
-  }
-  if (spec != nullptr && !spec->is_object())
-    document.leave_behind("model_spec", compact_text(*spec));
-  for (const JsonMember& member :
-       spec != nullptr ? spec->members() : std::span<const JsonMember>()) {
-    const bool is_read = member.value.is_scalar() &&
-                         std::ranges::count(kSpecKeys, member.name(), &FieldSlot::name) > 0;
-    if (is_read || member.value.is_null() ||
-        (member.value.is_string() && member.value.text().empty()))
-      continue;
-    document.leave_behind(member_path("model_spec", member.name()), compact_text(member.value));
-  }
+  tf::read_model_spec(body, document);
   if (const JsonValue* const filter = body.find("output_filter")) {
     for (const JsonValue& name : read_array(tree, *filter, "output_filter")) {
       document.fields.push_back(
@@ -97,16 +73,7 @@ void read_routing(JsonTree& tree, const JsonValue& body, Document& document) {
 }
 
 void write_routing(JsonWriter& json, const Document& document) {
-  const auto is_set = [&](const FieldSlot& slot) {
-    return document.field(slot.meaning).has_value();
-  };
-  if (std::ranges::any_of(kSpecKeys, is_set)) {
-    json.key("model_spec").object([&] {
-      for (const auto [key, meaning, is_number] : kSpecKeys)
-        write_text_member(json, key, document, meaning);
-    });
-  }
-  write_text_member(json, "signature_name", document, Meaning::kSignatureName);
+  tf::write_model_spec(json, document);
   if (!document.field(Meaning::kRequestedOutput)) return;
   json.key("output_filter").array([&] {
     for (const Field& field : document.fields) {
@@ -153,16 +120,7 @@ Match probe_columns(const JsonValue& body) {
   return lists_objects ? Match::kNone : Match::kPossible;
 }
 
-constexpr std::array kPredictSlots = {
-    FieldSlot{"model_spec.name", Meaning::kModelName},
-    FieldSlot{"model_spec.version", Meaning::kModelVersion, true},
-    FieldSlot{"model_spec.signature_name", Meaning::kSignatureName},
-    FieldSlot{"model_spec.version_label", Meaning::kVersionLabel},
-    FieldSlot{"output_filter", Meaning::kRequestedOutput},
-};
-constexpr EnumSet<Meaning> kSpecMeanings = {Meaning::kModelName, Meaning::kModelVersion,
-                                            Meaning::kSignatureName, Meaning::kVersionLabel};
-constexpr EnumSet<Meaning> kRequestMeanings = kSpecMeanings | EnumSet{Meaning::kRequestedOutput};
+constexpr EnumSet<Meaning> kRequestMeanings = tf::kSpecMeanings | EnumSet{Meaning::kRequestedOutput};
 
 template <Role Side>
 constexpr JsonCodec columns_codec(EnumSet<Meaning> fields) {
@@ -189,7 +147,8 @@ constexpr Schema kTfRequest = {
     .description = "TF Serving PredictRequest; as JSON, the columnar REST body",
     .role = Role::kRequest,
     .capacity = {Layout::kNamed, tf::kTfDTypes, kRequestMeanings},
-    .slots = kPredictSlots,
+    .slots = tf::kPredictSlots,
+    .states_no_dtypes = true,
     .probe_json = probe_columns<Role::kRequest>,
     .message = predict_codec<TfRequest>(0),
     .json = columns_codec<Role::kRequest>(kRequestMeanings),
@@ -199,11 +158,12 @@ constexpr Schema kTfResponse = {
     .name = "tf-response",
     .description = "TF Serving PredictResponse; as JSON, the columnar REST body",
     .role = Role::kResponse,
-    .capacity = {Layout::kNamed, tf::kTfDTypes, kSpecMeanings},
-    .slots = std::span(kPredictSlots).first(4),
+    .capacity = {Layout::kNamed, tf::kTfDTypes, tf::kSpecMeanings},
+    .slots = tf::kSpecSlots,
+    .states_no_dtypes = true,
     .probe_json = probe_columns<Role::kResponse>,
     .message = predict_codec<TfResponse>(TfResponse::kOutputsFieldNumber),
-    .json = columns_codec<Role::kResponse>(kSpecMeanings),
+    .json = columns_codec<Role::kResponse>(tf::kSpecMeanings),
 };
 
 }  // namespace tenvert

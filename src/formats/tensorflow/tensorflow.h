@@ -11,6 +11,13 @@ extern const Schema kTfRequest;
 extern const Schema kTfResponse;
 extern const Schema kTfWarmup;
 
+// Rows of named features, and the calls that take them.
+extern const Schema kTfExample;
+extern const Schema kTfSequenceExample;
+extern const Schema kTfClassifyRequest;
+extern const Schema kTfClassifyResponse;
+extern const Schema kTfRegressResponse;
+
 extern const Schema kSavedModel;
 extern const Schema kSavedModelText;
 extern const Schema kTfMetadata;

@@ -1,5 +1,7 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 #include "containers/tfrecord.h"
 #include "encoding/proto/survey.h"
@@ -12,14 +14,46 @@ namespace tenvert {
 namespace {
 
 using pb::tf::PredictionLog;
-using pb::tf::PredictLog;
 
 constexpr std::string_view kWarmupName = "tf_serving_warmup_requests";
+constexpr int kRequestField = 1;
+constexpr int kResponseField = 2;
 
-// TF Serving reads a file of that name as records, whatever else it may be.
+// A call's number is that of its field in the log.
+constexpr std::array kLoggedCalls = std::to_array<LogCodec::Call>({
+    {"predict", PredictionLog::kPredictLogFieldNumber, &kTfRequest, &kTfResponse},
+    {"classify", PredictionLog::kClassifyLogFieldNumber, &kTfClassifyRequest, &kTfClassifyResponse},
+    {"regress", PredictionLog::kRegressLogFieldNumber, &kTfClassifyRequest, &kTfRegressResponse},
+});
+
+const LogCodec::Call* call_in(Bytes record) {
+  const auto* const found = std::ranges::find_if(kLoggedCalls, [&](const LogCodec::Call& call) {
+    return find_length_record(record, call.number).has_value();
+  });
+  return found == kLoggedCalls.end() ? nullptr : found;
+}
+
+bool is_log(Bytes record) {
+  const LogCodec::Call* const call = call_in(record);
+  if (call == nullptr) return false;
+  const WireSurvey survey = survey_wire(record, *PredictionLog::descriptor(), Coverage::kSample);
+  // No other message has much in field 6, so a Predict log may have flaws.
+  return call == kLoggedCalls.data() ? survey.known > 2 && survey.unknown * 2 < survey.known && survey.anomalies * 2 < survey.known
+                                     : survey.known > 3 && survey.unknown + survey.anomalies == 0;
+}
+
+// TF Serving reads a file of that name as logs, whatever else it may be.
 Match probe_warmup(const Input& input, const ReadOptions& /*options*/) {
-  if (starts_with_record(input.bytes())) return Match::kCertain;
-  return input.path.ends_with(kWarmupName) ? Match::kLikely : Match::kNone;
+  Bytes rest = input.bytes();
+  const bool has_records = starts_with_record(rest);
+  if (kTfWarmup.is_named_like(input.path)) return has_records ? Match::kCertain : Match::kLikely;
+  // Logs of calls that are not read may come first.
+  constexpr int kRecordsTried = 20;
+  bool found = false;
+  Findings().attempt([&] {
+    for (int i = 0; has_records && i < kRecordsTried && !found && !rest.empty(); ++i) found = is_log(take_record(rest, false));
+  });
+  return found ? Match::kCertain : Match::kNone;
 }
 
 void check_warmup_count(size_t records, Findings& findings) {
@@ -31,33 +65,46 @@ void check_warmup_count(size_t records, Findings& findings) {
       "keep a sample of the requests");
 }
 
+// The halves are checked when they are read.
+void check_envelope(Bytes message, int last_field, Findings& findings) {
+  WireReader reader(message);
+  while (const auto field = reader.next()) {
+    if (field->number <= last_field && field->type == WireType::kLength) continue;
+    findings.warn(Rule::kUnknownField, {}, fmt::format("a PredictionLog has no such field {}", field->number));
+  }
+  if (reader.stop() != WireReader::Stop::kEnd) refuse(Rule::kCorrupt, {}, "the record is not a protobuf message");
+}
+
 std::optional<LogCodec::Logged> unwrap_log(Bytes record, const ReadContext& context) {
-  const WireSurvey survey = survey_wire(record, *PredictionLog::descriptor());
-  if (survey.fault) throw Refusal(*survey.fault);
-  for (const Finding& finding : survey.unknown_fields) context.findings.add(finding);
-  const Bytes call = find_length_record(record, PredictionLog::kPredictLogFieldNumber).value_or("");
-  const auto request = find_length_record(call, PredictLog::kRequestFieldNumber);
-  if (!request) {
+  check_envelope(record, PredictionLog::kPredictStreamedLogFieldNumber, context.findings);
+  const LogCodec::Call* const call = call_in(record);
+  const Bytes halves = call != nullptr ? find_length_record(record, call->number).value_or("") : "";
+  check_envelope(halves, kResponseField, context.findings);
+  const bool wants_response = context.options.side == Role::kResponse;
+  const auto half = find_length_record(halves, wants_response ? kResponseField : kRequestField);
+  if (!half) {
     context.findings.warn(Rule::kUnknownField, {},
-                          "the record holds no Predict request, and is left out",
-                          "a record is a PredictionLog with predict_log.request set");
+                          fmt::format("the record holds no Predict, Classify or Regress {}, and is left out",
+                                      wants_response ? "response" : "request"),
+                          "a record is a PredictionLog, such as one with predict_log.request set");
     return std::nullopt;
   }
-  LogCodec::Logged logged = {&kTfRequest, *request};
+  LogCodec::Logged logged = {call, wants_response ? call->response : call->request, *half};
   if (find_length_record(record, PredictionLog::kLogMetadataFieldNumber)) {
     logged.envelope.push_back({Meaning::kEnvelope, "log_metadata"});
   }
-  if (find_length_record(call, PredictLog::kResponseFieldNumber)) {
+  // Whoever asks for the response has chosen to leave the request.
+  if (!wants_response && find_length_record(halves, kResponseField)) {
     logged.envelope.push_back({Meaning::kEnvelope, "response"});
   }
   return logged;
 }
 
-std::string wrap_log(const Schema& /*schema*/, Bytes request) {
-  std::string call;
-  append_length_record(call, PredictLog::kRequestFieldNumber, request);
+std::string wrap_log(const LogCodec::Call& call, Bytes request) {
+  std::string halves;
+  append_length_record(halves, kRequestField, request);
   std::string log;
-  append_length_record(log, PredictionLog::kPredictLogFieldNumber, call);
+  append_length_record(log, call.number, halves);
   return log;
 }
 
@@ -71,7 +118,7 @@ constexpr Schema kTfWarmup = {
     .extensions = {kWarmupName},
     .is_searched_for = true,
     .probe_file = probe_warmup,
-    .log = LogCodec{&kTfRequest, unwrap_log, wrap_log, check_warmup_count},
+    .log = LogCodec{kLoggedCalls, unwrap_log, wrap_log, check_warmup_count},
 };
 
 }  // namespace tenvert

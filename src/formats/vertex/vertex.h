@@ -10,5 +10,8 @@ namespace tenvert {
 extern const Schema kVertex;
 extern const Schema kVertexRequest;
 extern const Schema kVertexResponse;
+// The usual call, whose rows are google.protobuf.Value.
+extern const Schema kVertexPredictRequest;
+extern const Schema kVertexPredictResponse;
 
 }  // namespace tenvert

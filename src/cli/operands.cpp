@@ -1,0 +1,57 @@
+#include "cli/operands.h"
+
+#include <algorithm>
+#include <filesystem>
+#include <map>
+
+namespace tenvert {
+namespace {
+
+bool exists(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::exists(path, ignored);
+}
+
+// A file that exists wins over reading its name as NAME=FILE.
+std::pair<Text, std::string> split_operand(const std::string& word) {
+  const size_t equals = word.find('=');
+  if (equals == 0 || equals == std::string::npos || exists(word)) return {std::nullopt, word};
+  return {word.substr(0, equals), word.substr(equals + 1)};
+}
+
+// A vector of bytes, with an element for each file.
+Source::Read read_bytes(const std::shared_ptr<std::vector<SharedBytes>>& contents) {
+  return [contents](const ReadOptions&, Findings& findings, const EntryVisitor& visit) {
+    std::vector<Bytes> elements;
+    for (const SharedBytes& content : *contents) elements.push_back(content.view);
+    const auto type = TensorType::vector(DType::kBytes, elements.size());
+    visit({{{Tensor::of_text(type, std::move(elements), contents)}}}, findings);
+  };
+}
+
+}  // namespace
+
+Operands::Operands(const Texts& words, const ReadOptions& options) {
+  std::map<std::string, std::shared_ptr<std::vector<SharedBytes>>> bytes_by_name;
+  for (const std::string& word : words) {
+    const auto [name, path] = split_operand(word);
+    const bool is_bytes = name && path.starts_with('@') && !exists(path);
+    InputFile& file = is_bytes ? files_.emplace_back(path.substr(1)) : files_.emplace_back(path, options);
+    if (is_bytes) {
+      auto& contents = bytes_by_name[*name];
+      if (!contents) contents = std::make_shared<std::vector<SharedBytes>>();
+      contents->push_back(file.content());
+      if (contents->size() > 1) continue;
+      file.source.read = read_bytes(contents);
+    }
+    const std::string stem = path == "-" ? "tensor" : std::filesystem::path(without_gz(path)).stem().string();
+    operands_.push_back({name, stem, &file.source, &file.findings});
+  }
+}
+
+bool Operands::are_identified() const {
+  return std::ranges::none_of(files_, [](const InputFile& file) { return file.failure().has_value(); }) &&
+         std::ranges::all_of(operands_, [](const Operand& operand) { return operand.source->read != nullptr; });
+}
+
+}  // namespace tenvert

@@ -1,0 +1,15 @@
+// gRPC puts five bytes before each message: 1 if it is compressed and 0 if not, and its length,
+// big-endian.
+#pragma once
+
+#include "base/sink.h"
+
+namespace tenvert {
+
+// No message starts with either flag. The first frame may be cut.
+bool starts_with_frame(Bytes file);
+// Takes one frame off the front of `file`, and returns its message. Refuses a damaged one.
+SharedBytes take_frame(SharedBytes& file);
+void write_frame(Bytes message, const Sink& sink);
+
+}  // namespace tenvert

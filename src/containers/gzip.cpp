@@ -1,0 +1,114 @@
+#include "containers/gzip.h"
+
+#define ZLIB_CONST
+#include <fmt/format.h>
+#include <zlib.h>
+
+#include <new>
+
+#include "base/limits.h"
+#include "base/parallel.h"
+#include "base/spool.h"
+#include "base/text.h"
+#include "findings/finding.h"
+
+namespace tenvert {
+namespace {
+
+constexpr size_t kStepSize = size_t{256} << 10;
+
+// Gives `step` the next piece of `input` and all of `out`, and returns its status and its output.
+template <class Step>
+std::pair<int, Bytes> advance(z_stream& state, Bytes& input, std::string& out, Step step) {
+  const auto offered = static_cast<uInt>(std::min(input.size(), kStepSize));
+  state.next_in = reinterpret_cast<const Bytef*>(input.data());
+  state.avail_in = offered;
+  state.next_out = reinterpret_cast<Bytef*>(out.data());
+  state.avail_out = static_cast<uInt>(out.size());
+  const int status = step();
+  input.remove_prefix(offered - state.avail_in);
+  return {status, Bytes(out).substr(0, out.size() - state.avail_out)};
+}
+
+// Takes either wrapper.
+struct Decompressor {
+  z_stream state{};
+
+  Decompressor() {
+    constexpr int kEitherHeader = 32;
+    if (inflateInit2(&state, MAX_WBITS + kEitherHeader) != Z_OK) throw std::bad_alloc();
+  }
+  Decompressor(const Decompressor&) = delete;
+  Decompressor& operator=(const Decompressor&) = delete;
+  ~Decompressor() { inflateEnd(&state); }
+
+  std::pair<int, Bytes> next(Bytes& input, std::string& out) {
+    return advance(state, input, out, [&] { return inflate(&state, Z_NO_FLUSH); });
+  }
+};
+
+}  // namespace
+
+bool is_gzip(Bytes bytes) { return bytes.starts_with("\x1f\x8b\x08"); }
+
+std::string peek_zlib(Bytes bytes, size_t size) {
+  if (bytes.size() < 2 || (bytes[0] & 0x8f) != Z_DEFLATED || __builtin_bswap16(load<uint16_t>(bytes.data())) % 31 != 0) return {};
+  std::string out(size, '\0');
+  return std::string(Decompressor().next(bytes, out).second);
+}
+
+SharedBytes decompress(Bytes stream) {
+  const size_t limit = std::max(kMaxDecompressedBytes, stream.size() * kMaxDecompressedRatio);
+  const SeriesProgress progress(stream.size());
+  Decompressor decompressor;
+  Spool spool;
+  std::string out(kStepSize, '\0');
+  for (Bytes rest = stream;;) {
+    const auto [status, piece] = decompressor.next(rest, out);
+    const size_t position = stream.size() - rest.size();
+    spool.append(piece);
+    progress.report(position);
+    if (spool.size() > limit) {
+      refuse(Rule::kLimit, {}, fmt::format("{} of compressed data hold over {}", human_size(stream.size()), human_size(limit)),
+             "if you trust the file, unpack it first");
+    }
+    if (status == Z_STREAM_END) {
+      // Tape archivers pad with zeros.
+      if (rest.find_first_not_of('\0') == Bytes::npos) return std::move(spool).finish();
+      inflateReset(&decompressor.state);
+    } else if (status == Z_BUF_ERROR) {
+      refuse(Rule::kTruncated, {}, fmt::format("the compressed data ends too early, after {}", counted(position, "byte")),
+             "copy or download the file again");
+    } else if (status != Z_OK) {
+      refuse(Rule::kCorrupt, {},
+             fmt::format("the compressed data is damaged before byte {}: {}", with_commas(position),
+                         decompressor.state.msg != nullptr ? decompressor.state.msg : "it needs a dictionary"),
+             "copy or download the file again");
+    }
+  }
+}
+
+Emitter gzipped(Emitter emit) {
+  return [emit = std::move(emit)](const Sink& sink) {
+    constexpr int kGzipHeader = 16;
+    constexpr int kMemoryLevel = 8;
+    z_stream state{};
+    if (deflateInit2(&state, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + kGzipHeader, kMemoryLevel, Z_DEFAULT_STRATEGY) != Z_OK) {
+      throw std::bad_alloc();
+    }
+    const std::unique_ptr<z_stream, int (*)(z_stream*)> ends(&state, deflateEnd);
+    std::string out(kStepSize, '\0');
+    const auto compress = [&](Bytes& input, int flush) {
+      const auto [status, piece] = advance(state, input, out, [&] { return deflate(&state, flush); });
+      sink(piece);
+      return status;
+    };
+    emit([&](Bytes piece) {
+      while (!piece.empty()) compress(piece, Z_NO_FLUSH);
+    });
+    for (Bytes nothing; compress(nothing, Z_FINISH) != Z_STREAM_END;) {
+    }
+  };
+}
+
+}  // namespace tenvert

@@ -1,0 +1,17 @@
+#pragma once
+
+#include "base/sink.h"
+
+namespace tenvert {
+
+bool is_gzip(Bytes bytes);
+// The first `size` bytes that a zlib stream holds; fewer if it is none.
+std::string peek_zlib(Bytes bytes, size_t size);
+
+// Undoes gzip, of any number of members, or zlib, into a spool. Refuses a cut or damaged stream,
+// and one that grows past the limit.
+SharedBytes decompress(Bytes stream);
+
+Emitter gzipped(Emitter emit);
+
+}  // namespace tenvert

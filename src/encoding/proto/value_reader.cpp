@@ -1,0 +1,147 @@
+#include <fmt/format.h>
+
+#include <cmath>
+#include <map>
+
+#include "base/limits.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "encoding/json/writer.h"
+#include "encoding/proto/value.h"
+#include "encoding/proto/wire.h"
+
+namespace tenvert {
+namespace {
+
+struct NoValue {
+  Rule rule;
+  std::string why;
+};
+
+// Visits the length records of a message whose fields are 1 to `last_field`.
+template <class Visit>
+void for_each_length_record(Bytes message, int last_field, Visit visit) {
+  WireReader reader(message);
+  while (const auto record = reader.next()) {
+    if (record->number > last_field || record->type != WireType::kLength) {
+      throw NoValue{Rule::kUnknownField, fmt::format("a list or struct has no field {}", record->number)};
+    }
+    visit(record->number, record->payload);
+  }
+  if (reader.stop() != WireReader::Stop::kEnd) throw NoValue{Rule::kCorrupt, "the bytes are not a protobuf message"};
+}
+
+class ValueReader {
+ public:
+  explicit ValueReader(std::string& out) : out_(out) {}
+
+  void add(Bytes value, size_t depth) {
+    if (value.size() == 9 && value[0] == '\x11') return append_number(out_, load<double>(value.data() + 1));
+    if (depth > kMaxMessageDepth) {
+      throw NoValue{Rule::kLimit, fmt::format("messages are nested more than {} deep", kMaxMessageDepth)};
+    }
+    WireReader reader(value);
+    const auto record = reader.next();
+    if (!record || reader.next() || reader.stop() != WireReader::Stop::kEnd) {
+      throw NoValue{value.empty() ? Rule::kMissingField : Rule::kCorrupt, "a Value has exactly one field"};
+    }
+    const auto is = [&](int number, WireType type) { return record->number == number && record->type == type; };
+    if (is(1, WireType::kVarint)) {
+      out_ += "null";
+    } else if (is(3, WireType::kLength)) {
+      add_string(record->payload);
+    } else if (is(4, WireType::kVarint)) {
+      out_ += record->varint != 0 ? "true" : "false";
+    } else if (is(5, WireType::kLength)) {
+      add_struct(record->payload, depth + 3);
+    } else if (is(6, WireType::kLength)) {
+      add_list(record->payload, depth + 2);
+    } else {
+      throw NoValue{Rule::kUnknownField, fmt::format("a Value has no such field {}", record->number)};
+    }
+  }
+
+ private:
+  void add_string(Bytes text) {
+    if (!is_utf8(text)) throw NoValue{Rule::kCorrupt, "a string field is not UTF-8"};
+    out_ += json_text([&](JsonWriter& json) { json.string(text); });
+  }
+
+  void close(char bracket) {
+    if (out_.back() == ',') out_.pop_back();
+    out_ += bracket;
+  }
+
+  void add_list(Bytes items, size_t depth) {
+    constexpr Bytes kNumberHeader = "\x0a\x09\x11";
+    constexpr size_t kNumberSize = kNumberHeader.size() + sizeof(double);
+    out_ += '[';
+    for (; items.size() >= kNumberSize && items.starts_with(kNumberHeader); items.remove_prefix(kNumberSize)) {
+      append_number(out_, load<double>(items.data() + kNumberHeader.size()));
+      out_ += ',';
+    }
+    for_each_length_record(items, 1, [&](int, Bytes item) {
+      add(item, depth);
+      out_ += ',';
+    });
+    close(']');
+  }
+
+  // As in protobuf, the last of equal keys counts.
+  void add_struct(Bytes pairs, size_t depth) {
+    std::map<Bytes, Bytes> members;
+    for_each_length_record(pairs, 1, [&](int, Bytes pair) {
+      std::array<Bytes, 2> halves;
+      for_each_length_record(pair, 2, [&](int field, Bytes half) { halves.at(static_cast<size_t>(field) - 1) = half; });
+      members[halves[0]] = halves[1];
+    });
+    out_ += '{';
+    for (const auto& [key, value] : members) {
+      add_string(key);
+      out_ += ':';
+      add(value, depth);
+      out_ += ',';
+    }
+    close('}');
+  }
+
+  std::string& out_;
+};
+
+}  // namespace
+
+std::string value_as_json(Bytes value, const std::string& path) {
+  std::string text;
+  try {
+    ValueReader(text).add(value, 1);
+  } catch (const NoValue& fault) {
+    refuse(fault.rule, {path}, fault.why);
+  }
+  return text;
+}
+
+std::string values_as_json(std::span<const Bytes> values, const std::string& path) {
+  size_t size = 0;
+  for (const Bytes value : values) size += value.size();
+  const Chunks pieces = {values.size(), std::max<size_t>(1, values.size() / (size / kPieceSize + 1))};
+  std::string text = "[";
+  text.reserve(2 * size);
+  parallel_ordered(pieces.count(), [&](size_t piece, Scratch&) -> OrderedStep {
+    std::string part;
+    size_t index = pieces.first(piece);
+    try {
+      for (const Bytes value : values.subspan(index, pieces.length(piece))) {
+        if (index > 0) part += ',';
+        ValueReader(part).add(value, 1);
+        ++index;
+      }
+    } catch (const NoValue& fault) {
+      return [&path, fault, index] { refuse(fault.rule, {item_path(path, index)}, fault.why); };
+    }
+    return [&text, part = std::move(part)] { text += part; };
+  });
+  text += ']';
+  return text;
+}
+
+}  // namespace tenvert

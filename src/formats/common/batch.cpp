@@ -1,0 +1,77 @@
+#include "formats/common/batch.h"
+
+#include <array>
+
+#include "encoding/json/node_writer.h"
+#include "formats/common/body.h"
+
+namespace tenvert {
+namespace {
+
+bool keeps_json(const ReadContext& context) { return context.options.keep_json == KeepJson::kAlways; }
+
+// The text itself, so that a finding within it still has its place.
+Node verbatim(JsonTree& tree, const JsonValue& rows) {
+  const size_t end = rows.is_run()                  ? rows.offset() + rows.run().text.size()
+                     : rows.long_array() != nullptr ? rows.long_array()->cuts.back()
+                                                    : JsonTree(tree.text()).parse(rows.offset(), tree.text().size()).end;
+  // Whoever takes the text checks the numbers.
+  if (rows.is_run()) rows.run().checked = true;
+  if (rows.long_array() != nullptr) rows.long_array()->checked = true;
+  return {JsonText{std::string(tree.text().substr(rows.offset(), end - rows.offset()))}, rows.offset()};
+}
+
+}  // namespace
+
+Document read_batch(Role role, JsonTree& tree, const JsonValue& body, const ReadContext& context) {
+  const std::array<std::string_view, 3> keys = {rows_key(role), "signature_name", "parameters"};
+  const std::string key(rows_key(role));
+  required_member(body, key, "");
+  Document document = {.role = role};
+  if (const JsonValue* const name = body.find("signature_name")) {
+    document.set_field(Meaning::kSignatureName, "signature_name", read_string(*name, "signature_name"));
+  }
+  if (const JsonValue* const parameters = body.find("parameters")) {
+    document.fields.push_back({Meaning::kParameters, "parameters", read_parameters(*parameters)});
+  }
+  keep_other_members(body, keys, document, context.findings);
+  if (const JsonValue* const inputs = body.find("inputs"); inputs != nullptr && role == Role::kRequest) {
+    context.findings.error(Rule::kWrongField, {"inputs", inputs->offset()},
+                           "the body has both 'instances' and 'inputs'",
+                           "keep one: rows under 'instances', or columns under 'inputs'");
+  }
+  const JsonValue rows = required_rows(body, key);
+  document.root = keeps_json(context) ? verbatim(tree, rows) : node_reader(tree, kServerDialect, document, context).read_rows(rows, key);
+  return document;
+}
+
+Document read_batch_lines(Role role, JsonTree& tree, const JsonBatches& lines, const ReadContext& context) {
+  Document document = {.role = role};
+  if (!keeps_json(context)) {
+    document.root = node_reader(tree, kServerDialect, document, context).read_rows(lines, std::string(rows_key(role)));
+    return document;
+  }
+  document.root = {JsonText{json_text([&](JsonWriter& json) {
+    json.array([&] {
+      lines(context.findings, [&](std::span<const JsonValue> rows) {
+        for (const JsonValue& row : rows) json.copy(row);
+      });
+    });
+  })}};
+  return document;
+}
+
+JsonBody write_batch(const Document& document, const WriteContext& context) {
+  check_rows(document.root, context.findings);
+  return [document, role = context.schema.role](JsonWriter& json) {
+    json.object([&] {
+      write_text_member(json, "endpoint", document, Meaning::kEndpoint);
+      write_text_member(json, "signature_name", document, Meaning::kSignatureName);
+      write_rows(json.key(rows_key(role)), document.root);
+      write_parameters_member(json, document.parameters());
+      write_other_members(json, document);
+    });
+  };
+}
+
+}  // namespace tenvert

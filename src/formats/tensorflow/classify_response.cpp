@@ -1,0 +1,255 @@
+#include <algorithm>
+
+#include "document/ragged_builder.h"
+#include "encoding/json/node_writer.h"
+#include "encoding/proto/draft.h"
+#include "formats/common/keys.h"
+#include "formats/tensorflow/model_spec.h"
+#include "formats/tensorflow/tensorflow.h"
+#include "tensor/text_builder.h"
+#include "tf_serving.pb.h"
+#include "encoding/proto/decoded.h"
+
+namespace tenvert {
+namespace {
+
+using pb::tf::ClassifyResponse;
+using pb::tf::RegressResponse;
+
+Tensor float_vector(const std::vector<float>& values) {
+  return {TensorType::vector(DType::kFloat32, values.size()),
+          SharedBytes::own({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)})};
+}
+
+// The outputs of a classifying signature, from a label and a score for each class of each row.
+Node classes_and_scores(const std::vector<int64_t>& lengths, const Tensor& labels, const Tensor& scores) {
+  const auto shaped = [&](const Tensor& values, const char* name) {
+    RaggedBuilder rows;
+    for (size_t row = 0; row < lengths.size(); ++row) rows.add_row(row, {&lengths[row], 1});
+    return Member{name, std::move(rows).finish(values, lengths.size(), [&] {
+                    return Finding{Rule::kRagged, Severity::kError, {name}, "the rows differ in their number of classes"};
+                  })};
+  };
+  return {Struct{shaped(labels, "classes"), shaped(scores, "scores")}};
+}
+
+Document read_classes(Decoded& decoded, const ReadContext& /*context*/) {
+  std::vector<int64_t> lengths;
+  TextBuilder<InMemory> labels;
+  std::vector<float> scores;
+  for (const auto& row : static_cast<const ClassifyResponse&>(*decoded.message).result().classifications()) {
+    lengths.push_back(row.classes_size());
+    for (const auto& one : row.classes()) {
+      labels.add(one.label());
+      scores.push_back(one.score());
+    }
+  }
+  if (lengths.empty()) return {{Struct{}}};
+  return {classes_and_scores(lengths, std::move(labels).finish(TensorType::vector(DType::kString, scores.size())), float_vector(scores))};
+}
+
+// Calls `add_row`, and then `add_class` for each class of that row.
+template <class AddRow, class AddClass>
+void for_each_class(const std::pair<Tensor, Tensor>& outputs, AddRow add_row, AddClass add_class) {
+  const auto& [labels, scores] = outputs;
+  Scratch scratch;
+  const auto width = static_cast<size_t>(scores.shape()[1]);
+  for (size_t row = 0; std::cmp_less(row, scores.shape()[0]); ++row) {
+    add_row([&] {
+      for (size_t i = row * width; i < (row + 1) * width; ++i) {
+        add_class(labels.read_as<Bytes>(i, 1, scratch.input)[0], scores.read_as<float>(i, 1, scratch.output)[0]);
+      }
+    });
+  }
+}
+
+std::pair<Tensor, Tensor> classify_outputs(const Document& document) {
+  const std::vector<Leaf> tensors = leaves(document.root);
+  const auto named = [&](std::string_view name) {
+    return std::ranges::find_if(tensors, [&](const Leaf& leaf) { return leaf.place.path == name; });
+  };
+  const auto labels = named("classes");
+  const auto scores = named("scores");
+  if (tensors.size() != 2 || labels == tensors.end() || scores == tensors.end() ||
+      labels->tensor.dtype() != DType::kString || scores->tensor.dtype() != DType::kFloat32 ||
+      scores->tensor.ndim() != 2 || scores->tensor.count() == 0 || labels->tensor.shape() != scores->tensor.shape()) {
+    refuse(Rule::kLossy, {}, "a Classify response holds just string 'classes' and float32 'scores', both [N, k]",
+           "write tf-response or predictions for other outputs");
+  }
+  return {labels->tensor, scores->tensor};
+}
+
+Draft draft_classes(const Document& document, const WriteContext& /*context*/) {
+  Draft draft(std::make_shared<ClassifyResponse>());
+  ClassifyResponse::Row* row = nullptr;
+  for_each_class(
+      classify_outputs(document),
+      [&](const auto& add_classes) {
+        row = draft.as<ClassifyResponse>().mutable_result()->add_classifications();
+        add_classes();
+      },
+      [&](Bytes label, float score) {
+        auto& one = *row->add_classes();
+        one.set_label(std::string(label));
+        one.set_score(score);
+      });
+  return draft;
+}
+
+Document read_routing_of_results(const JsonValue& body, const ReadContext& context) {
+  Document document;
+  tf::read_model_spec(body, document);
+  keep_other_members(body, std::to_array<std::string_view>({"results", "model_spec", "signature_name"}), document, context.findings);
+  return document;
+}
+
+Document read_classes_body(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
+  Document document = read_routing_of_results(body, context);
+  std::vector<int64_t> lengths;
+  std::vector<JsonValue> labels;
+  std::vector<JsonValue> scores;
+  for (const JsonValue& row : read_array(tree, required_rows(body, "results"), "results")) {
+    const std::string path = item_path("results", lengths.size());
+    const auto classes = read_array(tree, row, path);
+    lengths.push_back(std::ssize(classes));
+    for (const JsonValue& one : classes) {
+      const auto pair = read_array(tree, one, path);
+      if (pair.size() != 2 || !pair[0].is_string() || !pair[1].is_scalar()) {
+        refuse(Rule::kValueType, {path, one.offset()}, "a class is a label and a score", R"(write it as in ["cat", 0.9])");
+      }
+      labels.push_back(pair[0]);
+      scores.push_back(pair[1]);
+    }
+  }
+  const auto decode = [&](const std::vector<JsonValue>& cells, DType dtype) {
+    return CellDecoder(tree, kServerDialect, context.findings).decode(cells, TensorType::vector(dtype, cells.size()), [](size_t) { return "results"; });
+  };
+  const auto texts = decode(labels, DType::kString);
+  const auto numbers = decode(scores, DType::kFloat32);
+  document.root = texts && numbers ? classes_and_scores(lengths, *texts, *numbers) : Node{Invalid{}};
+  return document;
+}
+
+JsonBody results_body(const Document& document, std::function<void(JsonWriter&)> results) {
+  return [document, results = std::move(results)](JsonWriter& json) {
+    json.object([&] {
+      tf::write_model_spec(json, document);
+      results(json.key("results"));
+      write_other_members(json, document);
+    });
+  };
+}
+
+JsonBody write_classes_body(const Document& document, const WriteContext& /*context*/) {
+  return results_body(document, [outputs = classify_outputs(document)](JsonWriter& json) {
+    json.array([&] {
+      for_each_class(
+          outputs, [&](const auto& add_classes) { json.array(add_classes); },
+          [&](Bytes label, float score) {
+            json.array([&] {
+              json.string(label);
+              json.raw(format_float(score));
+            });
+          });
+    });
+  });
+}
+
+Document read_regressions(Decoded& decoded, const ReadContext& /*context*/) {
+  std::vector<float> values;
+  for (const auto& row : static_cast<const RegressResponse&>(*decoded.message).result().regressions()) {
+    values.push_back(row.value());
+  }
+  return {values.empty() ? Node{Empty{}} : Node{float_vector(values)}};
+}
+
+const Tensor& regress_output(const Document& document) {
+  const auto& tensor = std::get<Tensor>(document.root.value);
+  if (tensor.ndim() != 1 || tensor.count() == 0) {
+    refuse(Rule::kLossy, {}, "a Regress response holds one value a row, and this is " + tensor.type().describe(),
+           "flatten it with --reshape=-1");
+  }
+  return tensor;
+}
+
+Draft draft_regressions(const Document& document, const WriteContext& /*context*/) {
+  Draft draft(std::make_shared<RegressResponse>());
+  find_element<float>(regress_output(document), [&](float value) {
+    draft.as<RegressResponse>().mutable_result()->add_regressions()->set_value(value);
+    return false;
+  });
+  return draft;
+}
+
+Document read_regressions_body(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
+  Document document = read_routing_of_results(body, context);
+  document.root = NodeReader(tree, kServerDialect, {.numbers = DType::kFloat32}, {}, context.findings).read(required_rows(body, "results"));
+  return document;
+}
+
+JsonBody write_regressions_body(const Document& document, const WriteContext& /*context*/) {
+  return results_body(document, [values = Node{regress_output(document)}](JsonWriter& json) { write_nested(json, values); });
+}
+
+bool is_result_protojson(const JsonValue& body) { return body.find("results") == nullptr; }
+
+// Other programs have a key `results` too, so nothing else may stand beside it.
+Match probe_results(const JsonValue& body, std::string_view list, bool (*fits)(const JsonValue& results)) {
+  const JsonValue* const result = body.find("result");
+  if (result != nullptr && has_any_key(*result, {list}) && result->members().size() == 1) return Match::kOwnKeys;
+  const JsonValue* const results = body.find("results");
+  const size_t routing = (has_any_key(body, {"model_spec"}) ? 1U : 0U) + (has_any_key(body, {"signature_name"}) ? 1U : 0U);
+  return results != nullptr && body.members().size() == 1 + routing && fits(*results) ? Match::kOwnKeys : Match::kNone;
+}
+
+Match probe_classes(const JsonValue& body) {
+  return probe_results(body, "classifications", [](const JsonValue& results) {
+    // Labels that are numbers make it look like an array of numbers.
+    if (results.is_run()) return results.run().has_quotes && results.run().shape.size() == 3 && results.run().shape[2] == 2;
+    const auto row = results.first_item();
+    const auto one = row ? row->first_item() : std::nullopt;
+    return one && one->items().size() == 2 && one->items()[0].is_string() && one->items()[1].kind() == JsonKind::kNumber;
+  });
+}
+
+Match probe_regressions(const JsonValue& body) {
+  return probe_results(body, "regressions", [](const JsonValue& results) {
+    return results.is_run() && results.run().shape.size() == 1 && results.run().has_fractions &&
+           !results.run().has_quotes && results.run().literals == 0;
+  });
+}
+
+constexpr EnumSet<Meaning> kResultBodyFields = tf::kSpecMeanings | EnumSet{Meaning::kJsonMember};
+constexpr DTypeSet kClassDTypes = {DType::kString, DType::kFloat32};
+
+}  // namespace
+
+constexpr Schema kTfClassifyResponse = {
+    .name = "tf-classify-response",
+    .description = "TF Serving's Classify response: classes and scores; as JSON, the results body",
+    .role = Role::kResponse,
+    .capacity = {Layout::kNamed, kClassDTypes, tf::kSpecMeanings},
+    .slots = tf::kSpecSlots,
+    .rounds_fractions = true,
+    .probe_json = probe_classes,
+    .message = MessageCodec{.prototype = prototype_of<ClassifyResponse>, .read = read_classes, .write = draft_classes,
+                            .usual_field = ClassifyResponse::kResultFieldNumber, .precedence = Precedence::kYields},
+    .json = JsonCodec{.read = read_classes_body, .write = write_classes_body, .is_protojson = is_result_protojson,
+                      .capacity = Capacity{Layout::kNamed, kClassDTypes, kResultBodyFields}},
+};
+
+constexpr Schema kTfRegressResponse = {
+    .name = "tf-regress-response",
+    .description = "TF Serving's Regress response: a value a row; as JSON, the results body",
+    .role = Role::kResponse,
+    .capacity = {Layout::kTensor, {DType::kFloat32}, tf::kSpecMeanings},
+    .slots = tf::kSpecSlots,
+    .rounds_fractions = true,
+    .probe_json = probe_regressions,
+    .message = MessageCodec{.prototype = prototype_of<RegressResponse>, .read = read_regressions, .write = draft_regressions,
+                            .usual_field = RegressResponse::kResultFieldNumber, .precedence = Precedence::kYields},
+    .json = JsonCodec{.read = read_regressions_body, .write = write_regressions_body, .is_protojson = is_result_protojson,
+                      .capacity = Capacity{Layout::kTensor, {DType::kFloat32}, kResultBodyFields}},
+};
+
+}  // namespace tenvert

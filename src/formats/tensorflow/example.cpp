@@ -1,0 +1,170 @@
+#include "formats/tensorflow/example.h"
+
+#include <algorithm>
+#include <set>
+
+#include "formats/common/keys.h"
+#include "formats/tensorflow/tensorflow.h"
+#include "encoding/proto/decoded.h"
+
+namespace tenvert {
+namespace tf {
+
+Document read_example_list(const google::protobuf::RepeatedPtrField<pb::tf::Example>& examples) {
+  const auto serialized = std::make_shared<std::vector<std::string>>();
+  for (pb::tf::Example example : examples) {
+    // They have been reported.
+    example.DiscardUnknownFields();
+    serialized->push_back(example.SerializeAsString());
+  }
+  const std::vector<Bytes> views(serialized->begin(), serialized->end());
+  return read_examples({views, serialized});
+}
+
+void write_example(const RowEncoder& rows, size_t row, pb::tf::Example& example) {
+  if (!example.ParseFromString(rows.encode(row))) refuse(Rule::kLimit, {}, "an Example must be under 2 GiB");
+}
+
+Node read_features(const pb::tf::Features& features, Document& document) {
+  google::protobuf::RepeatedPtrField<pb::tf::Example> one;
+  *one.Add()->mutable_features() = features;
+  Document row = read_example_list(one);
+  std::ranges::move(row.fields, std::back_inserter(document.fields));
+  transform_tensors(row.root, "", [](const Tensor& tensor, const Place&) {
+    return tensor.viewed_as(TensorType::vector(tensor.dtype(), tensor.count()));
+  });
+  return std::move(row.root);
+}
+
+void write_features(const Node& tensors, pb::tf::Features& features, Findings& findings) {
+  pb::tf::Example example;
+  write_example(write_examples(as_one_row(tensors), findings), 0, example);
+  features = std::move(*example.mutable_features());
+}
+
+namespace {
+
+using pb::tf::Example;
+using pb::tf::SequenceExample;
+
+Document read_example(Decoded& decoded, const ReadContext& /*context*/) {
+  Document document;
+  document.root = read_features(static_cast<const Example&>(*decoded.message).features(), document);
+  return document;
+}
+
+Draft draft_example(const Document& document, const WriteContext& context) {
+  Draft draft(std::make_shared<Example>());
+  write_features(document.root, *draft.as<Example>().mutable_features(), context.findings);
+  return draft;
+}
+
+bool has_map_under(const JsonValue& value, std::string_view outer, std::string_view inner) {
+  const JsonValue* const holder = value.find(outer);
+  const JsonValue* const map = holder != nullptr ? holder->find(inner) : nullptr;
+  return map != nullptr && map->is_object() && holder->members().size() == 1;
+}
+
+Match probe_example(const JsonValue& value) {
+  return has_map_under(value, "features", "feature") && !is_call(value) ? Match::kOwnKeys : Match::kNone;
+}
+
+// A feature list is read as rows of one feature.
+Node read_feature_list(const pb::tf::FeatureLists::Pair& list, Document& document) {
+  google::protobuf::RepeatedPtrField<Example> steps;
+  for (const pb::tf::Feature& feature : list.value().feature()) {
+    auto& pair = *steps.Add()->mutable_features()->add_feature();
+    pair.set_key(list.key());
+    *pair.mutable_value() = feature;
+  }
+  Document rows = read_example_list(steps);
+  std::ranges::move(rows.fields, std::back_inserter(document.fields));
+  const Struct& columns = *rows.root.get<Struct>();
+  if (!columns.empty()) return columns[0].node;
+  if (steps.empty()) document.leave_behind(list.key() + " (an empty feature list)");
+  return {Empty{}};
+}
+
+Document read_sequence(Decoded& decoded, const ReadContext& context) {
+  const auto& sequence = static_cast<const SequenceExample&>(*decoded.message);
+  Document document;
+  document.root = read_features(sequence.context(), document);
+  Struct& members = *document.root.get<Struct>();
+  const size_t in_context = members.size();
+  for (const auto& list : sequence.feature_lists().feature_list()) {
+    // Both maps may have one name.
+    const bool is_taken = std::ranges::binary_search(std::span(members).first(in_context), list.key(), {}, &Member::name);
+    Member member = {is_taken ? "feature_lists." + list.key() : list.key(), {Invalid{}}};
+    context.findings.attempt([&] { member.node = read_feature_list(list, document); });
+    members.push_back(std::move(member));
+  }
+  return document;
+}
+
+// Scalars and vectors are the context, and the rest are feature lists.
+Draft draft_sequence_example(const Document& document, const WriteContext& context) {
+  Draft draft(std::make_shared<SequenceExample>());
+  auto& sequence = draft.as<SequenceExample>();
+  if (!document.root.is<Struct>()) write_examples(document.root, context.findings);
+  Struct constant;
+  std::set<std::string> names;
+  for_each_terminal(document.root, "", [&](const Node& node, const std::string& path) {
+    if (!holds_values(node)) return;
+    if (!names.insert(path).second) refuse(Rule::kLossy, {path}, "two features would have one name");
+    if (node.is<Tensor>() && node.get<Tensor>()->ndim() < 2) return constant.push_back({path, node});
+    auto& list = *sequence.mutable_feature_lists()->add_feature_list();
+    list.set_key(path);
+    const RowEncoder steps = write_examples({Struct{{path, node}}}, context.findings);
+    for (size_t step = 0; step < steps.count; ++step) {
+      Example example;
+      write_example(steps, step, example);
+      pb::tf::Feature& feature = *list.mutable_value()->add_feature();
+      if (example.features().feature_size() > 0) feature = example.features().feature(0).value();
+    }
+  });
+  if (!constant.empty()) write_features({std::move(constant)}, *sequence.mutable_context(), context.findings);
+  return draft;
+}
+
+Match probe_sequence_example(const JsonValue& value) {
+  const bool fits = has_map_under(value, "featureLists", "featureList") ||
+                    has_map_under(value, "feature_lists", "feature_list") ||
+                    has_map_under(value, "context", "feature");
+  return fits && !is_call(value) ? Match::kOwnKeys : Match::kNone;
+}
+
+}  // namespace
+}  // namespace tf
+
+constexpr Schema kTfExample = {
+    .name = "tf-example",
+    .description = "tf.Example; in a TFRecord, one for each row",
+    .capacity = {Layout::kRows, tf::kFeatureDTypes},
+    .takes_ragged_rows = true,
+    .rounds_fractions = true,
+    .probe_json = tf::probe_example,
+    .message = MessageCodec{.prototype = prototype_of<tf::Example>,
+                            .read = tf::read_example,
+                            .write = tf::draft_example,
+                            .usual_field = tf::Example::kFeaturesFieldNumber,
+                            .precedence = Precedence::kYields,
+                            .text_is_bytes = true,
+                            .rows = MessageRowsCodec{tf::read_examples, tf::write_examples}},
+};
+
+constexpr Schema kTfSequenceExample = {
+    .name = "tf-sequence-example",
+    .description = "tf.SequenceExample: context features [k], and feature lists [T, k]",
+    .capacity = {Layout::kRows, tf::kFeatureDTypes},
+    .takes_ragged_rows = true,
+    .rounds_fractions = true,
+    .probe_json = tf::probe_sequence_example,
+    .message = MessageCodec{.prototype = prototype_of<tf::SequenceExample>,
+                            .read = tf::read_sequence,
+                            .write = tf::draft_sequence_example,
+                            .usual_field = tf::SequenceExample::kFeatureListsFieldNumber,
+                            .precedence = Precedence::kYields,
+                            .text_is_bytes = true},
+};
+
+}  // namespace tenvert

@@ -1,0 +1,91 @@
+#include <algorithm>
+
+#include "base/text.h"
+#include "encoding/proto/wire.h"
+#include "formats/tensorflow/features.h"
+
+namespace tenvert::tf {
+namespace {
+
+struct FeatureSource {
+  std::string name;
+  Tensor values;
+  std::shared_ptr<const Ragged::Nesting> nesting;  // null for a tensor
+  size_t row_size;
+
+  // Where the row's values are; empty for a gap.
+  std::optional<std::pair<size_t, size_t>> extent(size_t row) const {
+    if (!nesting) return std::pair(row * row_size, (row + 1) * row_size);
+    const auto index = nesting->find_row(row);
+    if (!index) return std::nullopt;
+    std::pair range(*index, *index + 1);
+    for (const std::vector<size_t>& ends : nesting->ends) {
+      const auto start_of = [&](size_t list) { return list == 0 ? 0 : ends[list - 1]; };
+      range = {start_of(range.first), start_of(range.second)};
+    }
+    return range;
+  }
+};
+
+// A Feature: field 1, 2 or 3, by the dtype, around the list.
+std::string feature_of(const Tensor& values, size_t first, size_t count) {
+  Buffer scratch;
+  std::string list;
+  std::string feature;
+  if (is_text(values.dtype())) {
+    for (const Bytes text : values.read_as<Bytes>(first, count, scratch)) append_length_record(list, 1, text);
+    append_length_record(feature, 1, list);
+    return feature;
+  }
+  const bool is_real = values.dtype() == DType::kFloat32;
+  std::string run(is_real ? values.read(first, count, scratch) : Bytes());
+  if (!is_real) {
+    for (const uint64_t number : values.read_as<uint64_t>(first, count, scratch)) append_varint(run, number);
+  }
+  if (count > 0) append_length_record(list, 1, run);
+  append_length_record(feature, is_real ? 2 : 3, list);
+  return feature;
+}
+
+}  // namespace
+
+RowEncoder write_examples(const Node& columns, Findings& findings) {
+  if (!columns.is<Struct>()) {
+    refuse(Rule::kLossy, {}, "the features of an Example have names, and these values have none",
+           "name them, as in NAME=FILE");
+  }
+  const size_t rows = holds_values(columns) ? common_row_count(columns) : 1;
+  std::vector<FeatureSource> features;
+  for_each_terminal(columns, "", [&](const Node& column, const std::string& path) {
+    const auto* const ragged = column.get<Ragged>();
+    const Tensor* const values = ragged != nullptr ? &ragged->values : column.get<Tensor>();
+    if (values == nullptr) return;
+    if (!is_utf8(path)) refuse(Rule::kLossy, {path}, "a feature's name must be UTF-8");
+    features.push_back({path, *values, ragged != nullptr ? ragged->nesting : nullptr, values->count() / rows});
+    if ((ragged != nullptr ? ragged->shape() : values->shape()).size() > 2) {
+      findings.warn(Rule::kLossy, {path, column.offset}, "a feature is a flat list, so each row's shape is lost",
+                    "the model restores it with the shape of its FixedLenFeature");
+    }
+  });
+  std::ranges::sort(features, {}, &FeatureSource::name);
+  if (const auto twin = std::ranges::adjacent_find(features, {}, &FeatureSource::name); twin != features.end()) {
+    refuse(Rule::kLossy, {twin->name}, "two features would both be named " + quote(twin->name), "rename one of them");
+  }
+  return {rows, [features = std::move(features)](size_t row) {
+            std::string pairs;
+            std::string pair;
+            for (const FeatureSource& feature : features) {
+              const auto extent = feature.extent(row);
+              if (!extent) continue;
+              pair.clear();
+              append_length_record(pair, 1, feature.name);
+              append_length_record(pair, 2, feature_of(feature.values, extent->first, extent->second - extent->first));
+              append_length_record(pairs, 1, pair);
+            }
+            std::string example;
+            append_length_record(example, 1, pairs);
+            return example;
+          }};
+}
+
+}  // namespace tenvert::tf

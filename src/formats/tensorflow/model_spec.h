@@ -1,0 +1,26 @@
+// How TF Serving's calls name their model.
+#pragma once
+
+#include <array>
+
+#include "formats/common/body.h"
+#include "formats/schema.h"
+
+namespace tenvert::tf {
+
+inline constexpr std::array kPredictSlots = {
+    FieldSlot{"model_spec.name", Meaning::kModelName},
+    FieldSlot{"model_spec.version", Meaning::kModelVersion, true},
+    FieldSlot{"model_spec.signature_name", Meaning::kSignatureName},
+    FieldSlot{"model_spec.version_label", Meaning::kVersionLabel},
+    FieldSlot{"output_filter", Meaning::kRequestedOutput},
+};
+inline constexpr std::span<const FieldSlot> kSpecSlots = std::span(kPredictSlots).first(4);
+inline constexpr EnumSet<Meaning> kSpecMeanings = {Meaning::kModelName, Meaning::kModelVersion,
+                                                   Meaning::kSignatureName, Meaning::kVersionLabel};
+
+// The members signature_name and model_spec of a REST body.
+void read_model_spec(const JsonValue& body, Document& document);
+void write_model_spec(JsonWriter& json, const Document& document);
+
+}  // namespace tenvert::tf

@@ -1,0 +1,225 @@
+// Vertex AI's Predict call. Its JSON is the `instances` or `predictions` body, and its rows go
+// between the two forms as JSON text, so that whatever JSON can say survives.
+
+#include <fmt/format.h>
+#include <google/protobuf/descriptor.h>
+
+#include <algorithm>
+#include <map>
+
+#include "base/spool.h"
+#include "base/text.h"
+#include "encoding/json/node_writer.h"
+#include "encoding/proto/draft.h"
+#include "encoding/proto/reflection.h"
+#include "encoding/proto/survey.h"
+#include "encoding/proto/value.h"
+#include "encoding/proto/wire.h"
+#include "formats/common/batch.h"
+#include "formats/common/body.h"
+#include "formats/vertex/vertex.h"
+#include "tensor/convert.h"
+#include "predict.pb.h"
+
+namespace tenvert {
+namespace {
+
+using pb::vertex::PredictRequest;
+using pb::vertex::PredictResponse;
+
+const Descriptor& message_of(Role role) {
+  return role == Role::kRequest ? *PredictRequest::descriptor() : *PredictResponse::descriptor();
+}
+
+int rows_field(Role role) {
+  return role == Role::kRequest ? int{PredictRequest::kInstancesFieldNumber} : int{PredictResponse::kPredictionsFieldNumber};
+}
+
+std::string as_json_string(Bytes text) {
+  if (!is_utf8(text)) refuse(Rule::kCorrupt, {}, "a string field is not UTF-8");
+  return json_text([&](JsonWriter& json) { json.string(text); });
+}
+
+std::string labels_as_json(std::span<const Bytes> pairs) {
+  std::map<Bytes, Bytes> labels;
+  for (const Bytes pair : pairs) labels[find_length_record(pair, 1).value_or("")] = find_length_record(pair, 2).value_or("");
+  std::string text;
+  for (const auto& [key, value] : labels) text += "," + as_json_string(key) + ":" + as_json_string(value);
+  return "{" + text.substr(1) + "}";
+}
+
+// Every field but the rows becomes what the body would have.
+Field read_field(const FieldDescriptor& field, std::span<const Bytes> records) {
+  const std::string name(field.json_name());
+  if (is_map(field)) return {Meaning::kJsonMember, name, labels_as_json(records)};
+  const std::string json = field.message_type() != nullptr ? value_as_json(records.back(), name) : as_json_string(records.back());
+  if (name == "endpoint") return {Meaning::kEndpoint, name, std::string(records.back())};
+  if (name != "parameters") return {Meaning::kJsonMember, name, json};
+  JsonTree tree(json);
+  return {Meaning::kParameters, name, read_parameters(tree.parse(0, json.size()).value)};
+}
+
+template <Role Side>
+Document read_predict_wire(Bytes message, const ReadContext& context) {
+  const Descriptor& type = message_of(Side);
+  check_proto_size(message.size());
+  std::map<int, std::vector<Bytes>> records;
+  std::vector<Bytes>& rows = records[rows_field(Side)];
+  WireReader reader(message);
+  while (const auto record = reader.next()) {
+    if (record->type == WireType::kLength && record->number <= type.field_count()) {
+      (record->number == rows_field(Side) ? rows : records[record->number]).push_back(record->payload);
+    } else {
+      context.findings.warn(Rule::kUnknownField, {}, fmt::format("the schema has no such field {}, and it is left out", record->number));
+    }
+  }
+  if (reader.stop() != WireReader::Stop::kEnd) throw Refusal(broken_message(reader, true));
+  const std::string key(rows_key(Side));
+  if (rows.empty()) refuse(Rule::kEmptyInput, {key}, key + " is empty", "servers need at least one row");
+  Document document = {.root = {JsonText{values_as_json(rows, key)}}, .role = Side};
+  for (const auto& [number, payloads] : records) {
+    if (number != rows_field(Side)) document.fields.push_back(read_field(*type.FindFieldByNumber(number), payloads));
+  }
+  return document;
+}
+
+// Rows that are no tensors are still a sound message, and stay JSON.
+void decode_rows(Document& document, const ReadContext& context) {
+  if (context.options.keep_json != KeepJson::kNever) return;
+  JsonText& rows = *document.root.get<JsonText>();
+  ReadOptions options = context.options;
+  options.dtype = options.dtype.value_or(DType::kFloat64);
+  options.irregulars = {Irregulars::Raggedness::kColumn};
+  JsonTree tree(rows.text);
+  Findings findings;
+  Node tensors = node_reader(tree, kServerDialect, document, {context.input, options, findings})
+                     .read_rows(tree.parse(0, rows.text.size()).value, std::string(rows_key(document.role)));
+  // The text was made here, so no offset in it means anything.
+  const auto without_offset = [](Finding finding) {
+    finding.place.offset.reset();
+    return finding;
+  };
+  if (findings.has_errors() && !context.options.dtype && context.options.expected == nullptr) {
+    rows.why_no_tensor = std::make_shared<const Finding>(without_offset(*std::ranges::find(findings.all(), Severity::kError, &Finding::severity)));
+    return;
+  }
+  for (const Finding& finding : findings.all()) context.findings.add(without_offset(finding));
+  forget_offsets(tensors);
+  document.root = std::move(tensors);
+}
+
+// Parses JSON that a document holds. A finding has a place in the file only if the text came from `offset` in it.
+void with_parsed(const std::string& text, std::optional<size_t> offset, const std::function<void(JsonTree&, const JsonValue&)>& use) {
+  try {
+    JsonTree tree(text);
+    use(tree, tree.parse(0, text.size()).value);
+  } catch (Refusal& refusal) {
+    std::optional<size_t>& at = refusal.finding.place.offset;
+    at = at && offset ? std::optional(*at + *offset) : std::nullopt;
+    throw;
+  }
+}
+
+void append_rows(std::string& out, Role role, Node rows, Findings& findings) {
+  const auto append = [&](JsonTree& tree, const JsonValue& array) {
+    append_values(out, rows_field(role), tree, array, std::string(rows_key(role)));
+  };
+  if (const auto* const json = rows.get<JsonText>()) return with_parsed(json->text, rows.offset, append);
+  check_rows(rows, findings);
+  // The shortest text of a narrower float is another double.
+  transform_tensors(rows, "", [](const Tensor& tensor, const Place&) {
+    return is_float(tensor.dtype()) ? converted(tensor, DType::kFloat64) : tensor;
+  });
+  with_parsed(json_text([&](JsonWriter& json) { write_rows(json, rows); }), std::nullopt, append);
+}
+
+// Empty if the value is not what the field holds.
+std::optional<std::string> encode_member(const FieldDescriptor& field, JsonTree& tree, const JsonValue& value) {
+  std::string out;
+  if (is_map(field)) {
+    std::map<Bytes, Bytes> labels;
+    for (const JsonMember& member : value.members()) {
+      if (member.value.is_string()) labels[member.name()] = member.value.text();
+    }
+    if (!value.is_object() || labels.size() != value.members().size()) return std::nullopt;
+    for (const auto& [key, text] : labels) {
+      std::string pair;
+      append_length_record(pair, 1, key);
+      append_length_record(pair, 2, text);
+      append_length_record(out, field.number(), pair);
+    }
+  } else if (field.message_type() != nullptr) {
+    append_value(out, field.number(), tree, value, std::string(field.json_name()));
+  } else if (!value.is_string()) {
+    return std::nullopt;
+  } else if (!value.text().empty()) {
+    append_length_record(out, field.number(), value.text());
+  }
+  return out;
+}
+
+Emitter write_predict_wire(const Document& document, const WriteContext& context) {
+  const Role role = context.schema.role;
+  const auto records = std::make_shared<std::map<int, std::string>>();
+  append_rows((*records)[rows_field(role)], role, document.root, context.findings);
+  for (const Field& field : document.fields) {
+    const auto* const tree = std::get_if<Node>(&field.value);
+    const std::string json = tree != nullptr ? nested_text(*tree) : field.meaning == Meaning::kEndpoint ? as_json_string(field.text()) : field.text();
+    const FieldDescriptor* const target = find_field(message_of(role), field.name);
+    std::optional<std::string> encoded;
+    if (target != nullptr && target->number() != rows_field(role)) {
+      with_parsed(json, std::nullopt, [&](JsonTree& parsed, const JsonValue& value) { encoded = encode_member(*target, parsed, value); });
+    }
+    if (encoded) {
+      (*records)[target->number()] = std::move(*encoded);
+    } else {
+      context.findings.warn(Rule::kLossy, {field.name}, "the message has no such field, or none of this type, so it is dropped");
+    }
+  }
+  size_t size = 0;
+  for (const auto& [number, bytes] : *records) size += bytes.size();
+  check_proto_size(size);
+  return [records](const Sink& sink) {
+    for (const auto& [number, bytes] : *records) sink(bytes);
+  };
+}
+
+template <Role Side, class Call>
+constexpr MessageCodec predict_message(int usual_field) {
+  return {.prototype = prototype_of<Call>,
+          .usual_field = usual_field,
+          // Real floats hardly ever parse as a struct, while every fourth struct parses as floats.
+          .precedence = Precedence::kWins,
+          .wire = WireCodec{read_predict_wire<Side>, decode_rows, write_predict_wire}};
+}
+
+constexpr std::array kPredictRequestSlots = {FieldSlot{"endpoint", Meaning::kEndpoint}};
+
+}  // namespace
+
+constexpr Schema kVertexPredictRequest = {
+    .name = "vertex-predict-request",
+    .description = "Vertex AI PredictRequest, whose rows are Values; as JSON, the instances body",
+    .role = Role::kRequest,
+    .capacity = {Layout::kRows, kPlainDTypes, {Meaning::kEndpoint, Meaning::kParameters, Meaning::kJsonMember}},
+    .slots = kPredictRequestSlots,
+    .takes_ragged_rows = true,
+    .states_no_dtypes = true,
+    .same_json_as = "instances",
+    .message = predict_message<Role::kRequest, PredictRequest>(PredictRequest::kInstancesFieldNumber),
+    .json = batch_codec<Role::kRequest>(),
+};
+
+constexpr Schema kVertexPredictResponse = {
+    .name = "vertex-predict-response",
+    .description = "Vertex AI PredictResponse; as JSON, the predictions body",
+    .role = Role::kResponse,
+    .capacity = {Layout::kRows, kPlainDTypes, {Meaning::kJsonMember}},
+    .takes_ragged_rows = true,
+    .states_no_dtypes = true,
+    .same_json_as = "predictions",
+    .message = predict_message<Role::kResponse, PredictResponse>(PredictResponse::kPredictionsFieldNumber),
+    .json = batch_codec<Role::kResponse>(),
+};
+
+}  // namespace tenvert

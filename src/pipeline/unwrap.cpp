@@ -1,0 +1,63 @@
+#include "pipeline/unwrap.h"
+
+#include "base/text.h"
+#include "containers/gzip.h"
+#include "containers/tfrecord.h"
+#include "encoding/json/documents.h"
+#include "encoding/yaml/to_json.h"
+#include "formats/table.h"
+
+namespace tenvert {
+namespace {
+
+bool is_sound_json(Bytes text) {
+  JsonDocuments documents(text);
+  JsonTree tree(text);
+  Findings faults;
+  while (documents.next(tree, faults) && !faults.has_errors()) {
+    tree.check_unread(faults);
+    tree.clear();
+  }
+  return !faults.has_errors();
+}
+
+void undo_compression(Input& input, const ReadOptions& options) {
+  const Schema* const stated = options.from.schema;
+  if (stated != nullptr && stated->file && stated->file->takes_any_bytes && !is_named_gzip(input.path)) return;
+  constexpr size_t kRecordHeaderSize = 12;
+  if (!is_gzip(input.bytes()) && !starts_with_record(peek_zlib(input.bytes(), kRecordHeaderSize))) return;
+  try {
+    input.content = decompress(input.bytes());
+  } catch (const Refusal&) {
+    // Raw values may begin like anything.
+    if (!options.dtype || is_named_gzip(input.path)) throw;
+  }
+}
+
+}  // namespace
+
+bool unwrap(Input& input, const ReadOptions& options) {
+  undo_compression(input, options);
+  const auto stated = options.from.encoding;
+  const bool is_yaml = stated ? *stated == Encoding::kYaml
+                              : format_of_path(input.path).encoding == Encoding::kYaml &&
+                                    looks_like_text(input.bytes()) && !is_sound_json(input.bytes());
+  if (!is_yaml) return false;
+  YamlAsJson converted = yaml_to_json(input.bytes());
+  input.original = {std::exchange(input.content, converted.json), std::move(converted.source_offset)};
+  return true;
+}
+
+void mention_yaml(Finding& finding, Bytes text) {
+  constexpr size_t kLongestTried = size_t{4} << 20;
+  if (text.size() > kLongestTried || !looks_like_text(text)) return;
+  Findings().attempt([&] {
+    const SharedBytes json = yaml_to_json(text).json;
+    // Nearly any text is a YAML string.
+    const JsonValue value = JsonTree(json.view).parse(0, json.view.size()).value;
+    if (value.is_scalar() || (finding.rule != Rule::kSyntax && !value.is_object())) return;
+    finding.help.append(finding.help.empty() ? "" : "; ").append("as YAML it is sound, and --from yaml reads it");
+  });
+}
+
+}  // namespace tenvert

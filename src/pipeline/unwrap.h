@@ -1,0 +1,14 @@
+#pragma once
+
+#include "formats/options.h"
+
+namespace tenvert {
+
+// Undoes what lies around a file's content: gzip around anything, zlib around a TFRecord, and
+// YAML's syntax around JSON. Returns whether it was YAML.
+bool unwrap(Input& input, const ReadOptions& options);
+
+// Adds to a finding about text that is no JSON, if it is sound YAML.
+void mention_yaml(Finding& finding, Bytes text);
+
+}  // namespace tenvert
