@@ -1,10 +1,9 @@
 #include "pipeline/convert.h"
 
-
 #include "cli/console.h"
 #include "cli/input_file.h"
-#include "cli/shared_options.h"
 #include "cli/operands.h"
+#include "cli/shared_options.h"
 
 namespace tenvert {
 namespace {
@@ -13,8 +12,10 @@ namespace {
 void note_other_messages(Format input) {
   if (input.schema == nullptr || input.schema->rows() == nullptr || input.schema->message) return;
   print_note(input.schema->role == Role::kRequest
-                 ? "wrote a bare Vertex Tensor; for a call, add --to vertex-predict-request, vertex-request, tf-request or oip-request"
-                 : "wrote a bare Vertex Tensor; for a reply, add --to vertex-predict-response, vertex-response, tf-response or oip-response");
+                 ? "wrote a bare Vertex Tensor; for a call, add --to vertex-predict-request, "
+                   "vertex-request, tf-request or oip-request"
+                 : "wrote a bare Vertex Tensor; for a reply, add --to vertex-predict-response, "
+                   "vertex-response, tf-response or oip-response");
 }
 
 struct ConvertOptions {
@@ -27,7 +28,8 @@ struct ConvertOptions {
   CheckingOptions checking;
 
   void define(const Parser& parser) {
-    parser.operands(inputs, "FILE", "Inputs: FILE, NAME=FILE, NAME=@FILE for its bytes, or - for standard input");
+    parser.operands(inputs, "FILE",
+                    "Inputs: FILE, NAME=FILE, NAME=@FILE for its bytes, or - for standard input");
     writing.define(parser);
     reading.define(parser);
     selecting.define(parser);
@@ -35,7 +37,8 @@ struct ConvertOptions {
     parser.value("--reshape", reshape, "SIZES", "A new shape, such as 2,-1");
     parser.value("--cast", cast, "DTYPE", "A new dtype, which must hold every value exactly");
     parser.flag("--lossy", lossy, "Let --cast round");
-    parser.value("--examples", examples, "NAME", "Serialize each row as a tf.Example, into this tensor");
+    parser.value("--examples", examples, "NAME",
+                 "Serialize each row as a tf.Example, into this tensor");
     checking.define(parser);
   }
 

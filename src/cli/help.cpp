@@ -83,7 +83,8 @@ std::string man_page(const std::vector<CommandInfo>& commands) {
       page += roff_entry(usage_of(option), option.description);
   }
   page +=
-      ".SH FORMATS\nA format is SCHEMA:ENCODING, or either half. `tenvert formats` lists the encodings.\n";
+      ".SH FORMATS\nA format is SCHEMA:ENCODING, or either half. `tenvert formats` lists the "
+      "encodings.\n";
   for (const Schema* schema : all_schemas()) page += roff_entry(schema->name, schema->description);
   page += ".SH RULES\n";
   for (const RuleInfo& rule : all_rules())

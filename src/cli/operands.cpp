@@ -36,7 +36,8 @@ Operands::Operands(const Texts& words, const ReadOptions& options) {
   for (const std::string& word : words) {
     const auto [name, path] = split_operand(word);
     const bool is_bytes = name && path.starts_with('@') && !exists(path);
-    InputFile& file = is_bytes ? files_.emplace_back(path.substr(1)) : files_.emplace_back(path, options);
+    InputFile& file =
+        is_bytes ? files_.emplace_back(path.substr(1)) : files_.emplace_back(path, options);
     if (is_bytes) {
       auto& contents = bytes_by_name[*name];
       if (!contents) contents = std::make_shared<std::vector<SharedBytes>>();
@@ -44,14 +45,17 @@ Operands::Operands(const Texts& words, const ReadOptions& options) {
       if (contents->size() > 1) continue;
       file.source.read = read_bytes(contents);
     }
-    const std::string stem = path == "-" ? "tensor" : std::filesystem::path(without_gz(path)).stem().string();
+    const std::string stem =
+        path == "-" ? "tensor" : std::filesystem::path(without_gz(path)).stem().string();
     operands_.push_back({name, stem, &file.source, &file.findings});
   }
 }
 
 bool Operands::are_identified() const {
-  return std::ranges::none_of(files_, [](const InputFile& file) { return file.failure().has_value(); }) &&
-         std::ranges::all_of(operands_, [](const Operand& operand) { return operand.source->read != nullptr; });
+  return std::ranges::none_of(files_,
+                              [](const InputFile& file) { return file.failure().has_value(); }) &&
+         std::ranges::all_of(
+             operands_, [](const Operand& operand) { return operand.source->read != nullptr; });
 }
 
 }  // namespace tenvert

@@ -10,9 +10,9 @@
 #include "checks/signature_check.h"
 #include "cli/console.h"
 #include "cli/input_file.h"
+#include "containers/gzip.h"
 #include "formats/table.h"
 #include "ops/slice.h"
-#include "containers/gzip.h"
 
 namespace tenvert {
 namespace {
@@ -88,7 +88,8 @@ Target WritingOptions::parse() const {
     throw Failure("--compress is for npz only", "for other formats, end the output's name in .gz");
   }
   Target target = {format, {.pretty = pretty, .compress = compress}};
-  if (format.encoding == Encoding::kYaml) throw Failure("YAML is only read, never written", "write JSON, which is YAML too");
+  if (format.encoding == Encoding::kYaml)
+    throw Failure("YAML is only read, never written", "write JSON, which is YAML too");
   if (format.schema != nullptr && format.schema->file && format.schema->file->write == nullptr) {
     throw Failure(name_of(format) + " is only read, never written");
   }
@@ -96,8 +97,11 @@ Target WritingOptions::parse() const {
     throw Failure("a binary body needs -o, since standard output gets its header for curl -H");
   }
   target.options.on_header_length = [this](size_t length) { header_length_ = length; };
-  if (call && (format.schema == nullptr || !format.schema->log)) throw Failure("--call is for a warm-up file only");
-  if (call) target.logged_call = &*std::ranges::find(format.schema->log->calls, *call, &LogCodec::Call::name);
+  if (call && (format.schema == nullptr || !format.schema->log))
+    throw Failure("--call is for a warm-up file only");
+  if (call)
+    target.logged_call =
+        &*std::ranges::find(format.schema->log->calls, *call, &LogCodec::Call::name);
   if (values) target.options.values = *values == "raw" ? Values::kRaw : Values::kTyped;
   return target;
 }
@@ -106,7 +110,8 @@ void WritingOptions::deliver(const Emitter& emit) const {
   if (is_terminal(path())) stop_progress();
   try {
     write_output(path(), is_named_gzip(path()) ? gzipped(emit) : emit);
-    if (header_length_) print("Inference-Header-Content-Length: " + std::to_string(*header_length_) + "\n");
+    if (header_length_)
+      print("Inference-Header-Content-Length: " + std::to_string(*header_length_) + "\n");
   } catch (const ClosedPipe&) {
     // The reader has all that it wants.
     return;

@@ -21,7 +21,8 @@ bool starts_with_frame(Bytes file) {
   const Bytes rest = file.substr(kPrefixSize);
   if (length == 0 || (file[0] == 0 && static_cast<uint8_t>(rest[0]) < 8)) return false;
   // Most messages open with a length record, and few pass 16 MiB.
-  if (length > rest.size()) return file[1] == 0 && (file[0] == 1 ? is_gzip(rest) : (rest[0] & 0x87) == 2 || rest[0] == 8);
+  if (length > rest.size())
+    return file[1] == 0 && (file[0] == 1 ? is_gzip(rest) : (rest[0] & 0x87) == 2 || rest[0] == 8);
   return length == rest.size() || static_cast<uint8_t>(rest[length]) <= 1;
 }
 
@@ -32,14 +33,16 @@ SharedBytes take_frame(SharedBytes& file) {
            "for a bare message, use --from pb");
   }
   if (bytes.size() < kPrefixSize || declared_length(bytes) > bytes.size() - kPrefixSize) {
-    refuse(Rule::kTruncated, {}, fmt::format("the file ends {} into a gRPC frame", counted(bytes.size(), "byte")),
+    refuse(Rule::kTruncated, {},
+           fmt::format("the file ends {} into a gRPC frame", counted(bytes.size(), "byte")),
            "capture or copy it again");
   }
   SharedBytes message = file.slice(kPrefixSize, declared_length(bytes));
   file = file.slice(kPrefixSize + message.view.size());
   if (bytes[0] == 0) return message;
   if (!is_gzip(message.view) && peek_zlib(message.view, 1).empty()) {
-    refuse(Rule::kUnknownFormat, {}, "the gRPC frame is compressed, and neither with gzip nor with deflate",
+    refuse(Rule::kUnknownFormat, {},
+           "the gRPC frame is compressed, and neither with gzip nor with deflate",
            "capture it without compression");
   }
   return decompress(message.view);

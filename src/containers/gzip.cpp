@@ -52,7 +52,9 @@ struct Decompressor {
 bool is_gzip(Bytes bytes) { return bytes.starts_with("\x1f\x8b\x08"); }
 
 std::string peek_zlib(Bytes bytes, size_t size) {
-  if (bytes.size() < 2 || (bytes[0] & 0x8f) != Z_DEFLATED || __builtin_bswap16(load<uint16_t>(bytes.data())) % 31 != 0) return {};
+  if (bytes.size() < 2 || (bytes[0] & 0x8f) != Z_DEFLATED ||
+      __builtin_bswap16(load<uint16_t>(bytes.data())) % 31 != 0)
+    return {};
   std::string out(size, '\0');
   return std::string(Decompressor().next(bytes, out).second);
 }
@@ -69,7 +71,9 @@ SharedBytes decompress(Bytes stream) {
     spool.append(piece);
     progress.report(position);
     if (spool.size() > limit) {
-      refuse(Rule::kLimit, {}, fmt::format("{} of compressed data hold over {}", human_size(stream.size()), human_size(limit)),
+      refuse(Rule::kLimit, {},
+             fmt::format("{} of compressed data hold over {}", human_size(stream.size()),
+                         human_size(limit)),
              "if you trust the file, unpack it first");
     }
     if (status == Z_STREAM_END) {
@@ -77,12 +81,14 @@ SharedBytes decompress(Bytes stream) {
       if (rest.find_first_not_of('\0') == Bytes::npos) return std::move(spool).finish();
       inflateReset(&decompressor.state);
     } else if (status == Z_BUF_ERROR) {
-      refuse(Rule::kTruncated, {}, fmt::format("the compressed data ends too early, after {}", counted(position, "byte")),
+      refuse(Rule::kTruncated, {},
+             fmt::format("the compressed data ends too early, after {}", counted(position, "byte")),
              "copy or download the file again");
     } else if (status != Z_OK) {
       refuse(Rule::kCorrupt, {},
              fmt::format("the compressed data is damaged before byte {}: {}", with_commas(position),
-                         decompressor.state.msg != nullptr ? decompressor.state.msg : "it needs a dictionary"),
+                         decompressor.state.msg != nullptr ? decompressor.state.msg
+                                                           : "it needs a dictionary"),
              "copy or download the file again");
     }
   }
@@ -93,13 +99,15 @@ Emitter gzipped(Emitter emit) {
     constexpr int kGzipHeader = 16;
     constexpr int kMemoryLevel = 8;
     z_stream state{};
-    if (deflateInit2(&state, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + kGzipHeader, kMemoryLevel, Z_DEFAULT_STRATEGY) != Z_OK) {
+    if (deflateInit2(&state, Z_DEFAULT_COMPRESSION, Z_DEFLATED, MAX_WBITS + kGzipHeader,
+                     kMemoryLevel, Z_DEFAULT_STRATEGY) != Z_OK) {
       throw std::bad_alloc();
     }
     const std::unique_ptr<z_stream, int (*)(z_stream*)> ends(&state, deflateEnd);
     std::string out(kStepSize, '\0');
     const auto compress = [&](Bytes& input, int flush) {
-      const auto [status, piece] = advance(state, input, out, [&] { return deflate(&state, flush); });
+      const auto [status, piece] =
+          advance(state, input, out, [&] { return deflate(&state, flush); });
       sink(piece);
       return status;
     };

@@ -18,7 +18,8 @@ constexpr size_t kHeaderSize = kLengthSize + kCrcSize;
 uint32_t masked_crc(Bytes bytes) {
   uint32_t crc = 0;
   CryptoPP::CRC32C().CalculateDigest(reinterpret_cast<CryptoPP::byte*>(&crc),
-                                     reinterpret_cast<const CryptoPP::byte*>(bytes.data()), bytes.size());
+                                     reinterpret_cast<const CryptoPP::byte*>(bytes.data()),
+                                     bytes.size());
   return std::rotr(crc, 15) + 0xa282ead8;
 }
 

@@ -12,7 +12,18 @@ namespace tenvert {
 
 struct Schema;
 
-enum class Encoding { kJson, kJsonl, kPb, kTxtpb, kProtojson, kGrpc, kTfrecord, kBinary, kYaml, kOwn };
+enum class Encoding {
+  kJson,
+  kJsonl,
+  kPb,
+  kTxtpb,
+  kProtojson,
+  kGrpc,
+  kTfrecord,
+  kBinary,
+  kYaml,
+  kOwn
+};
 
 constexpr bool is_json(Encoding encoding) {
   return encoding == Encoding::kJson || encoding == Encoding::kJsonl;

@@ -8,9 +8,13 @@
 
 namespace tenvert {
 
-Finding MessageRows::conflict(std::string_view column, size_t row, DType found, DType earlier) const {
-  return {Rule::kValueType, Severity::kError, {member_path(item_path("", first_row + row), column)},
-          fmt::format("{} is {} here, but {} in earlier rows", quote(column), name_of(found), name_of(earlier)),
+Finding MessageRows::conflict(std::string_view column, size_t row, DType found,
+                              DType earlier) const {
+  return {Rule::kValueType,
+          Severity::kError,
+          {member_path(item_path("", first_row + row), column)},
+          fmt::format("{} is {} here, but {} in earlier rows", quote(column), name_of(found),
+                      name_of(earlier)),
           "give it one type in every row"};
 }
 
@@ -21,9 +25,10 @@ bool Schema::has(Encoding encoding) const {
 }
 
 bool Schema::is_named_like(std::string_view path) const {
-  return std::ranges::any_of(extensions, [name = lowercase(without_gz(path))](std::string_view extension) {
-    return !extension.empty() && name.ends_with(extension);
-  });
+  return std::ranges::any_of(extensions,
+                             [name = lowercase(without_gz(path))](std::string_view extension) {
+                               return !extension.empty() && name.ends_with(extension);
+                             });
 }
 
 }  // namespace tenvert

@@ -187,7 +187,9 @@ struct Schema {
   bool shares_fields_with(const Schema& other) const {
     return this == &other || same_json_as == other.name || other.same_json_as == name;
   }
-  const MessageRowsCodec* message_rows() const { return message && message->rows ? &*message->rows : nullptr; }
+  const MessageRowsCodec* message_rows() const {
+    return message && message->rows ? &*message->rows : nullptr;
+  }
   const RowsCodec* rows() const { return json && json->rows ? &*json->rows : nullptr; }
   // The schema of the documents in such a file: that of its records, or else itself.
   const Schema& document_schema() const { return log ? *log->calls[0].request : *this; }

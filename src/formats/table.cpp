@@ -124,7 +124,8 @@ std::string name_of(Format format) {
 
 bool is_binary(Format format) {
   if (format.encoding != Encoding::kOwn) {
-    return format.encoding == Encoding::kPb || format.encoding == Encoding::kBinary || is_framed(format.encoding.value());
+    return format.encoding == Encoding::kPb || format.encoding == Encoding::kBinary ||
+           is_framed(format.encoding.value());
   }
   return !format.schema->file || !format.schema->file->is_text;
 }
@@ -173,7 +174,8 @@ Format complete_encoding(Format to, std::string_view output_path) {
   if (output_path == "-" || output_path == "/dev/stdout") return {to.schema, Encoding::kJson};
   const Format implied = format_of_path(output_path);
   if (!implied.encoding) {
-    const std::string extension = std::filesystem::path(without_gz(output_path)).extension().string();
+    const std::string extension =
+        std::filesystem::path(without_gz(output_path)).extension().string();
     const auto meant = nearest(extension, all_extensions());
     throw Failure(fmt::format("the extension of {} names no format", quote(output_path)),
                   fmt::format("{}name it with --to, as in --to {}:json",
@@ -195,18 +197,21 @@ Format complete_schema(Format to, const Schema* input) {
   const Encoding encoding = to.encoding.value();
   if (input != nullptr && input->has(encoding)) {
     // Lines are rows, where the input's messages hold rows that its own JSON does not list.
-    const bool lists_rows = encoding == Encoding::kJsonl && input->capacity.layout == Layout::kRows && input->rows() == nullptr &&
+    const bool lists_rows = encoding == Encoding::kJsonl &&
+                            input->capacity.layout == Layout::kRows && input->rows() == nullptr &&
                             (input->message_rows() != nullptr || input->role != Role::kData);
     return {lists_rows ? &kInstances : input, encoding};
   }
   if (encoding == Encoding::kTfrecord) return {&kTfExample, encoding};
   if (encoding == Encoding::kBinary) {
-    return {input != nullptr && input->role == Role::kResponse ? &kOipResponse : &kOipRequest, encoding};
+    return {input != nullptr && input->role == Role::kResponse ? &kOipResponse : &kOipRequest,
+            encoding};
   }
   // Only a call can be sent.
   for (const Schema* schema : all_schemas()) {
     const bool is_for_sending = encoding == Encoding::kGrpc || encoding == Encoding::kProtojson;
-    if (is_for_sending && input != nullptr && schema->same_json_as == input->name) return {schema, encoding};
+    if (is_for_sending && input != nullptr && schema->same_json_as == input->name)
+      return {schema, encoding};
   }
   return {&kVertex, encoding};
 }

@@ -140,13 +140,14 @@ class Adapter {
       if (capacity_.dtypes.contains(dtype)) return tensor;
       const auto wider = widen_within(dtype, capacity_.dtypes);
       if (!wider) {
-        refuse(Rule::kLossy, place,
-               fmt::format("{} has no dtype that holds {}", how_.target, name_of(dtype)),
-               dtype == DType::kFloat64 && capacity_.dtypes.contains(DType::kFloat32)
-                   ? "round it with --cast float32 --lossy"
-               : capacity_.dtypes.contains(DType::kInt64) && !is_text(dtype) && !is_complex(dtype)
-                   ? "convert it with --cast int64"
-                   : "write a format that has it, such as npz or onnx, or leave it out with --select");
+        refuse(
+            Rule::kLossy, place,
+            fmt::format("{} has no dtype that holds {}", how_.target, name_of(dtype)),
+            dtype == DType::kFloat64 && capacity_.dtypes.contains(DType::kFloat32)
+                ? "round it with --cast float32 --lossy"
+            : capacity_.dtypes.contains(DType::kInt64) && !is_text(dtype) && !is_complex(dtype)
+                ? "convert it with --cast int64"
+                : "write a format that has it, such as npz or onnx, or leave it out with --select");
       }
       findings_.warn(Rule::kWidened, place,
                      fmt::format("{} has no {}, so the same values are written as {}", how_.target,

@@ -59,21 +59,25 @@ class HintUse {
 // The schema that the input's values are first made for.
 const Schema& row_schema(const Conversion& plan) {
   if (plan.examples) return example_schema();
-  return plan.target.logged_call != nullptr ? *plan.target.logged_call->request : *plan.target.format.schema;
+  return plan.target.logged_call != nullptr ? *plan.target.logged_call->request
+                                            : *plan.target.format.schema;
 }
 
 // Bare numbers and bools become what TF Serving makes of them in a feature.
 void round_fractions(Document& document) {
   transform_tensors(document.root, document.name, [](const Tensor& tensor, const Place& place) {
-    if (tensor.dtype() == DType::kFloat64) return cast(tensor, DType::kFloat32, Rounding::kAllowed, place);
-    return tensor.dtype() == DType::kBool ? cast(tensor, DType::kInt64, Rounding::kRefused, place) : tensor;
+    if (tensor.dtype() == DType::kFloat64)
+      return cast(tensor, DType::kFloat32, Rounding::kAllowed, place);
+    return tensor.dtype() == DType::kBool ? cast(tensor, DType::kInt64, Rounding::kRefused, place)
+                                          : tensor;
   });
 }
 
 void pack_as_examples(Entry& entry, const std::string& name, Findings& findings) {
   Document& document = entry.document;
   Node rows = entry.is_one_row ? as_one_row(std::move(document.root)) : std::move(document.root);
-  Tensor examples = serialize_examples({std::move(rows), std::exchange(document.name, "")}, findings);
+  Tensor examples =
+      serialize_examples({std::move(rows), std::exchange(document.name, "")}, findings);
   document.root = {Struct{{name, {std::move(examples)}}}};
   entry.was_message = entry.is_one_row = false;
 }
@@ -211,14 +215,16 @@ class Converter {
   bool prepare(Entry& entry, Findings& findings) const {
     Document& document = entry.document;
     const bool selects = !plan_.selection.is_everything();
-    if (selects || !plan_.edits.empty() || plan_.examples || !assignments_.fit_slots()) entry.message.reset();
+    if (selects || !plan_.edits.empty() || plan_.examples || !assignments_.fit_slots())
+      entry.message.reset();
     report_unreadable(document.root, findings);
     plan_.edits.apply(document.root, document.name, findings);
     // Parameters are edited only where they have been asked for.
     if (Node* const parameters = selects ? document.tensor_parameters() : nullptr) {
       plan_.edits.apply(*parameters, "parameters", findings);
     }
-    if (plan_.examples && !findings.has_errors()) pack_as_examples(entry, *plan_.examples, findings);
+    if (plan_.examples && !findings.has_errors())
+      pack_as_examples(entry, *plan_.examples, findings);
     assignments_.apply(document, findings);
     if (findings.has_errors()) return false;
     // Tensors from a file of data become what the output is.
@@ -280,10 +286,12 @@ void choose_reading(Conversion& plan, bool schema_was_named) {
 
 void keep_json_if_unused(Conversion& plan) {
   const Schema& schema = *plan.target.format.schema;
-  const bool needs_tensors = !plan.selection.is_everything() || !plan.edits.empty() || plan.examples ||
-                             plan.checks.expected || plan.reading.dtype || plan.reading.shape;
+  const bool needs_tensors = !plan.selection.is_everything() || !plan.edits.empty() ||
+                             plan.examples || plan.checks.expected || plan.reading.dtype ||
+                             plan.reading.shape;
   if (needs_tensors || schema.rows() == nullptr) return;
-  plan.reading.keep_json = schema.same_json_as.empty() ? KeepJson::kIfFromMessage : KeepJson::kAlways;
+  plan.reading.keep_json =
+      schema.same_json_as.empty() ? KeepJson::kIfFromMessage : KeepJson::kAlways;
 }
 
 }  // namespace

@@ -26,33 +26,41 @@ Encoder::Encoder(Entry entry, const Target& target, Format format, Findings& fin
 Emitter Encoder::file() { return schema_.file.value().write(adapted(schema_.capacity), context_); }
 
 Emitter Encoder::message() {
-  if (!splits_into_messages()) return context_.encoding == Encoding::kTxtpb ? draft().text(findings_) : binary();
+  if (!splits_into_messages())
+    return context_.encoding == Encoding::kTxtpb ? draft().text(findings_) : binary();
   const RowEncoder rows = messages();
   if (rows.count > 1) {
-    refuse(Rule::kSeveralTensors, {}, fmt::format("{} holds one row, and there are {}", how_.target, with_commas(rows.count)),
+    refuse(Rule::kSeveralTensors, {},
+           fmt::format("{} holds one row, and there are {}", how_.target, with_commas(rows.count)),
            "write a .tfrecord file, or pick a row with --slice :1");
   }
   Draft only = parsed(rows.encode(0));
-  return context_.encoding == Encoding::kTxtpb ? std::move(only).text(findings_) : std::move(only).binary(findings_);
+  return context_.encoding == Encoding::kTxtpb ? std::move(only).text(findings_)
+                                               : std::move(only).binary(findings_);
 }
 
 RowEncoder Encoder::messages() {
-  if (splits_into_messages()) return schema_.message_rows()->write(adapted(schema_.capacity).root, findings_);
+  if (splits_into_messages())
+    return schema_.message_rows()->write(adapted(schema_.capacity).root, findings_);
   return {1, [emit = binary()](size_t /*row*/) { return emit_to_string(emit); }};
 }
 
 std::vector<JsonBody> Encoder::json() {
-  const bool is_body = schema_.json && (context_.encoding != Encoding::kProtojson || schema_.message.value().wire);
-  if (is_body) return {schema_.json->write(adapted(schema_.capacity_in(Encoding::kJson)), context_)};
+  const bool is_body =
+      schema_.json && (context_.encoding != Encoding::kProtojson || schema_.message.value().wire);
+  if (is_body)
+    return {schema_.json->write(adapted(schema_.capacity_in(Encoding::kJson)), context_)};
   if (!splits_into_messages()) return {draft().json(findings_)};
   // Each is parsed only as it is written.
   const auto rows = std::make_shared<const RowEncoder>(messages());
   std::vector<JsonBody> bodies;
   for (size_t row = 0; row < rows->count; ++row) {
-    bodies.emplace_back([rows, row, &prototype = schema_.message.value().prototype()](JsonWriter& json) {
-      Findings none;
-      Draft(decode_binary(rows->encode(row), prototype, UnknownFields::kReport, none).message).json(none)(json);
-    });
+    bodies.emplace_back(
+        [rows, row, &prototype = schema_.message.value().prototype()](JsonWriter& json) {
+          Findings none;
+          Draft(decode_binary(rows->encode(row), prototype, UnknownFields::kReport, none).message)
+              .json(none)(json);
+        });
   }
   return bodies;
 }
@@ -66,17 +74,20 @@ Emitter Encoder::row_lines() {
 }
 
 Emitter Encoder::json_with_payload() {
-  return schema_.json.value().write_with_payload(adapted(schema_.capacity_in(Encoding::kJson)), context_);
+  return schema_.json.value().write_with_payload(adapted(schema_.capacity_in(Encoding::kJson)),
+                                                 context_);
 }
 
 Document Encoder::adapted(const Capacity& capacity) {
   Document& document = entry_.document;
-  const bool writes_text = schema_.json ? is_json(context_.encoding) : schema_.file && schema_.file->is_text;
+  const bool writes_text =
+      schema_.json ? is_json(context_.encoding) : schema_.file && schema_.file->is_text;
   if (entry_.was_message && entry_.schema->message.value().text_is_bytes && writes_text) {
     bytes_to_text(document.root, document.name);
   }
   // A lone Example is one row to a format of rows.
-  const bool wants_rows = capacity.layout == Layout::kRows && schema_.message_rows() == nullptr && schema_.role != Role::kData;
+  const bool wants_rows = capacity.layout == Layout::kRows && schema_.message_rows() == nullptr &&
+                          schema_.role != Role::kData;
   if (entry_.is_one_row && wants_rows) document.root = as_one_row(std::move(document.root));
   return adapt(std::move(document), capacity, how_, findings_);
 }
@@ -93,7 +104,9 @@ Emitter Encoder::binary() {
 }
 
 Draft Encoder::parsed(Bytes message) const {
-  return Draft(decode_binary(message, schema_.message.value().prototype(), UnknownFields::kReport, findings_).message);
+  return Draft(
+      decode_binary(message, schema_.message.value().prototype(), UnknownFields::kReport, findings_)
+          .message);
 }
 
 // Within one schema the very message that was read is written, so nothing is added or dropped.
@@ -102,18 +115,22 @@ Draft Encoder::transcoded() {
   if (!is_pb && has_unknown_fields(*entry_.message)) {
     entry_.document.fields.push_back({Meaning::kEnvelope, "the fields that only pb keeps"});
   }
-  drop_fields(entry_.document, [](const Field& field) { return field.meaning != Meaning::kEnvelope; }, how_, findings_);
+  drop_fields(
+      entry_.document, [](const Field& field) { return field.meaning != Meaning::kEnvelope; }, how_,
+      findings_);
   return Draft(entry_.message);
 }
 
 Draft Encoder::draft() {
   const MessageCodec& codec = schema_.message.value();
-  if (codec.wire) return parsed(emit_to_string(codec.wire->write(adapted(schema_.capacity), context_)));
+  if (codec.wire)
+    return parsed(emit_to_string(codec.wire->write(adapted(schema_.capacity), context_)));
   const bool transcodes = entry_.schema == &schema_ && entry_.message && !context_.options.values;
   if (!transcodes) entry_.document = adapted(schema_.capacity);
   Draft draft = transcodes ? transcoded() : codec.write(entry_.document, context_);
   write_slots(draft.as<Message>(), entry_.document, context_);
-  if (draft.is_empty()) refuse(Rule::kEmptyInput, {}, "there is nothing to write as " + how_.target);
+  if (draft.is_empty())
+    refuse(Rule::kEmptyInput, {}, "there is nothing to write as " + how_.target);
   return draft;
 }
 

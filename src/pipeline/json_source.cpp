@@ -64,7 +64,8 @@ Entry read_value(const Schema& schema, JsonTree& tree, const JsonValue& value,
     refuse_error_reply(value);
   }
   const bool is_stated = context.options.from.encoding == Encoding::kProtojson;
-  if (!schema.json || (schema.json->is_protojson != nullptr && (is_stated || schema.json->is_protojson(value)))) {
+  if (!schema.json ||
+      (schema.json->is_protojson != nullptr && (is_stated || schema.json->is_protojson(value)))) {
     return read_decoded(schema,
                         decode_json(tree, value, schema.message.value().prototype(),
                                     UnknownFields::kReport, context.findings),
@@ -123,7 +124,8 @@ class JsonOpener {
     const bool has_lines =
         has_several || source_.format.encoding == Encoding::kJsonl ||
         (is_one_line && format_of_path(context_.input.path).encoding == Encoding::kJsonl);
-    if (source_.format.encoding != Encoding::kProtojson) source_.format.encoding = has_lines ? Encoding::kJsonl : Encoding::kJson;
+    if (source_.format.encoding != Encoding::kProtojson)
+      source_.format.encoding = has_lines ? Encoding::kJsonl : Encoding::kJson;
     if (first) {
       const auto [rows, match] = rank_as_row(first->value, stated_);
       if (rows != nullptr && (has_lines || (is_one_line && match >= Match::kLikely)))

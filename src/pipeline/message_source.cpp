@@ -60,14 +60,16 @@ bool is_plausible(const Candidate& candidate, bool is_expected) {
 std::vector<Candidate> plausible_schemas(Encoding encoding, Bytes bytes, bool is_expected) {
   std::vector<Candidate> candidates = best_by_structure(encoding, bytes);
   if (!is_plausible(std::ranges::max(candidates, {}, &Candidate::known), is_expected)) {
-    refuse(Rule::kUnknownFormat, {}, "the content is in none of the formats that `tenvert formats` lists",
+    refuse(Rule::kUnknownFormat, {},
+           "the content is in none of the formats that `tenvert formats` lists",
            "name its format with --from; for raw values, give --dtype and --shape");
   }
   return candidates;
 }
 
 // All but the decoding that a WireCodec leaves for later.
-Entry start_reading(const Schema& schema, Encoding encoding, Bytes bytes, const ReadContext& context) {
+Entry start_reading(const Schema& schema, Encoding encoding, Bytes bytes,
+                    const ReadContext& context) {
   const MessageCodec& codec = schema.message.value();
   if (codec.wire && encoding == Encoding::kPb) return {codec.wire->read(bytes, context), &schema};
   const auto decode = encoding == Encoding::kPb ? decode_binary : decode_text;
@@ -97,9 +99,12 @@ struct Trial {
   std::vector<Leaf> tensors() const { return compared_leaves(entry.value().document.tree()); }
 };
 
-Trial try_reading(const Schema& schema, Encoding encoding, Bytes bytes, const ReadContext& context) {
+Trial try_reading(const Schema& schema, Encoding encoding, Bytes bytes,
+                  const ReadContext& context) {
   Trial trial = {&schema, Findings()};
-  trial.findings.attempt([&] { trial.entry = start_reading(schema, encoding, bytes, context.reporting_to(trial.findings)); });
+  trial.findings.attempt([&] {
+    trial.entry = start_reading(schema, encoding, bytes, context.reporting_to(trial.findings));
+  });
   return trial;
 }
 
@@ -117,7 +122,8 @@ Trial try_reading(const Schema& schema, Encoding encoding, Bytes bytes, const Re
          fmt::format("say which with --from, as in --from {}", trials[0].schema->name));
 }
 
-Trial best_by_validity(const std::vector<Candidate>& candidates, Encoding encoding, Bytes bytes, const ReadContext& context) {
+Trial best_by_validity(const std::vector<Candidate>& candidates, Encoding encoding, Bytes bytes,
+                       const ReadContext& context) {
   std::vector<Trial> trials;
   for (const Candidate& candidate : candidates) {
     Trial trial = try_reading(*candidate.schema, encoding, bytes, context);
@@ -130,8 +136,8 @@ Trial best_by_validity(const std::vector<Candidate>& candidates, Encoding encodi
     }));
   }
   for (const Trial& other : std::span(trials).subspan(1)) {
-    if (other.validity() == 2 && !std::ranges::equal(trials[0].tensors(), other.tensors(), identical, &Leaf::tensor,
-                            &Leaf::tensor)) {
+    if (other.validity() == 2 && !std::ranges::equal(trials[0].tensors(), other.tensors(),
+                                                     identical, &Leaf::tensor, &Leaf::tensor)) {
       refuse_ambiguity(trials);
     }
   }
@@ -148,29 +154,38 @@ Entry read_decoded(const Schema& schema, Decoded decoded, const ReadContext& con
   return entry;
 }
 
-Entry read_encoded(const Schema& schema, Encoding encoding, Bytes bytes, const ReadContext& context) {
+Entry read_encoded(const Schema& schema, Encoding encoding, Bytes bytes,
+                   const ReadContext& context) {
   return finish_reading(start_reading(schema, encoding, bytes, context), context);
 }
 
 const Schema& identify_message(Bytes bytes, const ReadContext& context) {
-  return *best_by_validity(plausible_schemas(Encoding::kPb, bytes, true), Encoding::kPb, bytes, context).schema;
+  return *best_by_validity(plausible_schemas(Encoding::kPb, bytes, true), Encoding::kPb, bytes,
+                           context)
+              .schema;
 }
 
 void open_message(Encoding encoding, const ReadContext& context, Source& source) {
   const Bytes bytes = context.input.bytes();
   const std::vector<Candidate> candidates =
-      source.format.schema != nullptr ? std::vector<Candidate>{{source.format.schema}}
-                                      : plausible_schemas(encoding, bytes, format_of_path(context.input.path).encoding == encoding);
+      source.format.schema != nullptr
+          ? std::vector<Candidate>{{source.format.schema}}
+          : plausible_schemas(encoding, bytes,
+                              format_of_path(context.input.path).encoding == encoding);
   source.format.encoding = encoding;
   // Telling the schema takes reading the message, so the first reading gets that result.
-  auto best = std::make_shared<std::optional<Trial>>(best_by_validity(candidates, encoding, bytes, context));
+  auto best = std::make_shared<std::optional<Trial>>(
+      best_by_validity(candidates, encoding, bytes, context));
   source.format.schema = best->value().schema;
   source.read = [best, &schema = *source.format.schema, encoding, &input = context.input](
                     const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
-    Trial trial = *best ? *std::exchange(*best, std::nullopt) : try_reading(schema, encoding, input.bytes(), {input, options, findings});
+    Trial trial = *best ? *std::exchange(*best, std::nullopt)
+                        : try_reading(schema, encoding, input.bytes(), {input, options, findings});
     findings.merge(trial.findings);
     if (!trial.entry) return;
-    yield_entry(std::nullopt, findings, visit, [&](Findings& own) { return finish_reading(std::move(*trial.entry), {input, options, own}); });
+    yield_entry(std::nullopt, findings, visit, [&](Findings& own) {
+      return finish_reading(std::move(*trial.entry), {input, options, own});
+    });
   };
 }
 

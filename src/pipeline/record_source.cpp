@@ -12,7 +12,8 @@ namespace {
 // Takes messages off the front of a file. Nothing can be found after a damaged one.
 class Records {
  public:
-  Records(Encoding framing, SharedBytes file, bool verify) : framing_(framing), rest_(std::move(file)), verify_(verify) {}
+  Records(Encoding framing, SharedBytes file, bool verify)
+      : framing_(framing), rest_(std::move(file)), verify_(verify) {}
 
   bool at_end() const { return rest_.view.empty(); }
   size_t bytes_left() const { return rest_.view.size(); }
@@ -46,32 +47,38 @@ bool has_several(Encoding framing, const Input& input) {
 }
 
 // Returns their number.
-size_t read_each(Encoding framing, const ReadContext& context, const MessageReader& read, const EntryVisitor& visit) {
+size_t read_each(Encoding framing, const ReadContext& context, const MessageReader& read,
+                 const EntryVisitor& visit) {
   const size_t size = context.input.bytes().size();
   const bool is_list = has_several(framing, context.input);
   const SeriesProgress progress(size);
   size_t count = 0;
-  for (Records records(framing, context.input.content, context.options.verify); !records.at_end(); ++count) {
+  for (Records records(framing, context.input.content, context.options.verify); !records.at_end();
+       ++count) {
     Owners owners;
-    yield_entry(is_list ? std::optional(count) : std::nullopt, context.findings, visit,
-                [&](Findings& own) { return read(records.take(owners), context.reporting_to(own)); });
+    yield_entry(
+        is_list ? std::optional(count) : std::nullopt, context.findings, visit,
+        [&](Findings& own) { return read(records.take(owners), context.reporting_to(own)); });
     progress.report(size - records.bytes_left());
   }
   return count;
 }
 
 // Each batch is read by itself, so a column's dtype must be followed from one to the next.
-void check_dtypes(const Node& columns, const MessageRows& rows, std::map<std::string, DType>& dtypes) {
+void check_dtypes(const Node& columns, const MessageRows& rows,
+                  std::map<std::string, DType>& dtypes) {
   for_each_terminal(columns, "", [&](const Node& column, const std::string& name) {
     const auto* const ragged = column.get<Ragged>();
     const DType dtype = (ragged != nullptr ? ragged->values : *column.get<Tensor>()).dtype();
     const DType earlier = dtypes.try_emplace(name, dtype).first->second;
-    const size_t row = ragged != nullptr && ragged->nesting->present ? ragged->nesting->present->at(0) : 0;
+    const size_t row =
+        ragged != nullptr && ragged->nesting->present ? ragged->nesting->present->at(0) : 0;
     if (earlier != dtype) throw Refusal(rows.conflict(name, row, dtype, earlier));
   });
 }
 
-void read_rows(const Schema& schema, Encoding framing, const ReadContext& context, const EntryVisitor& visit) {
+void read_rows(const Schema& schema, Encoding framing, const ReadContext& context,
+               const EntryVisitor& visit) {
   constexpr size_t kBatchBytes = size_t{2} << 20;
   Records records(framing, context.input.content, context.options.verify);
   std::map<std::string, DType> dtypes;
@@ -79,7 +86,8 @@ void read_rows(const Schema& schema, Encoding framing, const ReadContext& contex
     const auto owners = std::make_shared<Owners>(1, context.input.content.owner);
     std::vector<Bytes> messages;
     const size_t before = records.bytes_left();
-    while (!records.at_end() && (!context.options.in_batches || before - records.bytes_left() < kBatchBytes)) {
+    while (!records.at_end() &&
+           (!context.options.in_batches || before - records.bytes_left() < kBatchBytes)) {
       try {
         messages.push_back(records.take(*owners));
       } catch (Refusal& refusal) {
@@ -90,7 +98,10 @@ void read_rows(const Schema& schema, Encoding framing, const ReadContext& contex
     if (messages.empty()) return;
     yield_entry(std::nullopt, context.findings, visit, [&](Findings&) {
       const MessageRows rows = {messages, owners, first_row};
-      Entry entry = {.document = schema.message_rows()->read(rows), .schema = &schema, .was_message = true, .first_row = first_row};
+      Entry entry = {.document = schema.message_rows()->read(rows),
+                     .schema = &schema,
+                     .was_message = true,
+                     .first_row = first_row};
       check_dtypes(entry.document.root, rows, dtypes);
       return entry;
     });
@@ -113,7 +124,8 @@ void read_log(const LogCodec& log, const ReadContext& context, const EntryVisito
   const bool wants_responses = context.options.side == Role::kResponse;
   if (!holds_any && !context.findings.has_errors()) {
     context.findings.error(wants_responses ? Rule::kMissingField : Rule::kUnknownFormat, {},
-                           wants_responses ? "the log holds no responses" : "this TFRecord file holds no logged requests");
+                           wants_responses ? "the log holds no responses"
+                                           : "this TFRecord file holds no logged requests");
   }
   log.check_count(records, context.findings);
 }
@@ -127,24 +139,33 @@ void open_framed(Encoding framing, const ReadContext& context, Source& source) {
     constexpr int kMessagesTried = 16;
     Records records(framing, context.input.content, context.options.verify);
     Findings faults;
-    for (int i = 0; source.format.schema == nullptr && i < kMessagesTried && !records.at_end(); ++i) {
+    for (int i = 0; source.format.schema == nullptr && i < kMessagesTried && !records.at_end();
+         ++i) {
       Owners owners;
-      faults.attempt([&] { source.format.schema = &identify_message(records.take(owners), context); });
+      faults.attempt(
+          [&] { source.format.schema = &identify_message(records.take(owners), context); });
     }
     if (source.format.schema == nullptr) throw Refusal(faults.all().at(0));
   }
   const Schema& schema = *source.format.schema;
   source.is_list = schema.message_rows() == nullptr && has_several(framing, context.input);
-  source.read = [&schema, framing, &input = context.input](const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
-    if (schema.message_rows() != nullptr) return read_rows(schema, framing, {input, options, findings}, visit);
-    read_each(framing, {input, options, findings},
-              [&](Bytes message, const ReadContext& own) { return read_encoded(schema, Encoding::kPb, message, own); }, visit);
+  source.read = [&schema, framing, &input = context.input](
+                    const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
+    if (schema.message_rows() != nullptr)
+      return read_rows(schema, framing, {input, options, findings}, visit);
+    read_each(
+        framing, {input, options, findings},
+        [&](Bytes message, const ReadContext& own) {
+          return read_encoded(schema, Encoding::kPb, message, own);
+        },
+        visit);
   };
 }
 
 void open_log(const Schema& schema, const ReadContext& context, Source& source) {
   source.is_list = has_several(Encoding::kTfrecord, context.input);
-  source.read = [&log = schema.log.value(), &input = context.input](const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
+  source.read = [&log = schema.log.value(), &input = context.input](
+                    const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
     read_log(log, {input, options, findings}, visit);
   };
 }

@@ -2,6 +2,8 @@
 
 #include "base/failure.h"
 #include "base/text.h"
+#include "containers/grpc.h"
+#include "containers/tfrecord.h"
 #include "encoding/json/documents.h"
 #include "encoding/json/node_writer.h"
 #include "encoding/proto/text_walker.h"
@@ -10,10 +12,8 @@
 #include "pipeline/message_source.h"
 #include "pipeline/models.h"
 #include "pipeline/record_source.h"
-#include "pipeline/wrong_file.h"
-#include "containers/grpc.h"
-#include "containers/tfrecord.h"
 #include "pipeline/unwrap.h"
+#include "pipeline/wrong_file.h"
 
 namespace tenvert {
 namespace {
@@ -43,7 +43,8 @@ Encoding sniff_encoding(const Input& input) {
   if (starts_with_frame(bytes)) return Encoding::kGrpc;
   if (opens_with_bracket(bytes)) return Encoding::kJson;
   if (!looks_like_text(bytes) && !opens_with_bracket(content)) {
-    const bool is_damaged = format_of_path(input.path).encoding == Encoding::kTfrecord && !is_sound_message(bytes);
+    const bool is_damaged =
+        format_of_path(input.path).encoding == Encoding::kTfrecord && !is_sound_message(bytes);
     return is_damaged ? Encoding::kTfrecord : Encoding::kPb;
   }
   // A proto of strings can look like text: a tag may be a newline, and a length a bracket.
@@ -59,14 +60,16 @@ Ranking rank_file(const ReadContext& context) {
   if (from.schema != nullptr) {
     return from.schema->has(Encoding::kOwn) ? Ranking{from.schema, Match::kStated} : Ranking();
   }
-  if (from.encoding && from.encoding != Encoding::kPb && from.encoding != Encoding::kTxtpb) return {};
+  if (from.encoding && from.encoding != Encoding::kPb && from.encoding != Encoding::kTxtpb)
+    return {};
   const Ranking best = best_row([&](const Schema& row) {
     const bool is_asked = row.probe_file != nullptr && (!from.encoding || row.model);
     return is_asked ? row.probe_file(context.input, context.options) : Match::kNone;
   });
   const Bytes bytes = context.input.bytes();
-  return best.match == Match::kFallback && (starts_with_record(bytes) || is_sound_message(bytes)) ? Ranking()
-                                                                                   : best;
+  return best.match == Match::kFallback && (starts_with_record(bytes) || is_sound_message(bytes))
+             ? Ranking()
+             : best;
 }
 
 void open_own_format(const Schema& schema, const ReadContext& context, Source& source) {
@@ -104,13 +107,15 @@ void open_source(const ReadContext& context, Source& source) {
     return open_own_format(*row, context, source);
   if (from.schema != nullptr && !from.schema->has(encoding)) encoding = Encoding::kJson;
   if (is_framed(encoding)) return open_framed(encoding, context, source);
-  if (encoding == Encoding::kPb || encoding == Encoding::kTxtpb) return open_message(encoding, context, source);
+  if (encoding == Encoding::kPb || encoding == Encoding::kTxtpb)
+    return open_message(encoding, context, source);
   open_json(context, source);
 }
 
 // Plain tensors then stand for what a model returns.
 Source::Read as_outputs(Source::Read read) {
-  return [read = std::move(read)](const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
+  return [read = std::move(read)](const ReadOptions& options, Findings& findings,
+                                  const EntryVisitor& visit) {
     read(options, findings, [&](Entry entry, Findings& own) {
       if (entry.document.role == Role::kData) entry.document.role = Role::kResponse;
       visit(std::move(entry), own);
@@ -132,11 +137,13 @@ Source identify(Input& input, const ReadOptions& options, Findings& findings) {
   });
   if (is_yaml) source.format.encoding = Encoding::kYaml;
   for (Finding fault : faults.all()) {
-    const bool may_be_yaml = fault.rule == Rule::kSyntax || (fault.rule == Rule::kUnknownFormat && !source.format.encoding);
+    const bool may_be_yaml = fault.rule == Rule::kSyntax ||
+                             (fault.rule == Rule::kUnknownFormat && !source.format.encoding);
     if (may_be_yaml && !is_yaml) mention_yaml(fault, input.bytes());
     findings.add(std::move(fault));
   }
-  if (source.read && options.side == Role::kResponse) source.read = as_outputs(std::move(source.read));
+  if (source.read && options.side == Role::kResponse)
+    source.read = as_outputs(std::move(source.read));
   return source;
 }
 

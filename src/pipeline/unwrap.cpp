@@ -23,9 +23,12 @@ bool is_sound_json(Bytes text) {
 
 void undo_compression(Input& input, const ReadOptions& options) {
   const Schema* const stated = options.from.schema;
-  if (stated != nullptr && stated->file && stated->file->takes_any_bytes && !is_named_gzip(input.path)) return;
+  if (stated != nullptr && stated->file && stated->file->takes_any_bytes &&
+      !is_named_gzip(input.path))
+    return;
   constexpr size_t kRecordHeaderSize = 12;
-  if (!is_gzip(input.bytes()) && !starts_with_record(peek_zlib(input.bytes(), kRecordHeaderSize))) return;
+  if (!is_gzip(input.bytes()) && !starts_with_record(peek_zlib(input.bytes(), kRecordHeaderSize)))
+    return;
   try {
     input.content = decompress(input.bytes());
   } catch (const Refusal&) {
@@ -44,7 +47,8 @@ bool unwrap(Input& input, const ReadOptions& options) {
                                     looks_like_text(input.bytes()) && !is_sound_json(input.bytes());
   if (!is_yaml) return false;
   YamlAsJson converted = yaml_to_json(input.bytes());
-  input.original = {std::exchange(input.content, converted.json), std::move(converted.source_offset)};
+  input.original = {std::exchange(input.content, converted.json),
+                    std::move(converted.source_offset)};
   return true;
 }
 
@@ -56,7 +60,8 @@ void mention_yaml(Finding& finding, Bytes text) {
     // Nearly any text is a YAML string.
     const JsonValue value = JsonTree(json.view).parse(0, json.view.size()).value;
     if (value.is_scalar() || (finding.rule != Rule::kSyntax && !value.is_object())) return;
-    finding.help.append(finding.help.empty() ? "" : "; ").append("as YAML it is sound, and --from yaml reads it");
+    finding.help.append(finding.help.empty() ? "" : "; ")
+        .append("as YAML it is sound, and --from yaml reads it");
   });
 }
 

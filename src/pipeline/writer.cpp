@@ -4,12 +4,12 @@
 
 #include "base/spool.h"
 #include "base/text.h"
+#include "containers/grpc.h"
 #include "containers/tfrecord.h"
 #include "encoding/json/writer.h"
 #include "formats/table.h"
 #include "ops/merge.h"
 #include "pipeline/encoder.h"
-#include "containers/grpc.h"
 
 namespace tenvert {
 namespace {
@@ -67,7 +67,8 @@ class JsonListWriter : public Writer {
   }
 
   void add(Entry entry, Findings& findings) override {
-    for (const JsonBody& body : Encoder(std::move(entry), target_, target_.format, findings).json()) {
+    for (const JsonBody& body :
+         Encoder(std::move(entry), target_, target_.format, findings).json()) {
       body(json_);
       if (!as_array_) json_.end_line();
     }
@@ -93,10 +94,15 @@ class JsonListWriter : public Writer {
 Emitter framed(RowEncoder messages, Encoding framing) {
   return [messages = std::move(messages), framing](const Sink& sink) {
     const auto write = framing == Encoding::kGrpc ? write_frame : write_record;
-    const Chunks batches = {messages.count, std::clamp<size_t>((size_t{256} << 10) / (messages.count > 1 ? messages.encode(0).size() + 1 : 1), 1, 1024)};
+    const Chunks batches = {
+        messages.count,
+        std::clamp<size_t>(
+            (size_t{256} << 10) / (messages.count > 1 ? messages.encode(0).size() + 1 : 1), 1,
+            1024)};
     parallel_ordered(batches.count(), [&](size_t batch, Scratch&) -> OrderedStep {
       std::string bytes = emit_to_string([&](const Sink& to) {
-        for (size_t i = 0; i < batches.length(batch); ++i) write(messages.encode(batches.first(batch) + i), to);
+        for (size_t i = 0; i < batches.length(batch); ++i)
+          write(messages.encode(batches.first(batch) + i), to);
       });
       return [&sink, bytes = std::move(bytes)] { sink(bytes); };
     });
@@ -107,7 +113,9 @@ class FramedListWriter : public Writer {
  public:
   explicit FramedListWriter(const Target& target) : target_(target) {}
 
-  void add(Entry entry, Findings& findings) override { encode(std::move(entry), target_, findings)(spool_.sink()); }
+  void add(Entry entry, Findings& findings) override {
+    encode(std::move(entry), target_, findings)(spool_.sink());
+  }
   Emitter finish(Findings& /*findings*/) override { return emitter_of(std::move(spool_).finish()); }
 
  private:
@@ -122,7 +130,8 @@ class LogWriter : public Writer {
 
   void add(Entry entry, Findings& findings) override {
     const LogCodec::Call& call = call_for(entry);
-    const Emitter request = Encoder(std::move(entry), target_, {call.request, Encoding::kPb}, findings).message();
+    const Emitter request =
+        Encoder(std::move(entry), target_, {call.request, Encoding::kPb}, findings).message();
     write_record(log_.wrap(call, emit_to_string(request)), spool_.sink());
     ++records_;
   }
@@ -149,14 +158,16 @@ class LogWriter : public Writer {
 }  // namespace
 
 bool holds_several_calls(Format format) {
-  return format.encoding == Encoding::kJsonl || is_framed(format.encoding.value()) || format.schema->log;
+  return format.encoding == Encoding::kJsonl || is_framed(format.encoding.value()) ||
+         format.schema->log;
 }
 
 std::unique_ptr<Writer> Writer::make(const Target& target, bool is_list) {
   if (target.format.schema->log) return std::make_unique<LogWriter>(target);
   const Encoding encoding = target.format.encoding.value();
   if (is_list && is_framed(encoding)) return std::make_unique<FramedListWriter>(target);
-  if (is_list && (is_json(encoding) || encoding == Encoding::kProtojson)) return std::make_unique<JsonListWriter>(target);
+  if (is_list && (is_json(encoding) || encoding == Encoding::kProtojson))
+    return std::make_unique<JsonListWriter>(target);
   return std::make_unique<SingleWriter>(target);
 }
 
@@ -173,7 +184,8 @@ Emitter encode(Entry entry, const Target& target, Findings& findings) {
   if (is_framed(encoding.value())) return framed(encoder.messages(), *encoding);
   if (encoding == Encoding::kBinary) return encoder.json_with_payload();
   if (encoding == Encoding::kJsonl && schema->rows() != nullptr) return encoder.row_lines();
-  return [bodies = encoder.json(), layout = layout_of(target), may_be_array = encoding == Encoding::kJson](const Sink& sink) {
+  return [bodies = encoder.json(), layout = layout_of(target),
+          may_be_array = encoding == Encoding::kJson](const Sink& sink) {
     JsonWriter json(sink, layout);
     const bool is_array = may_be_array && bodies.size() > 1;
     if (is_array) json.open('[');

@@ -29,7 +29,8 @@ constexpr std::string_view kSaveArrays =
 constexpr std::array kForeignFiles = std::to_array<ForeignFile>({
     {"version https://git-lfs", "a Git LFS pointer, not the file that it stands for",
      "run git lfs pull"},
-    {"\x1f\x8b", "compressed with gzip twice, or a damaged gzip file", "unpack it, as in: gunzip -c FILE | tenvert inspect -"},
+    {"\x1f\x8b", "compressed with gzip twice, or a damaged gzip file",
+     "unpack it, as in: gunzip -c FILE | tenvert inspect -"},
     {"\x28\xb5\x2f\xfd", "compressed with zstd",
      "unpack it, as in: zstd -dc FILE | tenvert inspect -"},
     {"\xfd"

@@ -33,7 +33,8 @@ std::vector<Format> written_formats(const Schema& schema) {
   }
   std::vector<Format> formats;
   for (const EncodingInfo& entry : all_encodings()) {
-    if (schema.has(entry.encoding) && entry.encoding != Encoding::kYaml) formats.push_back({&schema, entry.encoding});
+    if (schema.has(entry.encoding) && entry.encoding != Encoding::kYaml)
+      formats.push_back({&schema, entry.encoding});
   }
   return formats;
 }

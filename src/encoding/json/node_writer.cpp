@@ -160,7 +160,8 @@ void check_base64_lookalike(const Node& node, const std::string& path, size_t ra
 }
 
 bool has_non_finite(const JsonValue& value) {
-  if (value.is_run()) return !value.run().has_quotes && value.run().text.find_first_of("NI") != Bytes::npos;
+  if (value.is_run())
+    return !value.run().has_quotes && value.run().text.find_first_of("NI") != Bytes::npos;
   if (value.kind() == JsonKind::kNumber) return value.text().find_first_of("NI") != Bytes::npos;
   return std::ranges::any_of(value.items(), has_non_finite) ||
          std::ranges::any_of(value.members(), has_non_finite, &JsonMember::value);
@@ -252,10 +253,12 @@ std::string nested_text(const Node& node) {
 
 void check_rows(const Node& node, Findings& findings) {
   if (const auto* const json = node.get<JsonText>()) {
-    if (json->text.find("NaN") == std::string::npos && json->text.find("Inf") == std::string::npos) return;
+    if (json->text.find("NaN") == std::string::npos && json->text.find("Inf") == std::string::npos)
+      return;
     JsonTree tree(json->text);
     if (!has_non_finite(tree.parse(0, json->text.size()).value)) return;
-    return findings.warn(Rule::kNonstandardJson, {}, "NaN and Infinity are written bare, which Vertex refuses");
+    return findings.warn(Rule::kNonstandardJson, {},
+                         "NaN and Infinity are written bare, which Vertex refuses");
   }
   warn_of_ragged_lists(node, "", findings);
   check_empty_tensors(node, "");

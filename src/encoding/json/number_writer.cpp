@@ -174,9 +174,11 @@ std::string format_float(double value) { return format_one(value); }
 
 void append_number(std::string& out, double value) {
   std::array<char, kLongestElement + kOvershoot> text;
-  const bool is_whole = std::fabs(value) < 0x1p63 && static_cast<double>(static_cast<int64_t>(value)) == value &&
+  const bool is_whole = std::fabs(value) < 0x1p63 &&
+                        static_cast<double>(static_cast<int64_t>(value)) == value &&
                         !(value == 0 && std::signbit(value));
-  const char* const end = is_whole ? write_number(text.data(), static_cast<int64_t>(value), {}) : write_number(text.data(), value, {});
+  const char* const end = is_whole ? write_number(text.data(), static_cast<int64_t>(value), {})
+                                   : write_number(text.data(), value, {});
   out.append(text.data(), static_cast<size_t>(end - text.data()));
 }
 

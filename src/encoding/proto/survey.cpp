@@ -121,7 +121,8 @@ class Surveyor {
     if (index > 0 && !field->is_repeated()) ++result_.anomalies;
     if (const auto* const choice = field->real_containing_oneof()) {
       for (int i = 0; i < choice->field_count(); ++i) {
-        result_.anomalies += choice->field(i) != field && seen.at(static_cast<size_t>(choice->field(i)->index())) > 0;
+        result_.anomalies += choice->field(i) != field &&
+                             seen.at(static_cast<size_t>(choice->field(i)->index())) > 0;
       }
     }
 

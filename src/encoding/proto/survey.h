@@ -6,8 +6,8 @@
 
 #include "base/bytes.h"
 #include "encoding/proto/fwd.h"
-#include "findings/finding.h"
 #include "encoding/proto/wire.h"
+#include "findings/finding.h"
 
 namespace tenvert {
 

@@ -10,9 +10,11 @@
 namespace tenvert {
 
 // Refuses an integer that no double holds, a repeated key, and nesting past protobuf's limit.
-void append_value(std::string& out, int field_number, JsonTree& tree, const JsonValue& value, const std::string& path);
+void append_value(std::string& out, int field_number, JsonTree& tree, const JsonValue& value,
+                  const std::string& path);
 // A record for each item of an array.
-void append_values(std::string& out, int field_number, JsonTree& tree, const JsonValue& array, const std::string& path);
+void append_values(std::string& out, int field_number, JsonTree& tree, const JsonValue& array,
+                   const std::string& path);
 
 // Compact JSON, in which a whole number has no point and NaN is bare. Refuses bytes that are no
 // Value.

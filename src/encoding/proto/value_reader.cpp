@@ -24,11 +24,13 @@ void for_each_length_record(Bytes message, int last_field, Visit visit) {
   WireReader reader(message);
   while (const auto record = reader.next()) {
     if (record->number > last_field || record->type != WireType::kLength) {
-      throw NoValue{Rule::kUnknownField, fmt::format("a list or struct has no field {}", record->number)};
+      throw NoValue{Rule::kUnknownField,
+                    fmt::format("a list or struct has no field {}", record->number)};
     }
     visit(record->number, record->payload);
   }
-  if (reader.stop() != WireReader::Stop::kEnd) throw NoValue{Rule::kCorrupt, "the bytes are not a protobuf message"};
+  if (reader.stop() != WireReader::Stop::kEnd)
+    throw NoValue{Rule::kCorrupt, "the bytes are not a protobuf message"};
 }
 
 class ValueReader {
@@ -36,16 +38,21 @@ class ValueReader {
   explicit ValueReader(std::string& out) : out_(out) {}
 
   void add(Bytes value, size_t depth) {
-    if (value.size() == 9 && value[0] == '\x11') return append_number(out_, load<double>(value.data() + 1));
+    if (value.size() == 9 && value[0] == '\x11')
+      return append_number(out_, load<double>(value.data() + 1));
     if (depth > kMaxMessageDepth) {
-      throw NoValue{Rule::kLimit, fmt::format("messages are nested more than {} deep", kMaxMessageDepth)};
+      throw NoValue{Rule::kLimit,
+                    fmt::format("messages are nested more than {} deep", kMaxMessageDepth)};
     }
     WireReader reader(value);
     const auto record = reader.next();
     if (!record || reader.next() || reader.stop() != WireReader::Stop::kEnd) {
-      throw NoValue{value.empty() ? Rule::kMissingField : Rule::kCorrupt, "a Value has exactly one field"};
+      throw NoValue{value.empty() ? Rule::kMissingField : Rule::kCorrupt,
+                    "a Value has exactly one field"};
     }
-    const auto is = [&](int number, WireType type) { return record->number == number && record->type == type; };
+    const auto is = [&](int number, WireType type) {
+      return record->number == number && record->type == type;
+    };
     if (is(1, WireType::kVarint)) {
       out_ += "null";
     } else if (is(3, WireType::kLength)) {
@@ -57,7 +64,8 @@ class ValueReader {
     } else if (is(6, WireType::kLength)) {
       add_list(record->payload, depth + 2);
     } else {
-      throw NoValue{Rule::kUnknownField, fmt::format("a Value has no such field {}", record->number)};
+      throw NoValue{Rule::kUnknownField,
+                    fmt::format("a Value has no such field {}", record->number)};
     }
   }
 
@@ -76,7 +84,8 @@ class ValueReader {
     constexpr Bytes kNumberHeader = "\x0a\x09\x11";
     constexpr size_t kNumberSize = kNumberHeader.size() + sizeof(double);
     out_ += '[';
-    for (; items.size() >= kNumberSize && items.starts_with(kNumberHeader); items.remove_prefix(kNumberSize)) {
+    for (; items.size() >= kNumberSize && items.starts_with(kNumberHeader);
+         items.remove_prefix(kNumberSize)) {
       append_number(out_, load<double>(items.data() + kNumberHeader.size()));
       out_ += ',';
     }
@@ -92,7 +101,9 @@ class ValueReader {
     std::map<Bytes, Bytes> members;
     for_each_length_record(pairs, 1, [&](int, Bytes pair) {
       std::array<Bytes, 2> halves;
-      for_each_length_record(pair, 2, [&](int field, Bytes half) { halves.at(static_cast<size_t>(field) - 1) = half; });
+      for_each_length_record(pair, 2, [&](int field, Bytes half) {
+        halves.at(static_cast<size_t>(field) - 1) = half;
+      });
       members[halves[0]] = halves[1];
     });
     out_ += '{';
@@ -123,7 +134,8 @@ std::string value_as_json(Bytes value, const std::string& path) {
 std::string values_as_json(std::span<const Bytes> values, const std::string& path) {
   size_t size = 0;
   for (const Bytes value : values) size += value.size();
-  const Chunks pieces = {values.size(), std::max<size_t>(1, values.size() / (size / kPieceSize + 1))};
+  const Chunks pieces = {values.size(),
+                         std::max<size_t>(1, values.size() / (size / kPieceSize + 1))};
   std::string text = "[";
   text.reserve(2 * size);
   parallel_ordered(pieces.count(), [&](size_t piece, Scratch&) -> OrderedStep {

@@ -45,8 +45,10 @@ class ValueWriter {
              "protobuf counts an array as two levels, and an object as three");
     }
     wrapped(field, [&] {
-      if (value.is_array()) return wrapped(kListValueField, [&] { add_items(1, value, trail, depth + 2); });
-      if (value.is_object()) return wrapped(kStructValueField, [&] { add_members(value, trail, depth + 3); });
+      if (value.is_array())
+        return wrapped(kListValueField, [&] { add_items(1, value, trail, depth + 2); });
+      if (value.is_object())
+        return wrapped(kStructValueField, [&] { add_members(value, trail, depth + 3); });
       if (value.is_string()) return append_length_record(out_, kStringValueField, value.text());
       if (value.is_null()) {
         out_.append("\x08\0", 2);
@@ -84,7 +86,8 @@ class ValueWriter {
   void add_members(const JsonValue& object, const Trail& trail, size_t depth) {
     std::vector<JsonMember> members(object.members().begin(), object.members().end());
     std::ranges::stable_sort(members, {}, &JsonMember::name);
-    if (const auto twin = std::ranges::adjacent_find(members, {}, &JsonMember::name); twin != members.end()) {
+    if (const auto twin = std::ranges::adjacent_find(members, {}, &JsonMember::name);
+        twin != members.end()) {
       refuse(Rule::kDuplicateField, {member_path(trail.path(), twin->name()), twin[1].key.offset()},
              "the key " + quote(twin->name()) + " appears twice", "keep one of them");
     }
@@ -99,15 +102,24 @@ class ValueWriter {
   SharedBytes doubles(const JsonValue& cell, const Trail& trail) const {
     const size_t size = count_elements({&cell, 1}) * sizeof(double);
     Buffer numbers;
-    const Remarks remarks = read_numbers({&cell, 1}, DType::kFloat64, false, tree_.text(), numbers.reserve(size));
-    const auto refuse_first = [&](Remark remark, Rule rule, std::string_view fault, std::string help) {
+    const Remarks remarks =
+        read_numbers({&cell, 1}, DType::kFloat64, false, tree_.text(), numbers.reserve(size));
+    const auto refuse_first = [&](Remark remark, Rule rule, std::string_view fault,
+                                  std::string help) {
       const auto& [seen, token] = remarks[remark];
       if (seen.count == 0) return;
-      const std::string index = cell.is_run() ? format_shape(unravel(seen.first, cell.run().shape)) : "";
-      throw Refusal({rule, Severity::kError, {trail.path() + index, token.offset()},
-                     fmt::format("a Value's number is a double, and {} {}", token.describe(), fault), std::move(help), seen.count});
+      const std::string index =
+          cell.is_run() ? format_shape(unravel(seen.first, cell.run().shape)) : "";
+      throw Refusal(
+          {rule,
+           Severity::kError,
+           {trail.path() + index, token.offset()},
+           fmt::format("a Value's number is a double, and {} {}", token.describe(), fault),
+           std::move(help),
+           seen.count});
     };
-    refuse_first(Remark::kOutOfRange, Rule::kValueRange, "is outside its range", "correct the value");
+    refuse_first(Remark::kOutOfRange, Rule::kValueRange, "is outside its range",
+                 "correct the value");
     refuse_first(Remark::kRoundedInteger, Rule::kLossy, "would be rounded",
                  "send it as a string, or use a format with integers, such as vertex-request");
     return std::move(numbers).share(size);
@@ -121,7 +133,8 @@ class ValueWriter {
     size_t list_size = 0;
     for (size_t axis = shape.size(); axis-- > 0;) {
       append_length_header(headers[axis], axis == 0 ? field : 1, value_size);
-      axis + 1 == shape.size() ? headers[axis].push_back('\x11') : append_length_header(headers[axis], kListValueField, list_size);
+      axis + 1 == shape.size() ? headers[axis].push_back('\x11')
+                               : append_length_header(headers[axis], kListValueField, list_size);
       list_size = static_cast<size_t>(shape[axis]) * record_size(value_size);
       value_size = record_size(list_size);
     }
@@ -136,7 +149,8 @@ class ValueWriter {
           out = std::ranges::copy(header, out).out;
           add_axis(axis + 1);
         } else {
-          out = std::copy_n(std::exchange(in, in + sizeof(double)), sizeof(double), std::copy_n(header.data(), 3, out));
+          out = std::copy_n(std::exchange(in, in + sizeof(double)), sizeof(double),
+                            std::copy_n(header.data(), 3, out));
         }
       }
     };
@@ -149,11 +163,13 @@ class ValueWriter {
 
 }  // namespace
 
-void append_value(std::string& out, int field_number, JsonTree& tree, const JsonValue& value, const std::string& path) {
+void append_value(std::string& out, int field_number, JsonTree& tree, const JsonValue& value,
+                  const std::string& path) {
   ValueWriter(out, tree).add(field_number, value, {nullptr, path}, 1);
 }
 
-void append_values(std::string& out, int field_number, JsonTree& tree, const JsonValue& array, const std::string& path) {
+void append_values(std::string& out, int field_number, JsonTree& tree, const JsonValue& array,
+                   const std::string& path) {
   ValueWriter(out, tree).add_items(field_number, array, {nullptr, path}, 1);
 }
 

@@ -23,7 +23,8 @@ void append_varint(std::string& out, uint64_t value) {
 }
 
 void append_length_header(std::string& out, int field_number, size_t length) {
-  append_varint(out, static_cast<uint64_t>(field_number) << 3 | static_cast<uint64_t>(WireType::kLength));
+  append_varint(
+      out, static_cast<uint64_t>(field_number) << 3 | static_cast<uint64_t>(WireType::kLength));
   append_varint(out, length);
 }
 

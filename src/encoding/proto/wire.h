@@ -57,8 +57,9 @@ inline std::optional<uint64_t> take_varint(Bytes& bytes) {
   return std::nullopt;
 }
 
-inline size_t varint_size(uint64_t value) { return static_cast<size_t>(70 - std::countl_zero(value | 1)) / 7; }
-
+inline size_t varint_size(uint64_t value) {
+  return static_cast<size_t>(70 - std::countl_zero(value | 1)) / 7;
+}
 
 // The payload of the last record of that number.
 std::optional<Bytes> find_length_record(Bytes message, int field_number);

@@ -8,17 +8,21 @@
 namespace tenvert {
 namespace {
 
-bool keeps_json(const ReadContext& context) { return context.options.keep_json == KeepJson::kAlways; }
+bool keeps_json(const ReadContext& context) {
+  return context.options.keep_json == KeepJson::kAlways;
+}
 
 // The text itself, so that a finding within it still has its place.
 Node verbatim(JsonTree& tree, const JsonValue& rows) {
-  const size_t end = rows.is_run()                  ? rows.offset() + rows.run().text.size()
-                     : rows.long_array() != nullptr ? rows.long_array()->cuts.back()
-                                                    : JsonTree(tree.text()).parse(rows.offset(), tree.text().size()).end;
+  const size_t end = rows.is_run() ? rows.offset() + rows.run().text.size()
+                     : rows.long_array() != nullptr
+                         ? rows.long_array()->cuts.back()
+                         : JsonTree(tree.text()).parse(rows.offset(), tree.text().size()).end;
   // Whoever takes the text checks the numbers.
   if (rows.is_run()) rows.run().checked = true;
   if (rows.long_array() != nullptr) rows.long_array()->checked = true;
-  return {JsonText{std::string(tree.text().substr(rows.offset(), end - rows.offset()))}, rows.offset()};
+  return {JsonText{std::string(tree.text().substr(rows.offset(), end - rows.offset()))},
+          rows.offset()};
 }
 
 }  // namespace
@@ -29,26 +33,32 @@ Document read_batch(Role role, JsonTree& tree, const JsonValue& body, const Read
   required_member(body, key, "");
   Document document = {.role = role};
   if (const JsonValue* const name = body.find("signature_name")) {
-    document.set_field(Meaning::kSignatureName, "signature_name", read_string(*name, "signature_name"));
+    document.set_field(Meaning::kSignatureName, "signature_name",
+                       read_string(*name, "signature_name"));
   }
   if (const JsonValue* const parameters = body.find("parameters")) {
     document.fields.push_back({Meaning::kParameters, "parameters", read_parameters(*parameters)});
   }
   keep_other_members(body, keys, document, context.findings);
-  if (const JsonValue* const inputs = body.find("inputs"); inputs != nullptr && role == Role::kRequest) {
+  if (const JsonValue* const inputs = body.find("inputs");
+      inputs != nullptr && role == Role::kRequest) {
     context.findings.error(Rule::kWrongField, {"inputs", inputs->offset()},
                            "the body has both 'instances' and 'inputs'",
                            "keep one: rows under 'instances', or columns under 'inputs'");
   }
   const JsonValue rows = required_rows(body, key);
-  document.root = keeps_json(context) ? verbatim(tree, rows) : node_reader(tree, kServerDialect, document, context).read_rows(rows, key);
+  document.root = keeps_json(context)
+                      ? verbatim(tree, rows)
+                      : node_reader(tree, kServerDialect, document, context).read_rows(rows, key);
   return document;
 }
 
-Document read_batch_lines(Role role, JsonTree& tree, const JsonBatches& lines, const ReadContext& context) {
+Document read_batch_lines(Role role, JsonTree& tree, const JsonBatches& lines,
+                          const ReadContext& context) {
   Document document = {.role = role};
   if (!keeps_json(context)) {
-    document.root = node_reader(tree, kServerDialect, document, context).read_rows(lines, std::string(rows_key(role)));
+    document.root = node_reader(tree, kServerDialect, document, context)
+                        .read_rows(lines, std::string(rows_key(role)));
     return document;
   }
   document.root = {JsonText{json_text([&](JsonWriter& json) {

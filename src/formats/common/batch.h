@@ -8,19 +8,26 @@ namespace tenvert {
 
 inline constexpr DTypeSet kPlainDTypes = kAllDTypes - kComplexDTypes;
 
-constexpr std::string_view rows_key(Role role) { return role == Role::kRequest ? "instances" : "predictions"; }
+constexpr std::string_view rows_key(Role role) {
+  return role == Role::kRequest ? "instances" : "predictions";
+}
 
 Document read_batch(Role role, JsonTree& tree, const JsonValue& body, const ReadContext& context);
-Document read_batch_lines(Role role, JsonTree& tree, const JsonBatches& lines, const ReadContext& context);
+Document read_batch_lines(Role role, JsonTree& tree, const JsonBatches& lines,
+                          const ReadContext& context);
 JsonBody write_batch(const Document& document, const WriteContext& context);
 
 template <Role Side>
 constexpr JsonCodec batch_codec(Match (*probe_line)(const JsonValue&) = nullptr) {
-  return {.read = [](JsonTree& tree, const JsonValue& body, const ReadContext& context) { return read_batch(Side, tree, body, context); },
-          .write = write_batch,
-          .rows = RowsCodec{rows_key(Side),
-                            [](JsonTree& tree, const JsonBatches& lines, const ReadContext& context) { return read_batch_lines(Side, tree, lines, context); },
-                            probe_line}};
+  return {
+      .read = [](JsonTree& tree, const JsonValue& body,
+                 const ReadContext& context) { return read_batch(Side, tree, body, context); },
+      .write = write_batch,
+      .rows = RowsCodec{rows_key(Side),
+                        [](JsonTree& tree, const JsonBatches& lines, const ReadContext& context) {
+                          return read_batch_lines(Side, tree, lines, context);
+                        },
+                        probe_line}};
 }
 
 }  // namespace tenvert

@@ -40,10 +40,12 @@ JsonValue required_member(const JsonValue& object, std::string_view key, const s
 JsonValue required_rows(const JsonValue& body, const std::string& key) {
   const JsonValue rows = required_member(body, key, "");
   if (!rows.is_array()) {
-    refuse(Rule::kValueType, {key, rows.offset()}, key + " must be an array of rows, found " + rows.describe(), "put a single row in [ ]");
+    refuse(Rule::kValueType, {key, rows.offset()},
+           key + " must be an array of rows, found " + rows.describe(), "put a single row in [ ]");
   }
   if (!rows.is_run() && !rows.first_item()) {
-    refuse(Rule::kEmptyInput, {key, rows.offset()}, key + " is empty", "servers need at least one row");
+    refuse(Rule::kEmptyInput, {key, rows.offset()}, key + " is empty",
+           "servers need at least one row");
   }
   return rows;
 }
@@ -131,7 +133,8 @@ void keep_other_members(const JsonValue& body, std::span<const std::string_view>
 void write_other_members(JsonWriter& json, const Document& document) {
   for (const Field& field : document.fields) {
     const bool is_replaced = field.name == "endpoint" && document.field(Meaning::kEndpoint);
-    if (field.meaning == Meaning::kJsonMember && !is_replaced) json.key(field.name).raw(field.text());
+    if (field.meaning == Meaning::kJsonMember && !is_replaced)
+      json.key(field.name).raw(field.text());
   }
 }
 

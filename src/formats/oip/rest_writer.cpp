@@ -2,9 +2,9 @@
 
 #include "base/text.h"
 #include "encoding/json/array_writer.h"
+#include "encoding/json/node_writer.h"
 #include "formats/oip/parameters.h"
 #include "formats/oip/parts.h"
-#include "encoding/json/node_writer.h"
 
 namespace tenvert::oip {
 namespace {
@@ -20,7 +20,8 @@ void require_utf8(const Leaf& leaf) {
 }
 
 // With a block, the values follow the JSON.
-void write_tensor(JsonWriter& json, const ParameterIndex& index, const Leaf& leaf, const Tensor* block) {
+void write_tensor(JsonWriter& json, const ParameterIndex& index, const Leaf& leaf,
+                  const Tensor* block) {
   json.object([&] {
     json.key("name").string(leaf.place.path);
     json.key("shape").shape(leaf.tensor.shape());
@@ -32,7 +33,8 @@ void write_tensor(JsonWriter& json, const ParameterIndex& index, const Leaf& lea
       return write_nested(json.key("parameters"), {std::move(members)});
     }
     write_parameters_member(json, parameters);
-    ArrayWriter(leaf.tensor, {.space_after_comma = json.spaced()}, TextStyle::kString).write_flat(json.key("data"));
+    ArrayWriter(leaf.tensor, {.space_after_comma = json.spaced()}, TextStyle::kString)
+        .write_flat(json.key("data"));
   });
 }
 
@@ -50,14 +52,17 @@ void write_requested_outputs(JsonWriter& json, const ParameterIndex& index,
   });
 }
 
-JsonBody body_of(const Document& document, const WriteContext& context, std::vector<Tensor> blocks) {
+JsonBody body_of(const Document& document, const WriteContext& context,
+                 std::vector<Tensor> blocks) {
   return [document, &schema = context.schema, index = ParameterIndex(document, context.findings),
           tensors = named_tensors(document), blocks = std::move(blocks)](JsonWriter& json) {
     json.object([&] {
-      for (const FieldSlot& slot : schema.slots) write_text_member(json, slot.name, document, slot.meaning);
+      for (const FieldSlot& slot : schema.slots)
+        write_text_member(json, slot.name, document, slot.meaning);
       write_parameters_member(json, index.find(Meaning::kParameters, "parameters"));
       json.key(tensors_key(schema.role)).array([&] {
-        for (size_t i = 0; i < tensors.size(); ++i) write_tensor(json, index, tensors[i], blocks.empty() ? nullptr : &blocks[i]);
+        for (size_t i = 0; i < tensors.size(); ++i)
+          write_tensor(json, index, tensors[i], blocks.empty() ? nullptr : &blocks[i]);
       });
       write_requested_outputs(json, index, document);
       write_other_members(json, document);
@@ -75,7 +80,8 @@ JsonBody write_rest(const Document& document, const WriteContext& context) {
 
 Emitter write_binary_body(const Document& document, const WriteContext& context) {
   std::vector<Tensor> blocks;
-  for (const auto& [place, tensor] : leaves(document.root)) blocks.push_back(as_block(tensor, place));
+  for (const auto& [place, tensor] : leaves(document.root))
+    blocks.push_back(as_block(tensor, place));
   std::string header = json_text(body_of(document, context, blocks));
   if (context.options.on_header_length) context.options.on_header_length(header.size());
   return [header = std::move(header), blocks = std::move(blocks)](const Sink& sink) {

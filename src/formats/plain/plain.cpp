@@ -4,9 +4,9 @@
 #include <cmath>
 
 #include "encoding/json/node_writer.h"
+#include "formats/common/batch.h"
 #include "formats/common/body.h"
 #include "tensor/convert.h"
-#include "formats/common/batch.h"
 
 namespace tenvert {
 namespace {

@@ -61,7 +61,9 @@ constexpr Schema kRaw = {
     .extensions = {".raw"},
     .is_searched_for = true,
     .probe_file = probe_raw,
-    .file = FileCodec{.read = read_raw, .write = write_raw, .needs_dtype = true, .takes_any_bytes = true},
+    .file =
+        FileCodec{
+            .read = read_raw, .write = write_raw, .needs_dtype = true, .takes_any_bytes = true},
 };
 
 }  // namespace tenvert

@@ -3,20 +3,21 @@
 
 #include "base/text.h"
 #include "encoding/json/node_writer.h"
+#include "encoding/proto/decoded.h"
+#include "formats/common/keys.h"
 #include "formats/tensorflow/example.h"
 #include "formats/tensorflow/model_spec.h"
 #include "formats/tensorflow/tensorflow.h"
 #include "tensor/convert.h"
 #include "tf_serving.pb.h"
-#include "formats/common/keys.h"
-#include "encoding/proto/decoded.h"
 
 namespace tenvert {
 namespace {
 
 using pb::tf::ExampleRequest;
 
-constexpr std::array<std::string_view, 4> kExampleBodyKeys = {"examples", "context", "signature_name", "model_spec"};
+constexpr std::array<std::string_view, 4> kExampleBodyKeys = {"examples", "context",
+                                                              "signature_name", "model_spec"};
 
 const Node* context_of(const Document& document) {
   const auto found = std::ranges::find(document.fields, Meaning::kContext, &Field::meaning);
@@ -26,9 +27,11 @@ const Node* context_of(const Document& document) {
 Document read_example_request(Decoded& decoded, const ReadContext& context) {
   const auto& input = static_cast<const ExampleRequest&>(*decoded.message).input();
   const auto& with_context = input.example_list_with_context();
-  const auto& examples = input.has_example_list() ? input.example_list().examples() : with_context.examples();
+  const auto& examples =
+      input.has_example_list() ? input.example_list().examples() : with_context.examples();
   if (examples.empty()) {
-    context.findings.error(Rule::kEmptyInput, {"input"}, "the request has no example", "servers need at least one row");
+    context.findings.error(Rule::kEmptyInput, {"input"}, "the request has no example",
+                           "servers need at least one row");
   }
   Document document = tf::read_example_list(examples);
   if (with_context.has_context()) {
@@ -42,12 +45,14 @@ Draft draft_example_request(const Document& document, const WriteContext& contex
   Draft draft(std::make_shared<ExampleRequest>());
   auto& input = *draft.as<ExampleRequest>().mutable_input();
   const Node* const shared = context_of(document);
-  auto& examples = shared != nullptr ? *input.mutable_example_list_with_context()->mutable_examples()
-                                     : *input.mutable_example_list()->mutable_examples();
+  auto& examples = shared != nullptr
+                       ? *input.mutable_example_list_with_context()->mutable_examples()
+                       : *input.mutable_example_list()->mutable_examples();
   const RowEncoder rows = tf::write_examples(document.root, context.findings);
   for (size_t row = 0; row < rows.count; ++row) tf::write_example(rows, row, *examples.Add());
   if (shared != nullptr) {
-    auto& features = *input.mutable_example_list_with_context()->mutable_context()->mutable_features();
+    auto& features =
+        *input.mutable_example_list_with_context()->mutable_context()->mutable_features();
     tf::write_features(*shared, features, context.findings);
   }
   return draft;
@@ -62,9 +67,12 @@ void make_features(Node& columns, Findings& findings) {
   for (auto& [name, column] : *columns.get<Struct>()) {
     if (column.is<Invalid>()) continue;
     const auto* const ragged = column.get<Ragged>();
-    const size_t rank = ragged != nullptr ? ragged->shape().size() : column.is<Tensor>() ? column.get<Tensor>()->ndim() : 0;
+    const size_t rank = ragged != nullptr     ? ragged->shape().size()
+                        : column.is<Tensor>() ? column.get<Tensor>()->ndim()
+                                              : 0;
     if (rank == 0 || rank > 2) {
-      findings.error(Rule::kValueType, {name, column.offset}, "a feature is a value, or a flat list of one kind");
+      findings.error(Rule::kValueType, {name, column.offset},
+                     "a feature is a value, or a flat list of one kind");
       column.value = Invalid{};
     } else if (rank == 1 && ragged == nullptr) {
       const Tensor& tensor = *column.get<Tensor>();
@@ -87,7 +95,9 @@ Document read_example_body(JsonTree& tree, const JsonValue& body, const ReadCont
   tf::read_model_spec(body, document);
   keep_other_members(body, kExampleBodyKeys, document, context.findings);
   const auto read = [&](const JsonValue& rows, const std::string& label) {
-    Node columns = NodeReader(tree, kServerDialect, {.fractions = DType::kFloat32}, {Irregulars::Raggedness::kColumn}, context.findings).read_rows(rows, label);
+    Node columns = NodeReader(tree, kServerDialect, {.fractions = DType::kFloat32},
+                              {Irregulars::Raggedness::kColumn}, context.findings)
+                       .read_rows(rows, label);
     make_features(columns, context.findings);
     return columns;
   };
@@ -108,7 +118,8 @@ Node as_written(Node features, size_t list_axis) {
   update_terminals(features, "", [&](Node& node, const std::string&) {
     const auto* const tensor = node.get<Tensor>();
     if (tensor == nullptr || tensor->ndim() != list_axis + 1 || tensor->shape().back() != 1) return;
-    node.value = tensor->viewed_as({tensor->dtype(), {tensor->shape().begin(), tensor->shape().end() - 1}});
+    node.value =
+        tensor->viewed_as({tensor->dtype(), {tensor->shape().begin(), tensor->shape().end() - 1}});
   });
   return features;
 }
@@ -123,7 +134,8 @@ JsonBody write_example_body(const Document& document, const WriteContext& contex
   return [document, rows](JsonWriter& json) {
     json.object([&] {
       tf::write_model_spec(json, document);
-      if (const Node* const shared = context_of(document)) write_nested(json.key("context"), as_written(*shared, 0));
+      if (const Node* const shared = context_of(document))
+        write_nested(json.key("context"), as_written(*shared, 0));
       write_rows(json.key("examples"), rows);
       write_other_members(json, document);
     });
@@ -134,7 +146,8 @@ bool is_example_protojson(const JsonValue& body) { return body.find("examples") 
 
 Match probe_example_body(const JsonValue& body) {
   if (const JsonValue* const input = body.find("input")) {
-    const bool fits = has_any_key(*input, {"exampleList", "example_list", "exampleListWithContext", "example_list_with_context"});
+    const bool fits = has_any_key(*input, {"exampleList", "example_list", "exampleListWithContext",
+                                           "example_list_with_context"});
     if (fits) return Match::kOwnKeys;
   }
   const JsonValue* const examples = body.find("examples");
@@ -145,7 +158,8 @@ Match probe_example_body(const JsonValue& body) {
   return first && first->is_object() && has_own_keys ? Match::kOwnKeys : Match::kNone;
 }
 
-constexpr Capacity kExampleCapacity = {Layout::kRows, tf::kFeatureDTypes, tf::kSpecMeanings | EnumSet{Meaning::kContext}};
+constexpr Capacity kExampleCapacity = {Layout::kRows, tf::kFeatureDTypes,
+                                       tf::kSpecMeanings | EnumSet{Meaning::kContext}};
 
 }  // namespace
 
@@ -164,10 +178,12 @@ constexpr Schema kTfClassifyRequest = {
                             .usual_field = ExampleRequest::kInputFieldNumber,
                             .precedence = Precedence::kYields,
                             .text_is_bytes = true},
-    .json = JsonCodec{.read = read_example_body,
-                      .write = write_example_body,
-                      .is_protojson = is_example_protojson,
-                      .capacity = Capacity{Layout::kRows, tf::kFeatureDTypes, kExampleCapacity.fields | EnumSet{Meaning::kJsonMember}}},
+    .json =
+        JsonCodec{.read = read_example_body,
+                  .write = write_example_body,
+                  .is_protojson = is_example_protojson,
+                  .capacity = Capacity{Layout::kRows, tf::kFeatureDTypes,
+                                       kExampleCapacity.fields | EnumSet{Meaning::kJsonMember}}},
 };
 
 }  // namespace tenvert

@@ -2,13 +2,13 @@
 
 #include "document/ragged_builder.h"
 #include "encoding/json/node_writer.h"
+#include "encoding/proto/decoded.h"
 #include "encoding/proto/draft.h"
 #include "formats/common/keys.h"
 #include "formats/tensorflow/model_spec.h"
 #include "formats/tensorflow/tensorflow.h"
 #include "tensor/text_builder.h"
 #include "tf_serving.pb.h"
-#include "encoding/proto/decoded.h"
 
 namespace tenvert {
 namespace {
@@ -18,16 +18,21 @@ using pb::tf::RegressResponse;
 
 Tensor float_vector(const std::vector<float>& values) {
   return {TensorType::vector(DType::kFloat32, values.size()),
-          SharedBytes::own({reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)})};
+          SharedBytes::own(
+              {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)})};
 }
 
 // The outputs of a classifying signature, from a label and a score for each class of each row.
-Node classes_and_scores(const std::vector<int64_t>& lengths, const Tensor& labels, const Tensor& scores) {
+Node classes_and_scores(const std::vector<int64_t>& lengths, const Tensor& labels,
+                        const Tensor& scores) {
   const auto shaped = [&](const Tensor& values, const char* name) {
     RaggedBuilder rows;
     for (size_t row = 0; row < lengths.size(); ++row) rows.add_row(row, {&lengths[row], 1});
     return Member{name, std::move(rows).finish(values, lengths.size(), [&] {
-                    return Finding{Rule::kRagged, Severity::kError, {name}, "the rows differ in their number of classes"};
+                    return Finding{Rule::kRagged,
+                                   Severity::kError,
+                                   {name},
+                                   "the rows differ in their number of classes"};
                   })};
   };
   return {Struct{shaped(labels, "classes"), shaped(scores, "scores")}};
@@ -37,7 +42,8 @@ Document read_classes(Decoded& decoded, const ReadContext& /*context*/) {
   std::vector<int64_t> lengths;
   TextBuilder<InMemory> labels;
   std::vector<float> scores;
-  for (const auto& row : static_cast<const ClassifyResponse&>(*decoded.message).result().classifications()) {
+  for (const auto& row :
+       static_cast<const ClassifyResponse&>(*decoded.message).result().classifications()) {
     lengths.push_back(row.classes_size());
     for (const auto& one : row.classes()) {
       labels.add(one.label());
@@ -45,19 +51,23 @@ Document read_classes(Decoded& decoded, const ReadContext& /*context*/) {
     }
   }
   if (lengths.empty()) return {{Struct{}}};
-  return {classes_and_scores(lengths, std::move(labels).finish(TensorType::vector(DType::kString, scores.size())), float_vector(scores))};
+  return {classes_and_scores(
+      lengths, std::move(labels).finish(TensorType::vector(DType::kString, scores.size())),
+      float_vector(scores))};
 }
 
 // Calls `add_row`, and then `add_class` for each class of that row.
 template <class AddRow, class AddClass>
 void for_each_class(const std::pair<Tensor, Tensor>& outputs, AddRow add_row, AddClass add_class) {
-  const auto& [labels, scores] = outputs;
+  const Tensor& labels = outputs.first;
+  const Tensor& scores = outputs.second;
   Scratch scratch;
   const auto width = static_cast<size_t>(scores.shape()[1]);
   for (size_t row = 0; std::cmp_less(row, scores.shape()[0]); ++row) {
     add_row([&] {
       for (size_t i = row * width; i < (row + 1) * width; ++i) {
-        add_class(labels.read_as<Bytes>(i, 1, scratch.input)[0], scores.read_as<float>(i, 1, scratch.output)[0]);
+        add_class(labels.read_as<Bytes>(i, 1, scratch.input)[0],
+                  scores.read_as<float>(i, 1, scratch.output)[0]);
       }
     });
   }
@@ -72,8 +82,10 @@ std::pair<Tensor, Tensor> classify_outputs(const Document& document) {
   const auto scores = named("scores");
   if (tensors.size() != 2 || labels == tensors.end() || scores == tensors.end() ||
       labels->tensor.dtype() != DType::kString || scores->tensor.dtype() != DType::kFloat32 ||
-      scores->tensor.ndim() != 2 || scores->tensor.count() == 0 || labels->tensor.shape() != scores->tensor.shape()) {
-    refuse(Rule::kLossy, {}, "a Classify response holds just string 'classes' and float32 'scores', both [N, k]",
+      scores->tensor.ndim() != 2 || scores->tensor.count() == 0 ||
+      labels->tensor.shape() != scores->tensor.shape()) {
+    refuse(Rule::kLossy, {},
+           "a Classify response holds just string 'classes' and float32 'scores', both [N, k]",
            "write tf-response or predictions for other outputs");
   }
   return {labels->tensor, scores->tensor};
@@ -99,7 +111,9 @@ Draft draft_classes(const Document& document, const WriteContext& /*context*/) {
 Document read_routing_of_results(const JsonValue& body, const ReadContext& context) {
   Document document;
   tf::read_model_spec(body, document);
-  keep_other_members(body, std::to_array<std::string_view>({"results", "model_spec", "signature_name"}), document, context.findings);
+  keep_other_members(body,
+                     std::to_array<std::string_view>({"results", "model_spec", "signature_name"}),
+                     document, context.findings);
   return document;
 }
 
@@ -115,18 +129,21 @@ Document read_classes_body(JsonTree& tree, const JsonValue& body, const ReadCont
     for (const JsonValue& one : classes) {
       const auto pair = read_array(tree, one, path);
       if (pair.size() != 2 || !pair[0].is_string() || !pair[1].is_scalar()) {
-        refuse(Rule::kValueType, {path, one.offset()}, "a class is a label and a score", R"(write it as in ["cat", 0.9])");
+        refuse(Rule::kValueType, {path, one.offset()}, "a class is a label and a score",
+               R"(write it as in ["cat", 0.9])");
       }
       labels.push_back(pair[0]);
       scores.push_back(pair[1]);
     }
   }
   const auto decode = [&](const std::vector<JsonValue>& cells, DType dtype) {
-    return CellDecoder(tree, kServerDialect, context.findings).decode(cells, TensorType::vector(dtype, cells.size()), [](size_t) { return "results"; });
+    return CellDecoder(tree, kServerDialect, context.findings)
+        .decode(cells, TensorType::vector(dtype, cells.size()), [](size_t) { return "results"; });
   };
   const auto texts = decode(labels, DType::kString);
   const auto numbers = decode(scores, DType::kFloat32);
-  document.root = texts && numbers ? classes_and_scores(lengths, *texts, *numbers) : Node{Invalid{}};
+  document.root =
+      texts && numbers ? classes_and_scores(lengths, *texts, *numbers) : Node{Invalid{}};
   return document;
 }
 
@@ -157,7 +174,8 @@ JsonBody write_classes_body(const Document& document, const WriteContext& /*cont
 
 Document read_regressions(Decoded& decoded, const ReadContext& /*context*/) {
   std::vector<float> values;
-  for (const auto& row : static_cast<const RegressResponse&>(*decoded.message).result().regressions()) {
+  for (const auto& row :
+       static_cast<const RegressResponse&>(*decoded.message).result().regressions()) {
     values.push_back(row.value());
   }
   return {values.empty() ? Node{Empty{}} : Node{float_vector(values)}};
@@ -166,7 +184,8 @@ Document read_regressions(Decoded& decoded, const ReadContext& /*context*/) {
 const Tensor& regress_output(const Document& document) {
   const auto& tensor = std::get<Tensor>(document.root.value);
   if (tensor.ndim() != 1 || tensor.count() == 0) {
-    refuse(Rule::kLossy, {}, "a Regress response holds one value a row, and this is " + tensor.type().describe(),
+    refuse(Rule::kLossy, {},
+           "a Regress response holds one value a row, and this is " + tensor.type().describe(),
            "flatten it with --reshape=-1");
   }
   return tensor;
@@ -183,32 +202,44 @@ Draft draft_regressions(const Document& document, const WriteContext& /*context*
 
 Document read_regressions_body(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
   Document document = read_routing_of_results(body, context);
-  document.root = NodeReader(tree, kServerDialect, {.numbers = DType::kFloat32}, {}, context.findings).read(required_rows(body, "results"));
+  document.root =
+      NodeReader(tree, kServerDialect, {.numbers = DType::kFloat32}, {}, context.findings)
+          .read(required_rows(body, "results"));
   return document;
 }
 
 JsonBody write_regressions_body(const Document& document, const WriteContext& /*context*/) {
-  return results_body(document, [values = Node{regress_output(document)}](JsonWriter& json) { write_nested(json, values); });
+  return results_body(document, [values = Node{regress_output(document)}](JsonWriter& json) {
+    write_nested(json, values);
+  });
 }
 
 bool is_result_protojson(const JsonValue& body) { return body.find("results") == nullptr; }
 
 // Other programs have a key `results` too, so nothing else may stand beside it.
-Match probe_results(const JsonValue& body, std::string_view list, bool (*fits)(const JsonValue& results)) {
+Match probe_results(const JsonValue& body, std::string_view list,
+                    bool (*fits)(const JsonValue& results)) {
   const JsonValue* const result = body.find("result");
-  if (result != nullptr && has_any_key(*result, {list}) && result->members().size() == 1) return Match::kOwnKeys;
+  if (result != nullptr && has_any_key(*result, {list}) && result->members().size() == 1)
+    return Match::kOwnKeys;
   const JsonValue* const results = body.find("results");
-  const size_t routing = (has_any_key(body, {"model_spec"}) ? 1U : 0U) + (has_any_key(body, {"signature_name"}) ? 1U : 0U);
-  return results != nullptr && body.members().size() == 1 + routing && fits(*results) ? Match::kOwnKeys : Match::kNone;
+  const size_t routing = (has_any_key(body, {"model_spec"}) ? 1U : 0U) +
+                         (has_any_key(body, {"signature_name"}) ? 1U : 0U);
+  return results != nullptr && body.members().size() == 1 + routing && fits(*results)
+             ? Match::kOwnKeys
+             : Match::kNone;
 }
 
 Match probe_classes(const JsonValue& body) {
   return probe_results(body, "classifications", [](const JsonValue& results) {
     // Labels that are numbers make it look like an array of numbers.
-    if (results.is_run()) return results.run().has_quotes && results.run().shape.size() == 3 && results.run().shape[2] == 2;
+    if (results.is_run())
+      return results.run().has_quotes && results.run().shape.size() == 3 &&
+             results.run().shape[2] == 2;
     const auto row = results.first_item();
     const auto one = row ? row->first_item() : std::nullopt;
-    return one && one->items().size() == 2 && one->items()[0].is_string() && one->items()[1].kind() == JsonKind::kNumber;
+    return one && one->items().size() == 2 && one->items()[0].is_string() &&
+           one->items()[1].kind() == JsonKind::kNumber;
   });
 }
 
@@ -232,9 +263,14 @@ constexpr Schema kTfClassifyResponse = {
     .slots = tf::kSpecSlots,
     .rounds_fractions = true,
     .probe_json = probe_classes,
-    .message = MessageCodec{.prototype = prototype_of<ClassifyResponse>, .read = read_classes, .write = draft_classes,
-                            .usual_field = ClassifyResponse::kResultFieldNumber, .precedence = Precedence::kYields},
-    .json = JsonCodec{.read = read_classes_body, .write = write_classes_body, .is_protojson = is_result_protojson,
+    .message = MessageCodec{.prototype = prototype_of<ClassifyResponse>,
+                            .read = read_classes,
+                            .write = draft_classes,
+                            .usual_field = ClassifyResponse::kResultFieldNumber,
+                            .precedence = Precedence::kYields},
+    .json = JsonCodec{.read = read_classes_body,
+                      .write = write_classes_body,
+                      .is_protojson = is_result_protojson,
                       .capacity = Capacity{Layout::kNamed, kClassDTypes, kResultBodyFields}},
 };
 
@@ -246,9 +282,14 @@ constexpr Schema kTfRegressResponse = {
     .slots = tf::kSpecSlots,
     .rounds_fractions = true,
     .probe_json = probe_regressions,
-    .message = MessageCodec{.prototype = prototype_of<RegressResponse>, .read = read_regressions, .write = draft_regressions,
-                            .usual_field = RegressResponse::kResultFieldNumber, .precedence = Precedence::kYields},
-    .json = JsonCodec{.read = read_regressions_body, .write = write_regressions_body, .is_protojson = is_result_protojson,
+    .message = MessageCodec{.prototype = prototype_of<RegressResponse>,
+                            .read = read_regressions,
+                            .write = draft_regressions,
+                            .usual_field = RegressResponse::kResultFieldNumber,
+                            .precedence = Precedence::kYields},
+    .json = JsonCodec{.read = read_regressions_body,
+                      .write = write_regressions_body,
+                      .is_protojson = is_result_protojson,
                       .capacity = Capacity{Layout::kTensor, {DType::kFloat32}, kResultBodyFields}},
 };
 

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <set>
 
+#include "encoding/proto/decoded.h"
 #include "formats/common/keys.h"
 #include "formats/tensorflow/tensorflow.h"
-#include "encoding/proto/decoded.h"
 
 namespace tenvert {
 namespace tf {
@@ -22,7 +22,8 @@ Document read_example_list(const google::protobuf::RepeatedPtrField<pb::tf::Exam
 }
 
 void write_example(const RowEncoder& rows, size_t row, pb::tf::Example& example) {
-  if (!example.ParseFromString(rows.encode(row))) refuse(Rule::kLimit, {}, "an Example must be under 2 GiB");
+  if (!example.ParseFromString(rows.encode(row)))
+    refuse(Rule::kLimit, {}, "an Example must be under 2 GiB");
 }
 
 Node read_features(const pb::tf::Features& features, Document& document) {
@@ -66,7 +67,8 @@ bool has_map_under(const JsonValue& value, std::string_view outer, std::string_v
 }
 
 Match probe_example(const JsonValue& value) {
-  return has_map_under(value, "features", "feature") && !is_call(value) ? Match::kOwnKeys : Match::kNone;
+  return has_map_under(value, "features", "feature") && !is_call(value) ? Match::kOwnKeys
+                                                                        : Match::kNone;
 }
 
 // A feature list is read as rows of one feature.
@@ -93,7 +95,8 @@ Document read_sequence(Decoded& decoded, const ReadContext& context) {
   const size_t in_context = members.size();
   for (const auto& list : sequence.feature_lists().feature_list()) {
     // Both maps may have one name.
-    const bool is_taken = std::ranges::binary_search(std::span(members).first(in_context), list.key(), {}, &Member::name);
+    const bool is_taken = std::ranges::binary_search(std::span(members).first(in_context),
+                                                     list.key(), {}, &Member::name);
     Member member = {is_taken ? "feature_lists." + list.key() : list.key(), {Invalid{}}};
     context.findings.attempt([&] { member.node = read_feature_list(list, document); });
     members.push_back(std::move(member));
@@ -110,8 +113,10 @@ Draft draft_sequence_example(const Document& document, const WriteContext& conte
   std::set<std::string> names;
   for_each_terminal(document.root, "", [&](const Node& node, const std::string& path) {
     if (!holds_values(node)) return;
-    if (!names.insert(path).second) refuse(Rule::kLossy, {path}, "two features would have one name");
-    if (node.is<Tensor>() && node.get<Tensor>()->ndim() < 2) return constant.push_back({path, node});
+    if (!names.insert(path).second)
+      refuse(Rule::kLossy, {path}, "two features would have one name");
+    if (node.is<Tensor>() && node.get<Tensor>()->ndim() < 2)
+      return constant.push_back({path, node});
     auto& list = *sequence.mutable_feature_lists()->add_feature_list();
     list.set_key(path);
     const RowEncoder steps = write_examples({Struct{{path, node}}}, context.findings);
@@ -122,7 +127,8 @@ Draft draft_sequence_example(const Document& document, const WriteContext& conte
       if (example.features().feature_size() > 0) feature = example.features().feature(0).value();
     }
   });
-  if (!constant.empty()) write_features({std::move(constant)}, *sequence.mutable_context(), context.findings);
+  if (!constant.empty())
+    write_features({std::move(constant)}, *sequence.mutable_context(), context.findings);
   return draft;
 }
 

@@ -3,8 +3,8 @@
 #include <vector>
 
 #include "encoding/proto/draft.h"
-#include "formats/tensorflow/features.h"
 #include "example.pb.h"
+#include "formats/tensorflow/features.h"
 
 // Between features that libprotobuf has parsed, and their tensors.
 namespace tenvert::tf {

@@ -16,7 +16,9 @@ namespace {
 enum class ListKind : uint8_t { kNone, kBytes, kFloat, kInt64 };
 
 DType dtype_of(ListKind kind) {
-  return kind == ListKind::kBytes ? DType::kBytes : kind == ListKind::kFloat ? DType::kFloat32 : DType::kInt64;
+  return kind == ListKind::kBytes   ? DType::kBytes
+         : kind == ListKind::kFloat ? DType::kFloat32
+                                    : DType::kInt64;
 }
 
 struct NoExample {
@@ -29,7 +31,8 @@ void for_each_part(Bytes message, int last_field, Visit visit) {
   while (!message.empty()) {
     const auto tag = static_cast<uint8_t>(message[0]);
     message.remove_prefix(1);
-    if ((tag & 7) != 2 || tag >> 3 == 0 || tag >> 3 > last_field) throw NoExample{"it has a field that an Example lacks"};
+    if ((tag & 7) != 2 || tag >> 3 == 0 || tag >> 3 > last_field)
+      throw NoExample{"it has a field that an Example lacks"};
     const auto length = take_varint(message);
     if (!length || *length > message.size()) throw NoExample{"a field is cut short"};
     visit(tag >> 3, message.substr(0, *length));
@@ -55,7 +58,8 @@ struct PieceColumn {
   }
 
   void add_list(Bytes list) {
-    if (kind == ListKind::kBytes) return for_each_part(list, 1, [&](int, Bytes text) { push(text); });
+    if (kind == ListKind::kBytes)
+      return for_each_part(list, 1, [&](int, Bytes text) { push(text); });
     WireReader reader(list);
     while (const auto record = reader.next()) {
       const WireType single = kind == ListKind::kFloat ? WireType::kFixed32 : WireType::kVarint;
@@ -114,7 +118,8 @@ class Piece {
 
  private:
   PieceColumn& column_named(Bytes name, size_t usual_position) {
-    if (usual_position < columns.size() && columns[usual_position].name == name) return columns[usual_position];
+    if (usual_position < columns.size() && columns[usual_position].name == name)
+      return columns[usual_position];
     const auto [entry, is_new] = positions_.try_emplace(name, columns.size());
     if (is_new && !is_utf8(name)) throw NoExample{"a feature's name is not UTF-8"};
     if (is_new) columns.push_back({name});
@@ -125,7 +130,8 @@ class Piece {
     const size_t size = item_size(dtype_of(kind));
     // As in protobuf, the last of equal keys counts.
     if (!column.rows.empty() && column.rows.back().row == row) {
-      column.values.resize(column.values.size() - column.rows.back().length * item_size(dtype_of(column.kind)));
+      column.values.resize(column.values.size() -
+                           column.rows.back().length * item_size(dtype_of(column.kind)));
       column.rows.pop_back();
     }
     if (!column.rows.empty() && column.kind != kind) {
@@ -145,7 +151,8 @@ class FeatureColumn {
  public:
   void append(const PieceColumn& piece, const MessageRows& source) {
     if (kind_ != ListKind::kNone && kind_ != piece.kind) {
-      throw Refusal(source.conflict(piece.name, piece.rows[0].row, dtype_of(piece.kind), dtype_of(kind_)));
+      throw Refusal(
+          source.conflict(piece.name, piece.rows[0].row, dtype_of(piece.kind), dtype_of(kind_)));
     }
     kind_ = piece.kind;
     values_.append(piece.values);
@@ -160,16 +167,21 @@ class FeatureColumn {
   }
 
   Node finish(const std::string& name, const MessageRows& source) && {
-    const auto type = TensorType::vector(dtype_of(kind_), values_.size() / item_size(dtype_of(kind_)));
+    const auto type =
+        TensorType::vector(dtype_of(kind_), values_.size() / item_size(dtype_of(kind_)));
     SharedBytes values = std::move(values_).finish();
     // Bytes are views of the messages.
-    values.owner = std::make_shared<std::pair<SharedBytes, std::shared_ptr<const void>>>(values, source.owner);
-    const PieceColumn::Row odd = odd_.value_or(PieceColumn::Row{shapes_.rows_with_values(), kAbsent});
+    values.owner =
+        std::make_shared<std::pair<SharedBytes, std::shared_ptr<const void>>>(values, source.owner);
+    const PieceColumn::Row odd =
+        odd_.value_or(PieceColumn::Row{shapes_.rows_with_values(), kAbsent});
     return std::move(shapes_).finish({type, std::move(values)}, source.messages.size(), [&] {
       const std::string here = odd.length == kAbsent ? "no value" : counted(odd.length, "value");
-      return Finding{Rule::kRagged, Severity::kError, {name},
-                     fmt::format("row {} has {}, but row {} has {}", source.first_row + odd.row, here,
-                                 source.first_row + first_.row, first_.length),
+      return Finding{Rule::kRagged,
+                     Severity::kError,
+                     {name},
+                     fmt::format("row {} has {}, but row {} has {}", source.first_row + odd.row,
+                                 here, source.first_row + first_.row, first_.length),
                      "write rows, as with -o FILE.jsonl, or pick other features with --select"};
     });
   }
@@ -193,11 +205,14 @@ Document read_examples(const MessageRows& examples) {
   parallel_ordered(pieces.count(), [&](size_t index, Scratch&) -> OrderedStep {
     const auto piece = std::make_shared<Piece>(examples);
     std::optional<Finding> fault;
-    for (size_t row = pieces.first(index); !fault && row < pieces.first(index) + pieces.length(index); ++row) {
+    for (size_t row = pieces.first(index);
+         !fault && row < pieces.first(index) + pieces.length(index); ++row) {
       try {
         piece->add(examples.messages[row], row);
       } catch (const NoExample& cause) {
-        fault = {Rule::kCorrupt, Severity::kError, {item_path("", examples.first_row + row)},
+        fault = {Rule::kCorrupt,
+                 Severity::kError,
+                 {item_path("", examples.first_row + row)},
                  fmt::format("this is no tf.Example: {}", cause.why)};
       } catch (const Refusal& refusal) {
         fault = refusal.finding;
@@ -206,7 +221,8 @@ Document read_examples(const MessageRows& examples) {
     // Faults wait for their turn, so that the first is reported whatever the threads do.
     return [&, piece, fault] {
       if (fault) throw Refusal(*fault);
-      for (const PieceColumn& column : piece->columns) columns[std::string(column.name)].append(column, examples);
+      for (const PieceColumn& column : piece->columns)
+        columns[std::string(column.name)].append(column, examples);
       if (!without_kind && !piece->without_kind.empty()) without_kind = piece->without_kind[0];
     };
   });

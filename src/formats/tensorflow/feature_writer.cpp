@@ -33,14 +33,16 @@ std::string feature_of(const Tensor& values, size_t first, size_t count) {
   std::string list;
   std::string feature;
   if (is_text(values.dtype())) {
-    for (const Bytes text : values.read_as<Bytes>(first, count, scratch)) append_length_record(list, 1, text);
+    for (const Bytes text : values.read_as<Bytes>(first, count, scratch))
+      append_length_record(list, 1, text);
     append_length_record(feature, 1, list);
     return feature;
   }
   const bool is_real = values.dtype() == DType::kFloat32;
   std::string run(is_real ? values.read(first, count, scratch) : Bytes());
   if (!is_real) {
-    for (const uint64_t number : values.read_as<uint64_t>(first, count, scratch)) append_varint(run, number);
+    for (const uint64_t number : values.read_as<uint64_t>(first, count, scratch))
+      append_varint(run, number);
   }
   if (count > 0) append_length_record(list, 1, run);
   append_length_record(feature, is_real ? 2 : 3, list);
@@ -61,15 +63,19 @@ RowEncoder write_examples(const Node& columns, Findings& findings) {
     const Tensor* const values = ragged != nullptr ? &ragged->values : column.get<Tensor>();
     if (values == nullptr) return;
     if (!is_utf8(path)) refuse(Rule::kLossy, {path}, "a feature's name must be UTF-8");
-    features.push_back({path, *values, ragged != nullptr ? ragged->nesting : nullptr, values->count() / rows});
+    features.push_back(
+        {path, *values, ragged != nullptr ? ragged->nesting : nullptr, values->count() / rows});
     if ((ragged != nullptr ? ragged->shape() : values->shape()).size() > 2) {
-      findings.warn(Rule::kLossy, {path, column.offset}, "a feature is a flat list, so each row's shape is lost",
+      findings.warn(Rule::kLossy, {path, column.offset},
+                    "a feature is a flat list, so each row's shape is lost",
                     "the model restores it with the shape of its FixedLenFeature");
     }
   });
   std::ranges::sort(features, {}, &FeatureSource::name);
-  if (const auto twin = std::ranges::adjacent_find(features, {}, &FeatureSource::name); twin != features.end()) {
-    refuse(Rule::kLossy, {twin->name}, "two features would both be named " + quote(twin->name), "rename one of them");
+  if (const auto twin = std::ranges::adjacent_find(features, {}, &FeatureSource::name);
+      twin != features.end()) {
+    refuse(Rule::kLossy, {twin->name}, "two features would both be named " + quote(twin->name),
+           "rename one of them");
   }
   return {rows, [features = std::move(features)](size_t row) {
             std::string pairs;
@@ -79,7 +85,9 @@ RowEncoder write_examples(const Node& columns, Findings& findings) {
               if (!extent) continue;
               pair.clear();
               append_length_record(pair, 1, feature.name);
-              append_length_record(pair, 2, feature_of(feature.values, extent->first, extent->second - extent->first));
+              append_length_record(
+                  pair, 2,
+                  feature_of(feature.values, extent->first, extent->second - extent->first));
               append_length_record(pairs, 1, pair);
             }
             std::string example;

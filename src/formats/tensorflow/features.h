@@ -6,7 +6,8 @@
 
 namespace tenvert::tf {
 
-inline constexpr DTypeSet kFeatureDTypes = {DType::kInt64, DType::kFloat32, DType::kString, DType::kBytes};
+inline constexpr DTypeSet kFeatureDTypes = {DType::kInt64, DType::kFloat32, DType::kString,
+                                            DType::kBytes};
 
 // A Struct of [N, k] tensors or ragged columns, by name. Refuses bytes that are no Example.
 Document read_examples(const MessageRows& examples);

@@ -14,7 +14,8 @@ constexpr std::array kSpecKeys = {FieldSlot{"name", Meaning::kModelName},
 
 void read_model_spec(const JsonValue& body, Document& document) {
   if (const JsonValue* const name = body.find("signature_name")) {
-    document.set_field(Meaning::kSignatureName, "signature_name", read_string(*name, "signature_name"));
+    document.set_field(Meaning::kSignatureName, "signature_name",
+                       read_string(*name, "signature_name"));
   }
   const JsonValue* const spec = body.find("model_spec");
   if (spec == nullptr) return;
@@ -25,9 +26,11 @@ void read_model_spec(const JsonValue& body, Document& document) {
     }
   }
   for (const auto& [key, value] : spec->members()) {
-    const bool is_read = value.is_scalar() && std::ranges::count(kSpecKeys, key.text(), &FieldSlot::name) > 0;
+    const bool is_read =
+        value.is_scalar() && std::ranges::count(kSpecKeys, key.text(), &FieldSlot::name) > 0;
     const bool is_unset = value.is_null() || (value.is_string() && value.text().empty());
-    if (!is_read && !is_unset) document.leave_behind(member_path("model_spec", key.text()), compact_text(value));
+    if (!is_read && !is_unset)
+      document.leave_behind(member_path("model_spec", key.text()), compact_text(value));
   }
 }
 
@@ -35,7 +38,8 @@ void write_model_spec(JsonWriter& json, const Document& document) {
   const auto is_set = [&](const FieldSlot& key) { return document.field(key.meaning).has_value(); };
   if (std::ranges::any_of(kSpecKeys, is_set)) {
     json.key("model_spec").object([&] {
-      for (const FieldSlot& key : kSpecKeys) write_text_member(json, key.name, document, key.meaning);
+      for (const FieldSlot& key : kSpecKeys)
+        write_text_member(json, key.name, document, key.meaning);
     });
   }
   write_text_member(json, "signature_name", document, Meaning::kSignatureName);

@@ -5,10 +5,10 @@
 #include "encoding/json/node_writer.h"
 #include "formats/common/body.h"
 #include "formats/common/keys.h"
+#include "formats/tensorflow/model_spec.h"
 #include "formats/tensorflow/tensor.h"
 #include "formats/tensorflow/tensorflow.h"
 #include "tf_serving.pb.h"
-#include "formats/tensorflow/model_spec.h"
 
 namespace tenvert {
 namespace {
@@ -120,7 +120,8 @@ Match probe_columns(const JsonValue& body) {
   return lists_objects ? Match::kNone : Match::kPossible;
 }
 
-constexpr EnumSet<Meaning> kRequestMeanings = tf::kSpecMeanings | EnumSet{Meaning::kRequestedOutput};
+constexpr EnumSet<Meaning> kRequestMeanings =
+    tf::kSpecMeanings | EnumSet{Meaning::kRequestedOutput};
 
 template <Role Side>
 constexpr JsonCodec columns_codec(EnumSet<Meaning> fields) {

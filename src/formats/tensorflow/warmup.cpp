@@ -38,7 +38,8 @@ bool is_log(Bytes record) {
   if (call == nullptr) return false;
   const WireSurvey survey = survey_wire(record, *PredictionLog::descriptor(), Coverage::kSample);
   // No other message has much in field 6, so a Predict log may have flaws.
-  return call == kLoggedCalls.data() ? survey.known > 2 && survey.unknown * 2 < survey.known && survey.anomalies * 2 < survey.known
+  return call == kLoggedCalls.data() ? survey.known > 2 && survey.unknown * 2 < survey.known &&
+                                           survey.anomalies * 2 < survey.known
                                      : survey.known > 3 && survey.unknown + survey.anomalies == 0;
 }
 
@@ -51,7 +52,8 @@ Match probe_warmup(const Input& input, const ReadOptions& /*options*/) {
   constexpr int kRecordsTried = 20;
   bool found = false;
   Findings().attempt([&] {
-    for (int i = 0; has_records && i < kRecordsTried && !found && !rest.empty(); ++i) found = is_log(take_record(rest, false));
+    for (int i = 0; has_records && i < kRecordsTried && !found && !rest.empty(); ++i)
+      found = is_log(take_record(rest, false));
   });
   return found ? Match::kCertain : Match::kNone;
 }
@@ -70,9 +72,11 @@ void check_envelope(Bytes message, int last_field, Findings& findings) {
   WireReader reader(message);
   while (const auto field = reader.next()) {
     if (field->number <= last_field && field->type == WireType::kLength) continue;
-    findings.warn(Rule::kUnknownField, {}, fmt::format("a PredictionLog has no such field {}", field->number));
+    findings.warn(Rule::kUnknownField, {},
+                  fmt::format("a PredictionLog has no such field {}", field->number));
   }
-  if (reader.stop() != WireReader::Stop::kEnd) refuse(Rule::kCorrupt, {}, "the record is not a protobuf message");
+  if (reader.stop() != WireReader::Stop::kEnd)
+    refuse(Rule::kCorrupt, {}, "the record is not a protobuf message");
 }
 
 std::optional<LogCodec::Logged> unwrap_log(Bytes record, const ReadContext& context) {
@@ -83,10 +87,11 @@ std::optional<LogCodec::Logged> unwrap_log(Bytes record, const ReadContext& cont
   const bool wants_response = context.options.side == Role::kResponse;
   const auto half = find_length_record(halves, wants_response ? kResponseField : kRequestField);
   if (!half) {
-    context.findings.warn(Rule::kUnknownField, {},
-                          fmt::format("the record holds no Predict, Classify or Regress {}, and is left out",
-                                      wants_response ? "response" : "request"),
-                          "a record is a PredictionLog, such as one with predict_log.request set");
+    context.findings.warn(
+        Rule::kUnknownField, {},
+        fmt::format("the record holds no Predict, Classify or Regress {}, and is left out",
+                    wants_response ? "response" : "request"),
+        "a record is a PredictionLog, such as one with predict_log.request set");
     return std::nullopt;
   }
   LogCodec::Logged logged = {call, wants_response ? call->response : call->request, *half};

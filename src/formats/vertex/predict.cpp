@@ -18,8 +18,8 @@
 #include "formats/common/batch.h"
 #include "formats/common/body.h"
 #include "formats/vertex/vertex.h"
-#include "tensor/convert.h"
 #include "predict.pb.h"
+#include "tensor/convert.h"
 
 namespace tenvert {
 namespace {
@@ -32,7 +32,8 @@ const Descriptor& message_of(Role role) {
 }
 
 int rows_field(Role role) {
-  return role == Role::kRequest ? int{PredictRequest::kInstancesFieldNumber} : int{PredictResponse::kPredictionsFieldNumber};
+  return role == Role::kRequest ? int{PredictRequest::kInstancesFieldNumber}
+                                : int{PredictResponse::kPredictionsFieldNumber};
 }
 
 std::string as_json_string(Bytes text) {
@@ -42,9 +43,11 @@ std::string as_json_string(Bytes text) {
 
 std::string labels_as_json(std::span<const Bytes> pairs) {
   std::map<Bytes, Bytes> labels;
-  for (const Bytes pair : pairs) labels[find_length_record(pair, 1).value_or("")] = find_length_record(pair, 2).value_or("");
+  for (const Bytes pair : pairs)
+    labels[find_length_record(pair, 1).value_or("")] = find_length_record(pair, 2).value_or("");
   std::string text;
-  for (const auto& [key, value] : labels) text += "," + as_json_string(key) + ":" + as_json_string(value);
+  for (const auto& [key, value] : labels)
+    text += "," + as_json_string(key) + ":" + as_json_string(value);
   return "{" + text.substr(1) + "}";
 }
 
@@ -52,7 +55,8 @@ std::string labels_as_json(std::span<const Bytes> pairs) {
 Field read_field(const FieldDescriptor& field, std::span<const Bytes> records) {
   const std::string name(field.json_name());
   if (is_map(field)) return {Meaning::kJsonMember, name, labels_as_json(records)};
-  const std::string json = field.message_type() != nullptr ? value_as_json(records.back(), name) : as_json_string(records.back());
+  const std::string json = field.message_type() != nullptr ? value_as_json(records.back(), name)
+                                                           : as_json_string(records.back());
   if (name == "endpoint") return {Meaning::kEndpoint, name, std::string(records.back())};
   if (name != "parameters") return {Meaning::kJsonMember, name, json};
   JsonTree tree(json);
@@ -68,17 +72,22 @@ Document read_predict_wire(Bytes message, const ReadContext& context) {
   WireReader reader(message);
   while (const auto record = reader.next()) {
     if (record->type == WireType::kLength && record->number <= type.field_count()) {
-      (record->number == rows_field(Side) ? rows : records[record->number]).push_back(record->payload);
+      (record->number == rows_field(Side) ? rows : records[record->number])
+          .push_back(record->payload);
     } else {
-      context.findings.warn(Rule::kUnknownField, {}, fmt::format("the schema has no such field {}, and it is left out", record->number));
+      context.findings.warn(
+          Rule::kUnknownField, {},
+          fmt::format("the schema has no such field {}, and it is left out", record->number));
     }
   }
   if (reader.stop() != WireReader::Stop::kEnd) throw Refusal(broken_message(reader, true));
   const std::string key(rows_key(Side));
-  if (rows.empty()) refuse(Rule::kEmptyInput, {key}, key + " is empty", "servers need at least one row");
+  if (rows.empty())
+    refuse(Rule::kEmptyInput, {key}, key + " is empty", "servers need at least one row");
   Document document = {.root = {JsonText{values_as_json(rows, key)}}, .role = Side};
   for (const auto& [number, payloads] : records) {
-    if (number != rows_field(Side)) document.fields.push_back(read_field(*type.FindFieldByNumber(number), payloads));
+    if (number != rows_field(Side))
+      document.fields.push_back(read_field(*type.FindFieldByNumber(number), payloads));
   }
   return document;
 }
@@ -92,15 +101,17 @@ void decode_rows(Document& document, const ReadContext& context) {
   options.irregulars = {Irregulars::Raggedness::kColumn};
   JsonTree tree(rows.text);
   Findings findings;
-  Node tensors = node_reader(tree, kServerDialect, document, {context.input, options, findings})
-                     .read_rows(tree.parse(0, rows.text.size()).value, std::string(rows_key(document.role)));
+  Node tensors =
+      node_reader(tree, kServerDialect, document, {context.input, options, findings})
+          .read_rows(tree.parse(0, rows.text.size()).value, std::string(rows_key(document.role)));
   // The text was made here, so no offset in it means anything.
   const auto without_offset = [](Finding finding) {
     finding.place.offset.reset();
     return finding;
   };
   if (findings.has_errors() && !context.options.dtype && context.options.expected == nullptr) {
-    rows.why_no_tensor = std::make_shared<const Finding>(without_offset(*std::ranges::find(findings.all(), Severity::kError, &Finding::severity)));
+    rows.why_no_tensor = std::make_shared<const Finding>(
+        without_offset(*std::ranges::find(findings.all(), Severity::kError, &Finding::severity)));
     return;
   }
   for (const Finding& finding : findings.all()) context.findings.add(without_offset(finding));
@@ -108,8 +119,10 @@ void decode_rows(Document& document, const ReadContext& context) {
   document.root = std::move(tensors);
 }
 
-// Parses JSON that a document holds. A finding has a place in the file only if the text came from `offset` in it.
-void with_parsed(const std::string& text, std::optional<size_t> offset, const std::function<void(JsonTree&, const JsonValue&)>& use) {
+// Parses JSON that a document holds. A finding has a place in the file only if the text came from
+// `offset` in it.
+void with_parsed(const std::string& text, std::optional<size_t> offset,
+                 const std::function<void(JsonTree&, const JsonValue&)>& use) {
   try {
     JsonTree tree(text);
     use(tree, tree.parse(0, text.size()).value);
@@ -124,7 +137,8 @@ void append_rows(std::string& out, Role role, Node rows, Findings& findings) {
   const auto append = [&](JsonTree& tree, const JsonValue& array) {
     append_values(out, rows_field(role), tree, array, std::string(rows_key(role)));
   };
-  if (const auto* const json = rows.get<JsonText>()) return with_parsed(json->text, rows.offset, append);
+  if (const auto* const json = rows.get<JsonText>())
+    return with_parsed(json->text, rows.offset, append);
   check_rows(rows, findings);
   // The shortest text of a narrower float is another double.
   transform_tensors(rows, "", [](const Tensor& tensor, const Place&) {
@@ -134,7 +148,8 @@ void append_rows(std::string& out, Role role, Node rows, Findings& findings) {
 }
 
 // Empty if the value is not what the field holds.
-std::optional<std::string> encode_member(const FieldDescriptor& field, JsonTree& tree, const JsonValue& value) {
+std::optional<std::string> encode_member(const FieldDescriptor& field, JsonTree& tree,
+                                         const JsonValue& value) {
   std::string out;
   if (is_map(field)) {
     std::map<Bytes, Bytes> labels;
@@ -164,16 +179,22 @@ Emitter write_predict_wire(const Document& document, const WriteContext& context
   append_rows((*records)[rows_field(role)], role, document.root, context.findings);
   for (const Field& field : document.fields) {
     const auto* const tree = std::get_if<Node>(&field.value);
-    const std::string json = tree != nullptr ? nested_text(*tree) : field.meaning == Meaning::kEndpoint ? as_json_string(field.text()) : field.text();
+    const std::string json = tree != nullptr                       ? nested_text(*tree)
+                             : field.meaning == Meaning::kEndpoint ? as_json_string(field.text())
+                                                                   : field.text();
     const FieldDescriptor* const target = find_field(message_of(role), field.name);
     std::optional<std::string> encoded;
     if (target != nullptr && target->number() != rows_field(role)) {
-      with_parsed(json, std::nullopt, [&](JsonTree& parsed, const JsonValue& value) { encoded = encode_member(*target, parsed, value); });
+      with_parsed(json, std::nullopt, [&](JsonTree& parsed, const JsonValue& value) {
+        encoded = encode_member(*target, parsed, value);
+      });
     }
     if (encoded) {
       (*records)[target->number()] = std::move(*encoded);
     } else {
-      context.findings.warn(Rule::kLossy, {field.name}, "the message has no such field, or none of this type, so it is dropped");
+      context.findings.warn(
+          Rule::kLossy, {field.name},
+          "the message has no such field, or none of this type, so it is dropped");
     }
   }
   size_t size = 0;
@@ -201,12 +222,15 @@ constexpr Schema kVertexPredictRequest = {
     .name = "vertex-predict-request",
     .description = "Vertex AI PredictRequest, whose rows are Values; as JSON, the instances body",
     .role = Role::kRequest,
-    .capacity = {Layout::kRows, kPlainDTypes, {Meaning::kEndpoint, Meaning::kParameters, Meaning::kJsonMember}},
+    .capacity = {Layout::kRows,
+                 kPlainDTypes,
+                 {Meaning::kEndpoint, Meaning::kParameters, Meaning::kJsonMember}},
     .slots = kPredictRequestSlots,
     .takes_ragged_rows = true,
     .states_no_dtypes = true,
     .same_json_as = "instances",
-    .message = predict_message<Role::kRequest, PredictRequest>(PredictRequest::kInstancesFieldNumber),
+    .message =
+        predict_message<Role::kRequest, PredictRequest>(PredictRequest::kInstancesFieldNumber),
     .json = batch_codec<Role::kRequest>(),
 };
 
@@ -218,7 +242,8 @@ constexpr Schema kVertexPredictResponse = {
     .takes_ragged_rows = true,
     .states_no_dtypes = true,
     .same_json_as = "predictions",
-    .message = predict_message<Role::kResponse, PredictResponse>(PredictResponse::kPredictionsFieldNumber),
+    .message =
+        predict_message<Role::kResponse, PredictResponse>(PredictResponse::kPredictionsFieldNumber),
     .json = batch_codec<Role::kResponse>(),
 };
 
