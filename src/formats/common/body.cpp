@@ -75,8 +75,7 @@ void check_keys(const JsonValue& object, std::span<const std::string_view> known
   }
 }
 
-NodeReader node_reader(JsonTree& tree, Dialect dialect, const Document& document,
-                       const ReadContext& context) {
+DTypeHints dtype_hints(const Document& document, const ReadContext& context) {
   DTypeHints hints = {nullptr, context.options.dtype};
   const Expectation* const expected = context.options.expected;
   if (const Signature* const signature =
@@ -86,7 +85,13 @@ NodeReader node_reader(JsonTree& tree, Dialect dialect, const Document& document
       return spec != nullptr ? spec->dtype : std::nullopt;
     };
   }
-  return {tree, dialect, std::move(hints), context.options.irregulars, context.findings};
+  return hints;
+}
+
+NodeReader node_reader(JsonTree& tree, Dialect dialect, const Document& document,
+                       const ReadContext& context) {
+  return {tree, dialect, dtype_hints(document, context), context.options.irregulars,
+          context.findings};
 }
 
 std::string compact_text(const JsonValue& value) {

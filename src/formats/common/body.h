@@ -38,6 +38,7 @@ void check_keys(const JsonValue& object, std::span<const std::string_view> known
                 const std::string& path, Findings& findings);
 
 // Takes the dtypes of bare numbers from the document's signature or from --dtype.
+DTypeHints dtype_hints(const Document& document, const ReadContext& context);
 NodeReader node_reader(JsonTree& tree, Dialect dialect, const Document& document,
                        const ReadContext& context);
 
