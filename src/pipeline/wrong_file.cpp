@@ -21,8 +21,6 @@ constexpr std::string_view kSaveAsUtf8 =
     "save it as UTF-8, as with iconv -f UTF-16 -t UTF-8; in PowerShell, > writes UTF-16";
 constexpr std::string_view kNeverUnpickled =
     "pickles are never loaded; save the arrays with numpy.save or safetensors";
-constexpr std::string_view kDecodeImage =
-    "decode it to an array first, and save that with numpy.save";
 constexpr std::string_view kSaveArrays =
     "load it with its own library, and save the arrays with numpy.savez";
 
@@ -53,8 +51,6 @@ constexpr std::array kForeignFiles = std::to_array<ForeignFile>({
     {"\x89HDF", "an HDF5 file", kSaveArrays},
     {"GGUF", "a GGUF model", kSaveArrays},
     {"PAR1", "a Parquet file", kSaveArrays},
-    {"\x89PNG", "a PNG image, which is only ever written", kDecodeImage},
-    {"\xff\xd8\xff", "a JPEG image", kDecodeImage},
     {"HTTP/", "an HTTP reply with its headers", "save the body alone; leave out curl's -i"},
     {"<!DOCTYPE", "a web page", "the download probably failed; check the address and your access"},
     {"<!doctype", "a web page", "the download probably failed; check the address and your access"},

@@ -3,7 +3,8 @@
 #include <png.h>
 
 #include "base/failure.h"
-#include "formats/common/stored.h"
+#include "formats/common/pixels.h"
+#include "formats/png/reader.h"
 #include "tensor/picture.h"
 
 namespace tenvert {
@@ -13,8 +14,7 @@ Emitter write_png(const Document& document, const WriteContext& /*context*/) {
   const Picture picture(std::get<Tensor>(document.root.value), {});
   const size_t width = picture.width();
   const size_t height = picture.height();
-  if (width > PNG_USER_WIDTH_MAX || height > PNG_USER_HEIGHT_MAX ||
-      width * height > (size_t{1} << 28)) {
+  if (width > PNG_USER_WIDTH_MAX || height > PNG_USER_HEIGHT_MAX || width * height > kMaxPixels) {
     refuse(Rule::kLimit, {}, "a PNG has at most a million pixels a side, and 2^28 in all",
            "take every tenth value with --slice ::10,::10");
   }
@@ -45,10 +45,11 @@ Emitter write_png(const Document& document, const WriteContext& /*context*/) {
 
 constexpr Schema kPng = {
     .name = "png",
-    .description = "A heat map of a matrix, or a picture of HWC or CHW; written only",
+    .description = "Read as pixels; written as a heat map of a matrix, or a picture of HWC or CHW",
     .capacity = {Layout::kNamedTensor, kAllDTypes},
     .extensions = {".png"},
-    .file = FileCodec{nullptr, write_png},
+    .probe_file = probe_magic<has_png_magic>,
+    .file = FileCodec{read_png, write_png},
 };
 
 }  // namespace tenvert

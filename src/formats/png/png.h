@@ -4,7 +4,7 @@
 
 namespace tenvert {
 
-// A picture of a tensor, a pixel for each element or each set of channels. It is never read.
+// Read as its pixels. What is written is a picture of a tensor, and does not hold its values.
 extern const Schema kPng;
 
 }  // namespace tenvert

@@ -1,0 +1,136 @@
+#include "formats/jpeg/jpeg.h"
+
+// The headers of libjpeg need this order.
+// clang-format off
+#include <cstdio>
+#include <jpeglib.h>
+#include <jerror.h>
+// clang-format on
+
+#include <algorithm>
+#include <array>
+#include <csetjmp>
+
+#include "formats/common/pixels.h"
+
+namespace tenvert {
+namespace {
+
+// Each scan of a progressive file passes over all the pixels, and real files have about ten.
+constexpr int kMaxScans = 100;
+
+class JpegReader {
+ public:
+  explicit JpegReader(Bytes file) : file_(file) {
+    jpeg_.err = jpeg_std_error(&errors_);
+    jpeg_.client_data = this;
+    errors_.error_exit = stop;
+    errors_.emit_message = on_message;
+    progress_.progress_monitor = [](j_common_ptr jpeg) {
+      if (reader_of(jpeg).jpeg_.input_scan_number > kMaxScans) stop(jpeg);
+    };
+  }
+  JpegReader(const JpegReader&) = delete;
+  JpegReader& operator=(const JpegReader&) = delete;
+  ~JpegReader() { jpeg_destroy_decompress(&jpeg_); }
+
+  Tensor read(Findings& findings) {
+    guarded([&] {
+      jpeg_create_decompress(&jpeg_);
+      jpeg_.progress = &progress_;
+      jpeg_mem_src(&jpeg_, reinterpret_cast<const unsigned char*>(file_.data()), file_.size());
+      jpeg_save_markers(&jpeg_, JPEG_APP0 + 1, 0xffff);
+      jpeg_read_header(&jpeg_, TRUE);
+      jpeg_calc_output_dimensions(&jpeg_);
+    });
+    const TensorType type = pixels_type(DType::kUint8, jpeg_.output_height, jpeg_.output_width,
+                                        static_cast<size_t>(jpeg_.output_components));
+    report_markers(findings);
+    Buffer pixels;
+    const size_t size = type.storage_size();
+    auto* const first = reinterpret_cast<JSAMPROW>(pixels.reserve(size));
+    guarded([&] {
+      jpeg_start_decompress(&jpeg_);
+      while (jpeg_.output_scanline < jpeg_.output_height) {
+        JSAMPROW row = first + jpeg_.output_scanline * (size / jpeg_.output_height);
+        jpeg_read_scanlines(&jpeg_, &row, 1);
+      }
+      jpeg_finish_decompress(&jpeg_);
+    });
+    if (jpeg_.out_color_space == JCS_CMYK) {
+      // Files store 255 for no ink.
+      std::transform(first, first + size, first, std::bit_not<JSAMPLE>());
+      findings.warn(Rule::kReinterpreted, {}, "the four channels are CMYK, not RGBA",
+                    "if the model takes RGB, save the picture as that");
+    }
+    return {type, std::move(pixels).share(size)};
+  }
+
+ private:
+  static JpegReader& reader_of(j_common_ptr jpeg) {
+    return *static_cast<JpegReader*>(jpeg->client_data);
+  }
+  [[noreturn]] static void stop(j_common_ptr jpeg) { std::longjmp(reader_of(jpeg).return_, 1); }
+
+  // After most warnings, libjpeg would make up the pixels that it lacks.
+  static void on_message(j_common_ptr jpeg, int level) {
+    const int code = jpeg->err->msg_code;
+    const bool is_header_padding =
+        code == JWRN_EXTRANEOUS_DATA && reader_of(jpeg).jpeg_.input_scan_number == 0;
+    if (level < 0 && code != JWRN_JFIF_MAJOR && code != JWRN_NOT_SEQUENTIAL && !is_header_padding)
+      stop(jpeg);
+  }
+
+  // libjpeg leaves `step` by longjmp, so it must own nothing.
+  template <class Step>
+  void guarded(const Step& step) {
+    if (setjmp(return_) != 0) refuse_file();
+    step();
+  }
+
+  [[noreturn]] void refuse_file() {
+    if (jpeg_.input_scan_number > kMaxScans) {
+      refuse(Rule::kLimit, {}, "the JPEG has more than " + std::to_string(kMaxScans) + " scans",
+             "save it anew");
+    }
+    std::array<char, JMSG_LENGTH_MAX> cause{};
+    errors_.format_message(reinterpret_cast<j_common_ptr>(&jpeg_), cause.data());
+    const bool is_cut = errors_.msg_code == JWRN_JPEG_EOF;
+    const size_t unread = is_cut || jpeg_.src == nullptr ? 0 : jpeg_.src->bytes_in_buffer;
+    refuse_picture("JPEG", is_cut, file_.size() - unread, cause.data());
+  }
+
+  void report_markers(Findings& findings) const {
+    constexpr Bytes kExif("Exif\0\0", 6);
+    for (jpeg_saved_marker_ptr at = jpeg_.marker_list; at != nullptr; at = at->next) {
+      const Bytes marker(reinterpret_cast<const char*>(at->data), at->data_length);
+      if (marker.starts_with(kExif))
+        return warn_of_orientation(marker.substr(kExif.size()), findings);
+    }
+  }
+
+  Bytes file_;
+  jpeg_decompress_struct jpeg_{};
+  jpeg_error_mgr errors_{};
+  jpeg_progress_mgr progress_{};
+  std::jmp_buf return_{};
+};
+
+bool has_jpeg_magic(Bytes bytes) { return bytes.starts_with("\xff\xd8\xff"); }
+
+Document read_jpeg(const ReadContext& context) {
+  return {{JpegReader(context.input.bytes()).read(context.findings)}};
+}
+
+}  // namespace
+
+constexpr Schema kJpeg = {
+    .name = "jpeg",
+    .description = "The pixels of a picture; read only",
+    .capacity = {Layout::kTensor, kAllDTypes},
+    .extensions = {".jpg", ".jpeg"},
+    .probe_file = probe_magic<has_jpeg_magic>,
+    .file = FileCodec{read_jpeg},
+};
+
+}  // namespace tenvert
