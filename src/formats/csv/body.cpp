@@ -1,0 +1,84 @@
+#include "formats/csv/body.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/parallel.h"
+#include "base/text.h"
+
+namespace tenvert::csv {
+namespace {
+
+void add_example(Survey& column, Spelling spelling, Bytes cell, size_t offset) {
+  if (column.spellings.contains(spelling)) return;
+  column.spellings.insert(spelling);
+  column.examples.push_back({spelling, std::string(cell), offset});
+}
+
+}  // namespace
+
+Body::Body(Bytes file, const Outline& outline) : file_(file), outline_(outline) {
+  constexpr size_t kPieceSize = size_t{256} << 10;
+  for (Records row(file, outline.separator, outline.body); row.next(); ++rows_) {
+    if (row.line().size() + 1 < outline.width()) cells(row);
+    if (pieces_.empty() || row.begin() - pieces_.back().begin >= kPieceSize) {
+      pieces_.push_back({row.begin(), 0, rows_});
+    }
+    pieces_.back().end = row.end();
+  }
+}
+
+std::span<const Bytes> Body::cells(Records& row) const {
+  const std::span<const Bytes> found = row.cells();
+  const size_t width = outline_.width();
+  if (found.size() >= width && std::ranges::all_of(found.subspan(width), &Bytes::empty)) {
+    return found.first(width);
+  }
+  const bool may_be_number = found.size() > width && outline_.separator == ',';
+  refuse(Rule::kRagged, {"", row.begin()},
+         fmt::format("this row has {}, but the {} has {}", counted(found.size(), "cell"),
+                     outline_.has_header ? "header" : "first row", width),
+         may_be_number
+             ? "quote each cell that holds a comma, as decimal commas and thousands "
+               "separators do, and remove any title that has no header below it"
+             : "give each row a cell for every column, and remove notes around the table");
+}
+
+const Survey::Example& Survey::first_of(Spellings wanted) const {
+  return *std::ranges::find_if(examples,
+                               [&](const Example& one) { return wanted.contains(one.spelling); });
+}
+
+std::vector<Survey> survey(const Body& body, std::span<const Body::Piece> pieces) {
+  std::vector<Survey> whole(body.outline().width());
+  parallel_ordered(pieces.size(), [&](size_t piece, Scratch&) -> OrderedStep {
+    std::vector<Survey> part(whole.size());
+    try {
+      for (Records row = body.records(pieces[piece]); row.next();) {
+        auto column = part.begin();
+        for (const Bytes cell : body.cells(row)) {
+          const Spelling spelling = spelling_of(trim(cell));
+          add_example(*column, spelling, cell, row.offset_of(cell));
+          if (spelling >= Spelling::kBool)
+            ++(spelling == Spelling::kText ? column->texts : column->values);
+          ++column;
+        }
+      }
+    } catch (const Refusal& refusal) {
+      // In its turn, so that the file's first fault is the one reported.
+      return [refusal] { throw Refusal(refusal.finding); };
+    }
+    return [&whole, part = std::move(part)] {
+      for (size_t i = 0; i < whole.size(); ++i) {
+        for (const auto& [spelling, cell, offset] : part[i].examples)
+          add_example(whole[i], spelling, cell, offset);
+        whole[i].values += part[i].values;
+        whole[i].texts += part[i].texts;
+      }
+    };
+  });
+  return whole;
+}
+
+}  // namespace tenvert::csv

@@ -1,0 +1,46 @@
+// What one cell of a table says, in the spellings of spreadsheets.
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "base/bytes.h"
+#include "base/enum_set.h"
+
+namespace tenvert::csv {
+
+enum class Spelling {
+  kBlank,
+  kMissing,  // NA, null
+  kBool,
+  kInteger,
+  kReal,          // with no decimal mark: 1e5, inf
+  kPoint,         // 1.5, 1,234.5
+  kPointGroups,   // 1,234,567
+  kComma,         // 1,5, 1.234,5
+  kCommaGroups,   // 1.234.567
+  kPointOrGroup,  // 1.234
+  kCommaOrGroup,  // 1,234
+  kAmount,        // $5, 12%
+  kText,
+};
+using Spellings = EnumSet<Spelling>;
+
+Spelling spelling_of(Bytes cell);
+constexpr bool is_number(Spelling spelling) {
+  return spelling >= Spelling::kInteger && spelling < Spelling::kAmount;
+}
+constexpr bool is_words(Spelling spelling) { return spelling >= Spelling::kAmount; }
+
+struct Number {
+  std::string token;  // as JSON has it
+  bool is_grouped = false;
+  bool is_zero_padded = false;
+};
+// Empty if the cell is no number with that decimal mark.
+std::optional<Number> number_in(Bytes cell, char mark);
+
+// Refuses with `syntax`.
+void require_utf8(Bytes cell, size_t offset);
+
+}  // namespace tenvert::csv

@@ -1,0 +1,151 @@
+#include "formats/csv/csv.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "encoding/json/documents.h"
+#include "encoding/proto/text_walker.h"
+#include "formats/common/stored.h"
+#include "formats/csv/decoder.h"
+#include "formats/csv/writer.h"
+#include "formats/table.h"
+#include "pipeline/message_source.h"
+
+namespace tenvert::csv {
+namespace {
+
+void check_outline(const Outline& outline, Findings& findings) {
+  for (const std::string& cell : outline.first_row) require_utf8(cell, outline.begin);
+  if (outline.width() == 1 && outline.has_header) {
+    std::vector<Bytes> words = split(outline.first_row[0], ' ');
+    std::erase(words, Bytes());
+    if (words.size() > 1 && std::ranges::all_of(words, is_number, spelling_of)) {
+      refuse(Rule::kSyntax, {"", outline.begin}, "these numbers are separated by spaces",
+             "use commas, semicolons or tabs, as with numpy.savetxt(..., delimiter=',')");
+    }
+  }
+  if (outline.title) {
+    findings.warn(Rule::kReinterpreted, {"", outline.title},
+                  "what stands above the table is taken for a title, and skipped",
+                  "remove it; if it is the header, give it a name for every column");
+  }
+}
+
+// Most tables go on as they start, so a plan from the first piece is tried first. It holds if
+// there is nothing to say about any cell.
+Node read_cells(const Body& body, const ReadContext& context) {
+  if (body.pieces().size() > 1) {
+    Findings doubts;
+    Node root;
+    doubts.attempt([&] {
+      const Plan plan =
+          plan_of(body, survey(body, body.pieces().first(1)), context.reporting_to(doubts));
+      const auto is_plain = [](const ColumnPlan& one) { return !one.fault && one.mark == '.'; };
+      if (doubts.all().empty() && std::ranges::all_of(plan.columns, is_plain))
+        root = decode(body, plan, doubts);
+    });
+    if (doubts.all().empty() && !root.is<Empty>()) return root;
+  }
+  return decode(body, plan_of(body, survey(body, body.pieces()), context), context.findings);
+}
+
+template <char Separator>
+Document read(const ReadContext& context) {
+  const Bytes file = context.input.bytes();
+  const Outline outline = outline_of(file, Separator, context.options.header);
+  check_outline(outline, context.findings);
+  if (outline.width() == 0) refuse(Rule::kEmptyInput, {}, "every row of the table is empty");
+  const Body body(file, outline);
+  if (body.rows() == 0) {
+    refuse(Rule::kEmptyInput, {"", outline.begin}, "the table has a header and no rows",
+           "if this row holds values, give --header no");
+  }
+  Node root = read_cells(body, context);
+  if (auto* const matrix = root.get<Tensor>(); matrix != nullptr && context.options.shape) {
+    const TensorType type(matrix->dtype(), *context.options.shape);
+    require_value_count(type, type.count(), matrix->count(), {"", root.offset});
+    *matrix = matrix->viewed_as(type);
+  }
+  return {std::move(root)};
+}
+
+template <char Separator>
+Emitter write(const Document& document, const WriteContext& context) {
+  return write_table(document, Separator, context);
+}
+
+// Whatever its name, JSON stays JSON, and so does a lone column that is JSON Lines.
+bool is_json_text(Bytes text) {
+  JsonDocuments documents(text);
+  JsonTree tree(text);
+  Findings faults;
+  std::optional<JsonKind> kind;
+  while (const auto entry = documents.next(tree, faults)) {
+    if (faults.has_errors() || (entry->value.is_scalar() && kind && kind != entry->value.kind()))
+      return false;
+    if (!entry->value.is_scalar() && kind) return true;
+    kind = entry->value.kind();
+    tree.clear();
+  }
+  return !faults.has_errors();
+}
+
+// Printed arrays and broken JSON have even rows too, but their commas cut through brackets.
+bool is_piece_of_code(const std::string& cell) {
+  return cell.find('{') != std::string::npos ||
+         std::ranges::count(cell, '[') != std::ranges::count(cell, ']');
+}
+
+template <char Separator>
+Match probe(const Input& input, const ReadOptions& options) {
+  const Bytes file = input.bytes();
+  const Format named = format_of_path(input.path);
+  const bool is_named = named.schema == &kCsv || named.schema == &kTsv;
+  const Bytes content = trim(file.substr(bom_length(file)));
+  if (content.empty() || (named.encoding && !is_named)) return {};
+  if (!is_named &&
+      (!looks_like_text(file) || content.starts_with('{') || content.starts_with('[') ||
+       starts_with_event(content) || looks_like_text_proto(content))) {
+    return {};
+  }
+  Outline outline = {Separator};
+  Findings().attempt([&] { outline = outline_of(file, Separator, options.header); });
+  const bool is_table =
+      outline.is_even && std::ranges::none_of(outline.first_row, is_piece_of_code);
+  if (is_named) {
+    const bool is_other = looks_like_text(file)
+                              ? !is_table && (is_json_text(file) || looks_like_text_proto(content))
+                              : !is_table || !is_utf8(file) || is_sound_message(file);
+    const bool is_ours = named.schema == (Separator == '\t' ? &kTsv : &kCsv);
+    return is_ours && !is_other ? Match::kLikely : Match::kNone;
+  }
+  const bool is_ours = (outline.separator == '\t') == (Separator == '\t');
+  return is_table && is_ours && !is_sound_message(file) ? Match::kPossible : Match::kNone;
+}
+
+constexpr Capacity kCapacity = {Layout::kColumns, kAllDTypes - kComplexDTypes};
+
+}  // namespace
+}  // namespace tenvert::csv
+
+namespace tenvert {
+
+constexpr Schema kCsv = {
+    .name = "csv",
+    .description = "A table: a tensor for each named column, or one matrix",
+    .capacity = csv::kCapacity,
+    .extensions = {".csv"},
+    .probe_file = csv::probe<','>,
+    .file = FileCodec{.read = csv::read<','>, .write = csv::write<','>, .is_text = true},
+};
+
+constexpr Schema kTsv = {
+    .name = "tsv",
+    .description = "The same with tabs",
+    .capacity = csv::kCapacity,
+    .extensions = {".tsv"},
+    .probe_file = csv::probe<'\t'>,
+    .file = FileCodec{.read = csv::read<'\t'>, .write = csv::write<'\t'>, .is_text = true},
+};
+
+}  // namespace tenvert

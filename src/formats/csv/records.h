@@ -1,0 +1,59 @@
+#pragma once
+
+#include <deque>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace tenvert::csv {
+
+// Steps through the rows of a part of a file, passing over the empty ones. libcsv reads each row
+// that has a quoted cell; any other is only cut at its separators, and never copied.
+class Records {
+ public:
+  Records(Bytes file, char separator, size_t begin, size_t end = Bytes::npos);
+
+  // Returns whether there is another row. Refuses with `syntax`.
+  bool next();
+
+  size_t begin() const { return begin_; }
+  size_t end() const { return at_; }
+  bool is_quoted() const { return is_quoted_; }
+  // The row's first line, which is all of it unless it is quoted.
+  Bytes line() const { return line_; }
+  // Without the blanks around them. They live until the next row.
+  const std::vector<Bytes>& cells();
+  // Where one of those starts in the file, or its row if that is quoted.
+  size_t offset_of(Bytes cell) const {
+    return is_quoted_ ? begin_ : begin_ + static_cast<size_t>(cell.data() - line_.data());
+  }
+
+ private:
+  // The next place of a character, which is looked for again only once it has been passed.
+  struct Upcoming {
+    char wanted;
+    size_t place = 0;
+    bool is_known = false;
+
+    size_t from(Bytes text, size_t at);
+  };
+
+  Bytes take_line();
+  bool has_quoted_cell();
+  void parse_quoted();
+
+  Bytes text_;
+  char separator_;
+  size_t at_;
+  size_t begin_ = 0;
+  Upcoming line_feed_ = {'\n'};
+  Upcoming carriage_return_ = {'\r'};
+  Upcoming quote_ = {'"'};
+  Bytes line_;
+  bool is_quoted_ = false;
+  std::vector<Bytes> cells_;
+  std::deque<std::string> unquoted_;
+};
+
+}  // namespace tenvert::csv

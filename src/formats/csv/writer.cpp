@@ -1,0 +1,206 @@
+#include "formats/csv/writer.h"
+
+#include <csv.h>
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <unordered_set>
+
+#include "base/text.h"
+#include "encoding/json/node_writer.h"
+#include "encoding/json/number_writer.h"
+#include "formats/csv/cell.h"
+#include "formats/csv/outline.h"
+#include "tensor/convert.h"
+#include "tensor/native.h"
+
+namespace tenvert::csv {
+namespace {
+
+bool is_formula(Bytes text) {
+  const bool starts_so =
+      text.starts_with('\t') || text.starts_with('\r') || trim(text).find_first_of("=+-@") == 0;
+  return starts_so && !number_in(text, '.');
+}
+
+void append_text(Bytes text, bool guards, std::string& out) {
+  const std::string cell = (guards && is_formula(text) ? "'" : "") + std::string(text);
+  const bool is_bare = !cell.empty() && trim(cell) == cell &&
+                       cell.find_first_of(kSeparators) == std::string::npos &&
+                       cell.find_first_of("\"\r\n") == std::string::npos;
+  if (is_bare) {
+    out += cell;
+    return;
+  }
+  const size_t at = out.size();
+  out.resize(at + csv_write(nullptr, 0, cell.data(), cell.size()));
+  csv_write(&out[at], out.size() - at, cell.data(), cell.size());
+}
+
+// Calls `take` after it has appended each of the elements to `out`.
+void append_cells(const Tensor& tensor, size_t first, size_t count, bool guards, Buffer& scratch,
+                  std::string& out, const std::function<void()>& take) {
+  if (is_text(tensor.dtype())) {
+    for (const Bytes text : tensor.read_as<Bytes>(first, count, scratch)) {
+      append_text(text, guards, out);
+      take();
+    }
+    return;
+  }
+  const Tensor native = as_native(tensor);
+  visit_native(native.dtype(), [&]<class T>(T) {
+    for (const T value : native.read_as<T>(first, count, scratch)) {
+      if constexpr (std::is_floating_point_v<T>) {
+        out += format_float(value);
+      } else if (tensor.dtype() == DType::kBool) {
+        out += value != 0 ? "true" : "false";
+      } else {
+        out += fmt::format_int(static_cast<Widest<T>>(value)).c_str();
+      }
+      take();
+    }
+  });
+}
+
+struct Table {
+  std::vector<Leaf> tensors;
+  size_t rows;
+  char separator;
+  bool guards;
+
+  size_t width_of(const Tensor& tensor) const { return tensor.count() / rows; }
+
+  // Each tensor's cells are made at once, and then dealt out to the rows.
+  Bytes format_rows(size_t first, size_t count, Scratch& scratch) const {
+    std::string cells;
+    std::vector<size_t> ends = {0};
+    for (const auto& [place, tensor] : tensors) {
+      const size_t width = width_of(tensor);
+      size_t made = 0;
+      append_cells(tensor, first * width, count * width, guards, scratch.input, cells, [&] {
+        cells += separator;
+        if (++made % width == 0) ends.push_back(cells.size());
+      });
+    }
+    char* const start = scratch.output.reserve(cells.size());
+    char* out = start;
+    for (size_t row = 0; row < count; ++row) {
+      for (size_t part = row; part + 1 < ends.size(); part += count)
+        out = std::copy_n(&cells[ends[part]], ends[part + 1] - ends[part], out);
+      out[-1] = '\n';
+    }
+    return {start, cells.size()};
+  }
+};
+
+void warn_of_formula(Bytes text, const Place& place, Findings& findings) {
+  findings.warn(
+      Rule::kLossy, place,
+      fmt::format("a spreadsheet would run {} as a formula, so it gets a leading '", quote(text)),
+      "--values raw writes it as it is");
+}
+
+void check_text(const Leaf& leaf, bool guards, Findings& findings) {
+  bool has_words = false;
+  leaf.tensor.for_each_text([&](Bytes text) {
+    if (!is_utf8(text)) {
+      refuse(Rule::kLossy, leaf.place, "a table holds text, and these bytes are not UTF-8",
+             "write --to instances, which has base64, or one element --to blob");
+    }
+    if (guards && is_formula(text)) warn_of_formula(text, leaf.place, findings);
+    has_words = has_words || is_words(spelling_of(trim(text)));
+  });
+  if (has_words && leaf.place.path.empty()) {
+    findings.warn(Rule::kLossy, leaf.place,
+                  "the text has no name, so readers would take its first row for the header",
+                  "name it, as in NAME=FILE, or read it back with --header no");
+  }
+  if (has_words) return;
+  findings.warn(Rule::kLossy, leaf.place,
+                "a table has no dtypes, and this text looks like numbers, bools or missing values",
+                "read it back with --dtype string or a signature");
+}
+
+// Such a row looks like the empty ones that spreadsheets leave.
+void check_empty_rows(const Table& table, Findings& findings) {
+  if (!std::ranges::all_of(table.tensors,
+                           [](const Leaf& leaf) { return is_text(leaf.tensor.dtype()); }) ||
+      (table.tensors.size() == 1 && table.width_of(table.tensors[0].tensor) == 1)) {
+    return;
+  }
+  std::vector<bool> is_filled(table.rows);
+  for (const Leaf& leaf : table.tensors) {
+    size_t position = 0;
+    leaf.tensor.for_each_text([&](Bytes text) {
+      if (!text.empty()) is_filled[position / table.width_of(leaf.tensor)] = true;
+      ++position;
+    });
+  }
+  if (const auto empty = std::find(is_filled.begin(), is_filled.end(), false);
+      empty != is_filled.end()) {
+    findings.warn(Rule::kLossy, {item_path("", static_cast<size_t>(empty - is_filled.begin()))},
+                  "this row has only empty text, so readers skip it",
+                  "add a column of row numbers");
+  }
+}
+
+std::string header_of(const Table& table, Findings& findings) {
+  std::string header;
+  std::unordered_set<std::string> names;
+  for (const auto& [place, tensor] : table.tensors) {
+    if (!is_utf8(place.path)) refuse(Rule::kLossy, place, "this name is not UTF-8", "rename it");
+    if (table.guards && is_formula(place.path)) warn_of_formula(place.path, place, findings);
+    const size_t width = table.width_of(tensor);
+    for (size_t i = 0; i < width; ++i) {
+      const std::string name = width == 1 ? place.path : item_path(place.path, i);
+      if (!names.insert(table.guards && is_formula(name) ? "'" + name : name).second)
+        refuse(Rule::kLossy, place, "two columns would be named " + quote(name), "rename one");
+      append_text(name, table.guards, header);
+      header += table.separator;
+    }
+  }
+  if (std::ranges::none_of(names, is_words, spelling_of)) {
+    findings.warn(Rule::kLossy, {}, "these names look like a row of values",
+                  "read the table back with --header yes");
+  }
+  header.back() = '\n';
+  return header;
+}
+
+}  // namespace
+
+Emitter write_table(const Document& document, char separator, const WriteContext& context) {
+  Findings& findings = context.findings;
+  const Table table = {leaves(document.root), common_row_count(document.root), separator,
+                       context.options.values != Values::kRaw};
+  size_t width = 0;
+  for (const Leaf& leaf : table.tensors) {
+    const auto& [place, tensor] = leaf;
+    if (tensor.count() == 0) {
+      refuse(Rule::kLossy, place, "a table has no cells for shape " + format_shape(tensor.shape()),
+             "leave it out with --select");
+    }
+    if (tensor.ndim() > 2) {
+      findings.warn(Rule::kLossy, place,
+                    "a table is flat, so it loses the shape " + format_shape(tensor.shape()),
+                    fmt::format("--reshape {},-1 flattens it without a warning", table.rows));
+    }
+    if (is_text(tensor.dtype())) check_text(leaf, table.guards, findings);
+    width += table.width_of(tensor);
+  }
+  check_empty_rows(table, findings);
+  const std::string header = document.root.is<Struct>() ? header_of(table, findings) : "";
+  constexpr size_t kCellsInChunk = size_t{1} << 15;
+  const Chunks chunks = {table.rows, kCellsInChunk / std::max<size_t>(width, 1) + 1};
+  return [table, header, chunks](const Sink& sink) {
+    sink(header);
+    parallel_write(
+        chunks.count(),
+        [&](size_t chunk, Scratch& scratch) {
+          return table.format_rows(chunks.first(chunk), chunks.length(chunk), scratch);
+        },
+        sink);
+  };
+}
+
+}  // namespace tenvert::csv

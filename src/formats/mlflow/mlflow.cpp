@@ -1,0 +1,251 @@
+#include "formats/mlflow/mlflow.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <unordered_map>
+
+#include "base/text.h"
+#include "encoding/json/array_writer.h"
+#include "encoding/json/node_writer.h"
+#include "formats/common/body.h"
+#include "tensor/convert.h"
+#include "tensor/scalar.h"
+
+namespace tenvert {
+namespace {
+
+constexpr std::string_view kSplit = "dataframe_split";
+constexpr std::string_view kRecords = "dataframe_records";
+constexpr std::string_view kAzureSplit = "input_data";
+// Python's json module reads the body.
+constexpr Dialect kPythonDialect = {.bare_non_finite = true, .whole_floats = true};
+
+struct FrameColumn {
+  std::string name;
+  std::vector<JsonValue> cells;
+};
+
+std::vector<FrameColumn> named_columns(JsonTree& tree, const JsonValue& names,
+                                       const std::string& path, Findings& findings) {
+  std::vector<FrameColumn> columns;
+  std::unordered_map<std::string_view, size_t> seen;
+  for (const JsonValue& name : read_array(tree, names, path)) {
+    // pandas numbers the columns that have no names.
+    if (name.kind() != JsonKind::kNumber) read_string(name, path);
+    if (++seen[name.text()] > 1) report_repeated_key(name, "", findings);
+    columns.push_back({std::string(name.text())});
+  }
+  return columns;
+}
+
+void deal_rows(JsonTree& tree, std::span<const JsonValue> rows, const std::string& path,
+               std::vector<FrameColumn>& columns) {
+  for (size_t i = 0; i < rows.size(); ++i) {
+    const auto cells = read_array(tree, rows[i], item_path(path, i));
+    if (cells.size() != columns.size()) {
+      refuse(Rule::kRagged, {item_path(path, i), rows[i].offset()},
+             fmt::format("this row has {}, but the table has {}", counted(cells.size(), "value"),
+                         counted(columns.size(), "column")),
+             "write null for a missing number");
+    }
+    for (size_t k = 0; k < cells.size(); ++k) columns[k].cells.push_back(cells[k]);
+  }
+}
+
+// As in pandas, a key that a record lacks is a missing value.
+std::vector<FrameColumn> record_columns(std::span<const JsonValue> records, Findings& findings) {
+  const std::string path(kRecords);
+  std::vector<FrameColumn> columns;
+  std::unordered_map<std::string_view, size_t> positions;
+  size_t values = 0;
+  for (const JsonValue& record : records) {
+    for (const JsonMember& member : record.members()) {
+      if (positions.try_emplace(member.name(), columns.size()).second)
+        columns.push_back({std::string(member.name())});
+      ++values;
+    }
+  }
+  constexpr size_t kMostGaps = size_t{1} << 24;
+  if (columns.size() * records.size() > values + kMostGaps) {
+    refuse(Rule::kLimit, {path, records[0].offset()},
+           "the records lack more than " + counted(kMostGaps, "value"),
+           "give every record the same keys");
+  }
+  for (size_t row = 0; row < records.size(); ++row) {
+    const JsonValue& record = records[row];
+    if (!record.is_object()) {
+      refuse(Rule::kValueType, {item_path(path, row), record.offset()},
+             "expected an object, found " + record.describe(),
+             "rows that are arrays go under dataframe_split");
+    }
+    check_unique_keys(record, item_path(path, row), findings);
+    for (FrameColumn& column : columns)
+      column.cells.emplace_back(JsonKind::kNull, record.offset(), "null", 4);
+    for (const JsonMember& member : record.members())
+      columns[positions[member.name()]].cells.back() = member.value;
+  }
+  return columns;
+}
+
+// A null among numbers is NaN.
+Node read_column(NodeReader& reader, FrameColumn& column) {
+  std::vector<JsonValue>& cells = column.cells;
+  if (std::ranges::all_of(cells, [](const JsonValue& cell) {
+        return cell.is_null() || cell.kind() == JsonKind::kNumber;
+      })) {
+    for (JsonValue& cell : cells) {
+      if (cell.is_null()) cell = {JsonKind::kNumber, cell.offset(), "NaN", 3};
+    }
+  }
+  return reader.read_rows(
+      JsonValue(JsonKind::kArray, cells[0].offset(), cells.data(), cells.size()), column.name,
+      column.name);
+}
+
+std::span<const JsonValue> frame_rows(JsonTree& tree, const JsonValue& rows,
+                                      const std::string& path) {
+  const auto items = read_array(tree, rows, path);
+  if (items.empty())
+    refuse(Rule::kEmptyInput, {path, rows.offset()}, path + " is empty", "add at least one row");
+  return items;
+}
+
+// pandas' own index, which counts the rows, says nothing.
+bool counts_rows(std::span<const JsonValue> index) {
+  size_t row = 0;
+  return std::ranges::all_of(
+      index, [&](const JsonValue& label) { return label.text() == std::to_string(row++); });
+}
+
+Document read_frame(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
+  Document document = {.role = Role::kRequest};
+  const bool is_azure = body.find(kSplit) == nullptr && body.find(kAzureSplit) != nullptr;
+  const std::string key(is_azure ? kAzureSplit : kSplit);
+  const JsonValue* const records = body.find(kRecords);
+  if (records != nullptr && body.find(key) != nullptr) {
+    refuse(Rule::kWrongField, {std::string(kRecords), records->offset()},
+           fmt::format("the body has both '{}' and '{}'", key, kRecords), "keep one of them");
+  }
+  if (const JsonValue* const parameters = body.find("params"))
+    document.fields.push_back({Meaning::kParameters, "params", read_parameters(*parameters)});
+  keep_other_members(body, std::to_array<std::string_view>({key, kRecords, "params"}), document,
+                     context.findings);
+  NodeReader reader = node_reader(tree, kPythonDialect, document, context);
+  std::vector<FrameColumn> columns;
+  if (records != nullptr) {
+    columns = record_columns(frame_rows(tree, *records, std::string(kRecords)), context.findings);
+  } else {
+    const JsonValue frame = required_member(body, key, "");
+    const JsonValue data = required_member(frame, "data", key);
+    const std::string path = member_path(key, "data");
+    check_keys(frame, std::to_array<std::string_view>({"columns", "data", "index"}), key,
+               context.findings);
+    if (const JsonValue* const index = frame.find("index");
+        index != nullptr && !counts_rows(read_array(tree, *index, member_path(key, "index")))) {
+      document.leave_behind("index", compact_text(*index));
+    }
+    const JsonValue* const names = frame.find("columns");
+    const auto rows = frame_rows(tree, data, path);
+    if (names == nullptr) {
+      document.root = reader.read_rows(data, path);
+      return document;
+    }
+    columns = named_columns(tree, *names, member_path(key, "columns"), context.findings);
+    deal_rows(tree, rows, path, columns);
+  }
+  if (columns.empty()) refuse(Rule::kEmptyInput, {"", body.offset()}, "the table has no columns");
+  Struct members;
+  for (FrameColumn& column : columns) members.push_back({column.name, read_column(reader, column)});
+  document.root = {std::move(members), body.offset()};
+  return document;
+}
+
+bool has_missing_number(const Tensor& tensor) {
+  return tensor.ndim() == 1 && is_float(tensor.dtype()) &&
+         find_element<double>(converted(tensor, DType::kFloat64),
+                              [](double value) { return std::isnan(value); });
+}
+
+// Cell by cell, which only a table with missing numbers needs.
+void write_with_nulls(JsonWriter& json, const std::vector<Leaf>& columns) {
+  std::vector<ArrayWriter> writers;
+  std::vector<bool> has_gaps;
+  for (const auto& [place, tensor] : columns) {
+    const bool is_bytes = tensor.dtype() == DType::kBytes;
+    writers.emplace_back(tensor, NumberStyle{.space_after_comma = json.spaced()},
+                         is_bytes ? TextStyle::kBase64Object : TextStyle::kString);
+    has_gaps.push_back(has_missing_number(tensor));
+  }
+  const auto rows = static_cast<size_t>(columns[0].tensor.shape()[0]);
+  json.array([&] {
+    for (size_t row = 0; row < rows; ++row) {
+      json.array([&] {
+        for (size_t k = 0; k < columns.size(); ++k) {
+          const Tensor& tensor = columns[k].tensor;
+          if (has_gaps[k] && std::isnan(to_double(element_at(tensor, row)))) {
+            json.null();
+          } else {
+            writers[k].write(json, row * (tensor.count() / rows),
+                             std::span(tensor.shape()).subspan(1));
+          }
+        }
+      });
+    }
+  });
+}
+
+JsonBody write_frame(const Document& document, const WriteContext& /*context*/) {
+  common_row_count(document.root);
+  const bool is_named = document.root.is<Struct>();
+  const std::vector<Leaf> columns = leaves(document.root);
+  Rows in_order;
+  for (const Leaf& column : columns) in_order.items.push_back({column.tensor, column.place.offset});
+  const Node rows = is_named ? Node{std::move(in_order)} : document.root;
+  check_rows(rows);
+  const bool has_nulls =
+      is_named && std::ranges::any_of(columns, has_missing_number, &Leaf::tensor);
+  return [=](JsonWriter& json) {
+    json.object([&] {
+      json.key(kSplit).object([&] {
+        if (is_named) {
+          json.key("columns").array([&] {
+            for (const Leaf& column : columns) json.string(column.place.path);
+          });
+        }
+        json.key("data");
+        has_nulls ? write_with_nulls(json, columns) : write_rows(json, rows);
+      });
+      if (const Node* const parameters = document.parameters();
+          parameters != nullptr && !parameters->is<Empty>()) {
+        json.key("params").raw(nested_text(*parameters));
+      }
+      write_other_members(json, document);
+    });
+  };
+}
+
+Match probe_frame(const JsonValue& body) {
+  const JsonValue* const azure = body.find(kAzureSplit);
+  const bool fits =
+      body.find(kSplit) != nullptr || body.find(kRecords) != nullptr ||
+      (azure != nullptr && azure->find("columns") != nullptr && azure->find("data") != nullptr);
+  return fits ? Match::kPossible : Match::kNone;
+}
+
+}  // namespace
+
+constexpr Schema kMlflow = {
+    .name = "mlflow",
+    .description = "MLflow's dataframe_split; dataframe_records is read too",
+    .role = Role::kRequest,
+    .capacity = {Layout::kColumns,
+                 kAllDTypes - kComplexDTypes,
+                 {Meaning::kParameters, Meaning::kJsonMember}},
+    .probe_json = probe_frame,
+    .json = JsonCodec{read_frame, write_frame},
+};
+
+}  // namespace tenvert

@@ -1,0 +1,279 @@
+#include "formats/perf/perf.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <unordered_map>
+
+#include "base/text.h"
+#include "encoding/json/array_writer.h"
+#include "encoding/json/node_writer.h"
+#include "formats/common/body.h"
+#include "formats/common/stored.h"
+#include "tensor/views.h"
+
+namespace tenvert {
+namespace {
+
+constexpr std::array<std::string_view, 2> kSides = {"data", "validation_data"};
+constexpr std::array<std::string_view, 3> kValueKeys = {"content", "shape", "b64"};
+
+// One input in one step.
+struct StepValue {
+  JsonValue content;  // a list, or a string of base64
+  std::optional<Shape> shape;
+};
+
+Shape with_step_axis(size_t steps, Shape shape) {
+  shape.insert(shape.begin(), static_cast<int64_t>(steps));
+  return shape;
+}
+
+class StepReader {
+ public:
+  StepReader(JsonTree& tree, const Document& document, const ReadContext& context)
+      : tree_(tree),
+        context_(context),
+        hints_(dtype_hints(document, context)),
+        reader_(node_reader(tree, kServerDialect, document, context)) {}
+
+  Struct read(std::span<const JsonValue> steps, const std::string& key) {
+    std::unordered_map<std::string_view, std::vector<StepValue>> by_name;
+    for (size_t i = 0; i < steps.size(); ++i) {
+      const std::string path = item_path(key, i);
+      if (steps[i].members().empty()) {
+        refuse(Rule::kValueType, {path, steps[i].offset()},
+               "expected an object of inputs, found " + steps[i].describe());
+      }
+      if (!check_unique_keys(steps[i], path, context_.findings)) return {};
+      for (const JsonMember& input : steps[i].members()) {
+        std::vector<StepValue>& values = by_name[input.name()];
+        if (values.size() < i) required_member(steps[0], input.name(), item_path(key, 0));
+        values.push_back(step_value(input.value, member_path(path, input.name())));
+      }
+      if (steps[i].members().size() == by_name.size()) continue;
+      for (const JsonMember& input : steps[0].members())
+        required_member(steps[i], input.name(), path);
+    }
+    Struct members;
+    for (const JsonMember& input : steps[0].members()) {
+      const std::string name(input.name());
+      members.push_back({name, read_input(by_name[name], name)});
+    }
+    return members;
+  }
+
+ private:
+  StepValue step_value(const JsonValue& value, const std::string& path) {
+    if (value.is_array()) return {value};
+    const JsonValue* const encoded = value.find("b64");
+    StepValue step = {encoded != nullptr ? *encoded : required_member(value, "content", path)};
+    check_keys(value, kValueKeys, path, context_.findings);
+    if (const JsonValue* const inner = base64_member(step.content))
+      step.content = *inner;
+    else if (encoded != nullptr)
+      read_string(*encoded, path);
+    else if (!step.content.is_array())
+      read_array(tree_, step.content, path);
+    if (const JsonValue* const shape = value.find("shape"))
+      step.shape = read_integers(tree_, *shape, member_path(path, "shape"));
+    return step;
+  }
+
+  // Steps of one shape are one tensor, and others a list.
+  Node read_input(std::span<const StepValue> values, const std::string& name) {
+    const size_t offset = values[0].content.offset();
+    const auto dtype = stated_dtype(name);
+    std::vector<Tensor> steps;
+    for (const StepValue& value : values) {
+      Node node = value.content.is_string() ? read_bytes(value, name, dtype)
+                                            : reader_.read(value.content, name);
+      const Tensor* const tensor = node.get<Tensor>();
+      if (tensor == nullptr) return node;
+      const Place place = {name, value.content.offset()};
+      const bool is_flat = value.shape && !value.content.is_string();
+      const TensorType type(tensor->dtype(), is_flat ? *value.shape : tensor->shape(), place);
+      require_value_count(type, type.count(), tensor->count(), place);
+      steps.push_back(tensor->viewed_as(type));
+    }
+    const Shape shape = steps[0].shape();
+    if (std::ranges::any_of(steps, [&](const Tensor& step) { return step.shape() != shape; })) {
+      List list;
+      for (const Tensor& step : steps) list.items.push_back({step, offset});
+      return {std::move(list), offset};
+    }
+    if (std::ranges::any_of(steps,
+                            [&](const Tensor& step) { return step.dtype() != steps[0].dtype(); }))
+      return read_together(values, shape, name);
+    for (Tensor& step : steps) step = step.viewed_as({step.dtype(), with_step_axis(1, shape)});
+    return {concatenated(std::move(steps)), offset};
+  }
+
+  // One step may have whole numbers where another has fractions.
+  Node read_together(std::span<const StepValue> values, const Shape& shape,
+                     const std::string& name) {
+    std::vector<JsonValue> lists(values.size());
+    std::ranges::transform(values, lists.begin(), &StepValue::content);
+    Node node = reader_.read_rows(
+        JsonValue(JsonKind::kArray, lists[0].offset(), lists.data(), lists.size()), name, name);
+    if (auto* const tensor = node.get<Tensor>()) {
+      const TensorType type(tensor->dtype(), with_step_axis(lists.size(), shape));
+      require_value_count(type, type.count(), tensor->count(), {name, node.offset});
+      *tensor = tensor->viewed_as(type);
+    }
+    return node;
+  }
+
+  std::optional<DType> stated_dtype(const std::string& name) const {
+    const auto wanted = hints_.by_path ? hints_.by_path(name) : std::nullopt;
+    return wanted ? wanted : hints_.numbers;
+  }
+
+  // The bytes are the tensor's storage, in which each string follows its length.
+  Node read_bytes(const StepValue& value, const std::string& name, std::optional<DType> dtype) {
+    const Place place = {name, value.content.offset()};
+    const SharedBytes bytes = SharedBytes::own(decode_base64(value.content, name));
+    if (!dtype) return {untyped_bytes(bytes, value.shape, place)};
+    if (is_text(*dtype)) return {read_length_prefixed(bytes, DType::kBytes, value.shape, place)};
+    const auto count = static_cast<int64_t>(bytes.view.size() / item_size(*dtype));
+    const TensorType type(*dtype, value.shape.value_or(Shape{count}), place);
+    require_byte_count(type, type.storage_size(), bytes.view.size(), place);
+    return {checked_elements(Tensor::of_bytes(bytes), type, place, context_.options)};
+  }
+
+  // Strings show by their lengths, which add up. Any other bytes are left as one string.
+  Tensor untyped_bytes(const SharedBytes& bytes, const std::optional<Shape>& shape,
+                       const Place& place) const {
+    std::optional<Tensor> strings;
+    if (bytes.view.find_first_not_of('\0') != Bytes::npos) {
+      Findings().attempt(
+          [&] { strings = read_length_prefixed(bytes, DType::kBytes, shape, place); });
+    }
+    if (strings) return *strings;
+    context_.findings.warn(Rule::kReinterpreted, place,
+                           "base64 states no dtype, so each step is read as one string of bytes",
+                           "give the dtype with --signature or --dtype, as in --dtype float16");
+    return Tensor::of_text({DType::kBytes, {}}, {bytes.view}, bytes.owner);
+  }
+
+  JsonTree& tree_;
+  const ReadContext& context_;
+  const DTypeHints hints_;
+  NodeReader reader_;
+};
+
+Document read_steps(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
+  const bool wants_outputs = context.options.side == Role::kResponse;
+  Document document = {.role = context.options.side};
+  const std::string key(kSides.at(wants_outputs ? 1 : 0));
+  const JsonValue data = required_member(body, key, "");
+  keep_other_members(body, kSides, document, context.findings);
+  if (const std::string other(kSides.at(wants_outputs ? 0 : 1)); body.find(other) != nullptr)
+    document.leave_behind(other);
+  std::vector<JsonValue> steps;
+  size_t sequences = 0;
+  for (const JsonValue& item : read_array(tree, data, key)) {
+    const auto part = item.is_array() ? tree.expand(item).items() : std::span(&item, 1);
+    steps.insert(steps.end(), part.begin(), part.end());
+    if (item.is_array()) ++sequences;
+  }
+  if (sequences > 0) document.leave_behind("sequences", std::to_string(sequences));
+  if (steps.empty())
+    refuse(Rule::kEmptyInput, {key, data.offset()}, key + " is empty", "add at least one step");
+  document.root = {StepReader(tree, document, context).read(steps, key), data.offset()};
+  return document;
+}
+
+// perf_analyzer takes these dtypes as bytes only.
+bool needs_base64(DType dtype) { return is_small_float(dtype) || dtype == DType::kBytes; }
+
+void write_step_value(JsonWriter& json, const Tensor& tensor, const ArrayWriter& writer,
+                      size_t step) {
+  const int64_t width = static_cast<int64_t>(tensor.count()) / tensor.shape()[0];
+  const Shape flat = {width};
+  const auto first = static_cast<int64_t>(step) * width;
+  json.object([&] {
+    if (needs_base64(tensor.dtype())) {
+      const Tensor row = strided_view(tensor, flat, {first, {1}});
+      json.key("b64").string(base64_encode(emit_to_string([&](const Sink& sink) {
+        is_text(row.dtype()) ? write_length_prefixed(row, sink) : row.write_to(sink);
+      })));
+    } else {
+      writer.write(json.key("content"), static_cast<size_t>(first), flat);
+    }
+    // Triton has no scalars, so a row of one value has shape [1].
+    json.key("shape").shape(tensor.ndim() == 1 ? flat : std::span(tensor.shape()).subspan(1));
+  });
+}
+
+JsonBody write_steps(const Document& document, const WriteContext& /*context*/) {
+  const size_t steps = common_row_count(document.root);
+  const std::vector<Leaf> inputs = leaves(document.root);
+  for (const auto& [place, tensor] : inputs) {
+    if (tensor.dtype() == DType::kBytes) check_length_prefixed(tensor, place);
+    if (tensor.count() > 0) continue;
+    refuse(Rule::kLossy, place,
+           "a step needs values, and this has shape " + format_shape(tensor.shape()),
+           "leave it out with --select");
+  }
+  return [=](JsonWriter& json) {
+    std::vector<ArrayWriter> writers;
+    for (const Leaf& input : inputs) {
+      writers.emplace_back(input.tensor, NumberStyle{.space_after_comma = json.spaced()},
+                           TextStyle::kString);
+    }
+    json.object([&] {
+      json.key("data").array([&] {
+        for (size_t step = 0; step < steps; ++step) {
+          json.object([&] {
+            for (size_t i = 0; i < inputs.size(); ++i)
+              write_step_value(json.key(inputs[i].place.path), inputs[i].tensor, writers[i], step);
+          });
+        }
+      });
+      write_other_members(json, document);
+    });
+  };
+}
+
+// Many other bodies have a key "data", so all of the first step has to fit.
+Match probe_steps(const JsonValue& body) {
+  const JsonValue* const data = body.find("data");
+  std::optional<JsonValue> step = data != nullptr ? data->first_item() : std::nullopt;
+  if (step && step->is_array()) step = step->first_item();
+  if (!step) return Match::kNone;
+  const auto is_side = [](const JsonMember& one) {
+    return std::ranges::count(kSides, one.name()) > 0;
+  };
+  const auto is_bytes = [](const JsonMember& input) {
+    return base64_member(input.value) != nullptr;
+  };
+  const auto is_input = [](const JsonMember& input) {
+    const JsonValue* const content = input.value.find("content");
+    const auto item = input.value.first_item();
+    return input.value.is_run()
+               ? input.value.run().shape.size() == 1
+               : (item && item->is_scalar()) || input.value.find("b64") != nullptr ||
+                     (content != nullptr && !content->is_scalar());
+  };
+  const bool fits = std::ranges::all_of(body.members(), is_side) &&
+                    std::ranges::all_of(step->members(), is_input) &&
+                    !std::ranges::all_of(step->members(), is_bytes);
+  return fits ? Match::kPossible : Match::kNone;
+}
+
+}  // namespace
+
+constexpr Schema kPerfAnalyzer = {
+    .name = "perf-analyzer",
+    .description = "The --input-data of Triton's perf_analyzer: a step for each row",
+    .role = Role::kRequest,
+    .capacity = {Layout::kNamed,
+                 kBasicDTypes | kTextDTypes | DTypeSet{DType::kFloat16, DType::kBfloat16},
+                 {Meaning::kJsonMember}},
+    .probe_json = probe_steps,
+    .json = JsonCodec{read_steps, write_steps},
+};
+
+}  // namespace tenvert
