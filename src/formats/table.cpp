@@ -9,9 +9,14 @@
 
 #include "base/failure.h"
 #include "base/text.h"
+#include "formats/blob/blob.h"
+#include "formats/csv/csv.h"
+#include "formats/jpeg/jpeg.h"
+#include "formats/mlflow/mlflow.h"
 #include "formats/numpy/numpy.h"
 #include "formats/oip/oip.h"
 #include "formats/onnx/onnx.h"
+#include "formats/perf/perf.h"
 #include "formats/plain/plain.h"
 #include "formats/png/png.h"
 #include "formats/raw/raw.h"
@@ -35,7 +40,10 @@ constexpr std::array kTable = {
     &kSafetensors,
     &kRaw,
     &kTfWarmup,
-    &kPng,
+    &kMlflow, &kPerfAnalyzer,
+    &kCsv, &kTsv,
+    &kPng, &kJpeg,
+    &kBlob,
     &kTfMetadata, &kTritonConfig, &kSavedModel, &kSavedModelText, &kOnnxModel, &kOipMetadata,
     &kSignatureReport,
 };
@@ -182,6 +190,10 @@ Format complete_encoding(Format to, std::string_view output_path) {
 }
 
 Format complete_schema(Format to, const Schema* input) {
+  if (to.schema != nullptr && to.schema->file && to.schema->file->write == nullptr) {
+    throw Failure(std::string(to.schema->name) + " is only read, never written",
+                  "write another format; the bytes of a string go --to blob");
+  }
   if (to.schema != nullptr) return to;
   return {input != nullptr && input->has(to.encoding.value()) ? input : &kVertex, to.encoding};
 }
