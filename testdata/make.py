@@ -11,11 +11,13 @@ from typing import Any
 
 import numpy as np
 import onnx
+import pandas as pd
 import safetensors.numpy
 import tensorflow as tf
 import vertex_messages
 from google.protobuf import json_format, text_format
 from onnx import helper, numpy_helper
+from PIL import Image
 from tritonclient.grpc import service_pb2
 
 HERE = Path(__file__).parent
@@ -102,6 +104,17 @@ def write_serving() -> None:
                                                          {"y": 0.5, "label": "dog"}]})
 
 
+def write_tables() -> None:
+    parts = pd.DataFrame({"id": [1, 2], "width": [0.5, 1.25], "note": ["bolt, long", "nut"]})
+    parts.to_csv(path("tables/parts.csv"), index=False)
+    write_json("tables/split.json", {"dataframe_split": parts.to_dict("split")})
+    write_json("tables/steps.json", {"data": [{"x": {"content": [0.5, 1.0], "shape": [2]}}]})
+    picture = Image.fromarray(np.arange(0, 240, 4, dtype=np.uint8).reshape(4, 5, 3))
+    picture.save(path("pictures/ramp.png"))
+    picture.save(path("pictures/ramp.jpg"))
+
+
 if __name__ == "__main__":
-    for write in [write_numpy, write_vertex, write_tensorflow, write_onnx, write_serving]:
+    for write in [write_numpy, write_vertex, write_tensorflow, write_onnx, write_serving,
+                  write_tables]:
         write()

@@ -16,7 +16,7 @@ std::vector<Format> readable_formats() {
   std::vector<Format> formats;
   for (const Schema* schema : all_schemas()) {
     for (const Format format : fuzz::written_formats(*schema)) {
-      if (schema->is_readable()) formats.push_back(format);
+      if (fuzz::holds_values(*schema)) formats.push_back(format);
     }
   }
   return formats;
@@ -41,6 +41,7 @@ void for_each_written(const std::function<void(Format, const Tensor&, const std:
   std::mt19937_64 random(4);
   size_t round = 0;
   for (const Format format : readable_formats()) {
+    if (!fuzz::keeps_shapes(*format.schema)) continue;
     size_t written = 0;
     for (const DTypeInfo& entry : all_dtypes()) {
       if (!format.schema->capacity_in(format.encoding.value()).dtypes.contains(entry.dtype))
@@ -161,6 +162,7 @@ TEST_CASE("a file cut at any length is refused, or holds no other values") {
   const Tensor tensor = vector_of<int32_t>(DType::kInt32, {10, 20, 30, 40, 50, 60})
                             .viewed_as({DType::kInt32, {2, 3}});
   for (const Format format : readable_formats()) {
+    if (!fuzz::keeps_shapes(*format.schema)) continue;
     Findings findings;
     const std::string bytes = write(Document{{tensor}}, format, findings);
     const ReadOptions told = {format, tensor.dtype(), tensor.shape()};

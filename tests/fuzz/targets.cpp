@@ -93,10 +93,15 @@ void write_and_read_back(const Entry& entry, Format format) {
   if (format.schema->name == "raw") {
     options = {format, before.at(0).tensor.dtype(), before[0].tensor.shape()};
   }
+  if (format.schema->name.ends_with("sv")) {
+    options.header = false;
+    options.dtype = DType::kString;
+  }
   const WholeFile after(emit_to_string(emit), options);
   const bool warns_of_lists =
       std::ranges::count(findings.all(), Rule::kRagged, &Finding::rule) > 0 ||
-      (format.schema->rows() != nullptr && !findings.all().empty());
+      ((format.schema->rows() != nullptr || !keeps_shapes(*format.schema)) &&
+       !findings.all().empty());
   const bool is_exact = findings.all().empty() && states_dtypes(format);
   if (after.findings.has_errors() &&
       (is_exact || !(has_large_integers(before) || warns_of_lists))) {
@@ -115,7 +120,7 @@ void round_trip(Bytes bytes) {
   const WholeFile file(bytes, {});
   if (file.findings.has_errors() || file.entries.empty() || !is_small(file.tensors())) return;
   for (const Schema* schema : all_schemas()) {
-    if (!schema->is_readable()) continue;
+    if (!holds_values(*schema)) continue;
     for (const Format format : written_formats(*schema))
       write_and_read_back(file.entries[0], format);
   }
@@ -148,6 +153,11 @@ constexpr std::array kTargets = std::to_array<Target>({
     {"tf-warmup",
      [](Bytes bytes) { inspect(bytes, {.from = parse_format("tf-warmup"), .verify = false}); }},
     {"raw", inspect_raw},
+    {"csv", [](Bytes bytes) { inspect_as(bytes, "csv"); }},
+    {"png", [](Bytes bytes) { inspect_as(bytes, "png"); }},
+    {"jpeg", [](Bytes bytes) { inspect_as(bytes, "jpeg"); }},
+    {"mlflow", [](Bytes bytes) { inspect_as(bytes, "mlflow"); }},
+    {"perf-analyzer", [](Bytes bytes) { inspect_as(bytes, "perf-analyzer"); }},
     {"options", parse_options},
     {"nlohmann", [](Bytes bytes) { compare_with_nlohmann(bytes, 1 + bytes.size() % 100); }},
     {"round-trip", round_trip},

@@ -38,9 +38,16 @@ std::vector<Format> written_formats(const Schema& schema) {
   return formats;
 }
 
+bool holds_values(const Schema& schema) { return schema.is_readable() && schema.name != "png"; }
+
+bool keeps_shapes(const Schema& schema) {
+  const std::string_view name = schema.name;
+  return name != "csv" && name != "tsv" && name != "blob" && name != "perf-analyzer";
+}
+
 bool states_dtypes(Format format) {
   const Schema& schema = *format.schema;
-  return schema.name != "raw" &&
+  return schema.name != "raw" && keeps_shapes(schema) &&
          (schema.name.starts_with("oip") || !schema.json || !is_json(format.encoding.value()));
 }
 
