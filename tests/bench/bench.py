@@ -5,6 +5,7 @@ import filecmp
 import json
 import os
 import shlex
+import statistics
 import subprocess
 import sys
 import tempfile
@@ -26,6 +27,7 @@ class Contender:
     command: str
     check: Check
     target: float = 1  # the least speed of tenvert, as a multiple of this one's
+    times_itself: bool = False  # it prints its seconds, which leave out its imports
 
 
 @dataclass(frozen=True)
@@ -111,6 +113,10 @@ def other_jobs() -> Iterator[Job]:
     rows = holds("out.npz", "rows")
     yield Job("200,000 JSONL rows to .npz", convert("rows.jsonl", "out.npz", rows),
               [Contender("orjson + NumPy", f"{PYTHON} orjson_rows rows.jsonl out.npz", rows)])
+    table = holds("out.npy", "table")
+    yield Job("100 MB of CSV to .npy", convert("table.csv", "out.npy", table),
+              [Contender("`pandas.read_csv`", f"{PYTHON} pandas_read table.csv out.npy", table, 3,
+                         times_itself=True)])
     cat = Contender("`cat`", "cat small.json", lambda _, text: "floatVal" in text, 1 / 2)
     yield Job("one small JSON file to pb",
               convert("small.json", "out.pb", holds("out.pb", "small")), [cat])
@@ -129,6 +135,10 @@ def median_seconds(contender: Contender, folder: Path) -> float:
     first = timed("--runs=1", "--output=./out.txt")
     if not contender.check(folder, (folder / "out.txt").read_text()):
         sys.exit(f"wrong output from: {contender.command}")
+    if contender.times_itself:
+        return statistics.median(
+            float(subprocess.check_output(shlex.split(contender.command), cwd=folder))
+            for _ in range(5))
     return first if first > 5 else timed("--min-runs=5", "--max-runs=500")
 
 
@@ -148,6 +158,7 @@ def main() -> None:
         workloads.write_arrays(folder, options.scale)
         workloads.write_binary_forms(folder)
         workloads.write_small_things(folder, options.scale)
+        workloads.write_table(folder, options.scale)
         print("| Job | tenvert | Peer | Its time | tenvert is | Target |\n" + "|---" * 6 + "|")
         for job in [*json_jobs(), *binary_jobs(), *other_jobs()]:
             if options.only not in job.title:

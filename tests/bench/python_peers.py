@@ -1,9 +1,10 @@
 """The scripts that people write today. Usage: python_peers.py JOB ARGUMENT...
 
-Each job imports only what it needs, since the whole process is timed.
+Each job imports only what it needs, since the whole process is timed unless it prints its seconds.
 """
 
 import sys
+import time
 from pathlib import Path
 
 
@@ -57,6 +58,15 @@ def orjson_rows(source: str, target: str) -> None:
     with open(source, "rb") as lines:
         rows = [orjson.loads(line) for line in lines]
     np.savez(target, **{key: np.array([row[key] for row in rows]) for key in rows[0]})
+
+
+def pandas_read(source: str, target: str) -> None:
+    import numpy as np
+    import pandas as pd
+
+    start = time.perf_counter()
+    np.save(target, pd.read_csv(source, header=None).to_numpy())
+    print(time.perf_counter() - start)
 
 
 def numpy_statistics(source: str) -> None:

@@ -84,6 +84,12 @@ def write_small_things(folder: Path, scale: float) -> None:
     np.save(folder / "small.npy", np.arange(1, 7, dtype=np.float32))
 
 
+def write_table(folder: Path, scale: float) -> None:
+    table = np.random.default_rng(2).standard_normal((int(530_000 * scale), 20)).round(6)
+    np.save(folder / "table.npy", table)
+    np.savetxt(folder / "table.csv", table, fmt="%.6f", delimiter=",")
+
+
 def holds_values(output: Path, name: str) -> bool:
     """Whether a contender's output holds the workload's values, by a peer's reading of it."""
     if output.suffix == ".npz":
@@ -95,6 +101,8 @@ def holds_values(output: Path, name: str) -> bool:
     elif output.suffix == ".pb":
         fields = Tensor.FromString(output.read_bytes()).ListFields()
         values = np.array(fields[-1][1], dtype=wanted.dtype)
+    elif output.suffix == ".npy":
+        values = np.load(output)
     else:
         values = np.fromfile(output, dtype=wanted.dtype)
     return bool(np.array_equal(values.ravel(), wanted))
