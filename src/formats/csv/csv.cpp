@@ -1,15 +1,17 @@
 #include "formats/csv/csv.h"
 
+#include <google/protobuf/message.h>
+
 #include <algorithm>
 
 #include "base/text.h"
 #include "encoding/json/documents.h"
+#include "encoding/proto/survey.h"
 #include "encoding/proto/text_walker.h"
 #include "formats/common/stored.h"
 #include "formats/csv/decoder.h"
 #include "formats/csv/writer.h"
 #include "formats/table.h"
-#include "pipeline/message_source.h"
 
 namespace tenvert::csv {
 namespace {
@@ -90,6 +92,15 @@ bool is_json_text(Bytes text) {
   return !faults.has_errors();
 }
 
+// A proto of strings can look like text.
+bool fits_a_message(Bytes file) {
+  return std::ranges::any_of(all_schemas(), [&](const Schema* schema) {
+    if (!schema->message) return false;
+    const WireSurvey wire = survey_wire(file, *schema->message->prototype().GetDescriptor());
+    return !wire.fault && wire.unknown == 0;
+  });
+}
+
 // Printed arrays and broken JSON have even rows too, but their commas cut through brackets.
 bool is_piece_of_code(const std::string& cell) {
   return cell.find('{') != std::string::npos ||
@@ -115,12 +126,12 @@ Match probe(const Input& input, const ReadOptions& options) {
   if (is_named) {
     const bool is_other = looks_like_text(file)
                               ? !is_table && (is_json_text(file) || looks_like_text_proto(content))
-                              : !is_table || !is_utf8(file) || is_sound_message(file);
+                              : !is_table || !is_utf8(file) || fits_a_message(file);
     const bool is_ours = named.schema == (Separator == '\t' ? &kTsv : &kCsv);
     return is_ours && !is_other ? Match::kLikely : Match::kNone;
   }
   const bool is_ours = (outline.separator == '\t') == (Separator == '\t');
-  return is_table && is_ours && !is_sound_message(file) ? Match::kPossible : Match::kNone;
+  return is_table && is_ours && !fits_a_message(file) ? Match::kPossible : Match::kNone;
 }
 
 constexpr Capacity kCapacity = {Layout::kColumns, kAllDTypes - kComplexDTypes};

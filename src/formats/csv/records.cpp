@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <memory>
+#include <utility>
 
 #include "base/text.h"
 #include "findings/finding.h"
@@ -13,22 +14,17 @@ namespace tenvert::csv {
 Records::Records(Bytes file, char separator, size_t begin, size_t end)
     : text_(file.substr(0, end)), separator_(separator), at_(begin) {}
 
-size_t Records::Upcoming::from(Bytes text, size_t at) {
-  if (!is_known || place < at) place = std::min(text.find(wanted, at), text.size());
-  is_known = true;
-  return place;
-}
-
 Bytes Records::take_line() {
-  const size_t end = std::min(line_feed_.from(text_, at_), carriage_return_.from(text_, at_));
-  const Bytes line = text_.substr(at_, end - at_);
-  at_ = std::min(end + 1, text_.size());
+  if (line_feed_ <= at_) line_feed_ = std::min(text_.find('\n', at_), text_.size());
+  Bytes line = text_.substr(at_, line_feed_ - at_);
+  line = line.substr(0, line.find('\r'));
+  at_ = std::min(at_ + line.size() + 1, text_.size());
   return line;
 }
 
 // A quote within a cell, as in 5" disk, is a character like any other.
 bool Records::has_quoted_cell() {
-  if (quote_.from(text_, begin_) >= begin_ + line_.size()) return false;
+  if (line_.find('"') == Bytes::npos) return false;
   return std::ranges::any_of(cells(), [](Bytes cell) { return cell.starts_with('"'); });
 }
 
@@ -78,7 +74,7 @@ void Records::parse_quoted() {
   const std::unique_ptr<csv_parser, decltype(&csv_free)> cleanup(&parser, csv_free);
   csv_set_delim(&parser, static_cast<unsigned char>(separator_));
   unquoted_.clear();
-  for (size_t from = begin_;; from = at_, take_line()) {
+  for (size_t from = begin_;;) {
     // Its buffer grows by a fixed step, which would make a long cell quadratic.
     csv_set_blk_size(&parser, at_ - begin_ + 1);
     const size_t taken = csv_parse(&parser, &text_[from], at_ - from, on_cell, on_row, &row);
@@ -88,6 +84,9 @@ void Records::parse_quoted() {
              R"(put the whole cell in quotes, and double each quote within it: "5"" disk")");
     }
     if (row.is_complete || at_ == text_.size()) break;
+    // The row cannot end before the line of the next quote.
+    from = std::exchange(at_, std::min(text_.find('"', at_), text_.size()));
+    take_line();
   }
   if (csv_fini(&parser, on_cell, on_row, &row) != 0) {
     refuse(Rule::kSyntax, {"", begin_}, "a quote in this row is never closed",

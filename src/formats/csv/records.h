@@ -30,15 +30,6 @@ class Records {
   }
 
  private:
-  // The next place of a character, which is looked for again only once it has been passed.
-  struct Upcoming {
-    char wanted;
-    size_t place = 0;
-    bool is_known = false;
-
-    size_t from(Bytes text, size_t at);
-  };
-
   Bytes take_line();
   bool has_quoted_cell();
   void parse_quoted();
@@ -47,9 +38,8 @@ class Records {
   char separator_;
   size_t at_;
   size_t begin_ = 0;
-  Upcoming line_feed_ = {'\n'};
-  Upcoming carriage_return_ = {'\r'};
-  Upcoming quote_ = {'"'};
+  // The next one, which is far ahead if lines end in carriage returns alone.
+  size_t line_feed_ = 0;
   Bytes line_;
   bool is_quoted_ = false;
   std::vector<Bytes> cells_;
