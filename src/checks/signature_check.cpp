@@ -53,13 +53,15 @@ std::string shape_help(const Shape& shape, std::span<const Dimension> wanted) {
 
 class Checker {
  public:
-  Checker(const Document& document, const Signature& signature, Findings& findings)
+  Checker(const Document& document, const Signature& signature, Findings& findings,
+          const ExamplesCheck& check_examples)
       : document_(document),
         signature_(signature),
         specs_(signature.side(document.role)),
         index_(signature, document.role),
         noun_(document.role == Role::kResponse ? "output" : "input"),
         findings_(findings),
+        check_examples_(check_examples),
         given_(specs_.size()) {}
 
   void check() {
@@ -138,10 +140,16 @@ class Checker {
     if (name.empty() && node.is<Invalid>()) return;
     if (name.empty() && document_.role == Role::kResponse) return check_unnamed_output(node, path);
     if (name.empty() && !specs_.empty()) return;  // the missing names say it all
-    findings_.error(Rule::kUnexpectedInput, {path, node.offset},
-                    fmt::format("the model has no {} {}", noun_, quote(name)), [&] {
-                      return suggest(name, names_in(specs_), fmt::format("its {}s are", noun_));
-                    });
+    findings_.error(
+        Rule::kUnexpectedInput, {path, node.offset},
+        fmt::format("the model has no {} {}", noun_, quote(name)), [&] {
+          const TensorSpec* const input = signature_.examples_input();
+          if (input != nullptr && document_.role != Role::kResponse) {
+            return "it takes serialized Examples; make them with `tenvert convert --examples " +
+                   input->name + '`';
+          }
+          return suggest(name, names_in(specs_), fmt::format("its {}s are", noun_));
+        });
   }
 
   // A server drops the name of a lone output.
@@ -168,6 +176,9 @@ class Checker {
         check_tensor(spec, leaf.tensor.dtype(), leaf.tensor.shape(), leaf.place);
     } else if (!is_sequence && node.is<Tensor>()) {
       check_tensor(spec, node.get<Tensor>()->dtype(), node.get<Tensor>()->shape(), place);
+      if (check_examples_ && !spec.features.empty() && is_text(node.get<Tensor>()->dtype())) {
+        check_examples_(*node.get<Tensor>(), spec, place);
+      }
     } else if (const auto* const ragged = node.get<Ragged>()) {
       check_tensor(spec, ragged->values.dtype(), ragged->shape(), place);
     } else {
@@ -243,6 +254,7 @@ class Checker {
   const SpecIndex index_;
   const std::string_view noun_;
   Findings& findings_;
+  const ExamplesCheck& check_examples_;
   std::vector<bool> given_;
   size_t next_unnamed_ = 0;
   std::map<std::string, std::pair<int64_t, const TensorSpec*>> sizes_;
@@ -250,9 +262,10 @@ class Checker {
 
 }  // namespace
 
-void check_signature(const Document& document, const Expectation& expected, Findings& findings) {
+void check_signature(const Document& document, const Expectation& expected, Findings& findings,
+                     const ExamplesCheck& check_examples) {
   if (const Signature* const signature = expected.for_document(document)) {
-    return Checker(document, *signature, findings).check();
+    return Checker(document, *signature, findings, check_examples).check();
   }
   const std::string name = document.field(Meaning::kSignatureName).value_or("");
   findings.error(Rule::kUnknownField, {"signature_name", std::nullopt},

@@ -6,15 +6,34 @@
 #include "cli/shared_options.h"
 #include "formats/table.h"
 #include "pipeline/assignments.h"
+#include "pipeline/examples.h"
 
 namespace tenvert {
 namespace {
+
+SampleEncoders sample_encoders(Findings& findings) {
+  return {
+      [&](const Tensor& pixels) {
+        return emit_to_string(
+            encode({{.root = {pixels}}}, {{find_schema("png"), Encoding::kOwn}}, findings));
+      },
+      [&](Struct columns) { return serialize_examples({.root = {std::move(columns)}}, findings); }};
+}
+
+// For a format that holds the Examples themselves.
+Node example_rows(const Document& request) {
+  const std::vector<Leaf> inputs = leaves(request.root);
+  const Tensor& serialized = inputs.at(0).tensor;
+  return parse_examples(serialized.viewed_as(TensorType::vector(DType::kBytes, serialized.count())),
+                        inputs[0].place);
+}
 
 struct SampleCommandOptions {
   Texts models;
   WritingOptions writing;
   Text signature_name;
   Texts dims;
+  Texts shapes;
   uint64_t seed = 0;
 
   void define(const Parser& parser) {
@@ -23,6 +42,7 @@ struct SampleCommandOptions {
     writing.define(parser);
     define_signature_name(parser, signature_name);
     parser.value("--dim", dims, "NAME=N", "The size of a named dimension, or of 'batch'");
+    parser.value("--shape", shapes, "NAME=SIZES", "The shape of one input, such as x=2,3");
     parser.number("--seed", seed, "The seed of the values");
   }
 
@@ -36,6 +56,14 @@ struct SampleCommandOptions {
       }
       options.sizes[text.substr(0, equals)] = size;
     }
+    for (const std::string& text : shapes) {
+      const size_t equals = text.rfind('=');
+      if (equals == std::string::npos || text.find('-', equals) != std::string::npos) {
+        throw Failure("--shape takes NAME=SIZES, found " + quote(text),
+                      "state every size, as in --shape x=2,3");
+      }
+      options.shapes[text.substr(0, equals)] = parse_sizes(text.substr(equals + 1), "--shape");
+    }
     return options;
   }
 
@@ -46,13 +74,16 @@ struct SampleCommandOptions {
     target.adaptation.selected = true;
     const Schema& schema = target.format.schema->document_schema();
     const Signature& signature = choose_signature(model, signature_name);
-    Document document = make_sample(signature, schema.role, sizes());
+    Document document = make_sample(signature, schema.role, sizes(), sample_encoders(findings));
     if (by_name && signature.name != kDefaultSignature &&
         schema.capacity.fields.contains(Meaning::kSignatureName)) {
       document.set_field(Meaning::kSignatureName, "signature_name", signature.name);
     }
     Assignments(writing.set, target.format).apply(document, findings);
     check_signature(document, {signature}, findings);
+    if (holds_examples(&schema) && signature.examples_input() != nullptr) {
+      document.root = example_rows(document);
+    }
     const Emitter emit = encode({std::move(document)}, target, findings);
     if (std::ranges::count(findings.all(), Rule::kWidened, &Finding::rule) > 0) {
       refuse(Rule::kDtypeMismatch, {}, "the model would refuse the wider dtype",

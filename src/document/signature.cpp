@@ -22,6 +22,11 @@ std::string TensorSpec::describe() const {
   return kind.empty() ? tensor : kind + " " + tensor;
 }
 
+const TensorSpec* Signature::examples_input() const {
+  const TensorSpec* const only = SpecIndex(*this, Role::kRequest).find("");
+  return only != nullptr && !only->features.empty() ? only : nullptr;
+}
+
 const Signature* Model::find(std::string_view name) const {
   const auto found = std::ranges::find(signatures, name, &Signature::name);
   return found == signatures.end() ? nullptr : &*found;

@@ -26,7 +26,13 @@ struct TensorSpec {
   bool optional = false;
   // What it is, if not a plain tensor of one of our dtypes: "sparse", "sequence", "DT_RESOURCE".
   std::string kind;
+  // What the model parses from each element as a tf.Example. A feature's shape is that of one
+  // Example, and its kind may be "sparse" or "ragged".
+  std::vector<TensorSpec> features;
+  // The model decodes each element as an image file.
+  bool is_image = false;
 
+  bool is_text_tensor() const { return kind.empty() && dtype && is_text(*dtype); }
   // Text of either dtype fits a string.
   bool takes(DType given) const {
     return !dtype || given == *dtype || (is_text(given) && is_text(*dtype));
@@ -47,6 +53,8 @@ struct Signature {
   // --expect describes whichever side the file holds.
   bool either_side = false;
 
+  // The input that takes Examples, if the model needs no other.
+  const TensorSpec* examples_input() const;
   const std::vector<TensorSpec>& side(Role role) const {
     return role == Role::kResponse && !either_side ? outputs : inputs;
   }

@@ -3,9 +3,11 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "checks/features.h"
 #include "checks/signature_check.h"
 #include "formats/table.h"
 #include "ops/select.h"
+#include "pipeline/examples.h"
 #include "pipeline/writer.h"
 
 namespace tenvert {
@@ -41,10 +43,54 @@ std::string exact_size(size_t bytes) {
                       : fmt::format("{} ({})", human_size(bytes), counted(bytes, "byte"));
 }
 
+void check_serialized(const Tensor& examples, const TensorSpec& input, const Place& place,
+                      Findings& findings) {
+  findings.attempt([&] {
+    const Node columns = parse_examples(
+        examples.viewed_as(TensorType::vector(DType::kBytes, examples.count())), place);
+    check_features(std::get<Struct>(columns.value), examples.count(), input, place, findings);
+  });
+}
+
+void check_example_rows(const Entry& entry, const TensorSpec& input, Findings& findings) {
+  const Node& root = entry.document.root;
+  const Place place = {"", root.offset};
+  if (root.is<Invalid>()) return;
+  const auto* const columns = root.get<Struct>();
+  if (!holds_examples(entry.schema) || columns == nullptr) {
+    // Only serializing tells which list each value goes into. The writer reports its losses.
+    Findings losses;
+    findings.attempt([&] {
+      check_serialized(serialize_examples(entry.document, losses), input, place, findings);
+    });
+    return;
+  }
+  size_t rows = 1;
+  for (const auto& [name, column] : *columns) {
+    const auto* const tensor = column.get<Tensor>();
+    // The columns of a lone Example have no axis for rows.
+    if (tensor == nullptr || tensor->ndim() > 1) rows = row_count(column).value_or(rows);
+  }
+  check_features(*columns, rows, input, place, findings);
+}
+
 }  // namespace
 
-void Checks::check_tensors(const Document& document, Findings& findings) const {
-  if (expected) check_signature(document, *expected, findings);
+bool holds_examples(const Schema* schema) {
+  return schema != nullptr &&
+         (schema->name == "tf-example" || schema->name == "tf-classify-request");
+}
+
+void Checks::check_tensors(const Entry& entry, const Schema* schema, Findings& findings) const {
+  if (!expected) return;
+  const Signature* const signature = expected->for_document(entry.document);
+  const TensorSpec* const input = signature != nullptr ? signature->examples_input() : nullptr;
+  if (input != nullptr && holds_examples(schema))
+    return check_example_rows(entry, *input, findings);
+  check_signature(entry.document, *expected, findings,
+                  [&](const Tensor& examples, const TensorSpec& spec, const Place& place) {
+                    check_serialized(examples, spec, place, findings);
+                  });
 }
 
 void Checks::check_size(const Entry& entry, Format format, size_t size, Findings& findings) const {
@@ -64,7 +110,7 @@ void validate(const Source& source, size_t file_size, const ReadOptions& options
   if (!source.read) return;
   source.read(options, findings, [&](Entry entry, Findings& own) {
     report_unreadable(entry.document.root, own);
-    checks.check_tensors(entry.document, own);
+    checks.check_tensors(entry, entry.schema, own);
     if (!source.is_list) return checks.check_size(entry, source.format, file_size, own);
     if (file_size > checks.max_size.value_or(SIZE_MAX))
       checks.check_item_size(entry, source.format, own);

@@ -191,7 +191,7 @@ class Converter {
     if (findings.has_errors()) return false;
     // Tensors from a file of data become what the output is.
     if (document.role == Role::kData) document.role = schema_.role;
-    plan_.checks.check_tensors(document, findings);
+    plan_.checks.check_tensors(entry, &schema_, findings);
     return !findings.has_errors();
   }
 

@@ -10,11 +10,14 @@
 namespace tenvert {
 namespace {
 
-Row spec_row(const char* side, const TensorSpec& spec) {
+Row spec_row(const char* side, const TensorSpec& spec, bool is_feature = false) {
   std::string notes = printable(spec.kind);
-  if (spec.optional) notes += notes.empty() ? "optional" : ", optional";
+  const auto note = [&](const char* text) { notes.append(notes.empty() ? "" : ", ").append(text); };
+  if (spec.optional) note(is_feature && spec.kind.empty() ? "has a default" : "optional");
+  if (!spec.features.empty()) note("tf.Example");
+  if (spec.is_image) note("image");
   const std::string any_rank = spec.kind.empty() ? "any rank" : "";
-  return {{printable(spec.name)},
+  return {{(is_feature ? "  " : "") + printable(spec.name)},
           {side},
           {std::string(spec.dtype ? name_of(*spec.dtype) : "")},
           {spec.shape ? printable(spec.describe_shape()) : any_rank},
@@ -37,6 +40,11 @@ void write_spec(JsonWriter& json, const TensorSpec& spec) {
   }
   if (spec.optional) json.key("optional").boolean(true);
   if (!spec.kind.empty()) json.key("kind").string(spec.kind);
+  if (spec.is_image) json.key("image").boolean(true);
+  if (spec.features.empty()) return;
+  json.key("features").array([&] {
+    for (const TensorSpec& feature : spec.features) json.object([&] { write_spec(json, feature); });
+  });
 }
 
 void write_signature(JsonWriter& json, const Signature& signature) {
@@ -64,7 +72,12 @@ std::string render_signatures(const Verdict& verdict, std::span<const Signature>
         style.paint(Ink::kBold, signature.name.empty() ? "(unnamed)" : printable(signature.name)),
         signature.max_batch ? fmt::format("  in batches of at most {}", *signature.max_batch) : "");
     std::vector<Row> rows;
-    for (const TensorSpec& spec : signature.inputs) rows.push_back(spec_row("input", spec));
+    for (const TensorSpec& spec : signature.inputs) {
+      rows.push_back(spec_row("input", spec));
+      for (const TensorSpec& feature : spec.features) {
+        rows.push_back(spec_row("feature", feature, true));
+      }
+    }
     for (const TensorSpec& spec : signature.outputs) rows.push_back(spec_row("output", spec));
     text += render_table({{"NAME"}, {"SIDE"}, {"DTYPE"}, {"SHAPE"}, {"NOTES"}}, rows, style, "  ");
   }

@@ -38,6 +38,15 @@ class ReportReader {
     return value != nullptr ? read_string(*value, member_path(path, key)) : "";
   }
 
+  static bool flag_of(const JsonValue& object, std::string_view key, const std::string& path) {
+    const JsonValue* const value = object.find(key);
+    if (value != nullptr && value->kind() != JsonKind::kBool) {
+      refuse(Rule::kValueType, {member_path(path, key), value->offset()},
+             "expected true or false, found " + value->describe());
+    }
+    return value != nullptr && value->text() == "true";
+  }
+
   static int64_t read_size(const JsonValue& value, const std::string& path) {
     const int64_t size = to_integer<int64_t>(value.text()).value_or(kAnySize - 1);
     if (size < kAnySize) {
@@ -62,7 +71,8 @@ class ReportReader {
     TensorSpec spec = {
         read_string(required_member(value, "name", path), member_path(path, "name"))};
     check_keys(value,
-               std::to_array<std::string_view>({"name", "dtype", "shape", "optional", "kind"}),
+               std::to_array<std::string_view>(
+                   {"name", "dtype", "shape", "optional", "kind", "features", "image"}),
                path, findings_);
     spec.kind = text_of(value, "kind", path);
     if (const JsonValue* const dtype = value.find("dtype")) {
@@ -71,13 +81,9 @@ class ReportReader {
       spec.dtype = dtype_named(names, text_of(value, "dtype", path),
                                {member_path(path, "dtype"), dtype->offset()});
     }
-    if (const JsonValue* const optional = value.find("optional")) {
-      if (optional->kind() != JsonKind::kBool) {
-        refuse(Rule::kValueType, {member_path(path, "optional"), optional->offset()},
-               "expected true or false, found " + optional->describe());
-      }
-      spec.optional = optional->text() == "true";
-    }
+    spec.optional = flag_of(value, "optional", path);
+    spec.is_image = flag_of(value, "image", path);
+    spec.features = read_specs(value, "features", path);
     if (const JsonValue* const shape = value.find("shape")) {
       const std::string at = member_path(path, "shape");
       spec.shape.emplace();

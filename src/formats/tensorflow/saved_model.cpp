@@ -4,6 +4,7 @@
 #include "encoding/proto/decoded.h"
 #include "encoding/proto/text_walker.h"
 #include "formats/common/model_probe.h"
+#include "formats/tensorflow/graph_inputs.h"
 #include "formats/tensorflow/tensor.h"
 #include "formats/tensorflow/tensorflow.h"
 #include "saved_model.pb.h"
@@ -37,32 +38,45 @@ TensorSpec spec_of(const SignatureDef::InfoPair& pair) {
   return spec;
 }
 
-std::vector<Signature> signatures_of(const MetaGraph& graph) {
+// Gives the graph, which is read only for the sake of an input of text.
+using GraphSource = std::function<tf::Graph&()>;
+
+std::vector<Signature> signatures_of(const MetaGraph& graph, const GraphSource& operations) {
   std::vector<Signature> signatures;
   for (const auto& pair : graph.signature_def()) {
     // __saved_model_init_op and its kin are markers that cannot be called.
     if (pair.key().starts_with("__saved_model_")) continue;
     Signature signature = {pair.key()};
+    std::vector<std::string> values;
     for (const auto& input : pair.value().inputs()) {
+      values.push_back(input.value().name());
       signature.inputs.push_back(spec_of(input));
       signature.inputs.back().optional = std::ranges::any_of(
           pair.value().defaults(), [&](const auto& entry) { return entry.key() == input.key(); });
     }
     for (const auto& output : pair.value().outputs()) signature.outputs.push_back(spec_of(output));
+    if (operations && std::ranges::any_of(signature.inputs, &TensorSpec::is_text_tensor)) {
+      tf::describe_uses(operations(), values, signature.inputs);
+    }
     signatures.push_back(std::move(signature));
   }
   return signatures;
 }
 
 // The graph that a server loads, or else the first.
-std::vector<Signature> served_signatures(const Decoded& decoded) {
+std::vector<Signature> served_signatures(const Decoded& decoded,
+                                         const std::function<Bytes()>& binary) {
   const auto& graphs = static_cast<const SavedModel&>(*decoded.message).meta_graphs();
   if (graphs.empty()) return {};
   const auto served = std::find_if(graphs.begin(), graphs.end(), [](const MetaGraph& graph) {
     const auto& tags = graph.meta_info_def().tags();
     return tags.size() == 1 && tags[0] == "serve";
   });
-  return signatures_of(served != graphs.end() ? *served : graphs[0]);
+  const int index = served != graphs.end() ? static_cast<int>(served - graphs.begin()) : 0;
+  std::optional<tf::Graph> graph;
+  return signatures_of(graphs[index], [&]() -> tf::Graph& {
+    return graph ? *graph : graph.emplace(binary(), static_cast<size_t>(index));
+  });
 }
 
 bool is_saved_model(Bytes bytes) {
@@ -87,7 +101,8 @@ bool is_saved_model(Bytes bytes) {
 
 std::vector<Signature> read_saved_model(Bytes bytes, Findings& findings) {
   return served_signatures(
-      decode_binary(bytes, SavedModel::default_instance(), UnknownFields::kSkip, findings));
+      decode_binary(bytes, SavedModel::default_instance(), UnknownFields::kSkip, findings),
+      [&] { return bytes; });
 }
 
 bool is_saved_model_text(Bytes text) {
@@ -96,8 +111,10 @@ bool is_saved_model_text(Bytes text) {
 }
 
 std::vector<Signature> read_saved_model_text(Bytes text, Findings& findings) {
+  std::string binary;
   return served_signatures(
-      decode_text(text, SavedModel::default_instance(), UnknownFields::kSkip, findings));
+      decode_text(text, SavedModel::default_instance(), UnknownFields::kSkip, findings),
+      [&]() -> Bytes { return binary = tf::graphs_as_binary(text); });
 }
 
 const JsonValue* signature_map(const JsonValue& reply) {
@@ -111,7 +128,7 @@ std::vector<Signature> read_tf_metadata(JsonTree& tree, const JsonValue& reply,
                                         Findings& findings) {
   const Decoded decoded = decode_json(tree, *signature_map(reply), MetaGraph::default_instance(),
                                       UnknownFields::kSkip, findings);
-  return signatures_of(static_cast<const MetaGraph&>(*decoded.message));
+  return signatures_of(static_cast<const MetaGraph&>(*decoded.message), nullptr);
 }
 
 }  // namespace
