@@ -5,6 +5,7 @@
 #include "cli/input_file.h"
 #include "cli/shared_options.h"
 #include "formats/table.h"
+#include "ops/slice.h"
 #include "pipeline/assignments.h"
 #include "pipeline/examples.h"
 
