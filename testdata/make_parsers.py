@@ -79,6 +79,5 @@ if __name__ == "__main__":
     for name, save in SAVERS.items():
         with tempfile.TemporaryDirectory() as scratch:
             save(f"{scratch}/model")
-            (MODELS / name).mkdir(exist_ok=True)
-            for graph in Path(scratch).glob("model/saved_model.*"):
-                shutil.copy(graph, MODELS / name)
+            shutil.copytree(f"{scratch}/model", MODELS / name, dirs_exist_ok=True,
+                            ignore=shutil.ignore_patterns("assets", "fingerprint.pb"))
