@@ -99,7 +99,7 @@ class FeatureChecker {
   }
 
   void check_dtype(const TensorSpec& feature, const Tensor& values, size_t row) {
-    if (values.count() == 0 || !feature.dtype || feature.takes(values.dtype())) return;
+    if (!feature.dtype || feature.takes(values.dtype())) return;
     const char* const list = is_text(*feature.dtype)    ? "a bytes_list"
                              : is_float(*feature.dtype) ? "a float_list; in JSON, write 1.0 for 1"
                                                         : "an int64_list";

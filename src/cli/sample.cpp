@@ -23,10 +23,8 @@ SampleEncoders sample_encoders(Findings& findings) {
 
 // For a format that holds the Examples themselves.
 Node example_rows(const Document& request) {
-  const std::vector<Leaf> inputs = leaves(request.root);
-  const Tensor& serialized = inputs.at(0).tensor;
-  return parse_examples(serialized.viewed_as(TensorType::vector(DType::kBytes, serialized.count())),
-                        inputs[0].place);
+  const Leaf serialized = leaves(request.root).at(0);
+  return parse_examples(serialized.tensor, serialized.place);
 }
 
 struct SampleCommandOptions {

@@ -45,11 +45,17 @@ std::string exact_size(size_t bytes) {
 
 void check_serialized(const Tensor& examples, const TensorSpec& input, const Place& place,
                       Findings& findings) {
-  findings.attempt([&] {
-    const Node columns = parse_examples(
-        examples.viewed_as(TensorType::vector(DType::kBytes, examples.count())), place);
+  try {
+    const Node columns = parse_examples(examples, place);
     check_features(std::get<Struct>(columns.value), examples.count(), input, place, findings);
-  });
+  } catch (Refusal& refusal) {
+    if (refusal.finding.help.empty()) {
+      refusal.finding.help = fmt::format(
+          "the model parses this input; make it from rows with `tenvert convert --examples {}`",
+          input.name);
+    }
+    findings.add(std::move(refusal.finding));
+  }
 }
 
 void check_example_rows(const Entry& entry, const TensorSpec& input, Findings& findings) {
