@@ -91,9 +91,15 @@ void transform_tensors(Node& node, const std::string& path, const TensorTransfor
     for_each_terminal(branch, "", [&](const Node& column, const std::string&) {
       if (holds_values(column)) counts.insert(row_count(column));
     });
-    if (counts.size() == 1 && counts.begin()->value_or(0) > 0) return;
+    if (counts.size() == 1 && counts.begin()->has_value()) return;
     branch.value = List{std::move(*branch.items())};
     if (counts.size() > 1 && on_broken_rows) on_broken_rows({at, branch.offset});
+  });
+}
+
+void rows_to_lists(Node& tree) {
+  walk(tree, "", kNothing, [](Node& branch, const std::string&) {
+    if (branch.is<Rows>()) branch.value = List{std::move(*branch.items())};
   });
 }
 

@@ -6,6 +6,7 @@ void Edits::apply(Node& tree, const std::string& path, Findings& findings) const
   if (empty()) return;
   // A ragged column has no axes to index.
   if (slice || shape || tree.is<JsonText>()) leaves(tree);
+  if (slice && slice->picks_one_row()) rows_to_lists(tree);
   const auto edit = [&](Tensor tensor, const Place& place) {
     findings.attempt([&] {
       if (slice) tensor = slice->apply(tensor, place);

@@ -14,6 +14,9 @@ class Slice {
 
   // A view that reads only the elements it holds. Throws Failure if it does not suit the shape.
   Tensor apply(const Tensor& tensor, const Place& place) const;
+  bool picks_one_row() const {
+    return !items_.empty() && std::holds_alternative<int64_t>(items_[0]);
+  }
 
  private:
   struct Range {

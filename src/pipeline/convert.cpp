@@ -276,7 +276,10 @@ void choose_reading(Conversion& plan, bool schema_was_named) {
   const Layout layout = schema.capacity.layout;
   ReadOptions& options = plan.reading;
   if (schema.message && (layout == Layout::kTree || layout == Layout::kArguments)) {
-    options.irregulars = {Irregulars::Raggedness::kList, schema_was_named};
+    // Paths and axes mean what inspect shows, which is columns.
+    const bool keeps_places =
+        plan.selection.is_everything() && !plan.edits.slice && !plan.edits.shape;
+    options.irregulars = {Irregulars::Raggedness::kList, schema_was_named && keeps_places};
   }
   if (schema.takes_ragged_rows) options.irregulars = {Irregulars::Raggedness::kColumn};
   options.as_rows = layout == Layout::kRows;

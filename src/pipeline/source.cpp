@@ -102,9 +102,9 @@ void open_source(const ReadContext& context, Source& source) {
   if (match > Match::kLikely || match == Match::kFallback)
     return open_own_format(*row, context, source);
   if (!starts_with_record(bytes)) refuse_foreign_file(bytes);
+  if (row != nullptr && !row->model) return open_own_format(*row, context, source);
   Encoding encoding = from.encoding ? *from.encoding : sniff_encoding(context.input);
-  if (row != nullptr && !(row->model && is_json(encoding)))
-    return open_own_format(*row, context, source);
+  if (row != nullptr && !is_json(encoding)) return open_own_format(*row, context, source);
   if (from.schema != nullptr && !from.schema->has(encoding)) encoding = Encoding::kJson;
   if (is_framed(encoding)) return open_framed(encoding, context, source);
   if (encoding == Encoding::kPb || encoding == Encoding::kTxtpb)

@@ -20,7 +20,7 @@ TEST_CASE("a GitHub annotation escapes its message and its properties") {
 
 TEST_CASE("columns count characters, and long lines are cut around the place") {
   const std::string text = "{\r\n\"é" + std::string(500, 'x') + "\": oops}";
-  const Located located = locate(read(text).findings, text).at(0);
+  const Located located = locate(read(text).findings, Input{"-", {text}}).at(0);
   CHECK(located.line == 2);
   CHECK(located.column == 506);
   CHECK(located.excerpt.substr(located.caret) == "oops}");

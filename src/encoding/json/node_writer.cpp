@@ -196,6 +196,14 @@ std::optional<Shape> nested_shape(const Node& node) {
   return shape;
 }
 
+bool has_no_rows(const Node& columns) {
+  bool has_none = true;
+  for_each_terminal(columns, "", [&](const Node& column, const std::string&) {
+    has_none = has_none && row_count(column).value_or(0) == 0;
+  });
+  return has_none;
+}
+
 void check_empty_tensors(const Node& node, const std::string& path) {
   for_each_terminal(node, path, [](const Node& terminal, const std::string& at) {
     if (const auto* const tensor = terminal.get<Tensor>()) {
@@ -231,6 +239,8 @@ void write_nested(JsonWriter& json, const Node& node) {
     array_writer(*tensor, json.spaced()).write_nested(json);
   } else if (const auto* const literal = node.get<JsonText>()) {
     json.raw(literal->text);
+  } else if (node.is<Rows>() && has_no_rows(node)) {
+    json.array([] {});
   } else if (node.is<Rows>() || node.is<Ragged>()) {
     write_rows(json, node);
   } else if (const auto* const items = node.items()) {

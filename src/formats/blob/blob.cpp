@@ -36,7 +36,9 @@ constexpr Schema kBlob = {
     .description = "The bytes of one string element; read with --from blob",
     // The writer itself refuses numbers, since it knows the fix.
     .capacity = {Layout::kNamedTensor, kAllDTypes},
-    .file = FileCodec{.read = read_blob, .write = write_blob, .needs_dtype = true},
+    .file =
+        FileCodec{
+            .read = read_blob, .write = write_blob, .needs_dtype = true, .takes_any_bytes = true},
 };
 
 }  // namespace tenvert

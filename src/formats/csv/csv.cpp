@@ -146,6 +146,7 @@ constexpr Schema kCsv = {
     .description = "A table: a tensor for each named column, or one matrix",
     .capacity = csv::kCapacity,
     .extensions = {".csv"},
+    .states_no_dtypes = true,
     .probe_file = csv::probe<','>,
     .file = FileCodec{.read = csv::read<','>, .write = csv::write<','>, .is_text = true},
 };
@@ -155,6 +156,7 @@ constexpr Schema kTsv = {
     .description = "The same with tabs",
     .capacity = csv::kCapacity,
     .extensions = {".tsv"},
+    .states_no_dtypes = true,
     .probe_file = csv::probe<'\t'>,
     .file = FileCodec{.read = csv::read<'\t'>, .write = csv::write<'\t'>, .is_text = true},
 };

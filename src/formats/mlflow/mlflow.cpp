@@ -197,14 +197,14 @@ void write_with_nulls(JsonWriter& json, const std::vector<Leaf>& columns) {
   });
 }
 
-JsonBody write_frame(const Document& document, const WriteContext& /*context*/) {
+JsonBody write_frame(const Document& document, const WriteContext& context) {
   common_row_count(document.root);
   const bool is_named = document.root.is<Struct>();
   const std::vector<Leaf> columns = leaves(document.root);
   Rows in_order;
   for (const Leaf& column : columns) in_order.items.push_back({column.tensor, column.place.offset});
   const Node rows = is_named ? Node{std::move(in_order)} : document.root;
-  check_rows(rows);
+  check_rows(rows, context.findings);
   const bool has_nulls =
       is_named && std::ranges::any_of(columns, has_missing_number, &Leaf::tensor);
   return [=](JsonWriter& json) {
@@ -244,6 +244,7 @@ constexpr Schema kMlflow = {
     .capacity = {Layout::kColumns,
                  kAllDTypes - kComplexDTypes,
                  {Meaning::kParameters, Meaning::kJsonMember}},
+    .states_no_dtypes = true,
     .probe_json = probe_frame,
     .json = JsonCodec{read_frame, write_frame},
 };

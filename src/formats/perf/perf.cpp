@@ -272,6 +272,7 @@ constexpr Schema kPerfAnalyzer = {
     .capacity = {Layout::kNamed,
                  kBasicDTypes | kTextDTypes | DTypeSet{DType::kFloat16, DType::kBfloat16},
                  {Meaning::kJsonMember}},
+    .states_no_dtypes = true,
     .probe_json = probe_steps,
     .json = JsonCodec{read_steps, write_steps},
 };
