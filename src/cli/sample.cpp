@@ -22,9 +22,17 @@ SampleEncoders sample_encoders(Findings& findings) {
 }
 
 // For a format that holds the Examples themselves.
-Node example_rows(const Document& request) {
+Node example_rows(const Document& request, Format format) {
   const Leaf serialized = leaves(request.root).at(0);
-  return parse_examples(serialized.tensor, serialized.place);
+  Node rows = parse_examples(serialized.tensor, serialized.place);
+  if (format.schema != &example_schema() || holds_several_calls(format)) return rows;
+  if (serialized.tensor.count() != 1) {
+    throw Failure("this format holds one Example", "write a batch with -o FILE.tfrecord");
+  }
+  transform_tensors(rows, "", [](const Tensor& column, const Place&) {
+    return column.viewed_as(TensorType::vector(column.dtype(), column.count()));
+  });
+  return rows;
 }
 
 struct SampleCommandOptions {
@@ -81,7 +89,7 @@ struct SampleCommandOptions {
     Assignments(writing.set, target.format).apply(document, findings);
     check_signature(document, {signature}, findings);
     if (holds_examples(&schema) && signature.examples_input() != nullptr) {
-      document.root = example_rows(document);
+      document.root = example_rows(document, target.format);
     }
     const Emitter emit = encode({std::move(document)}, target, findings);
     if (std::ranges::count(findings.all(), Rule::kWidened, &Finding::rule) > 0) {

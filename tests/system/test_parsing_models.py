@@ -103,6 +103,12 @@ def test_a_sample_fits(model, to, tmp_path):
     run("validate", "-", "--from", schema, "--signature", MODELS / model, "--strict", stdin=sample)
 
 
+def test_a_lone_sample_example_loses_nothing():
+    result = run("sample", PARSER, "--to=tf-example:pb")
+    assert (result.stderr, said(result.stdout, status=0)) == (b"", [])
+    run("sample", PARSER, "--to=tf-example:pb", "--dim=batch=2", status=2)
+
+
 def test_a_sample_image_is_a_png():
     body = json.loads(run("sample", MODELS / "viewer", "--shape=image_bytes=2").stdout)
     files = [base64.b64decode(item["b64"]) for item in body["inputs"]["image_bytes"]]
