@@ -138,7 +138,8 @@ Checks CheckingOptions::parse() const {
     if (!file.usable() || !file.source.model)
       throw Failure("there is no signature to check against");
     const Model& model = *file.source.model;
-    checks.expected = {choose_signature(model, signature_name), signature_name ? Model() : model};
+    checks.expected = {choose_signature(model, signature_name), signature_name ? Model() : model,
+                       model.name};
   }
   for (const std::string& text : expect) {
     if (!checks.expected) checks.expected = {Signature{.either_side = true}};

@@ -49,6 +49,11 @@ struct Signature {
   std::vector<TensorSpec> outputs;
   // Triton's: every tensor's first dimension is one batch size, at most this.
   std::optional<int64_t> max_batch;
+  // Triton's sequence_batching: a request is one step of a sequence, which it names unless the
+  // sequence is iterative.
+  enum class Sequences { kNone, kNamed, kIterative } sequences = Sequences::kNone;
+  // Triton's: it replies with a stream, and so over gRPC alone.
+  bool is_decoupled = false;
 
   // --expect describes whichever side the file holds.
   bool either_side = false;
@@ -76,6 +81,8 @@ class SpecIndex {
 struct Model {
   std::string_view format;
   std::vector<Signature> signatures;
+  // What requests call it; empty if its files do not say.
+  std::string name;
 
   const Signature* find(std::string_view name) const;
   // As in TF Serving, where a request may say which signature it is for.
@@ -89,6 +96,7 @@ struct Expectation {
   Signature usual;
   // The signatures that a document may name instead; none if the user has chosen.
   Model named;
+  std::string model_name;
 
   // Null if the document names a signature that the model lacks.
   const Signature* for_document(const Document& document) const;

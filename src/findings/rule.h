@@ -38,7 +38,13 @@ enum class Rule {
   kWidened,
   kFilledValues,
   kReinterpreted,
-
+  kServerRejects,
+  kServerChanges,
+  kNotFinite,
+  kOutOfBounds,
+  kWrongModel,
+  kBadModel,
+  kBreakingChange,
 };
 
 struct RuleInfo {

@@ -43,12 +43,14 @@ bool holds_values(const Schema& schema) { return schema.is_readable() && schema.
 
 bool keeps_shapes(const Schema& schema) {
   const std::string_view name = schema.name;
-  return name != "csv" && name != "tsv" && name != "blob" && name != "perf-analyzer";
+  return name != "csv" && name != "tsv" && name != "blob" && name != "perf-analyzer" &&
+         !name.starts_with("tf-classify") && name != "tf-regress-response" &&
+         !name.ends_with("example");
 }
 
 bool states_dtypes(Format format) {
   const Schema& schema = *format.schema;
-  return schema.name != "raw" && keeps_shapes(schema) &&
+  return schema.name != "raw" && keeps_shapes(schema) && schema.same_json_as.empty() &&
          (schema.name.starts_with("oip") || !schema.json || !is_json(format.encoding.value()));
 }
 
