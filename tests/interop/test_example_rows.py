@@ -1,0 +1,160 @@
+"""Examples, and TF Serving's calls that hold them, beside Python's protobuf."""
+
+import base64
+import gzip
+import json
+import zlib
+
+import numpy as np
+import pytest
+from arrays import load, same
+from google.protobuf import json_format, text_format
+from program import convert, report, run
+from row_messages import (ClassifyResponse, ExampleRequest, PredictionLog, RegressResponse,
+                          SequenceExample, example, fill, tfrecord, wire)
+
+ROWS = [{"town": [b"Bern"], "id": [2**63 - 1], "score": [0.1, -1.25]},
+        {"town": ["Zürich".encode()], "id": [-1], "score": [3.0, 0.25]}]
+EXAMPLES = [example(row) for row in ROWS]
+BODY = [{"town": "Bern", "id": 2**63 - 1, "score": [0.1, -1.25]},
+        {"town": "Zürich", "id": -1, "score": [3, 0.25]}]
+REQUEST = ExampleRequest(model_spec={"name": "m"}, input={"example_list": {"examples": EXAMPLES}})
+CLASSES = [[["cat", 0.75], ["dog", 0.25]], [["cat", 0.0], ["dog", 1.0]]]
+REPLIES = {
+    "classify": (CLASSES, ClassifyResponse(result={"classifications": [
+        {"classes": [{"label": label, "score": score} for label, score in row]}
+        for row in CLASSES]})),
+    "regress": ([0.5, 0.0, -2.0], RegressResponse(result={"regressions": [
+        {"value": value} for value in [0.5, 0.0, -2.0]]})),
+}
+
+
+def dump(**body):
+    return json.dumps(body).encode()
+
+
+def assert_columns(data, *arguments):
+    arrays = load(convert(data, "--to=npz", *arguments))
+    assert sorted(arrays) == ["id", "score", "town"]
+    assert same(arrays["id"], np.array([row["id"] for row in ROWS]))
+    assert same(arrays["score"], np.array([row["score"] for row in ROWS], "float32"))
+    assert arrays["town"].tolist() == [row["town"] for row in ROWS]
+
+
+def assert_interchangeable(message, schema):
+    assert report("validate", "-", "--strict", stdin=wire(message))["format"] == f"{schema}:pb"
+    for text in [json_format.MessageToJson(message), text_format.MessageToString(message)]:
+        assert convert(text.encode(), "--to=pb") == wire(message)
+    for parse, encoding in [(json_format.Parse, "protojson"), (text_format.Parse, "txtpb")]:
+        text = convert(wire(message), "--to", encoding).decode()
+        assert wire(parse(text, type(message)())) == wire(message)
+
+
+def test_one_example_has_no_axis_for_rows():
+    assert_interchangeable(EXAMPLES[0], "tf-example")
+    assert same(load(convert(wire(EXAMPLES[0]), "--to=npz"))["score"], np.float32([0.1, -1.25]))
+
+
+def test_a_record_for_each_row(tmp_path):
+    assert convert(dump(instances=BODY), "--to=tf-example:tfrecord") == tfrecord(EXAMPLES)
+    convert(dump(instances=BODY), "--to=tf-example", "-o", tmp_path / "x.tfrecord.gz")
+    assert gzip.decompress((tmp_path / "x.tfrecord.gz").read_bytes()) == tfrecord(EXAMPLES)
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress, zlib.compress], ids=["no", "gzip", "zlib"])
+def test_records_are_told_by_content(pack):
+    data = pack(tfrecord(EXAMPLES))
+    assert report("validate", "-", "--strict", stdin=data)["format"] == "tf-example:tfrecord"
+    assert_columns(data)
+
+
+def test_one_record_keeps_its_axis():
+    assert load(convert(tfrecord(EXAMPLES[:1]), "--to=npz"))["score"].shape == (1, 2)
+
+
+@pytest.mark.parametrize("second", [{"a": [2, 3], "b": [b"y"]}, {"b": [b"y"]}],
+                         ids=["ragged", "missing"])
+def test_uneven_features_convert_to_rows_only(second):
+    data = tfrecord([example({"a": [1], "b": [b"x"]}), example(second)])
+    run("validate", "-", "--strict", stdin=data)
+    lines = convert(data, "--to=jsonl")
+    assert list(map(json.loads, lines.splitlines())) == [{"a": [1], "b": ["x"]},
+                                                         {**second, "b": ["y"]}]
+    assert convert(lines, "--to=tf-example:tfrecord") == data
+    refused = run("convert", "-", "--to=npz", stdin=data, status=1)
+    assert b"row 1" in refused.stderr and not refused.stdout
+    assert load(convert(data, "--select=b", "--to=npy")).tolist() == [[b"x"], [b"y"]]
+
+
+def test_a_feature_that_changes_its_kind():
+    data = tfrecord([example({"a": [1]}), example({"a": [0.5]})])
+    assert not run("convert", "-", "--to=npz", stdin=data, status=1).stdout
+
+
+def test_rows_serialized_into_a_tensor():
+    body = json.loads(convert(b"n,x,s\n7,0.1,a\n8,2,b\n", "--examples=in", "--to=instances"))
+    assert [base64.b64decode(row["in"]["b64"]) for row in body["instances"]] == [
+        wire(example({"n": [7], "x": [0.1], "s": [b"a"]})),
+        wire(example({"n": [8], "x": [2.0], "s": [b"b"]}))]
+
+
+def test_an_empty_list_keeps_its_kind():
+    message = example(ROWS[0])
+    message.features.feature["empty"].float_list.SetInParent()
+    message.features.feature.get_or_create("no_kind")
+    assert_interchangeable(message, "tf-example")
+
+
+def test_sequence_examples():
+    message = SequenceExample()
+    fill(message.context.feature["user"], [7])
+    steps = [[0.5, 1.5], [2.5, 3.5], [4.5, 5.5]]
+    for step in steps:
+        fill(message.feature_lists.feature_list["steps"].feature.add(), step)
+    assert_interchangeable(message, "tf-sequence-example")
+    archive = convert(wire(message), "--to=npz")
+    arrays = load(archive)
+    assert same(arrays["user"], np.array([7])) and same(arrays["steps"], np.float32(steps))
+    assert convert(archive, "--to=tf-sequence-example:pb") == wire(message)
+    records = tfrecord([message] * 2)
+    assert report("validate", "-", stdin=records)["format"] == "tf-sequence-example:tfrecord"
+    assert convert(gzip.compress(records), "--to=tfrecord") == records
+
+
+def test_classify_requests():
+    assert_interchangeable(REQUEST, "tf-classify-request")
+    assert convert(dump(examples=BODY), "--to=pb", "--set=model_spec.name=m") == wire(REQUEST)
+    assert json.loads(convert(wire(REQUEST), "--to=json"))["examples"] == BODY
+    assert_columns(wire(REQUEST))
+
+
+def test_a_shared_context():
+    message = ExampleRequest(input={"example_list_with_context": {
+        "examples": EXAMPLES, "context": example({"query": [b"q"]})}})
+    body = {"context": {"query": "q"}, "examples": BODY}
+    assert convert(dump(**body), "--to=pb") == wire(message)
+    assert json.loads(convert(wire(message), "--to=json")) == body
+    assert b"context" in run("convert", "-", "--to=npz", "--strict", stdin=wire(message),
+                             status=1).stderr
+
+
+@pytest.mark.parametrize("call", REPLIES)
+def test_replies(call):
+    results, message = REPLIES[call]
+    assert_interchangeable(message, f"tf-{call}-response")
+    assert convert(dump(results=results), "--to=pb") == wire(message)
+    assert json.loads(convert(wire(message), "--to=json")) == {"results": results}
+
+
+@pytest.mark.parametrize("call", REPLIES)
+def test_warmup_files_and_logs(call):
+    warmup = tfrecord([PredictionLog(**{f"{call}_log": {"request": REQUEST}})])
+    assert convert(wire(REQUEST), "--to=tf-warmup", "--call", call) == warmup
+    assert convert(warmup, "--to=tf-warmup") == warmup
+    assert b"no responses" in run("validate", "-", "--side=output", stdin=warmup, status=1).stdout
+
+    reply = REPLIES[call][1]
+    log = tfrecord([PredictionLog(**{f"{call}_log": {"request": REQUEST, "response": reply}})])
+    assert_columns(log, "--side=input")
+    assert convert(log, "--to=tf-classify-request:pb") == wire(REQUEST)
+    assert convert(log, "--side=output", f"--to=tf-{call}-response:pb") == wire(reply)
