@@ -97,6 +97,28 @@ def binary_jobs() -> Iterator[Job]:
         yield Job(f"{schema} to .npy", convert(f"f32.{ending}", "out.npy", copy.check), [copy])
 
 
+def request_jobs() -> Iterator[Job]:
+    def is_the_body(folder: Path, _: str) -> bool:
+        found, wanted = (json.loads((folder / f"{n}.json").read_text()) for n in ["out", "predict"])
+        return bool(found == wanted)
+
+    def peer(name: str, arguments: str, check: Check, target: float) -> Contender:
+        return Contender(name, f"{PYTHON} {arguments}", check, target, times_itself=True)
+
+    check = equals("out.pb", "predict.pb")
+    yield Job("Predict body of a million floats to pb",
+              convert("predict.json", "out.pb", check, "--to vertex-predict-request"),
+              [peer("`json_format`", "json_format_predict_read predict.json out.pb", check, 30)])
+    yield Job("Predict pb of a million floats to JSON",
+              convert("predict.pb", "out.json", is_the_body),
+              [peer("`json_format`", "json_format_predict_write predict.pb out.json", is_the_body,
+                    30)])
+    check = holds("out.npz", "examples")
+    yield Job("200,000 Examples of 20 features to .npz",
+              convert("examples.tfrecord", "out.npz", check),
+              [peer("`tf.data`", "tf_data_read examples.tfrecord out.npz", check, 2)])
+
+
 def other_jobs() -> Iterator[Job]:
     def states_maximum(folder: Path, text: str) -> bool:
         return str(np.load(folder / "f32.npy").max()) in text
@@ -137,7 +159,8 @@ def median_seconds(contender: Contender, folder: Path) -> float:
         sys.exit(f"wrong output from: {contender.command}")
     if contender.times_itself:
         return statistics.median(
-            float(subprocess.check_output(shlex.split(contender.command), cwd=folder))
+            float(subprocess.check_output(shlex.split(contender.command), cwd=folder,
+                                          stderr=subprocess.DEVNULL))
             for _ in range(5))
     return first if first > 5 else timed("--min-runs=5", "--max-runs=500")
 
@@ -159,8 +182,10 @@ def main() -> None:
         workloads.write_binary_forms(folder)
         workloads.write_small_things(folder, options.scale)
         workloads.write_table(folder, options.scale)
+        workloads.write_predict_request(folder, options.scale)
+        workloads.write_examples(folder)
         print("| Job | tenvert | Peer | Its time | tenvert is | Target |\n" + "|---" * 6 + "|")
-        for job in [*json_jobs(), *binary_jobs(), *other_jobs()]:
+        for job in [*json_jobs(), *binary_jobs(), *request_jobs(), *other_jobs()]:
             if options.only not in job.title:
                 continue
             ours = median_seconds(job.ours, folder)

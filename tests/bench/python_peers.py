@@ -36,6 +36,26 @@ def json_format_validate(folder: str) -> None:
     print(f"{len(paths):,} valid")
 
 
+def json_format_predict_read(source: str, target: str) -> None:
+    from google.protobuf import json_format
+    from row_messages import PredictRequest
+
+    start = time.perf_counter()
+    message = json_format.Parse(Path(source).read_bytes(), PredictRequest())
+    Path(target).write_bytes(message.SerializeToString())
+    print(time.perf_counter() - start)
+
+
+def json_format_predict_write(source: str, target: str) -> None:
+    from google.protobuf import json_format
+    from row_messages import PredictRequest
+
+    start = time.perf_counter()
+    message = PredictRequest.FromString(Path(source).read_bytes())
+    Path(target).write_text(json_format.MessageToJson(message, indent=None))
+    print(time.perf_counter() - start)
+
+
 def orjson_read(source: str, target: str, key: str, dtype: str) -> None:
     import numpy as np
     import orjson
@@ -66,6 +86,23 @@ def pandas_read(source: str, target: str) -> None:
 
     start = time.perf_counter()
     np.save(target, pd.read_csv(source, header=None).to_numpy())
+    print(time.perf_counter() - start)
+
+
+def tf_data_read(source: str, target: str) -> None:
+    import numpy as np
+    import tensorflow as tf
+
+    first = tf.train.Example.FromString(next(iter(tf.data.TFRecordDataset(source))).numpy())
+    features = {
+        name: tf.io.FixedLenFeature([1], tf.int64 if kind.HasField("int64_list") else tf.float32)
+        for name, kind in first.features.feature.items()
+    }
+    start = time.perf_counter()
+    batches = list(tf.data.TFRecordDataset(source).batch(4096).map(
+        lambda records: tf.io.parse_example(records, features), tf.data.AUTOTUNE
+    ).as_numpy_iterator())
+    np.savez(target, **{name: np.concatenate([b[name] for b in batches]) for name in features})
     print(time.perf_counter() - start)
 
 

@@ -8,6 +8,7 @@ import onnx
 import orjson
 import safetensors.numpy
 from onnx import numpy_helper
+from row_messages import PredictRequest, example, wire
 from vertex_messages import Tensor
 
 # The name of an array's files, its dtype in Vertex, and the key of its values in JSON.
@@ -88,6 +89,27 @@ def write_table(folder: Path, scale: float) -> None:
     table = np.random.default_rng(2).standard_normal((int(530_000 * scale), 20)).round(6)
     np.save(folder / "table.npy", table)
     np.savetxt(folder / "table.csv", table, fmt="%.6f", delimiter=",")
+
+
+def write_predict_request(folder: Path, scale: float) -> None:
+    rows = np.random.default_rng(3).standard_normal((int(1000 * scale), 1000), dtype=np.float32)
+    body = dump({"instances": rows})
+    (folder / "predict.json").write_bytes(body)
+    request = PredictRequest()
+    for row in orjson.loads(body)["instances"]:
+        request.instances.add().list_value.extend(row)
+    (folder / "predict.pb").write_bytes(wire(request))
+
+
+def write_examples(folder: Path) -> None:
+    import tensorflow as tf
+
+    columns = {name: (column if column.dtype.kind == "i" else column.astype(np.float32))[:, None]
+               for name, column in np.load(folder / "rows.npz").items()}
+    np.savez(folder / "examples.npz", **columns)
+    with tf.io.TFRecordWriter(str(folder / "examples.tfrecord")) as writer:
+        for row in zip(*(column.tolist() for column in columns.values())):
+            writer.write(wire(example(dict(zip(columns, row)))))
 
 
 def holds_values(output: Path, name: str) -> bool:
