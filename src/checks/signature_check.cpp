@@ -148,7 +148,14 @@ class Checker {
             return "it takes serialized Examples; make them with `tenvert convert --examples " +
                    input->name + '`';
           }
-          return suggest(name, names_in(specs_), fmt::format("its {}s are", noun_));
+          std::vector<std::string_view> names = names_in(specs_);
+          if (std::erase(names, "") > 0) {
+            return fmt::format(
+                "--expect describes {}; add one for this, as in --expect '{}:DTYPE[DIMS]'",
+                counted(specs_.size(), "tensor"), name);
+          }
+          if (names.empty()) return fmt::format("it lists no {}s", noun_);
+          return suggest(name, names, fmt::format("its {}s are", noun_));
         });
   }
 

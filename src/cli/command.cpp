@@ -51,9 +51,9 @@ void add_number(CLI::App& app, const char* name, Number& target, const char* des
       });
 }
 
-constexpr std::array kCommands = {&kConvertCommand, &kInspectCommand,   &kValidateCommand,
-                                  &kDiffCommand,    &kSignatureCommand, &kSampleCommand,
-                                  &kFormatsCommand, &kExplainCommand,   &kCompletionCommand};
+constexpr std::array kCommands = {
+    &kConvertCommand,   &kInspectCommand, &kValidateCommand, &kCheckCommand,   &kDiffCommand,
+    &kSignatureCommand, &kSampleCommand,  &kFormatsCommand,  &kExplainCommand, &kCompletionCommand};
 
 // What every command has.
 struct CommonOptions {
@@ -71,19 +71,24 @@ std::function<Exit()> define(const Command& command, CLI::App& app, CommonOption
   return run;
 }
 
+OptionInfo describe(const CLI::Option& option) {
+  const std::string value = option.get_positional()          ? option.get_name()
+                            : option.get_expected_min() == 0 ? ""
+                                                             : option.get_type_name();
+  OptionInfo info = {
+      {}, value, option.get_description(), choices_for(value), option.get_expected_max() > 1};
+  for (const std::string& name : option.get_snames()) info.names.push_back("-" + name);
+  for (const std::string& name : option.get_lnames()) info.names.push_back("--" + name);
+  return info;
+}
+
 CommandInfo describe(const Command& command) {
   CLI::App app;
   CommonOptions unused;
   const auto keeps_options_alive = define(command, app, unused);
   CommandInfo info = {command.name, command.description, command.examples};
   for (const CLI::Option* option : app.get_options()) {
-    const std::string value = option->get_positional()          ? option->get_name()
-                              : option->get_expected_min() == 0 ? ""
-                                                                : option->get_type_name();
-    OptionInfo entry = {{}, value, option->get_description(), choices_for(value)};
-    for (const std::string& name : option->get_snames()) entry.names.push_back("-" + name);
-    for (const std::string& name : option->get_lnames()) entry.names.push_back("--" + name);
-    (option->get_positional() ? info.operand : info.options.emplace_back()) = entry;
+    (option->get_positional() ? info.operand : info.options.emplace_back()) = describe(*option);
   }
   return info;
 }
@@ -203,6 +208,26 @@ std::vector<CommandInfo> catalog() {
   std::ranges::transform(kCommands, commands.begin(),
                          [](const Command* command) { return describe(*command); });
   return commands;
+}
+
+std::vector<OptionInfo> describe_options(const DefineOptions& define) {
+  CLI::App app;
+  app.set_help_flag();
+  define(Parser(app));
+  std::vector<OptionInfo> options;
+  for (const CLI::Option* option : app.get_options()) options.push_back(describe(*option));
+  return options;
+}
+
+void parse_options(const DefineOptions& define, Texts words) {
+  CLI::App app;
+  define(Parser(app));
+  std::ranges::reverse(words);
+  try {
+    app.parse(words);
+  } catch (const CLI::ParseError& error) {
+    throw Failure(error.what());
+  }
 }
 
 Exit run(const std::vector<std::string>& words) {

@@ -66,6 +66,7 @@ std::function<Exit()> define_with(const Parser& parser) {
 extern const Command kConvertCommand;
 extern const Command kInspectCommand;
 extern const Command kValidateCommand;
+extern const Command kCheckCommand;
 extern const Command kDiffCommand;
 extern const Command kSignatureCommand;
 extern const Command kSampleCommand;

@@ -64,8 +64,8 @@ void InputFile::print_all() const {
   print_trouble();
 }
 
-InputFile open_model(const std::string& path) {
-  InputFile file(path, {.verify = false, .models = true});
+InputFile open_model(const std::string& path, EnumSet<Rule> ignored) {
+  InputFile file(path, {.verify = false, .models = true}, ignored);
   file.attempt_if_usable([&] {
     if (file.source.model) return;
     refuse(Rule::kUnknownFormat, {}, "this is " + name_of(file.source.format) + ", not a model",

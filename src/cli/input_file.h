@@ -42,6 +42,6 @@ class InputFile {
 };
 
 // Takes a folder too. A file that is no model is a finding.
-InputFile open_model(const std::string& path);
+InputFile open_model(const std::string& path, EnumSet<Rule> ignored = {});
 
 }  // namespace tenvert

@@ -3,6 +3,7 @@
 #include <absl/strings/numbers.h>
 
 #include <cmath>
+#include <list>
 
 #include "base/output.h"
 #include "base/text.h"
@@ -35,6 +36,18 @@ size_t parse_size(std::string_view text) {
 
 bool is_terminal(const std::string& path) {
   return (path == "-" || path == "/dev/stdout") && output_is_terminal();
+}
+
+// Several checks of a project may name one model.
+const Model& read_model_once(const std::string& path, EnumSet<Rule> ignored) {
+  static std::list<std::tuple<std::string, EnumSet<Rule>, Model>> models;
+  for (const auto& [known_path, known_ignored, model] : models) {
+    if (known_path == path && known_ignored == ignored) return model;
+  }
+  const InputFile file = open_model(path, ignored);
+  if (!file.usable()) file.print_all();
+  if (!file.usable() || !file.source.model) throw Failure("there is no signature to check against");
+  return std::get<Model>(models.emplace_back(path, ignored, *file.source.model));
 }
 
 }  // namespace
@@ -124,20 +137,20 @@ void CheckingOptions::define(const Parser& parser) {
   define_signature_name(parser, signature_name);
   parser.value("--expect", expect, "SPEC", "The same, as '[NAME:]DTYPE[DIMS]'; repeatable");
   parser.value("--max-size", max_size, "SIZE", "Fail above this encoded size, such as 1.5MiB");
+  parser.flag("--finite", finite, "Fail on NaN and infinities");
+  parser.value("--range", range, "RANGE", "Fail on a value outside '[PATH:]LO..HI'; repeatable");
   parser.flag("--strict", strict, "Fail on a warning too");
 }
 
-Checks CheckingOptions::parse() const {
+Checks CheckingOptions::parse(EnumSet<Rule> ignored) const {
   Checks checks;
+  checks.values = {finite, range};
   if (max_size) checks.max_size = parse_size(*max_size);
   if (signature_name && !signature) throw Failure("--signature-name needs --signature");
   if (signature && !expect.empty()) throw Failure("give --signature or --expect, not both");
   if (signature) {
-    const InputFile file = open_model(*signature);
-    if (!file.usable()) file.print_all();
-    if (!file.usable() || !file.source.model)
-      throw Failure("there is no signature to check against");
-    const Model& model = *file.source.model;
+    const Model& model = read_model_once(*signature, ignored);
+    checks.names_signature = model.is_called_by_name();
     checks.expected = {choose_signature(model, signature_name), signature_name ? Model() : model,
                        model.name};
   }

@@ -40,12 +40,13 @@ struct WritingOptions {
 
 struct CheckingOptions {
   Text signature, signature_name, max_size;
-  Texts expect;
+  Texts expect, range;
   bool strict = false;
+  bool finite = false;
 
   void define(const Parser& parser);
   // Reads the model.
-  Checks parse() const;
+  Checks parse(EnumSet<Rule> ignored = {}) const;
 };
 
 void define_slice(const Parser& parser, Text& slice);

@@ -108,9 +108,9 @@ Node as_one_row(Node tree);
 
 // Bytes that are readable text become strings, unless their name ends in _bytes.
 void bytes_to_text(Node& tree, const std::string& path);
-// For a tree that was read from other text than the file's.
 // For when the columns are about to lose their first axis, and so become the items of one row.
 void rows_to_lists(Node& tree);
+// For a tree that was read from other text than the file's.
 void forget_offsets(Node& tree);
 
 }  // namespace tenvert

@@ -84,7 +84,7 @@ struct Model {
   // What requests call it; empty if its files do not say.
   std::string name;
 
-  const Signature* find(std::string_view name) const;
+  const Signature* find(std::string_view signature_name) const;
   // As in TF Serving, where a request may say which signature it is for.
   bool is_called_by_name() const {
     return signatures.size() > 1 || find(kDefaultSignature) != nullptr;

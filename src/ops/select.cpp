@@ -50,28 +50,37 @@ void remove_parameters(Document& document) {
 
 }  // namespace
 
-Selection::Selection(const std::vector<std::string>& patterns) {
-  for (const std::string& text : patterns) {
-    Pattern& pattern = patterns_.emplace_back(Pattern{text});
-    for (const char c : text) pattern.with_literal_brackets.append(c == '[' ? "\\" : "") += c;
-  }
+PathPattern::PathPattern(std::string text) : text_(std::move(text)) {
+  for (const char c : text_) with_literal_brackets_.append(c == '[' ? "\\" : "") += c;
 }
 
-bool Selection::Pattern::matches(const std::string& path, Reading as) const {
+bool PathPattern::matches(const std::string& path, Reading as) const {
   switch (as) {
     case Reading::kExact:
-      return path == text;
+      return path == text_;
     case Reading::kAround:
-      return path.size() > text.size() && path.starts_with(text) &&
-             (path[text.size()] == '.' || path[text.size()] == '[');
+      return path.size() > text_.size() && path.starts_with(text_) &&
+             (path[text_.size()] == '.' || path[text_.size()] == '[');
     case Reading::kGlobWithIndices:
-      return ::fnmatch(with_literal_brackets.c_str(), path.c_str(), 0) == 0;
+      return ::fnmatch(with_literal_brackets_.c_str(), path.c_str(), 0) == 0;
     case Reading::kGlob:
-      return ::fnmatch(text.c_str(), path.c_str(), 0) == 0;
+      return ::fnmatch(text_.c_str(), path.c_str(), 0) == 0;
     case Reading::kNone:
       break;
   }
   return false;
+}
+
+PathPattern::Reading PathPattern::best_reading(const std::string& path) const {
+  for (const Reading as :
+       {Reading::kExact, Reading::kAround, Reading::kGlobWithIndices, Reading::kGlob}) {
+    if (matches(path, as)) return as;
+  }
+  return Reading::kNone;
+}
+
+Selection::Selection(const std::vector<std::string>& patterns) {
+  for (const std::string& text : patterns) patterns_.push_back({PathPattern(text)});
 }
 
 void Selection::observe(const Node& tree, const std::string& prefix) {
@@ -80,26 +89,24 @@ void Selection::observe(const Node& tree, const std::string& prefix) {
     if (!holds_values(node)) return;
     if (!path.empty() && some_paths_.size() < kMostSuggested) some_paths_.push_back(path);
     for (Pattern& pattern : patterns_) {
-      for (const Reading as :
-           {Reading::kExact, Reading::kAround, Reading::kGlobWithIndices, Reading::kGlob}) {
-        if (as < pattern.reading && pattern.matches(path, as)) pattern.reading = as;
-      }
+      pattern.reading = std::min(pattern.reading, pattern.path.best_reading(path));
     }
   });
 }
 
 void Selection::require_matches() const {
-  const auto unmatched = std::ranges::find(patterns_, Reading::kNone, &Pattern::reading);
+  const auto unmatched =
+      std::ranges::find(patterns_, PathPattern::Reading::kNone, &Pattern::reading);
   if (unmatched == patterns_.end()) return;
   const std::vector<std::string_view> paths(some_paths_.begin(), some_paths_.end());
-  throw Failure("--select " + quote(unmatched->text) + " matches no tensor",
+  throw Failure("--select " + quote(unmatched->path.text()) + " matches no tensor",
                 paths.empty() ? "the file has no named tensors"
-                              : suggest(unmatched->text, paths, "the paths are"));
+                              : suggest(unmatched->path.text(), paths, "the paths are"));
 }
 
 bool Selection::keeps(const std::string& path) const {
   return is_everything() || std::ranges::any_of(patterns_, [&](const Pattern& pattern) {
-           return pattern.matches(path, pattern.reading);
+           return pattern.path.matches(path, pattern.reading);
          });
 }
 

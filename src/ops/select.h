@@ -8,8 +8,26 @@
 
 namespace tenvert {
 
-// The tensors that --select picks. A pattern is an exact path, of a tensor or of a list or struct
-// around it, or else a glob. Which it is depends on all the paths, so those are observed first.
+// An exact path, of a tensor or of a list or struct around it, or else a glob.
+class PathPattern {
+ public:
+  // In order of preference. Brackets are more often an index than a class of characters.
+  enum class Reading { kExact, kAround, kGlobWithIndices, kGlob, kNone };
+
+  explicit PathPattern(std::string text);
+
+  const std::string& text() const { return text_; }
+  bool matches(const std::string& path, Reading as) const;
+  Reading best_reading(const std::string& path) const;
+  bool matches(const std::string& path) const { return best_reading(path) != Reading::kNone; }
+
+ private:
+  std::string text_;
+  std::string with_literal_brackets_;
+};
+
+// The tensors that --select picks. How a pattern is read depends on all the paths, so those are
+// observed first.
 class Selection {
  public:
   Selection() = default;
@@ -22,15 +40,9 @@ class Selection {
   bool keeps(const std::string& path) const;
 
  private:
-  // Brackets are more often an index than a class of characters.
-  enum class Reading { kExact, kAround, kGlobWithIndices, kGlob, kNone };
-
   struct Pattern {
-    std::string text;
-    std::string with_literal_brackets;
-    Reading reading = Reading::kNone;
-
-    bool matches(const std::string& path, Reading as) const;
+    PathPattern path;
+    PathPattern::Reading reading = PathPattern::Reading::kNone;
   };
 
   std::vector<Pattern> patterns_;

@@ -119,6 +119,7 @@ void validate(const Source& source, size_t file_size, const ReadOptions& options
   source.read(batched, findings, [&](Entry entry, Findings& own) {
     report_unreadable(entry.document.root, own);
     checks.check_tensors(entry, entry.schema, own);
+    checks.values.check(entry, source.json, own);
     if (!source.is_list) return checks.check_size(entry, source.format, file_size, own);
     if (file_size > checks.max_size.value_or(SIZE_MAX))
       checks.check_item_size(entry, source.format, own);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pipeline/source.h"
+#include "pipeline/value_rules.h"
 
 namespace tenvert {
 
@@ -12,6 +13,9 @@ bool holds_examples(const Schema* schema);
 struct Checks {
   std::optional<Expectation> expected;
   std::optional<size_t> max_size;
+  ValueRules values;
+  // A request for this model says which of its signatures it is for.
+  bool names_signature = false;
 
   const Expectation* expectation() const { return expected ? &*expected : nullptr; }
 

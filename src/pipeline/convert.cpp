@@ -114,7 +114,9 @@ class Converter {
     }
     if (!inputs_pass()) return {};
     const Emitter emit = writer_ ? finish_list() : convert_single();
-    return findings_.passes(plan_.strict) ? emit : Emitter();
+    if (!findings_.passes(plan_.strict)) return {};
+    plan_.checks.values.require_matches();
+    return emit;
   }
 
  private:
@@ -211,6 +213,22 @@ class Converter {
     return true;
   }
 
+  // So that the server runs the signature that the request was checked against.
+  void name_signature(Document& document) const {
+    const Expectation* const expected = plan_.checks.expectation();
+    const Schema& schema = schema_.document_schema();
+    if (!plan_.checks.names_signature || schema.role != Role::kRequest ||
+        plan_.target.format.encoding == Encoding::kJsonl ||
+        !schema.capacity.fields.contains(Meaning::kSignatureName))
+      return;
+    const Signature* const signature = expected->for_document(document);
+    if (signature != nullptr &&
+        signature->name !=
+            document.field(Meaning::kSignatureName).value_or(std::string(kDefaultSignature))) {
+      document.set_field(Meaning::kSignatureName, "signature_name", signature->name);
+    }
+  }
+
   // Returns whether the entry can be written.
   bool prepare(Entry& entry, Findings& findings) const {
     Document& document = entry.document;
@@ -223,8 +241,11 @@ class Converter {
     if (Node* const parameters = selects ? document.tensor_parameters() : nullptr) {
       plan_.edits.apply(*parameters, "parameters", findings);
     }
+    plan_.checks.values.check(entry, operands_.size() == 1 ? operands_[0].source->json : "",
+                              findings);
     if (plan_.examples && !findings.has_errors())
       pack_as_examples(entry, *plan_.examples, findings);
+    name_signature(document);
     assignments_.apply(document, findings);
     if (findings.has_errors()) return false;
     // Tensors from a file of data become what the output is.
@@ -290,8 +311,8 @@ void choose_reading(Conversion& plan, bool schema_was_named) {
 void keep_json_if_unused(Conversion& plan) {
   const Schema& schema = *plan.target.format.schema;
   const bool needs_tensors = !plan.selection.is_everything() || !plan.edits.empty() ||
-                             plan.examples || plan.checks.expected || plan.reading.dtype ||
-                             plan.reading.shape;
+                             plan.examples || plan.checks.expected || !plan.checks.values.empty() ||
+                             plan.reading.dtype || plan.reading.shape;
   if (needs_tensors || schema.rows() == nullptr) return;
   plan.reading.keep_json =
       schema.same_json_as.empty() ? KeepJson::kIfFromMessage : KeepJson::kAlways;

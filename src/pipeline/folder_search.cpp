@@ -1,7 +1,10 @@
 #include "pipeline/folder_search.h"
 
+#include <fnmatch.h>
+
 #include <algorithm>
 #include <filesystem>
+#include <functional>
 #include <set>
 
 #include "formats/table.h"
@@ -25,32 +28,82 @@ bool is_worth_checking(const std::string& name, const ReadOptions& options) {
       all_rows(), [&](const Schema* row) { return row->model && name == row->model->file_name; });
 }
 
-void walk(const fs::path& folder, const ReadOptions& options, std::set<fs::path>& seen,
-          std::vector<std::string>& paths) {
-  // Links may lead in a circle.
-  if (!seen.insert(fs::canonical(folder)).second) return;
+bool matches_glob(const std::string& pattern, const std::string& text, int flags = 0) {
+  return ::fnmatch(pattern.c_str(), text.c_str(), flags) == 0;
+}
+
+// Links may lead in a circle, so `seen` has the folders that have been entered.
+void walk(const fs::path& folder, std::set<fs::path>& seen,
+          const std::function<void(const fs::directory_entry&)>& visit) {
+  const fs::path opened = folder.empty() ? "." : folder;
+  if (!seen.insert(fs::canonical(opened)).second) return;
   std::set<std::pair<bool, fs::path>> subfolders;  // links last
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+  for (const fs::directory_entry& entry : fs::directory_iterator(opened)) {
     std::error_code ignored;
     const std::string name = entry.path().filename();
     if (name.starts_with('.')) continue;
-    if (entry.is_directory(ignored)) {
-      subfolders.emplace(entry.is_symlink(ignored), entry.path());
-    } else if (!entry.is_other(ignored) && is_worth_checking(name, options)) {
-      paths.push_back(entry.path());
-    }
+    if (entry.is_directory(ignored)) subfolders.emplace(entry.is_symlink(ignored), folder / name);
+    visit(folder.empty() ? fs::directory_entry(name, ignored) : entry);
   }
-  for (const auto& subfolder : subfolders) walk(subfolder.second, options, seen, paths);
+  for (const auto& subfolder : subfolders) walk(subfolder.second, seen, visit);
+}
+
+void expand(const fs::path& start, std::span<const fs::path> parts, std::set<std::string>& paths) {
+  std::error_code ignored;
+  if (parts.empty()) {
+    if (fs::exists(fs::symlink_status(start, ignored))) paths.insert(start);
+    return;
+  }
+  const fs::path folder = start.empty() ? "." : start;
+  if (!fs::is_directory(folder, ignored)) return;
+  const std::span<const fs::path> rest = parts.subspan(1);
+  if (parts[0] == "**") {
+    // On its own it is the folder, which is searched.
+    if (rest.empty()) return void(paths.insert(folder));
+    expand(start, rest, paths);
+    std::set<fs::path> seen;
+    return walk(start, seen, [&](const fs::directory_entry& entry) {
+      if (entry.is_directory(ignored)) expand(entry.path(), rest, paths);
+    });
+  }
+  if (fs::exists(start / parts[0], ignored)) return expand(start / parts[0], rest, paths);
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const fs::path name = entry.path().filename();
+    if (matches_glob(parts[0], name, FNM_PERIOD)) expand(start / name, rest, paths);
+  }
 }
 
 }  // namespace
 
-std::vector<std::string> search_folder(const std::string& folder, const ReadOptions& options) {
+FoundFiles search_folder(const std::string& folder, const ReadOptions& options,
+                         std::span<const std::string> included) {
   std::set<fs::path> seen;
-  std::vector<std::string> paths;
-  walk(folder, options, seen, paths);
-  std::ranges::sort(paths);
-  return paths;
+  FoundFiles found;
+  walk(folder, seen, [&](const fs::directory_entry& entry) {
+    std::error_code ignored;
+    if (entry.is_directory(ignored) || entry.is_other(ignored)) return;
+    const std::string name = entry.path().filename();
+    const auto includes = [&](const std::string& glob) {
+      return matches_glob(glob, name) ||
+             matches_glob(glob, entry.path().lexically_relative(folder)) ||
+             matches_glob(glob, entry.path());
+    };
+    if (is_worth_checking(name, options) || std::ranges::any_of(included, includes)) {
+      found.paths.push_back(entry.path());
+    } else {
+      ++found.passed_over;
+    }
+  });
+  std::ranges::sort(found.paths);
+  return found;
+}
+
+std::vector<std::string> expand_glob(const std::string& folder, const std::string& pattern) {
+  const fs::path relative = fs::path(pattern).relative_path();
+  const std::vector<fs::path> parts(relative.begin(), relative.end());
+  std::set<std::string> paths;
+  if (!pattern.empty()) expand(pattern.starts_with('/') ? "/" : folder, parts, paths);
+  return {paths.begin(), paths.end()};
 }
 
 }  // namespace tenvert

@@ -109,6 +109,7 @@ void open_source(const ReadContext& context, Source& source) {
   if (is_framed(encoding)) return open_framed(encoding, context, source);
   if (encoding == Encoding::kPb || encoding == Encoding::kTxtpb)
     return open_message(encoding, context, source);
+  source.json = bytes;
   open_json(context, source);
 }
 

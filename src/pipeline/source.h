@@ -33,6 +33,7 @@ struct Source {
 
   Format format;  // as far as it could be told
   bool is_list = false;
+  Bytes json;  // what the offsets of its nodes point into, if that is JSON
   // Reads the documents one at a time, and may run again. Empty if there are none to read.
   Read read;
   // Where the options allow one.

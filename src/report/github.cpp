@@ -1,6 +1,9 @@
 #include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
+#include <cstdlib>
+#include <filesystem>
+
 #include "report/validation.h"
 
 namespace tenvert {
@@ -18,8 +21,17 @@ std::string as_property(std::string_view text) {
 
 }  // namespace
 
+std::string repository_path(const std::string& file) {
+  const std::filesystem::path path = std::filesystem::path(file).lexically_normal();
+  const char* const workspace = std::getenv("GITHUB_WORKSPACE");
+  if (workspace == nullptr || file.empty() || file == "-") return path;
+  const std::filesystem::path within =
+      std::filesystem::absolute(path).lexically_normal().lexically_relative(workspace);
+  return within.empty() || *within.begin() == ".." ? path : within;
+}
+
 std::string render_github(const Verdict& verdict, const Style& /*style*/) {
-  const std::string file = as_property(verdict.file);
+  const std::string file = as_property(repository_path(verdict.file));
   if (!verdict.failure.empty())
     return fmt::format("::error file={}::{}\n", file, as_message(verdict.failure));
   std::string lines;

@@ -27,7 +27,8 @@ std::string render_outcome(const Verdict& verdict) {
 
 }  // namespace
 
-std::string render_junit(std::span<const Verdict> verdicts, const Style& /*style*/) {
+std::string render_junit(const Outcome& outcome, const Style& /*style*/) {
+  const std::vector<Verdict>& verdicts = outcome.verdicts;
   const auto checked = std::ranges::count(verdicts, "", &Verdict::failure);
   const std::string totals = fmt::format(
       R"(name="tenvert" tests="{}" failures="{}" errors="{}")", verdicts.size(),

@@ -33,17 +33,21 @@ void write_driver(JsonWriter& json) {
         json.key("id").string(rule.id);
         write_text(json, "shortDescription", rule.summary);
         write_text(json, "fullDescription", rule.reason);
+        write_text(json, "help",
+                   fmt::format("{} For an example, run: tenvert explain {}", rule.reason, rule.id));
       });
     }
   });
 }
 
 void write_physical_location(JsonWriter& json, const std::string& file, const Located& located) {
-  json.key("artifactLocation").object([&] { json.key("uri").string(as_uri(file)); });
-  if (located.line == 0) return;
+  json.key("artifactLocation").object([&] {
+    json.key("uri").string(as_uri(repository_path(file)));
+  });
+  // Code scanning shows no result without a line, even in a binary file.
   json.key("region").object([&] {
-    json.key("startLine").number(located.line);
-    json.key("startColumn").number(located.column);
+    json.key("startLine").number(std::max<size_t>(located.line, 1));
+    if (located.line != 0) json.key("startColumn").number(located.column);
   });
 }
 
@@ -86,10 +90,11 @@ void write_run(JsonWriter& json, std::span<const Verdict> verdicts) {
 
 }  // namespace
 
-std::string render_sarif(std::span<const Verdict> verdicts, const Style& /*style*/) {
+std::string render_sarif(const Outcome& outcome, const Style& /*style*/) {
   return report_line([&](JsonWriter& json) {
+    json.key("$schema").string("https://json.schemastore.org/sarif-2.1.0.json");
     json.key("version").string("2.1.0");
-    json.key("runs").array([&] { json.object([&] { write_run(json, verdicts); }); });
+    json.key("runs").array([&] { json.object([&] { write_run(json, outcome.verdicts); }); });
   });
 }
 

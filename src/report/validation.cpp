@@ -11,17 +11,21 @@
 namespace tenvert {
 namespace {
 
-std::string render_totals(std::span<const Verdict> verdicts, const Style& style) {
+std::string render_totals(const Outcome& outcome, const Style& style) {
+  const std::vector<Verdict>& verdicts = outcome.verdicts;
   const auto valid = static_cast<size_t>(std::ranges::count_if(verdicts, &Verdict::valid));
   const auto checked = static_cast<size_t>(std::ranges::count(verdicts, "", &Verdict::failure));
-  return fmt::format("{} checked: {}, {}{}\n", counted(checked, "file"),
+  return fmt::format("{} checked: {}, {}{}{}\n", counted(checked, "file"),
                      style.paint(valid == verdicts.size() ? Ink::kGreen : Ink::kPlain,
                                  with_commas(valid) + " valid"),
                      style.paint(valid == checked ? Ink::kPlain : Ink::kRed,
                                  with_commas(checked - valid) + " invalid"),
                      checked == verdicts.size()
                          ? ""
-                         : fmt::format("; {} not read", with_commas(verdicts.size() - checked)));
+                         : fmt::format("; {} not read", with_commas(verdicts.size() - checked)),
+                     outcome.passed_over == 0 ? ""
+                                              : fmt::format("; {} passed over (see --include)",
+                                                            with_commas(outcome.passed_over)));
 }
 
 std::string render_json(const Verdict& verdict, const Style& /*style*/) {
@@ -32,7 +36,7 @@ std::string render_json(const Verdict& verdict, const Style& /*style*/) {
 }
 
 template <class Subject>
-std::string render_nothing(Subject /*subject*/, const Style& /*style*/) {
+std::string render_nothing(const Subject& /*subject*/, const Style& /*style*/) {
   return {};
 }
 

@@ -1,0 +1,117 @@
+#include "checks/bounds.h"
+
+#include <algorithm>
+#include <cmath>
+#include <cstdlib>
+#include <limits>
+
+#include "base/failure.h"
+#include "base/text.h"
+#include "tensor/convert.h"
+#include "tensor/native.h"
+#include "tensor/scalar.h"
+
+namespace tenvert {
+namespace {
+
+constexpr size_t kOffendersNamed = 3;
+constexpr long double kUnbounded = std::numeric_limits<long double>::infinity();
+
+template <class T>
+Offenders scan_for_offenders(const Tensor& values, T low, T high) {
+  const auto offends = [=](T value) { return !((value >= low) & (value <= high)); };
+  const Chunks chunks = values.chunks();
+  Offenders all;
+  parallel_ordered(chunks.count(), [&](size_t chunk, Scratch& scratch) -> OrderedStep {
+    const auto piece = values.read_as<T>(chunks.first(chunk), chunks.length(chunk), scratch.input);
+    Offenders own = {static_cast<size_t>(std::ranges::count_if(piece, offends))};
+    for (size_t i = 0; own.first_few.size() < std::min(own.count, kOffendersNamed); ++i) {
+      if (offends(piece[i])) own.first_few.push_back(chunks.first(chunk) + i);
+    }
+    return [&all, own = std::move(own)] {
+      all.count += own.count;
+      all.first_few.insert(all.first_few.end(), own.first_few.begin(), own.first_few.end());
+      all.first_few.resize(std::min(all.count, kOffendersNamed));
+    };
+  });
+  return all;
+}
+
+long double as_held(const Bounds::End& end, DType dtype) {
+  const bool is_exact =
+      end.value == std::floor(end.value) || kind_of(dtype) != Kind::kFloat || item_size(dtype) < 2;
+  if (is_exact) return end.value;
+  const Tensor bound({DType::kFloat64, {}},
+                     SharedBytes::own(little_endian(std::strtod(end.text.c_str(), nullptr))));
+  if (find_changes(bound, dtype).out_of_range.count > 0) return end.value;
+  return to_double(element_at(converted(bound, dtype), 0));
+}
+
+template <class T>
+Offenders scan_between(const Tensor& values, long double low, long double high) {
+  using Limits = std::numeric_limits<T>;
+  if constexpr (std::is_integral_v<T>) {
+    low = std::max<long double>(std::ceil(low), Limits::min());
+    high = std::min<long double>(std::floor(high), Limits::max());
+    if (low > high) return scan_for_offenders<T>(values, 1, 0);
+    return scan_for_offenders(values, static_cast<T>(low), static_cast<T>(high));
+  } else {
+    const auto inward = [](long double bound, T inside) {
+      const auto nearest = static_cast<T>(bound);
+      const bool is_outside = inside > 0 ? nearest < bound : nearest > bound;
+      return is_outside ? std::nextafter(nearest, inside) : nearest;
+    };
+    return scan_for_offenders(values, inward(low, Limits::infinity()),
+                              inward(high, -Limits::infinity()));
+  }
+}
+
+}  // namespace
+
+Bounds Bounds::parse(std::string_view text) {
+  const auto fail = [&](const std::string& what) {
+    return Failure("--range " + what, "write it as in --range 0..1, or --range ids:..30521");
+  };
+  const auto parse_end = [&](std::string_view given, long double unbounded) -> End {
+    const std::string number(trim(given));
+    if (number.empty()) return {"", unbounded};
+    char* end = nullptr;
+    const long double value = std::strtold(number.c_str(), &end);
+    if (*end != '\0' || std::isnan(value)) throw fail("takes numbers, found " + quote(number));
+    return {number, value};
+  };
+  const size_t dots = text.find("..");
+  // 0...5 could end at 5 or at .5.
+  if (dots == std::string_view::npos || text.find("...") != std::string_view::npos)
+    throw fail("takes LO..HI, found " + quote(text));
+  Bounds bounds = {parse_end(text.substr(0, dots), -kUnbounded),
+                   parse_end(text.substr(dots + 2), kUnbounded)};
+  if (bounds.low.text.empty() && bounds.high.text.empty()) throw fail("needs at least one bound");
+  if (bounds.low.value > bounds.high.value) throw fail(quote(text) + " holds no value");
+  return bounds;
+}
+
+std::string Bounds::describe() const {
+  if (low.text.empty()) return "at most " + high.text;
+  return high.text.empty() ? "at least " + low.text : "from " + low.text + " to " + high.text;
+}
+
+Offenders find_non_finite(const Tensor& tensor) {
+  if (kind_of(tensor.dtype()) != Kind::kFloat && !is_complex(tensor.dtype())) return {};
+  const Tensor values = as_native(components(tensor));
+  return visit_native(values.dtype(), [&]<class T>(T) {
+    return scan_for_offenders(values, std::numeric_limits<T>::lowest(),
+                              std::numeric_limits<T>::max());
+  });
+}
+
+Offenders find_outside(const Tensor& tensor, const Bounds& bounds) {
+  const Tensor parts = components(tensor);
+  const Tensor values = as_native(parts);
+  const long double low = as_held(bounds.low, parts.dtype());
+  const long double high = as_held(bounds.high, parts.dtype());
+  return visit_native(values.dtype(),
+                      [&]<class T>(T) { return scan_between<T>(values, low, high); });
+}
+
+}  // namespace tenvert

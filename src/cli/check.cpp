@@ -1,0 +1,124 @@
+#include <filesystem>
+
+#include "base/failure.h"
+#include "cli/console.h"
+#include "cli/project_file.h"
+#include "encoding/json/writer.h"
+#if __has_include("cli/model_checks.h")
+#include "cli/model_checks.h"
+#endif
+
+namespace tenvert {
+namespace {
+
+constexpr const char* kProjectFile = "tenvert.yaml";
+
+void write_texts(JsonWriter& json, std::string_view key, std::span<const std::string_view> texts) {
+  json.key(key).array([&] {
+    for (const std::string_view text : texts) json.string(text);
+  });
+}
+
+void write_value_schema(JsonWriter& json, const OptionInfo& key) {
+  if (key.value.empty() || key.value == "YES|NO") return void(json.key("type").string("boolean"));
+  // Formats and dtypes have other spellings too.
+  const bool is_closed = !key.choices.empty() && key.value != "FORMAT" && key.value != "DTYPE";
+  if (!key.choices.empty()) write_texts(json, is_closed ? "enum" : "examples", key.choices);
+  write_texts(json, "type", std::array<std::string_view, 2>{"string", "number"});
+}
+
+void write_key_schema(JsonWriter& json, const OptionInfo& key) {
+  json.key("description").string(key.description);
+  if (!key.is_repeatable && key.names[0] != "shape") return write_value_schema(json, key);
+  json.key("anyOf").array([&] {
+    json.object([&] { write_value_schema(json, key); });
+    json.object([&] {
+      json.key("type").string("array");
+      json.key("items").object([&] { write_value_schema(json, key); });
+    });
+  });
+}
+
+void write_closed_object(JsonWriter& json, const std::function<void()>& write_properties) {
+  json.key("type").string("object");
+  json.key("additionalProperties").boolean(false);
+  json.key("properties").object(write_properties);
+}
+
+void write_project_schema(JsonWriter& json) {
+  const auto write_keys = [&] {
+    for (const OptionInfo& key : project_keys())
+      json.key(key.names[0]).object([&] { write_key_schema(json, key); });
+  };
+  json.key("$schema").string("http://json-schema.org/draft-07/schema#");
+  json.key("title").string(kProjectFile);
+  write_texts(json, "required", std::array<std::string_view, 1>{"checks"});
+  write_closed_object(json, [&] {
+    json.key("checks").object([&] {
+      json.key("type").string("array");
+      json.key("minItems").number(size_t{1});
+      json.key("items").object([&] { write_closed_object(json, write_keys); });
+    });
+  });
+}
+
+void run_check(const ProjectCheck& check, Report& report) {
+  const Validation& validation = check.validation;
+  try {
+#if __has_include("cli/model_checks.h")
+    if (check.against) {
+      const CheckingOptions& model = validation.checking;
+      report.add(validation.judged(check_against(model.signature.value(), *check.against,
+                                                 model.signature_name, validation.ignored(),
+                                                 model.strict)));
+    }
+#endif
+    validation.run(report);
+  } catch (const Failure& failure) {
+    throw Failure(check.place + ": " + failure.what(), failure.help());
+  }
+}
+
+struct CheckOptions {
+  Texts files;
+  ReportOptions report;
+  bool schema = false;
+
+  void define(const Parser& parser) {
+    parser.operands(files, "FILE", "Project files; by default, tenvert.yaml", Parser::Count::kAny);
+    report.define(parser);
+    parser.flag("--schema", schema, "Print the JSON Schema of a project file, for editors");
+  }
+
+  Exit run() const {
+    if (schema) {
+      print(report_line(write_project_schema));
+      return Exit::kDone;
+    }
+    const Texts paths = files.empty() ? Texts{kProjectFile} : files;
+    return Report::make(report, paths[0], [&](Report& all) {
+      if (files.empty() && !std::filesystem::exists(kProjectFile)) {
+        throw Failure("there is no tenvert.yaml here",
+                      "write one as in `tenvert check --help`, or name the file");
+      }
+      for (const std::string& path : paths) {
+        for (const ProjectCheck& check : read_project(path)) run_check(check, all);
+      }
+    });
+  }
+};
+
+}  // namespace
+
+constexpr Command kCheckCommand = {
+    "check", "Run the checks of a project file",
+    "  tenvert check --report github\n"
+    "\n"
+    "  # tenvert.yaml; a check also takes the long options of validate\n"
+    "  checks:\n"
+    "    - files: [requests/**/*.json]\n"
+    "      signature: models/ranker\n"
+    "      server: tf-serving\n",
+    define_with<CheckOptions>};
+
+}  // namespace tenvert

@@ -1,0 +1,20 @@
+#pragma once
+
+#include "cli/catalog.h"
+#include "cli/validation.h"
+
+namespace tenvert {
+// One item of the list in a tenvert.yaml.
+struct ProjectCheck {
+  Validation validation;
+  Text against;
+  std::string place;  // "tenvert.yaml:7"
+};
+
+// Every key of a check. Its name is the first of `names`, without dashes.
+std::vector<OptionInfo> project_keys();
+
+// With the patterns expanded, and paths that start at the working folder. Throws Failure.
+std::vector<ProjectCheck> read_project(const std::string& path);
+
+}  // namespace tenvert

@@ -1,0 +1,150 @@
+#include "cli/validation.h"
+
+#include <fmt/format.h>
+
+#include <filesystem>
+
+#include "base/text.h"
+#include "cli/console.h"
+#include "cli/input_file.h"
+#include "pipeline/folder_search.h"
+#if __has_include("cli/model_checks.h")
+#include "cli/model_checks.h"
+#endif
+
+namespace tenvert {
+namespace {
+
+bool is_folder(const std::string& path) {
+  std::error_code ignored;
+  return std::filesystem::is_directory(path, ignored);
+}
+
+}  // namespace
+
+void ReportOptions::define(const Parser& parser) {
+  parser.choice("--report", name, "REPORT", "text, json, github, sarif or junit");
+  parser.json(json);
+}
+
+Exit Report::make(const ReportOptions& options, const std::string& subject,
+                  const std::function<void(Report&)>& work) {
+  Report report(*std::ranges::find(all_report_formats(),
+                                   options.json ? "json" : options.name.value_or("text"),
+                                   &ReportFormat::name));
+  const std::vector<Verdict>& verdicts = report.outcome_.verdicts;
+  try {
+    work(report);
+  } catch (const Failure& failure) {
+    if (report.format_.name == "text") throw;
+    report.add({.file = subject, .failure = failure.what()});
+    print(report.format_.ending(report.outcome_, {}));
+    throw;
+  }
+  print(report.format_.ending(report.outcome_, output_style()));
+  if (std::ranges::count(verdicts, "", &Verdict::failure) < std::ssize(verdicts))
+    return Exit::kTrouble;
+  return std::ranges::all_of(verdicts, &Verdict::valid) ? Exit::kDone : Exit::kInvalid;
+}
+
+void Report::add(Verdict verdict) {
+  print(format_.each(verdict, output_style()));
+  outcome_.verdicts.push_back(std::move(verdict));
+}
+
+void Validation::define(const Parser& parser) {
+  checking.define(parser);
+  parser.value("--ignore", ignore, "RULE", "Do not report this rule; repeatable");
+  parser.value("--include", include, "GLOB", "Search folders for these names too; repeatable");
+  parser.value("--model-repository", model_repository, "DIR",
+               "Check a Triton model repository, or one model's folder");
+  reading.define(parser);
+}
+
+EnumSet<Rule> Validation::ignored() const {
+  EnumSet<Rule> rules;
+  for (const std::string& id : ignore) rules.insert(parse_rule(id));
+  return rules;
+}
+
+Verdict Validation::judged(Verdict verdict) const {
+  if (!fails_with || !verdict.failure.empty()) return verdict;
+  const std::string_view id = info(*fails_with).id;
+  verdict.valid = std::ranges::count(verdict.findings, id, &Located::rule) > 0;
+  if (verdict.valid) {
+    verdict.findings.clear();
+  } else {
+    verdict.findings.push_back({{*fails_with,
+                                 Severity::kError,
+                                 {},
+                                 fmt::format("this file must fail with {}, and does not", id),
+                                 "restore its fault, or move it to a check without fails-with"}});
+  }
+  return verdict;
+}
+
+// A folder without a file to check stands for itself, and so is reported like a missing file.
+Texts Validation::find_files(const ReadOptions& options, Report& report) const {
+  Texts paths;
+  for (const std::string& operand : files) {
+    FoundFiles found = is_folder(operand) ? search_folder(operand, options, include) : FoundFiles();
+    std::erase_if(found.paths, [&](const std::string& path) {
+      std::error_code ignored;
+      return checking.signature && std::filesystem::equivalent(path, *checking.signature, ignored);
+    });
+    report.pass_over(found.passed_over);
+    if (found.paths.empty()) found.paths.push_back(operand);
+    std::ranges::move(found.paths, std::back_inserter(paths));
+  }
+  return paths;
+}
+
+void Validation::check_files(Report& report) const {
+  const EnumSet<Rule> unreported = ignored();
+  const Checks checks = checking.parse(unreported);
+  ReadOptions options = reading.parse(files);
+  options.expected = checks.expectation();
+  options.plain_objects = false;
+
+  const Texts paths = find_files(options, report);
+  bool is_any_whole = false;
+  // Small files go in batches, so that threads seldom wait for their turn to print.
+  const Chunks batches = {paths.size(), std::clamp<size_t>(paths.size() / 64, 1, 64)};
+  parallel_ordered(batches.count(), [&](size_t batch, Scratch&) -> OrderedStep {
+    std::vector<Verdict> verdicts;
+    std::vector<Failure> failures;
+    for (size_t i = batches.first(batch); i < batches.first(batch) + batches.length(batch); ++i) {
+      InputFile file(paths[i], options, unreported);
+      if (file.failure() && is_folder(paths[i])) {
+        file.fail(
+            Failure("there is no file to check in " + quote(paths[i]),
+                    "a folder is searched for the usual extensions; add others with --include"));
+      }
+      file.attempt([&] { validate(file.source, file.size(), options, checks, file.findings); });
+      verdicts.push_back(file.verdict(checking.strict));
+      if (const auto& failure = file.failure()) failures.push_back(*failure);
+    }
+    return [&, verdicts = std::move(verdicts), failures = std::move(failures)] {
+      for (const Verdict& verdict : verdicts) {
+        is_any_whole = is_any_whole || verdict.valid;
+        report.add(judged(verdict));
+      }
+      std::ranges::for_each(failures, print_failure);
+    };
+  });
+  // The tensor may be missing for a fault that has been reported.
+  if (is_any_whole) checks.values.require_matches();
+}
+
+void Validation::run(Report& report) const {
+#if __has_include("cli/model_checks.h")
+  if (model_repository) {
+    for (const Verdict& model :
+         check_model_repository(*model_repository, ignored(), checking.strict))
+      report.add(judged(model));
+  }
+#endif
+  if (!files.empty()) check_files(report);
+}
+
+}  // namespace tenvert

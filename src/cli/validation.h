@@ -1,0 +1,54 @@
+// What `validate` and `check` share.
+#pragma once
+
+#include "cli/shared_options.h"
+#include "report/validation.h"
+
+namespace tenvert {
+struct ReportOptions {
+  Text name;
+  bool json = false;
+
+  void define(const Parser& parser);
+};
+
+// Prints verdicts as they come, and what is to be said of them all.
+class Report {
+ public:
+  // Whatever reads a report must not take silence for success, so a Failure of `work` goes into it
+  // too, under the name `subject`.
+  static Exit make(const ReportOptions& options, const std::string& subject,
+                   const std::function<void(Report&)>& work);
+
+  void add(Verdict verdict);
+  void pass_over(size_t files) { outcome_.passed_over += files; }
+
+ private:
+  explicit Report(const ReportFormat& format) : format_(format) {}
+
+  const ReportFormat& format_;
+  Outcome outcome_;
+};
+
+struct Validation {
+  Texts files;
+  CheckingOptions checking;
+  Texts ignore, include;
+  Text model_repository;
+  ReadingOptions reading;
+  // The rule that every file must break.
+  std::optional<Rule> fails_with;
+
+  // All but the files.
+  void define(const Parser& parser);
+  EnumSet<Rule> ignored() const;
+  Verdict judged(Verdict verdict) const;
+  // Throws Failure.
+  void run(Report& report) const;
+
+ private:
+  Texts find_files(const ReadOptions& options, Report& report) const;
+  void check_files(Report& report) const;
+};
+
+}  // namespace tenvert

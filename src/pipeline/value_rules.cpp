@@ -1,0 +1,167 @@
+#include "pipeline/value_rules.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/failure.h"
+#include "base/text.h"
+#include "encoding/json/element_search.h"
+#include "tensor/scalar.h"
+
+namespace tenvert {
+namespace {
+
+constexpr size_t kMostPathsSuggested = 1000;
+
+struct ElementIndex {
+  Shape index;
+  size_t within_row = 0;
+};
+
+ElementIndex index_in(const Tensor& tensor, size_t position) {
+  if (tensor.ndim() == 0) return {};
+  return {unravel(position, tensor.shape()),
+          position % (tensor.count() / static_cast<size_t>(tensor.shape()[0]))};
+}
+
+ElementIndex index_in(const Ragged::Nesting& nesting, size_t position) {
+  Shape index;
+  size_t item = position;
+  for (size_t depth = nesting.ends.size(); depth-- > 0;) {
+    const std::vector<size_t>& ends = nesting.ends[depth];
+    const auto list = static_cast<size_t>(std::ranges::upper_bound(ends, item) - ends.begin());
+    index.insert(index.begin(), static_cast<int64_t>(item - nesting.extent(depth, list).first));
+    item = list;
+  }
+  index.insert(index.begin(),
+               static_cast<int64_t>(nesting.present ? (*nesting.present)[item] : item));
+  for (size_t depth = 0; depth < nesting.ends.size(); ++depth)
+    item = nesting.extent(depth, item).first;
+  return {index, position - item};
+}
+
+}  // namespace
+
+class ValueRules::Walk {
+ public:
+  Walk(const ValueRules& rules, const Entry& entry, Bytes json, Findings& findings)
+      : rules_(rules), entry_(entry), json_(json), findings_(findings) {}
+
+  void visit(const Node& node, const std::string& path) {
+    ancestors_.push_back(node.offset);
+    if (const auto* const items = node.items()) {
+      for (size_t i = 0; i < items->size(); ++i) visit_child((*items)[i], i, item_path(path, i));
+    } else if (const auto* const members = node.get<Struct>()) {
+      for (const Member& member : *members)
+        visit_child(member.node, member.name, member_path(path, member.name));
+    } else if (const auto* const tensor = node.get<Tensor>()) {
+      check(node, *tensor, path);
+    } else if (const auto* const ragged = node.get<Ragged>()) {
+      check(node, ragged->values, path);
+    } else if (const auto* const rows = node.get<JsonText>();
+               rows != nullptr && rows->why_no_tensor) {
+      Finding unchecked = *rows->why_no_tensor;
+      unchecked.help = "--finite and --range check tensors alone";
+      findings_.add(std::move(unchecked));
+    }
+    ancestors_.pop_back();
+  }
+
+ private:
+  void visit_child(const Node& child, ElementSearch::Step step, const std::string& path) {
+    steps_.push_back(step);
+    visit(child, path);
+    steps_.pop_back();
+  }
+
+  void check(const Node& node, const Tensor& values, const std::string& path) {
+    if (is_text(values.dtype())) return;
+    if (rules_.finite_)
+      report(Rule::kNotFinite, find_non_finite(values), "finite", node, values, path);
+    for (const Range& range : rules_.ranges_) {
+      if (!range.path || range.path->matches(path) ||
+          (entry_.index && range.path->matches(joined_path(entry_.prefix(), path)))) {
+        range.is_matched->store(true, std::memory_order_relaxed);
+        report(Rule::kOutOfBounds, find_outside(values, range.bounds), range.bounds.describe(),
+               node, values, path);
+      } else if (!*range.is_matched && !path.empty()) {
+        const std::scoped_lock lock(rules_.seen_->mutex);
+        if (rules_.seen_->paths.size() < kMostPathsSuggested) rules_.seen_->paths.insert(path);
+      }
+    }
+  }
+
+  void report(Rule rule, const Offenders& offenders, const std::string& wanted, const Node& node,
+              const Tensor& values, const std::string& path) {
+    for (const size_t part : offenders.first_few) {
+      const size_t position = is_complex(values.dtype()) ? part / 2 : part;
+      const Scalar value = element_at(values, position);
+      ElementIndex at = node.is<Ragged>() ? index_in(*node.get<Ragged>()->nesting, position)
+                                          : index_in(values, position);
+      if (!at.index.empty()) at.index[0] += static_cast<int64_t>(entry_.first_row);
+      const bool is_last = part == offenders.first_few.back();
+      findings_.add({rule,
+                     Severity::kError,
+                     {at.index.empty() ? path : path + format_shape(at.index),
+                      find_offset(value, position, at)},
+                     fmt::format("the value must be {}, found {}", wanted, format_scalar(value)),
+                     "",
+                     is_last ? offenders.count - offenders.first_few.size() + 1 : 1});
+    }
+  }
+
+  // The values lie together, or else in the rows of the node or of something around it.
+  std::optional<size_t> find_offset(const Scalar& value, size_t position, const ElementIndex& at) {
+    // A search passes over the text, and no more than these are listed.
+    constexpr size_t kMostSearches = 100;
+    if (json_.empty() || !ancestors_.back() || ++searches_ > kMostSearches) return std::nullopt;
+    const ElementSearch search(json_, to_double(value));
+    std::optional<size_t> found = search.in_value(ancestors_.back().value_or(0), position);
+    for (size_t depth = 0; !found && !at.index.empty() && depth < ancestors_.size(); ++depth) {
+      const std::optional<size_t> first_row = ancestors_[depth];
+      if (first_row)
+        found = search.in_rows(*first_row, static_cast<size_t>(at.index[0]),
+                               std::span(steps_).subspan(depth), at.within_row);
+    }
+    return found;
+  }
+
+  const ValueRules& rules_;
+  const Entry& entry_;
+  const Bytes json_;
+  Findings& findings_;
+  // The offsets of the nodes from the root to the one at hand, and the steps between them.
+  std::vector<std::optional<size_t>> ancestors_;
+  std::vector<ElementSearch::Step> steps_;
+  size_t searches_ = 0;
+};
+
+ValueRules::ValueRules(bool finite, std::span<const std::string> ranges)
+    : finite_(finite), seen_(std::make_shared<SeenPaths>()) {
+  for (const std::string& text : ranges) {
+    const size_t colon = text.rfind(':');
+    Range& range = ranges_.emplace_back(Range{.bounds = Bounds::parse(text.substr(colon + 1))});
+    if (colon != std::string::npos && colon > 0) range.path.emplace(text.substr(0, colon));
+  }
+}
+
+void ValueRules::check(const Entry& entry, Bytes json, Findings& findings) const {
+  if (empty()) return;
+  Walk walk(*this, entry, json, findings);
+  walk.visit(entry.document.root, entry.document.name);
+  if (const Node* const parameters = entry.document.tensor_parameters())
+    walk.visit(*parameters, "parameters");
+}
+
+void ValueRules::require_matches() const {
+  for (const Range& range : ranges_) {
+    if (!range.path || *range.is_matched) continue;
+    const std::vector<std::string_view> paths(seen_->paths.begin(), seen_->paths.end());
+    throw Failure("--range " + quote(range.path->text()) + " matches no tensor of numbers",
+                  paths.empty() ? "no tensor of numbers has a name, so leave out the path"
+                                : suggest(range.path->text(), paths, "the paths are"));
+  }
+}
+
+}  // namespace tenvert
