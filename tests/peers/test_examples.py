@@ -65,6 +65,15 @@ def test_tensorflow_parses_the_examples_of_a_request():
     assert (parsed["n"].numpy()[0], parsed["x"].numpy()[0]) == (7, np.float32(0.1))
 
 
+def test_tensorflow_parses_our_sequence_example():
+    ours = convert(b'{"user": [7], "steps": [[0.5, 1.5], [2.5, 3.5]]}', "--from=plain",
+                   "--to=tf-sequence-example:pb")
+    context, lists = tf.io.parse_single_sequence_example(
+        ours, {"user": tf.io.FixedLenFeature([], tf.int64)},
+        {"steps": tf.io.FixedLenSequenceFeature([2], tf.float32)})
+    assert (context["user"], lists["steps"].numpy().tolist()) == (7, [[0.5, 1.5], [2.5, 3.5]])
+
+
 @pytest.mark.parametrize("model, name", [
     ("parser", "serving_default"), ("old_parser", "serving_default"),
     ("viewer", "serving_default"), ("viewer", "photos")])
