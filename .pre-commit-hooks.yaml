@@ -6,3 +6,10 @@
   files: '(?i)\.(json|jsonl|ndjson|pb|binpb|txtpb|pbtxt|textproto|npy|npz|safetensors)$'
   exclude: '(^|/)(saved_model\.pb(txt)?|config\.pbtxt)$'
   require_serial: true
+- id: tenvert-check
+  name: tenvert check
+  description: Run the checks of tenvert.yaml. Needs tenvert on the PATH.
+  entry: tenvert check
+  language: system
+  pass_filenames: false
+  always_run: true

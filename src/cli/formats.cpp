@@ -46,11 +46,14 @@ Listing list(const Schema& schema) {
 std::string describe_dtypes(DTypeSet dtypes) {
   Names extra;
   Names missing;
+  Names held;
   for (const DTypeInfo& entry : all_dtypes()) {
-    if (!dtypes.contains(entry.dtype)) missing.push_back(entry.name);
+    (dtypes.contains(entry.dtype) ? held : missing).push_back(entry.name);
     if ((dtypes - kBasicDTypes).contains(entry.dtype)) extra.push_back(entry.name);
   }
   if (missing.empty()) return "any dtype";
+  if (!(kBasicDTypes - dtypes).empty() && held.size() <= missing.size())
+    return fmt::format("{}", fmt::join(held, ", "));
   return missing.size() < extra.size()
              ? fmt::format("any dtype but {}", fmt::join(missing, ", "))
              : fmt::format("the basic dtypes, {}", fmt::join(extra, ", "));

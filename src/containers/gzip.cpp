@@ -59,8 +59,16 @@ std::string peek_zlib(Bytes bytes, size_t size) {
   return std::string(Decompressor().next(bytes, out).second);
 }
 
+void check_expansion(size_t compressed, size_t expanded) {
+  const size_t limit = std::max(kMaxDecompressedBytes, compressed * kMaxDecompressedRatio);
+  if (expanded <= limit) return;
+  refuse(
+      Rule::kLimit, {},
+      fmt::format("{} of compressed data hold over {}", human_size(compressed), human_size(limit)),
+      "if you trust the file, unpack it first");
+}
+
 SharedBytes decompress(Bytes stream) {
-  const size_t limit = std::max(kMaxDecompressedBytes, stream.size() * kMaxDecompressedRatio);
   const SeriesProgress progress(stream.size());
   Decompressor decompressor;
   Spool spool;
@@ -70,12 +78,7 @@ SharedBytes decompress(Bytes stream) {
     const size_t position = stream.size() - rest.size();
     spool.append(piece);
     progress.report(position);
-    if (spool.size() > limit) {
-      refuse(Rule::kLimit, {},
-             fmt::format("{} of compressed data hold over {}", human_size(stream.size()),
-                         human_size(limit)),
-             "if you trust the file, unpack it first");
-    }
+    check_expansion(position, spool.size());
     if (status == Z_STREAM_END) {
       // Tape archivers pad with zeros.
       if (rest.find_first_not_of('\0') == Bytes::npos) return std::move(spool).finish();

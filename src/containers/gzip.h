@@ -8,6 +8,9 @@ bool is_gzip(Bytes bytes);
 // The first `size` bytes that a zlib stream holds; fewer if it is none.
 std::string peek_zlib(Bytes bytes, size_t size);
 
+// Refuses data that has grown past the limit so far.
+void check_expansion(size_t compressed, size_t expanded);
+
 // Undoes gzip, of any number of members, or zlib, into a spool. Refuses a cut or damaged stream,
 // and one that grows past the limit.
 SharedBytes decompress(Bytes stream);

@@ -18,8 +18,6 @@ class RaggedBuilder {
   void add_block(size_t depth, std::span<const int64_t> shape);
 
   size_t rows_with_values() const { return added_; }
-  // The shape of every row so far; null once they differ.
-  const Shape* even_shape() const { return is_even_ ? &shape_ : nullptr; }
   // The row that holds the value at `position`, and the value's index within it.
   std::pair<size_t, Shape> locate(size_t position) const;
 

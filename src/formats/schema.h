@@ -165,6 +165,8 @@ struct Schema {
   bool is_searched_for = false;
   // Its rows may differ in shape and have gaps, so JSON on its way here may too.
   bool takes_ragged_rows = false;
+  // Its tensors are the columns of rows, whatever its layout.
+  bool is_table = false;
   // Its JSON or text has bare numbers.
   bool states_no_dtypes = false;
   // It has no float64, and its server rounds such numbers to float32.

@@ -214,6 +214,8 @@ Format complete_schema(Format to, const Schema* input) {
                             (input->message_rows() != nullptr || input->role != Role::kData);
     return {lists_rows ? &kInstances : input, encoding};
   }
+  if (encoding == Encoding::kJsonl && input != nullptr && input->is_table)
+    return {&kInstances, encoding};
   if (encoding == Encoding::kTfrecord) return {&kTfExample, encoding};
   if (encoding == Encoding::kBinary) {
     return {input != nullptr && input->role == Role::kResponse ? &kOipResponse : &kOipRequest,

@@ -5,7 +5,12 @@ namespace tenvert {
 void Edits::apply(Node& tree, const std::string& path, Findings& findings) const {
   if (empty()) return;
   // A ragged column has no axes to index.
-  if (slice || shape || tree.is<JsonText>()) leaves(tree);
+  try {
+    if (slice || shape || tree.is<JsonText>()) leaves(tree);
+  } catch (Refusal& refusal) {
+    refusal.finding.help = "only a tensor can be edited; pick the others with --select";
+    throw;
+  }
   if (slice && slice->picks_one_row()) rows_to_lists(tree);
   const auto edit = [&](Tensor tensor, const Place& place) {
     findings.attempt([&] {

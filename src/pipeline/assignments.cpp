@@ -7,6 +7,7 @@
 #include "base/failure.h"
 #include "base/text.h"
 #include "encoding/json/documents.h"
+#include "encoding/json/node_writer.h"
 #include "formats/common/body.h"
 #include "formats/table.h"
 
@@ -22,11 +23,10 @@ Node parameter_value(std::string_view text) {
   std::string json;
   faults.attempt([&] {
     const auto [value, end] = tree.parse(0, text.size());
-    if (trim(text.substr(end)).empty()) json = compact_text(value);
+    if (trim(text.substr(end)).empty() && !has_non_finite(value)) json = compact_text(value);
   });
   tree.check_unread(faults);
-  const bool is_strict =
-      !json.empty() && !faults.has_errors() && json != "NaN" && json != "Inf" && json != "Infinity";
+  const bool is_strict = !json.empty() && !faults.has_errors();
   return {JsonText{is_strict ? json : json_text([&](JsonWriter& writer) { writer.string(text); })}};
 }
 

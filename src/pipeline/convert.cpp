@@ -6,6 +6,7 @@
 
 #include "base/failure.h"
 #include "base/text.h"
+#include "formats/common/rounding.h"
 #include "formats/schema.h"
 #include "formats/table.h"
 #include "ops/merge.h"
@@ -63,13 +64,18 @@ const Schema& row_schema(const Conversion& plan) {
                                             : *plan.target.format.schema;
 }
 
-// Bare numbers and bools become what TF Serving makes of them in a feature.
-void round_fractions(Document& document) {
-  transform_tensors(document.root, document.name, [](const Tensor& tensor, const Place& place) {
-    if (tensor.dtype() == DType::kFloat64)
-      return cast(tensor, DType::kFloat32, Rounding::kAllowed, place);
-    return tensor.dtype() == DType::kBool ? cast(tensor, DType::kInt64, Rounding::kRefused, place)
-                                          : tensor;
+// A column of whole numbers may be meant for a feature that the model parses as floats.
+void take_feature_dtypes(Document& document, const Expectation& expected) {
+  const Signature* const signature = expected.for_document(document);
+  const TensorSpec* const input = signature != nullptr ? signature->examples_input() : nullptr;
+  if (input == nullptr) return;
+  const Signature features = {.inputs = input->features};
+  const SpecIndex index(features, Role::kRequest);
+  transform_tensors(document.root, document.name, [&](const Tensor& tensor, const Place& place) {
+    const TensorSpec* const feature = index.find(place.path);
+    const bool widens =
+        feature != nullptr && feature->dtype == DType::kFloat32 && is_integer(tensor.dtype());
+    return widens ? cast(tensor, DType::kFloat32, Rounding::kRefused, place) : tensor;
   });
 }
 
@@ -125,6 +131,11 @@ class Converter {
         operands_, [&](const Operand& operand) { return operand.findings->passes(plan_.strict); });
   }
 
+  bool writes_rows() const {
+    return row_schema(plan_).capacity.layout == Layout::kRows &&
+           (schema_.role != Role::kData || holds_several_calls(plan_.target.format));
+  }
+
   bool rounds_fractions(const Entry& entry) const {
     return row_schema(plan_).rounds_fractions && !plan_.reading.dtype && !plan_.edits.dtype &&
            entry.schema != nullptr && entry.schema->states_no_dtypes && !entry.was_message;
@@ -133,7 +144,13 @@ class Converter {
   void read(const Operand& operand, const std::function<void(Entry)>& take) {
     operand.source->read(plan_.reading, *operand.findings, [&](Entry entry, Findings& own) {
       if (own.has_errors()) return;
-      if (rounds_fractions(entry)) round_fractions(entry.document);
+      Document& document = entry.document;
+      const auto* const rows = document.root.get<JsonText>();
+      if (rows != nullptr && rows->why_no_tensor) throw Refusal(*rows->why_no_tensor);
+      if (rounds_fractions(entry)) {
+        round_to_features(document.root, document.name, own);
+        if (plan_.checks.expected) take_feature_dtypes(document, *plan_.checks.expected);
+      }
       take(std::move(entry));
     });
   }
@@ -148,7 +165,11 @@ class Converter {
     std::vector<Part> parts;
     for (const Operand& operand : operands_) {
       std::vector<Document> documents;
-      read(operand, [&](Entry entry) { documents.push_back(std::move(entry.document)); });
+      read(operand, [&](Entry entry) {
+        Node& root = entry.document.root;
+        if (entry.is_one_row && writes_rows()) root = as_one_row(std::move(root));
+        documents.push_back(std::move(entry.document));
+      });
       parts.push_back({operand.name, operand.stem,
                        documents.size() == 1 ? std::move(documents[0])
                                              : as_one_list(std::move(documents), findings_)});

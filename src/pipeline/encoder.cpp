@@ -48,8 +48,17 @@ RowEncoder Encoder::messages() {
 std::vector<JsonBody> Encoder::json() {
   const bool is_body =
       schema_.json && (context_.encoding != Encoding::kProtojson || schema_.message.value().wire);
-  if (is_body)
-    return {schema_.json->write(adapted(schema_.capacity_in(Encoding::kJson)), context_)};
+  if (is_body) {
+    const Document document = adapted(schema_.capacity_in(Encoding::kJson));
+    if (context_.encoding == Encoding::kProtojson) {
+      // Its reader makes the message of it, and so loses what the message would.
+      Findings losses({Rule::kRagged, Rule::kNonstandardJson});
+      schema_.message.value().wire.value().write(
+          document, {schema_, Encoding::kPb, context_.options, losses});
+      findings_.merge(losses);
+    }
+    return {schema_.json->write(document, context_)};
+  }
   if (!splits_into_messages()) return {draft().json(findings_)};
   // Each is parsed only as it is written.
   const auto rows = std::make_shared<const RowEncoder>(messages());
@@ -94,8 +103,9 @@ Document Encoder::adapted(const Capacity& capacity) {
 
 bool Encoder::splits_into_messages() const {
   if (schema_.message_rows() == nullptr || entry_.is_one_row) return false;
-  return is_framed(context_.encoding) ||
-         (entry_.schema != nullptr && entry_.schema->capacity.layout == Layout::kRows);
+  const Schema* const from = entry_.schema;
+  return is_framed(context_.encoding) || context_.encoding == Encoding::kJsonl ||
+         (from != nullptr && (from->capacity.layout == Layout::kRows || from->is_table));
 }
 
 Emitter Encoder::binary() {

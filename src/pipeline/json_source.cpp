@@ -2,12 +2,16 @@
 
 #include <algorithm>
 
+#include "base/spool.h"
 #include "base/text.h"
+#include "containers/tfrecord.h"
 #include "encoding/json/documents.h"
+#include "encoding/proto/draft.h"
 #include "formats/common/stored.h"
 #include "formats/table.h"
 #include "pipeline/message_source.h"
 #include "pipeline/models.h"
+#include "pipeline/record_source.h"
 #include "pipeline/wrong_file.h"
 
 namespace tenvert {
@@ -104,6 +108,22 @@ void visit_items(const std::shared_ptr<JsonTree>& whole, const JsonValue& array,
   if (goes_on) whole->check_unread(findings);
 }
 
+// Messages that are rows are read as one table, whichever encoding they are in.
+SharedBytes as_records(const Schema& schema, const ValueList& values, Findings& findings) {
+  Spool records;
+  values(findings, [&](size_t index, JsonTree& tree, const JsonValue& value) {
+    Findings own;
+    own.attempt([&] {
+      const Decoded row =
+          decode_json(tree, value, schema.message.value().prototype(), UnknownFields::kReport, own);
+      write_record(emit_to_string(Draft(row.message).binary(own)), records.sink());
+    });
+    findings.merge(own, item_path("", index));
+    return true;
+  });
+  return std::move(records).finish();
+}
+
 class JsonOpener {
  public:
   JsonOpener(const ReadContext& context, Source& source)
@@ -130,7 +150,9 @@ class JsonOpener {
       const auto [rows, match] = rank_as_row(first->value, stated_);
       if (rows != nullptr && (has_lines || (is_one_line && match >= Match::kLikely)))
         return open_rows(*rows);
-      if (has_several) return open_list(std::bind_front(visit_lines, text_));
+      const Schema& schema = stated_ != nullptr ? *stated_ : *rank_json(first->value).row;
+      if (has_several || (has_lines && schema.message_rows() != nullptr))
+        return open_list(std::bind_front(visit_lines, text_));
       if (!is_followed) documents.next(*tree_, faults);
     }
     context_.findings.merge(faults);
@@ -173,6 +195,16 @@ class JsonOpener {
   void open_list(ValueList values) {
     const Schema& schema = stated_ != nullptr ? *stated_ : *rank_list(values).row;
     source_.format.schema = &schema;
+    if (schema.message_rows() != nullptr) {
+      source_.read = [&schema, values = std::move(values)](const ReadOptions& options,
+                                                           Findings& findings,
+                                                           const EntryVisitor& visit) {
+        const Input records = {"", as_records(schema, values, findings)};
+        if (!findings.has_errors())
+          read_framed_rows(schema, Encoding::kTfrecord, {records, options, findings}, visit);
+      };
+      return;
+    }
     source_.is_list = true;
     source_.read = [&schema, &input = context_.input, values = std::move(values)](
                        const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {

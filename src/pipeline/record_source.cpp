@@ -3,6 +3,7 @@
 #include <map>
 
 #include "containers/grpc.h"
+#include "containers/gzip.h"
 #include "containers/tfrecord.h"
 #include "pipeline/message_source.h"
 
@@ -13,7 +14,7 @@ namespace {
 class Records {
  public:
   Records(Encoding framing, SharedBytes file, bool verify)
-      : framing_(framing), rest_(std::move(file)), verify_(verify) {}
+      : framing_(framing), rest_(std::move(file)), size_(rest_.view.size()), verify_(verify) {}
 
   bool at_end() const { return rest_.view.empty(); }
   size_t bytes_left() const { return rest_.view.size(); }
@@ -24,6 +25,8 @@ class Records {
       if (framing_ == Encoding::kTfrecord) return take_record(rest_.view, verify_);
       const SharedBytes message = take_frame(rest_);
       if (message.owner != rest_.owner) owners.push_back(message.owner);
+      taken_ += message.view.size();
+      check_expansion(size_ - bytes_left(), taken_);
       return message.view;
     } catch (const Refusal&) {
       rest_ = {};
@@ -34,6 +37,8 @@ class Records {
  private:
   Encoding framing_;
   SharedBytes rest_;
+  size_t size_;
+  size_t taken_ = 0;
   bool verify_;
 };
 
@@ -77,38 +82,6 @@ void check_dtypes(const Node& columns, const MessageRows& rows,
   });
 }
 
-void read_rows(const Schema& schema, Encoding framing, const ReadContext& context,
-               const EntryVisitor& visit) {
-  constexpr size_t kBatchBytes = size_t{2} << 20;
-  Records records(framing, context.input.content, context.options.verify);
-  std::map<std::string, DType> dtypes;
-  for (size_t first_row = 0; !records.at_end();) {
-    const auto owners = std::make_shared<Owners>(1, context.input.content.owner);
-    std::vector<Bytes> messages;
-    const size_t before = records.bytes_left();
-    while (!records.at_end() &&
-           (!context.options.in_batches || before - records.bytes_left() < kBatchBytes)) {
-      try {
-        messages.push_back(records.take(*owners));
-      } catch (Refusal& refusal) {
-        refusal.finding.place.path = item_path("", first_row + messages.size());
-        context.findings.add(std::move(refusal.finding));
-      }
-    }
-    if (messages.empty()) return;
-    yield_entry(std::nullopt, context.findings, visit, [&](Findings&) {
-      const MessageRows rows = {messages, owners, first_row};
-      Entry entry = {.document = schema.message_rows()->read(rows),
-                     .schema = &schema,
-                     .was_message = true,
-                     .first_row = first_row};
-      check_dtypes(entry.document.root, rows, dtypes);
-      return entry;
-    });
-    first_row += messages.size();
-  }
-}
-
 void read_log(const LogCodec& log, const ReadContext& context, const EntryVisitor& visit) {
   bool holds_any = false;
   const auto read = [&](Bytes record, const ReadContext& own) -> std::optional<Entry> {
@@ -132,6 +105,38 @@ void read_log(const LogCodec& log, const ReadContext& context, const EntryVisito
 
 }  // namespace
 
+void read_framed_rows(const Schema& schema, Encoding framing, const ReadContext& context,
+                      const EntryVisitor& visit) {
+  constexpr size_t kBatchBytes = size_t{2} << 20;
+  Records records(framing, context.input.content, context.options.verify);
+  std::map<std::string, DType> dtypes;
+  for (size_t first_row = 0; !records.at_end();) {
+    const auto owners = std::make_shared<Owners>(1, context.input.content.owner);
+    std::vector<Bytes> messages;
+    size_t size = 0;
+    while (!records.at_end() && (!context.options.in_batches || size < kBatchBytes)) {
+      try {
+        messages.push_back(records.take(*owners));
+        size += sizeof(Bytes) + messages.back().size();
+      } catch (Refusal& refusal) {
+        refusal.finding.place.path = item_path("", first_row + messages.size());
+        context.findings.add(std::move(refusal.finding));
+      }
+    }
+    if (messages.empty()) return;
+    yield_entry(std::nullopt, context.findings, visit, [&](Findings&) {
+      const MessageRows rows = {messages, owners, first_row};
+      Entry entry = {.document = schema.message_rows()->read(rows),
+                     .schema = &schema,
+                     .was_message = true,
+                     .first_row = first_row};
+      check_dtypes(entry.document.root, rows, dtypes);
+      return entry;
+    });
+    first_row += messages.size();
+  }
+}
+
 void open_framed(Encoding framing, const ReadContext& context, Source& source) {
   source.format.encoding = framing;
   if (source.format.schema == nullptr) {
@@ -152,7 +157,7 @@ void open_framed(Encoding framing, const ReadContext& context, Source& source) {
   source.read = [&schema, framing, &input = context.input](
                     const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
     if (schema.message_rows() != nullptr)
-      return read_rows(schema, framing, {input, options, findings}, visit);
+      return read_framed_rows(schema, framing, {input, options, findings}, visit);
     read_each(
         framing, {input, options, findings},
         [&](Bytes message, const ReadContext& own) {

@@ -17,8 +17,8 @@ Cell text_notes(const Tensor& tensor, const Statistics& statistics, const Style&
   if (tensor.count() == 1 || !statistics.min || !statistics.max) return {sample};
   const std::string least = exact(statistics.min->value);
   const std::string most = exact(statistics.max->value);
-  return {
-      fmt::format("{}{} bytes each: {}, ...", least, least == most ? "" : " to " + most, sample)};
+  return {fmt::format("{}{} {} each: {}, ...", least, least == most ? "" : " to " + most,
+                      most == "1" ? "byte" : "bytes", sample)};
 }
 
 Cell notes(const Tensor& tensor, const Statistics& statistics, const Style& style) {

@@ -19,7 +19,9 @@ Shape without_batch(Shape shape) {
 
 Tensor as_pixels(const Tensor& tensor, const Place& place) {
   if (is_text(tensor.dtype()) || is_complex(tensor.dtype())) {
-    refuse(Rule::kUnsupportedDtype, place, tensor.type().describe() + " cannot be drawn");
+    refuse(
+        Rule::kUnsupportedDtype, place, tensor.type().describe() + " cannot be drawn",
+        is_text(tensor.dtype()) ? "if it holds a picture's file, write that with --to blob" : "");
   }
   Shape shape = without_batch(tensor.shape());
   if (shape.size() == 2) shape.push_back(1);

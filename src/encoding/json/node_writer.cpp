@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "document/row_index.h"
 #include "encoding/json/array_writer.h"
 #include "encoding/json/tree.h"
 
@@ -65,6 +66,9 @@ class RowWriter {
       for (const Member* member : sorted_members(*members)) {
         add_child(member->name, member->node, spaced);
       }
+      std::vector<const Ragged::Nesting*> nestings(children_.size());
+      std::ranges::transform(children_, nestings.begin(), &RowWriter::nesting_);
+      index_ = RowIndex(nestings);
     }
   }
 
@@ -74,12 +78,17 @@ class RowWriter {
       return index ? write_ragged(json, 0, *index) : json.null();
     }
     if (values_) return values_->write(json, row * row_size_, shape_);
-    const auto write_children = [&] {
-      for (const RowWriter& child : children_) {
-        if (is_list_ || child.has(row)) child.write(is_list_ ? json : json.key(child.name_), row);
-      }
-    };
-    is_list_ ? json.array(write_children) : json.object(write_children);
+    if (is_list_) {
+      return json.array([&] {
+        for (const RowWriter& child : children_) child.write(json, row);
+      });
+    }
+    json.object([&] {
+      index_.for_each_in(row, [&](size_t column) {
+        const RowWriter& child = children_[column];
+        if (child.has(row)) child.write(json.key(child.name_), row);
+      });
+    });
   }
 
   // Compact rows with `separator` between them. Short rows are formatted in parallel batches.
@@ -133,6 +142,7 @@ class RowWriter {
   std::string_view name_;
   std::optional<ArrayWriter> values_;
   const Ragged::Nesting* nesting_ = nullptr;
+  RowIndex index_;
   Shape shape_;
   size_t rows_ = 0;
   size_t row_size_ = 0;  // in elements
@@ -157,14 +167,6 @@ void check_base64_lookalike(const Node& node, const std::string& path, size_t ra
     }
     check_base64_lookalike(inner, member_path(path, name), rank);
   }
-}
-
-bool has_non_finite(const JsonValue& value) {
-  if (value.is_run())
-    return !value.run().has_quotes && value.run().text.find_first_of("NI") != Bytes::npos;
-  if (value.kind() == JsonKind::kNumber) return value.text().find_first_of("NI") != Bytes::npos;
-  return std::ranges::any_of(value.items(), has_non_finite) ||
-         std::ranges::any_of(value.members(), has_non_finite, &JsonMember::value);
 }
 
 // Numbers, bools or text alone, in lists alone.
@@ -213,6 +215,14 @@ void check_empty_tensors(const Node& node, const std::string& path) {
 }
 
 }  // namespace
+
+bool has_non_finite(const JsonValue& value) {
+  if (value.is_run())
+    return !value.run().has_quotes && value.run().text.find_first_of("NI") != Bytes::npos;
+  if (value.kind() == JsonKind::kNumber) return value.text().find_first_of("NI") != Bytes::npos;
+  return std::ranges::any_of(value.items(), has_non_finite) ||
+         std::ranges::any_of(value.members(), has_non_finite, &JsonMember::value);
+}
 
 void check_nested(const Node& node, const std::string& path) {
   check_empty_tensors(node, path);

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "document/node.h"
+#include "encoding/json/value.h"
 #include "encoding/json/writer.h"
 #include "findings/finding.h"
 
@@ -13,6 +14,9 @@ void check_nested(const Node& node, const std::string& path = {});
 void warn_of_ragged_lists(const Node& node, const std::string& path, Findings& findings);
 void write_nested(JsonWriter& json, const Node& node);
 std::string nested_text(const Node& node);
+
+// Whether it holds a bare NaN or Infinity.
+bool has_non_finite(const JsonValue& value);
 
 // A row holds one entry of the first dimension of every tensor.
 void check_rows(const Node& node, Findings& findings);

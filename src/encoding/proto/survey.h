@@ -36,4 +36,13 @@ Finding broken_message(const WireReader& reader, bool outermost);
 // such as a model's weights, is never touched.
 std::string without_unknown_fields(Bytes bytes, const Descriptor& type);
 
+// For a reader that would have to merge the parts of a message, as protobuf does.
+inline Finding split_message(const std::string& field) {
+  return {Rule::kDuplicateField,
+          Severity::kError,
+          {},
+          field + " is a message in several parts",
+          "write each message once; two files may have been joined"};
+}
+
 }  // namespace tenvert

@@ -10,7 +10,7 @@ Document read_blob(const ReadContext& context) {
   return {{Tensor::of_text(TensorType::vector(DType::kBytes, 1), {bytes.view}, bytes.owner)}};
 }
 
-Emitter write_blob(const Document& document, const WriteContext& /*context*/) {
+Emitter write_blob(const Document& document, const WriteContext& context) {
   const auto& tensor = std::get<Tensor>(document.root.value);
   const Place place = {document.name, document.root.offset};
   if (!is_text(tensor.dtype())) {
@@ -25,6 +25,14 @@ Emitter write_blob(const Document& document, const WriteContext& /*context*/) {
     refuse(Rule::kElementCount, place,
            "a blob holds one string, and there are " + with_commas(tensor.count()),
            "pick one, as in --slice " + first);
+  }
+  const auto is_encoded_picture = [](Bytes text) {
+    return text.starts_with("iVBORw0KGgo") || text.starts_with("/9j/");
+  };
+  if (find_element<Bytes>(tensor, is_encoded_picture)) {
+    context.findings.warn(Rule::kReinterpreted, place,
+                          "this string is a picture in base64, and is written as that text",
+                          "for the picture, leave out -o and add: | base64 -d > FILE");
   }
   return [tensor](const Sink& sink) { tensor.for_each_text([&](Bytes text) { sink(text); }); };
 }

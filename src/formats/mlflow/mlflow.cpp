@@ -244,6 +244,7 @@ constexpr Schema kMlflow = {
     .capacity = {Layout::kColumns,
                  kAllDTypes - kComplexDTypes,
                  {Meaning::kParameters, Meaning::kJsonMember}},
+    .is_table = true,
     .states_no_dtypes = true,
     .probe_json = probe_frame,
     .json = JsonCodec{read_frame, write_frame},

@@ -76,7 +76,7 @@ void write_parameters(const Struct& members, Parameters& parameters, Findings& f
       pb::oip::ParameterPair& pair = *parameters.Add();
       pair.set_key(name);
       *pair.mutable_value() = *parameter;
-    } else if (!value.is_null()) {
+    } else {
       findings.warn(Rule::kLossy, {member_path("parameters", name)},
                     "a gRPC parameter is a string, a number or a bool, so " + value.describe() +
                         " is dropped");

@@ -5,10 +5,10 @@
 #include "encoding/json/node_writer.h"
 #include "encoding/proto/decoded.h"
 #include "formats/common/keys.h"
+#include "formats/common/rounding.h"
 #include "formats/tensorflow/example.h"
 #include "formats/tensorflow/model_spec.h"
 #include "formats/tensorflow/tensorflow.h"
-#include "tensor/convert.h"
 #include "tf_serving.pb.h"
 
 namespace tenvert {
@@ -18,6 +18,9 @@ using pb::tf::ExampleRequest;
 
 constexpr std::array<std::string_view, 4> kExampleBodyKeys = {"examples", "context",
                                                               "signature_name", "model_spec"};
+
+constexpr const char* kNoRequestHelp =
+    "if this is no classify or regress request, add --from plain";
 
 const Node* context_of(const Document& document) {
   const auto found = std::ranges::find(document.fields, Meaning::kContext, &Field::meaning);
@@ -62,7 +65,8 @@ Draft draft_example_request(const Document& document, const WriteContext& contex
 void make_features(Node& columns, Findings& findings) {
   if (!columns.is<Struct>()) {
     if (columns.is<Invalid>()) return;
-    refuse(Rule::kValueType, {"examples", columns.offset}, "an example is an object of features");
+    refuse(Rule::kValueType, {"examples", columns.offset}, "an example is an object of features",
+           kNoRequestHelp);
   }
   for (auto& [name, column] : *columns.get<Struct>()) {
     if (column.is<Invalid>()) continue;
@@ -72,7 +76,7 @@ void make_features(Node& columns, Findings& findings) {
                                               : 0;
     if (rank == 0 || rank > 2) {
       findings.error(Rule::kValueType, {name, column.offset},
-                     "a feature is a value, or a flat list of one kind");
+                     "a feature is a value, or a flat list of one kind", kNoRequestHelp);
       column.value = Invalid{};
     } else if (rank == 1 && ragged == nullptr) {
       const Tensor& tensor = *column.get<Tensor>();
@@ -85,9 +89,9 @@ void make_features(Node& columns, Findings& findings) {
     }
   }
   transform_tensors(columns, "", [](const Tensor& tensor, const Place&) {
-    if (is_text(tensor.dtype())) return tensor.viewed_as({DType::kBytes, tensor.shape()});
-    return tensor.dtype() == DType::kBool ? converted(tensor, DType::kInt64) : tensor;
+    return is_text(tensor.dtype()) ? tensor.viewed_as({DType::kBytes, tensor.shape()}) : tensor;
   });
+  round_to_features(columns, "", findings);
 }
 
 Document read_example_body(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
@@ -95,9 +99,9 @@ Document read_example_body(JsonTree& tree, const JsonValue& body, const ReadCont
   tf::read_model_spec(body, document);
   keep_other_members(body, kExampleBodyKeys, document, context.findings);
   const auto read = [&](const JsonValue& rows, const std::string& label) {
-    Node columns = NodeReader(tree, kServerDialect, {.fractions = DType::kFloat32},
-                              {Irregulars::Raggedness::kColumn}, context.findings)
-                       .read_rows(rows, label);
+    Node columns =
+        NodeReader(tree, kServerDialect, {}, {Irregulars::Raggedness::kColumn}, context.findings)
+            .read_rows(rows, label);
     make_features(columns, context.findings);
     return columns;
   };

@@ -71,6 +71,8 @@ Match probe_example(const JsonValue& value) {
                                                                         : Match::kNone;
 }
 
+constexpr std::string_view kListPrefix = "feature_lists.";
+
 // A feature list is read as rows of one feature.
 Node read_feature_list(const pb::tf::FeatureLists::Pair& list, Document& document) {
   google::protobuf::RepeatedPtrField<Example> steps;
@@ -97,7 +99,7 @@ Document read_sequence(Decoded& decoded, const ReadContext& context) {
     // Both maps may have one name.
     const bool is_taken = std::ranges::binary_search(std::span(members).first(in_context),
                                                      list.key(), {}, &Member::name);
-    Member member = {is_taken ? "feature_lists." + list.key() : list.key(), {Invalid{}}};
+    Member member = {is_taken ? std::string(kListPrefix) + list.key() : list.key(), {Invalid{}}};
     context.findings.attempt([&] { member.node = read_feature_list(list, document); });
     members.push_back(std::move(member));
   }
@@ -118,7 +120,9 @@ Draft draft_sequence_example(const Document& document, const WriteContext& conte
     if (node.is<Tensor>() && node.get<Tensor>()->ndim() < 2)
       return constant.push_back({path, node});
     auto& list = *sequence.mutable_feature_lists()->add_feature_list();
-    list.set_key(path);
+    const bool was_taken =
+        path.starts_with(kListPrefix) && names.contains(path.substr(kListPrefix.size()));
+    list.set_key(was_taken ? path.substr(kListPrefix.size()) : path);
     const RowEncoder steps = write_examples({Struct{{path, node}}}, context.findings);
     for (size_t step = 0; step < steps.count; ++step) {
       Example example;

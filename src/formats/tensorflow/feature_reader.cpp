@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <set>
 #include <unordered_map>
 
 #include "base/spool.h"
@@ -90,7 +91,7 @@ class Piece {
   explicit Piece(const MessageRows& source) : source_(source) {}
 
   std::vector<PieceColumn> columns;
-  std::vector<Bytes> without_kind;
+  std::set<std::string> left_behind;
 
   void add(Bytes example, size_t row) {
     size_t position = 0;
@@ -110,13 +111,17 @@ class Piece {
             list = values;
           });
         });
-        if (kind == ListKind::kNone) return without_kind.push_back(name);
+        if (kind == ListKind::kNone) return leave_behind(name, "a feature without a list");
         add_feature(column_named(name, position++), kind, list, row);
       });
     });
   }
 
  private:
+  void leave_behind(Bytes name, std::string_view what) {
+    left_behind.insert(fmt::format("{} ({})", name, what));
+  }
+
   PieceColumn& column_named(Bytes name, size_t usual_position) {
     if (usual_position < columns.size() && columns[usual_position].name == name)
       return columns[usual_position];
@@ -133,6 +138,7 @@ class Piece {
       column.values.resize(column.values.size() -
                            column.rows.back().length * item_size(dtype_of(column.kind)));
       column.rows.pop_back();
+      leave_behind(column.name, "the first of two values in one Example");
     }
     if (!column.rows.empty() && column.kind != kind) {
       throw Refusal(source_.conflict(column.name, row, dtype_of(kind), dtype_of(column.kind)));
@@ -200,7 +206,7 @@ class FeatureColumn {
 
 Document read_examples(const MessageRows& examples) {
   std::map<std::string, FeatureColumn, std::less<>> columns;
-  std::optional<std::string> without_kind;
+  std::set<std::string> left_behind;
   const Chunks pieces = {examples.messages.size(), 1024};
   parallel_ordered(pieces.count(), [&](size_t index, Scratch&) -> OrderedStep {
     const auto piece = std::make_shared<Piece>(examples);
@@ -223,14 +229,16 @@ Document read_examples(const MessageRows& examples) {
       if (fault) throw Refusal(*fault);
       for (const PieceColumn& column : piece->columns)
         columns[std::string(column.name)].append(column, examples);
-      if (!without_kind && !piece->without_kind.empty()) without_kind = piece->without_kind[0];
+      left_behind.merge(piece->left_behind);
     };
   });
   Document document = {{Struct{}}};
   for (auto& [name, column] : columns) {
     document.root.get<Struct>()->push_back({name, std::move(column).finish(name, examples)});
   }
-  if (without_kind) document.leave_behind(*without_kind + " (a feature without a list)");
+  if (columns.empty() && examples.messages.size() > 1)
+    left_behind.insert(counted(examples.messages.size(), "Example") + " without features");
+  for (const std::string& what : left_behind) document.leave_behind(what);
   return document;
 }
 

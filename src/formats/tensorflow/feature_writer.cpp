@@ -1,6 +1,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "document/row_index.h"
 #include "encoding/proto/wire.h"
 #include "formats/tensorflow/features.h"
 
@@ -13,12 +14,11 @@ struct FeatureSource {
   std::shared_ptr<const Ragged::Nesting> nesting;  // null for a tensor
   size_t row_size;
 
-  // Where the row's values are; empty for a gap.
-  std::optional<std::pair<size_t, size_t>> extent(size_t row) const {
+  // Where the values are, of a row that has some.
+  std::pair<size_t, size_t> extent(size_t row) const {
     if (!nesting) return std::pair(row * row_size, (row + 1) * row_size);
-    const auto index = nesting->find_row(row);
-    if (!index) return std::nullopt;
-    std::pair range(*index, *index + 1);
+    const size_t index = nesting->find_row(row).value();
+    std::pair range(index, index + 1);
     for (const std::vector<size_t>& ends : nesting->ends) {
       const auto start_of = [&](size_t list) { return list == 0 ? 0 : ends[list - 1]; };
       range = {start_of(range.first), start_of(range.second)};
@@ -77,19 +77,20 @@ RowEncoder write_examples(const Node& columns, Findings& findings) {
     refuse(Rule::kLossy, {twin->name}, "two features would both be named " + quote(twin->name),
            "rename one of them");
   }
-  return {rows, [features = std::move(features)](size_t row) {
+  std::vector<const Ragged::Nesting*> nestings(features.size());
+  std::ranges::transform(features, nestings.begin(),
+                         [](const FeatureSource& feature) { return feature.nesting.get(); });
+  return {rows, [features = std::move(features), index = RowIndex(nestings)](size_t row) {
             std::string pairs;
             std::string pair;
-            for (const FeatureSource& feature : features) {
-              const auto extent = feature.extent(row);
-              if (!extent) continue;
+            index.for_each_in(row, [&](size_t column) {
+              const FeatureSource& feature = features[column];
+              const auto [first, end] = feature.extent(row);
               pair.clear();
               append_length_record(pair, 1, feature.name);
-              append_length_record(
-                  pair, 2,
-                  feature_of(feature.values, extent->first, extent->second - extent->first));
+              append_length_record(pair, 2, feature_of(feature.values, first, end - first));
               append_length_record(pairs, 1, pair);
-            }
+            });
             std::string example;
             append_length_record(example, 1, pairs);
             return example;

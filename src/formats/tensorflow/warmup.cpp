@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "containers/tfrecord.h"
@@ -70,8 +71,13 @@ void check_warmup_count(size_t records, Findings& findings) {
 // The halves are checked when they are read.
 void check_envelope(Bytes message, int last_field, Findings& findings) {
   WireReader reader(message);
+  std::set<int> seen;
   while (const auto field = reader.next()) {
-    if (field->number <= last_field && field->type == WireType::kLength) continue;
+    if (field->number <= last_field && field->type == WireType::kLength) {
+      if (!seen.insert(field->number).second)
+        throw Refusal(split_message(fmt::format("field {}", field->number)));
+      continue;
+    }
     findings.warn(Rule::kUnknownField, {},
                   fmt::format("a PredictionLog has no such field {}", field->number));
   }

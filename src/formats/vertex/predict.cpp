@@ -43,8 +43,13 @@ std::string as_json_string(Bytes text) {
 
 std::string labels_as_json(std::span<const Bytes> pairs) {
   std::map<Bytes, Bytes> labels;
-  for (const Bytes pair : pairs)
+  for (const Bytes pair : pairs) {
+    WireReader reader(pair);
+    while (reader.next()) {
+    }
+    if (reader.stop() != WireReader::Stop::kEnd) throw Refusal(broken_message(reader, false));
     labels[find_length_record(pair, 1).value_or("")] = find_length_record(pair, 2).value_or("");
+  }
   std::string text;
   for (const auto& [key, value] : labels)
     text += "," + as_json_string(key) + ":" + as_json_string(value);
@@ -55,6 +60,7 @@ std::string labels_as_json(std::span<const Bytes> pairs) {
 Field read_field(const FieldDescriptor& field, std::span<const Bytes> records) {
   const std::string name(field.json_name());
   if (is_map(field)) return {Meaning::kJsonMember, name, labels_as_json(records)};
+  if (field.message_type() != nullptr && records.size() > 1) throw Refusal(split_message(name));
   const std::string json = field.message_type() != nullptr ? value_as_json(records.back(), name)
                                                            : as_json_string(records.back());
   if (name == "endpoint") return {Meaning::kEndpoint, name, std::string(records.back())};
