@@ -64,8 +64,10 @@ void InputFile::print_all() const {
   print_trouble();
 }
 
-InputFile open_model(const std::string& path) {
-  InputFile file(path, {.verify = false, .models = true});
+InputFile open_model(const std::string& path, EnumSet<Rule> ignored) {
+  EnumSet<Rule> harmless;
+  if (ignored.contains(Rule::kUnknownField)) harmless.insert(Rule::kUnknownField);
+  InputFile file(path, {.verify = false, .models = true}, harmless);
   file.attempt_if_usable([&] {
     if (file.source.model) return;
     refuse(Rule::kUnknownFormat, {}, "this is " + name_of(file.source.format) + ", not a model",

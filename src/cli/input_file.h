@@ -41,7 +41,8 @@ class InputFile {
   std::optional<Failure> failure_;
 };
 
-// Takes a folder too. A file that is no model is a finding.
-InputFile open_model(const std::string& path);
+// Takes a folder too. A file that is no model is a finding. Of the `ignored` rules, only
+// unknown-field applies: a model with any other fault has no signature to rely on.
+InputFile open_model(const std::string& path, EnumSet<Rule> ignored = {});
 
 }  // namespace tenvert

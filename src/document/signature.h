@@ -1,6 +1,7 @@
 #pragma once
 
 #include <cstdint>
+#include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
@@ -78,16 +79,21 @@ class SpecIndex {
   std::unordered_map<std::string_view, const TensorSpec*> by_name_;
 };
 
+struct ModelConfig;
+
 struct Model {
   std::string_view format;
   std::vector<Signature> signatures;
   // What requests call it; empty if its files do not say.
   std::string name;
+  bool is_tensorflow = false;
+  // All that Triton's config says, if that is what was read.
+  std::shared_ptr<const ModelConfig> config;
 
   const Signature* find(std::string_view name) const;
   // As in TF Serving, where a request may say which signature it is for.
   bool is_called_by_name() const {
-    return signatures.size() > 1 || find(kDefaultSignature) != nullptr;
+    return is_tensorflow || signatures.size() > 1 || find(kDefaultSignature) != nullptr;
   }
 };
 

@@ -147,8 +147,8 @@ struct LogCodec {
 
 // A file that holds a model's signatures, as bytes or as JSON.
 struct ModelCodec {
-  std::vector<Signature> (*read)(Bytes, Findings&) = nullptr;
-  std::vector<Signature> (*read_json)(JsonTree&, const JsonValue&, Findings&) = nullptr;
+  Model (*read)(Bytes, Findings&) = nullptr;
+  Model (*read_json)(JsonTree&, const JsonValue&, Findings&) = nullptr;
   // What it is called within a model's folder.
   std::string_view file_name;
 };

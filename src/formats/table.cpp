@@ -23,6 +23,7 @@
 #include "formats/safetensors/safetensors.h"
 #include "formats/signature/report.h"
 #include "formats/tensorflow/tensorflow.h"
+#include "formats/triton/triton.h"
 #include "formats/vertex/vertex.h"
 
 namespace tenvert {

@@ -2,10 +2,13 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/text.h"
+#include "document/model_config.h"
 #include "formats/table.h"
+#include "pipeline/source.h"
 
 namespace tenvert {
 namespace {
@@ -19,10 +22,51 @@ std::optional<std::string> model_file_in(const fs::path& folder) {
       if (!row->model || row->model->file_name.empty()) continue;
       std::error_code ignored;
       const fs::path file = place / row->model->file_name;
+      // An empty config leaves everything to the model.
+      if (file.filename() == kConfigFile && fs::is_empty(file, ignored)) continue;
       if (fs::is_regular_file(file, ignored)) return file;
     }
   }
   return std::nullopt;
+}
+
+// The file that Triton would derive the config from.
+std::optional<fs::path> served_file(const ModelConfig& config, const fs::path& folder) {
+  const std::vector<int64_t> versions = config.versions.served(versions_in(folder));
+  if (versions.empty()) return std::nullopt;
+  const fs::path version = folder / std::to_string(versions.back());
+  for (const std::string_view usual : {"model.onnx", "model.savedmodel"}) {
+    const fs::path file = version / (config.file.text.empty() ? usual : config.file.text);
+    std::error_code ignored;
+    if (file.extension() == fs::path(usual).extension() && fs::exists(file, ignored)) return file;
+  }
+  return std::nullopt;
+}
+
+void complete_from_folder(Model& model, const fs::path& path) {
+  ModelConfig config = *model.config;
+  const fs::path folder = path.has_parent_path() ? path.parent_path() : ".";
+  const bool is_in_place = path.extension() == ".pbtxt" && !versions_in(folder).empty();
+  if (is_in_place && model.name.empty() && path.filename() == kConfigFile) {
+    model.name = folder_name(folder);
+  }
+  const auto file = is_in_place && config.is_partial() ? served_file(config, folder) : std::nullopt;
+  if (file) {
+    try {
+      const Model own = read_model_file(*file);
+      const Signature* const usual = own.find(kDefaultSignature);
+      config.complete(usual != nullptr ? *usual : own.signatures[0]);
+    } catch (Refusal& refusal) {
+      refusal.finding.place.path = file->lexically_relative(folder);
+      throw;
+    }
+    model.signatures = {config.signature()};
+  }
+  if (config.inputs.empty() && config.outputs.empty()) {
+    refuse(Rule::kMissingField, {},
+           "the config lists no inputs, and leaves them for Triton to derive",
+           "use the model file itself, or the reply of GET /v2/models/NAME/config");
+  }
 }
 
 }  // namespace
@@ -35,12 +79,56 @@ void require_model_wanted(const Schema& schema, const ReadOptions& options) {
          "--signature");
 }
 
-Model make_model(const Schema& schema, std::vector<Signature> signatures) {
-  if (signatures.empty()) {
+Model make_model(const Schema& schema, Model model, const Input& input) {
+  if (model.config) complete_from_folder(model, input.path);
+  if (model.signatures.empty()) {
     refuse(Rule::kMissingField, {}, "the model has no signature",
            "export it again with a serving signature");
   }
-  return {schema.name, std::move(signatures)};
+  model.format = schema.name;
+  return model;
+}
+
+Model read_model_file(const fs::path& file) {
+  // A large ONNX model is a folder of that name, and so is a SavedModel.
+  const auto found = names_folder(file) ? model_file_in(file) : file.string();
+  if (!found) refuse(Rule::kBadModel, {}, "the folder has no model in it");
+  Input input = open_input(*found);
+  Findings findings;
+  // Without its path, a config that stands here by mistake cannot lead to further files.
+  input.path = fs::path(*found).filename() == kConfigFile ? "" : input.path;
+  Source source = identify(input, {.verify = false, .models = true}, findings);
+  for (const Finding& finding : findings.all()) {
+    if (finding.severity == Severity::kError)
+      refuse(finding.rule, {}, finding.message, finding.help);
+  }
+  if (!source.model || source.model->config) {
+    refuse(Rule::kUnknownFormat, {}, "this is not a model", "export the model again");
+  }
+  return std::move(*source.model);
+}
+
+std::vector<int64_t> versions_in(const fs::path& folder) {
+  std::vector<int64_t> versions;
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    const std::string name = entry.path().filename();
+    const int64_t version = to_integer<int64_t>(name).value_or(-1);
+    if (version >= 0 && name == std::to_string(version) && entry.is_directory(ignored)) {
+      versions.push_back(version);
+    }
+  }
+  std::ranges::sort(versions);
+  return versions;
+}
+
+bool names_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+std::string folder_name(const fs::path& folder) {
+  return (fs::absolute(folder) / "").lexically_normal().parent_path().filename();
 }
 
 std::optional<std::string> find_model_file(const std::string& folder) {

@@ -157,8 +157,8 @@ class ProtoJsonReader {
     for (const JsonMember& member : object.members()) {
       Message& pair = *message.GetReflection()->AddMessage(&message, &field);
       const Descriptor& type = *pair.GetDescriptor();
-      pair.GetReflection()->SetString(&pair, type.field(0), std::string(member.name()));
       const std::string at = member_path(path, member.name());
+      read_single(member.key, pair, *type.field(0), at);
       if (type.field(1)->message_type() == nullptr) {
         read_single(member.value, pair, *type.field(1), at);
       } else {
@@ -253,7 +253,7 @@ class ProtoJsonReader {
         if (value.is_string() && !to_integer<int64_t>(value.text())) {
           const auto* const named = field.enum_type()->FindValueByName(std::string(value.text()));
           if (named != nullptr) return reflection.SetEnum(&message, &field, named);
-          throw Refusal(unknown_dtype({path, value.offset()}, value.text(), enum_names(field)));
+          throw Refusal(unknown_enum_value({path, value.offset()}, value.text(), field));
         }
         return reflection.SetEnumValue(&message, &field, number(int32_t{}));
       case FieldDescriptor::CPPTYPE_BOOL:

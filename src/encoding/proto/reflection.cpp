@@ -92,7 +92,8 @@ void normalize_at(Message& message, size_t depth, Findings& findings) {
       continue;
     }
     auto& items = *reflection.MutableRepeatedPtrField<Message>(&message, field);
-    if (is_map(*field)) normalize_map(items, findings);
+    if (is_map(*field) && field->message_type()->field(0)->type() == FieldDescriptor::TYPE_STRING)
+      normalize_map(items, findings);
     for (Message& item : items) normalize_at(item, depth + 1, findings);
   }
 }
@@ -227,6 +228,16 @@ std::vector<std::string_view> enum_names(const FieldDescriptor& field) {
     names.emplace_back(field.enum_type()->value(i)->name());
   }
   return names;
+}
+
+Finding unknown_enum_value(const Place& place, std::string_view given, const FieldDescriptor& field) {
+  std::vector<std::string_view> names = enum_names(field);
+  const auto is_dtype = [](std::string_view name) { return guess_dtype(name).has_value(); };
+  if (std::ranges::any_of(names, is_dtype)) return unknown_dtype(place, given, names);
+  names.insert(names.begin(), field.enum_type()->value(0)->name());
+  return {Rule::kValueType, Severity::kError, place,
+          fmt::format("{} cannot be {}", std::string_view(field.name()), quote(given)),
+          suggest(given, names)};
 }
 
 }  // namespace tenvert

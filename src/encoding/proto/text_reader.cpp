@@ -74,7 +74,7 @@ class TextMender {
       return;
     }
     throw Refusal(
-        unknown_dtype({std::string(field.name()), offset_of(token)}, token, enum_names(field)));
+        unknown_enum_value({std::string(field.name()), offset_of(token)}, token, field));
   }
 
   void mend_float(const FieldDescriptor& field, std::string_view token) {

@@ -1,21 +1,23 @@
-#include <fmt/format.h>
+#include <google/protobuf/descriptor.h>
 
 #include <algorithm>
 
 #include "base/text.h"
 #include "encoding/proto/decoded.h"
 #include "encoding/proto/text_walker.h"
-#include "formats/common/model_probe.h"
 #include "formats/oip/oip.h"
 #include "formats/oip/parts.h"
-#include "triton_config.pb.h"
+#include "oip_metadata.pb.h"
 
 namespace tenvert {
 namespace {
 
-using pb::triton::Config;
+using pb::oip::Metadata;
 
-DType as_signature_dtype(DType dtype) { return is_text(dtype) ? DType::kString : dtype; }
+DType signature_dtype(std::string_view datatype, const Place& place) {
+  const DType dtype = dtype_named(oip::kDatatypes, datatype, place);
+  return is_text(dtype) ? DType::kString : dtype;
+}
 
 std::vector<Dimension> dimensions(std::span<const int64_t> sizes, const Place& place) {
   if (std::ranges::any_of(sizes, [](int64_t size) { return size < kAnySize; })) {
@@ -33,6 +35,19 @@ bool is_oip_metadata(const JsonValue& reply) {
           (reply.find("name") != nullptr && reply.find("outputs") != nullptr));
 }
 
+// gRPC clients quote the sizes, and leave out the shape of a scalar.
+Shape read_metadata_shape(JsonTree& tree, const JsonValue& tensor, const std::string& path) {
+  if (tensor.members().size() == 2) return {};
+  const JsonValue shape = required_member(tensor, "shape", path);
+  Shape sizes;
+  for (const JsonValue& item : tree.expand(shape).items()) {
+    const auto size = to_integer<int64_t>(item.text());
+    if (!size) return read_integers(tree, shape, path);
+    sizes.push_back(*size);
+  }
+  return shape.is_array() ? sizes : read_integers(tree, shape, path);
+}
+
 std::vector<TensorSpec> read_metadata_side(JsonTree& tree, const JsonValue& reply,
                                            const std::string& key) {
   std::vector<TensorSpec> specs;
@@ -40,78 +55,51 @@ std::vector<TensorSpec> read_metadata_side(JsonTree& tree, const JsonValue& repl
   if (tensors == nullptr) return specs;
   for (const JsonValue& tensor : read_array(tree, *tensors, key)) {
     const Place place = {item_path(key, specs.size()), tensor.offset()};
-    const auto member = [&](std::string_view name) {
-      return required_member(tensor, name, place.path);
+    const auto text = [&](std::string_view name) {
+      return read_string(required_member(tensor, name, place.path), place.path);
     };
-    specs.push_back({read_string(member("name"), place.path),
-                     as_signature_dtype(dtype_named(
-                         oip::kDatatypes, read_string(member("datatype"), place.path), place)),
-                     dimensions(read_integers(tree, member("shape"), place.path), place)});
+    specs.push_back({text("name"), signature_dtype(text("datatype"), place),
+                     dimensions(read_metadata_shape(tree, tensor, place.path), place)});
   }
   return specs;
 }
 
-std::vector<Signature> read_oip_metadata(JsonTree& tree, const JsonValue& reply,
-                                         Findings& /*findings*/) {
-  const JsonValue* const name = reply.find("name");
-  return {{name != nullptr ? read_string(*name, "name") : "",
-           read_metadata_side(tree, reply, "inputs"), read_metadata_side(tree, reply, "outputs")}};
+Model read_oip_metadata(JsonTree& tree, const JsonValue& reply, Findings& /*findings*/) {
+  const JsonValue* const stated = reply.find("name");
+  const std::string name = stated != nullptr ? read_string(*stated, "name") : "";
+  return {.signatures = {{name, read_metadata_side(tree, reply, "inputs"),
+                          read_metadata_side(tree, reply, "outputs")}},
+          .name = name};
 }
 
-TensorSpec spec_of_port(const pb::triton::Port& port, bool batched) {
-  const Place place = {port.name(), std::nullopt};
-  if (port.data_type() < 1 || port.data_type() > std::ssize(oip::kDatatypes)) {
-    refuse(Rule::kMissingField, place, quote(port.name()) + " has no data_type",
-           "add one, such as TYPE_FP32");
-  }
-  Shape sizes(port.dims().begin(), port.dims().end());
-  if (batched && !port.is_shape_tensor()) sizes.insert(sizes.begin(), kAnySize);
-  return {port.name(),
-          as_signature_dtype(oip::kDatatypes.at(static_cast<size_t>(port.data_type()) - 1).dtype),
-          dimensions(sizes, place), port.optional()};
-}
-
-std::vector<Signature> config_signatures(const Decoded& decoded) {
-  const auto& config = static_cast<const Config&>(*decoded.message);
-  if (config.input().empty() && config.output().empty()) {
-    refuse(Rule::kMissingField, {},
-           "the config lists no inputs, and leaves them for Triton to derive",
-           "use the model file itself, or the reply of GET /v2/models/NAME/config");
-  }
-  const bool batched = config.max_batch_size() > 0;
-  Signature signature = {config.name()};
-  if (batched) signature.max_batch = config.max_batch_size();
-  for (const auto& port : config.input()) signature.inputs.push_back(spec_of_port(port, batched));
-  for (const auto& port : config.output()) signature.outputs.push_back(spec_of_port(port, batched));
-  return {signature};
-}
-
-bool is_triton_config(Bytes text) {
-  if (!looks_like_text_proto(text)) return false;
-  bool found = false;
-  // A tensor of ONNX has a name too, but none of the other fields.
-  walk_text(text.substr(0, size_t{64} << 10), *Config::descriptor(),
+// It outranks Triton's config, which has a name and a platform too.
+Match probe_metadata_text(const Input& input, const ReadOptions& /*options*/) {
+  if (!looks_like_text_proto(input.bytes())) return Match::kNone;
+  bool has_platform = false;
+  bool has_datatype = false;
+  walk_text(input.bytes().substr(0, size_t{64} << 10), *Metadata::descriptor(),
             {.known_field = [&](const FieldDescriptor& field) {
-              found = found || field.number() != Config::kNameFieldNumber;
+              has_platform = has_platform || field.name() == "platform" || field.name() == "versions";
+              has_datatype = has_datatype || field.name() == "datatype";
             }});
-  return found;
+  return has_platform && has_datatype ? Match::kOwnKeys : Match::kNone;
 }
 
-std::vector<Signature> read_triton_config(Bytes text, Findings& findings) {
-  return config_signatures(
-      decode_text(text, Config::default_instance(), UnknownFields::kSkip, findings));
-}
-
-bool is_triton_config_json(const JsonValue& reply) {
-  return reply.find("input") != nullptr &&
-         (reply.find("max_batch_size") != nullptr || reply.find("maxBatchSize") != nullptr ||
-          reply.find("backend") != nullptr || reply.find("platform") != nullptr);
-}
-
-std::vector<Signature> read_triton_config_json(JsonTree& tree, const JsonValue& reply,
-                                               Findings& findings) {
-  return config_signatures(
-      decode_json(tree, reply, Config::default_instance(), UnknownFields::kSkip, findings));
+Model read_metadata_text(Bytes text, Findings& findings) {
+  const Decoded decoded =
+      decode_text(text, Metadata::default_instance(), UnknownFields::kSkip, findings);
+  const auto& reply = static_cast<const Metadata&>(*decoded.message);
+  const auto specs_of = [&](const auto& ports) {
+    std::vector<TensorSpec> specs;
+    for (const Metadata::Port& port : ports) {
+      const Place place = {port.name(), decoded.locate(port, nullptr, std::nullopt)};
+      specs.push_back({port.name(), signature_dtype(port.datatype(), place),
+                       dimensions(port.shape(), place)});
+    }
+    return specs;
+  };
+  return {.signatures = {{reply.name(), specs_of(reply.inputs()), specs_of(reply.outputs())}},
+          .name = reply.name()};
 }
 
 }  // namespace
@@ -119,20 +107,9 @@ std::vector<Signature> read_triton_config_json(JsonTree& tree, const JsonValue& 
 constexpr Schema kOipMetadata = {
     .name = "oip-metadata",
     .description = "an inference server's metadata of a model",
+    .probe_file = probe_metadata_text,
     .probe_json = probe_certain<is_oip_metadata>,
-    .model = ModelCodec{.read_json = read_oip_metadata},
-};
-
-constexpr Schema kTritonConfig = {
-    .name = "triton-config",
-    .description = "a Triton model configuration",
-    .extensions = {"config.pbtxt"},
-    .probe_file =
-        [](const Input& input, const ReadOptions&) {
-          return probe_model(kTritonConfig, is_triton_config, input);
-        },
-    .probe_json = probe_certain<is_triton_config_json>,
-    .model = ModelCodec{read_triton_config, read_triton_config_json, "config.pbtxt"},
+    .model = ModelCodec{read_metadata_text, read_oip_metadata},
 };
 
 }  // namespace tenvert

@@ -11,6 +11,5 @@ extern const Schema kOipRequest;
 extern const Schema kOipResponse;
 
 extern const Schema kOipMetadata;
-extern const Schema kTritonConfig;
 
 }  // namespace tenvert

@@ -1,5 +1,8 @@
+#include <algorithm>
+#include <array>
 #include <set>
 
+#include "base/text.h"
 #include "encoding/proto/wire.h"
 #include "formats/common/model_probe.h"
 #include "formats/onnx/onnx.h"
@@ -12,12 +15,21 @@ namespace {
 using pb::onnx::Graph;
 using pb::onnx::Type;
 
+// Exporters write such words for "any size", and do not mean that all those sizes are one.
+bool names_a_size(std::string_view word) {
+  constexpr auto kPlaceholders = std::to_array<std::string_view>(
+      {"none", "null", "unk", "unknown", "any", "dynamic", "dyn", "undefined"});
+  const std::string name = lowercase(trim(word));
+  return name.find_first_not_of("?*_-.") != std::string::npos &&
+         to_integer<int64_t>(name).value_or(1) > 0 && std::ranges::count(kPlaceholders, name) == 0;
+}
+
 void describe_tensor(const Type::OfTensor& type, TensorSpec& spec) {
   spec.dtype = onnx::dtype_of(type.elem_type());
   if (!type.has_shape()) return;
   spec.shape.emplace();
   for (const Type::Dimension& dim : type.shape().dim()) {
-    if (!dim.dim_param().empty()) {
+    if (names_a_size(dim.dim_param())) {
       spec.shape->emplace_back(dim.dim_param());
     } else {
       spec.shape->emplace_back(dim.has_dim_value() ? std::max(dim.dim_value(), kAnySize)
@@ -52,7 +64,7 @@ TensorSpec spec_of_value(const Graph::ValueInfo& value) {
   return spec;
 }
 
-std::vector<Signature> read_onnx_model(Bytes bytes, Findings& findings) {
+Model read_onnx_model(Bytes bytes, Findings& findings) {
   const Decoded decoded =
       decode_binary(bytes, pb::onnx::Model::default_instance(), UnknownFields::kSkip, findings);
   const auto& model = static_cast<const pb::onnx::Model&>(*decoded.message);
@@ -68,7 +80,7 @@ std::vector<Signature> read_onnx_model(Bytes bytes, Findings& findings) {
   }
   for (const Graph::ValueInfo& output : graph.output())
     signature.outputs.push_back(spec_of_value(output));
-  return {signature};
+  return {.signatures = {signature}};
 }
 
 // A tensor's int64_data has the graph's number too, so the graph must have a named output.

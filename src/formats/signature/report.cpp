@@ -99,14 +99,14 @@ class ReportReader {
   Findings& findings_;
 };
 
-std::vector<Signature> read_signature_report(JsonTree& tree, const JsonValue& report,
+Model read_signature_report(JsonTree& tree, const JsonValue& report,
                                              Findings& findings) {
   std::vector<Signature> signatures;
   for (const JsonValue& value : required_member(report, "signatures", "").items()) {
     signatures.push_back(ReportReader(tree, findings)
                              .read_signature(value, item_path("signatures", signatures.size())));
   }
-  return signatures;
+  return {.signatures = std::move(signatures)};
 }
 
 }  // namespace

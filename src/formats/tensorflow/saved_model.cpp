@@ -41,7 +41,7 @@ TensorSpec spec_of(const SignatureDef::InfoPair& pair) {
 // Gives the graph, which is read only for the sake of an input of text.
 using GraphSource = std::function<tf::Graph&()>;
 
-std::vector<Signature> signatures_of(const MetaGraph& graph, const GraphSource& operations) {
+Model model_of(const MetaGraph& graph, const GraphSource& operations) {
   std::vector<Signature> signatures;
   for (const auto& pair : graph.signature_def()) {
     // __saved_model_init_op and its kin are markers that cannot be called.
@@ -60,11 +60,11 @@ std::vector<Signature> signatures_of(const MetaGraph& graph, const GraphSource& 
     }
     signatures.push_back(std::move(signature));
   }
-  return signatures;
+  return {.signatures = std::move(signatures), .is_tensorflow = true};
 }
 
 // The graph that a server loads, or else the first.
-std::vector<Signature> served_signatures(const Decoded& decoded,
+Model served_model(const Decoded& decoded,
                                          const std::function<Bytes()>& binary) {
   const auto& graphs = static_cast<const SavedModel&>(*decoded.message).meta_graphs();
   if (graphs.empty()) return {};
@@ -74,7 +74,7 @@ std::vector<Signature> served_signatures(const Decoded& decoded,
   });
   const int index = served != graphs.end() ? static_cast<int>(served - graphs.begin()) : 0;
   std::optional<tf::Graph> graph;
-  return signatures_of(graphs[index], [&]() -> tf::Graph& {
+  return model_of(graphs[index], [&]() -> tf::Graph& {
     return graph ? *graph : graph.emplace(binary(), static_cast<size_t>(index));
   });
 }
@@ -99,8 +99,8 @@ bool is_saved_model(Bytes bytes) {
   return found;
 }
 
-std::vector<Signature> read_saved_model(Bytes bytes, Findings& findings) {
-  return served_signatures(
+Model read_saved_model(Bytes bytes, Findings& findings) {
+  return served_model(
       decode_binary(bytes, SavedModel::default_instance(), UnknownFields::kSkip, findings),
       [&] { return bytes; });
 }
@@ -110,9 +110,9 @@ bool is_saved_model_text(Bytes text) {
   return looks_like_text_proto(start) && survey_text(start, *SavedModel::descriptor()).known > 0;
 }
 
-std::vector<Signature> read_saved_model_text(Bytes text, Findings& findings) {
+Model read_saved_model_text(Bytes text, Findings& findings) {
   std::string binary;
-  return served_signatures(
+  return served_model(
       decode_text(text, SavedModel::default_instance(), UnknownFields::kSkip, findings),
       [&]() -> Bytes { return binary = tf::graphs_as_binary(text); });
 }
@@ -124,11 +124,17 @@ const JsonValue* signature_map(const JsonValue& reply) {
 
 bool is_tf_metadata(const JsonValue& reply) { return signature_map(reply) != nullptr; }
 
-std::vector<Signature> read_tf_metadata(JsonTree& tree, const JsonValue& reply,
+Model read_tf_metadata(JsonTree& tree, const JsonValue& reply,
                                         Findings& findings) {
   const Decoded decoded = decode_json(tree, *signature_map(reply), MetaGraph::default_instance(),
                                       UnknownFields::kSkip, findings);
-  return signatures_of(static_cast<const MetaGraph&>(*decoded.message), nullptr);
+  Model model = model_of(static_cast<const MetaGraph&>(*decoded.message), nullptr);
+  for (const char* const key : {"model_spec", "modelSpec"}) {
+    const JsonValue* const spec = reply.find(key);
+    const JsonValue* const name = spec != nullptr ? spec->find("name") : nullptr;
+    if (name != nullptr) model.name = name->text();
+  }
+  return model;
 }
 
 }  // namespace

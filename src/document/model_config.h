@@ -1,0 +1,78 @@
+#pragma once
+
+#include "document/signature.h"
+#include "findings/finding.h"
+
+namespace tenvert {
+
+inline constexpr std::string_view kConfigFile = "config.pbtxt";
+
+// What Triton's config says of a model, and where it says so.
+struct ModelConfig {
+  struct Word {
+    std::string text;
+    Place place;
+  };
+
+  struct Port {
+    Word name;
+    DType dtype = DType::kFloat32;
+    Shape dims;                    // as clients see them, without the batch
+    std::optional<Shape> reshape;  // as the model does
+    bool optional = false;
+    bool is_ragged = false;
+    bool is_shape_tensor = false;
+    Place dtype_place;
+    Place dims_place;
+
+    const Shape& inner_dims() const { return reshape ? *reshape : dims; }
+  };
+
+  struct Step {
+    struct Link {
+      Word port;    // of the step's model
+      Word tensor;  // of the ensemble
+    };
+    Word model;
+    int64_t version = 0;
+    Place version_place;
+    std::vector<Link> inputs;
+    std::vector<Link> outputs;
+  };
+
+  struct VersionPolicy {
+    size_t latest = 1;
+    std::optional<std::vector<int64_t>> specific;
+    Place place;
+
+    // Both are in rising order.
+    std::vector<int64_t> served(std::vector<int64_t> present) const;
+  };
+
+  Word name, platform, backend, file;
+  bool has_file_for_each_gpu = false;
+  int64_t max_batch = 0;
+  Place max_batch_place;
+  std::vector<Port> inputs;
+  std::vector<Port> outputs;
+  // The model's inputs that the server makes itself: controls, states and facts of the batch.
+  std::vector<Word> supplied_inputs;
+  std::vector<Word> state_outputs;
+  std::vector<Word> scattered_outputs;
+  std::vector<Word> label_files;
+  VersionPolicy versions;
+  std::optional<std::vector<Step>> steps;  // of an ensemble
+  Signature::Sequences sequences = Signature::Sequences::kNone;
+  bool is_decoupled = false;
+  // What the text alone shows would stop Triton, though it still gives a signature.
+  std::vector<Finding> faults;
+
+  bool is_partial() const { return inputs.empty() || outputs.empty(); }
+  // Fills an empty side from the model's own signature, as Triton does.
+  void complete(const Signature& model);
+  // What a client sees of one input or output.
+  TensorSpec spec_of(const Port& port) const;
+  Signature signature() const;
+};
+
+}  // namespace tenvert

@@ -1,0 +1,36 @@
+#pragma once
+
+#include "document/model_config.h"
+#include "encoding/proto/decoded.h"
+#include "triton_config.pb.h"
+
+namespace tenvert::triton {
+
+using pb::triton::Config;
+
+// A message within a config, which knows where its fields are.
+class Section {
+ public:
+  Section(const Decoded& decoded, const Message& message, std::string path = {})
+      : decoded_(decoded), message_(message), path_(std::move(path)) {}
+
+  // A field that is left out is where the message's first one is.
+  Place place(std::string_view field) const;
+  ModelConfig::Word word(std::string_view field) const;
+  Section section(std::string_view field, std::optional<int> index = std::nullopt) const;
+
+ private:
+  const FieldDescriptor& descriptor(std::string_view field) const;
+
+  const Decoded& decoded_;
+  const Message& message_;
+  std::string path_;
+};
+
+// Refuses a config that gives no signature.
+ModelConfig describe(const Config& config, const Section& root);
+
+// Why Triton would refuse the config, whatever lies beside it.
+std::vector<Finding> find_faults(const Config& config, const Section& root);
+
+}  // namespace tenvert::triton

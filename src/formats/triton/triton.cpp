@@ -1,0 +1,98 @@
+#include "formats/triton/triton.h"
+
+#include <algorithm>
+#include <array>
+
+#include "encoding/json/value.h"
+#include "encoding/proto/text_walker.h"
+#include "formats/triton/config.h"
+
+namespace tenvert {
+namespace {
+
+using pb::triton::Config;
+using pb::triton::ConfigReply;
+
+// Requests have a name, an input and parameters too, but none of these.
+bool has_config_fields(Bytes text, const Descriptor& type) {
+  constexpr auto kTelling = std::to_array<std::string_view>(
+      {"platform", "backend", "max_batch_size", "data_type", "dims", "ensemble_scheduling"});
+  bool found = false;
+  walk_text(text.substr(0, size_t{64} << 10), type,
+            {.known_field = [&](const FieldDescriptor& field) {
+              found = found || std::ranges::count(kTelling, field.name()) > 0;
+            }});
+  return found;
+}
+
+Match probe_config_text(const Input& input, const ReadOptions& /*options*/) {
+  const Bytes text = input.bytes();
+  if (looks_like_text_proto(text) && (has_config_fields(text, *Config::descriptor()) ||
+                                      has_config_fields(text, *ConfigReply::descriptor()))) {
+    return Match::kLikely;
+  }
+  return kTritonConfig.is_named_like(input.path) ? Match::kPossible : Match::kNone;
+}
+
+Model model_of_config(const std::function<Decoded(Findings&)>& decode, Findings& findings) {
+  Findings faults;
+  const Decoded decoded = decode(faults);
+  for (Finding fault : faults.all()) {
+    if (fault.rule == Rule::kUnknownField && !fault.help.starts_with("did you mean")) {
+      fault.help = "if a newer Triton has it, add --ignore unknown-field; " + fault.help;
+    }
+    findings.add(std::move(fault));
+  }
+  const Message& message = *decoded.message;
+  const Config& config = message.GetDescriptor() == Config::descriptor()
+                             ? static_cast<const Config&>(message)
+                             : static_cast<const ConfigReply&>(message).config();
+  const auto described =
+      std::make_shared<const ModelConfig>(triton::describe(config, {decoded, config}));
+  return {.signatures = {described->signature()}, .name = config.name(), .config = described};
+}
+
+Model read_config_text(Bytes text, Findings& findings) {
+  const Message& prototype = has_config_fields(text, *ConfigReply::descriptor())
+                                 ? prototype_of<ConfigReply>()
+                                 : prototype_of<Config>();
+  return model_of_config(
+      [&](Findings& faults) { return decode_text(text, prototype, UnknownFields::kReport, faults); },
+      findings);
+}
+
+// The gRPC reply wraps it.
+const JsonValue& config_within(const JsonValue& reply) {
+  const JsonValue* const inner = reply.find("config");
+  return inner != nullptr && reply.members().size() == 1 ? *inner : reply;
+}
+
+bool is_config_json(const JsonValue& reply) {
+  const JsonValue& config = config_within(reply);
+  const JsonValue* const inputs = config.find("input");
+  if (inputs == nullptr) return false;
+  return config.find("max_batch_size") != nullptr || config.find("maxBatchSize") != nullptr ||
+         config.find("backend") != nullptr || config.find("platform") != nullptr;
+}
+
+Model read_config_json(JsonTree& tree, const JsonValue& reply, Findings& findings) {
+  return model_of_config(
+      [&](Findings& faults) {
+        return decode_json(tree, config_within(reply), Config::default_instance(),
+                           UnknownFields::kReport, faults);
+      },
+      findings);
+}
+
+}  // namespace
+
+constexpr Schema kTritonConfig = {
+    .name = "triton-config",
+    .description = "a Triton model configuration",
+    .extensions = {kConfigFile},
+    .probe_file = probe_config_text,
+    .probe_json = probe_certain<is_config_json>,
+    .model = ModelCodec{read_config_text, read_config_json, kConfigFile},
+};
+
+}  // namespace tenvert
