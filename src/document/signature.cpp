@@ -27,8 +27,8 @@ const TensorSpec* Signature::examples_input() const {
   return only != nullptr && !only->features.empty() ? only : nullptr;
 }
 
-const Signature* Model::find(std::string_view name) const {
-  const auto found = std::ranges::find(signatures, name, &Signature::name);
+const Signature* Model::find(std::string_view wanted) const {
+  const auto found = std::ranges::find(signatures, wanted, &Signature::name);
   return found == signatures.end() ? nullptr : &*found;
 }
 

@@ -90,7 +90,7 @@ struct Model {
   // All that Triton's config says, if that is what was read.
   std::shared_ptr<const ModelConfig> config;
 
-  const Signature* find(std::string_view name) const;
+  const Signature* find(std::string_view wanted) const;
   // As in TF Serving, where a request may say which signature it is for.
   bool is_called_by_name() const {
     return is_tensorflow || signatures.size() > 1 || find(kDefaultSignature) != nullptr;

@@ -95,8 +95,6 @@ Model read_model_file(const fs::path& file) {
   if (!found) refuse(Rule::kBadModel, {}, "the folder has no model in it");
   Input input = open_input(*found);
   Findings findings;
-  // Without its path, a config that stands here by mistake cannot lead to further files.
-  input.path = fs::path(*found).filename() == kConfigFile ? "" : input.path;
   Source source = identify(input, {.verify = false, .models = true}, findings);
   for (const Finding& finding : findings.all()) {
     if (finding.severity == Severity::kError)

@@ -79,7 +79,8 @@ Match probe_metadata_text(const Input& input, const ReadOptions& /*options*/) {
   bool has_datatype = false;
   walk_text(input.bytes().substr(0, size_t{64} << 10), *Metadata::descriptor(),
             {.known_field = [&](const FieldDescriptor& field) {
-              has_platform = has_platform || field.name() == "platform" || field.name() == "versions";
+              has_platform =
+                  has_platform || field.name() == "platform" || field.name() == "versions";
               has_datatype = has_datatype || field.name() == "datatype";
             }});
   return has_platform && has_datatype ? Match::kOwnKeys : Match::kNone;
@@ -94,7 +95,7 @@ Model read_metadata_text(Bytes text, Findings& findings) {
     for (const Metadata::Port& port : ports) {
       const Place place = {port.name(), decoded.locate(port, nullptr, std::nullopt)};
       specs.push_back({port.name(), signature_dtype(port.datatype(), place),
-                       dimensions(port.shape(), place)});
+                       dimensions(Shape(port.shape().begin(), port.shape().end()), place)});
     }
     return specs;
   };

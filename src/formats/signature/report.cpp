@@ -99,8 +99,7 @@ class ReportReader {
   Findings& findings_;
 };
 
-Model read_signature_report(JsonTree& tree, const JsonValue& report,
-                                             Findings& findings) {
+Model read_signature_report(JsonTree& tree, const JsonValue& report, Findings& findings) {
   std::vector<Signature> signatures;
   for (const JsonValue& value : required_member(report, "signatures", "").items()) {
     signatures.push_back(ReportReader(tree, findings)

@@ -64,8 +64,7 @@ Model model_of(const MetaGraph& graph, const GraphSource& operations) {
 }
 
 // The graph that a server loads, or else the first.
-Model served_model(const Decoded& decoded,
-                                         const std::function<Bytes()>& binary) {
+Model served_model(const Decoded& decoded, const std::function<Bytes()>& binary) {
   const auto& graphs = static_cast<const SavedModel&>(*decoded.message).meta_graphs();
   if (graphs.empty()) return {};
   const auto served = std::find_if(graphs.begin(), graphs.end(), [](const MetaGraph& graph) {
@@ -124,8 +123,7 @@ const JsonValue* signature_map(const JsonValue& reply) {
 
 bool is_tf_metadata(const JsonValue& reply) { return signature_map(reply) != nullptr; }
 
-Model read_tf_metadata(JsonTree& tree, const JsonValue& reply,
-                                        Findings& findings) {
+Model read_tf_metadata(JsonTree& tree, const JsonValue& reply, Findings& findings) {
   const Decoded decoded = decode_json(tree, *signature_map(reply), MetaGraph::default_instance(),
                                       UnknownFields::kSkip, findings);
   Model model = model_of(static_cast<const MetaGraph&>(*decoded.message), nullptr);

@@ -10,10 +10,10 @@ namespace tenvert::triton {
 namespace {
 
 // In the order of DataType, from 1.
-constexpr std::array kDTypes = {
-    DType::kBool,    DType::kUint8,   DType::kUint16, DType::kUint32,  DType::kUint64,
-    DType::kInt8,    DType::kInt16,   DType::kInt32,  DType::kInt64,   DType::kFloat16,
-    DType::kFloat32, DType::kFloat64, DType::kString, DType::kBfloat16};
+constexpr std::array kDTypes = {DType::kBool,   DType::kUint8,   DType::kUint16,  DType::kUint32,
+                                DType::kUint64, DType::kInt8,    DType::kInt16,   DType::kInt32,
+                                DType::kInt64,  DType::kFloat16, DType::kFloat32, DType::kFloat64,
+                                DType::kString, DType::kBfloat16};
 
 template <class InputOrOutput>
 ModelConfig::Port port_of(const InputOrOutput& stated, const Section& at) {

@@ -67,13 +67,14 @@ class FaultFinder {
         findings_.error(Rule::kBadShape, at.place("dims"), subject + " has a size of 0",
                         "-1 means any size");
       } else if (port.has_reshape()) {
-        check_reshape(port.dims(), port.reshape().shape(), at.place("reshape"));
+        const auto& reshape = port.reshape().shape();
+        check_reshape({port.dims().begin(), port.dims().end()}, {reshape.begin(), reshape.end()},
+                      at.place("reshape"));
       }
     }
   }
 
-  void check_reshape(std::span<const int64_t> dims, std::span<const int64_t> reshape,
-                     const Place& place) {
+  void check_reshape(const Shape& dims, const Shape& reshape, const Place& place) {
     if (reshape.empty() && config_.max_batch_size() == 0) {
       findings_.error(Rule::kBadShape, place, "an empty reshape needs a max_batch_size",
                       "leave it out; dims: [1] stands for a scalar");
@@ -98,7 +99,8 @@ class FaultFinder {
     }
   }
 
-  void check_preferred_sizes(std::span<const int32_t> sizes, const Section& at) {
+  void check_preferred_sizes(const google::protobuf::RepeatedField<int32_t>& sizes,
+                             const Section& at) {
     // Triton may yet derive the largest batch from the model.
     const int32_t most = config_.max_batch_size();
     if (most == 0 && (config_.input().empty() || config_.output().empty())) return;

@@ -57,7 +57,9 @@ Model read_config_text(Bytes text, Findings& findings) {
                                  ? prototype_of<ConfigReply>()
                                  : prototype_of<Config>();
   return model_of_config(
-      [&](Findings& faults) { return decode_text(text, prototype, UnknownFields::kReport, faults); },
+      [&](Findings& faults) {
+        return decode_text(text, prototype, UnknownFields::kReport, faults);
+      },
       findings);
 }
 
