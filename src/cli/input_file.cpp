@@ -65,9 +65,8 @@ void InputFile::print_all() const {
 }
 
 InputFile open_model(const std::string& path, EnumSet<Rule> ignored) {
-  EnumSet<Rule> harmless;
-  if (ignored.contains(Rule::kUnknownField)) harmless.insert(Rule::kUnknownField);
-  InputFile file(path, {.verify = false, .models = true}, harmless);
+  constexpr EnumSet<Rule> kHarmless = {Rule::kUnknownField, Rule::kBreakingChange};
+  InputFile file(path, {.verify = false, .models = true}, ignored - (ignored - kHarmless));
   file.attempt_if_usable([&] {
     if (file.source.model) return;
     refuse(Rule::kUnknownFormat, {}, "this is " + name_of(file.source.format) + ", not a model",

@@ -41,8 +41,8 @@ class InputFile {
   std::optional<Failure> failure_;
 };
 
-// Takes a folder too. A file that is no model is a finding. Of the `ignored` rules, only
-// unknown-field applies: a model with any other fault has no signature to rely on.
+// Takes a folder too. A file that is no model is a finding. Of the faults in reading it, only
+// unknown-field can be ignored: with any other, there is no signature to rely on.
 InputFile open_model(const std::string& path, EnumSet<Rule> ignored = {});
 
 }  // namespace tenvert

@@ -41,6 +41,7 @@ struct SampleCommandOptions {
   Text signature_name;
   Texts dims;
   Texts shapes;
+  Texts ignore;
   uint64_t seed = 0;
 
   void define(const Parser& parser) {
@@ -51,6 +52,7 @@ struct SampleCommandOptions {
     parser.value("--dim", dims, "NAME=N", "The size of a named dimension, or of 'batch'");
     parser.value("--shape", shapes, "NAME=SIZES", "The shape of one input, such as x=2,3");
     parser.number("--seed", seed, "The seed of the values");
+    parser.value("--ignore", ignore, "RULE", "Pass over unknown-field in a config");
   }
 
   SampleOptions sizes() const {
@@ -101,7 +103,9 @@ struct SampleCommandOptions {
 
   Exit run() const {
     const Target target = writing.parse();
-    InputFile file = open_model(models.at(0));
+    EnumSet<Rule> ignored;
+    for (const std::string& id : ignore) ignored.insert(parse_rule(id));
+    InputFile file = open_model(models.at(0), ignored);
     file.attempt_if_usable([&] { write_sample(file.source.model.value(), target, file.findings); });
     file.print_all();
     return file.status();

@@ -1,7 +1,9 @@
 #include "checks/signature_check.h"
 #include "cli/console.h"
 #include "cli/input_file.h"
+#include "cli/model_checks.h"
 #include "cli/shared_options.h"
+#include "report/changes.h"
 #include "report/signatures.h"
 
 namespace tenvert {
@@ -9,31 +11,55 @@ namespace {
 
 struct SignatureOptions {
   Texts models;
-  Text signature_name;
+  Text signature_name, against;
+  Texts ignore;
   bool json = false;
 
   void define(const Parser& parser) {
     parser.operands(models, "MODEL", "A SavedModel, ONNX, a Triton config or metadata");
     define_signature_name(parser, signature_name);
+    parser.value("--against", against, "OLD", "List what changed since this model or report");
+    parser.value("--ignore", ignore, "RULE", "Pass over unknown-field in a config");
     parser.json(json);
   }
 
+  void show(InputFile& file) const {
+    std::vector<Signature> signatures;
+    file.attempt_if_usable([&] {
+      const Model& model = file.source.model.value();
+      signatures =
+          signature_name ? std::vector{choose_signature(model, signature_name)} : model.signatures;
+    });
+    file.print_all();
+    if (json) {
+      print(render_signatures_json(file.verdict(), signatures));
+    } else if (file.usable()) {
+      print(render_signatures(file.verdict(), signatures, output_style()));
+    }
+  }
+
+  void compare(InputFile& file, const Model& old) const {
+    std::vector<Change> changes;
+    file.attempt_if_usable(
+        [&] { changes = changes_since(old, file.source.model.value(), signature_name); });
+    const bool is_compared = file.usable();
+    if (!is_compared) file.print_all();
+    report_breaking(changes, file.findings);
+    if (json) {
+      print(render_changes_json(file.verdict(), changes));
+    } else if (is_compared) {
+      print(render_changes(file.verdict(), changes, against.value(), output_style()));
+    }
+  }
+
   Exit run() const {
+    EnumSet<Rule> ignored;
+    for (const std::string& id : ignore) ignored.insert(parse_rule(id));
+    const auto old = against ? std::optional(read_old_model(*against, ignored)) : std::nullopt;
     Exit status = Exit::kDone;
     for (const std::string& path : models) {
-      InputFile file = open_model(path);
-      std::vector<Signature> signatures;
-      file.attempt_if_usable([&] {
-        const Model& model = file.source.model.value();
-        signatures = signature_name ? std::vector{choose_signature(model, signature_name)}
-                                    : model.signatures;
-      });
-      file.print_all();
-      if (json) {
-        print(render_signatures_json(file.verdict(), signatures));
-      } else if (file.usable()) {
-        print(render_signatures(file.verdict(), signatures, output_style()));
-      }
+      InputFile file = open_model(path, ignored);
+      old ? compare(file, *old) : show(file);
       status = std::max(status, file.status());
     }
     return status;
@@ -45,7 +71,8 @@ struct SignatureOptions {
 constexpr Command kSignatureCommand = {
     "signature", "Show what a model takes and returns",
     "  tenvert signature model.onnx\n"
-    "  tenvert signature models/ranker --json > signature.json\n",
+    "  tenvert signature models/ranker --json > signature.json\n"
+    "  tenvert signature models/ranker --against signature.json\n",
     define_with<SignatureOptions>};
 
 }  // namespace tenvert

@@ -196,7 +196,8 @@ class JsonOpener {
     const Schema& schema = stated_ != nullptr ? *stated_ : detect(value);
     if (schema.model) {
       require_model_wanted(schema, context_.options);
-      source_.model = make_model(schema, schema.model->read_json(*tree_, value, context_.findings), context_.input);
+      source_.model = make_model(schema, schema.model->read_json(*tree_, value, context_.findings),
+                                 context_.input);
       return tree_->check_unread(context_.findings);
     }
     source_.format.schema = &schema;

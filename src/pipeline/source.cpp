@@ -77,7 +77,8 @@ void open_own_format(const Schema& schema, const ReadContext& context, Source& s
     throw Failure(std::string(schema.name) + " is only written, never read");
   if (schema.model) {
     require_model_wanted(schema, context.options);
-    source.model = make_model(schema, schema.model->read(context.input.bytes(), context.findings), context.input);
+    source.model = make_model(schema, schema.model->read(context.input.bytes(), context.findings),
+                              context.input);
     return;
   }
   source.format = {&schema, Encoding::kOwn};

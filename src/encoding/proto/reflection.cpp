@@ -230,7 +230,8 @@ std::vector<std::string_view> enum_names(const FieldDescriptor& field) {
   return names;
 }
 
-Finding unknown_enum_value(const Place& place, std::string_view given, const FieldDescriptor& field) {
+Finding unknown_enum_value(const Place& place, std::string_view given,
+                           const FieldDescriptor& field) {
   std::vector<std::string_view> names = enum_names(field);
   const auto is_dtype = [](std::string_view name) { return guess_dtype(name).has_value(); };
   if (std::ranges::any_of(names, is_dtype)) return unknown_dtype(place, given, names);

@@ -47,6 +47,7 @@ Finding unknown_dtype(const Place& place, std::string_view given,
                       const std::vector<std::string_view>& names);
 std::vector<std::string_view> enum_names(const FieldDescriptor& field);
 // The same for any enum, whether of dtypes or not.
-Finding unknown_enum_value(const Place& place, std::string_view given, const FieldDescriptor& field);
+Finding unknown_enum_value(const Place& place, std::string_view given,
+                           const FieldDescriptor& field);
 
 }  // namespace tenvert

@@ -73,8 +73,7 @@ class TextMender {
     if (is_digit(token[0]) || field.enum_type()->FindValueByName(std::string(token)) != nullptr) {
       return;
     }
-    throw Refusal(
-        unknown_enum_value({std::string(field.name()), offset_of(token)}, token, field));
+    throw Refusal(unknown_enum_value({std::string(field.name()), offset_of(token)}, token, field));
   }
 
   void mend_float(const FieldDescriptor& field, std::string_view token) {

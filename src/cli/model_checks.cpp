@@ -1,0 +1,38 @@
+#include "cli/model_checks.h"
+
+#include "base/text.h"
+#include "cli/input_file.h"
+#include "pipeline/repository.h"
+
+namespace tenvert {
+
+std::vector<Verdict> check_model_repository(const std::string& folder, EnumSet<Rule> ignored,
+                                            bool strict) {
+  std::vector<Verdict> verdicts;
+  for (const ModelFolder& model : check_repository(folder, ignored)) {
+    verdicts.push_back({model.input.path, "triton-config", locate(model.findings, model.input),
+                        model.failure.empty() && model.findings.passes(strict), model.failure});
+  }
+  return verdicts;
+}
+
+Model read_old_model(const std::string& path, EnumSet<Rule> ignored) {
+  const InputFile file = open_model(path, ignored);
+  if (const auto& failure = file.failure()) throw Failure(*failure);
+  if (file.usable()) return file.source.model.value();
+  file.print_all();
+  throw Failure("there is no signature in " + quote(path) + " to compare with");
+}
+
+Verdict check_against(const std::string& model, const std::string& old, const Text& signature_name,
+                      EnumSet<Rule> ignored, bool strict) {
+  const Model before = read_old_model(old, ignored);
+  InputFile file = open_model(model, ignored);
+  file.attempt_if_usable([&] {
+    report_breaking(changes_since(before, file.source.model.value(), signature_name),
+                    file.findings);
+  });
+  return file.verdict(strict);
+}
+
+}  // namespace tenvert

@@ -1,0 +1,21 @@
+// The checks of models themselves, for the commands that share them.
+#pragma once
+
+#include "checks/changes.h"
+#include "cli/command.h"
+#include "report/verdict.h"
+
+namespace tenvert {
+
+// A verdict for each model. Throws Failure if the folder is missing.
+std::vector<Verdict> check_model_repository(const std::string& folder, EnumSet<Rule> ignored,
+                                            bool strict);
+
+// If `model` cannot be read, the verdict says so. If `old` cannot, that is a Failure.
+Verdict check_against(const std::string& model, const std::string& old, const Text& signature_name,
+                      EnumSet<Rule> ignored, bool strict);
+
+// Prints why there is none, and throws Failure.
+Model read_old_model(const std::string& path, EnumSet<Rule> ignored);
+
+}  // namespace tenvert

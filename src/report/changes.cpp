@@ -1,0 +1,46 @@
+#include "report/changes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "encoding/json/writer.h"
+
+namespace tenvert {
+
+std::string render_changes(const Verdict& verdict, std::span<const Change> changes,
+                           const std::string& old, const Style& style) {
+  std::string text = render_findings(verdict, style);
+  for (const Change& change : changes) {
+    if (change.is_breaking()) continue;
+    text += fmt::format("{}: {}: {}: {}\n", style.paint(Ink::kBold, display_name(verdict.file)),
+                        style.paint(Ink::kGreen, "compatible"), printable(change.path),
+                        printable(change.message));
+  }
+  if (changes.empty()) return text + fmt::format("no change since {}\n", display_name(old));
+  const auto breaking = static_cast<size_t>(std::ranges::count_if(changes, &Change::is_breaking));
+  return text +
+         fmt::format("{} since {}: {}\n", counted(changes.size(), "change"), display_name(old),
+                     breaking == 0 ? style.paint(Ink::kGreen, "none breaking")
+                                   : style.paint(Ink::kRed, with_commas(breaking) + " breaking"));
+}
+
+std::string render_changes_json(const Verdict& verdict, std::span<const Change> changes) {
+  return report_line([&](JsonWriter& json) {
+    write_verdict_members(json, verdict);
+    json.key("valid").boolean(verdict.valid);
+    json.key("changes").array([&] {
+      for (const Change& change : changes) {
+        json.object([&] {
+          json.key("path").string(change.path);
+          json.key("breaking").boolean(change.is_breaking());
+          json.key("message").string(change.message);
+          json.key("help").string(change.help);
+        });
+      }
+    });
+  });
+}
+
+}  // namespace tenvert

@@ -1,0 +1,205 @@
+"""Triton's configs and repositories, and what changed between two models."""
+
+import json
+
+import pytest
+from onnx import TensorProto, helper
+from program import TESTDATA, report, run
+
+X = '{ name: "x" data_type: TYPE_FP32 dims: [4] }'
+Y = '{ name: "y" data_type: TYPE_FP32 dims: [4] }'
+NET = f'backend: "onnxruntime"\nmax_batch_size: 8\ninput [ {X} ]\noutput [ {Y} ]\n'
+
+
+def onnx_model(x=("N", 4), y=("N", 4), more=(), initializers=()):
+    def value(name, shape):
+        return helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
+    inputs = [value("x", x), *(value(name, ["N", 4]) for name in [*more, *initializers])]
+    weights = [helper.make_tensor(name, TensorProto.FLOAT, [1, 4], [0] * 4)
+               for name in initializers]
+    graph = helper.make_graph([], "g", inputs, [value("y", y)], weights)
+    return helper.make_model(graph).SerializeToString()
+
+
+def write(root, files):
+    for name, content in files.items():
+        if content is not None:
+            (root / name).parent.mkdir(parents=True, exist_ok=True)
+            (root / name).write_bytes(content.encode() if isinstance(content, str) else content)
+    return root
+
+
+def assert_faults(folder, expected):
+    """Each fault is a rule and a line."""
+    result = run("validate", "--model-repository", folder, "--json", status=bool(expected))
+    assert [(finding["rule"], finding["line"]) for line in result.stdout.splitlines()
+            for finding in json.loads(line)["findings"]] == expected
+
+
+def step(source, target, model="net", keys=("x", "y"), version=-1):
+    return (f'step {{ model_name: "{model}" model_version: {version} '
+            f'input_map {{ key: "{keys[0]}" value: "{source}" }} '
+            f'output_map {{ key: "{keys[1]}" value: "{target}" }} }}\n')
+
+
+def ensemble(*steps):
+    """The steps start on line 6."""
+    head = NET.replace('backend: "onnxruntime"', 'platform: "ensemble"')
+    return head + "ensemble_scheduling {\n" + "".join(steps) + "}\n"
+
+
+def test_a_mistyped_field_has_its_line_and_can_be_ignored(tmp_path):
+    config = write(tmp_path, {"config.pbtxt": NET.replace("max_batch_size", "max_batchsize")})
+    [finding] = report("signature", config, status=1)["findings"]
+    assert (finding["rule"], finding["line"]) == ("unknown-field", 2)
+    assert "'max_batch_size'" in finding["help"]
+    body = b'{"inputs": {"x": [1, 2, 3, 4]}}'
+    run("validate", "-", "--signature", config, stdin=body, status=2)
+    run("validate", "-", "--signature", config, "--ignore", "unknown-field", stdin=body)
+    run("sample", config, "--ignore", "unknown-field")
+
+
+@pytest.mark.parametrize("printed", [
+    f'config {{ name: "m" {NET} }}',
+    NET + "dynamic_batching { priority_queue_policy { key: 1 value { max_queue_size: 2 } } }",
+    json.dumps({"config": {
+        "name": "m", "backend": "onnxruntime", "max_batch_size": 8,
+        "dynamic_batching": {"priority_queue_policy": {"1": {"timeout_action": "DELAY"}}},
+        "input": [{"name": "x", "data_type": "TYPE_FP32", "dims": ["4"]}],
+        "output": [{"name": "y", "data_type": "TYPE_FP32", "dims": ["4"]}]}}),
+    json.dumps({"name": "m", "platform": "p",
+                "inputs": [{"name": "x", "datatype": "FP32", "shape": ["-1", "4"]}]}),
+    'name: "m" platform: "p" inputs { name: "x" datatype: "FP32" shape: -1 shape: 4 }',
+])
+def test_what_a_grpc_client_prints(printed):
+    [signature] = report("signature", "-", stdin=printed.encode())["signatures"]
+    assert signature["inputs"] == [{"name": "x", "dtype": "float32", "shape": [-1, 4]}]
+
+
+@pytest.mark.parametrize("config", [None, "", "# nothing\n", "max_batch_size: 2", f"output {Y}"])
+def test_the_model_fills_in_for_its_config(config, tmp_path):
+    write(tmp_path, {"config.pbtxt": config, "1/model.onnx": onnx_model()})
+    [x] = report("signature", tmp_path)["signatures"][0]["inputs"]
+    assert (x["name"], x["shape"][1:]) == ("x", [4])
+
+
+def test_placeholders_are_no_names():
+    model = onnx_model(x=["?", "None", "-1", "unk", "N", "unk__7"])
+    [x] = report("signature", "-", stdin=model)["signatures"][0]["inputs"]
+    assert x["shape"] == [-1, -1, -1, -1, "N", "unk__7"]
+
+
+def test_a_saved_model_without_a_default_signature_is_called_by_name(tmp_path):
+    write(tmp_path, {"saved_model.pbtxt": """meta_graphs { signature_def { key: "score" value {
+        inputs { key: "x" value { dtype: DT_FLOAT tensor_shape { dim { size: 1 } } } } } } }"""})
+    assert json.loads(run("sample", tmp_path).stdout)["signature_name"] == "score"
+    body = b'{"signature_name": "other", "inputs": {"x": [1]}}'
+    run("validate", "-", "--signature", tmp_path, stdin=body, status=1)
+
+
+@pytest.mark.parametrize("files, expected", [
+    ({}, []),
+    ({"config.pbtxt": None}, []),
+    ({"config.pbtxt": NET + 'name: "other"'}, [("bad-model", 5)]),
+    ({"config.pbtxt": NET + 'platform: "tensorrt_plan"'}, [("bad-model", 5)]),
+    ({"config.pbtxt": NET + "instance_group { kind: KIND_GPUS }"}, [("value-type", 5)]),
+    ({"config.pbtxt": NET + "dynamic_batching { preferred_batch_size: 9 }"}, [("bad-model", 5)]),
+    ({"config.pbtxt": NET + "version_policy { specific { versions: 2 } }"}, [("bad-model", 5)]),
+    ({"1/model.onnx": None, "01/model.onnx": onnx_model()}, [("bad-model", None)]),
+    ({"2/other.onnx": onnx_model()}, [("bad-model", 1)]),
+    ({"0/model.onnx": b"old and broken"}, []),
+    ({"config.pbtxt": None, "1/model.onnx": None, "1/net.bin": "?"}, [("bad-model", None)]),
+    ({"config.pbtxt": NET.replace("FP32", "FP16", 1)}, [("dtype-mismatch", 3)]),
+    ({"config.pbtxt": NET.replace('"y"', '"z"')}, [("bad-model", 4)]),
+    ({"config.pbtxt": NET.replace("[4]", "[-1]", 1)}, [("shape-mismatch", 3)]),
+    ({"config.pbtxt": NET.replace("[4]", "[2, 2] reshape { shape: [4] }")}, []),
+    ({"config.pbtxt": NET.replace("[4]", "[3] reshape { shape: [4] }", 1)}, [("bad-shape", 3)]),
+    ({"config.pbtxt": NET.replace("[4]", "[4] optional: true", 1)}, [("bad-model", 3)]),
+    ({"1/model.onnx": onnx_model(x=["N", "M"])}, []),
+    ({"1/model.onnx": onnx_model(y=["N", "M"])}, [("shape-mismatch", 4)]),
+    ({"1/model.onnx": onnx_model(x=[1, 4])}, [("shape-mismatch", 3)]),
+    ({"1/model.onnx": onnx_model(more=["mask"])}, [("missing-input", 3)]),
+    ({"1/model.onnx": onnx_model(initializers=["bias"])}, []),
+    ({"1/model.onnx": onnx_model(more=["start"]),
+      "config.pbtxt": NET + 'sequence_batching { control_input { name: "start" } }'}, []),
+])
+def test_one_model(files, expected, tmp_path):
+    write(tmp_path / "net", {"config.pbtxt": NET, "1/model.onnx": onnx_model(), **files})
+    assert_faults(tmp_path, expected)
+
+
+@pytest.mark.parametrize("config, expected", [
+    (ensemble(step("t", "y"), step("x", "t")), []),
+    (ensemble(step("x", "y")) + "instance_group { count: 1 }", [("bad-model", 8)]),
+    (ensemble(step("x", "y", model="nett")), [("bad-model", 6)]),
+    (ensemble(step("x", "y", model="all")), [("bad-model", 6)]),
+    (ensemble(step("x", "y", version=2)), [("bad-model", 6)]),
+    (ensemble(step("x", "y"), step("x", "y")), [("bad-model", 7)]),
+    (ensemble(step("x", "y"), step("x", "spare")), [("bad-model", 7)]),
+    (ensemble(step("x", "y"), step("a", "b"), step("b", "a")), [("bad-model", 7)]),
+    (ensemble(step("x", "t")), [("bad-model", 4), ("bad-model", 6)]),
+    (ensemble(step("x", "y", keys="zy")), [("missing-input", 6), ("unexpected-input", 6)]),
+    (ensemble(step("x", "y")).replace("FP32", "INT8", 1), [("dtype-mismatch", 6)]),
+    (ensemble(step("x", "y")).replace("[4]", "[5]", 1), [("shape-mismatch", 6)]),
+    (ensemble(step("x", "y")).replace(": 8", ": 9"), [("bad-model", 6)]),
+    (ensemble(step("x", "y")).replace(": 8", ": 0").replace("[4]", "[-1, 4]"), []),
+])
+def test_an_ensemble(config, expected, tmp_path):
+    write(tmp_path, {"net/config.pbtxt": NET, "net/1/model.onnx": onnx_model(),
+                     "all/config.pbtxt": config, "all/1/.keep": ""})
+    assert_faults(tmp_path, expected)
+    assert_faults(tmp_path / "all", expected)
+
+
+def spec(name="x", shape=(-1, 2), dtype="float32", **more):
+    return {"name": name, "dtype": dtype, "shape": shape, **more}
+
+
+def examples(*features):
+    return {"inputs": [spec(shape=[-1], dtype="string", features=[spec("a", [2]), *features])]}
+
+
+def pair(first, second):
+    return [spec("x", [first, 2]), spec("z", [second, 2])]
+
+
+@pytest.mark.parametrize("old, new, breaks, breaks_backwards", [
+    ({}, {}, False, False),
+    ({}, {"inputs": [spec(shape=[-1, -1])]}, False, True),
+    ({}, {"inputs": [spec(shape=None)]}, False, True),
+    ({}, {"inputs": [spec(dtype="float64")]}, True, True),
+    ({}, {"inputs": [spec("renamed")]}, True, True),
+    ({}, {"inputs": [spec(optional=True)]}, False, True),
+    ({}, {"inputs": [spec(), spec("z", optional=True)]}, False, True),
+    ({}, {"inputs": [spec(shape=["n", 2])]}, False, False),
+    ({"inputs": pair("n", "n")}, {"inputs": pair("m", "m")}, False, False),
+    ({"inputs": pair("n", "m")}, {"inputs": pair("n", "n")}, True, False),
+    ({"inputs": pair(3, 3)}, {"inputs": pair("n", "n")}, False, True),
+    ({"max_batch": 4}, {"max_batch": 8}, False, True),
+    ({}, {"max_batch": 8}, True, False),
+    (examples(), examples(spec("b")), True, False),
+    (examples(), examples(spec("b", optional=True)), False, False),
+    (examples(spec("b", [])), examples(spec("b", [1])), False, False),
+    (examples(spec("b", [2])), examples(spec("b", None, kind="sparse", optional=True)),
+     False, True),
+    ({}, {"outputs": [spec("y"), spec("extra")]}, False, True),
+    ({}, {"outputs": [spec("y", [-1, -1])]}, True, False),
+    ({}, {"outputs": [spec("y", dtype="float16")]}, True, True),
+    ({"outputs": pair("n", "n")}, {"outputs": pair("n", "m")}, True, False),
+    ({}, {"name": "score"}, True, True),
+])
+def test_against(old, new, breaks, breaks_backwards, tmp_path):
+    usual = {"name": "serving_default", "inputs": [spec()], "outputs": [spec("y")]}
+    write(tmp_path, {name: json.dumps({"signatures": [usual | change]})
+                     for name, change in [("old", old), ("new", new)]})
+    for after, before, status in [("new", "old", breaks), ("old", "new", breaks_backwards)]:
+        found = report("signature", tmp_path / after, "--against", tmp_path / before, status=status)
+        assert {finding["rule"] for finding in found["findings"]} == (
+            {"breaking-change"} if status else set())
+        assert bool(found["changes"]) == (old != new)
+
+
+@pytest.mark.parametrize("model", sorted((TESTDATA / "models").iterdir()), ids=lambda p: p.name)
+def test_a_model_has_not_changed_since_its_report(model):
+    saved = run("signature", model, "--json").stdout
+    assert report("signature", model, "--against", "-", stdin=saved)["changes"] == []
