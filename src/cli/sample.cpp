@@ -103,8 +103,7 @@ struct SampleCommandOptions {
 
   Exit run() const {
     const Target target = writing.parse();
-    EnumSet<Rule> ignored;
-    for (const std::string& id : ignore) ignored.insert(parse_rule(id));
+    const EnumSet<Rule> ignored = parse_rules(ignore);
     InputFile file = open_model(models.at(0), ignored);
     file.attempt_if_usable([&] { write_sample(file.source.model.value(), target, file.findings); });
     file.print_all();

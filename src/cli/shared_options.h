@@ -40,14 +40,16 @@ struct WritingOptions {
 
 struct CheckingOptions {
   Text signature, signature_name, max_size;
-  Texts expect;
+  Texts expect, range;
   bool strict = false;
+  bool finite = false;
 
   void define(const Parser& parser);
   // Reads the model.
-  Checks parse() const;
+  Checks parse(EnumSet<Rule> ignored = {}) const;
 };
 
+EnumSet<Rule> parse_rules(const Texts& ids);
 void define_slice(const Parser& parser, Text& slice);
 void define_signature_name(const Parser& parser, Text& name);
 

@@ -53,8 +53,7 @@ struct SignatureOptions {
   }
 
   Exit run() const {
-    EnumSet<Rule> ignored;
-    for (const std::string& id : ignore) ignored.insert(parse_rule(id));
+    const EnumSet<Rule> ignored = parse_rules(ignore);
     const auto old = against ? std::optional(read_old_model(*against, ignored)) : std::nullopt;
     Exit status = Exit::kDone;
     for (const std::string& path : models) {
