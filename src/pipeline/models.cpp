@@ -56,9 +56,11 @@ void complete_from_folder(Model& model, const fs::path& path) {
       const Model own = read_model_file(*file);
       const Signature* const usual = own.find(kDefaultSignature);
       config.complete(usual != nullptr ? *usual : own.signatures[0]);
-    } catch (Refusal& refusal) {
-      refusal.finding.place.path = file->lexically_relative(folder);
-      throw;
+    } catch (const Refusal& refusal) {
+      // Stated inputs are enough to check a request, as in a checkout without the weights.
+      if (!config.inputs.empty()) return;
+      refuse(Rule::kBadModel, {file->lexically_relative(folder), std::nullopt},
+             refusal.finding.message, refusal.finding.help);
     }
     model.signatures = {config.signature()};
   }

@@ -83,6 +83,13 @@ def test_the_model_fills_in_for_its_config(config, tmp_path):
     assert (x["name"], x["shape"][1:]) == ("x", [4])
 
 
+def test_only_a_config_without_inputs_needs_the_weights(tmp_path):
+    write(tmp_path, {"config.pbtxt": f"input {X}", "1/model.onnx": ""})
+    run("signature", tmp_path)
+    write(tmp_path, {"config.pbtxt": f"output {Y}"})
+    assert report("signature", tmp_path, status=1)["findings"][0]["path"] == "1/model.onnx"
+
+
 def test_placeholders_are_no_names():
     model = onnx_model(x=["?", "None", "-1", "unk", "N", "unk__7"])
     [x] = report("signature", "-", stdin=model)["signatures"][0]["inputs"]
