@@ -2,11 +2,9 @@
 
 #include "base/failure.h"
 #include "cli/console.h"
+#include "cli/model_checks.h"
 #include "cli/project_file.h"
 #include "encoding/json/writer.h"
-#if __has_include("cli/model_checks.h")
-#include "cli/model_checks.h"
-#endif
 
 namespace tenvert {
 namespace {
@@ -65,14 +63,12 @@ void write_project_schema(JsonWriter& json) {
 void run_check(const ProjectCheck& check, Report& report) {
   const Validation& validation = check.validation;
   try {
-#if __has_include("cli/model_checks.h")
     if (check.against) {
       const CheckingOptions& model = validation.checking;
       report.add(validation.judged(check_against(model.signature.value(), *check.against,
                                                  model.signature_name, validation.ignored(),
                                                  model.strict)));
     }
-#endif
     validation.run(report);
   } catch (const Failure& failure) {
     throw Failure(check.place + ": " + failure.what(), failure.help());

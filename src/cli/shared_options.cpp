@@ -166,6 +166,12 @@ Checks CheckingOptions::parse(EnumSet<Rule> ignored) const {
   return checks;
 }
 
+EnumSet<Rule> parse_rules(const Texts& ids) {
+  EnumSet<Rule> rules;
+  for (const std::string& id : ids) rules.insert(parse_rule(id));
+  return rules;
+}
+
 void define_slice(const Parser& parser, Text& slice) {
   parser.value("--slice", slice, "INDEX", "Index as NumPy does, such as '0,:,2:8'");
 }

@@ -49,6 +49,7 @@ struct CheckingOptions {
   Checks parse(EnumSet<Rule> ignored = {}) const;
 };
 
+EnumSet<Rule> parse_rules(const Texts& ids);
 void define_slice(const Parser& parser, Text& slice);
 void define_signature_name(const Parser& parser, Text& name);
 

@@ -7,10 +7,8 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/input_file.h"
-#include "pipeline/folder_search.h"
-#if __has_include("cli/model_checks.h")
 #include "cli/model_checks.h"
-#endif
+#include "pipeline/folder_search.h"
 
 namespace tenvert {
 namespace {
@@ -61,11 +59,7 @@ void Validation::define(const Parser& parser) {
   reading.define(parser);
 }
 
-EnumSet<Rule> Validation::ignored() const {
-  EnumSet<Rule> rules;
-  for (const std::string& id : ignore) rules.insert(parse_rule(id));
-  return rules;
-}
+EnumSet<Rule> Validation::ignored() const { return parse_rules(ignore); }
 
 Verdict Validation::judged(Verdict verdict) const {
   if (!fails_with || !verdict.failure.empty()) return verdict;
@@ -137,13 +131,11 @@ void Validation::check_files(Report& report) const {
 }
 
 void Validation::run(Report& report) const {
-#if __has_include("cli/model_checks.h")
   if (model_repository) {
     for (const Verdict& model :
          check_model_repository(*model_repository, ignored(), checking.strict))
       report.add(judged(model));
   }
-#endif
   if (!files.empty()) check_files(report);
 }
 
