@@ -1,0 +1,161 @@
+#include "pipeline/for_server.h"
+
+#include <fmt/format.h>
+
+#include "base/spool.h"
+#include "base/text.h"
+#include "formats/table.h"
+#include "servers/request.h"
+
+namespace tenvert {
+namespace {
+
+// Whether it is written as a message, be that in text.
+bool is_sent_by_grpc(Format format) {
+  const Encoding encoding = format.encoding.value_or(Encoding::kJson);
+  if (format.schema != nullptr && !format.schema->json)
+    return format.schema->message || format.schema->log;
+  return encoding == Encoding::kPb || encoding == Encoding::kTxtpb ||
+         encoding == Encoding::kProtojson || is_framed(encoding);
+}
+
+void check_default_size(const Judge& judge, const Entry& entry, const Source& source,
+                        size_t file_size, bool is_grpc) {
+  const Server& server = judge.server;
+  const auto limit = entry.schema->name == "vertex-request"
+                         ? kDirectPredictLimit
+                         : (is_grpc ? server.grpc : server.rest).limit.bytes;
+  if (!limit) return;
+  const auto check = [&](const std::string& what, size_t size, const Place& place) {
+    if (size <= *limit) return;
+    judge.reject({Rule::kTooLarge, place,
+                  fmt::format("{} of {} ({}), since its default limit is {}", what,
+                              human_size(size), counted(size, "byte"), human_size(*limit)),
+                  "split the batch; if the server has another limit, give that with --max-size"});
+  };
+  const Format format = source.format;
+  const bool is_sent_as_is =
+      !source.is_list && (!is_grpc || format.encoding == Encoding::kPb || !entry.schema->json ||
+                          format.encoding == Encoding::kGrpc) &&
+      format.encoding != Encoding::kTxtpb;
+  constexpr size_t kFramePrefix = 5;
+  // A digit and a comma may become eight bytes, or a Value of eleven.
+  constexpr size_t kMostGrowth = 6;
+  size_t size = file_size - entry.payload_size;
+  if (format.encoding == Encoding::kGrpc) size -= kFramePrefix;
+  if (!is_sent_as_is && size > *limit / kMostGrowth) {
+    size = encoded_size(entry, {entry.schema, is_grpc ? Encoding::kPb : Encoding::kJson}).value_or(0);
+  }
+  check("a request", size, {"", entry.index ? entry.document.root.offset : std::nullopt});
+  if (is_grpc || server.id != ServerId::kTriton || size > *limit) return;
+  for_each_terminal(entry.document.root, "", [&](const Node& node, const std::string& path) {
+    if (node.is<Tensor>()) check("an input", node.get<Tensor>()->nbytes(), {path, node.offset});
+  });
+}
+
+}  // namespace
+
+void check_for_server(const Checks& checks, const Entry& entry, const Source& source,
+                      size_t file_size, Findings& findings) {
+  const Judge judge = {*checks.server, findings};
+  const Schema& schema = *entry.schema;
+  const Role role = entry.document.role;
+  const Encoding encoding = source.format.encoding.value();
+  const bool is_grpc = entry.was_message || is_sent_by_grpc({&schema, encoding});
+  // Triton's /generate and --side output give plain tensors a role.
+  if (schema.role != Role::kData || role == Role::kData)
+    require_known_schema(judge, schema, is_grpc, entry.document.root.offset);
+  if (role != Role::kRequest) return;
+  const bool is_batch_job = encoding == Encoding::kJsonl && !source.is_list && entry.is_lines;
+  if (is_batch_job && judge.server.id != ServerId::kVertex) {
+    judge.stop({Rule::kServerRejects,
+                {},
+                "rows as JSON Lines",
+                fmt::format("it takes {}; write a .json file", judge.server.usual_body)});
+  }
+  if (!is_grpc && encoding == Encoding::kJson && entry.index == 0) {
+    judge.reject({Rule::kServerRejects,
+                  {},
+                  "an array of requests",
+                  "send one object at a time; a .jsonl file can hold several"});
+  }
+  const bool is_warmup = entry.logged_call != nullptr;
+  check_request(judge, {entry.document, schema, checks.expectation(), is_grpc, is_warmup,
+                        entry.message.get()});
+  if (!checks.max_size && !is_batch_job && !is_warmup && schema.name != "perf-analyzer")
+    check_default_size(judge, entry, source, file_size, is_grpc);
+}
+
+void choose_server_schema(const Server& server, Target& target, Format input) {
+  Format& to = target.format;
+  target.options.is_for_server = true;
+  if (to.schema != nullptr || to.encoding == Encoding::kBinary) return;
+  if (input.schema != nullptr && input.schema->role == Role::kResponse) return;
+  if (input.schema != nullptr && !input.schema->log) {
+    const bool stays = speaks(server, *input.schema, is_sent_by_grpc(input)) &&
+                       input.schema->has(to.encoding.value()) &&
+                       speaks(server, *input.schema, is_sent_by_grpc({input.schema, to.encoding}));
+    if (stays) to.schema = input.schema;
+  }
+  if (to.schema != nullptr) return;
+  to.schema = find_schema((is_sent_by_grpc(to) ? server.grpc : server.rest).requests[0]);
+  target.may_write_columns = server.id == ServerId::kTfServing && to.schema->name == "instances";
+}
+
+void address_to_server(const Checks& checks, Document& document, Target& target,
+                       Findings& findings) {
+  const Judge judge = {*checks.server, findings};
+  if (document.role != Role::kRequest) return;
+  if (target.may_write_columns && !document.root.is<JsonText>() &&
+      !Findings().attempt([&] { common_row_count(document.root); })) {
+    target.format.schema = find_schema("tf-request");
+  }
+  const Schema& schema = target.format.schema->document_schema();
+  const bool is_grpc = is_sent_by_grpc(target.format);
+  const bool is_tf = judge.server.id == ServerId::kTfServing;
+  // This JSON states no dtype, so the written bytes cannot tell.
+  if (is_tf && !is_grpc && schema.states_no_dtypes) {
+    for_each_terminal(document.root, document.name, [&](const Node& node, const std::string& path) {
+      if (const auto* const tensor = node.get<Tensor>())
+        judge.check_json_dtype(tensor->dtype(), name_of(tensor->dtype()), {path, node.offset});
+    });
+  }
+  if (!checks.expected) return;
+  const auto fill = [&](Meaning meaning, const std::string& value) {
+    const auto slot = std::ranges::find(schema.slots, meaning, &FieldSlot::meaning);
+    if (slot != schema.slots.end() && !document.field(meaning))
+      document.set_field(meaning, slot->name, value);
+  };
+  if (is_grpc && !target.format.schema->log) fill(Meaning::kModelName, checks.expected->model_name);
+  if (is_tf && checks.expected->usual.name != kDefaultSignature)
+    fill(Meaning::kSignatureName, checks.expected->usual.name);
+}
+
+Emitter checked_for_server(const Checks& checks, const Emitter& emit, Format format,
+                           Findings& findings) {
+  Spool spool;
+  emit(spool.sink());
+  Input output = {"-", std::move(spool).finish()};
+  Checks own;
+  own.server = checks.server;
+  own.expected = checks.expected;
+  // A stated limit has been checked, and only lifts the server's own.
+  if (checks.max_size) own.max_size = SIZE_MAX;
+  ReadOptions options = {.from = format};
+  own.apply_to(options);
+  Findings faults;
+  if (format.schema->role == Role::kData)
+    require_known_schema({*checks.server, findings}, *format.schema, false, std::nullopt);
+  validate(identify(output, options, faults), output.bytes().size(), options, own, faults);
+  for (Finding fault : faults.all()) {
+    // Lines of the output mean nothing in the input.
+    fault.place.offset.reset();
+    if (std::ranges::count(findings.all(), fault.message, &Finding::message) == 0 ||
+        fault.severity == Severity::kError) {
+      findings.add(std::move(fault));
+    }
+  }
+  return emitter_of(output.content);
+}
+
+}  // namespace tenvert

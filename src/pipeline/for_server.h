@@ -1,0 +1,26 @@
+// Where --server enters the flow: what is checked of a file, and what is written.
+#pragma once
+
+#include "pipeline/checks.h"
+#include "pipeline/writer.h"
+
+namespace tenvert {
+
+// Each needs checks that have a server.
+
+void check_for_server(const Checks& checks, const Entry& entry, const Source& source,
+                      size_t file_size, Findings& findings);
+
+// Fills in the schema that --to leaves out, if the server has one in that encoding. `input` is the
+// format that all inputs share, if any.
+void choose_server_schema(const Server& server, Target& target, Format input);
+
+// Gives a request the names that the server finds its model by, and settles the schema.
+void address_to_server(const Checks& checks, Document& document, Target& target,
+                       Findings& findings);
+
+// Spools the output and checks it as `validate` would. Returns what writes those very bytes.
+Emitter checked_for_server(const Checks& checks, const Emitter& emit, Format format,
+                           Findings& findings);
+
+}  // namespace tenvert

@@ -1,0 +1,148 @@
+#include "servers/body.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+#include "formats/common/body.h"
+#include "formats/common/keys.h"
+#include "servers/request.h"
+#include "servers/values.h"
+
+namespace tenvert {
+namespace {
+
+// Which side of Triton's /generate an object is, if it is one. Only a model's names can tell.
+std::optional<Role> generate_role(const JsonValue& value, const ReadOptions& options) {
+  if (options.server->id != ServerId::kTriton) return std::nullopt;
+  for (const Role role : {Role::kRequest, Role::kResponse}) {
+    const bool names_tensor =
+        options.expected == nullptr
+            ? has_any_key(value, {role == Role::kRequest ? "text_input" : "text_output"})
+            : std::ranges::any_of(options.expected->usual.side(role), [&](const TensorSpec& spec) {
+                return has_any_key(value, {spec.name});
+              });
+    if (names_tensor) return role;
+  }
+  return std::nullopt;
+}
+
+// Reads values that the server does not look at. Only a signature makes their faults matter.
+template <class Read>
+Node read_unjudged(const Body& body, Read read) {
+  Findings faults({Rule::kRagged, Rule::kNonstandardJson});
+  ReadOptions options = body.context.options;
+  options.irregulars.ragged = Irregulars::Raggedness::kColumn;
+  Node node = {Invalid{}};
+  faults.attempt([&] { node = read(ReadContext{body.context.input, options, faults}); });
+  for (const Finding& fault : faults.all()) {
+    if (options.expected != nullptr || fault.rule == Rule::kSyntax || fault.rule == Rule::kLimit)
+      body.judge.findings.add(fault);
+  }
+  return node;
+}
+
+void drop_extra_names(const Body& body, Document& document) {
+  const Signature* const signature = body.signature(document);
+  auto* const columns = document.root.get<Struct>();
+  if (signature == nullptr || columns == nullptr || signature->either_side) return;
+  const SpecIndex index(*signature, document.role);
+  std::erase_if(*columns, [&](const Member& column) {
+    if (index.find(column.name) != nullptr || column.node.is<Struct>()) return false;
+    body.judge.warn({.place = {column.name, column.node.offset},
+                     .what = "the name " + quote(column.name),
+                     .help = "remove it",
+                     .effect = "the model has no such input"});
+    return true;
+  });
+}
+
+// Vertex AI and KServe's v1 hand any JSON to the model, and back.
+Document read_passed_on(const Body& body, Role role, const std::string& key, bool has_rows) {
+  const Judge& judge = body.judge;
+  const JsonValue values = required_member(body.value, key, "");
+  if (role == Role::kRequest) {
+    check_bare_numbers(judge, body.tree.text(), body.value.offset(), Topic::kBareNonFiniteInRows);
+    if (judge.server.id == ServerId::kVertex) {
+      judge.check_keys(
+          body.value,
+          std::to_array<std::string_view>({"instances", "parameters", "labels", "endpoint"}), "");
+    }
+    if (has_rows) required_rows(body.value, key);
+  }
+  Document document = {.role = role};
+  document.root = read_unjudged(body, [&](const ReadContext& context) {
+    NodeReader reader = node_reader(body.tree, kServerDialect, document, context);
+    return has_rows && values.is_array() ? reader.read_rows(values, key) : reader.read(values);
+  });
+  if (role == Role::kRequest) drop_extra_names(body, document);
+  return document;
+}
+
+Document read_examples(const Schema& schema, const Body& body) {
+  Document document = {.root = {Invalid{}}};
+  if (check_examples_body(body)) {
+    Node root = read_unjudged(body, [&](const ReadContext& context) {
+      document = schema.json.value().read(body.tree, body.value, context);
+      return document.root;
+    });
+    document.root = std::move(root);
+  }
+  if (const JsonValue* const name = body.value.find("signature_name"))
+    document.set_field(Meaning::kSignatureName, "signature_name", name->text());
+  document.role = Role::kRequest;
+  return document;
+}
+
+}  // namespace
+
+std::string_view schema_for_server(const JsonValue& value, const Schema& detected,
+                                   const ReadOptions& options) {
+  const Server& server = *options.server;
+  if (value.is_string()) {
+    Findings none;
+    const Judge judge = {server, none};
+    judge.stop({Rule::kServerRejects,
+                {"", value.offset()},
+                "a body that is one JSON string",
+                "it was probably encoded twice; send the object itself"});
+  }
+  if (detected.model || server.id == ServerId::kVertex) return {};
+  const JsonValue* const inputs = value.find("inputs");
+  if (server.id == ServerId::kTfServing) {
+    if (has_any_key(value, {"instances"})) return "instances";
+    if (inputs != nullptr && detected.name != "oip-request") return "tf-request";
+    return inputs == nullptr && has_any_key(value, {"examples"}) ? "tf-classify-request" : "";
+  }
+  if (inputs != nullptr && inputs->kind() == JsonKind::kArray) {
+    const auto first = inputs->first_item();
+    const bool is_v1 = server.id == ServerId::kKserve && first &&
+                       !has_any_key(*first, {"name", "shape", "datatype", "data"});
+    if (is_v1) return has_any_key(value, {"instances"}) ? "instances" : "tf-request";
+    if (!first || first->is_object()) return "oip-request";
+  }
+  return !detected.name.starts_with("oip-") && generate_role(value, options) ? "plain" : "";
+}
+
+std::optional<Document> read_body_as_server(const Schema& schema, JsonTree& tree,
+                                            const JsonValue& value, const ReadContext& context) {
+  const Server& server = *context.options.server;
+  const Body body = {{server, context.findings}, tree, value, context};
+  if (schema.name == "plain") {
+    const auto role = generate_role(value, context.options);
+    return role ? std::optional(read_generate_body(body, *role)) : std::nullopt;
+  }
+  require_known_schema(body.judge, schema, false, value.offset());
+  const Role role = schema.role;
+  if (schema.name.starts_with("oip-")) return read_oip_body(body, role);
+  if (schema.name == "tf-classify-request") return read_examples(schema, body);
+  const RowsCodec* const rows = schema.rows();
+  if (rows == nullptr && schema.name != "tf-request" && schema.name != "tf-response")
+    return std::nullopt;
+  if (server.id != ServerId::kTfServing) {
+    return read_passed_on(body, role, std::string(rows != nullptr ? rows->key : tensors_key(role)),
+                          rows != nullptr);
+  }
+  return role == Role::kRequest ? std::optional(read_tf_predict_body(body)) : std::nullopt;
+}
+
+}  // namespace tenvert

@@ -1,0 +1,37 @@
+// Reads a REST body as one server does, so that the document holds what its model would get.
+#pragma once
+
+#include "formats/schema.h"
+#include "servers/judge.h"
+
+namespace tenvert {
+
+// The name of the schema that the server takes a value for; empty to keep the one detected.
+std::string_view schema_for_server(const JsonValue& value, const Schema& detected,
+                                   const ReadOptions& options);
+
+// For the server of the options. Empty where the schema's own reader says the same.
+std::optional<Document> read_body_as_server(const Schema& schema, JsonTree& tree,
+                                            const JsonValue& body, const ReadContext& context);
+
+// What the readers of each kind of body share.
+struct Body {
+  Judge judge;
+  JsonTree& tree;
+  const JsonValue& value;
+  const ReadContext& context;
+
+  // Null without one.
+  const Signature* signature(const Document& document) const {
+    const Expectation* const expected = context.options.expected;
+    return expected != nullptr ? expected->for_document(document) : nullptr;
+  }
+};
+
+Document read_oip_body(const Body& body, Role role);
+Document read_generate_body(const Body& body, Role role);
+Document read_tf_predict_body(const Body& body);
+// Returns whether TF Serving makes Examples of it.
+bool check_examples_body(const Body& body);
+
+}  // namespace tenvert

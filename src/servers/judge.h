@@ -1,0 +1,40 @@
+#pragma once
+
+#include "encoding/json/value.h"
+#include "findings/finding.h"
+#include "servers/rules.h"
+
+namespace tenvert {
+
+// Something in a request that a server may mind.
+struct Oddity {
+  Rule rule;  // if it is refused
+  Place place;
+  std::string what;  // follows "Triton refuses"
+  std::string help;
+  std::string effect;  // if it is changed: "the model sees 44"
+  size_t count = 1;
+};
+
+// Makes findings in one server's name.
+struct Judge {
+  const Server& server;
+  Findings& findings;
+
+  // An error, a warning or nothing, as the table says. Returns whether the server goes on.
+  bool rule_on(Topic topic, Oddity oddity) const;
+  // For what the table has no row on, since no server that has the notion takes it.
+  void reject(Oddity oddity) const;
+  [[noreturn]] void stop(Oddity oddity) const;
+  void warn(Oddity oddity) const;
+
+  // The member that the server's parser keeps of those with this key, even if it is null.
+  const JsonValue* member(const JsonValue& object, std::string_view key) const;
+  // Rules on other keys than `known`, and warns of repeated and misspelt ones.
+  void check_keys(const JsonValue& object, std::span<const std::string_view> known,
+                  const std::string& path) const;
+  // Returns whether JSON can hold the dtype; `name` is how the request spells it.
+  bool check_json_dtype(DType dtype, std::string_view name, const Place& place) const;
+};
+
+}  // namespace tenvert

@@ -1,0 +1,346 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <set>
+
+#include "base/text.h"
+#include "checks/signature_check.h"
+#include "encoding/json/number_reader.h"
+#include "formats/common/body.h"
+#include "formats/common/stored.h"
+#include "servers/body.h"
+#include "servers/parameters.h"
+#include "servers/values.h"
+
+namespace tenvert {
+namespace {
+
+constexpr std::array kOipNames = std::to_array<DTypeName>({
+    {"BOOL", DType::kBool},
+    {"UINT8", DType::kUint8},
+    {"UINT16", DType::kUint16},
+    {"UINT32", DType::kUint32},
+    {"UINT64", DType::kUint64},
+    {"INT8", DType::kInt8},
+    {"INT16", DType::kInt16},
+    {"INT32", DType::kInt32},
+    {"INT64", DType::kInt64},
+    {"FP16", DType::kFloat16},
+    {"FP32", DType::kFloat32},
+    {"FP64", DType::kFloat64},
+    {"BF16", DType::kBfloat16},
+    {"BYTES", DType::kBytes},
+});
+
+bool is_true(const JsonValue* flag) { return flag != nullptr && flag->text() == "true"; }
+
+class OipBodyReader {
+ public:
+  OipBodyReader(const Body& body, Role role)
+      : body_(body), judge_(body.judge), payload_(body.context.payload), document_{.role = role} {}
+
+  Document read() && {
+    const std::string key(tensors_key(document_.role));
+    if (is_request()) judge_.findings.attempt([&] { read_fields(); });
+    if (judge_.server.is_python())
+      check_bare_numbers(judge_, body_.tree.text(), body_.value.offset(), Topic::kBareNonFinite);
+    const JsonValue& tensors = required(body_.value, key, "");
+    Struct members;
+    for (const JsonValue& tensor : array(tensors, key)) {
+      Member member = {"", {Invalid{}, tensor.offset()}};
+      judge_.findings.attempt([&] { read_tensor(tensor, item_path(key, members.size()), member); });
+      members.push_back(std::move(member));
+    }
+    if (!payload_.view.empty() && !judge_.findings.has_errors()) {
+      judge_.reject({Rule::kElementCount,
+                     {},
+                     counted(payload_.view.size(), "byte") + " that belong to no tensor",
+                     "check each binary_data_size"});
+    }
+    document_.root = {std::move(members), tensors.offset()};
+    if (is_request()) check_reply_dtypes();
+    return std::move(document_);
+  }
+
+ private:
+  bool is_request() const { return document_.role == Role::kRequest; }
+
+  [[noreturn]] void stop_at(const JsonValue& value, const std::string& path,
+                            std::string_view wanted, Rule rule = Rule::kValueType) const {
+    judge_.stop({rule,
+                 {path, value.offset()},
+                 fmt::format("{} as {}", value.describe(), path.empty() ? "a body" : path),
+                 fmt::format("send {}", wanted)});
+  }
+
+  const JsonValue& required(const JsonValue& object, std::string_view key,
+                            const std::string& path) const {
+    if (!object.is_object()) stop_at(object, path, "an object with " + quote(key));
+    if (const JsonValue* const value = judge_.member(object, key)) return *value;
+    judge_.stop({Rule::kMissingField,
+                 {path, object.offset()},
+                 "an object without " + quote(key),
+                 "add it"});
+  }
+
+  const JsonValue* optional(const JsonValue& object, std::string_view key,
+                            const std::string& path) const {
+    const JsonValue* const value = judge_.member(object, key);
+    if (value == nullptr || !value->is_null()) return value;
+    judge_.rule_on(Topic::kNullField, {Rule::kServerRejects,
+                                       {member_path(path, key), value->offset()},
+                                       "null as " + quote(key),
+                                       "leave the key out"});
+    return nullptr;
+  }
+
+  std::string text(const JsonValue& value, const std::string& path) const {
+    if (!value.is_string()) stop_at(value, path, "a string");
+    return std::string(value.text());
+  }
+
+  std::span<const JsonValue> array(const JsonValue& value, const std::string& path) const {
+    if (!value.is_array()) stop_at(value, path, "an array");
+    return body_.tree.expand(value).items();
+  }
+
+  // An empty object if there are none.
+  JsonValue parameters_of(const JsonValue& object, ParameterOwner owner,
+                          const std::string& path) const {
+    const JsonValue* const parameters = optional(object, "parameters", path);
+    if (parameters == nullptr) return {JsonKind::kObject, object.offset(), nullptr, 0};
+    const std::string own_path = member_path(path, "parameters");
+    if (!parameters->is_object()) stop_at(*parameters, own_path, "an object");
+    if (is_request()) check_parameters(judge_, *parameters, owner, own_path, false);
+    return *parameters;
+  }
+
+  void read_fields() {
+    const JsonValue& body = body_.value;
+    judge_.check_keys(body,
+                      std::to_array<std::string_view>(
+                          {"inputs", "outputs", "id", "parameters", "model_name", "model_version"}),
+                      "");
+    if (const JsonValue* const id = optional(body, "id", "")) text(*id, "id");
+    const JsonValue parameters = parameters_of(body, ParameterOwner::kRequest, "");
+    document_.fields.push_back({Meaning::kParameters, "parameters", read_parameters(parameters)});
+    replies_in_binary_ = is_true(parameters.find("binary_data_output"));
+    const JsonValue* const outputs = optional(body, "outputs", "");
+    if (outputs == nullptr) return;
+    size_t index = 0;
+    for (const JsonValue& output : array(*outputs, "outputs")) {
+      const std::string path = item_path("outputs", index++);
+      const std::string name = text(required(output, "name", path), member_path(path, "name"));
+      document_.fields.push_back({Meaning::kRequestedOutput, "outputs", name});
+      const JsonValue own = parameters_of(output, ParameterOwner::kOutput, path);
+      const JsonValue* const binary = own.find("binary_data");
+      const bool leaves_json = (binary != nullptr ? is_true(binary) : replies_in_binary_) ||
+                               own.find("shared_memory_region") != nullptr ||
+                               own.find("classification") != nullptr;
+      if (!leaves_json) json_outputs_.insert(name);
+    }
+  }
+
+  void check_reply_dtypes() const {
+    const Signature* const signature = body_.signature(document_);
+    if (signature == nullptr || judge_.server.id != ServerId::kTriton) return;
+    const bool all_in_json = !replies_in_binary_ && !document_.field(Meaning::kRequestedOutput);
+    for (const TensorSpec& output : signature->outputs) {
+      if (!output.dtype || judge_.server.rest.dtypes.contains(*output.dtype)) continue;
+      if (!all_in_json && !json_outputs_.contains(output.name)) continue;
+      judge_.reject({Rule::kUnsupportedDtype,
+                     {},
+                     fmt::format("to write the {} output {} in JSON", name_of(*output.dtype),
+                                 quote(output.name)),
+                     "ask for a binary reply, with --set parameters.binary_data_output=true"});
+    }
+  }
+
+  DType read_datatype(const JsonValue& datatype, const Place& place) const {
+    const std::string name = text(datatype, place.path);
+    const auto* const row = std::ranges::find_if(kOipNames, [&](const DTypeName& each) {
+      return lowercase(each.name) == lowercase(name);
+    });
+    if (row == kOipNames.end()) return dtype_named(kOipNames, name, place);
+    if (row->name != name) {
+      judge_.rule_on(Topic::kLowerCaseDatatype,
+                     {Rule::kUnknownDtype, place, "the datatype " + quote(name),
+                      fmt::format("write it in capitals, as {}", row->name)});
+    }
+    return row->dtype;
+  }
+
+  Shape read_sizes(const JsonValue& sizes, const std::string& path) const {
+    Shape shape;
+    for (const JsonValue& item : array(sizes, path)) {
+      const std::string_view word = item.kind() != JsonKind::kBool ? trim(item.text())
+                                    : is_true(&item)               ? "1"
+                                                                   : "0";
+      int64_t size = 0;
+      const auto remark =
+          convert_token(word, false, DType::kInt64, reinterpret_cast<char*>(&size));
+      const bool is_loose = remark || item.kind() != JsonKind::kNumber;
+      if (remark.value_or(Remark::kWholeFloat) != Remark::kWholeFloat ||
+          (is_loose && judge_.server.refuses(Topic::kLooseSize)) ||
+          (size < 0 && judge_.server.refuses(Topic::kOpenSize))) {
+        stop_at(item, item_path(path, shape.size()), "the size itself, as in [1, 3]",
+                Rule::kBadShape);
+      }
+      shape.push_back(size);
+    }
+    return shape;
+  }
+
+  // NumPy works out one negative size from the count.
+  TensorType type_of(DType dtype, Shape shape, size_t count, const Place& place) const {
+    const auto is_open = [](int64_t size) { return size < 0; };
+    const auto open = std::ranges::find_if(shape, is_open);
+    if (open == shape.end()) return {dtype, std::move(shape), place};
+    const std::string stated = format_shape(shape);
+    *open = 1;
+    const size_t rest =
+        std::ranges::any_of(shape, is_open) ? 0 : TensorType(dtype, shape, place).count();
+    if (rest == 0 || count % rest != 0) {
+      judge_.stop({Rule::kBadShape, place,
+                   fmt::format("the shape {} for {}", stated, counted(count, "value")),
+                   "state every size"});
+    }
+    *open = static_cast<int64_t>(count / rest);
+    return {dtype, std::move(shape), place};
+  }
+
+  void read_tensor(const JsonValue& tensor, const std::string& position, Member& member) {
+    // Its block is taken first, so that a fault here does not shift the later ones.
+    const auto block = take_block(tensor, position);
+    member.name = text(required(tensor, "name", position), member_path(position, "name"));
+    const std::string& path = member.name;
+    const Place place = {path, tensor.offset()};
+    judge_.check_keys(
+        tensor, std::to_array<std::string_view>({"name", "shape", "datatype", "parameters", "data"}),
+        path);
+    const JsonValue parameters = parameters_of(tensor, ParameterOwner::kInput, path);
+    const JsonValue& datatype = required(tensor, "datatype", path);
+    const Place at_datatype = {member_path(path, "datatype"), datatype.offset()};
+    const DType dtype = read_datatype(datatype, at_datatype);
+    const Shape shape = read_sizes(required(tensor, "shape", path), member_path(path, "shape"));
+    const bool is_shared = parameters.find("shared_memory_region") != nullptr &&
+                           !judge_.server.refuses(Topic::kSharedMemory);
+    if ((is_shared && block) || ((is_shared || block) && tensor.find("data") != nullptr)) {
+      judge_.stop({Rule::kWrongField, place, "a tensor with values in two places",
+                   "keep one of data, binary_data_size and shared_memory_region"});
+    }
+    if (is_shared) return check_shared_tensor({dtype, shape, place}, place);
+    if (block) {
+      const TensorType type = type_of(dtype, shape, block->view.size() / item_size(dtype), place);
+      member.node.value = read_block(*block, type, place);
+    } else if (judge_.check_json_dtype(dtype, datatype.text(), at_datatype)) {
+      const JsonValue& data = required(tensor, "data", path);
+      if (auto values = read_data(data, dtype, shape, member_path(path, "data"))) {
+        const JsonValue* const content_type = parameters.find("content_type");
+        if (content_type != nullptr && content_type->text() == "base64" && is_text(dtype))
+          check_base64(*values, place);
+        member.node.value = std::move(*values);
+      }
+    }
+  }
+
+  // Its values are not in the file, but its type can be checked.
+  void check_shared_tensor(const TensorType& type, const Place& place) const {
+    const Signature* const signature = body_.signature(document_);
+    const TensorSpec* const spec =
+        signature != nullptr ? SpecIndex(*signature, document_.role).find(place.path) : nullptr;
+    if (spec == nullptr) return;
+    const Tensor unread(type, [](size_t, size_t, char*) {});
+    check_signature({.root = {Struct{{place.path, {unread, place.offset}}}}},
+                    {{.inputs = {*spec}, .max_batch = signature->max_batch}}, judge_.findings);
+  }
+
+  void check_base64(const Tensor& texts, const Place& place) const {
+    const auto stays_encoded = [](std::string_view text) {
+      const auto bytes = base64_decode(text);
+      return !bytes || base64_encode(*bytes) != text;
+    };
+    if (const auto at = find_element<std::string_view>(texts, stays_encoded)) {
+      judge_.rule_on(Topic::kUrlSafeBase64,
+                     {Rule::kValueType, place, fmt::format("string {} as base64", *at),
+                      "send padded base64 with + and /, on one line",
+                      "hands it to the model undecoded"});
+    }
+  }
+
+  std::optional<SharedBytes> take_block(const JsonValue& tensor, const std::string& path) {
+    const JsonValue* const parameters = tensor.find("parameters");
+    const JsonValue* const declared =
+        parameters != nullptr ? judge_.member(*parameters, "binary_data_size") : nullptr;
+    if (declared == nullptr) return std::nullopt;
+    const Place place = {member_path(path, "parameters.binary_data_size"), declared->offset()};
+    if (judge_.server.refuses(Topic::kBinaryData)) {
+      if (tensor.find("data") != nullptr) return std::nullopt;
+      judge_.stop({Rule::kServerRejects, place, "binary data after the JSON",
+                   "send plain JSON, or the gRPC message (-o FILE.pb)"});
+    }
+    const auto size = to_integer<uint64_t>(declared->text());
+    if (!size || declared->is_string()) stop_at(*declared, place.path, "a number of bytes");
+    if (*size > payload_.view.size()) {
+      judge_.stop({Rule::kTruncated, place,
+                   fmt::format("a tensor of {} with {} after the JSON", counted(*size, "byte"),
+                               with_commas(payload_.view.size())),
+                   "save the whole body, in binary mode"});
+    }
+    return std::exchange(payload_, payload_.slice(*size)).slice(0, *size);
+  }
+
+  Tensor read_block(const SharedBytes& block, const TensorType& type, const Place& place) const {
+    if (is_text(type.dtype())) return read_length_prefixed(block, type.dtype(), type.shape(), place);
+    require_byte_count(type, type.storage_size(), block.view.size(), place);
+    return checked_elements(Tensor::of_bytes(block), type, place, body_.context.options);
+  }
+
+  void append_leaves(const JsonValue& value, std::vector<JsonValue>& cells) const {
+    if (!value.is_array() || (value.is_run() && !value.run().has_quotes))
+      return cells.push_back(value);
+    for (const JsonValue& item : body_.tree.expand(value).items()) append_leaves(item, cells);
+  }
+
+  std::optional<Tensor> read_data(const JsonValue& data, DType dtype, const Shape& shape,
+                                  const std::string& path) const {
+    const Place place = {path, data.offset()};
+    if (!data.is_array() && judge_.server.refuses(Topic::kBareData))
+      stop_at(data, path, "an array; put even a single value in [ ]");
+    std::vector<JsonValue> cells;
+    if (!judge_.server.refuses(Topic::kRagged)) {
+      append_leaves(data, cells);
+    } else if (const Block block = flatten(body_.tree, data, QuotedRuns::kAreStrings, cells);
+               block.irregular) {
+      const Finding ragged = ragged_finding(*block.irregular, path);
+      judge_.stop({Rule::kRagged, ragged.place, "ragged data: " + ragged.message,
+                   "send the values as one flat list"});
+    }
+    const size_t count = count_elements(cells);
+    const TensorType type = type_of(dtype, shape, count, place);
+    if (type.count() != count) {
+      judge_.stop({Rule::kElementCount, place,
+                   fmt::format("{} for the shape {}", counted(count, "value"), format_shape(shape)),
+                   fmt::format("send {}, or correct the shape", with_commas(type.count()))});
+    }
+    // In a reply, MLServer writes NaN as null.
+    Findings changes({Rule::kServerChanges});
+    auto values = read_as_server({judge_.server, is_request() ? judge_.findings : changes},
+                                 body_.tree, cells, type, path);
+    judge_.findings.merge(changes);
+    return values;
+  }
+
+  const Body& body_;
+  const Judge& judge_;
+  SharedBytes payload_;
+  Document document_;
+  bool replies_in_binary_ = false;
+  std::set<std::string> json_outputs_;
+};
+
+}  // namespace
+
+Document read_oip_body(const Body& body, Role role) { return OipBodyReader(body, role).read(); }
+
+}  // namespace tenvert

@@ -1,0 +1,26 @@
+// The rules that need no JSON text, and so hold for REST and gRPC alike.
+#pragma once
+
+#include "formats/schema.h"
+#include "servers/judge.h"
+
+namespace tenvert {
+
+// Whether the schema is one of the server's requests or replies.
+bool speaks(const Server& server, const Schema& schema, bool is_grpc);
+// Refuses any other.
+void require_known_schema(const Judge& judge, const Schema& schema, bool is_grpc,
+                          std::optional<size_t> offset);
+
+struct Request {
+  const Document& document;
+  const Schema& schema;
+  const Expectation* expected;
+  bool is_grpc;
+  bool is_warmup;
+  const Message* message;  // if it is at hand
+};
+
+void check_request(const Judge& judge, const Request& request);
+
+}  // namespace tenvert

@@ -1,0 +1,245 @@
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <map>
+#include <set>
+
+#include "base/text.h"
+#include "encoding/json/number_token.h"
+#include "formats/common/body.h"
+#include "servers/body.h"
+#include "servers/values.h"
+
+namespace tenvert {
+namespace {
+
+bool has_names(const JsonValue& value) {
+  return value.is_object() && base64_member(value) == nullptr;
+}
+
+void read_signature_name(const Body& body, Document& document) {
+  const JsonValue* const name = body.judge.member(body.value, "signature_name");
+  if (name == nullptr) return;
+  if (!name->is_string()) {
+    body.judge.stop({Rule::kValueType,
+                     {"signature_name", name->offset()},
+                     name->describe() + " as signature_name",
+                     "send a string, or leave the key out"});
+  }
+  document.set_field(Meaning::kSignatureName, "signature_name", name->text());
+}
+
+class PredictBodyReader {
+ public:
+  explicit PredictBodyReader(const Body& body) : body_(body), judge_(body.judge) {
+    read_signature_name(body, document_);
+    signature_ = body.signature(document_);
+    if (signature_ != nullptr) index_.emplace(*signature_, Role::kRequest);
+  }
+
+  Document read() && {
+    judge_.check_keys(body_.value,
+                      std::to_array<std::string_view>(
+                          {"instances", "inputs", "signature_name", "model_spec", "output_filter"}),
+                      "");
+    const JsonValue* const rows = judge_.member(body_.value, "instances");
+    const JsonValue* const columns = judge_.member(body_.value, "inputs");
+    if (rows != nullptr && columns != nullptr) {
+      judge_.stop({Rule::kWrongField,
+                   {"inputs", columns->offset()},
+                   "a body with both 'instances' and 'inputs'",
+                   "keep one: rows under 'instances', or columns under 'inputs'"});
+    }
+    document_.root = columns != nullptr ? read_columns(*columns)
+                                        : read_rows(required_rows(body_.value, "instances"));
+    if (signature_ != nullptr) check_model();
+    return std::move(document_);
+  }
+
+ private:
+  const TensorSpec* spec_of(std::string_view name) const {
+    return index_ ? index_->find(name) : nullptr;
+  }
+
+  std::optional<Tensor> read_values(std::span<const JsonValue> cells, const Block& block,
+                                    const std::string& name, const Place& place) const {
+    const auto read = [&](DType dtype, Findings& findings) {
+      return read_as_server({judge_.server, findings}, body_.tree, cells,
+                            {is_text(dtype) ? DType::kBytes : dtype, block.shape, place},
+                            place.path);
+    };
+    if (const TensorSpec* const spec = spec_of(name); spec != nullptr && spec->dtype) {
+      if (!judge_.check_json_dtype(*spec->dtype, name_of(*spec->dtype), place)) return std::nullopt;
+      return read(*spec->dtype, judge_.findings);
+    }
+    const DType dtype = body_.context.options.dtype.value_or(infer_dtype(block.kinds));
+    if (!judge_.check_json_dtype(dtype, name_of(dtype), place)) return std::nullopt;
+    if (body_.context.options.dtype || dtype != DType::kInt64) return read(dtype, judge_.findings);
+    // Any integer will do for some dtype.
+    Findings too_large;
+    const auto integers = read(dtype, too_large);
+    return integers ? integers : read(DType::kFloat64, judge_.findings);
+  }
+
+  Node read_tensor(const JsonValue& value, const std::string& name, const std::string& path) const {
+    Node node = {Invalid{}, value.offset()};
+    judge_.findings.attempt([&] {
+      std::vector<JsonValue> cells;
+      const Block block = flatten(body_.tree, value, QuotedRuns::kAreStrings, cells);
+      if (block.irregular) {
+        const Finding ragged = ragged_finding(*block.irregular, path);
+        judge_.stop({Rule::kRagged, ragged.place, "ragged values: " + ragged.message,
+                     "pad the rows to one length"});
+      }
+      if (auto tensor = read_values(cells, block, name, {path, value.offset()}))
+        node.value = std::move(*tensor);
+    });
+    return node;
+  }
+
+  Node read_columns(const JsonValue& columns) const {
+    if (!has_names(columns)) return read_tensor(columns, "", "inputs");
+    Struct members;
+    std::set<std::string_view> seen;
+    for (const JsonMember& column : columns.members()) {
+      const std::string name(column.name());
+      const Place place = {name, column.key.offset()};
+      if (!seen.insert(column.name()).second) {
+        judge_.rule_on(Topic::kRepeatedName,
+                       {Rule::kDuplicateField, place, "the input " + quote(name) + " twice",
+                        "keep one of them", "reads only the first"});
+      } else if (index_ && !signature_->either_side && spec_of(name) == nullptr) {
+        judge_.rule_on(Topic::kExtraInput,
+                       {Rule::kUnexpectedInput, place, "the input " + quote(name),
+                        "the model has no such input; remove it", "ignores it"});
+      } else {
+        members.push_back({name, read_tensor(column.value, name, name)});
+      }
+    }
+    return {std::move(members), columns.offset()};
+  }
+
+  Node read_rows(const JsonValue& rows) const {
+    const auto first = rows.first_item();
+    if (!first || !has_names(*first)) return read_tensor(rows, "", "instances");
+    // The first instance gives the names.
+    std::map<std::string_view, std::vector<JsonValue>> columns;
+    for (const JsonMember& member : first->members()) columns[member.name()];
+    size_t count = 0;
+    for (const JsonValue& row : rows.items()) {
+      const auto stop = [&](Rule rule, const std::string& what) {
+        judge_.stop({rule,
+                     {item_path("instances", count), row.offset()},
+                     what,
+                     "give every instance the same names, once each"});
+      };
+      if (!row.is_object()) stop(Rule::kValueType, row.describe() + " among named instances");
+      for (const JsonMember& member : row.members()) {
+        const auto column = columns.find(member.name());
+        if (column == columns.end())
+          stop(Rule::kUnexpectedInput, "the name " + quote(member.name()) + " in some instances");
+        if (column->second.size() > count)
+          stop(Rule::kDuplicateField, "the name " + quote(member.name()) + " twice");
+        column->second.push_back(member.value);
+      }
+      for (const auto& [name, values] : columns) {
+        if (values.size() == count) stop(Rule::kMissingInput, "an instance without " + quote(name));
+      }
+      ++count;
+    }
+    Struct members;
+    for (const JsonMember& member : first->members()) {
+      const std::string name(member.name());
+      const JsonValue column(JsonKind::kArray, member.value.offset(), columns[name].data(), count);
+      members.push_back({name, read_tensor(column, name, name)});
+    }
+    return {std::move(members), rows.offset()};
+  }
+
+  void check_model() const {
+    std::set<const TensorSpec*> given;
+    if (const auto* const members = document_.root.get<Struct>()) {
+      for (const Member& member : *members) given.insert(spec_of(member.name));
+    } else {
+      given.insert(spec_of(""));
+    }
+    for (const TensorSpec& input : signature_->inputs) {
+      if (!input.optional || given.contains(&input)) continue;
+      judge_.rule_on(Topic::kDefaultLeftOut,
+                     {Rule::kMissingInput,
+                      {"", document_.root.offset},
+                      "a body without the input " + quote(input.name),
+                      "only gRPC uses its default; add it as " + input.describe()});
+    }
+    for (const TensorSpec& output : signature_->outputs) {
+      if (!output.dtype) continue;
+      judge_.check_json_dtype(
+          *output.dtype,
+          fmt::format("to write the {} output {}", name_of(*output.dtype), quote(output.name)), {});
+    }
+  }
+
+  const Body& body_;
+  const Judge& judge_;
+  Document document_ = {.role = Role::kRequest};
+  const Signature* signature_;
+  std::optional<SpecIndex> index_;
+};
+
+void check_feature(const Body& body, const JsonValue& value, const std::string& path) {
+  std::vector<JsonValue> cells;
+  const Block block = flatten(body.tree, value, QuotedRuns::kAreStrings, cells);
+  const auto refuse_as = [&](const std::string& what, const char* help) {
+    body.judge.rule_on(Topic::kMixedFeature,
+                       {Rule::kValueType, {path, value.offset()}, what + " as a feature", help});
+  };
+  if (block.irregular || block.shape.size() > 1)
+    return refuse_as("nested lists", "send a value, or a flat list");
+  CellKinds kinds;
+  for (const JsonValue& item :
+       value.is_array() ? body.tree.expand(value).items() : std::span(&value, 1)) {
+    if (item.is_null() || has_names(item))
+      return refuse_as(item.describe(), "send a number or a string, or leave the feature out");
+    const bool is_bytes = item.is_string() || item.is_object();
+    const bool is_whole = item.kind() == JsonKind::kBool || is_integer_token(item.text());
+    kinds.insert(is_bytes   ? CellKind::kString
+                 : is_whole ? CellKind::kInteger
+                            : CellKind::kFraction);
+    if (item.is_object())
+      read_as_server(body.judge, body.tree, {&item, 1}, {DType::kBytes, {}}, path);
+  }
+  if (kinds == CellKinds{CellKind::kInteger, CellKind::kFraction}) {
+    refuse_as("a mix of integers and fractions", "write each with a point, as in [1.0, 2.5]");
+  } else if (kinds.contains(CellKind::kString) && kinds != CellKinds{CellKind::kString}) {
+    refuse_as("a mix of strings and numbers", "send values of one kind");
+  }
+}
+
+void check_example(const Body& body, const JsonValue& example, const std::string& path) {
+  if (!example.is_object()) {
+    body.judge.reject({Rule::kValueType,
+                       {path, example.offset()},
+                       example.describe() + " as an example",
+                       "send an object of features"});
+  }
+  for (const JsonMember& feature : example.members())
+    check_feature(body, feature.value, member_path(path, feature.name()));
+}
+
+}  // namespace
+
+Document read_tf_predict_body(const Body& body) { return PredictBodyReader(body).read(); }
+
+bool check_examples_body(const Body& body) {
+  Document routing;
+  read_signature_name(body, routing);
+  const JsonValue examples = body.tree.expand(required_rows(body.value, "examples"));
+  size_t index = 0;
+  for (const JsonValue& example : examples.items())
+    check_example(body, example, item_path("examples", index++));
+  if (const JsonValue* const shared = body.judge.member(body.value, "context"))
+    check_example(body, *shared, "context");
+  return !body.judge.findings.has_errors();
+}
+
+}  // namespace tenvert

@@ -1,0 +1,200 @@
+#include "servers/values.h"
+
+#include <fmt/format.h>
+
+#include <cmath>
+#include <map>
+
+#include "encoding/json/block.h"
+#include "encoding/json/number_reader.h"
+#include "servers/coercion.h"
+#include "tensor/scalar.h"
+#include "tensor/text_builder.h"
+
+namespace tenvert {
+namespace {
+
+template <class Visit>
+void for_each_token(std::span<const JsonValue> cells, Visit visit) {
+  size_t position = 0;
+  for (const JsonValue& cell : cells) {
+    if (!cell.is_run()) {
+      visit(cell, position++);
+      continue;
+    }
+    const Bytes text = cell.run().text;
+    for (size_t at = 0; at < text.size(); ++at) {
+      const std::string_view word = word_at(text, at);
+      if (word.empty()) continue;
+      const JsonKind kind = word == "null"                      ? JsonKind::kNull
+                            : word == "true" || word == "false" ? JsonKind::kBool
+                                                                : JsonKind::kNumber;
+      visit(JsonValue(kind, cell.offset() + at, word.data(), word.size()), position++);
+      at += word.size();
+    }
+  }
+}
+
+// The first value of each kind stands for the rest.
+class OddValues {
+ public:
+  void note(const Coercion& coercion, const JsonValue& token, size_t position) {
+    ++kinds_.try_emplace({coercion.topic, coercion.rule}, Alike{coercion, token, position})
+          .first->second.count;
+  }
+
+  // Returns whether the server takes them all.
+  bool report(const Judge& judge, const Tensor& values, const std::string& path) const {
+    bool is_taken = true;
+    for (const auto& [key, alike] : kinds_) {
+      const auto& [coercion, token, position, count] = alike;
+      Oddity oddity = {
+          coercion.rule,
+          {indexed_path(path, values.type())(position), token.offset()},
+          fmt::format("{} as {}", token.describe(), name_of(values.dtype())),
+          coercion.rule == Rule::kValueRange
+              ? fmt::format("send a value from {}, or use a wider dtype",
+                            describe_range(values.dtype()))
+              : std::string(coercion.help),
+          is_text(values.dtype()) ? "hands it to the model undecoded"
+                                  : "the model sees " + format_scalar(element_at(values, position)),
+          count};
+      if (coercion.topic) {
+        is_taken = judge.rule_on(*coercion.topic, std::move(oddity)) && is_taken;
+      } else {
+        judge.reject(std::move(oddity));
+        is_taken = false;
+      }
+    }
+    return is_taken;
+  }
+
+ private:
+  struct Alike {
+    Coercion coercion;
+    JsonValue token;
+    size_t position;
+    size_t count = 0;
+  };
+  std::map<std::pair<std::optional<Topic>, Rule>, Alike> kinds_;
+};
+
+// As Abseil does: white space and missing padding pass.
+std::optional<std::string> decode_standard_base64(std::string_view encoded) {
+  std::string text(encoded);
+  std::erase_if(text, is_space);
+  const size_t length = text.find_last_not_of('=') + 1;
+  const bool is_padded_well = length == text.size() || text.size() == (length + 3) / 4 * 4;
+  if (!is_padded_well || text.find_first_of("-_") != std::string::npos) return std::nullopt;
+  return base64_decode(text);
+}
+
+Tensor read_strings(const Judge& judge, std::span<const JsonValue> cells, const TensorType& type,
+                    OddValues& odd) {
+  const bool decodes = judge.server.ruling(Topic::kBase64Object).answer == Answer::kTakes;
+  TextBuilder<InMemory> text;
+  for_each_token(cells, [&](const JsonValue& token, size_t position) {
+    const JsonValue* const encoded = base64_member(token);
+    if (encoded != nullptr && decodes) {
+      const auto bytes = decode_standard_base64(encoded->text());
+      if (!bytes) {
+        odd.note({Topic::kUrlSafeBase64, "send base64 with + and /, no prefix and no surplus ="},
+                 *encoded, position);
+      }
+      return text.add(bytes.value_or(""));
+    }
+    if (encoded != nullptr) {
+      odd.note({Topic::kBase64Object, "send a plain string, or other bytes in a binary encoding"},
+               token, position);
+    } else if (!token.is_string()) {
+      odd.note({Topic::kOtherAsText, "send a string, in quotes"}, token, position);
+    }
+    text.add(token.text());
+  });
+  return std::move(text).finish(type);
+}
+
+Tensor read_reals(const Judge& judge, Bytes file, std::span<const JsonValue> cells,
+                  const TensorType& type, OddValues& odd) {
+  Buffer buffer;
+  char* const out = buffer.reserve(type.storage_size());
+  Remarks remarks = read_numbers(cells, type.dtype(), false, file, out);
+  // Each parser's view of NaN is checked on the whole text.
+  if (is_float(type.dtype())) remarks.entries[static_cast<size_t>(Remark::kBareNonFinite)] = {};
+  if (std::ranges::any_of(remarks.entries, [](const auto& each) { return each.seen.count > 0; })) {
+    const size_t size = item_size(type.dtype());
+    for_each_token(cells, [&](const JsonValue& token, size_t position) {
+      if (const auto coercion = coerce(judge.server, token, type.dtype(), out + position * size))
+        odd.note(*coercion, token, position);
+    });
+  }
+  return {type, std::move(buffer).share(type.storage_size())};
+}
+
+void check_bare_number(const Judge& judge, std::string_view word, size_t at, Topic non_finite) {
+  const auto read_double = [&](double& value) {
+    return convert_token(word, false, DType::kFloat64, reinterpret_cast<char*>(&value));
+  };
+  double value = 0;
+  const bool is_strict = judge.server.refuses(non_finite);
+  if (word.find_first_of("NI") != std::string_view::npos) {
+    const Oddity bare = {Rule::kServerRejects,
+                         {"", at},
+                         fmt::format("a bare {} in this JSON", word),
+                         is_strict ? "send a finite number, or an encoding that has NaN, such as "
+                                     "the gRPC message of --to oip-request:pb or vertex-request:pb"
+                                   : "write NaN, Infinity or -Infinity"};
+    const bool is_short = word.ends_with("Inf") || word == "-NaN";
+    if (judge.rule_on(non_finite, bare) && is_short) judge.reject(bare);
+  } else if (const auto remark = read_double(value); remark == Remark::kOutOfRange && is_strict) {
+    judge.reject({Rule::kValueRange, {"", at}, quote(word) + ", which no double holds"});
+  } else if (remark == Remark::kRoundedInteger) {
+    judge.rule_on(Topic::kLargeInteger, {Rule::kLossy,
+                                         {"", at},
+                                         "the integer " + quote(word),
+                                         "send it as a string, or use :rawPredict",
+                                         fmt::format("the model sees {:.0f}", value)});
+  }
+}
+
+}  // namespace
+
+std::optional<Tensor> read_as_server(const Judge& judge, const JsonTree& tree,
+                                     std::span<const JsonValue> cells, const TensorType& type,
+                                     const std::string& path) {
+  OddValues odd;
+  const Tensor values = is_text(type.dtype()) ? read_strings(judge, cells, type, odd)
+                                              : read_reals(judge, tree.text(), cells, type, odd);
+  return odd.report(judge, values, path) ? std::optional(values) : std::nullopt;
+}
+
+size_t check_bare_numbers(const Judge& judge, Bytes text, size_t begin, Topic non_finite) {
+  constexpr size_t kExactDigits = 15;
+  size_t depth = 0;
+  size_t at = begin;
+  do {
+    const char c = text[at];
+    if (is_word_character(c)) {
+      const size_t start = at;
+      bool has_point = false;
+      bool has_letter = false;
+      for (; at < text.size() && is_word_character(text[at]); ++at) {
+        has_point = has_point || text[at] == '.';
+        has_letter = has_letter || text[at] > '9';
+      }
+      const std::string_view word = text.substr(start, at - start);
+      if ((has_letter || (!has_point && word.size() > kExactDigits)) && is_number_token(word))
+        check_bare_number(judge, word, start, non_finite);
+      continue;
+    }
+    if (c == '"') {
+      for (++at; at < text.size() && text[at] != '"'; ++at) at += text[at] == '\\' ? 1U : 0U;
+    }
+    if (c == '[' || c == '{') ++depth;
+    if (c == ']' || c == '}') --depth;
+    ++at;
+  } while (depth > 0 && at < text.size());
+  return at;
+}
+
+}  // namespace tenvert
