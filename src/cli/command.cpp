@@ -12,6 +12,7 @@
 #include "cli/console.h"
 #include "formats/table.h"
 #include "report/validation.h"
+#include "servers/rules.h"
 
 namespace tenvert {
 namespace {
@@ -26,6 +27,7 @@ std::vector<std::string_view> choices_for(std::string_view placeholder) {
   if (placeholder == "DTYPE") collect(all_dtypes(), &DTypeInfo::name);
   if (placeholder == "RULE") collect(all_rules(), &RuleInfo::id);
   if (placeholder == "REPORT") collect(all_report_formats(), &ReportFormat::name);
+  if (placeholder == "SERVER") collect(all_servers(), &Server::name);
   if (placeholder == "WHEN") names = {"auto", "always", "never"};
   if (placeholder == "YES|NO") names = {"yes", "no"};
   if (placeholder == "SIDE") names = {"input", "output"};

@@ -59,7 +59,8 @@ struct ConvertOptions {
     plan.reading = reading.parse(inputs);
 
     plan.examples = examples;
-    const bool leaves_schema_open = !writing.to && plan.target.format.encoding == Encoding::kPb;
+    const bool leaves_schema_open =
+        !writing.to && !checking.server && plan.target.format.encoding == Encoding::kPb;
 
     Operands sources(inputs, plan.reading);
     std::deque<InputFile>& files = sources.files();

@@ -2,6 +2,7 @@
 
 #include "cli/command.h"
 #include "cli/console.h"
+#include "report/server_rules.h"
 #include "report/table.h"
 
 namespace tenvert {
@@ -14,6 +15,10 @@ Exit explain(const Texts& ids) {
     rows.push_back({{std::string(rule.id)}, {std::string(rule.summary)}});
   std::string text = ids.empty() ? render_table({{"RULE"}, {"MEANING"}}, rows, style) : "";
   for (const std::string& id : ids) {
+    if (const Server* const server = find_server(id)) {
+      text += (text.empty() ? "" : "\n") + describe_server(*server, style);
+      continue;
+    }
     const RuleInfo& rule = info(parse_rule(id));
     text += fmt::format("{}{}: {}\n\n{}\n{}\n  {}\n\n{}\n  {}\n", text.empty() ? "" : "\n",
                         style.paint(Ink::kBold, rule.id), rule.summary,
@@ -29,7 +34,8 @@ struct ExplainOptions {
   Texts ids;
 
   void define(const Parser& parser) {
-    parser.operands(ids, "RULE", "Rule ids; without one, all are listed", Parser::Count::kAny);
+    parser.operands(ids, "RULE", "Rule ids or servers; without one, all rules are listed",
+                    Parser::Count::kAny);
   }
   Exit run() const { return explain(ids); }
 };
@@ -37,7 +43,8 @@ struct ExplainOptions {
 }  // namespace
 
 constexpr Command kExplainCommand = {"explain", "Give the reason for a rule, with examples",
-                                     "  tenvert explain element-count\n",
+                                     "  tenvert explain element-count\n"
+                                     "  tenvert explain triton\n",
                                      define_with<ExplainOptions>};
 
 }  // namespace tenvert

@@ -8,6 +8,8 @@
 #include "ops/slice.h"
 #include "pipeline/assignments.h"
 #include "pipeline/examples.h"
+#include "pipeline/for_server.h"
+#include "servers/rules.h"
 
 namespace tenvert {
 namespace {
@@ -38,7 +40,7 @@ Node example_rows(const Document& request, Format format) {
 struct SampleCommandOptions {
   Texts models;
   WritingOptions writing;
-  Text signature_name;
+  Text signature_name, server;
   Texts dims;
   Texts shapes;
   uint64_t seed = 0;
@@ -48,6 +50,7 @@ struct SampleCommandOptions {
                     Parser::Count::kOne);
     writing.define(parser);
     define_signature_name(parser, signature_name);
+    define_server(parser, server);
     parser.value("--dim", dims, "NAME=N", "The size of a named dimension, or of 'batch'");
     parser.value("--shape", shapes, "NAME=SIZES", "The shape of one input, such as x=2,3");
     parser.number("--seed", seed, "The seed of the values");
@@ -76,6 +79,8 @@ struct SampleCommandOptions {
 
   void write_sample(const Model& model, Target target, Findings& findings) const {
     const bool by_name = model.is_called_by_name();
+    Checks checks = {.server = server ? find_server(*server) : nullptr, .names_signature = by_name};
+    if (server) choose_server_schema(*checks.server, target, {});
     target.format =
         complete_schema(target.format, find_schema(by_name ? "tf-request" : "oip-request"));
     target.adaptation.selected = true;
@@ -91,11 +96,15 @@ struct SampleCommandOptions {
     if (holds_examples(&schema) && signature.examples_input() != nullptr) {
       document.root = example_rows(document, target.format);
     }
-    const Emitter emit = encode({std::move(document)}, target, findings);
+    checks.expected = {signature, {}, model.name};
+    if (server) address_to_server(checks, document, target, findings);
+    Emitter emit = encode({std::move(document)}, target, findings);
     if (std::ranges::count(findings.all(), Rule::kWidened, &Finding::rule) > 0) {
       refuse(Rule::kDtypeMismatch, {}, "the model would refuse the wider dtype",
              "choose another format with --to");
     }
+    if (server && !findings.has_errors())
+      emit = checked_for_server(checks, emit, target.format, findings);
     if (!findings.has_errors()) writing.deliver(emit);
   }
 

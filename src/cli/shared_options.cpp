@@ -14,6 +14,7 @@
 #include "containers/gzip.h"
 #include "formats/table.h"
 #include "ops/slice.h"
+#include "servers/rules.h"
 
 namespace tenvert {
 namespace {
@@ -136,6 +137,7 @@ void CheckingOptions::define(const Parser& parser) {
                "Check against this model, and take dtypes from it");
   define_signature_name(parser, signature_name);
   parser.value("--expect", expect, "SPEC", "The same, as '[NAME:]DTYPE[DIMS]'; repeatable");
+  define_server(parser, server);
   parser.value("--max-size", max_size, "SIZE", "Fail above this encoded size, such as 1.5MiB");
   parser.flag("--finite", finite, "Fail on NaN and infinities");
   parser.value("--range", range, "RANGE", "Fail on a value outside '[PATH:]LO..HI'; repeatable");
@@ -144,6 +146,7 @@ void CheckingOptions::define(const Parser& parser) {
 
 Checks CheckingOptions::parse(EnumSet<Rule> ignored) const {
   Checks checks;
+  if (server) checks.server = find_server(*server);
   checks.values = {finite, range};
   if (max_size) checks.max_size = parse_size(*max_size);
   if (signature_name && !signature) throw Failure("--signature-name needs --signature");
@@ -164,6 +167,11 @@ Checks CheckingOptions::parse(EnumSet<Rule> ignored) const {
     inputs.push_back(spec);
   }
   return checks;
+}
+
+void define_server(const Parser& parser, Text& server) {
+  parser.choice("--server", server, "SERVER",
+                "Judge as tf-serving, triton, kserve, mlserver or vertex");
 }
 
 void define_slice(const Parser& parser, Text& slice) {

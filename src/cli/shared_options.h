@@ -39,7 +39,7 @@ struct WritingOptions {
 };
 
 struct CheckingOptions {
-  Text signature, signature_name, max_size;
+  Text signature, signature_name, max_size, server;
   Texts expect, range;
   bool strict = false;
   bool finite = false;
@@ -49,6 +49,7 @@ struct CheckingOptions {
   Checks parse(EnumSet<Rule> ignored = {}) const;
 };
 
+void define_server(const Parser& parser, Text& server);
 void define_slice(const Parser& parser, Text& slice);
 void define_signature_name(const Parser& parser, Text& name);
 

@@ -103,7 +103,7 @@ void Validation::check_files(Report& report) const {
   const EnumSet<Rule> unreported = ignored();
   const Checks checks = checking.parse(unreported);
   ReadOptions options = reading.parse(files);
-  options.expected = checks.expectation();
+  checks.apply_to(options);
   options.plain_objects = false;
 
   const Texts paths = find_files(options, report);

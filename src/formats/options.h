@@ -11,6 +11,7 @@
 namespace tenvert {
 
 struct Schema;
+struct Server;
 
 enum class Encoding {
   kJson,
@@ -48,6 +49,8 @@ struct ReadOptions {
   std::optional<DType> dtype;
   std::optional<Shape> shape;
   const Expectation* expected = nullptr;
+  // A body is read as this server reads it, and what servers disagree on is left to its rules.
+  const Server* server = nullptr;
 
   // Whether a table's first row names its columns; unset, that is guessed.
   std::optional<bool> header;
@@ -84,6 +87,8 @@ struct WriteOptions {
   std::optional<Values> values;
   bool pretty = false;
   bool compress = false;
+  // One server's rules will judge the output, so a writer need not guess at them.
+  bool is_for_server = false;
   // Is told the length of the JSON that binary data follows.
   std::function<void(size_t)> on_header_length;
 };

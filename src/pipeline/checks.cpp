@@ -4,30 +4,16 @@
 
 #include "base/text.h"
 #include "checks/features.h"
+#include "checks/model_name.h"
 #include "checks/signature_check.h"
 #include "formats/table.h"
 #include "ops/select.h"
 #include "pipeline/examples.h"
+#include "pipeline/for_server.h"
 #include "pipeline/writer.h"
 
 namespace tenvert {
 namespace {
-
-std::optional<size_t> encoded_size(Entry entry, Format format) {
-  bool is_whole = true;
-  for_each_terminal(entry.document.root, "", [&](const Node& node, const std::string&) {
-    is_whole = is_whole && !node.is<Invalid>();
-  });
-  if (!is_whole) return std::nullopt;
-  // Writing would change it.
-  entry.message.reset();
-  // One line of a list is one document, and not its rows.
-  if (format.encoding == Encoding::kJsonl) format.encoding = Encoding::kJson;
-  Findings findings;
-  Emitter emit;
-  findings.attempt([&] { emit = encode(std::move(entry), {format}, findings); });
-  return findings.has_errors() ? std::nullopt : std::optional(emitted_size(emit));
-}
 
 std::string size_help(const Entry& entry, Format format, size_t limit) {
   const Schema* const schema = format.schema->message ? format.schema : find_schema("tf-request");
@@ -82,6 +68,22 @@ void check_example_rows(const Entry& entry, const TensorSpec& input, Findings& f
 
 }  // namespace
 
+std::optional<size_t> encoded_size(Entry entry, Format format) {
+  bool is_whole = true;
+  for_each_terminal(entry.document.root, "", [&](const Node& node, const std::string&) {
+    is_whole = is_whole && !node.is<Invalid>();
+  });
+  if (!is_whole) return std::nullopt;
+  // Writing would change it.
+  entry.message.reset();
+  // One line of a list is one document, and not its rows.
+  if (format.encoding == Encoding::kJsonl) format.encoding = Encoding::kJson;
+  Findings findings;
+  Emitter emit;
+  findings.attempt([&] { emit = encode(std::move(entry), {format}, findings); });
+  return findings.has_errors() ? std::nullopt : std::optional(emitted_size(emit));
+}
+
 bool holds_examples(const Schema* schema) {
   return schema != nullptr &&
          (schema->name == "tf-example" || schema->name == "tf-classify-request");
@@ -89,10 +91,13 @@ bool holds_examples(const Schema* schema) {
 
 void Checks::check_tensors(const Entry& entry, const Schema* schema, Findings& findings) const {
   if (!expected) return;
+  // A server reads the name over gRPC alone, so there it is among the server's rules.
+  if (server == nullptr) check_model_name(entry.document, *expected, findings);
   const Signature* const signature = expected->for_document(entry.document);
   const TensorSpec* const input = signature != nullptr ? signature->examples_input() : nullptr;
   if (input != nullptr && holds_examples(schema))
     return check_example_rows(entry, *input, findings);
+  if (server != nullptr && holds_examples(schema)) return;
   check_signature(entry.document, *expected, findings,
                   [&](const Tensor& examples, const TensorSpec& spec, const Place& place) {
                     check_serialized(examples, spec, place, findings);
@@ -118,6 +123,7 @@ void validate(const Source& source, size_t file_size, const ReadOptions& options
   batched.in_batches = !checks.max_size;
   source.read(batched, findings, [&](Entry entry, Findings& own) {
     report_unreadable(entry.document.root, own);
+    if (checks.server != nullptr) check_for_server(checks, entry, source, file_size, own);
     checks.check_tensors(entry, entry.schema, own);
     checks.values.check(entry, source.json, own);
     if (!source.is_list) return checks.check_size(entry, source.format, file_size, own);

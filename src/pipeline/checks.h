@@ -14,10 +14,17 @@ struct Checks {
   std::optional<Expectation> expected;
   std::optional<size_t> max_size;
   ValueRules values;
+  const Server* server = nullptr;
   // A request for this model says which of its signatures it is for.
   bool names_signature = false;
 
   const Expectation* expectation() const { return expected ? &*expected : nullptr; }
+
+  // For input that is to be judged as it is.
+  void apply_to(ReadOptions& options) const {
+    options.expected = expectation();
+    options.server = server;
+  }
 
   // `schema` is the one in which the model would get the entry.
   void check_tensors(const Entry& entry, const Schema* schema, Findings& findings) const;
@@ -26,6 +33,9 @@ struct Checks {
   // A document of a list is measured alone, as it would be sent.
   void check_item_size(const Entry& entry, Format format, Findings& findings) const;
 };
+
+// Empty if the entry cannot be written so.
+std::optional<size_t> encoded_size(Entry entry, Format format);
 
 // Reads a file through, and reports every fault.
 void validate(const Source& source, size_t file_size, const ReadOptions& options,

@@ -11,6 +11,7 @@
 #include "ops/merge.h"
 #include "pipeline/assignments.h"
 #include "pipeline/examples.h"
+#include "pipeline/for_server.h"
 
 namespace tenvert {
 namespace {
@@ -103,6 +104,7 @@ class Converter {
                                   : holds_several_calls(plan_.target.format) &&
                                         std::ranges::all_of(operands_, is_unnamed_call);
     if (is_list) {
+      plan_.target.may_write_columns = false;
       convert_list();
     } else if (auto entry = is_alone ? read_single(operands_[0]) : read_merged();
                entry && inputs_pass()) {
@@ -113,7 +115,9 @@ class Converter {
       if (select(*entry)) single_ = std::move(entry);
     }
     if (!inputs_pass()) return {};
-    const Emitter emit = writer_ ? finish_list() : convert_single();
+    Emitter emit = writer_ ? finish_list() : convert_single();
+    if (plan_.checks.server != nullptr && emit && !findings_.has_errors())
+      emit = checked_for_server(plan_.checks, emit, plan_.target.format, findings_);
     if (!findings_.passes(plan_.strict)) return {};
     plan_.checks.values.require_matches();
     return emit;
@@ -250,6 +254,8 @@ class Converter {
     if (findings.has_errors()) return false;
     // Tensors from a file of data become what the output is.
     if (document.role == Role::kData) document.role = schema_.role;
+    if (plan_.checks.server != nullptr)
+      address_to_server(plan_.checks, document, plan_.target, findings);
     plan_.checks.check_tensors(entry, &schema_, findings);
     return !findings.has_errors();
   }
@@ -324,6 +330,11 @@ Emitter convert(std::span<const Operand> operands, Conversion plan, Findings& fi
   const Schema* const first = operands[0].source->format.schema;
   const bool alike = std::ranges::all_of(
       operands, [&](const Operand& operand) { return operand.source->format.schema == first; });
+  if (plan.checks.server != nullptr) {
+    const bool is_as_given = alike && !operands[0].name;
+    choose_server_schema(*plan.checks.server, plan.target,
+                         is_as_given ? operands[0].source->format : Format());
+  }
   const bool schema_was_named = plan.target.format.schema != nullptr;
   plan.target.format = complete_schema(plan.target.format, alike ? first : nullptr);
   choose_reading(plan, schema_was_named);

@@ -34,17 +34,18 @@ void check_default_size(const Judge& judge, const Entry& entry, const Source& so
                   "split the batch; if the server has another limit, give that with --max-size"});
   };
   const Format format = source.format;
-  const bool is_sent_as_is =
-      !source.is_list && (!is_grpc || format.encoding == Encoding::kPb || !entry.schema->json ||
-                          format.encoding == Encoding::kGrpc) &&
-      format.encoding != Encoding::kTxtpb;
+  const bool is_sent_as_is = !source.is_list &&
+                             (!is_grpc || format.encoding == Encoding::kPb || !entry.schema->json ||
+                              format.encoding == Encoding::kGrpc) &&
+                             format.encoding != Encoding::kTxtpb;
   constexpr size_t kFramePrefix = 5;
   // A digit and a comma may become eight bytes, or a Value of eleven.
   constexpr size_t kMostGrowth = 6;
   size_t size = file_size - entry.payload_size;
   if (format.encoding == Encoding::kGrpc) size -= kFramePrefix;
   if (!is_sent_as_is && size > *limit / kMostGrowth) {
-    size = encoded_size(entry, {entry.schema, is_grpc ? Encoding::kPb : Encoding::kJson}).value_or(0);
+    size =
+        encoded_size(entry, {entry.schema, is_grpc ? Encoding::kPb : Encoding::kJson}).value_or(0);
   }
   check("a request", size, {"", entry.index ? entry.document.root.offset : std::nullopt});
   if (is_grpc || server.id != ServerId::kTriton || size > *limit) return;
@@ -66,7 +67,7 @@ void check_for_server(const Checks& checks, const Entry& entry, const Source& so
   if (schema.role != Role::kData || role == Role::kData)
     require_known_schema(judge, schema, is_grpc, entry.document.root.offset);
   if (role != Role::kRequest) return;
-  const bool is_batch_job = encoding == Encoding::kJsonl && !source.is_list && entry.is_lines;
+  const bool is_batch_job = entry.is_lines;
   if (is_batch_job && judge.server.id != ServerId::kVertex) {
     judge.stop({Rule::kServerRejects,
                 {},
@@ -80,8 +81,8 @@ void check_for_server(const Checks& checks, const Entry& entry, const Source& so
                   "send one object at a time; a .jsonl file can hold several"});
   }
   const bool is_warmup = entry.logged_call != nullptr;
-  check_request(judge, {entry.document, schema, checks.expectation(), is_grpc, is_warmup,
-                        entry.message.get()});
+  check_request(judge, {entry.document, schema, checks.expectation(), checks.names_signature,
+                        is_grpc, is_warmup, entry.message.get()});
   if (!checks.max_size && !is_batch_job && !is_warmup && schema.name != "perf-analyzer")
     check_default_size(judge, entry, source, file_size, is_grpc);
 }
@@ -120,15 +121,10 @@ void address_to_server(const Checks& checks, Document& document, Target& target,
         judge.check_json_dtype(tensor->dtype(), name_of(tensor->dtype()), {path, node.offset});
     });
   }
-  if (!checks.expected) return;
-  const auto fill = [&](Meaning meaning, const std::string& value) {
-    const auto slot = std::ranges::find(schema.slots, meaning, &FieldSlot::meaning);
-    if (slot != schema.slots.end() && !document.field(meaning))
-      document.set_field(meaning, slot->name, value);
-  };
-  if (is_grpc && !target.format.schema->log) fill(Meaning::kModelName, checks.expected->model_name);
-  if (is_tf && checks.expected->usual.name != kDefaultSignature)
-    fill(Meaning::kSignatureName, checks.expected->usual.name);
+  if (!checks.expected || !is_grpc || target.format.schema->log) return;
+  const auto slot = std::ranges::find(schema.slots, Meaning::kModelName, &FieldSlot::meaning);
+  if (slot != schema.slots.end() && !document.field(Meaning::kModelName))
+    document.set_field(Meaning::kModelName, slot->name, checks.expected->model_name);
 }
 
 Emitter checked_for_server(const Checks& checks, const Emitter& emit, Format format,
@@ -139,6 +135,7 @@ Emitter checked_for_server(const Checks& checks, const Emitter& emit, Format for
   Checks own;
   own.server = checks.server;
   own.expected = checks.expected;
+  own.names_signature = checks.names_signature;
   // A stated limit has been checked, and only lifts the server's own.
   if (checks.max_size) own.max_size = SIZE_MAX;
   ReadOptions options = {.from = format};

@@ -9,6 +9,7 @@
 #include "pipeline/message_source.h"
 #include "pipeline/models.h"
 #include "pipeline/wrong_file.h"
+#include "servers/body.h"
 
 namespace tenvert {
 namespace {
@@ -71,6 +72,13 @@ Entry read_value(const Schema& schema, JsonTree& tree, const JsonValue& value,
                                     UnknownFields::kReport, context.findings),
                         context);
   }
+  if (context.options.server != nullptr) {
+    if (auto document = read_body_as_server(schema, tree, value, context)) {
+      return {.document = std::move(*document),
+              .schema = &schema,
+              .payload_size = context.payload.view.size()};
+    }
+  }
   return entry_of(schema, schema.json->read(tree, value, context), context.options);
 }
 
@@ -131,7 +139,7 @@ class JsonOpener {
       if (rows != nullptr && (has_lines || (is_one_line && match >= Match::kLikely)))
         return open_rows(*rows);
       if (has_several) return open_list(std::bind_front(visit_lines, text_));
-      if (!is_followed) documents.next(*tree_, faults);
+      if (!is_followed) check_rest(documents, faults);
     }
     context_.findings.merge(faults);
     if (first)
@@ -141,16 +149,30 @@ class JsonOpener {
   }
 
  private:
+  void check_rest(JsonDocuments& documents, Findings& faults) const {
+    const Server* const server = context_.options.server;
+    if (server == nullptr) {
+      documents.next(*tree_, faults);
+    } else {
+      check_text_after({*server, faults}, text_, documents.position());
+    }
+  }
+
   void open_rows(const Schema& schema) {
     source_.format = {&schema, Encoding::kJsonl};
     source_.read = [&schema, &input = context_.input](
                        const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
       yield_entry(std::nullopt, findings, visit, [&](Findings& own) {
         JsonTree tree(input.bytes());
-        return entry_of(
-            schema,
-            schema.rows()->read(tree, lines_in_batches(input.bytes()), {input, options, own}),
-            options);
+        const JsonBatches lines = lines_in_batches(input.bytes());
+        const ReadContext context = {input, options, own};
+        Entry entry =
+            entry_of(schema,
+                     options.server != nullptr ? read_lines_as_server(schema, tree, lines, context)
+                                               : schema.rows()->read(tree, lines, context),
+                     options);
+        entry.is_lines = true;
+        return entry;
       });
     };
   }
@@ -216,6 +238,10 @@ class JsonOpener {
 
   const Schema& detect(const JsonValue& value) const {
     const auto [row, match] = rank_json(value, Among::kModelsToo);
+    if (context_.options.server != nullptr) {
+      if (const Schema* const taken = find_schema(schema_for_server(value, *row, context_.options)))
+        return *taken;
+    }
     if (match > Match::kFallback) return *row;
     refuse_error_reply(value);
     refuse_foreign_json(value);

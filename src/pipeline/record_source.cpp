@@ -122,6 +122,14 @@ void read_log(const LogCodec& log, const ReadContext& context, const EntryVisito
   };
   const size_t records = read_each(Encoding::kTfrecord, context, read, visit);
   const bool wants_responses = context.options.side == Role::kResponse;
+  if (context.options.server != nullptr && !wants_responses) {
+    // TF Serving loads a model whose log has nothing to run, but not one whose log is too long.
+    Findings excess;
+    log.check_count(records, excess);
+    for (const Finding& each : excess.all())
+      context.findings.error(each.rule, each.place, each.message, each.help);
+    return;
+  }
   if (!holds_any && !context.findings.has_errors()) {
     context.findings.error(wants_responses ? Rule::kMissingField : Rule::kUnknownFormat, {},
                            wants_responses ? "the log holds no responses"
@@ -163,7 +171,8 @@ void open_framed(Encoding framing, const ReadContext& context, Source& source) {
 }
 
 void open_log(const Schema& schema, const ReadContext& context, Source& source) {
-  source.is_list = has_several(Encoding::kTfrecord, context.input);
+  source.is_list =
+      !context.input.bytes().empty() && has_several(Encoding::kTfrecord, context.input);
   source.read = [&log = schema.log.value(), &input = context.input](
                     const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
     read_log(log, {input, options, findings}, visit);

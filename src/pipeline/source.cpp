@@ -94,6 +94,8 @@ void open_source(const ReadContext& context, Source& source) {
   const Bytes bytes = context.input.bytes();
   const Format from = context.options.from;
   const auto [row, match] = rank_file(context);
+  if (bytes.empty() && row != nullptr && row->log && context.options.server != nullptr)
+    return open_own_format(*row, context, source);
   if (content_of(bytes).empty() && !(row != nullptr && row->file && row->file->needs_dtype)) {
     refuse(Rule::kEmptyInput, {},
            bytes.empty() ? "the file is empty" : "the file is empty but for white space",

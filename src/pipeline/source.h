@@ -19,6 +19,8 @@ struct Entry {
   bool is_one_row = false;
   size_t first_row = 0;  // of a batch
   const LogCodec::Call* logged_call = nullptr;
+  bool is_lines = false;    // its rows are the lines of the file
+  size_t payload_size = 0;  // of the binary data after its JSON
 
   std::string prefix() const { return index ? item_path("", *index) : ""; }
 };

@@ -15,6 +15,8 @@ struct Target {
   Adaptation adaptation;
   // For a log; by default, the call that each request came from or suits.
   const LogCodec::Call* logged_call = nullptr;
+  // Tensors that share no batch size go as TF Serving's columns instead of rows.
+  bool may_write_columns = false;
 };
 
 // Whether one file of the format can hold several requests.

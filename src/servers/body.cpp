@@ -28,15 +28,15 @@ std::optional<Role> generate_role(const JsonValue& value, const ReadOptions& opt
 
 // Reads values that the server does not look at. Only a signature makes their faults matter.
 template <class Read>
-Node read_unjudged(const Body& body, Read read) {
+Node read_unjudged(const ReadContext& context, Read read) {
   Findings faults({Rule::kRagged, Rule::kNonstandardJson});
-  ReadOptions options = body.context.options;
+  ReadOptions options = context.options;
   options.irregulars.ragged = Irregulars::Raggedness::kColumn;
   Node node = {Invalid{}};
-  faults.attempt([&] { node = read(ReadContext{body.context.input, options, faults}); });
+  faults.attempt([&] { node = read(ReadContext{context.input, options, faults}); });
   for (const Finding& fault : faults.all()) {
     if (options.expected != nullptr || fault.rule == Rule::kSyntax || fault.rule == Rule::kLimit)
-      body.judge.findings.add(fault);
+      context.findings.add(fault);
   }
   return node;
 }
@@ -70,7 +70,7 @@ Document read_passed_on(const Body& body, Role role, const std::string& key, boo
     if (has_rows) required_rows(body.value, key);
   }
   Document document = {.role = role};
-  document.root = read_unjudged(body, [&](const ReadContext& context) {
+  document.root = read_unjudged(body.context, [&](const ReadContext& context) {
     NodeReader reader = node_reader(body.tree, kServerDialect, document, context);
     return has_rows && values.is_array() ? reader.read_rows(values, key) : reader.read(values);
   });
@@ -81,7 +81,7 @@ Document read_passed_on(const Body& body, Role role, const std::string& key, boo
 Document read_examples(const Schema& schema, const Body& body) {
   Document document = {.root = {Invalid{}}};
   if (check_examples_body(body)) {
-    Node root = read_unjudged(body, [&](const ReadContext& context) {
+    Node root = read_unjudged(body.context, [&](const ReadContext& context) {
       document = schema.json.value().read(body.tree, body.value, context);
       return document.root;
     });
@@ -121,6 +121,28 @@ std::string_view schema_for_server(const JsonValue& value, const Schema& detecte
     if (!first || first->is_object()) return "oip-request";
   }
   return !detected.name.starts_with("oip-") && generate_role(value, options) ? "plain" : "";
+}
+
+Document read_lines_as_server(const Schema& schema, JsonTree& tree, const JsonBatches& lines,
+                              const ReadContext& context) {
+  const Bytes text = tree.text();
+  for (size_t at = 0; schema.role == Role::kRequest && at < text.size();) {
+    at = check_bare_numbers({*context.options.server, context.findings}, text, at,
+                            Topic::kBareNonFiniteInRows);
+  }
+  return {read_unjudged(context, [&](const ReadContext& lenient) {
+    return schema.rows()->read(tree, lines, lenient).root;
+  })};
+}
+
+void check_text_after(const Judge& judge, Bytes text, size_t end) {
+  const Bytes rest = trim(text.substr(end));
+  if (rest.empty()) return;
+  judge.rule_on(Topic::kTextAfter, {Rule::kSyntax,
+                                    {"", static_cast<size_t>(rest.data() - text.data())},
+                                    "the text " + quote(rest, 20) + " after the JSON",
+                                    "remove it",
+                                    "ignores it"});
 }
 
 std::optional<Document> read_body_as_server(const Schema& schema, JsonTree& tree,

@@ -14,6 +14,13 @@ std::string_view schema_for_server(const JsonValue& value, const Schema& detecte
 std::optional<Document> read_body_as_server(const Schema& schema, JsonTree& tree,
                                             const JsonValue& body, const ReadContext& context);
 
+// The rows of a batch job.
+Document read_lines_as_server(const Schema& schema, JsonTree& tree, const JsonBatches& lines,
+                              const ReadContext& context);
+
+// Rules on whatever follows a body that ends at `end`.
+void check_text_after(const Judge& judge, Bytes text, size_t end);
+
 // What the readers of each kind of body share.
 struct Body {
   Judge judge;

@@ -158,9 +158,8 @@ class OipBodyReader {
 
   DType read_datatype(const JsonValue& datatype, const Place& place) const {
     const std::string name = text(datatype, place.path);
-    const auto* const row = std::ranges::find_if(kOipNames, [&](const DTypeName& each) {
-      return lowercase(each.name) == lowercase(name);
-    });
+    const auto* const row = std::ranges::find_if(
+        kOipNames, [&](const DTypeName& each) { return lowercase(each.name) == lowercase(name); });
     if (row == kOipNames.end()) return dtype_named(kOipNames, name, place);
     if (row->name != name) {
       judge_.rule_on(Topic::kLowerCaseDatatype,
@@ -177,8 +176,7 @@ class OipBodyReader {
                                     : is_true(&item)               ? "1"
                                                                    : "0";
       int64_t size = 0;
-      const auto remark =
-          convert_token(word, false, DType::kInt64, reinterpret_cast<char*>(&size));
+      const auto remark = convert_token(word, false, DType::kInt64, reinterpret_cast<char*>(&size));
       const bool is_loose = remark || item.kind() != JsonKind::kNumber;
       if (remark.value_or(Remark::kWholeFloat) != Remark::kWholeFloat ||
           (is_loose && judge_.server.refuses(Topic::kLooseSize)) ||
@@ -216,8 +214,8 @@ class OipBodyReader {
     const std::string& path = member.name;
     const Place place = {path, tensor.offset()};
     judge_.check_keys(
-        tensor, std::to_array<std::string_view>({"name", "shape", "datatype", "parameters", "data"}),
-        path);
+        tensor,
+        std::to_array<std::string_view>({"name", "shape", "datatype", "parameters", "data"}), path);
     const JsonValue parameters = parameters_of(tensor, ParameterOwner::kInput, path);
     const JsonValue& datatype = required(tensor, "datatype", path);
     const Place at_datatype = {member_path(path, "datatype"), datatype.offset()};
@@ -261,10 +259,10 @@ class OipBodyReader {
       return !bytes || base64_encode(*bytes) != text;
     };
     if (const auto at = find_element<std::string_view>(texts, stays_encoded)) {
-      judge_.rule_on(Topic::kUrlSafeBase64,
-                     {Rule::kValueType, place, fmt::format("string {} as base64", *at),
-                      "send padded base64 with + and /, on one line",
-                      "hands it to the model undecoded"});
+      judge_.rule_on(
+          Topic::kUrlSafeBase64,
+          {Rule::kValueType, place, fmt::format("string {} as base64", *at),
+           "send padded base64 with + and /, on one line", "hands it to the model undecoded"});
     }
   }
 
@@ -291,7 +289,8 @@ class OipBodyReader {
   }
 
   Tensor read_block(const SharedBytes& block, const TensorType& type, const Place& place) const {
-    if (is_text(type.dtype())) return read_length_prefixed(block, type.dtype(), type.shape(), place);
+    if (is_text(type.dtype()))
+      return read_length_prefixed(block, type.dtype(), type.shape(), place);
     require_byte_count(type, type.storage_size(), block.view.size(), place);
     return checked_elements(Tensor::of_bytes(block), type, place, body_.context.options);
   }

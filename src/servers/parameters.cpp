@@ -75,8 +75,8 @@ void check_parameter(const Judge& judge, const JsonMember& parameter, ParameterO
   const std::string what = fmt::format("{} as the parameter {}", value.describe(), quote(key));
   if (const Reserved* const reserved = find_reserved(judge.server.id, owner, key)) {
     if (reserved->type.holds(value)) return;
-    judge.rule_on(Topic::kReservedParameter,
-                  {Rule::kValueType, place, what, fmt::format("send {}", reserved->type.description)});
+    judge.rule_on(Topic::kReservedParameter, {Rule::kValueType, place, what,
+                                              fmt::format("send {}", reserved->type.description)});
   } else if (is_triton && owner != ParameterOwner::kRequest) {
     return;  // never read
   } else if (is_triton && key.starts_with("triton_")) {

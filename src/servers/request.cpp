@@ -119,7 +119,7 @@ void check_sequence_step(const Judge& judge, const Document& document, const Sig
 }
 
 void check_tf_signature(const Judge& judge, const Request& request, const Signature& signature) {
-  if (!request.document.field(Meaning::kSignatureName) && !signature.name.empty() &&
+  if (!request.document.field(Meaning::kSignatureName) && request.names_signature &&
       signature.name != kDefaultSignature) {
     judge.rule_on(Topic::kNoSignatureName,
                   {Rule::kMissingField,

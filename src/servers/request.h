@@ -16,6 +16,7 @@ struct Request {
   const Document& document;
   const Schema& schema;
   const Expectation* expected;
+  bool names_signature;  // its model is one whose signatures are called by name
   bool is_grpc;
   bool is_warmup;
   const Message* message;  // if it is at hand

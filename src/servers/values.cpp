@@ -48,17 +48,17 @@ class OddValues {
     bool is_taken = true;
     for (const auto& [key, alike] : kinds_) {
       const auto& [coercion, token, position, count] = alike;
-      Oddity oddity = {
-          coercion.rule,
-          {indexed_path(path, values.type())(position), token.offset()},
-          fmt::format("{} as {}", token.describe(), name_of(values.dtype())),
-          coercion.rule == Rule::kValueRange
-              ? fmt::format("send a value from {}, or use a wider dtype",
-                            describe_range(values.dtype()))
-              : std::string(coercion.help),
-          is_text(values.dtype()) ? "hands it to the model undecoded"
-                                  : "the model sees " + format_scalar(element_at(values, position)),
-          count};
+      Oddity oddity = {coercion.rule,
+                       {indexed_path(path, values.type())(position), token.offset()},
+                       fmt::format("{} as {}", token.describe(), name_of(values.dtype())),
+                       coercion.rule == Rule::kValueRange
+                           ? fmt::format("send a value from {}, or use a wider dtype",
+                                         describe_range(values.dtype()))
+                           : std::string(coercion.help),
+                       is_text(values.dtype())
+                           ? "hands it to the model undecoded"
+                           : "the model sees " + format_scalar(element_at(values, position)),
+                       count};
       if (coercion.topic) {
         is_taken = judge.rule_on(*coercion.topic, std::move(oddity)) && is_taken;
       } else {

@@ -5,7 +5,7 @@ import sys
 from pathlib import Path, PurePath
 
 LAYERS = ["base", "findings", "tensor", "document", "containers", "encoding", "formats", "ops",
-          "checks", "pipeline", "report", "cli"]
+          "checks", "servers", "pipeline", "report", "cli"]
 BLIND_TO_FORMATS = {"ops", "checks", "report"}
 
 

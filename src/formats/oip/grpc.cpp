@@ -56,6 +56,7 @@ Node read_tensor(const Decoded& decoded, const Proto& tensor, const std::string*
     const MessageView typed(decoded, tensor.contents(), member_path(tensor.name(), "contents"),
                             context);
     if (view.damaged() || typed.damaged()) return {Invalid{}};
+    if (is_in_shared_memory(tensor) && context.options.server != nullptr) return {Invalid{}};
     if (is_in_shared_memory(tensor)) refuse_shared_memory(view.place());
     if (tensor.datatype().empty()) {
       refuse(Rule::kMissingField, view.place(), "the tensor has no datatype",
@@ -108,7 +109,7 @@ Document read_infer(Call& call, const Decoded& decoded, const ReadContext& conte
          read_tensor(decoded, tensor, is_raw ? &blocks[next_block++] : nullptr, context)});
     keep_parameters(tensor.parameters(), Meaning::kTensorParameters, tensor.name(), document);
   }
-  check_names(members, context.findings);
+  if (context.options.server == nullptr) check_names(members, context.findings);
   document.root = {std::move(members), view.place().offset};
   if constexpr (std::is_same_v<Call, Request>) {
     for (const auto& output : call.outputs()) {

@@ -74,7 +74,8 @@ JsonBody body_of(const Document& document, const WriteContext& context,
 
 JsonBody write_rest(const Document& document, const WriteContext& context) {
   std::ranges::for_each(leaves(document.root), require_utf8);
-  warn_of_refused_dtypes(document.root, kRawOnlyDTypes, "Triton", context.findings);
+  if (!context.options.is_for_server)
+    warn_of_refused_dtypes(document.root, kRawOnlyDTypes, "Triton", context.findings);
   return body_of(document, context, {});
 }
 

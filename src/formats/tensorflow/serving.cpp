@@ -97,9 +97,9 @@ Document read_columns(JsonTree& tree, const JsonValue& body, const ReadContext& 
 template <Role Side>
 JsonBody write_columns(const Document& document, const WriteContext& context) {
   check_nested(document.root);
-  warn_of_refused_dtypes(document.root,
-                         kAllDTypes - ((kBasicDTypes | kTextDTypes) - DTypeSet{DType::kUint16}),
-                         "TF Serving", context.findings);
+  constexpr DTypeSet kTaken = (kBasicDTypes | kTextDTypes) - DTypeSet{DType::kUint16};
+  if (!context.options.is_for_server)
+    warn_of_refused_dtypes(document.root, kAllDTypes - kTaken, "TF Serving", context.findings);
   return [document](JsonWriter& json) {
     json.object([&] {
       write_routing(json, document);

@@ -18,6 +18,7 @@ using pb::tf::PredictionLog;
 constexpr std::string_view kWarmupName = "tf_serving_warmup_requests";
 constexpr int kRequestField = 1;
 constexpr int kResponseField = 2;
+constexpr int kSessionRunField = 5;
 
 // A call's number is that of its field in the log.
 constexpr std::array kLoggedCalls = std::to_array<LogCodec::Call>({
@@ -81,6 +82,12 @@ void check_envelope(Bytes message, int last_field, Findings& findings) {
 
 std::optional<LogCodec::Logged> unwrap_log(Bytes record, const ReadContext& context) {
   check_envelope(record, PredictionLog::kPredictStreamedLogFieldNumber, context.findings);
+  if (context.options.server != nullptr &&
+      (find_length_record(record, kSessionRunField) ||
+       find_length_record(record, PredictionLog::kPredictStreamedLogFieldNumber))) {
+    refuse(Rule::kServerRejects, {}, "TF Serving refuses a session run or a stream as a warm-up",
+           "the model would not load; keep Predict, Classify, Regress and MultiInference logs");
+  }
   const LogCodec::Call* const call = call_in(record);
   const Bytes halves = call != nullptr ? find_length_record(record, call->number).value_or("") : "";
   check_envelope(halves, kResponseField, context.findings);
