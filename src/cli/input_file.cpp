@@ -65,7 +65,9 @@ void InputFile::print_all() const {
 }
 
 InputFile open_model(const std::string& path, EnumSet<Rule> ignored) {
-  InputFile file(path, {.verify = false, .models = true}, ignored);
+  EnumSet<Rule> harmless;
+  if (ignored.contains(Rule::kUnknownField)) harmless.insert(Rule::kUnknownField);
+  InputFile file(path, {.verify = false, .models = true}, harmless);
   file.attempt_if_usable([&] {
     if (file.source.model) return;
     refuse(Rule::kUnknownFormat, {}, "this is " + name_of(file.source.format) + ", not a model",
