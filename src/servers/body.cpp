@@ -78,6 +78,17 @@ Document read_passed_on(const Body& body, Role role, const std::string& key, boo
   return document;
 }
 
+// A batch job writes a line for each instance, with its prediction or its error.
+void check_result_line(const JsonValue& line, Findings& findings) {
+  const JsonValue* const error =
+      has_any_key(line, {"instance", "key"}) ? line.find("error") : nullptr;
+  const JsonValue* const message = error != nullptr ? error->find("message") : nullptr;
+  if (message == nullptr) return;
+  findings.error(Rule::kServerRejects, {"error", message->offset()},
+                 "the batch job failed on this instance: " + quote(message->text()),
+                 "correct the instance, and send it again");
+}
+
 Document read_examples(const Schema& schema, const Body& body) {
   Document document = {.root = {Invalid{}}};
   if (check_examples_body(body)) {
@@ -130,6 +141,10 @@ Document read_lines_as_server(const Schema& schema, JsonTree& tree, const JsonBa
     at = check_bare_numbers({*context.options.server, context.findings}, text, at,
                             Topic::kBareNonFiniteInRows);
   }
+  Findings repeated;
+  lines(repeated, [&](std::span<const JsonValue> rows) {
+    for (const JsonValue& row : rows) check_result_line(row, context.findings);
+  });
   return {read_unjudged(context, [&](const ReadContext& lenient) {
     return schema.rows()->read(tree, lines, lenient).root;
   })};
@@ -157,6 +172,7 @@ std::optional<Document> read_body_as_server(const Schema& schema, JsonTree& tree
   const Role role = schema.role;
   if (schema.name.starts_with("oip-")) return read_oip_body(body, role);
   if (schema.name == "tf-classify-request") return read_examples(schema, body);
+  if (schema.name == "perf-analyzer") check_perf_steps(body);
   const RowsCodec* const rows = schema.rows();
   if (rows == nullptr && schema.name != "tf-request" && schema.name != "tf-response")
     return std::nullopt;

@@ -38,6 +38,8 @@ struct Body {
 Document read_oip_body(const Body& body, Role role);
 Document read_generate_body(const Body& body, Role role);
 Document read_tf_predict_body(const Body& body);
+// What perf_analyzer asks beyond a signature.
+void check_perf_steps(const Body& body);
 // Returns whether TF Serving makes Examples of it.
 bool check_examples_body(const Body& body);
 

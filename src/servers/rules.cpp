@@ -114,6 +114,7 @@ constexpr std::array kServerRules = std::to_array<ServerRule>({
   {kMixedFeature, "[1, 2.5] or null as a feature", {refuses(kTfFeatures)}},
   {kNoSequence, "a sequence step without an id, or batched", {kNoRuling, refuses(kTritonSequences)}},
   {kDecoupled, "HTTP /infer for a decoupled model", {kNoRuling, refuses(kTritonInfer)}},
+  {kPerfInteger, "1 as a float, for perf_analyzer", {kNoRuling, refuses({"perf_analyzer: src/perf_utils.cc"})}},
   {kRaggedReply, "ragged predictions in a reply",
    {refuses(kTfReplies), kNoRuling, takes(only_read(kKserveParser)), kNoRuling, takes(kVertexProto)}},
 });

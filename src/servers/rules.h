@@ -51,6 +51,7 @@ enum class Topic {
   kMixedFeature,
   kNoSequence,
   kDecoupled,
+  kPerfInteger,
   kRaggedReply,
 };
 

@@ -190,8 +190,9 @@ void check_feature(const Body& body, const JsonValue& value, const std::string& 
   std::vector<JsonValue> cells;
   const Block block = flatten(body.tree, value, QuotedRuns::kAreStrings, cells);
   const auto refuse_as = [&](const std::string& what, const char* help) {
-    body.judge.rule_on(Topic::kMixedFeature,
-                       {Rule::kValueType, {path, value.offset()}, what + " as a feature", help});
+    body.judge.rule_on(
+        Topic::kMixedFeature,
+        {Rule::kValueType, {path, value.offset()}, what + " in " + quote(path), help});
   };
   if (block.irregular || block.shape.size() > 1)
     return refuse_as("nested lists", "send a value, or a flat list");

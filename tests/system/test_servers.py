@@ -1,0 +1,279 @@
+"""--server: each server's verdict on a request, and what is written for it."""
+
+import json
+import struct
+from pathlib import Path
+from typing import Any
+
+import numpy as np
+import pytest
+from arrays import npy
+from program import TESTDATA, run
+
+SERVERS = ["tf-serving", "triton", "kserve", "mlserver", "vertex"]
+OIP_SERVERS = ["triton", "kserve", "mlserver"]
+CONFIG = """name: "net" backend: "python" max_batch_size: 4
+input { name: "x" data_type: TYPE_FP32 dims: 2 }
+output { name: "y" data_type: TYPE_FP32 dims: 1 }
+"""
+
+
+def findings(body: str | bytes, *options: object, status: int) -> list[Any]:
+    data = body.encode() if isinstance(body, str) else body
+    output = run("validate", "-", "--json", *options, stdin=data, status=status).stdout
+    return list(json.loads(output)["findings"])
+
+
+def judge(verdict: str, body: str | bytes, *options: object) -> None:
+    """The verdict is y (taken without a word), ~ (changed) or n (refused)."""
+    found = findings(body, *options, status=int(verdict == "n"))
+    if verdict != "n":
+        assert {each["rule"] for each in found} == ({"server-changes"} if verdict == "~" else set())
+
+
+def oip(datatype: str = "FP32", data: str = "[1, 2]", shape: str = "[1, 2]", rest: str = "") -> str:
+    tensor = f'"name": "x", "shape": {shape}, "datatype": "{datatype}", "data": {data}'
+    return f'{{"inputs": [{{{tensor}}}]{rest}}}'
+
+
+def with_parameters(parameters: str, **tensor: str) -> str:
+    return oip(rest=f', "parameters": {parameters}', **tensor)
+
+
+def config(folder: Path, more: str = "") -> Path:
+    (folder / "config.pbtxt").write_text(CONFIG + more)
+    return folder / "config.pbtxt"
+
+
+# A verdict for each of SERVERS.
+@pytest.mark.parametrize("verdicts, body", [
+    ("ynyny", '{"instances": [[1, 2]]}'),
+    ("ynynn", '{"inputs": {"x": [1, 2]}}'),
+    ("ynynn", '{"instances": [1], "trace": 1}'),
+    ("nnyny", '{"instances": [[1], [2, 3]]}'),
+    ("nnyny", '{"instances": [{"a": 1}, {"a": 1, "b": 2}]}'),
+    ("nnyny", '{"instances": [1, null]}'),
+    ("ynnnn", '{"instances": [NaN]}'),
+    ("ynyny", '{"instances": ["NaN"]}'),
+    ("ynyn~", '{"instances": [9007199254740993]}'),
+    ("~nnnn", '{"instances": [1]} end'),
+    ("nnnnn", json.dumps('{"instances": [1]}')),
+    ("nnnnn", '[1, 2]'),
+    ("ynyny", '{"instances": [{"b64": "cGVh\\ncnM"}]}'),
+    ("nnyny", '{"instances": [{"b64": "-_-_"}]}'),
+    ("nnyny", '{"instances": [{"b64": "YQ==="}]}'),
+    ("~nynn", '{"inputs": {"x": 1, "x": 2}}'),
+    ("ynnnn", '{"examples": [{"a": [1, true], "b": "x"}], "context": {"c": 1.5}}'),
+    ("nnnnn", '{"examples": [{"a": [1, 2.5]}]}'),
+    ("nnnnn", '{"examples": [{"a": null}]}'),
+    ("nnnny", '[1]\n[2, 3]\n'),
+    ("nnnnn", '{"key": 1, "prediction": 2}\n{"key": 2, "error": {"message": "no"}}\n'),
+    ("nnyny", '{"predictions": [[1], [2, 3]]}'),
+    ("nynnn", '{"text_input": "hi", "max_tokens": 5}'),
+    ("nyyyn", oip()),
+    ("nyyyn", oip(rest=', "trace": 1')),
+    ("nnnnn", f"[{oip()}]"),
+    ("nyyyn", f"{oip()}\n{oip()}\n"),
+])
+def test_bodies(verdicts: str, body: str) -> None:
+    for server, verdict in zip(SERVERS, verdicts, strict=True):
+        judge(verdict, body, "--server", server)
+
+
+# A verdict for each of OIP_SERVERS.
+@pytest.mark.parametrize("verdicts, body", [
+    ("ynn", oip(data="[[1], [2, 3]]", shape="[3]")),
+    ("yyn", oip(data="[NaN, -Infinity]")),
+    ("ynn", oip(data="[Inf, 1]")),
+    ("n~~", oip(data="[null, 1]")),
+    ("n~~", oip(data='["1.5", 1]')),
+    ("~~~", oip(data="[1e39, 1]")),
+    ("nnn", oip("INT8", "[null, 1]")),
+    ("nyy", oip("INT8", "[3.0, 1]")),
+    ("~nn", oip("INT8", "[200, 1]")),
+    ("nnn", oip("UINT8", "[-1, 1]")),
+    ("nyy", oip("BOOL", "[1, 0]")),
+    ("n~~", oip("BYTES", '[{"b64": "AA=="}, "a"]')),
+    ("nyy", oip(shape='["1", 2.0]')),
+    ("nyy", oip(shape="[-1, 2]")),
+    ("nnn", oip(shape="[-1, -1]")),
+    ("nnn", oip(shape="[3]")),
+    ("yyy", oip(data="[]", shape="[0, 3]")),
+    ("nny", oip(data="1", shape="[1]")),
+    ("nyn", oip("fp32")),
+    ("nny", oip("FP16")),
+    ("nnn", oip("BF16")),
+    ("nyy", oip(rest=', "id": null')),
+    ("n~~", oip(rest=', "outputs": [{"name": "y"}, {"name": "y"}]')),
+    ("nny", with_parameters('{"stop": ["a"]}')),
+    ("nyy", with_parameters('{"priority": -1}')),
+    ("nyy", with_parameters('{"triton_x": 1}')),
+    ("nyy", with_parameters(json.dumps({"sequence_id": "x" * 129}))),
+    ("yyn", with_parameters('{"content_type": 4}')),
+    ("ynn", oip().replace('"data": [1, 2]', '"parameters": {"shared_memory_region": "r"}')),
+    ("yyn", oip("FP16").replace('"data": [1, 2]', '"parameters": {"binary_data_size": 4}') + "abcd"),
+])
+def test_open_inference_bodies(verdicts: str, body: str) -> None:
+    for server, verdict in zip(OIP_SERVERS, verdicts, strict=True):
+        judge(verdict, body, "--server", server)
+
+
+@pytest.mark.parametrize("datatype, dtype", [("BOOL", "?"), ("UINT8", "u1"), ("INT64", "i8")])
+@pytest.mark.parametrize("value", [2.5, -0.5, "3", " 0_7", "2.5", "", True, None, {"a": 1}])
+def test_python_servers_convert_as_numpy_does(datatype: str, dtype: str, value: Any) -> None:
+    body = oip(datatype, json.dumps([value]), "[1]")
+    try:
+        seen = np.array([value], dtype=dtype).item()
+    except (TypeError, ValueError):
+        judge("n", body, "--server", "kserve")
+    else:
+        found = findings(body, "--server", "kserve", status=0)
+        assert all(each["message"].endswith(f"sees {json.dumps(seen)}") for each in found)
+        assert found or seen is value
+
+
+@pytest.mark.parametrize("verdict, expect, body", [
+    ("~", "uint8[1]", "[300]"),
+    ("n", "uint8[1]", "[3000000000]"),
+    ("n", "uint32[1]", "[-1]"),
+    ("n", "int64[1]", "[3.0]"),
+    ("n", "bool[1]", "[1]"),
+    ("n", "uint16[1]", "[1]"),
+    ("y", "float32[1]", "[1]"),
+])
+def test_tf_serving_takes_dtypes_from_the_model(verdict: str, expect: str, body: str) -> None:
+    judge(verdict, f'{{"instances": {body}}}', "--server", "tf-serving", "--expect", expect)
+
+
+def test_a_wrapped_value_is_named() -> None:
+    [finding] = findings(oip("INT8", "[1, 200]"), "--server", "triton", status=0)
+    assert finding["message"] == "Triton takes 200 as int8, but the model sees -56"
+
+
+@pytest.mark.parametrize("verdict, more, body", [
+    ("y", "", oip(rest=', "model_name": "other"')),
+    ("n", "", oip(shape="[2]")),
+    ("n", "sequence_batching {}", oip()),
+    ("n", "sequence_batching {}", with_parameters('{"sequence_id": 0}')),
+    ("y", "sequence_batching {}", with_parameters('{"sequence_id": "a"}')),
+    ("n", "sequence_batching {}",
+     with_parameters('{"sequence_id": 1}', shape="[2, 2]", data="[1, 2, 3, 4]")),
+    ("n", "model_transaction_policy { decoupled: true }", oip()),
+    ("n", 'output { name: "h" data_type: TYPE_FP16 dims: 1 }', oip()),
+    ("y", 'output { name: "h" data_type: TYPE_FP16 dims: 1 }',
+     with_parameters('{"binary_data_output": true}')),
+    ("y", "", '{"x": [1, 2, 3, 4], "parameters": {"top": 3}}'),
+    ("n", "", '{"x": [1, 2, 3]}'),
+    ("n", "", '{"x": [1, 2], "stop": ["a"]}'),
+    ("y", "", '{"data": [{"x": [1.0, 2.0]}]}'),
+    ("n", "", '{"data": [{"x": [1, 2.0]}]}'),
+])
+def test_triton_models(tmp_path: Path, verdict: str, more: str, body: str) -> None:
+    judge(verdict, body, "--server", "triton", "--signature", config(tmp_path, more))
+
+
+@pytest.mark.parametrize("options", [[], ["--server", "triton"]])
+def test_wrong_model(tmp_path: Path, options: list[str]) -> None:
+    for name, rules in [("net", []), ("other", ["wrong-model"])]:
+        message = run("convert", "-", "--to", "pb", "--set", f"model_name={name}",
+                      stdin=oip().encode()).stdout
+        found = findings(message, "--signature", config(tmp_path), *options, status=len(rules))
+        assert [each["rule"] for each in found] == rules
+
+
+@pytest.mark.parametrize("verdicts, parameter", [
+    ("yyy", 'key: "k" value { int64_param: 1 }'),
+    ("nyy", 'key: "k" value { uint64_param: 1 }'),
+    ("yyy", 'key: "triton_enable_empty_final_response" value { bool_param: true }'),
+    ("nyy", 'key: "sequence_start" value { int64_param: 1 }'),
+])
+def test_grpc_parameters(verdicts: str, parameter: str) -> None:
+    message = f"""model_name: "m" parameters {{ {parameter} }}
+        inputs {{ name: "x" datatype: "FP32" shape: 1 contents {{ fp32_contents: 1 }} }}"""
+    for server, verdict in zip(OIP_SERVERS, verdicts, strict=True):
+        judge(verdict, message, "--server", server)
+
+
+@pytest.mark.parametrize("server, limit", [("kserve", 8 << 20), ("mlserver", 4 << 20)])
+def test_default_size_limits(server: str, limit: int) -> None:
+    def write(size: int, *options: str, status: int = 0) -> bytes:
+        return run("convert", "x=-", "--to", "pb", "--set", "model_name=m", "--server", server,
+                   *options, stdin=npy(np.zeros(size, "u1")), status=status).stdout
+
+    judge("y", write(limit - 100), "--server", server)
+    assert not write(limit, status=1)
+    large = write(limit, "--max-size", "9MiB")
+    assert [each["rule"] for each in findings(large, "--server", server, status=1)] == ["too-large"]
+    judge("y", large, "--server", server, "--max-size", "9MiB")
+
+
+@pytest.mark.parametrize("server, encoding, schema", [
+    ("tf-serving", "json", "instances"),
+    ("tf-serving", "pb", "tf-request"),
+    *[(server, encoding, "oip-request") for server in OIP_SERVERS for encoding in ["json", "pb"]],
+    ("vertex", "json", "instances"),
+    ("vertex", "pb", "vertex-predict-request"),
+])
+def test_the_server_picks_the_schema(server: str, encoding: str, schema: str) -> None:
+    options = ["--server", server, "--to", encoding]
+    model = TESTDATA / "models/triton/config.pbtxt"
+    rows = npy(np.ones((2, 3), "f4"))
+    for written in [run("sample", model, *options),
+                    run("convert", "x=-", "--signature", model, *options, stdin=rows)]:
+        report = run("validate", "-", "--json", "--server", server, stdin=written.stdout).stdout
+        assert json.loads(report)["format"] == f"{schema}:{encoding}"
+
+
+@pytest.mark.parametrize("server, body, key", [
+    ("tf-serving", '{"a": [1], "b": [1, 2]}', "inputs"),
+    ("tf-serving", '{"inputs": {"a": [1]}}', "inputs"),
+    ("kserve", '{"instances": [1]}', "instances"),
+    ("triton", '{"instances": [{"a": 1}]}', "inputs"),
+])
+def test_the_schema_follows_the_input(server: str, body: str, key: str) -> None:
+    written = run("convert", "-", "--server", server, stdin=body.encode()).stdout
+    assert list(json.loads(written)) == [key]
+
+
+@pytest.mark.parametrize("server, values, options, advice", [
+    ("triton", np.ones(2, "f2"), [], b"--to binary"),
+    ("tf-serving", np.ones(2, "f2"), [], b"FILE.pb"),
+    ("mlserver", np.array([np.nan]), [], b":pb"),
+    ("triton", np.ones(2), ["--to", "instances"], b"datatype"),
+    ("tf-serving", np.ones(2), ["--to", "pb"], b"--set model_spec.name="),
+])
+def test_what_is_refused_is_not_written(
+    tmp_path: Path, server: str, values: Any, options: list[str], advice: bytes
+) -> None:
+    output = tmp_path / "o.json"
+    result = run("convert", "x=-", "--server", server, "-o", output, *options,
+                 stdin=npy(values), status=1)
+    assert advice in result.stderr and not output.exists()
+
+
+def test_float16_goes_where_it_is_taken(tmp_path: Path) -> None:
+    halves = npy(np.ones(2, "f2"))
+    run("convert", "x=-", "--server", "mlserver", "--strict", stdin=halves)
+    run("convert", "x=-", "--server", "triton", "--to", "binary", "-o", tmp_path / "b", stdin=halves)
+    assert (tmp_path / "b").read_bytes().endswith(struct.pack("<2e", 1, 1))
+
+
+def test_warm_up_files(tmp_path: Path) -> None:
+    path = tmp_path / "tf_serving_warmup_requests"
+    run("sample", TESTDATA / "models/ranker", "--server", "tf-serving", "-o", path)
+    record = path.read_bytes()
+    for count, status in [(0, 0), (1000, 0), (1001, 1)]:
+        path.write_bytes(record * count)
+        run("validate", path, "--server", "tf-serving", status=status)
+
+
+def test_the_manual_has_the_table_of_each_server() -> None:
+    manual = (TESTDATA.parent / "docs/servers.md").read_text().splitlines()
+    rows = {cells[0]: cells[1:] for line in manual
+            if (cells := [cell.strip() for cell in line.split("|")[1:-1]])}
+    marks = {"read": "", "run": " (run)", "inferred": " (inferred)"}
+    for column, server in enumerate(SERVERS):
+        lines = run("explain", server).stdout.decode().split("\nCASE")[1].split("\n\n")[0]
+        for line in lines.splitlines()[1:]:
+            case, answer, known = [cell.strip() for cell in line.split("  ") if cell][:3]
+            assert rows[case][column] == answer + marks[known]
