@@ -85,7 +85,10 @@ struct SampleCommandOptions {
         complete_schema(target.format, find_schema(by_name ? "tf-request" : "oip-request"));
     target.adaptation.selected = true;
     const Schema& schema = target.format.schema->document_schema();
-    const Signature& signature = choose_signature(model, signature_name);
+    Signature signature = choose_signature(model, signature_name);
+    if (server && needs_every_input(*checks.server, target.format)) {
+      for (TensorSpec& input : signature.inputs) input.optional = false;
+    }
     Document document = make_sample(signature, schema.role, sizes(), sample_encoders(findings));
     if (by_name && signature.name != kDefaultSignature &&
         schema.capacity.fields.contains(Meaning::kSignatureName)) {

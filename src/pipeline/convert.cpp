@@ -12,6 +12,7 @@
 #include "pipeline/assignments.h"
 #include "pipeline/examples.h"
 #include "pipeline/for_server.h"
+#include "servers/rules.h"
 
 namespace tenvert {
 namespace {
@@ -320,8 +321,11 @@ void keep_json_if_unused(Conversion& plan) {
                              plan.examples || plan.checks.expected || !plan.checks.values.empty() ||
                              plan.reading.dtype || plan.reading.shape;
   if (needs_tensors || schema.rows() == nullptr) return;
-  plan.reading.keep_json =
-      schema.same_json_as.empty() ? KeepJson::kIfFromMessage : KeepJson::kAlways;
+  const Server* const server = plan.checks.server;
+  const bool takes_any_json =
+      !schema.same_json_as.empty() || (server != nullptr && server->passes_rows_on() &&
+                                       plan.target.format.encoding == Encoding::kJson);
+  plan.reading.keep_json = takes_any_json ? KeepJson::kAlways : KeepJson::kIfFromMessage;
 }
 
 }  // namespace

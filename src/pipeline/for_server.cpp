@@ -103,6 +103,10 @@ void choose_server_schema(const Server& server, Target& target, Format input) {
   target.may_write_columns = server.id == ServerId::kTfServing && to.schema->name == "instances";
 }
 
+bool needs_every_input(const Server& server, Format format) {
+  return server.refuses(Topic::kDefaultLeftOut) && !is_sent_by_grpc(format);
+}
+
 void address_to_server(const Checks& checks, Document& document, Target& target,
                        Findings& findings) {
   const Judge judge = {*checks.server, findings};

@@ -15,6 +15,9 @@ void check_for_server(const Checks& checks, const Entry& entry, const Source& so
 // format that all inputs share, if any.
 void choose_server_schema(const Server& server, Target& target, Format input);
 
+// Whether even inputs with a default must be sent.
+bool needs_every_input(const Server& server, Format format);
+
 // Gives a request the name that gRPC finds its model by, and settles the schema.
 void address_to_server(const Checks& checks, Document& document, Target& target,
                        Findings& findings);

@@ -176,7 +176,7 @@ std::optional<Document> read_body_as_server(const Schema& schema, JsonTree& tree
   const RowsCodec* const rows = schema.rows();
   if (rows == nullptr && schema.name != "tf-request" && schema.name != "tf-response")
     return std::nullopt;
-  if (server.id != ServerId::kTfServing) {
+  if (server.passes_rows_on()) {
     return read_passed_on(body, role, std::string(rows != nullptr ? rows->key : tensors_key(role)),
                           rows != nullptr);
   }

@@ -24,6 +24,7 @@ constexpr Origin kTritonValues = {"src/http_server.cc ReadDataFromJson"};
 constexpr Origin kTritonParser = {"src/http_server.cc EVBufferToJson"};
 constexpr Origin kTritonParameters = {"src/http_server.cc ParseJsonTritonParams"};
 constexpr Origin kTritonInfer = {"src/http_server.cc HandleInfer"};
+constexpr Origin kTritonGrpc = {"src/grpc/infer_handler.cc"};
 constexpr Origin kTritonNames = {"core: src/infer_request.cc"};
 constexpr Origin kTritonSequences = {"core: sequence_batch_scheduler.cc Enqueue"};
 constexpr Origin kKserveParser = {"protocol/dataplane.py decode", Evidence::kRun};
@@ -108,7 +109,7 @@ constexpr std::array kServerRules = std::to_array<ServerRule>({
   {kReservedParameter, "a reserved parameter of the wrong type",
    {kNoRuling, refuses(kTritonParameters), kNoRuling, refuses(kMlserverBody)}},
   {kNoModelName, "a gRPC request without a model name",
-   {refuses(kTfRouting), refuses(inferred(kTritonBody)), refuses(inferred(kKserveBody)), refuses(inferred(kMlserverBody))}},
+   {refuses(kTfRouting), refuses(inferred(kTritonGrpc)), refuses(inferred(kKserveBody)), refuses(inferred(kMlserverBody))}},
   {kDefaultLeftOut, "REST without an input that has a default", {refuses(kTfBody)}},
   {kNoSignatureName, "no signature_name and no serving_default", {refuses(kTfSignatures)}},
   {kMixedFeature, "[1, 2.5] or null as a feature", {refuses(kTfFeatures)}},

@@ -97,6 +97,8 @@ struct Server {
 
   const Ruling& ruling(Topic topic) const;
   bool refuses(Topic topic) const { return ruling(topic).answer == Answer::kRefuses; }
+  // It hands `instances` to the model unread.
+  bool passes_rows_on() const { return id == ServerId::kKserve || id == ServerId::kVertex; }
   // It parses JSON with Python, and makes tensors with NumPy.
   bool is_python() const { return id == ServerId::kKserve || id == ServerId::kMlserver; }
 };

@@ -72,9 +72,10 @@ class PredictBodyReader {
       if (!judge_.check_json_dtype(*spec->dtype, name_of(*spec->dtype), place)) return std::nullopt;
       return read(*spec->dtype, judge_.findings);
     }
-    const DType dtype = body_.context.options.dtype.value_or(infer_dtype(block.kinds));
+    const auto stated = body_.context.options.dtype;
+    const DType dtype = stated && suits(block.kinds, *stated) ? *stated : infer_dtype(block.kinds);
     if (!judge_.check_json_dtype(dtype, name_of(dtype), place)) return std::nullopt;
-    if (body_.context.options.dtype || dtype != DType::kInt64) return read(dtype, judge_.findings);
+    if (stated || dtype != DType::kInt64) return read(dtype, judge_.findings);
     // Any integer will do for some dtype.
     Findings too_large;
     const auto integers = read(dtype, too_large);

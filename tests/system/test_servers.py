@@ -111,7 +111,8 @@ def test_bodies(verdicts: str, body: str) -> None:
     ("nyy", with_parameters(json.dumps({"sequence_id": "x" * 129}))),
     ("yyn", with_parameters('{"content_type": 4}')),
     ("ynn", oip().replace('"data": [1, 2]', '"parameters": {"shared_memory_region": "r"}')),
-    ("yyn", oip("FP16").replace('"data": [1, 2]', '"parameters": {"binary_data_size": 4}') + "abcd"),
+    ("yyn",
+     oip("FP16").replace('"data": [1, 2]', '"parameters": {"binary_data_size": 4}') + "abcd"),
 ])
 def test_open_inference_bodies(verdicts: str, body: str) -> None:
     for server, verdict in zip(OIP_SERVERS, verdicts, strict=True):
@@ -228,6 +229,7 @@ def test_the_server_picks_the_schema(server: str, encoding: str, schema: str) ->
     ("tf-serving", '{"a": [1], "b": [1, 2]}', "inputs"),
     ("tf-serving", '{"inputs": {"a": [1]}}', "inputs"),
     ("kserve", '{"instances": [1]}', "instances"),
+    ("vertex", '{"instances": [[1], [2, null]]}', "instances"),
     ("triton", '{"instances": [{"a": 1}]}', "inputs"),
 ])
 def test_the_schema_follows_the_input(server: str, body: str, key: str) -> None:
@@ -254,7 +256,8 @@ def test_what_is_refused_is_not_written(
 def test_float16_goes_where_it_is_taken(tmp_path: Path) -> None:
     halves = npy(np.ones(2, "f2"))
     run("convert", "x=-", "--server", "mlserver", "--strict", stdin=halves)
-    run("convert", "x=-", "--server", "triton", "--to", "binary", "-o", tmp_path / "b", stdin=halves)
+    run("convert", "x=-", "--server", "triton", "--to", "binary", "-o", tmp_path / "b",
+        stdin=halves)
     assert (tmp_path / "b").read_bytes().endswith(struct.pack("<2e", 1, 1))
 
 
