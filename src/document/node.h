@@ -30,7 +30,11 @@ struct Opaque {
 };
 // A parameter, or all the rows of a call, where either may be anything that JSON can say.
 struct JsonText {
-  std::string text;
+  explicit JsonText(SharedBytes json) : text(json.view), owner(std::move(json.owner)) {}
+  explicit JsonText(std::string json) : JsonText(SharedBytes::own(std::move(json))) {}
+
+  Bytes text;
+  std::shared_ptr<const void> owner;
   std::shared_ptr<const Finding> why_no_tensor;  // of rows that were to be read as tensors
 };
 

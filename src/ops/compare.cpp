@@ -128,7 +128,7 @@ std::vector<Leaf> compared_leaves(const Node& tree) {
     };
     if (node.is<Tensor>()) add("", *node.get<Tensor>());
     if (const auto* const json = node.get<JsonText>()) {
-      add("", Tensor::of_text({DType::kString, {}}, std::vector{json->text}));
+      add("", Tensor::of_text({DType::kString, {}}, {json->text}, json->owner));
     }
     if (node.is<Opaque>()) add("", node.get<Opaque>()->bytes);
     if (const auto* const ragged = node.get<Ragged>()) {

@@ -13,7 +13,7 @@ bool keeps_json(const ReadContext& context) {
 }
 
 // The text itself, so that a finding within it still has its place.
-Node verbatim(JsonTree& tree, const JsonValue& rows) {
+Node verbatim(JsonTree& tree, const JsonValue& rows, const Input& input) {
   const size_t end = rows.is_run() ? rows.offset() + rows.run().text.size()
                      : rows.long_array() != nullptr
                          ? rows.long_array()->cuts.back()
@@ -21,8 +21,7 @@ Node verbatim(JsonTree& tree, const JsonValue& rows) {
   // Whoever takes the text checks the numbers.
   if (rows.is_run()) rows.run().checked = true;
   if (rows.long_array() != nullptr) rows.long_array()->checked = true;
-  return {JsonText{std::string(tree.text().substr(rows.offset(), end - rows.offset()))},
-          rows.offset()};
+  return {JsonText(input.content.slice(rows.offset(), end - rows.offset())), rows.offset()};
 }
 
 }  // namespace
@@ -48,7 +47,7 @@ Document read_batch(Role role, JsonTree& tree, const JsonValue& body, const Read
   }
   const JsonValue rows = required_rows(body, key);
   document.root = keeps_json(context)
-                      ? verbatim(tree, rows)
+                      ? verbatim(tree, rows, context.input)
                       : node_reader(tree, kServerDialect, document, context).read_rows(rows, key);
   return document;
 }

@@ -7,7 +7,7 @@
 namespace tenvert::vertex {
 namespace {
 
-Node read_parameter(const std::string& text, const std::string& path, Findings& findings) {
+Node read_parameter(Bytes text, const std::string& path, Findings& findings) {
   JsonTree tree(text);
   const JsonValue value = tree.parse(0, text.size()).value;
   if (value.is_null()) return {Invalid{}};

@@ -127,7 +127,7 @@ void decode_rows(Document& document, const ReadContext& context) {
 
 // Parses JSON that a document holds. A finding has a place in the file only if the text came from
 // `offset` in it.
-void with_parsed(const std::string& text, std::optional<size_t> offset,
+void with_parsed(Bytes text, std::optional<size_t> offset,
                  const std::function<void(JsonTree&, const JsonValue&)>& use) {
   try {
     JsonTree tree(text);
