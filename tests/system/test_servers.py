@@ -215,10 +215,12 @@ def test_default_size_limits(server: str, limit: int) -> None:
     ("vertex", "json", "instances"),
     ("vertex", "pb", "vertex-predict-request"),
 ])
-def test_the_server_picks_the_schema(server: str, encoding: str, schema: str) -> None:
+def test_the_server_picks_the_schema(
+    tmp_path: Path, server: str, encoding: str, schema: str
+) -> None:
     options = ["--server", server, "--to", encoding]
-    model = TESTDATA / "models/triton/config.pbtxt"
-    rows = npy(np.ones((2, 3), "f4"))
+    model = config(tmp_path)
+    rows = npy(np.ones((3, 2), "f4"))
     for written in [run("sample", model, *options),
                     run("convert", "x=-", "--signature", model, *options, stdin=rows)]:
         report = run("validate", "-", "--json", "--server", server, stdin=written.stdout).stdout
@@ -259,6 +261,14 @@ def test_float16_goes_where_it_is_taken(tmp_path: Path) -> None:
     run("convert", "x=-", "--server", "triton", "--to", "binary", "-o", tmp_path / "b",
         stdin=halves)
     assert (tmp_path / "b").read_bytes().endswith(struct.pack("<2e", 1, 1))
+
+
+def test_only_grpc_may_leave_out_an_input_with_a_default(tmp_path: Path) -> None:
+    model = config(tmp_path, 'input { name: "z" data_type: TYPE_FP32 dims: 1 optional: true }')
+    options = ["--server", "tf-serving", "--signature", model]
+    judge("n", '{"inputs": {"x": [[1, 2]]}}', *options)
+    judge("y", run("sample", model, "--server", "tf-serving").stdout, *options)
+    run("convert", "-", "--to", "pb", *options, stdin=b'{"inputs": {"x": [[1, 2]]}}')
 
 
 def test_warm_up_files(tmp_path: Path) -> None:
