@@ -169,6 +169,12 @@ Checks CheckingOptions::parse(EnumSet<Rule> ignored) const {
   return checks;
 }
 
+EnumSet<Rule> parse_rules(const Texts& ids) {
+  EnumSet<Rule> rules;
+  for (const std::string& id : ids) rules.insert(parse_rule(id));
+  return rules;
+}
+
 void define_server(const Parser& parser, Text& server) {
   parser.choice("--server", server, "SERVER",
                 "Judge as tf-serving, triton, kserve, mlserver or vertex");
