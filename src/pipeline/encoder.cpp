@@ -40,8 +40,12 @@ Emitter Encoder::message() {
 }
 
 RowEncoder Encoder::messages() {
-  if (splits_into_messages())
-    return schema_.message_rows()->write(adapted(schema_.capacity).root, findings_);
+  if (splits_into_messages()) {
+    const Node columns = adapted(schema_.capacity).root;
+    if (!holds_values(columns))
+      refuse(Rule::kEmptyInput, {}, "there is no value to write as " + how_.target);
+    return schema_.message_rows()->write(columns, findings_);
+  }
   return {1, [emit = binary()](size_t /*row*/) { return emit_to_string(emit); }};
 }
 

@@ -10,11 +10,15 @@ TABLE = b"a,b\n1,2\n3,4\n"
 
 @pytest.mark.parametrize("rows", [
     b"id,x\n16777217,1\n,2\n", b'{"instances": [{"id": 16777217}, {"id": 0.5}]}',
-    b'{"examples": [{"id": 16777217}, {"id": 0.5}]}', b'{"instances": [{"x": 1e-60}]}',
-    b'{"examples": [{}, {}, {}]}'])
+    b'{"examples": [{"id": 16777217}, {"id": 0.5}]}', b'{"instances": [{"x": 1e-60}]}'])
 def test_a_loss_on_the_way_to_examples_fails_strict(rows):
     result = run("convert", "-", "--to", "tf-example:tfrecord", "--strict", stdin=rows, status=1)
     assert b"[lossy]" in result.stderr
+
+
+@pytest.mark.parametrize("to", ["tf-example:tfrecord", "tf-classify-request:pb"])
+def test_rows_without_features_do_not_become_one(to):
+    run("convert", "-", "--to", to, "--strict", stdin=b'{"examples": [{}, {}, {}]}', status=1)
 
 
 def test_a_table_gives_an_example_for_each_row(tmp_path):

@@ -105,7 +105,10 @@ Document read_example_body(JsonTree& tree, const JsonValue& body, const ReadCont
     make_features(columns, context.findings);
     return columns;
   };
-  document.root = read(required_rows(body, "examples"), "examples");
+  const JsonValue examples = required_rows(body, "examples");
+  document.root = read(examples, "examples");
+  if (!holds_values(document.root) && examples.items().size() > 1)
+    document.leave_behind("several Examples without features");
   if (const JsonValue* const shared = body.find("context")) {
     Node features = read({JsonKind::kArray, shared->offset(), shared, 1}, "context");
     transform_tensors(features, "", [](const Tensor& tensor, const Place&) {

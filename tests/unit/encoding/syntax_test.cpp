@@ -43,7 +43,7 @@ TEST_CASE("a wrong file is named") {
   CHECK(names_cause("version https://git-lfs.github.com/spec/v1\noid sha256:0\nsize 1\n", "LFS"));
   CHECK(names_cause(hex("1f 8b 08 00"), "gzip"));
   CHECK(names_cause(hex("80 04 95 00"), "pickle"));
-  CHECK(names_cause(hex("00 00 00 00 02 08 03"), "gRPC frame"));
+  CHECK(names_cause(hex("00 00 00 00 09 08 03"), "gRPC frame"));
   CHECK(names_cause(testdata("models/masker.onnx"), "ONNX model"));
   CHECK(names_cause(testdata("models/ranker/1/saved_model.pb"), "SavedModel"));
   CHECK(names_cause(R"({"error": {"code": 400, "message": "no such endpoint"}})",
