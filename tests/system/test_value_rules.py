@@ -69,7 +69,7 @@ def test_nan_is_within_no_bounds():
     assert findings(npy(np.array([np.nan])), "--range", "0..")[0]["rule"] == "out-of-bounds"
 
 
-@pytest.mark.parametrize("bounds", ["1", "..", "2..1", "a..1", "0...5", "nan..", "idz:0..1", "t:0.."])
+@pytest.mark.parametrize("bounds", ["1", "..", "2..1", "a..", "0...5", "nan..", "idz:0..", "t:0.."])
 def test_a_range_that_checks_nothing_is_wrong_usage(bounds):
     body = b'{"inputs": {"ids": [1], "t": ["a"]}}'
     assert b"--range" in run("validate", "-", "--range", bounds, stdin=body, status=2).stderr
