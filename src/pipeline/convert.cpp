@@ -13,72 +13,17 @@
 #include "pipeline/assignments.h"
 #include "pipeline/examples.h"
 #include "pipeline/for_server.h"
+#include "pipeline/hint_use.h"
 #include "servers/rules.h"
 
 namespace tenvert {
 namespace {
-
-// Someone who gives --dtype or --shape for a file that states its own expects a change that would
-// not happen.
-class HintUse {
- public:
-  explicit HintUse(const ReadOptions& options) : options_(options) {}
-
-  void observe(const Document& document) {
-    if (!options_.dtype && !options_.shape) return;
-    for_each_terminal(document.tree(), "", [&](const Node& node, const std::string&) {
-      const Tensor* const tensor =
-          node.is<Ragged>() ? &node.get<Ragged>()->values : node.get<Tensor>();
-      if (tensor == nullptr) return;
-      if (!first_) first_ = tensor->type();
-      has_numbers_ = has_numbers_ || (!is_text(tensor->dtype()) && tensor->dtype() != DType::kBool);
-      has_dtype_ = has_dtype_ || tensor->dtype() == options_.dtype;
-      has_shape_ = has_shape_ || tensor->shape() == options_.shape;
-    });
-  }
-
-  void reject_unused() const {
-    if (!first_) return;
-    if (options_.dtype && options_.expected == nullptr && !has_dtype_ && has_numbers_) {
-      throw Failure(fmt::format("--dtype {} does not apply here: the input is read as {}",
-                                name_of(*options_.dtype), name_of(first_->dtype())),
-                    fmt::format("to change it, use --cast {}", name_of(*options_.dtype)));
-    }
-    if (options_.shape && !has_shape_) {
-      throw Failure("--shape is for one tensor that states none, and this has shape " +
-                        format_shape(first_->shape()),
-                    "to change it, use --reshape");
-    }
-  }
-
- private:
-  const ReadOptions& options_;
-  std::optional<TensorType> first_;
-  bool has_numbers_ = false;
-  bool has_dtype_ = false;
-  bool has_shape_ = false;
-};
 
 // The schema that the input's values are first made for.
 const Schema& row_schema(const Conversion& plan) {
   if (plan.examples) return example_schema();
   return plan.target.logged_call != nullptr ? *plan.target.logged_call->request
                                             : *plan.target.format.schema;
-}
-
-// A column of whole numbers may be meant for a feature that the model parses as floats.
-void take_feature_dtypes(Document& document, const Expectation& expected) {
-  const Signature* const signature = expected.for_document(document);
-  const TensorSpec* const input = signature != nullptr ? signature->examples_input() : nullptr;
-  if (input == nullptr) return;
-  const Signature features = {.inputs = input->features};
-  const SpecIndex index(features, Role::kRequest);
-  transform_tensors(document.root, document.name, [&](const Tensor& tensor, const Place& place) {
-    const TensorSpec* const feature = index.find(place.path);
-    const bool widens =
-        feature != nullptr && feature->dtype == DType::kFloat32 && is_integer(tensor.dtype());
-    return widens ? cast(tensor, DType::kFloat32, Rounding::kRefused, place) : tensor;
-  });
 }
 
 void pack_as_examples(Entry& entry, const std::string& name, Findings& findings) {

@@ -2,6 +2,7 @@
 
 #include "formats/table.h"
 #include "ops/adapt.h"
+#include "ops/edits.h"
 #include "tensor/text_builder.h"
 
 namespace tenvert {
@@ -30,6 +31,20 @@ Tensor serialize_examples(Document rows, Findings& findings) {
   TextBuilder<Spool> examples;
   for (size_t row = 0; row < encoder.count; ++row) examples.add(encoder.encode(row));
   return std::move(examples).finish(TensorType::vector(DType::kBytes, encoder.count));
+}
+
+void take_feature_dtypes(Document& document, const Expectation& expected) {
+  const Signature* const signature = expected.for_document(document);
+  const TensorSpec* const input = signature != nullptr ? signature->examples_input() : nullptr;
+  if (input == nullptr) return;
+  const Signature features = {.inputs = input->features};
+  const SpecIndex index(features, Role::kRequest);
+  transform_tensors(document.root, document.name, [&](const Tensor& tensor, const Place& place) {
+    const TensorSpec* const feature = index.find(place.path);
+    const bool widens =
+        feature != nullptr && feature->dtype == DType::kFloat32 && is_integer(tensor.dtype());
+    return widens ? cast(tensor, DType::kFloat32, Rounding::kRefused, place) : tensor;
+  });
 }
 
 }  // namespace tenvert

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "document/document.h"
+#include "document/signature.h"
 
 namespace tenvert {
 
@@ -9,6 +9,9 @@ Node parse_examples(const Tensor& serialized, const Place& place);
 
 // A vector of bytes, with a tf.Example for each row.
 Tensor serialize_examples(Document rows, Findings& findings);
+
+// A column of whole numbers may be meant for a feature that the model parses as floats.
+void take_feature_dtypes(Document& document, const Expectation& expected);
 
 // The schema whose rules --examples follows.
 struct Schema;

@@ -7,6 +7,7 @@
 #include "checks/signature_check.h"
 #include "encoding/json/number_reader.h"
 #include "formats/common/body.h"
+#include "formats/common/oip_datatypes.h"
 #include "formats/common/stored.h"
 #include "servers/body.h"
 #include "servers/parameters.h"
@@ -14,23 +15,6 @@
 
 namespace tenvert {
 namespace {
-
-constexpr std::array kOipNames = std::to_array<DTypeName>({
-    {"BOOL", DType::kBool},
-    {"UINT8", DType::kUint8},
-    {"UINT16", DType::kUint16},
-    {"UINT32", DType::kUint32},
-    {"UINT64", DType::kUint64},
-    {"INT8", DType::kInt8},
-    {"INT16", DType::kInt16},
-    {"INT32", DType::kInt32},
-    {"INT64", DType::kInt64},
-    {"FP16", DType::kFloat16},
-    {"FP32", DType::kFloat32},
-    {"FP64", DType::kFloat64},
-    {"BF16", DType::kBfloat16},
-    {"BYTES", DType::kBytes},
-});
 
 bool is_true(const JsonValue* flag) { return flag != nullptr && flag->text() == "true"; }
 
@@ -158,9 +142,10 @@ class OipBodyReader {
 
   DType read_datatype(const JsonValue& datatype, const Place& place) const {
     const std::string name = text(datatype, place.path);
-    const auto* const row = std::ranges::find_if(
-        kOipNames, [&](const DTypeName& each) { return lowercase(each.name) == lowercase(name); });
-    if (row == kOipNames.end()) return dtype_named(kOipNames, name, place);
+    const auto* const row = std::ranges::find_if(oip::kDatatypes, [&](const DTypeName& each) {
+      return lowercase(each.name) == lowercase(name);
+    });
+    if (row == oip::kDatatypes.end()) return dtype_named(oip::kDatatypes, name, place);
     if (row->name != name) {
       judge_.rule_on(Topic::kLowerCaseDatatype,
                      {Rule::kUnknownDtype, place, "the datatype " + quote(name),

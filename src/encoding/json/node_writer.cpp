@@ -1,10 +1,7 @@
 #include "encoding/json/node_writer.h"
 
-#include <fmt/format.h>
-
 #include <algorithm>
 
-#include "base/limits.h"
 #include "base/text.h"
 #include "document/row_index.h"
 #include "encoding/json/array_writer.h"
@@ -27,24 +24,6 @@ std::vector<const Member*> sorted_members(const Struct& members) {
     std::ranges::stable_sort(sorted, {}, &Member::name);
   }
   return sorted;
-}
-
-void check_empty_tensor(const Shape& shape, const Place& place) {
-  const auto zero = std::ranges::find(shape, 0);
-  if (zero == shape.end()) return;
-  constexpr size_t kBytesForEach = 3;  // "[],"
-  if (TensorType(DType::kBool, {shape.begin(), zero}).count() > kMaxImpliedBytes / kBytesForEach) {
-    refuse(Rule::kLimit, place,
-           fmt::format("shape {} holds no values, but takes over 2 GiB as nested arrays",
-                       format_shape(shape)),
-           "write a format that states the shape, such as npy");
-  }
-  if (zero + 1 != shape.end()) {
-    refuse(Rule::kLossy, place,
-           fmt::format("nested arrays cannot show shape {}: the sizes after the 0 would be lost",
-                       format_shape(shape)),
-           "write a format that states the shape, such as npy or oip-request");
-  }
 }
 
 // A tree, prepared for writing one row after another.
@@ -149,55 +128,6 @@ class RowWriter {
   std::vector<RowWriter> children_;
 };
 
-// Readers take an object with the one key b64 for bytes.
-void check_base64_lookalike(const Node& node, const std::string& path, size_t rank) {
-  if (const auto* const items = node.items()) {
-    for (size_t i = 0; i < items->size(); ++i) {
-      check_base64_lookalike((*items)[i], item_path(path, i), node.is<Rows>() ? 1 : rank);
-    }
-  }
-  const auto* const members = node.get<Struct>();
-  if (members == nullptr) return;
-  for (const auto& [name, inner] : *members) {
-    const auto* const tensor = inner.get<Tensor>();
-    if (members->size() == 1 && name == "b64" && tensor != nullptr &&
-        tensor->dtype() == DType::kString && tensor->ndim() == rank) {
-      refuse(Rule::kLossy, {member_path(path, name), inner.offset},
-             "text under the lone name 'b64' would be read as base64", "give it another name");
-    }
-    check_base64_lookalike(inner, member_path(path, name), rank);
-  }
-}
-
-// Numbers, bools or text alone, in lists alone.
-bool holds_one_kind(const Node& list) {
-  EnumSet<Kind> kinds;
-  size_t different = 0;
-  const std::function<bool(const Node&)> visit = [&](const Node& node) {
-    if (node.is<List>()) return std::ranges::all_of(*node.items(), visit);
-    if (!node.is<Tensor>()) return false;
-    const DType dtype = node.get<Tensor>()->dtype();
-    const Kind kind = is_integer(dtype) ? Kind::kFloat : kind_of(dtype);
-    if (node.get<Tensor>()->count() == 0 || kinds.contains(kind)) return true;
-    kinds.insert(kind);
-    return ++different == 1;
-  };
-  return visit(list);
-}
-
-// The shape of the arrays that a node is written as; empty if they are uneven.
-std::optional<Shape> nested_shape(const Node& node) {
-  if (node.is<Tensor>()) return node.get<Tensor>()->shape();
-  if (!node.is<List>()) return Shape{};
-  const std::vector<Node>& items = *node.items();
-  std::optional<Shape> shape = items.empty() ? Shape{} : nested_shape(items[0]);
-  for (size_t i = 1; i < items.size(); ++i) {
-    if (nested_shape(items[i]) != shape) return std::nullopt;
-  }
-  if (shape) shape->insert(shape->begin(), std::ssize(items));
-  return shape;
-}
-
 bool has_no_rows(const Node& columns) {
   bool has_none = true;
   for_each_terminal(columns, "", [&](const Node& column, const std::string&) {
@@ -206,43 +136,7 @@ bool has_no_rows(const Node& columns) {
   return has_none;
 }
 
-void check_empty_tensors(const Node& node, const std::string& path) {
-  for_each_terminal(node, path, [](const Node& terminal, const std::string& at) {
-    if (const auto* const tensor = terminal.get<Tensor>()) {
-      check_empty_tensor(tensor->shape(), {at, terminal.offset});
-    }
-  });
-}
-
 }  // namespace
-
-bool has_non_finite(const JsonValue& value) {
-  if (value.is_run())
-    return !value.run().has_quotes && value.run().text.find_first_of("NI") != Bytes::npos;
-  if (value.kind() == JsonKind::kNumber) return value.text().find_first_of("NI") != Bytes::npos;
-  return std::ranges::any_of(value.items(), has_non_finite) ||
-         std::ranges::any_of(value.members(), has_non_finite, &JsonMember::value);
-}
-
-void check_nested(const Node& node, const std::string& path) {
-  check_empty_tensors(node, path);
-  check_base64_lookalike(node, path, 0);
-}
-
-void warn_of_ragged_lists(const Node& node, const std::string& path, Findings& findings) {
-  if (node.is<List>() && !nested_shape(node) && holds_one_kind(node)) {
-    return findings.warn(Rule::kRagged, {path, node.offset},
-                         "the tensors of this list differ in shape, so its JSON reads as ragged",
-                         "pick one with --select, or write a format that names them, such as npz");
-  }
-  for (size_t i = 0; node.is<List>() && i < node.items()->size(); ++i) {
-    warn_of_ragged_lists((*node.items())[i], item_path(path, i), findings);
-  }
-  if (const auto* const members = node.get<Struct>()) {
-    for (const auto& [name, inner] : *members)
-      warn_of_ragged_lists(inner, member_path(path, name), findings);
-  }
-}
 
 void write_nested(JsonWriter& json, const Node& node) {
   if (const auto* const tensor = node.get<Tensor>()) {
@@ -269,21 +163,6 @@ void write_nested(JsonWriter& json, const Node& node) {
 
 std::string nested_text(const Node& node) {
   return json_text([&](JsonWriter& json) { write_nested(json, node); });
-}
-
-void check_rows(const Node& node, Findings& findings) {
-  if (const auto* const json = node.get<JsonText>()) {
-    if (json->text.find("NaN") == std::string::npos && json->text.find("Inf") == std::string::npos)
-      return;
-    JsonTree tree(json->text);
-    if (!has_non_finite(tree.parse(0, json->text.size()).value)) return;
-    return findings.warn(Rule::kNonstandardJson, {},
-                         "NaN and Infinity are written bare, which Vertex refuses");
-  }
-  warn_of_ragged_lists(node, "", findings);
-  check_empty_tensors(node, "");
-  check_base64_lookalike(node, "", 1);
-  common_row_count(node);
 }
 
 void write_rows(JsonWriter& json, const Node& node) {

@@ -4,8 +4,7 @@
 #include "encoding/json/node_writer.h"
 #include "encoding/proto/decoded.h"
 #include "encoding/proto/draft.h"
-#include "formats/common/keys.h"
-#include "formats/tensorflow/model_spec.h"
+#include "formats/tensorflow/results.h"
 #include "formats/tensorflow/tensorflow.h"
 #include "tensor/text_builder.h"
 #include "tf_serving.pb.h"
@@ -14,13 +13,6 @@ namespace tenvert {
 namespace {
 
 using pb::tf::ClassifyResponse;
-using pb::tf::RegressResponse;
-
-Tensor float_vector(const std::vector<float>& values) {
-  return {TensorType::vector(DType::kFloat32, values.size()),
-          SharedBytes::own(
-              {reinterpret_cast<const char*>(values.data()), values.size() * sizeof(float)})};
-}
 
 // The outputs of a classifying signature, from a label and a score for each class of each row.
 Node classes_and_scores(const std::vector<int64_t>& lengths, const Tensor& labels,
@@ -53,7 +45,7 @@ Document read_classes(Decoded& decoded, const ReadContext& /*context*/) {
   if (lengths.empty()) return {{Struct{}}};
   return {classes_and_scores(
       lengths, std::move(labels).finish(TensorType::vector(DType::kString, scores.size())),
-      float_vector(scores))};
+      tf::float_vector(scores))};
 }
 
 // Calls `add_row`, and then `add_class` for each class of that row.
@@ -108,17 +100,8 @@ Draft draft_classes(const Document& document, const WriteContext& /*context*/) {
   return draft;
 }
 
-Document read_routing_of_results(const JsonValue& body, const ReadContext& context) {
-  Document document;
-  tf::read_model_spec(body, document);
-  keep_other_members(body,
-                     std::to_array<std::string_view>({"results", "model_spec", "signature_name"}),
-                     document, context.findings);
-  return document;
-}
-
 Document read_classes_body(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
-  Document document = read_routing_of_results(body, context);
+  Document document = tf::read_routing_of_results(body, context);
   std::vector<int64_t> lengths;
   std::vector<JsonValue> labels;
   std::vector<JsonValue> scores;
@@ -147,18 +130,8 @@ Document read_classes_body(JsonTree& tree, const JsonValue& body, const ReadCont
   return document;
 }
 
-JsonBody results_body(const Document& document, std::function<void(JsonWriter&)> results) {
-  return [document, results = std::move(results)](JsonWriter& json) {
-    json.object([&] {
-      tf::write_model_spec(json, document);
-      results(json.key("results"));
-      write_other_members(json, document);
-    });
-  };
-}
-
 JsonBody write_classes_body(const Document& document, const WriteContext& /*context*/) {
-  return results_body(document, [outputs = classify_outputs(document)](JsonWriter& json) {
+  return tf::results_body(document, [outputs = classify_outputs(document)](JsonWriter& json) {
     json.array([&] {
       for_each_class(
           outputs, [&](const auto& add_classes) { json.array(add_classes); },
@@ -172,66 +145,8 @@ JsonBody write_classes_body(const Document& document, const WriteContext& /*cont
   });
 }
 
-Document read_regressions(Decoded& decoded, const ReadContext& /*context*/) {
-  std::vector<float> values;
-  for (const auto& row :
-       static_cast<const RegressResponse&>(*decoded.message).result().regressions()) {
-    values.push_back(row.value());
-  }
-  return {values.empty() ? Node{Empty{}} : Node{float_vector(values)}};
-}
-
-const Tensor& regress_output(const Document& document) {
-  const auto& tensor = std::get<Tensor>(document.root.value);
-  if (tensor.ndim() != 1 || tensor.count() == 0) {
-    refuse(Rule::kLossy, {},
-           "a Regress response holds one value a row, and this is " + tensor.type().describe(),
-           "flatten it with --reshape=-1");
-  }
-  return tensor;
-}
-
-Draft draft_regressions(const Document& document, const WriteContext& /*context*/) {
-  Draft draft(std::make_shared<RegressResponse>());
-  find_element<float>(regress_output(document), [&](float value) {
-    draft.as<RegressResponse>().mutable_result()->add_regressions()->set_value(value);
-    return false;
-  });
-  return draft;
-}
-
-Document read_regressions_body(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
-  Document document = read_routing_of_results(body, context);
-  document.root =
-      NodeReader(tree, kServerDialect, {.numbers = DType::kFloat32}, {}, context.findings)
-          .read(required_rows(body, "results"));
-  return document;
-}
-
-JsonBody write_regressions_body(const Document& document, const WriteContext& /*context*/) {
-  return results_body(document, [values = Node{regress_output(document)}](JsonWriter& json) {
-    write_nested(json, values);
-  });
-}
-
-bool is_result_protojson(const JsonValue& body) { return body.find("results") == nullptr; }
-
-// Other programs have a key `results` too, so nothing else may stand beside it.
-Match probe_results(const JsonValue& body, std::string_view list,
-                    bool (*fits)(const JsonValue& results)) {
-  const JsonValue* const result = body.find("result");
-  if (result != nullptr && has_any_key(*result, {list}) && result->members().size() == 1)
-    return Match::kOwnKeys;
-  const JsonValue* const results = body.find("results");
-  const size_t routing = (has_any_key(body, {"model_spec"}) ? 1U : 0U) +
-                         (has_any_key(body, {"signature_name"}) ? 1U : 0U);
-  return results != nullptr && body.members().size() == 1 + routing && fits(*results)
-             ? Match::kOwnKeys
-             : Match::kNone;
-}
-
 Match probe_classes(const JsonValue& body) {
-  return probe_results(body, "classifications", [](const JsonValue& results) {
+  return tf::probe_results(body, "classifications", [](const JsonValue& results) {
     // Labels that are numbers make it look like an array of numbers.
     if (results.is_run())
       return results.run().has_quotes && results.run().shape.size() == 3 &&
@@ -243,14 +158,6 @@ Match probe_classes(const JsonValue& body) {
   });
 }
 
-Match probe_regressions(const JsonValue& body) {
-  return probe_results(body, "regressions", [](const JsonValue& results) {
-    return results.is_run() && results.run().shape.size() == 1 && results.run().has_fractions &&
-           !results.run().has_quotes && results.run().literals == 0;
-  });
-}
-
-constexpr EnumSet<Meaning> kResultBodyFields = tf::kSpecMeanings | EnumSet{Meaning::kJsonMember};
 constexpr DTypeSet kClassDTypes = {DType::kString, DType::kFloat32};
 
 }  // namespace
@@ -270,27 +177,8 @@ constexpr Schema kTfClassifyResponse = {
                             .precedence = Precedence::kYields},
     .json = JsonCodec{.read = read_classes_body,
                       .write = write_classes_body,
-                      .is_protojson = is_result_protojson,
-                      .capacity = Capacity{Layout::kNamed, kClassDTypes, kResultBodyFields}},
-};
-
-constexpr Schema kTfRegressResponse = {
-    .name = "tf-regress-response",
-    .description = "TF Serving's Regress response: a value a row; as JSON, the results body",
-    .role = Role::kResponse,
-    .capacity = {Layout::kTensor, {DType::kFloat32}, tf::kSpecMeanings},
-    .slots = tf::kSpecSlots,
-    .rounds_fractions = true,
-    .probe_json = probe_regressions,
-    .message = MessageCodec{.prototype = prototype_of<RegressResponse>,
-                            .read = read_regressions,
-                            .write = draft_regressions,
-                            .usual_field = RegressResponse::kResultFieldNumber,
-                            .precedence = Precedence::kYields},
-    .json = JsonCodec{.read = read_regressions_body,
-                      .write = write_regressions_body,
-                      .is_protojson = is_result_protojson,
-                      .capacity = Capacity{Layout::kTensor, {DType::kFloat32}, kResultBodyFields}},
+                      .is_protojson = tf::is_result_protojson,
+                      .capacity = Capacity{Layout::kNamed, kClassDTypes, tf::kResultBodyFields}},
 };
 
 }  // namespace tenvert

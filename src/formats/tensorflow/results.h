@@ -1,0 +1,21 @@
+// What the replies of Classify and Regress share.
+#pragma once
+
+#include "formats/tensorflow/model_spec.h"
+
+namespace tenvert::tf {
+
+inline constexpr EnumSet<Meaning> kResultBodyFields = kSpecMeanings | EnumSet{Meaning::kJsonMember};
+
+Tensor float_vector(const std::vector<float>& values);
+
+// All of the body but its results.
+Document read_routing_of_results(const JsonValue& body, const ReadContext& context);
+JsonBody results_body(const Document& document, std::function<void(JsonWriter&)> results);
+
+bool is_result_protojson(const JsonValue& body);
+// `list` is the message's repeated field, and `fits` judges the results of a REST body.
+Match probe_results(const JsonValue& body, std::string_view list,
+                    bool (*fits)(const JsonValue& results));
+
+}  // namespace tenvert::tf
