@@ -280,6 +280,29 @@ void check_signature(const Document& document, const Expectation& expected, Find
                  suggest(name, names_in(expected.named.signatures), "it has"));
 }
 
+void check_ragged_columns(const Document& document, const Signature& signature,
+                          Findings& findings) {
+  const SpecIndex index(signature, document.role);
+  for_each_terminal(document.root, document.name, [&](const Node& node, const std::string& path) {
+    const auto* const column = node.get<Ragged>();
+    const TensorSpec* const spec = column != nullptr ? index.find(path) : nullptr;
+    if (spec == nullptr || !spec->kind.empty()) return;
+    const Finding& odd = column->nesting->irregularity;
+    if (column->nesting->present && !spec->optional) {
+      return findings.error(Rule::kMissingInput, odd.place, odd.message,
+                            "the model needs it in every row");
+    }
+    const Shape shape = column->shape();
+    if (!spec->shape || !fits(shape, *spec->shape)) return;
+    for (size_t axis = 0; axis < shape.size(); ++axis) {
+      const auto* const size = std::get_if<int64_t>(&(*spec->shape)[axis]);
+      if (shape[axis] != kAnySize || size == nullptr || *size == kAnySize) continue;
+      return findings.error(Rule::kShapeMismatch, odd.place, odd.message,
+                            "the model takes shape " + spec->describe_shape());
+    }
+  });
+}
+
 const Signature& choose_signature(const Model& model, const std::optional<std::string>& name) {
   if (!name && model.signatures.size() == 1) return model.signatures[0];
   const std::string wanted = name.value_or(std::string(kDefaultSignature));

@@ -60,7 +60,7 @@ void write_project_schema(JsonWriter& json) {
   });
 }
 
-void run_check(const ProjectCheck& check, Report& report) {
+void run_check(const std::string& project_file, const ProjectCheck& check, Report& report) {
   const Validation& validation = check.validation;
   try {
     if (check.against) {
@@ -71,7 +71,10 @@ void run_check(const ProjectCheck& check, Report& report) {
     }
     validation.run(report);
   } catch (const Failure& failure) {
-    throw Failure(check.place + ": " + failure.what(), failure.help());
+    // The other checks still run.
+    const Failure placed(check.place + ": " + failure.what(), failure.help());
+    print_failure(placed);
+    report.add({.file = project_file, .failure = placed.what()});
   }
 }
 
@@ -98,7 +101,7 @@ struct CheckOptions {
                       "write one as in `tenvert check --help`, or name the file");
       }
       for (const std::string& path : paths) {
-        for (const ProjectCheck& check : read_project(path)) run_check(check, all);
+        for (const ProjectCheck& check : read_project(path)) run_check(path, check, all);
       }
     });
   }

@@ -135,6 +135,7 @@ class ProjectReader {
       }
       std::ranges::move(expand(key, item), std::back_inserter(texts));
     }
+    if (name == "files" && texts.empty()) fail(value, "the list of files is empty");
     if (name == "shape") texts = {fmt::format("{}", fmt::join(texts, ","))};
     if (!key.is_repeatable && texts.size() != 1) fail(value, quote(name) + " takes one value");
     Texts words;

@@ -120,7 +120,7 @@ void Validation::check_files(Report& report) const {
     }
     return [&, verdicts = std::move(verdicts), failures = std::move(failures)] {
       for (const Verdict& verdict : verdicts) {
-        is_any_whole = is_any_whole || verdict.valid;
+        is_any_whole = is_any_whole || verdict.valid || (fails_with && verdict.failure.empty());
         report.add(judged(verdict));
       }
       std::ranges::for_each(failures, print_failure);
@@ -131,6 +131,12 @@ void Validation::check_files(Report& report) const {
 }
 
 void Validation::run(Report& report) const {
+  const bool has_file_options = checking.server || checking.finite || checking.max_size ||
+                                !checking.range.empty() || !checking.expect.empty() ||
+                                !include.empty();
+  if (files.empty() && (has_file_options || (checking.signature && model_repository))) {
+    throw Failure("there are options for requests, but no files to check", "name the files too");
+  }
   if (model_repository) {
     for (const Verdict& model :
          check_model_repository(*model_repository, ignored(), checking.strict))

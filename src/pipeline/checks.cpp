@@ -98,6 +98,8 @@ void Checks::check_tensors(const Entry& entry, const Schema* schema, Findings& f
   if (input != nullptr && holds_examples(schema))
     return check_example_rows(entry, *input, findings);
   if (server != nullptr && holds_examples(schema)) return;
+  if (server != nullptr && signature != nullptr)
+    check_ragged_columns(entry.document, *signature, findings);
   check_signature(entry.document, *expected, findings,
                   [&](const Tensor& examples, const TensorSpec& spec, const Place& place) {
                     check_serialized(examples, spec, place, findings);

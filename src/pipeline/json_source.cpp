@@ -146,7 +146,13 @@ class JsonOpener {
     Findings faults;
     const auto first = documents.next(*tree_, faults);
     const bool is_followed = first && first->index == 0 && has_payload(first->value);
-    const bool has_several = !is_followed && documents.has_several();
+    const Server* const server = context_.options.server;
+    // A server takes a .json file as one body, whatever follows.
+    const bool is_one_body = server != nullptr && first && first->index == 0 &&
+                             !source_.format.encoding &&
+                             format_of_path(context_.input.path).encoding == Encoding::kJson &&
+                             !starts_with_event(text_);
+    const bool has_several = !is_followed && !is_one_body && documents.has_several();
     const bool is_one_line =
         first && !has_several && text_.substr(0, first->end).find('\n') == Bytes::npos;
     const bool has_lines =
@@ -156,7 +162,9 @@ class JsonOpener {
       source_.format.encoding = has_lines ? Encoding::kJsonl : Encoding::kJson;
     if (first) {
       const auto [rows, match] = rank_as_row(first->value, stated_);
-      if (rows != nullptr && (has_lines || (is_one_line && match >= Match::kLikely)))
+      const bool is_body = server != nullptr && rows != nullptr && first->value.is_object() &&
+                           schema_for_server(first->value, *rows, context_.options) == "plain";
+      if (rows != nullptr && !is_body && (has_lines || (is_one_line && match >= Match::kLikely)))
         return open_rows(*rows);
       const Schema& schema = stated_ != nullptr ? *stated_ : *rank_json(first->value).row;
       if (has_several || (has_lines && schema.message_rows() != nullptr))

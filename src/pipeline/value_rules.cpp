@@ -64,6 +64,10 @@ class ValueRules::Walk {
       Finding unchecked = *rows->why_no_tensor;
       unchecked.help = "--finite and --range check tensors alone";
       findings_.add(std::move(unchecked));
+    } else if (node.is<Invalid>() && !findings_.has_errors()) {
+      findings_.error(rules_.finite_ ? Rule::kNotFinite : Rule::kOutOfBounds, {path, node.offset},
+                      "these values are no tensor, so they cannot be checked",
+                      "validate without --server and --ignore says why");
     }
     ancestors_.pop_back();
   }

@@ -57,6 +57,11 @@ void write_signature(JsonWriter& json, const Signature& signature) {
   write_side("inputs", signature.inputs);
   write_side("outputs", signature.outputs);
   if (signature.max_batch) json.key("max_batch").number(*signature.max_batch);
+  if (signature.sequences != Signature::Sequences::kNone) {
+    json.key("sequences")
+        .string(signature.sequences == Signature::Sequences::kNamed ? "named" : "iterative");
+  }
+  if (signature.is_decoupled) json.key("decoupled").boolean(true);
 }
 
 }  // namespace

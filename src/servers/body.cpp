@@ -164,8 +164,15 @@ std::optional<Document> read_body_as_server(const Schema& schema, JsonTree& tree
                                             const JsonValue& value, const ReadContext& context) {
   const Server& server = *context.options.server;
   const Body body = {{server, context.findings}, tree, value, context};
+  if (bom_length(tree.text()) > 0 && value.offset() == bom_length(tree.text())) {
+    context.findings.warn(
+        Rule::kNonstandardJson, {"", 0},
+        "the file starts with a byte order mark, which a server's parser may refuse",
+        "save it as UTF-8 without one");
+  }
   if (schema.name == "plain") {
     const auto role = generate_role(value, context.options);
+    if (role) check_unique_keys(value, "", context.findings);
     return role ? std::optional(read_generate_body(body, *role)) : std::nullopt;
   }
   require_known_schema(body.judge, schema, false, value.offset());

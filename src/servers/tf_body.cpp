@@ -77,9 +77,12 @@ class PredictBodyReader {
     if (!judge_.check_json_dtype(dtype, name_of(dtype), place)) return std::nullopt;
     if (stated || dtype != DType::kInt64) return read(dtype, judge_.findings);
     // Any integer will do for some dtype.
-    Findings too_large;
-    const auto integers = read(dtype, too_large);
-    return integers ? integers : read(DType::kFloat64, judge_.findings);
+    for (const DType wide : {DType::kInt64, DType::kUint64}) {
+      Findings too_large;
+      if (auto integers = read(wide, too_large); integers && too_large.all().empty())
+        return integers;
+    }
+    return read(DType::kFloat64, judge_.findings);
   }
 
   Node read_tensor(const JsonValue& value, const std::string& name, const std::string& path) const {

@@ -138,12 +138,14 @@ void check_bare_number(const Judge& judge, std::string_view word, size_t at, Top
   double value = 0;
   const bool is_strict = judge.server.refuses(non_finite);
   if (word.find_first_of("NI") != std::string_view::npos) {
-    const Oddity bare = {Rule::kServerRejects,
-                         {"", at},
-                         fmt::format("a bare {} in this JSON", word),
-                         is_strict ? "send a finite number, or an encoding that has NaN, such as "
-                                     "the gRPC message of --to oip-request:pb or vertex-request:pb"
-                                   : "write NaN, Infinity or -Infinity"};
+    const Oddity bare = {
+        Rule::kServerRejects,
+        {"", at},
+        fmt::format("a bare {} in this JSON", word),
+        is_strict
+            ? fmt::format("send a finite number, or the gRPC message of --to {}:pb",
+                          judge.server.id == ServerId::kVertex ? "vertex-request" : "oip-request")
+            : "write NaN, Infinity or -Infinity"};
     const bool is_short = word.ends_with("Inf") || word == "-NaN";
     if (judge.rule_on(non_finite, bare) && is_short) judge.reject(bare);
   } else if (const auto remark = read_double(value); remark == Remark::kOutOfRange && is_strict) {

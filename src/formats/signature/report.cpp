@@ -20,13 +20,24 @@ class ReportReader {
 
   Signature read_signature(const JsonValue& value, const std::string& path) {
     // People edit these files, and a misspelt key would switch a check off.
-    check_keys(value, std::to_array<std::string_view>({"name", "inputs", "outputs", "max_batch"}),
+    check_keys(value,
+               std::to_array<std::string_view>(
+                   {"name", "inputs", "outputs", "max_batch", "sequences", "decoupled"}),
                path, findings_);
     Signature signature = {text_of(value, "name", path), read_specs(value, "inputs", path),
                            read_specs(value, "outputs", path)};
     if (const JsonValue* const most = value.find("max_batch")) {
       signature.max_batch = read_size(*most, member_path(path, "max_batch"));
       if (signature.max_batch <= 0) signature.max_batch.reset();
+    }
+    signature.is_decoupled = flag_of(value, "decoupled", path);
+    const std::string sequences = text_of(value, "sequences", path);
+    if (sequences == "named" || sequences == "iterative") {
+      signature.sequences =
+          sequences == "named" ? Signature::Sequences::kNamed : Signature::Sequences::kIterative;
+    } else if (const JsonValue* const other = value.find("sequences")) {
+      refuse(Rule::kValueType, {member_path(path, "sequences"), other->offset()},
+             "expected 'named' or 'iterative', found " + other->describe());
     }
     return signature;
   }

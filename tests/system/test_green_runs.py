@@ -1,0 +1,51 @@
+"""A run passes only if it has checked what it was asked to."""
+
+import pytest
+from program import TESTDATA, report, run
+
+RANKER = TESTDATA / "models/ranker"
+
+
+def rules(body, *options):
+    findings = report("validate", "-", *options, stdin=body.encode(), status=1)["findings"]
+    return [finding["rule"] for finding in findings]
+
+
+@pytest.mark.parametrize("server", ["vertex", "kserve"])
+@pytest.mark.parametrize("second, rule", [(',"x":[1]', "shape-mismatch"), ("", "missing-input")])
+def test_rows_that_are_passed_on_must_still_fit_the_model(server, second, rule):
+    body = '{"instances": [{"ids": 1, "x": [1, 2, 3]}, {"ids": 1%s}]}' % second
+    assert rules(body, "--server", server, "--signature", RANKER) == [rule]
+
+
+def test_values_that_cannot_be_checked_do_not_pass():
+    body = '{"instances": [{"a": [1, null]}, {"a": [999, 2]}]}'
+    assert rules(body, "--server", "vertex", "--range", "0..5") == ["out-of-bounds"]
+
+
+def test_a_range_is_exact_for_a_server_too():
+    body = '{"instances": [%d]}' % (2**63 + 1)
+    assert rules(body, "--server", "tf-serving", "--range", f"0..{2**63}") == ["out-of-bounds"]
+
+
+def test_a_json_file_is_one_body(tmp_path):
+    for name, status in ("two.json", 1), ("two.jsonl", 0):
+        (tmp_path / name).write_text('{"instances": [1]}\n' * 2)
+        run("validate", tmp_path / name, "--server", "vertex", status=status)
+
+
+def test_generate_bodies():
+    run("validate", "-", "--server", "triton", stdin=b'{"text_input": "a"}\n' * 2)
+    assert "duplicate-field" in rules('{"text_input":"a","text_input":"b"}', "--server", "triton")
+
+
+def test_options_for_requests_need_files(tmp_path):
+    result = run("validate", "--model-repository", tmp_path, "--finite", status=2)
+    assert b"no files" in result.stderr
+
+
+def test_a_report_keeps_the_scheduling(tmp_path):
+    config = b'input {name: "x" data_type: TYPE_FP32 dims: 1} sequence_batching {}'
+    (tmp_path / "s.json").write_bytes(run("signature", "-", "--json", stdin=config).stdout)
+    body = '{"inputs": [{"name": "x", "datatype": "FP32", "shape": [1], "data": [1]}]}'
+    assert rules(body, "--server", "triton", "--signature", tmp_path / "s.json")
