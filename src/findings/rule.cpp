@@ -61,7 +61,7 @@ constexpr std::array kRules = std::to_array<RuleInfo>({
    R"(echo '{"dtype": "float32", "floatVal": [1]}' | tenvert validate -)",
    R"(echo '{"dtype": "FLOAT", "floatVal": [1]}' | tenvert validate -)"},
   {Rule::kUnsupportedDtype, "unsupported-dtype", "The dtype is not one of plain values",
-   "Pickles can run code, long doubles differ between machines, and resources and variants mean something only inside TensorFlow. It is a warning where the output is well formed but its usual server refuses the dtype, as Triton does FP16 in JSON.",
+   "Python objects and sparse tensors are no arrays of values, long doubles differ between machines, and resources and variants mean something only inside TensorFlow. It is a warning where the output is well formed but its usual server refuses the dtype, as Triton does FP16 in JSON.",
    R"(echo '{"dtype": "DT_RESOURCE", "tensorShape": {}}' | tenvert validate -)",
    R"(echo '{"dtype": "DT_FLOAT", "tensorShape": {}, "floatVal": [1]}' | tenvert validate -)"},
   {Rule::kBadShape, "bad-shape", "The shape is not a list of real sizes",

@@ -23,6 +23,7 @@
 #include "formats/safetensors/safetensors.h"
 #include "formats/signature/report.h"
 #include "formats/tensorflow/tensorflow.h"
+#include "formats/torch/torch.h"
 #include "formats/triton/triton.h"
 #include "formats/vertex/vertex.h"
 
@@ -37,6 +38,7 @@ constexpr std::array kTable = {
     &kTfRequest, &kTfResponse,
     &kOipRequest, &kOipResponse,
     &kInstances, &kPredictions, &kPlain,
+    &kTorch,  // before npz, which takes any zip archive
     &kNpy, &kNpz,
     &kSafetensors,
     &kRaw,

@@ -20,7 +20,7 @@ struct ForeignFile {
 constexpr std::string_view kSaveAsUtf8 =
     "save it as UTF-8, as with iconv -f UTF-16 -t UTF-8; in PowerShell, > writes UTF-16";
 constexpr std::string_view kNeverUnpickled =
-    "pickles are never loaded; save the arrays with numpy.save or safetensors";
+    "pickles are never run; save the arrays with torch.save, numpy.savez or safetensors";
 constexpr std::string_view kSaveArrays =
     "load it with its own library, and save the arrays with numpy.savez";
 

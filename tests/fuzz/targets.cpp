@@ -75,6 +75,11 @@ void inspect_raw(Bytes bytes) {
   inspect(bytes.substr(1), {.from = parse_format("raw"), .dtype = dtype});
 }
 
+// As the object of a legacy PyTorch file, so that every byte goes to the pickle and its storages.
+void inspect_pickle(Bytes bytes) {
+  inspect_as("L119547037146038801333356L\n.N.N." + std::string(bytes) + "].", "torch");
+}
+
 // Bare JSON numbers are int64 unless a dtype is given.
 bool has_large_integers(const std::vector<Leaf>& tensors) {
   return std::ranges::any_of(
@@ -152,6 +157,9 @@ constexpr std::array kTargets = std::to_array<Target>({
     // Without checksums, which a fuzzer cannot satisfy.
     {"tf-warmup",
      [](Bytes bytes) { inspect(bytes, {.from = parse_format("tf-warmup"), .verify = false}); }},
+    {"torch",
+     [](Bytes bytes) { inspect(bytes, {.from = parse_format("torch"), .verify = false}); }},
+    {"pickle", inspect_pickle},
     {"raw", inspect_raw},
     {"csv", [](Bytes bytes) { inspect_as(bytes, "csv"); }},
     {"png", [](Bytes bytes) { inspect_as(bytes, "png"); }},

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/sink.h"
-#include "document/node.h"
+#include "document/document.h"
 #include "formats/options.h"
 
 namespace tenvert::numpy {
@@ -11,7 +11,8 @@ inline constexpr DTypeSet kNumpyDTypes =
     kBasicDTypes | kTextDTypes | kComplexDTypes | DTypeSet{DType::kFloat16};
 
 // Reads a whole .npy file, given as a vector of bytes. Several arrays in one file are a list.
-Node read_arrays(const Tensor& file, const ReadContext& context);
+// An array of Python objects gives the arrays among them.
+Document read_arrays(const Tensor& file, const ReadContext& context);
 
 // What numpy.save writes.
 struct ArrayFile {

@@ -7,6 +7,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "formats/common/pickled.h"
 #include "formats/common/stored.h"
 #include "formats/numpy/array.h"
 #include "formats/numpy/descr.h"
@@ -39,6 +40,13 @@ class FileCursor {
     }
     const auto start = static_cast<int64_t>(std::exchange(position_, position_ + size));
     return strided_view(file_, {static_cast<int64_t>(size)}, {start, {1}});
+  }
+
+  pickle::Pickle take_pickle() {
+    const size_t start = position_;
+    pickle::Pickle taken = pickle::parse(take(left(), "the pickle").storage());
+    position_ = start + taken.size;
+    return taken;
   }
 
   std::string take_header_part(size_t size) {
@@ -77,7 +85,8 @@ std::string take_header_text(FileCursor& cursor) {
   return text;
 }
 
-Header take_header(FileCursor& cursor, const ReadContext& context) {
+// Empty for an array of Python objects, whose pickle says it all again.
+std::optional<Header> take_header(FileCursor& cursor, const ReadContext& context) {
   const Literal dict = parse_literal(take_header_text(cursor));
   std::map<std::string_view, const Literal*> entries;
   for (size_t i = 0; dict.type == Literal::Type::kDict && i < dict.items.size(); i += 2) {
@@ -90,8 +99,9 @@ Header take_header(FileCursor& cursor, const ReadContext& context) {
            "the .npy header must hold exactly descr, shape, and fortran_order as True or False",
            "save the array again with numpy.save");
   }
-  return {parse_descr(*entries["descr"], "", context), parse_shape(*entries["shape"]),
-          entries["fortran_order"]->number != 0};
+  if (entries["descr"]->text == "|O") return std::nullopt;
+  return Header{parse_descr(*entries["descr"], "", context), parse_shape(*entries["shape"]),
+                entries["fortran_order"]->number != 0};
 }
 
 size_t offset_of(size_t position, const Shape& shape, const Strides& strides) {
@@ -174,8 +184,22 @@ Node read_items(const SharedBytes& data, const ItemLayout& layout, const Shape& 
   return {std::move(members)};
 }
 
-Node take_array(FileCursor& cursor, const ReadContext& context) {
-  const auto [layout, shape, fortran_order] = take_header(cursor, context);
+Document take_objects(FileCursor& cursor, const ReadContext& context) {
+  const auto no_tensor = [](const pickle::Value& value, const Place& place) {
+    const std::string_view name = name_of(value);
+    if (name.starts_with("torch.") && name.find("._rebuild_") != std::string_view::npos) {
+      refuse(Rule::kUnsupportedDtype, place, "a PyTorch tensor within a NumPy file is not read",
+             "save tensor.numpy(), or use torch.save");
+    }
+    return std::optional<Tensor>();
+  };
+  Document objects = read_pickled(cursor.take_pickle(), {no_tensor}, context);
+  if (!holds_values(objects.root)) refuse_objects({});
+  return objects;
+}
+
+Node take_array(FileCursor& cursor, const Header& header, const ReadContext& context) {
+  const auto& [layout, shape, fortran_order] = header;
   const TensorType type(layout.dtype.value_or(DType::kUint8), shape);
   const auto item_bytes = static_cast<int64_t>(layout.size);
   Shape extent = shape;
@@ -195,11 +219,20 @@ Node take_array(FileCursor& cursor, const ReadContext& context) {
 
 }  // namespace
 
-Node read_arrays(const Tensor& file, const ReadContext& context) {
+Document read_arrays(const Tensor& file, const ReadContext& context) {
   FileCursor cursor(file);
   List arrays;
+  std::vector<Field> fields;
   do {
-    arrays.items.push_back(take_array(cursor, context));
+    const auto header = take_header(cursor, context);
+    Document array =
+        header ? Document{take_array(cursor, *header, context)} : take_objects(cursor, context);
+    if (!arrays.items.empty() || cursor.peek(kMagic.size()) == kMagic) {
+      const std::string prefix = item_path("", arrays.items.size());
+      for (Field& field : array.fields) field.name = joined_path(prefix, field.name);
+    }
+    std::ranges::move(array.fields, std::back_inserter(fields));
+    arrays.items.push_back(std::move(array.root));
   } while (cursor.peek(kMagic.size()) == kMagic);
   if (cursor.left() > 0) {
     context.findings.warn(
@@ -207,7 +240,8 @@ Node read_arrays(const Tensor& file, const ReadContext& context) {
         fmt::format("the array is followed by {}", counted(cursor.left(), "byte")),
         "they are not read; check that the header's shape and dtype are right");
   }
-  return arrays.items.size() == 1 ? std::move(arrays.items[0]) : Node{std::move(arrays)};
+  return {.root = arrays.items.size() == 1 ? std::move(arrays.items[0]) : Node{std::move(arrays)},
+          .fields = std::move(fields)};
 }
 
 }  // namespace tenvert::numpy

@@ -62,12 +62,7 @@ DType opaque_dtype(size_t size, const Place& place, const ReadOptions& options) 
 }
 
 [[noreturn]] void refuse_descr(std::string_view descr, std::string_view code, const Place& place) {
-  if (code.starts_with('O')) {
-    refuse(Rule::kUnsupportedDtype, place,
-           "the array holds Python objects as a pickle, which is never loaded",
-           "save it again with a plain dtype: numpy.save(path, array.astype('float32')), or "
-           "astype('U') for text");
-  }
+  if (code.starts_with('O')) refuse_objects(place);
   if (code == "f12" || code == "f16" || code == "c24" || code == "c32" || code == "g" ||
       code == "G") {
     refuse(Rule::kUnsupportedDtype, place,
@@ -147,6 +142,13 @@ ItemLayout parse_record(const Literal& entries, const std::string& path,
 }
 
 }  // namespace
+
+void refuse_objects(const Place& place) {
+  refuse(Rule::kUnsupportedDtype, place,
+         "the array is a pickle of Python objects, and no arrays can be read from it",
+         "save it again with a plain dtype: numpy.save(path, array.astype('float32')), or "
+         "astype('U') for text");
+}
 
 ItemLayout parse_descr(const Literal& descr, const std::string& path, const ReadContext& context) {
   if (descr.type == Type::kList) return parse_record(descr, path, context);

@@ -21,7 +21,9 @@ struct ItemLayout {
   Shape shape;
 };
 
-// Refuses pickles, long doubles, and opaque items that --dtype does not name.
+[[noreturn]] void refuse_objects(const Place& place);
+
+// Refuses Python objects, long doubles, and opaque items that --dtype does not name.
 ItemLayout parse_descr(const Literal& descr, const std::string& path, const ReadContext& context);
 
 // Refuses anything but a tuple of integers.

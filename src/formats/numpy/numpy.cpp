@@ -18,7 +18,7 @@ bool is_npy(Bytes bytes) {
 }
 
 Document read_npy(const ReadContext& context) {
-  return {numpy::read_arrays(Tensor::of_bytes(context.input.content), context)};
+  return numpy::read_arrays(Tensor::of_bytes(context.input.content), context);
 }
 
 Emitter write_npy(const Document& document, const WriteContext& /*context*/) {
@@ -27,16 +27,8 @@ Emitter write_npy(const Document& document, const WriteContext& /*context*/) {
 
 bool is_zip(Bytes bytes) { return bytes.starts_with("PK\3\4") || bytes.starts_with("PK\5\6"); }
 
-void refuse_other_archives(const std::vector<ZipMember>& members) {
-  for (const ZipMember& member : members) {
-    if (!member.name.ends_with("/data.pkl")) continue;
-    refuse(Rule::kUnknownFormat, {}, "this is a PyTorch file: a zip archive around a pickle",
-           "pickles are never loaded; save the tensors with safetensors.torch.save_file");
-  }
-}
-
 // Empty for a member that is no array.
-std::optional<Node> read_member(const ZipMember& member, const ReadContext& context) {
+std::optional<Document> read_member(const ZipMember& member, const ReadContext& context) {
   if (context.options.verify) verify(member);
   Buffer scratch;
   const Bytes start =
@@ -48,7 +40,7 @@ std::optional<Node> read_member(const ZipMember& member, const ReadContext& cont
 
 Document read_npz(const ReadContext& context) {
   const std::vector<ZipMember> members = read_zip(context.input.content);
-  refuse_other_archives(members);
+  std::vector<Field> fields;
   Struct arrays;
   std::set<std::string_view> names;
   for (const ZipMember& member : members) {
@@ -61,7 +53,11 @@ Document read_npz(const ReadContext& context) {
     }
     std::optional<Node> node;
     try {
-      node = read_member(member, context.reporting_to(findings));
+      if (auto read = read_member(member, context.reporting_to(findings))) {
+        node = std::move(read->root);
+        for (Field& field : read->fields) field.name = joined_path(name, field.name);
+        std::ranges::move(read->fields, std::back_inserter(fields));
+      }
     } catch (Refusal& refusal) {
       refusal.finding.place.path = joined_path(name, refusal.finding.place.path);
       node = {Unreadable(std::move(refusal.finding))};
@@ -72,7 +68,7 @@ Document read_npz(const ReadContext& context) {
   if (arrays.empty() && !members.empty()) {
     refuse(Rule::kUnknownFormat, {}, "this zip archive holds no .npy arrays", "unpack it first");
   }
-  return {{std::move(arrays)}};
+  return {.root = {std::move(arrays)}, .fields = std::move(fields)};
 }
 
 Emitter write_npz(const Document& document, const WriteContext& context) {

@@ -1,0 +1,67 @@
+// Python's pickle format, read as data. A pickle is a program for a stack machine, which may import
+// and call anything. Here an import is only a name, and a call is only its name and its arguments.
+#pragma once
+
+#include <cstdint>
+#include <deque>
+#include <memory>
+#include <string>
+#include <vector>
+
+#include "base/bytes.h"
+
+namespace tenvert::pickle {
+
+// Values refer to each other freely: one may be shared, and may hold itself.
+struct Value {
+  enum class Type : uint8_t {
+    kNone,
+    kBool,
+    kInteger,
+    kHugeInteger,  // past 64 bits; `text` has it in decimal or hexadecimal
+    kFloat,        // `number` has its bits
+    kString,
+    kBytes,
+    kTuple,
+    kList,          // or a set
+    kDict,          // the items alternate between key and value
+    kGlobal,        // `text` is "module.name"
+    kObject,        // what a call would have returned
+    kPersistentId,  // stands for something outside the pickle, which its one item names
+  };
+  // The items of a kObject.
+  enum Part : uint8_t { kCallable, kArguments, kState, kListItems, kDictItems, kPartCount };
+
+  Type type = Type::kNone;
+  int64_t number = 0;
+  Bytes text;
+  std::vector<Value*> items;
+
+  bool is(Type other) const { return type == other; }
+  bool is_sequence() const { return is(Type::kTuple) || is(Type::kList); }
+  // Python 2 has one type for both.
+  bool is_text() const { return is(Type::kString) || is(Type::kBytes); }
+  // None past the end, so that a malformed value needs only one check, of what is found.
+  const Value& operator[](size_t index) const;
+  // Of a dict, by a key of text; None if there is none.
+  const Value& find(std::string_view key) const;
+};
+
+// The "module.name" of a global, or of what an object calls. Empty for any other value.
+std::string_view name_of(const Value& value);
+
+struct Pickle {
+  const Value* root = nullptr;
+  size_t size = 0;        // in bytes
+  size_t references = 0;  // how often it makes or repeats a value
+  std::vector<const Value*> persistent_ids;
+  std::unique_ptr<std::deque<Value>> values = std::make_unique<std::deque<Value>>();
+  // Keeps the text of every value alive.
+  std::shared_ptr<std::vector<SharedBytes>> texts = std::make_shared<std::vector<SharedBytes>>();
+};
+
+// The pickle at the start of `bytes`, in any protocol. Refuses with `truncated`, `corrupt` or
+// `limit`.
+Pickle parse(const SharedBytes& bytes);
+
+}  // namespace tenvert::pickle

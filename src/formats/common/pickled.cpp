@@ -1,0 +1,260 @@
+#include "formats/common/pickled.h"
+
+#include <algorithm>
+#include <set>
+#include <span>
+#include <unordered_map>
+#include <unordered_set>
+
+#include "base/limits.h"
+#include "base/text.h"
+#include "formats/common/pickled_arrays.h"
+#include "formats/common/pickled_fields.h"
+
+namespace tenvert {
+namespace {
+
+// A value that is shared is walked once for each path to it, so three allowances bound the work.
+class PickleWalk {
+  using Value = pickle::Value;
+  using Type = Value::Type;
+  using Values = std::span<const Value* const>;
+
+  static constexpr size_t kDeepest = 256;
+  static constexpr size_t kMostRepeats = size_t{1} << 18;
+  static constexpr size_t kMostRepeatedText = size_t{64} << 20;
+  static constexpr size_t kMostSharers = 100;
+
+ public:
+  PickleWalk(const pickle::Pickle& pickle, const PickleDialect& dialect, const ReadContext& context)
+      : pickle_(pickle),
+        dialect_(dialect),
+        context_(context),
+        visits_left_(2 * pickle.references + kMostRepeats),
+        text_left_(4 * pickle.size + kMostRepeatedText),
+        bytes_left_(kMostSharers * (pickle.size + dialect.stored_bytes) + kMaxImpliedBytes) {}
+
+  Document run() && {
+    Node root = walk(*pickle_.root, "");
+    return {.root = root.is<Empty>() ? Node{Struct()} : std::move(root),
+            .fields = std::move(fields_)};
+  }
+
+ private:
+  // Empty where there is no tensor.
+  Node walk(const Value& value, const std::string& path) {
+    spend(text_left_, path.size());
+    if (auto text = text_of(value)) {
+      if (!value.is(Type::kNone)) add_field(path, std::move(*text));
+      return {};
+    }
+    if (auto leaf = leaf_of(value, path)) return std::move(*leaf);
+    if (barren_.contains(&value)) return {};
+    if (std::ranges::count(ancestors_, &value) > 0) {
+      // Objects point back at their owners all the time.
+      if (!value.is(Type::kObject)) {
+        context_.findings.warn(Rule::kLimit, {path}, "the value holds itself, without end",
+                               "its tensors are read once, under their first path");
+      }
+      return {};
+    }
+    if (ancestors_.size() == kDeepest) {
+      refuse(Rule::kLimit, {}, "the pickle nests more than " + counted(kDeepest, "level"),
+             "save the tensors alone, as in a state_dict");
+    }
+    ancestors_.push_back(&value);
+    Node node = value.is(Type::kDict)     ? walk_members(value.items, path)
+                : value.is(Type::kObject) ? walk_object(value, path)
+                                          : walk_items(value.items, path);
+    ancestors_.pop_back();
+    if (value.is(Type::kObject) && node.is<Empty>()) barren_.insert(&value);
+    return node;
+  }
+
+  std::optional<Node> leaf_of(const Value& value, const std::string& path) {
+    if (!value.is(Type::kObject) && !value.is(Type::kPersistentId)) return std::nullopt;
+    std::optional<Tensor> tensor;
+    try {
+      const auto known = tensors_.find(&value);
+      tensor = known != tensors_.end() ? known->second : decode(value, {path});
+    } catch (Refusal& refusal) {
+      refusal.finding.place.path = path;
+      spend(text_left_, refusal.finding.message.size() + refusal.finding.help.size());
+      return Node{Unreadable(std::move(refusal.finding))};
+    }
+    if (!tensor) return std::nullopt;
+    tensors_.emplace(&value, *tensor);
+    spend(bytes_left_, tensor->type().storage_size());
+    return Node{std::move(*tensor)};
+  }
+
+  std::optional<Tensor> decode(const Value& value, const Place& place) {
+    const auto array = as_pickled_array(value);
+    if (!array) return dialect_.tensor(value, place);
+    if (array->holds_objects()) return std::nullopt;
+    return tensor_of(*array, pickle_, place, context_.options);
+  }
+
+  Node walk_items(Values items, const std::string& path) {
+    if (auto text = joined_text(items)) {
+      if (!items.empty()) add_field(path, "[" + *text + "]");
+      return {};
+    }
+    List list;
+    for (size_t i = 0; i < items.size(); ++i) {
+      Node item = walk(*items[i], item_path(path, i));
+      if (item.is<Empty>()) continue;
+      list.items.resize(i);
+      list.items.push_back(std::move(item));
+    }
+    return list.items.empty() ? Node() : Node{std::move(list)};
+  }
+
+  Node walk_members(Values entries, const std::string& path) {
+    Struct members;
+    add_members(entries, path, members);
+    return finish(std::move(members), path);
+  }
+
+  void add_members(Values entries, const std::string& path, Struct& members) {
+    for (size_t i = 0; i + 1 < entries.size(); i += 2) {
+      const Value& key = *entries[i];
+      auto name = key.is(Type::kTuple) ? joined_text(key.items) : text_of(key);
+      if (name && key.is(Type::kTuple)) name = "(" + *name + ")";
+      // An optimizer's keys are tensors, which go by position as they do in its state_dict.
+      add_member(name.value_or(std::to_string(i / 2)), *entries[i + 1], path, members);
+    }
+  }
+
+  void add_member(std::string name, const Value& value, const std::string& path, Struct& members) {
+    Node node = walk(value, member_path(path, name));
+    if (!node.is<Empty>()) members.push_back({std::move(name), std::move(node)});
+  }
+
+  Node finish(Struct members, const std::string& path) {
+    std::set<std::string_view> names;
+    for (const Member& member : members) {
+      if (names.insert(member.name).second) continue;
+      context_.findings.error(Rule::kDuplicateField, {member_path(path, member.name)},
+                              "two keys are both written " + quote(member.name),
+                              "save it again with another key for one of them");
+    }
+    return members.empty() ? Node() : Node{std::move(members)};
+  }
+
+  Node walk_object(const Value& object, const std::string& path) {
+    if (const auto array = as_pickled_array(object)) {
+      const Values items = array->data.items;
+      const bool is_wrapper = array->shape.items.empty() && items.size() == 1;
+      return is_wrapper ? walk(*items[0], path) : walk_items(items, path);
+    }
+    const Value& state = object[Value::kState];
+    // Looking through the attributes takes time even where none is walked.
+    for (const Value* attribute : state.items) spend(text_left_, 1 + size_of(attribute));
+    if (const auto entries = dialect_.members ? dialect_.members(object) : std::nullopt) {
+      return walk_members(*entries, path);
+    }
+    const std::string_view name = name_of(object);
+    const Value& arguments = object[Value::kArguments];
+    Struct members;
+    add_members(object[Value::kDictItems].items, path, members);
+    if (name == "collections.OrderedDict") {
+      // Python 2 lists the pairs. The state is PyTorch's note of its modules' versions.
+      for (size_t i = 0; arguments[0].is_sequence() && i < arguments[0].items.size(); ++i) {
+        spend(visits_left_, 1);
+        if (arguments[0][i].is_sequence()) add_members(arguments[0][i].items, path, members);
+      }
+      return finish(std::move(members), path);
+    }
+
+    std::vector<std::pair<std::string, const Value*>> unnamed;
+    const auto add_part = [&](const char* label, const Value& part) {
+      if (part.is(Type::kDict)) return add_members(part.items, path, members);
+      if (part.is(Type::kNone) || (part.is_sequence() && part.items.empty())) return;
+      unnamed.emplace_back(label, &part);
+    };
+    add_part("args", content_of(name, arguments));
+    add_part("items", object[Value::kListItems]);
+    const bool has_slots = state.is(Type::kTuple) && state.items.size() == 2 &&
+                           state[1].is(Type::kDict) &&
+                           (state[0].is(Type::kDict) || state[0].is(Type::kNone));
+    add_part("state", has_slots ? state[0] : state);
+    if (has_slots) add_part("slots", state[1]);
+    if (members.empty() && unnamed.size() == 1) return walk(*unnamed[0].second, path);
+    for (const auto& [label, part] : unnamed) add_member(label, *part, path, members);
+    return finish(std::move(members), path);
+  }
+
+  // Of a container, or of the call that makes one.
+  static size_t size_of(const Value* value) {
+    if (value == nullptr) return 0;
+    if (!value->is(Type::kObject)) return value->items.size();
+    return (*value)[Value::kDictItems].items.size() + (*value)[Value::kArguments][0].items.size();
+  }
+
+  // What an object's arguments add to it. Some calls only wrap a container.
+  static const Value& content_of(std::string_view name, const Value& arguments) {
+    if (name == "copyreg._reconstructor") return arguments[2];
+    if (name == "collections.defaultdict") return arguments[1];
+    const bool is_wrapper = name.starts_with("torch.jit._pickle.") || name == "torch.Size" ||
+                            name == "builtins.set" || name == "builtins.frozenset" ||
+                            name == "collections.Counter" || name == "collections.deque" ||
+                            (arguments.items.size() == 1 && arguments[0].is_text());
+    return is_wrapper ? arguments[0] : arguments;
+  }
+
+  std::optional<std::string> text_of(const Value& value) {
+    spend(visits_left_, 1);
+    const auto array = as_pickled_array(value);
+    // Numbers are viewed in place, but text is decoded.
+    const bool is_decoded =
+        array && (array->is_scalar || array->dtype[Value::kState][5].number > 0);
+    spend(text_left_, is_decoded ? array->data.text.size() : value.text.size());
+    return scalar_text(value, pickle_);
+  }
+
+  // Empty unless every item is a scalar.
+  std::optional<std::string> joined_text(Values items) {
+    std::string joined;
+    for (size_t i = 0; i < items.size(); ++i) {
+      const auto text = text_of(*items[i]);
+      if (!text) return std::nullopt;
+      const char* const mark = items[i]->is_text() ? "'" : "";
+      joined.append(i == 0 ? "" : ", ").append(mark).append(*text).append(mark);
+    }
+    return joined;
+  }
+
+  void add_field(const std::string& path, std::string text) {
+    fields_.push_back({Meaning::kUnread, path.empty() ? "value" : path, std::move(text)});
+  }
+
+  static void spend(size_t& left, size_t amount) {
+    if (amount > left) {
+      refuse(Rule::kLimit, {},
+             "the pickle refers to the same values so often that it expands beyond reason",
+             "save the tensors alone, as in a state_dict");
+    }
+    left -= amount;
+  }
+
+  const pickle::Pickle& pickle_;
+  const PickleDialect& dialect_;
+  const ReadContext& context_;
+  size_t visits_left_;
+  size_t text_left_;
+  size_t bytes_left_;
+  std::vector<const Value*> ancestors_;
+  std::unordered_set<const Value*> barren_;  // objects that turned out to hold no tensor
+  std::unordered_map<const Value*, Tensor> tensors_;
+  std::vector<Field> fields_;
+};
+
+}  // namespace
+
+Document read_pickled(const pickle::Pickle& pickle, const PickleDialect& dialect,
+                      const ReadContext& context) {
+  return PickleWalk(pickle, dialect, context).run();
+}
+
+}  // namespace tenvert

@@ -1,0 +1,34 @@
+#pragma once
+
+#include <optional>
+#include <string>
+
+#include "encoding/pickle/pickle.h"
+#include "formats/options.h"
+#include "tensor/tensor.h"
+
+// NumPy's arrays and scalars, as they pickle themselves.
+namespace tenvert {
+
+struct PickledArray {
+  const pickle::Value& dtype;
+  const pickle::Value& shape;
+  const pickle::Value& data;  // bytes, or a list of Python objects in row-major order
+  bool is_fortran = false;
+  const pickle::Value* axes = nullptr;  // a transposition that is still to be made
+  bool is_scalar = false;
+
+  bool holds_objects() const { return data.is(pickle::Value::Type::kList); }
+};
+
+// Empty for any other value.
+std::optional<PickledArray> as_pickled_array(const pickle::Value& value);
+
+// A view of the pickle's bytes. Refuses objects, records, dates and long doubles.
+Tensor tensor_of(const PickledArray& array, const pickle::Pickle& pickle, const Place& place,
+                 const ReadOptions& options);
+
+// Refuses anything but a sequence of integers, none negative. `what` is as "the shape".
+Shape pickled_sizes(const pickle::Value& sizes, std::string_view what, const Place& place);
+
+}  // namespace tenvert

@@ -1,0 +1,74 @@
+#include "formats/common/pickled_fields.h"
+
+#include <fmt/format.h>
+
+#include <bit>
+
+#include "base/text.h"
+#include "formats/common/pickled_arrays.h"
+#include "tensor/convert.h"
+
+namespace tenvert {
+namespace {
+
+template <class Float>
+std::string python_float(Float number) {
+  std::string text = fmt::format("{}", number);
+  return text.find_first_of(".en") == std::string::npos ? text + ".0" : text;
+}
+
+std::string text_or_size(Bytes text) {
+  return is_utf8(text) ? std::string(text) : "(" + counted(text.size(), "byte") + ")";
+}
+
+std::optional<std::string> numpy_scalar_text(const Tensor& scalar) {
+  Buffer scratch;
+  const auto as = [&](DType dtype, auto zero) {
+    return converted(scalar, dtype).read_as<decltype(zero)>(0, 1, scratch)[0];
+  };
+  switch (kind_of(scalar.dtype())) {
+    case Kind::kBool:
+      return scalar.read(0, 1, scratch)[0] != 0 ? "True" : "False";
+    case Kind::kUnsigned:
+      return std::to_string(as(DType::kUint64, uint64_t{}));
+    case Kind::kSigned:
+      return std::to_string(as(DType::kInt64, int64_t{}));
+    case Kind::kFloat:
+      return scalar.dtype() == DType::kFloat64 ? python_float(as(DType::kFloat64, 0.0))
+                                               : python_float(as(DType::kFloat32, 0.0F));
+    case Kind::kText:
+      return text_or_size(scalar.read_as<std::string_view>(0, 1, scratch)[0]);
+    default:
+      return std::nullopt;
+  }
+}
+
+}  // namespace
+
+std::optional<std::string> scalar_text(const pickle::Value& value, const pickle::Pickle& pickle) {
+  using Type = pickle::Value::Type;
+  switch (value.type) {
+    case Type::kNone:
+      return "None";
+    case Type::kBool:
+      return value.number != 0 ? "True" : "False";
+    case Type::kInteger:
+      return std::to_string(value.number);
+    case Type::kFloat:
+      return python_float(std::bit_cast<double>(value.number));
+    case Type::kHugeInteger:
+    case Type::kString:
+    case Type::kBytes:
+    case Type::kGlobal:
+      return text_or_size(value.text);
+    default:
+      break;
+  }
+  std::optional<std::string> text;
+  if (const auto array = as_pickled_array(value); array && array->is_scalar) {
+    Findings().attempt([&] { text = numpy_scalar_text(tensor_of(*array, pickle, {}, {})); });
+  }
+  return text;
+}
+
+}  // namespace tenvert

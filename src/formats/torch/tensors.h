@@ -1,0 +1,21 @@
+#pragma once
+
+#include <optional>
+
+#include "encoding/pickle/pickle.h"
+#include "formats/options.h"
+#include "formats/torch/storage.h"
+
+namespace tenvert::torch {
+
+struct TensorSource {
+  const pickle::Pickle& pickle;
+  Storages& storages;
+  const ReadOptions& options;
+};
+
+// The tensor that one of PyTorch's rebuilding functions would return, or a bare storage. Empty for
+// any other value. Refuses a tensor that is damaged or not dense.
+std::optional<Tensor> rebuild(const pickle::Value& value, const TensorSource& source);
+
+}  // namespace tenvert::torch
