@@ -36,6 +36,10 @@ def findings(data, status=1):
     return report("validate", "-", stdin=data, status=status)["findings"]
 
 
+def fields_in(summary):
+    return {field["name"]: field["value"] for field in summary["fields"]}
+
+
 def deflated(path):
     file = io.BytesIO()
     with zipfile.ZipFile(path) as source, zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED) as copy:
@@ -59,7 +63,7 @@ def test_an_archive_that_was_zipped_again():
 
 def test_numbers_and_strings_are_fields():
     run("diff", FOLDER / "training.pt", FOLDER / "training.safetensors")
-    fields = report("inspect", FOLDER / "training.pt")["fields"]
+    fields = fields_in(report("inspect", FOLDER / "training.pt"))
     assert fields.items() >= {"epoch": "3", "loss": "0.1", "seed": hex(-2**70), "args.name": "run",
                               "optimizer.param_groups[0].lr": "0.25"}.items()
 
@@ -160,4 +164,4 @@ def test_a_pickled_npz_member_gives_its_arrays():
     found = report("inspect", "-", stdin=file.getvalue())
     assert {tensor["path"]: tensor["shape"] for tensor in found["tensors"]} == {
         "rows[0]": [1], "rows[1]": [2], "state.w": [3]}
-    assert found["fields"] == {"state.step": "7"}
+    assert fields_in(found) == {"state.step": "7"}

@@ -8,7 +8,7 @@ import torch
 from program import run
 
 DTYPES = [getattr(torch, name) for name in (
-    "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64 complex64").split()]
+    "bool uint8 int8 int16 int32 int64 float16 bfloat16 float32 float64").split()]
 # The legacy layout cannot load these again.
 NEWER_DTYPES = [torch.uint16, torch.uint32, torch.uint64, torch.float8_e4m3fn, torch.float8_e5m2]
 
@@ -31,7 +31,7 @@ def random_view(rng, tensor):
             views += [tensor.select(axis, start % size), tensor.unfold(axis, (size + 1) // 2, 1)]
         if tensor.ndim > 1:
             views.append(tensor.diagonal())
-        if tensor.dtype in DTYPES[1:]:
+        if tensor.dtype in DTYPES[1:] or tensor.is_complex():
             views.append(torch._neg_view(tensor))
         tensor = rng.choice(views)
     return tensor
@@ -66,6 +66,7 @@ def test_a_random_nest_of_views(seed, tmp_path):
         (torch.rand([rng.randint(1, 6) for _ in range(rng.randint(1, 4))]) * 100).to(dtype)
         for dtype in rng.sample(DTYPES + NEWER_DTYPES * is_zip, 3)
     ]
+    # Without zeros, to which PyTorch gives either sign when it negates a complex number.
     bases.append(torch.randn(3, 4, dtype=torch.complex64))
     expected = {}
     nest = {name: random_nest(rng, bases, name, expected, 3) for name in "ab"}

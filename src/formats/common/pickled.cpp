@@ -152,7 +152,14 @@ class PickleWalk {
     // Looking through the attributes takes time even where none is walked.
     for (const Value* attribute : state.items) spend(text_left_, 1 + size_of(attribute));
     if (const auto entries = dialect_.members ? dialect_.members(object) : std::nullopt) {
-      return walk_members(*entries, path);
+      Node node = walk_members(*entries, path);
+      if (ancestors_.size() > 1 || node.is<Empty>()) return node;
+      // A file of one module is as flat as its state_dict.
+      Struct flat;
+      update_terminals(node, path, [&](Node& terminal, const std::string& at) {
+        if (holds_values(terminal)) flat.push_back({at, std::move(terminal)});
+      });
+      return finish(std::move(flat), path);
     }
     const std::string_view name = name_of(object);
     const Value& arguments = object[Value::kArguments];

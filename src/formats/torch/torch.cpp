@@ -143,17 +143,17 @@ void add_constants(Document& document, Document constants) {
   auto* const members = document.root.get<Struct>();
   auto* const items = constants.root.items();
   if (members == nullptr || items == nullptr) return;
-  Struct named;
   for (size_t i = 0; i < items->size(); ++i) {
-    if (holds_values((*items)[i])) named.push_back({fmt::format("c{}", i), std::move((*items)[i])});
+    update_terminals((*items)[i], fmt::format("CONSTANTS.c{}", i),
+                     [&](Node& node, const std::string& path) {
+                       if (const auto* const unreadable = node.get<Unreadable>()) {
+                         Finding why = *unreadable->why;
+                         why.place.path = path;
+                         node.value = Unreadable(std::move(why));
+                       }
+                       if (holds_values(node)) members->push_back({path, std::move(node)});
+                     });
   }
-  update_terminals(members->emplace_back(Member{"CONSTANTS", {std::move(named)}}).node, "CONSTANTS",
-                   [](Node& node, const std::string& path) {
-                     if (!node.is<Unreadable>()) return;
-                     Finding why = *node.get<Unreadable>()->why;
-                     why.place.path = path;
-                     node.value = Unreadable(std::move(why));
-                   });
 }
 
 Document read(const ReadContext& context) {
