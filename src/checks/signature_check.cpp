@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <numeric>
 #include <set>
 
 #include "base/failure.h"
@@ -26,28 +27,39 @@ bool fits(std::span<const int64_t> shape, std::span<const Dimension> wanted) {
   });
 }
 
+// The edit of `convert` that would make the shape fit.
 std::string shape_help(const Shape& shape, std::span<const Dimension> wanted) {
-  Shape batched = shape;
-  batched.insert(batched.begin(), 1);
-  if (fits(batched, wanted))
-    return fmt::format("add a batch dimension, to make it {}", format_shape(batched));
+  const auto batched = [](Shape sizes) {
+    sizes.insert(sizes.begin(), 1);
+    return sizes;
+  };
+  if (fits(batched(shape), wanted)) {
+    return fmt::format("add a batch dimension, to make it {}, as with --slice None",
+                       format_shape(batched(shape)));
+  }
   if (!shape.empty() && shape[0] == 1 && fits(std::span(shape).subspan(1), wanted)) {
-    return "remove the leading dimension, to make it " + format_shape(std::span(shape).subspan(1));
+    return fmt::format("remove the leading dimension, to make it {}, as with --slice 0",
+                       format_shape(std::span(shape).subspan(1)));
   }
   Shape extended = shape;
   extended.push_back(1);
-  if (fits(extended, wanted))
-    return fmt::format("put each value in its own [ ], to make it {}", format_shape(extended));
-  if (shape.size() < 3) return "";
+  if (fits(extended, wanted)) {
+    return fmt::format("put each value in its own [ ], to make it {}, as with --slice ...,None",
+                       format_shape(extended));
+  }
   Shape moved = shape;
-  std::rotate(moved.end() - 3, moved.end() - 1, moved.end());
-  if (fits(moved, wanted))
-    return "this looks like NHWC, and the model takes NCHW; transpose it, since a reshape would "
-           "scramble it";
-  std::rotate(moved.end() - 3, moved.end() - 1, moved.end());
-  if (fits(moved, wanted))
-    return "this looks like NCHW, and the model takes NHWC; transpose it, since a reshape would "
-           "scramble it";
+  std::vector<size_t> order(shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  for (const char* const layouts :
+       {"NHWC, and the model takes NCHW", "NCHW, and the model takes NHWC"}) {
+    if (shape.size() < 3) break;
+    std::rotate(moved.end() - 3, moved.end() - 1, moved.end());
+    std::rotate(order.end() - 3, order.end() - 1, order.end());
+    if (!fits(moved, wanted) && !fits(batched(moved), wanted)) continue;
+    return fmt::format(
+        "this looks like {}; use --transpose {}{}, since a reshape would scramble it", layouts,
+        fmt::join(order, ","), fits(moved, wanted) ? "" : " --stack 0");
+  }
   return "";
 }
 

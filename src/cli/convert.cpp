@@ -1,6 +1,7 @@
 #include "pipeline/convert.h"
 
 #include "cli/console.h"
+#include "cli/editing_options.h"
 #include "cli/input_file.h"
 #include "cli/operands.h"
 #include "cli/shared_options.h"
@@ -23,8 +24,8 @@ struct ConvertOptions {
   WritingOptions writing;
   ReadingOptions reading;
   SelectingOptions selecting;
-  Text slice, reshape, cast, examples;
-  bool lossy = false;
+  EditingOptions editing;
+  Text examples;
   CheckingOptions checking;
 
   void define(const Parser& parser) {
@@ -33,32 +34,30 @@ struct ConvertOptions {
     writing.define(parser);
     reading.define(parser);
     selecting.define(parser);
-    define_slice(parser, slice);
-    parser.value("--reshape", reshape, "SIZES", "A new shape, such as 2,-1");
-    parser.value("--cast", cast, "DTYPE", "A new dtype, which must hold every value exactly");
-    parser.flag("--lossy", lossy, "Let --cast round");
+    editing.define(parser);
     parser.value("--examples", examples, "NAME",
                  "Serialize each row as a tf.Example, into this tensor");
     checking.define(parser);
-  }
-
-  Edits edits() const {
-    Edits edits = {.rounding = lossy ? Rounding::kAllowed : Rounding::kRefused};
-    if (slice) edits.slice.emplace(*slice);
-    if (reshape) edits.shape = parse_sizes(*reshape, "--reshape");
-    if (cast) edits.dtype = parse_dtype(*cast);
-    return edits;
   }
 
   Exit run() const {
     Conversion plan = {
         .selection = selecting.parse(), .assignments = writing.set, .strict = checking.strict};
     plan.target = writing.parse();
-    plan.edits = edits();
+    plan.edits = editing.parse();
     plan.checks = checking.parse();
     plan.reading = reading.parse(inputs);
 
     plan.examples = examples;
+    FolderOutput folder(writing.path());
+    if (writing.is_folder()) {
+      if (checking.server || checking.max_size || !writing.set.empty() ||
+          plan.target.format.encoding == Encoding::kBinary) {
+        throw Failure("a folder holds tensors, not requests",
+                      "leave out --server, --max-size, --set and the binary body");
+      }
+      plan.folder = &folder;
+    }
     const bool leaves_schema_open =
         !writing.to && !checking.server && plan.target.format.encoding == Encoding::kPb;
 
@@ -70,7 +69,9 @@ struct ConvertOptions {
     if (sources.are_identified()) {
       files[0].attempt([&] {
         const Emitter emit = convert(sources.operands(), std::move(plan), findings);
-        if (!emit || !findings.attempt([&] { writing.deliver(emit); })) return;
+        if (!emit || !findings.attempt(
+                         [&] { writing.is_folder() ? folder.write() : writing.deliver(emit); }))
+          return;
         if (leaves_schema_open) note_other_messages(files[0].source.format);
       });
     }
@@ -86,10 +87,13 @@ struct ConvertOptions {
 
 }  // namespace
 
-constexpr Command kConvertCommand = {"convert", "Write tensors in another format",
-                                     "  tenvert convert request.json -o request.pb\n"
-                                     "  tenvert convert image=cat.npy --to instances -o body.json\n"
-                                     "  tenvert convert reply.json --select logits -o logits.npy\n",
-                                     define_with<ConvertOptions>};
+constexpr Command kConvertCommand = {
+    "convert", "Write tensors in another format",
+    "  tenvert convert request.json -o request.pb\n"
+    "  tenvert convert image=cat.npy --to instances -o body.json\n"
+    "  tenvert convert reply.json --select logits -o logits.npy\n"
+    "  tenvert convert a.jpg b.jpg --divide 255 --transpose 2,0,1 --stack 0 -o batch.npy\n"
+    "  tenvert convert model.pt --cast floats=bfloat16 --lossy -o model.safetensors\n",
+    define_with<ConvertOptions>};
 
 }  // namespace tenvert

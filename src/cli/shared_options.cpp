@@ -81,17 +81,20 @@ void SelectingOptions::define(const Parser& parser) {
 }
 
 void WritingOptions::define(const Parser& parser) {
-  parser.value("-o,--output", output, "FILE", "Write this file instead of standard output");
+  parser.value("-o,--output", output, "FILE",
+               "Write this file, or with DIR/ a file for each tensor");
   parser.value("--to", to, "FORMAT", "SCHEMA:ENCODING, or either half");
   parser.choice("--values", values, "FORM", "raw or typed, where a schema has both");
   parser.value("--set", set, "FIELD=TEXT",
-               "Set a field such as endpoint or parameters.KEY; repeatable");
+               "Set a field: endpoint, parameters.KEY, metadata.KEY, ...; repeatable");
   parser.choice("--call", call, "CALL", "For a warm-up file: predict, classify or regress");
   parser.flag("--pretty", pretty, "Indent JSON");
   parser.flag("--compress", compress, "Deflate the members of an .npz");
 }
 
 Target WritingOptions::parse() const {
+  if (is_folder() && !to)
+    throw Failure("a folder has no extension to tell the format", "add one, as in --to npy");
   const Format format = complete_encoding(to ? parse_format(*to) : Format(), path());
   if (is_binary(format) && is_terminal(path())) {
     throw Failure(name_of(format) + " is binary, and standard output is a terminal",
@@ -178,6 +181,11 @@ EnumSet<Rule> parse_rules(const Texts& ids) {
 void define_server(const Parser& parser, Text& server) {
   parser.choice("--server", server, "SERVER",
                 "Judge as tf-serving, triton, kserve, mlserver or vertex");
+}
+
+void define_rename(const Parser& parser, Texts& rename) {
+  parser.value("--rename", rename, "REGEX=TEXT",
+               "Replace within each tensor's path, with \\1 for a group; repeatable");
 }
 
 void define_slice(const Parser& parser, Text& slice) {

@@ -30,6 +30,7 @@ struct WritingOptions {
 
   void define(const Parser& parser);
   std::string path() const { return output.value_or("-"); }
+  bool is_folder() const { return path().ends_with('/'); }
   // The schema is still null if it depends on the input.
   Target parse() const;
   void deliver(const Emitter& emit) const;
@@ -51,6 +52,7 @@ struct CheckingOptions {
 
 EnumSet<Rule> parse_rules(const Texts& ids);
 void define_server(const Parser& parser, Text& server);
+void define_rename(const Parser& parser, Texts& rename);
 void define_slice(const Parser& parser, Text& slice);
 void define_signature_name(const Parser& parser, Text& name);
 

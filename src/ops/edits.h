@@ -1,20 +1,34 @@
 #pragma once
 
-#include "document/document.h"
-#include "ops/cast.h"
+#include "ops/casts.h"
+#include "ops/join.h"
+#include "ops/rename.h"
+#include "ops/scaling.h"
 #include "ops/slice.h"
 
 namespace tenvert {
-
-// What `convert` does to each tensor, in this order.
+// What `convert` does to the tensors, in this order.
 struct Edits {
+  Renames renames;
   std::optional<Slice> slice;
+  Scaling scaling;
+  std::optional<std::vector<int64_t>> axes;
+  bool squeezes = false;
+  std::optional<Join> join;
   std::optional<Shape> shape;
-  std::optional<DType> dtype;
-  Rounding rounding = Rounding::kRefused;
+  Casts casts;
 
-  bool empty() const { return !slice && !shape && !dtype; }
-  void apply(Node& tree, const std::string& path, Findings& findings) const;
+  bool changes_shapes() const { return slice || axes || squeezes || join || shape; }
+  bool changes_dtypes() const { return !scaling.empty() || !casts.empty(); }
+  bool empty() const { return renames.empty() && !changes_shapes() && !changes_dtypes(); }
+
+  void apply(Document& document, Findings& findings);
+  // For tensors beside the document's own, which are neither renamed nor joined.
+  void apply(Node& tree, const std::string& path, Findings& findings);
+
+ private:
+  void edit_before_join(Node& tree, const std::string& path, Findings& findings) const;
+  void edit_after_join(Node& tree, const std::string& path, Findings& findings);
 };
 
 }  // namespace tenvert

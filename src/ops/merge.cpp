@@ -125,6 +125,22 @@ Document merge(std::vector<Part> parts, Layout layout, Role role, Findings& find
   return std::move(merger).finish(role);
 }
 
+Document side_by_side(std::vector<Part> parts, Findings& findings) {
+  FieldUnion fields(findings);
+  Struct members;
+  for (Part& part : parts) {
+    for (Field& field : part.document.fields) fields.add(std::move(field));
+    const Node& payload = part.document.payload();
+    if (!part.name && payload.is<Struct>()) {
+      std::ranges::copy(*payload.get<Struct>(), std::back_inserter(members));
+    } else {
+      // The documents of a lone input keep the paths that inspect shows.
+      members.push_back({part.name.value_or(parts.size() == 1 ? "" : part.stem), payload});
+    }
+  }
+  return {.root = {std::move(members)}, .fields = std::move(fields).take()};
+}
+
 Document as_one_list(std::vector<Document> documents, Findings& findings) {
   FieldUnion fields(findings);
   List list;

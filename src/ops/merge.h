@@ -15,6 +15,9 @@ struct Part {
 // would get one name.
 Document merge(std::vector<Part> parts, Layout layout, Role role, Findings& findings);
 
+// The same for tensors that are about to be joined: in their order, and names may repeat.
+Document side_by_side(std::vector<Part> parts, Findings& findings);
+
 // A file's documents as the items of one list.
 Document as_one_list(std::vector<Document> documents, Findings& findings);
 

@@ -7,6 +7,7 @@
 #include "base/failure.h"
 #include "base/text.h"
 #include "findings/finding.h"
+#include "ops/axes.h"
 #include "tensor/views.h"
 
 namespace tenvert {
@@ -14,15 +15,16 @@ namespace {
 
 constexpr const char* kSliceHelp = "write it as in NumPy, such as --slice '0,:,2:8' or --slice=-1";
 
-std::string describe_tensor(const Tensor& tensor, const Place& place) {
-  return (place.path.empty() ? "" : quote(place.path) + " of ") + "shape " +
-         format_shape(tensor.shape());
-}
-
 }  // namespace
 
 Slice::Slice(std::string_view text) {
   for (const std::string_view item : split_list(text)) items_.push_back(parse_item(item));
+  const auto is_index = [](const Item& item) { return std::holds_alternative<int64_t>(item); };
+  if (trim(text).starts_with('[') && items_.size() > 1 && std::ranges::all_of(items_, is_index)) {
+    throw Failure(quote(text) + " is a list of indices to NumPy, and --slice takes none",
+                  "for one index on each axis, leave out the brackets; for several rows, use a "
+                  "range such as 1:4");
+  }
   if (std::ranges::count_if(
           items_, [](const Item& item) { return std::holds_alternative<Ellipsis>(item); }) > 1) {
     throw Failure("a slice may have only one '...'", kSliceHelp);

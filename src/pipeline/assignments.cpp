@@ -15,6 +15,7 @@ namespace tenvert {
 namespace {
 
 constexpr std::string_view kParameterPrefix = "parameters.";
+constexpr std::string_view kMetadataPrefix = "metadata.";
 
 // JSON if it parses as such, and otherwise a string.
 Node parameter_value(std::string_view text) {
@@ -30,6 +31,10 @@ Node parameter_value(std::string_view text) {
   return {JsonText{is_strict ? json : json_text([&](JsonWriter& writer) { writer.string(text); })}};
 }
 
+bool has_metadata(Format format) {
+  return format.schema->file && format.schema->capacity.fields.contains(Meaning::kMetadata);
+}
+
 const FieldSlot& slot_named(std::string_view name, Format format, bool has_parameters) {
   const auto slots = format.schema->document_schema().slots;
   const auto slot = std::ranges::find_if(slots, [&](const FieldSlot& candidate) {
@@ -40,6 +45,7 @@ const FieldSlot& slot_named(std::string_view name, Format format, bool has_param
   std::vector<std::string_view> names(slots.size());
   std::ranges::transform(slots, names.begin(), &FieldSlot::name);
   if (has_parameters) names.emplace_back("parameters.KEY");
+  if (has_metadata(format)) names.emplace_back("metadata.KEY");
   throw Failure(
       fmt::format("{} has no field {} to set", format.schema->name, quote(name)),
       names.empty() ? "name a request format with --to" : suggest(name, names, "its fields are"));
@@ -62,6 +68,11 @@ Assignments::Assignments(std::span<const std::string> texts, Format format) {
     if (has_parameters && name.starts_with(kParameterPrefix) && name != kParameterPrefix) {
       parameters_.push_back(
           {std::string(name.substr(kParameterPrefix.size())), parameter_value(value)});
+      continue;
+    }
+    if (has_metadata(format) && name.starts_with(kMetadataPrefix) && name != kMetadataPrefix) {
+      metadata_.push_back({Meaning::kMetadata, std::string(name.substr(kMetadataPrefix.size())),
+                           std::string(value)});
       continue;
     }
     const FieldSlot& slot = slot_named(name, format, has_parameters);
@@ -93,6 +104,12 @@ void Assignments::apply(Document& document, Findings& findings) const {
       })) {
     throw Failure("a request has a version or a version label, not both",
                   "clear the other first, as in --set model_spec.version=");
+  }
+  for (const Field& entry : metadata_) {
+    std::erase_if(document.fields, [&](const Field& field) {
+      return field.meaning == entry.meaning && field.name == entry.name;
+    });
+    if (!entry.text().empty()) document.fields.push_back(entry);
   }
   if (!parameters_.empty()) set_parameters(document, findings);
 }

@@ -28,6 +28,7 @@ class Assignments {
 
   std::vector<Assignment> fields_;
   Struct parameters_;
+  std::vector<Field> metadata_;
 };
 
 }  // namespace tenvert

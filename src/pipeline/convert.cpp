@@ -5,6 +5,7 @@
 #include <algorithm>
 
 #include "base/failure.h"
+#include "base/spool.h"
 #include "base/text.h"
 #include "formats/common/rounding.h"
 #include "formats/schema.h"
@@ -51,9 +52,11 @@ class Converter {
         findings_(findings) {}
 
   Emitter run() {
-    const bool is_alone = operands_.size() == 1 && !operands_[0].name;
+    // A join takes the tensors of all the documents.
+    const bool is_alone = operands_.size() == 1 && !operands_[0].name &&
+                          !(plan_.edits.join && operands_[0].source->is_list);
     const bool is_list = is_alone ? operands_[0].source->is_list
-                                  : holds_several_calls(plan_.target.format) &&
+                                  : holds_several_calls(plan_.target.format) && !plan_.edits.join &&
                                         std::ranges::all_of(operands_, is_unnamed_call);
     if (is_list) {
       plan_.target.may_write_columns = false;
@@ -72,6 +75,7 @@ class Converter {
       emit = checked_for_server(plan_.checks, emit, plan_.target.format, findings_);
     if (!findings_.passes(plan_.strict)) return {};
     plan_.checks.values.require_matches();
+    plan_.edits.casts.require_matches();
     return emit;
   }
 
@@ -87,8 +91,9 @@ class Converter {
   }
 
   bool rounds_fractions(const Entry& entry) const {
-    return row_schema(plan_).rounds_fractions && !plan_.reading.dtype && !plan_.edits.dtype &&
-           entry.schema != nullptr && entry.schema->states_no_dtypes && !entry.was_message;
+    return row_schema(plan_).rounds_fractions && !plan_.reading.dtype &&
+           plan_.edits.casts.empty() && entry.schema != nullptr && entry.schema->states_no_dtypes &&
+           !entry.was_message;
   }
 
   void read(const Operand& operand, const std::function<void(Entry)>& take) {
@@ -125,6 +130,9 @@ class Converter {
                                              : as_one_list(std::move(documents), findings_)});
     }
     if (!inputs_pass()) return std::nullopt;
+    if (plan_.edits.join) return Entry{side_by_side(std::move(parts), findings_)};
+    if (plan_.folder != nullptr)
+      return Entry{merge(std::move(parts), Layout::kNamed, Role::kData, findings_)};
     return Entry{merge(std::move(parts), schema_.capacity.layout, schema_.role, findings_)};
   }
 
@@ -207,7 +215,7 @@ class Converter {
     if (selects || !plan_.edits.empty() || plan_.examples || !assignments_.fit_slots())
       entry.message.reset();
     report_unreadable(document.root, findings);
-    plan_.edits.apply(document.root, document.name, findings);
+    plan_.edits.apply(document, findings);
     // Parameters are edited only where they have been asked for.
     if (Node* const parameters = selects ? document.tensor_parameters() : nullptr) {
       plan_.edits.apply(*parameters, "parameters", findings);
@@ -233,12 +241,16 @@ class Converter {
     own.attempt([&] {
       if (!prepare(entry, own)) return;
       plan_.checks.check_item_size(entry, plan_.target.format, own);
+      if (plan_.folder != nullptr) return plan_.folder->add(std::move(entry), plan_.target, own);
       writer_->add(std::move(entry), own);
     });
     findings_.merge(own, prefix);
   }
 
-  Emitter finish_list() { return findings_.has_errors() ? Emitter() : writer_->finish(findings_); }
+  Emitter finish_list() {
+    if (findings_.has_errors()) return {};
+    return plan_.folder != nullptr ? emitter_of({}) : writer_->finish(findings_);
+  }
 
   Emitter convert_single() {
     if (!single_) refuse(Rule::kEmptyInput, {}, "there is no document to convert");
@@ -246,6 +258,10 @@ class Converter {
     entry.index.reset();
     if (!plan_.selection.is_everything()) unwrap_lone_tensor(entry.document);
     if (!prepare(entry, findings_)) return {};
+    if (plan_.folder != nullptr) {
+      plan_.folder->add(std::move(entry), plan_.target, findings_);
+      return emitter_of({});
+    }
     const Entry measured = plan_.checks.max_size ? entry : Entry();
     Emitter emit = encode(std::move(entry), plan_.target, findings_);
     if (plan_.checks.max_size && !findings_.has_errors()) {
@@ -271,14 +287,14 @@ void choose_reading(Conversion& plan, bool schema_was_named) {
   ReadOptions& options = plan.reading;
   if (schema.message && (layout == Layout::kTree || layout == Layout::kArguments)) {
     // Paths and axes mean what inspect shows, which is columns.
-    const bool keeps_places =
-        plan.selection.is_everything() && !plan.edits.slice && !plan.edits.shape;
+    const bool keeps_places = plan.selection.is_everything() && !plan.edits.changes_shapes();
     options.irregulars = {Irregulars::Raggedness::kList, schema_was_named && keeps_places};
   }
   if (schema.takes_ragged_rows) options.irregulars = {Irregulars::Raggedness::kColumn};
   options.as_rows = layout == Layout::kRows;
   // Numbers that are about to be cast or packed are not yet what the model takes.
-  options.expected = plan.edits.dtype || plan.examples ? nullptr : plan.checks.expectation();
+  options.expected =
+      plan.edits.changes_dtypes() || plan.examples ? nullptr : plan.checks.expectation();
 }
 
 void keep_json_if_unused(Conversion& plan) {

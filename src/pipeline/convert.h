@@ -3,7 +3,7 @@
 #include "ops/edits.h"
 #include "ops/select.h"
 #include "pipeline/checks.h"
-#include "pipeline/writer.h"
+#include "pipeline/folder_output.h"
 
 namespace tenvert {
 
@@ -23,6 +23,8 @@ struct Conversion {
   std::vector<std::string> assignments;
   Checks checks;
   Target target;
+  // Takes the tensors, in place of the emitter that is returned.
+  FolderOutput* folder = nullptr;
   bool strict = false;
 };
 

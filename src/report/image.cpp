@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <cmath>
 
 #include "report/numbers.h"
@@ -12,16 +13,19 @@ namespace {
 constexpr std::string_view kReset = "\x1b[0m";
 
 std::string render_cell(const Rgba& upper, const Rgba& lower, const Style& style) {
-  const bool is_nan = upper == kNanColor || lower == kNanColor;
+  const auto* const mark = std::ranges::find_if(
+      kMarks, [&](const Mark& each) { return each.color == upper || each.color == lower; });
+  const bool is_marked = mark != kMarks.end();
   if (!style.color) {
     constexpr std::string_view kShades = " .:-=+*%@";
     const auto light = [](const Rgba& color) {
       return size_t{2} * color[0] + size_t{7} * color[1] + color[2];
     };
-    return {is_nan ? 'N'
-                   : kShades[(light(upper) + light(lower)) * kShades.size() / (size_t{20} * 256)]};
+    return {is_marked
+                ? mark->letter
+                : kShades[(light(upper) + light(lower)) * kShades.size() / (size_t{20} * 256)]};
   }
-  const Rgba& behind = !style.unicode && is_nan ? kNanColor : lower;
+  const Rgba& behind = !style.unicode && is_marked ? mark->color : lower;
   return fmt::format("\x1b[38;2;{};{};{};48;2;{};{};{}m{}", upper[0], upper[1], upper[2], behind[0],
                      behind[1], behind[2], style.pick("▀", " "));
 }
@@ -34,12 +38,14 @@ std::string render_legend(const Picture& picture, const Style& style) {
     ramp += render_cell(picture.color({&value, 1}), picture.color({&value, 1}), style);
   }
   const std::string_view reset = style.color ? kReset : "";
-  return fmt::format(
-      "{} {}{} {}   {} rows, {} columns{}\n", brief(picture.low()), ramp, reset,
-      brief(picture.high()), picture.height(), picture.width(),
-      picture.has_nan()
-          ? fmt::format("   {}{} is NaN", render_cell(kNanColor, kNanColor, style), reset)
-          : "");
+  std::string marks;
+  for (size_t i = 0; i < kMarks.size(); ++i) {
+    const auto& [name, color, letter] = kMarks[i];
+    if (picture.has_mark(i))
+      marks += fmt::format("   {}{} is {}", render_cell(color, color, style), reset, name);
+  }
+  return fmt::format("{} {}{} {}   {} rows, {} columns{}\n", brief(picture.low()), ramp, reset,
+                     brief(picture.high()), picture.height(), picture.width(), marks);
 }
 
 }  // namespace

@@ -1,5 +1,7 @@
 #include "tensor/picture.h"
 
+#include <fmt/format.h>
+
 #include <cmath>
 #include <limits>
 
@@ -32,11 +34,21 @@ Tensor as_pixels(const Tensor& tensor, const Place& place) {
                " is not a matrix, nor HWC or CHW with 1, 3 or 4 channels",
            "pick one image with --slice, as in --slice 0");
   }
+  if (shape[0] == 4 && is_float(tensor.dtype()) && !is_channel_count(shape[2])) {
+    refuse(Rule::kBadShape, place,
+           "shape " + format_shape(tensor.shape()) +
+               " may be four matrices, such as attention heads, or one RGBA picture",
+           fmt::format("pick a matrix with --slice {}0; for a picture, convert it with --squeeze "
+                       "--transpose 1,2,0",
+                       tensor.ndim() > 3 ? "0," : ""));
+  }
   Tensor values = converted(tensor, DType::kFloat64).viewed_as({DType::kFloat64, shape});
   if (is_channel_count(shape[2])) return values;
   return strided_view(values, {shape[1], shape[2], shape[0]},
                       {0, {shape[2], 1, shape[1] * shape[2]}});
 }
+
+size_t mark_of(double not_finite) { return std::isnan(not_finite) ? 0 : not_finite > 0 ? 1 : 2; }
 
 uint8_t to_byte(double level) { return static_cast<uint8_t>(std::lround(level)); }
 
@@ -67,7 +79,7 @@ Picture::Picture(const Tensor& tensor, const Place& place)
   double least = std::numeric_limits<double>::infinity();
   double most = -least;
   find_element<double>(converted(tensor, DType::kFloat64), [&](double value) {
-    has_nan_ = has_nan_ || std::isnan(value);
+    if (!std::isfinite(value)) has_marks_[mark_of(value)] = true;
     least = std::isfinite(value) ? std::min(least, value) : least;
     most = std::isfinite(value) ? std::max(most, value) : most;
     return false;
@@ -84,7 +96,10 @@ Picture::Picture(const Tensor& tensor, const Place& place)
 void Picture::check(const Tensor& tensor, const Place& place) { as_pixels(tensor, place); }
 
 Rgba Picture::color(std::span<const double> values) const {
-  if (std::ranges::any_of(values, [](double value) { return std::isnan(value); })) return kNanColor;
+  size_t mark = kMarks.size();
+  for (const double value : values)
+    mark = std::isfinite(value) ? mark : std::min(mark, mark_of(value));
+  if (mark < kMarks.size()) return kMarks[mark].color;
   const auto share = [&](double value) {
     if (value >= high_ || value <= low_) return value > low_ ? 1.0 : 0.0;
     return (value / 2 - low_ / 2) /

@@ -1,0 +1,53 @@
+#include "cli/editing_options.h"
+
+#include "base/failure.h"
+#include "base/text.h"
+#include "cli/shared_options.h"
+
+namespace tenvert {
+namespace {
+
+int64_t parse_axis(std::string_view text, const std::string& option) {
+  if (const auto axis = to_integer<int64_t>(trim(text))) return *axis;
+  throw Failure(option + " takes the numbers of axes, found " + quote(text),
+                "they count from 0, or from -1 at the end");
+}
+
+}  // namespace
+
+void EditingOptions::define(const Parser& parser) {
+  define_rename(parser, rename);
+  define_slice(parser, slice);
+  parser.value("--subtract", subtract, "X,...",
+               "One number, or one for each item of the last axis");
+  parser.value("--divide", divide, "X,...", "The same, after --subtract");
+  parser.value("--transpose", transpose, "AXES", "A new order of the axes, such as 2,0,1");
+  parser.flag("--squeeze", squeeze, "Drop the axes of size 1");
+  parser.value("--stack", stack, "AXIS", "Join all tensors along a new axis");
+  parser.value("--concat", concat, "AXIS", "Join all tensors along an axis that they have");
+  parser.value("--reshape", reshape, "SIZES", "A new shape, such as 2,-1");
+  parser.value("--cast", cast, "DTYPE",
+               "A new dtype that holds every value; also floats=, integers= or GLOB=DTYPE");
+  parser.flag("--lossy", lossy, "Let --cast round");
+}
+
+Edits EditingOptions::parse() const {
+  if (stack && concat) throw Failure("give --stack or --concat, not both");
+  Edits edits;
+  edits.renames = Renames(rename);
+  if (slice) edits.slice.emplace(*slice);
+  edits.scaling = Scaling::parse(subtract, divide);
+  if (transpose) {
+    auto& axes = edits.axes.emplace();
+    for (const std::string_view axis : split_list(*transpose))
+      axes.push_back(parse_axis(axis, "--transpose"));
+  }
+  edits.squeezes = squeeze;
+  if (stack) edits.join = {Join::Along::kNewAxis, parse_axis(*stack, "--stack")};
+  if (concat) edits.join = {Join::Along::kOwnAxis, parse_axis(*concat, "--concat")};
+  if (reshape) edits.shape = parse_sizes(*reshape, "--reshape");
+  edits.casts = {cast, lossy ? Rounding::kAllowed : Rounding::kRefused};
+  return edits;
+}
+
+}  // namespace tenvert

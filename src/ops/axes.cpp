@@ -1,0 +1,60 @@
+#include "ops/axes.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+
+#include "base/failure.h"
+#include "base/text.h"
+#include "tensor/views.h"
+
+namespace tenvert {
+std::string describe_tensor(const Tensor& tensor, const Place& place) {
+  return (place.path.empty() ? "" : quote(place.path) + " of ") + "shape " +
+         format_shape(tensor.shape());
+}
+
+std::optional<size_t> axis_within(int64_t axis, size_t rank) {
+  const int64_t from_start = axis < 0 ? axis + static_cast<int64_t>(rank) : axis;
+  if (from_start < 0 || std::cmp_greater_equal(from_start, rank)) return std::nullopt;
+  return static_cast<size_t>(from_start);
+}
+
+std::vector<size_t> permutation(const Tensor& tensor, std::span<const int64_t> axes,
+                                const Place& place) {
+  std::vector<size_t> order;
+  for (const int64_t given : axes) {
+    const auto axis = axis_within(given, tensor.ndim());
+    if (axis && std::ranges::count(order, *axis) == 0) order.push_back(*axis);
+  }
+  if (order.size() == axes.size() && order.size() == tensor.ndim()) return order;
+  throw Failure(fmt::format("--transpose {} does not name each axis of {} once",
+                            fmt::join(axes, ","), describe_tensor(tensor, place)),
+                place.path.empty()
+                    ? "axes count from 0"
+                    : "it applies to every tensor, before --stack; pick some with --select");
+}
+
+Tensor transposed(const Tensor& tensor, std::span<const size_t> order) {
+  if (std::ranges::is_sorted(order)) return tensor;
+  const std::vector<int64_t> steps = row_major_steps(tensor.shape(), 1);
+  Shape shape;
+  Strides strides;
+  for (const size_t axis : order) {
+    shape.push_back(tensor.shape()[axis]);
+    strides.steps.push_back(steps[axis]);
+  }
+  // Computed elements are slow to read out of order.
+  constexpr size_t kWorthSpooling = size_t{256} << 10;
+  const bool spools = !is_text(tensor.dtype()) && tensor.type().storage_size() > kWorthSpooling;
+  return strided_view(spools ? Tensor(tensor.type(), tensor.storage()) : tensor, std::move(shape),
+                      std::move(strides));
+}
+
+Tensor squeezed(const Tensor& tensor) {
+  Shape shape = tensor.shape();
+  std::erase(shape, 1);
+  return tensor.viewed_as({tensor.dtype(), std::move(shape)});
+}
+
+}  // namespace tenvert

@@ -1,0 +1,112 @@
+#include "ops/rename.h"
+
+#include <fmt/format.h>
+#include <re2/re2.h>
+
+#include <unordered_map>
+
+#include "base/failure.h"
+#include "base/text.h"
+
+namespace tenvert {
+struct Renames::Replacement {
+  Replacement(const std::string& expression, std::string with)
+      : pattern(expression, RE2::Quiet), text(std::move(with)) {}
+
+  RE2 pattern;
+  std::string text;
+};
+
+namespace {
+
+using NewPaths = std::unordered_map<std::string, std::string>;
+
+// Returns false if some tensor would have to move.
+bool rename_in_place(Node& node, const std::string& path, const NewPaths& new_paths) {
+  if (auto* const items = node.items()) {
+    for (size_t i = 0; i < items->size(); ++i) {
+      if (!rename_in_place((*items)[i], item_path(path, i), new_paths)) return false;
+    }
+    return true;
+  }
+  auto* const members = node.get<Struct>();
+  if (members == nullptr) return !new_paths.contains(path);
+  const std::string prefix = member_path(path, "");
+  for (auto& [name, inner] : *members) {
+    const std::string old_path = prefix + name;
+    const auto found =
+        inner.is<Struct>() || inner.items() != nullptr ? new_paths.end() : new_paths.find(old_path);
+    if (found != new_paths.end() && found->second.starts_with(prefix)) {
+      name = found->second.substr(prefix.size());
+    } else if (!rename_in_place(inner, old_path, new_paths)) {
+      return false;
+    }
+  }
+  std::unordered_map<std::string_view, bool> names;
+  return std::ranges::all_of(
+      *members, [&](const Member& member) { return names.emplace(member.name, true).second; });
+}
+
+}  // namespace
+
+Renames::Renames(std::span<const std::string> texts) {
+  for (const std::string& text : texts) {
+    size_t equals = 0;
+    while (equals < text.size() && text[equals] != '=')
+      equals += text[equals] == '\\' ? size_t{2} : 1;
+    if (equals >= text.size() || equals == 0) {
+      throw Failure("--rename takes REGEX=TEXT, found " + quote(text),
+                    R"(write it as in --rename '^model\.=' or --rename 'layer(\d+)=blk.\1')");
+    }
+    const auto rule =
+        std::make_shared<const Replacement>(text.substr(0, equals), text.substr(equals + 1));
+    std::string fault = rule->pattern.error();
+    if (!rule->pattern.ok() || !rule->pattern.CheckRewriteString(rule->text, &fault)) {
+      throw Failure(fmt::format("--rename {}: {}", quote(text), fault),
+                    R"(the syntax is RE2's, with \1 for a group)");
+    }
+    rules_.push_back(rule);
+  }
+}
+
+std::string Renames::apply(std::string path) const {
+  for (const auto& rule : rules_) RE2::GlobalReplace(&path, rule->pattern, rule->text);
+  return path;
+}
+
+void Renames::apply(Document& document) const {
+  if (empty()) return;
+  NewPaths new_paths;
+  NewPaths old_paths;
+  Struct by_path;
+  for_each_terminal(document.root, document.name, [&](const Node& node, const std::string& path) {
+    if (node.is<Empty>()) return;
+    const std::string renamed = apply(path);
+    if (renamed.empty() && !path.empty())
+      refuse(Rule::kMissingField, {path}, "--rename leaves nothing of the name " + quote(path));
+    const auto [first, is_new] = old_paths.try_emplace(renamed, path);
+    if (!is_new && first->second != path) refuse_shared_name(first->second, path, renamed);
+    if (renamed != path) new_paths.emplace(path, renamed);
+    by_path.push_back({renamed, node});
+  });
+  if (new_paths.empty()) return;
+  for (Field& field : document.fields) {
+    if (field.meaning == Meaning::kTensorParameters) field.name = apply(field.name);
+  }
+  if (document.root.is<Tensor>()) {
+    document.name = by_path[0].name;
+  } else if (!rename_in_place(document.root, document.name, new_paths)) {
+    document.root.value = std::move(by_path);
+    document.name.clear();
+  }
+}
+
+void refuse_shared_name(const std::string& first, const std::string& second,
+                        const std::string& name) {
+  refuse(Rule::kDuplicateField, {second},
+         fmt::format("--rename gives {} and {} one name, {}", quote(first), quote(second),
+                     quote(name)),
+         R"(keep what tells them apart with a group, as in --rename 'layer(\d+)=blk.\1')");
+}
+
+}  // namespace tenvert

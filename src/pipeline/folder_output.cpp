@@ -1,0 +1,101 @@
+#include "pipeline/folder_output.h"
+
+#include <fmt/format.h>
+#include <sys/stat.h>
+
+#include <filesystem>
+
+#include "base/failure.h"
+#include "base/output.h"
+#include "base/text.h"
+#include "formats/table.h"
+
+namespace tenvert {
+namespace {
+
+// A name may come from anyone's file. What could leave the folder, hide a file or trouble another
+// system is written as in a URL.
+std::string escaped_name(std::string_view path) {
+  const bool keeps_folders = !path.starts_with('/') && !path.ends_with('/') &&
+                             path.find("//") == std::string_view::npos &&
+                             path.find("/.") == std::string_view::npos && !path.starts_with('.');
+  const bool is_unicode = is_utf8(path);
+  std::string name;
+  for (const char c : path) {
+    const auto byte = static_cast<unsigned char>(c);
+    const bool is_escaped = is_control(c) || c == '%' || c == '\\' ||
+                            (c == '/' && !keeps_folders) || (c == '.' && name.empty()) ||
+                            (byte >= 0x80 && !is_unicode);
+    name += is_escaped ? fmt::format("%{:02X}", byte) : std::string(1, c);
+  }
+  return name;
+}
+
+std::string extension_for(Format format) {
+  const std::string_view own = format.schema->extensions[0];
+  if (format.encoding == Encoding::kOwn) return own.starts_with('.') ? std::string(own) : "";
+  const auto& usual = all_encodings()[static_cast<size_t>(format.encoding.value())].extensions;
+  return usual.empty() ? "" : std::string(usual[0]);
+}
+
+}  // namespace
+
+void FolderOutput::add(Entry entry, const Target& target, Findings& findings) {
+  // The file keeps the tensor's name.
+  const auto for_one = std::make_shared<Target>(target);
+  for_one->adaptation.selected = true;
+  Adaptation how = target.adaptation;
+  how.target = "a folder of tensors";
+  Document& document = entry.document;
+  drop_fields(
+      document, [](const Field&) { return false; }, how, findings);
+  for (const auto& [place, tensor] : leaves(document.root, document.name)) {
+    const std::string path = joined_path(entry.prefix(), place.path);
+    const std::string name =
+        escaped_name(path.empty() ? how.default_name : path) + extension_for(target.format);
+    // The temporary file beside it has a longer name.
+    constexpr size_t kLongestName = 230;
+    if (name.size() - (name.rfind('/') + 1) > kLongestName)
+      refuse(Rule::kLimit, place, "this name is too long for a file", "shorten it with --rename");
+    Emitter emit = encode({.document = {{tensor, place.offset}, place.path, document.role}},
+                          *for_one, findings);
+    const auto [other, is_new] = files_.try_emplace(
+        lowercase(name),
+        File{path, name, [for_one, emit = std::move(emit)](const Sink& sink) { emit(sink); }});
+    if (is_new) continue;
+    refuse(Rule::kDuplicateField, place,
+           fmt::format("{} and {} would share a file on a disk that ignores case",
+                       quote(other->second.tensor), quote(path)),
+           "tell them apart with --rename");
+  }
+  if (files_.empty()) refuse(Rule::kEmptyInput, {}, "there is no tensor to write");
+}
+
+void FolderOutput::write() const {
+  namespace fs = std::filesystem;
+  for (const auto& [key, file] : files_) {
+    fs::path path = folder_;
+    for (const fs::path& part : fs::path(file.name)) {
+      std::error_code absent;
+      if (!fs::is_symlink(path /= part, absent)) continue;
+      throw Failure(quote(path.string()) + " is a link, which could lead out of the folder",
+                    "remove it, or name a new folder");
+    }
+  }
+  // A disk may also take names that differ beyond ASCII for one.
+  std::map<ino_t, const File*> written;
+  for (const auto& [key, file] : files_) {
+    const fs::path path = fs::path(folder_) / file.name;
+    struct stat status {};
+    if (::stat(path.c_str(), &status) == 0 && written.contains(status.st_ino)) {
+      throw Failure(fmt::format("this disk takes {} and {} for one file",
+                                quote(written[status.st_ino]->name), quote(file.name)),
+                    "tell them apart with --rename");
+    }
+    fs::create_directories(path.parent_path());
+    write_output(path, file.emit);
+    if (::stat(path.c_str(), &status) == 0) written[status.st_ino] = &file;
+  }
+}
+
+}  // namespace tenvert

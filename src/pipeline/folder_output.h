@@ -1,0 +1,29 @@
+// -o DIR/: a file for each tensor.
+#pragma once
+
+#include <map>
+
+#include "pipeline/writer.h"
+
+namespace tenvert {
+class FolderOutput {
+ public:
+  explicit FolderOutput(std::string folder) : folder_(std::move(folder)) {}
+
+  // Encodes each tensor. Refuses two whose files would be one on some disk.
+  void add(Entry entry, const Target& target, Findings& findings);
+  // Throws Failure, before any file is written if a link could lead out of the folder.
+  void write() const;
+
+ private:
+  struct File {
+    std::string tensor;
+    std::string name;  // within the folder
+    Emitter emit;
+  };
+
+  std::string folder_;
+  std::map<std::string, File> files_;  // by their names in lower case
+};
+
+}  // namespace tenvert
