@@ -27,7 +27,7 @@ DType promoted(const std::vector<Leaf>& parts) {
   const DTypeSet candidates = given | kBasicDTypes | kComplexDTypes | DTypeSet{DType::kFloat16};
   const auto holds_all = [&](DType wide) {
     return std::ranges::all_of(all_dtypes(), [&](const DTypeInfo& narrow) {
-      return !given.contains(narrow.dtype) || narrow.dtype == wide ||
+      return !given.contains(narrow.dtype) || narrow.dtype == wide || narrow.kind == Kind::kBool ||
              widen_within(narrow.dtype, {wide});
     });
   };

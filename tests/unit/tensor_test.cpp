@@ -53,8 +53,8 @@ TEST_CASE("one NaN marks the pixel that it shrinks into") {
                             .viewed_as({DType::kFloat32, {2, 4}}),
                         {});
   const std::vector<Rgba> row = picture.row(0, 1, 2);
-  CHECK(row[0] != kNanColor);
-  CHECK(row[1] == kNanColor);
+  CHECK(row[0] != kMarks[0].color);
+  CHECK(row[1] == kMarks[0].color);
 }
 
 }  // namespace tenvert::test
