@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <libdeflate.h>
 #include <minizip/unzip.h>
 
 #include <algorithm>
@@ -162,7 +163,7 @@ void verify(const ZipMember& member) {
   parallel_ordered(chunks.count(), [&](size_t chunk, Scratch& scratch) -> OrderedStep {
     const auto bytes =
         member.bytes.read_as<Bytef>(chunks.first(chunk), chunks.length(chunk), scratch.input);
-    return [&checksum, part = crc32_z(0, bytes.data(), bytes.size()), size = std::ssize(bytes)] {
+    return [&checksum, part = libdeflate_crc32(0, bytes.data(), bytes.size()), size = std::ssize(bytes)] {
       checksum = crc32_combine(checksum, part, size);
     };
   });
