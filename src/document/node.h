@@ -21,8 +21,19 @@ struct Empty {};
 struct Invalid {};
 // A tensor that cannot be decoded. That is a finding only if the tensor is wanted.
 struct Unreadable {
+  // What the file says of it all the same.
+  struct Description {
+    Shape shape;
+    Stored stored;
+  };
+
   explicit Unreadable(Finding cause) : why(std::make_shared<const Finding>(std::move(cause))) {}
+  Unreadable(Finding cause, Description known) : Unreadable(std::move(cause)) {
+    description = std::make_shared<const Description>(std::move(known));
+  }
+
   std::shared_ptr<const Finding> why;
+  std::shared_ptr<const Description> description;  // may be null
 };
 // Vertex's tensorVal without a numeric dtype. Only its own schema can hold it.
 struct Opaque {

@@ -14,6 +14,12 @@
 
 namespace tenvert {
 
+// How a file holds a tensor whose elements are decoded from another type, such as "Q4_K".
+struct Stored {
+  std::string_view type;  // a literal
+  size_t nbytes;
+};
+
 // An immutable array of row-major, little-endian elements. They are either borrowed (from a
 // mapped file, a message or a buffer) or computed when read (a transpose, a cast, an inflated zip
 // member). Code reads them a chunk at a time and cannot tell which, so memory stays bounded.
@@ -39,6 +45,11 @@ class Tensor {
   size_t count() const { return type().count(); }
   // The size of the values: packed if under 8 bits, and the text itself for strings.
   size_t nbytes() const;
+  // Null for an ordinary tensor, and after any view or cast.
+  const Stored* stored() const { return state_->stored ? &*state_->stored : nullptr; }
+  Tensor stored_as(Stored stored) const {
+    return Tensor(State{state_->type, state_->content, state_->producer, stored});
+  }
 
   // The elements, aligned for their type: in place if possible, or else in `scratch`.
   Bytes read(size_t first, size_t count, Buffer& scratch) const;
@@ -66,6 +77,7 @@ class Tensor {
     TensorType type;
     SharedBytes content;       // a computed tensor has only an owner
     const Producer* producer;  // which keeps this alive
+    std::optional<Stored> stored;
   };
 
   explicit Tensor(State state) : state_(std::make_shared<const State>(std::move(state))) {}
