@@ -124,8 +124,11 @@ std::optional<Summarized> summarize(const Node& terminal, const std::string& pat
 void write_summary(const Verdict& verdict, const Summary& summary, const SummaryOptions& options,
                    const Style& style, const Sink& sink) {
   constexpr size_t kRowsOnAScreen = 30;
-  if (!summary.signatures.empty())
-    return sink(render_signatures(verdict, summary.signatures, style));
+  if (!summary.signatures.empty()) {
+    sink(render_signatures(verdict, summary.signatures, style));
+    if (!holds_values(summary.tree)) return;
+    sink("\n");
+  }
   Totals totals;
   std::optional<Summarized> last;
   const Table table = make_tensor_table(summary.tree, options, style, [&](const Summarized& entry) {
