@@ -1,7 +1,5 @@
 #include "cli/input_file.h"
 
-#include <filesystem>
-
 #include "base/text.h"
 #include "cli/console.h"
 #include "formats/table.h"
@@ -12,16 +10,12 @@ namespace tenvert {
 InputFile::InputFile(const std::string& path, const ReadOptions& options, EnumSet<Rule> ignored)
     : findings(ignored), input_(std::make_unique<Input>(Input{path})) {
   attempt([&] {
-    std::error_code ignored_error;
-    const bool may_be_model = options.models && std::filesystem::is_directory(path, ignored_error);
-    const auto model_file = may_be_model ? find_model_file(path) : path;
-    if (!model_file) {
-      throw Failure(quote(path) + " is a folder with no model in it",
-                    "a model's folder holds saved_model.pb, config.pbtxt or model.onnx, or "
-                    "numbered versions that do");
-    }
-    *input_ = open_input(*model_file);
+    const bool is_folder = path != "-" && names_folder(path);
+    const auto model_file = is_folder && options.models ? find_model_file(path) : std::nullopt;
+    if (model_file || !is_folder) *input_ = open_input(model_file.value_or(path));
     source = identify(*input_, options, findings);
+    // A model's folder stands for its signature, and not for its weights.
+    if (model_file && source.model) source.read = nullptr;
   });
 }
 
@@ -69,6 +63,11 @@ InputFile open_model(const std::string& path, EnumSet<Rule> ignored) {
   InputFile file(path, {.verify = false, .models = true}, ignored - (ignored - kHarmless));
   file.attempt_if_usable([&] {
     if (file.source.model) return;
+    if (names_folder(file.path())) {
+      throw Failure(quote(path) + " is a folder with no model in it",
+                    "a model's folder holds saved_model.pb, config.pbtxt or model.onnx, or "
+                    "numbered versions that do");
+    }
     refuse(Rule::kUnknownFormat, {}, "this is " + name_of(file.source.format) + ", not a model",
            "a model is a SavedModel, an ONNX model, a Triton config, a server's metadata or a "
            "signature report");

@@ -109,7 +109,7 @@ void Validation::check_files(Report& report) const {
     std::vector<Failure> failures;
     for (size_t i = batches.first(batch); i < batches.first(batch) + batches.length(batch); ++i) {
       InputFile file(paths[i], options, unreported);
-      if (file.failure() && is_folder(paths[i])) {
+      if (file.size() == 0 && is_folder(paths[i])) {
         file.fail(
             Failure("there is no file to check in " + quote(paths[i]),
                     "a folder is searched for the usual extensions; add others with --include"));

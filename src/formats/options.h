@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <optional>
 #include <string>
 
@@ -10,6 +11,7 @@
 
 namespace tenvert {
 
+struct Document;
 struct Schema;
 struct Server;
 
@@ -69,7 +71,11 @@ struct ReadOptions {
   bool verify = true;
   // A model is read for its signatures, and is not `unknown-format`.
   bool models = false;
+  // The file is one of a checkpoint's, and does not stand for the others.
+  bool is_part = false;
 };
+
+using PartReader = std::function<Document(const std::string& path, const ReadOptions&, Findings&)>;
 
 struct ReadContext {
   const Input& input;
@@ -77,8 +83,12 @@ struct ReadContext {
   Findings& findings;
   // What follows a JSON document that announces binary data.
   SharedBytes payload;
+  // For a format that is made of other files: reads one of them, whatever its format.
+  const PartReader* read_part = nullptr;
 
-  ReadContext reporting_to(Findings& other) const { return {input, options, other, payload}; }
+  ReadContext reporting_to(Findings& other) const {
+    return {input, options, other, payload, read_part};
+  }
 };
 
 enum class Values { kRaw, kTyped };

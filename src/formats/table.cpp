@@ -11,11 +11,13 @@
 #include "base/text.h"
 #include "formats/blob/blob.h"
 #include "formats/csv/csv.h"
+#include "formats/gguf/gguf.h"
 #include "formats/jpeg/jpeg.h"
 #include "formats/mlflow/mlflow.h"
 #include "formats/numpy/numpy.h"
 #include "formats/oip/oip.h"
 #include "formats/onnx/onnx.h"
+#include "formats/parts/parts.h"
 #include "formats/perf/perf.h"
 #include "formats/plain/plain.h"
 #include "formats/png/png.h"
@@ -47,6 +49,7 @@ constexpr std::array kTable = {
     &kCsv, &kTsv,
     &kPng, &kJpeg,
     &kBlob,
+    &kShards, &kGguf, &kFolder,
     &kTfMetadata, &kTritonConfig, &kSavedModel, &kSavedModelText, &kOnnxModel, &kOipMetadata,
     &kSignatureReport,
 };

@@ -4,9 +4,9 @@
 
 #include <algorithm>
 #include <filesystem>
-#include <functional>
 #include <set>
 
+#include "base/folders.h"
 #include "formats/table.h"
 
 namespace tenvert {
@@ -32,22 +32,6 @@ bool matches_glob(const std::string& pattern, const std::string& text, int flags
   return ::fnmatch(pattern.c_str(), text.c_str(), flags) == 0;
 }
 
-// Links may lead in a circle, so `seen` has the folders that have been entered.
-void walk(const fs::path& folder, std::set<fs::path>& seen,
-          const std::function<void(const fs::directory_entry&)>& visit) {
-  const fs::path opened = folder.empty() ? "." : folder;
-  if (!seen.insert(fs::canonical(opened)).second) return;
-  std::set<std::pair<bool, fs::path>> subfolders;  // links last
-  for (const fs::directory_entry& entry : fs::directory_iterator(opened)) {
-    std::error_code ignored;
-    const std::string name = entry.path().filename();
-    if (name.starts_with('.')) continue;
-    if (entry.is_directory(ignored)) subfolders.emplace(entry.is_symlink(ignored), folder / name);
-    visit(folder.empty() ? fs::directory_entry(name, ignored) : entry);
-  }
-  for (const auto& subfolder : subfolders) walk(subfolder.second, seen, visit);
-}
-
 void expand(const fs::path& start, std::span<const fs::path> parts, std::set<std::string>& paths) {
   std::error_code ignored;
   if (parts.empty()) {
@@ -61,8 +45,7 @@ void expand(const fs::path& start, std::span<const fs::path> parts, std::set<std
     // On its own it is the folder, which is searched.
     if (rest.empty()) return void(paths.insert(folder));
     expand(start, rest, paths);
-    std::set<fs::path> seen;
-    return walk(start, seen, [&](const fs::directory_entry& entry) {
+    return walk_folder(start, [&](const fs::directory_entry& entry) {
       if (entry.is_directory(ignored)) expand(entry.path(), rest, paths);
     });
   }
@@ -77,9 +60,8 @@ void expand(const fs::path& start, std::span<const fs::path> parts, std::set<std
 
 FoundFiles search_folder(const std::string& folder, const ReadOptions& options,
                          std::span<const std::string> included) {
-  std::set<fs::path> seen;
   FoundFiles found;
-  walk(folder, seen, [&](const fs::directory_entry& entry) {
+  walk_folder(folder, [&](const fs::directory_entry& entry) {
     std::error_code ignored;
     if (entry.is_directory(ignored) || entry.is_other(ignored)) return;
     const std::string name = entry.path().filename();

@@ -277,7 +277,6 @@ class JsonOpener {
     }
     if (match > Match::kFallback) return *row;
     refuse_error_reply(value);
-    refuse_foreign_json(value);
     if (value.members().empty() || context_.options.plain_objects) return *row;
     tree_->check_unread(context_.findings);
     refuse_unknown_object(value);

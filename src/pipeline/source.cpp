@@ -1,5 +1,7 @@
 #include "pipeline/source.h"
 
+#include <deque>
+
 #include "base/failure.h"
 #include "base/text.h"
 #include "containers/grpc.h"
@@ -72,21 +74,36 @@ Ranking rank_file(const ReadContext& context) {
              : best;
 }
 
+// The files stay open for as long as the reader lives, since their tensors may refer to them.
+PartReader part_reader() {
+  return [files = std::make_shared<std::deque<std::pair<Input, Source>>>()](
+             const std::string& path, const ReadOptions& options, Findings& findings) {
+    auto& [input, source] = files->emplace_back(open_input(path), Source());
+    source = identify(input, options, findings);
+    if (source.is_list) return Document{read_all(source, options, findings).tree};
+    Document document;
+    if (source.read)
+      source.read(options, findings,
+                  [&](Entry entry, Findings&) { document = std::move(entry.document); });
+    return document;
+  };
+}
+
 void open_own_format(const Schema& schema, const ReadContext& context, Source& source) {
   if (!schema.is_readable())
     throw Failure(std::string(schema.name) + " is only written, never read");
-  if (schema.model) {
+  if (schema.model && (context.options.models || !schema.file)) {
     require_model_wanted(schema, context.options);
     source.model = make_model(schema, schema.model->read(context.input.bytes(), context.findings),
                               context.input);
-    return;
+    if (!schema.file) return;
   }
   source.format = {&schema, Encoding::kOwn};
   if (schema.log) return open_log(schema, context, source);
-  source.read = [&schema, &input = context.input](const ReadOptions& options, Findings& findings,
-                                                  const EntryVisitor& visit) {
+  source.read = [&schema, &input = context.input, read_part = part_reader()](
+                    const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
     yield_entry(std::nullopt, findings, visit, [&](Findings& own) {
-      return Entry{schema.file.value().read({input, options, own}), &schema};
+      return Entry{schema.file.value().read({input, options, own, {}, &read_part}), &schema};
     });
   };
 }
@@ -134,6 +151,8 @@ Source identify(Input& input, const ReadOptions& options, Findings& findings) {
   Findings faults;
   bool is_yaml = false;
   faults.attempt([&] {
+    if (input.bytes().empty() && input.path != "-" && names_folder(input.path))
+      return open_own_format(*find_schema("folder"), {input, options, faults}, source);
     is_yaml = unwrap(input, options);
     ReadOptions unwrapped = options;
     if (is_yaml) unwrapped.from.encoding = Encoding::kYaml;

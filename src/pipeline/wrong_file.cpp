@@ -50,7 +50,6 @@ constexpr std::array kForeignFiles = std::to_array<ForeignFile>({
     {"(dp0", "a Python pickle", kNeverUnpickled},
     {"cnumpy", "a Python pickle", kNeverUnpickled},
     {"\x89HDF", "an HDF5 file", kSaveArrays},
-    {"GGUF", "a GGUF model", kSaveArrays},
     {"PAR1", "a Parquet file", kSaveArrays},
     {"HTTP/", "an HTTP reply with its headers", "save the body alone; leave out curl's -i"},
     {"<!DOCTYPE", "a web page", "the download probably failed; check the address and your access"},
@@ -72,14 +71,6 @@ void refuse_foreign_file(Bytes bytes) {
     if (!bytes.starts_with(magic)) continue;
     refuse(Rule::kUnknownFormat, {}, "this is " + std::string(what), std::string(help));
   }
-}
-
-void refuse_foreign_json(const JsonValue& value) {
-  const JsonValue* const weights = value.find("weight_map");
-  if (weights == nullptr || !weights->is_object()) return;
-  refuse(Rule::kUnknownFormat, {},
-         "this is the index of a sharded checkpoint, and holds no weights",
-         "name the shards that it lists");
 }
 
 void refuse_unknown_object(const JsonValue& value) {

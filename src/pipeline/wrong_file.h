@@ -7,7 +7,6 @@ namespace tenvert {
 
 // Each refuses with `unknown-format` what people often mistake for a tensor file, and names it.
 void refuse_foreign_file(Bytes bytes);
-void refuse_foreign_json(const JsonValue& value);
 void refuse_error_reply(const JsonValue& value);
 [[noreturn]] void refuse_unknown_object(const JsonValue& value);
 

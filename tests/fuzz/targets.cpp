@@ -149,6 +149,8 @@ constexpr std::array kTargets = std::to_array<Target>({
     {"npy", [](Bytes bytes) { inspect_as(bytes, "npy"); }},
     {"npz", [](Bytes bytes) { inspect_as(bytes, "npz"); }},
     {"safetensors", [](Bytes bytes) { inspect_as(bytes, "safetensors"); }},
+    {"gguf", [](Bytes bytes) { inspect_as(bytes, "gguf"); }},
+    {"onnx-model", [](Bytes bytes) { inspect_as(bytes, "onnx-model"); }},
     // Without checksums, which a fuzzer cannot satisfy.
     {"tf-warmup",
      [](Bytes bytes) { inspect(bytes, {.from = parse_format("tf-warmup"), .verify = false}); }},

@@ -48,7 +48,10 @@ fs::path resolve(const std::string& location, const std::string& input, const Pl
   // Follows every link, so that none leads out.
   std::error_code missing;
   fs::path file = fs::canonical(written, missing);
-  if (!missing) require_inside(file);
+  // In a download cache, the input is itself a link into the folder that holds the data.
+  std::error_code unlinked;
+  if (!missing && file.parent_path() != fs::canonical(input, unlinked).parent_path())
+    require_inside(file);
   if (missing || !fs::is_regular_file(file, missing)) {
     refuse(Rule::kMissingField, place,
            fmt::format("the external data {} is missing", quote(location)),

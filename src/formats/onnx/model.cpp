@@ -83,7 +83,8 @@ Model read_onnx_model(Bytes bytes, Findings& findings) {
   return {.signatures = {signature}};
 }
 
-// A tensor's int64_data has the graph's number too, so the graph must have a named output.
+// A tensor's int64_data has the graph's number too, so the graph must have a named output, or
+// else a name and a named initializer.
 bool is_onnx_model(Bytes bytes) {
   if (!bytes.starts_with('\x08')) return false;
   WireReader reader(bytes);
@@ -95,8 +96,11 @@ bool is_onnx_model(Bytes bytes) {
     findings.attempt([&] {
       const Decoded decoded =
           decode_binary(record->payload, Graph::default_instance(), UnknownFields::kSkip, findings);
-      const auto& outputs = static_cast<const Graph&>(*decoded.message).output();
-      found = !outputs.empty() && !outputs[0].name().empty() && outputs[0].has_type();
+      const auto& graph = static_cast<const Graph&>(*decoded.message);
+      const auto& outputs = graph.output();
+      found = outputs.empty() ? graph.has_name() && !graph.initializer().empty() &&
+                                    !graph.initializer(0).name().empty()
+                              : !outputs[0].name().empty() && outputs[0].has_type();
     });
     return found;
   }
@@ -107,10 +111,12 @@ bool is_onnx_model(Bytes bytes) {
 
 constexpr Schema kOnnxModel = {
     .name = "onnx-model",
-    .description = "an ONNX model",
+    .description = "The initializers of an ONNX model, by name; read only",
+    .capacity = {Layout::kNamed, kAllDTypes},
     .extensions = {".onnx"},
     .probe_file = [](const Input& input,
                      const ReadOptions&) { return probe_model(kOnnxModel, is_onnx_model, input); },
+    .file = FileCodec{onnx::read_weights},
     .model = ModelCodec{.read = read_onnx_model, .file_name = "model.onnx"},
 };
 

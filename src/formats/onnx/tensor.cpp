@@ -81,6 +81,12 @@ const Mapping& mapping_for(const Proto& message, const MessageView& view) {
   return kMappings.at(static_cast<size_t>(message.data_type() - 1));
 }
 
+TensorType type_of(const Proto& message, const MessageView& view) {
+  return {mapping_for(message, view).dtype,
+          {message.dims().begin(), message.dims().end()},
+          view.place(Proto::kDimsFieldNumber)};
+}
+
 Tensor read_stored(const Tensor& bytes, const TensorType& type, const Place& place,
                    const ReadOptions& options) {
   if (is_text(type.dtype())) {
@@ -102,8 +108,7 @@ Tensor read_typed(const TensorType& type, int field, const MessageView& view) {
 
 Tensor read_values(const Proto& message, const MessageView& view) {
   const Mapping& mapping = mapping_for(message, view);
-  const TensorType type(mapping.dtype, {message.dims().begin(), message.dims().end()},
-                        view.place(Proto::kDimsFieldNumber));
+  const TensorType type = type_of(message, view);
   if (message.has_segment()) {
     refuse(Rule::kElementCount, view.place(Proto::kSegmentFieldNumber),
            "this is only a segment of a larger tensor", "join the segments first");
@@ -171,6 +176,13 @@ Node read_node(Decoded& decoded, const Proto& message, const std::string& path,
   return view.attempt(
       [&] { return view.damaged() ? Node{Invalid{}} : Node{read_values(message, view)}; });
 }
+
+Tensor read_in_place(SharedBytes values, int field, const Proto& message, const MessageView& view) {
+  return read_stored(Tensor::of_bytes(std::move(values)), type_of(message, view), view.place(field),
+                     view.context().options);
+}
+
+bool is_value_field(int field) { return std::ranges::count(kValueFields, field) > 0; }
 
 void write_tensor(Draft& draft, Proto& message, const Tensor& tensor, const WriteOptions& options) {
   const DType dtype = is_text(tensor.dtype()) ? DType::kString : tensor.dtype();

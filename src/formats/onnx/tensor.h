@@ -1,5 +1,6 @@
 #pragma once
 
+#include "document/document.h"
 #include "encoding/proto/draft.h"
 #include "formats/common/message_view.h"
 #include "onnx.pb.h"
@@ -10,8 +11,15 @@ std::optional<DType> dtype_of(int data_type);
 
 Node read_node(Decoded& decoded, const pb::onnx::Tensor& message, const std::string& path,
                const ReadContext& context);
+// The same for a message whose values, the plain bytes of `field`, were left where they lie.
+Tensor read_in_place(SharedBytes values, int field, const pb::onnx::Tensor& message,
+                     const MessageView& view);
+bool is_value_field(int field);
 void write_tensor(Draft& draft, pb::onnx::Tensor& message, const Tensor& tensor,
                   const WriteOptions& options);
+
+// The initializers of a model's main graph.
+Document read_weights(const ReadContext& context);
 
 // The bytes that external_data names. Refuses any file outside the input's own folder.
 SharedBytes read_external_data(const pb::onnx::Tensor& message, const MessageView& view);

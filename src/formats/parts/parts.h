@@ -1,0 +1,13 @@
+// Formats that are made of other files.
+#pragma once
+
+#include "formats/schema.h"
+
+namespace tenvert {
+
+// An index with its shards, or a split GGUF from its first part.
+extern const Schema kShards;
+// Its Input has a path and no content.
+extern const Schema kFolder;
+
+}  // namespace tenvert
