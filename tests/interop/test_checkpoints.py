@@ -42,6 +42,16 @@ def test_a_slice_may_start_within_a_block():
     assert run("convert", GGUF / "blocks.gguf", *options).stdout == expected.tobytes()
 
 
+@pytest.mark.parametrize("exponent", [0, 1, 127, 130])
+def test_mxfp4_is_e2m1_times_a_power_of_two(exponent):
+    header = b"GGUF" + struct.pack("<IQQQcIQIQ", 3, 1, 0, 1, b"w", 1, 32, 39, 0)
+    block = bytes([exponent, *(code | (15 - code) << 4 for code in range(16))])
+    e2m1 = [0, 0.5, 1, 1.5, 2, 3, 4, 6, 0, -0.5, -1, -1.5, -2, -3, -4, -6]
+    expected = (np.array(e2m1 + e2m1[::-1]) * 2.0 ** (exponent - 127)).astype(np.float32)
+    found = run("convert", "-", "--to", "raw", stdin=header.ljust(64, b"\0") + block).stdout
+    assert found == expected.tobytes()
+
+
 @pytest.mark.parametrize("name", ["plain", "big-endian"])
 def test_gguf_metadata(name):
     saved = run("convert", GGUF / f"{name}.gguf", "--to", "safetensors").stdout
@@ -99,6 +109,8 @@ def as_download_cache(folder):
 def test_onnx_initializers(typed, tmp_path):
     model = save_model(tmp_path / "model.onnx", typed)
     assert read(model) == bits(ARRAYS)
+    shown = run("inspect", model).stdout
+    assert b"1 signature" in shown and b"2 tensors" in shown
     assert report("inspect", tmp_path)["tensors"] == []
     model.write_bytes(model.read_bytes()[:60])
     assert b"truncated" in run("validate", model, status=1).stdout

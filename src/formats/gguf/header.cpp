@@ -157,7 +157,10 @@ class HeaderReader {
   std::string item_text(ValueType type, size_t depth, size_t& items) {
     if (type == kArray) return array_text(depth + 1, items);
     if (type != kString) return scalar_text(type);
-    return std::string(trim(json_text([&](JsonWriter& json) { json.string(text()); })));
+    const Bytes item = text();
+    // JSON would mend it, and so hide that the array is not text.
+    if (!is_utf8(item)) return std::string(item);
+    return std::string(trim(json_text([&](JsonWriter& json) { json.string(item); })));
   }
 
   void read_alignment(ValueType type, const std::string& value) {
@@ -183,6 +186,8 @@ class HeaderReader {
     } else if (items > kMostItemsShown) {
       header_.metadata.push_back({Meaning::kUnread, member_path("metadata", key),
                                   "an array of " + counted(items, "item")});
+    } else if (!is_utf8(key) || !is_utf8(value)) {
+      header_.metadata.push_back({Meaning::kUnread, member_path("metadata", key), value});
     } else {
       if (key == "general.alignment") read_alignment(type, value);
       header_.metadata.push_back({Meaning::kMetadata, std::string(key), value});

@@ -60,13 +60,27 @@ fs::path resolve(const std::string& location, const std::string& input, const Pl
   return file;
 }
 
+// A model's tensors share a file, which is mapped once for as long as any of them lives.
+SharedBytes open_shared(const fs::path& file) {
+  thread_local struct {
+    fs::path file;
+    Bytes view;
+    std::weak_ptr<const void> owner;
+  } last;
+  if (auto owner = last.owner.lock(); owner && last.file == file)
+    return {last.view, std::move(owner)};
+  SharedBytes content = open_input(file).content;
+  last = {file, content.view, content.owner};
+  return content;
+}
+
 }  // namespace
 
 SharedBytes read_external_data(const pb::onnx::Tensor& message, const MessageView& view) {
   const Place place = view.place(pb::onnx::Tensor::kExternalDataFieldNumber);
   const std::string location = entry(message, "location").value_or("");
   if (location.empty()) refuse(Rule::kMissingField, place, "the external data has no location");
-  const SharedBytes file = open_input(resolve(location, view.context().input.path, place)).content;
+  const SharedBytes file = open_shared(resolve(location, view.context().input.path, place));
   const size_t offset = byte_count(message, "offset", place).value_or(0);
   const auto length = byte_count(message, "length", place);
   if (offset > file.view.size() || length.value_or(0) > file.view.size() - offset) {

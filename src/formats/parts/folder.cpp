@@ -46,6 +46,9 @@ bool has_magic_bytes(const std::string& path, const ReadOptions& options) {
 
 // Empty for a file that is beside the point, such as a picture or a log.
 std::optional<Reading> reading_for(const fs::path& file, const ReadOptions& options) {
+  // Much else than PyTorch's weights is named so.
+  if (file.extension() == ".bin")
+    return has_magic_bytes(file, options) ? std::optional(Reading::kAlone) : std::nullopt;
   const auto [schema, encoding] = format_of_path(file.filename().string());
   if (!encoding) return std::nullopt;
   if (schema == nullptr) {
@@ -55,9 +58,8 @@ std::optional<Reading> reading_for(const fs::path& file, const ReadOptions& opti
   if (!schema->file || !schema->is_readable()) return std::nullopt;
   const bool is_checkpoint =
       schema->file->write == nullptr && schema->capacity.layout != Layout::kTensor;
-  const bool is_wanted = schema->file->needs_dtype && !options.dtype
-                             ? has_magic_bytes(file, options)
-                             : schema->is_searched_for || is_checkpoint;
+  const bool lacks_dtype = schema->file->needs_dtype && !options.dtype;
+  const bool is_wanted = is_checkpoint || (schema->is_searched_for && !lacks_dtype);
   return is_wanted ? std::optional(Reading::kAlone) : std::nullopt;
 }
 
