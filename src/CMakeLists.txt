@@ -14,8 +14,8 @@ target_link_libraries(tenvert_core
   PRIVATE ${abseil} CLI11::CLI11 dragonbox::dragonbox FastFloat::fast_float
           nlohmann_json::nlohmann_json tenvert_plain_libraries JPEG::JPEG PNG::PNG ZLIB::ZLIB)
 # The loops over elements, which the compiler should vectorize.
-set_source_files_properties(ops/statistics.cpp ops/distribution.cpp tensor/convert.cpp
-  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+set_source_files_properties(ops/statistics.cpp ops/distribution.cpp ops/value_counts.cpp
+  tensor/convert.cpp PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 # With CMAKE_UNITY_BUILD, a folder is one unit, so that each heavy header is parsed a few times only.
 set_target_properties(tenvert_core PROPERTIES UNITY_BUILD_MODE GROUP)

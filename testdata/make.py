@@ -57,6 +57,18 @@ def write_numpy() -> None:
         {"x": MATRIX, "ids": IDS}, path("safetensors/pair.safetensors"), {"format": "np"})
 
 
+def write_layers() -> None:
+    random = np.random.default_rng(1)
+    parts = {"attn.weight": (8, 8), "attn.bias": (8,), "mlp.weight": (16, 8)}
+    shapes = {f"layers.{i}.{name}": shape for i in range(12) for name, shape in parts.items()}
+    model = {name: random.standard_normal(shape).astype(np.float16)
+             for name, shape in shapes.items()}
+    model["embed.weight"] = random.standard_normal((32, 8), np.float32)
+    model["layers.7.mlp.weight"][0, 3] = np.nan
+    model["layers.10.attn.bias"][:] = 0
+    safetensors.numpy.save_file(model, path("safetensors/layers.safetensors"))
+
+
 def write_vertex() -> None:
     x = vertex_messages.Tensor(dtype="FLOAT", shape=MATRIX.shape, float_val=MATRIX.ravel())
     write_message("vertex/matrix", x)
@@ -115,6 +127,6 @@ def write_tables() -> None:
 
 
 if __name__ == "__main__":
-    for write in [write_numpy, write_vertex, write_tensorflow, write_onnx, write_serving,
+    for write in [write_numpy, write_layers, write_vertex, write_tensorflow, write_onnx, write_serving,
                   write_tables]:
         write()

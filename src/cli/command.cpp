@@ -205,6 +205,12 @@ void Parser::flag(const char* name, bool& target, const char* description) const
   app_.add_flag(name, target, description);
 }
 
+void Parser::flag(const char* name, Text& target, const char* description) const {
+  app_.add_flag(name)->description(description)->each([&target](const std::string& given) {
+    target = given == "true" ? "" : given;
+  });
+}
+
 std::vector<CommandInfo> catalog() {
   std::vector<CommandInfo> commands(kCommands.size());
   std::ranges::transform(kCommands, commands.begin(),

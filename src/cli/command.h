@@ -40,6 +40,8 @@ class Parser {
   void number(const char* name, uint64_t& target, const char* description) const;
   void number(const char* name, double& target, const char* description) const;
   void flag(const char* name, bool& target, const char* description) const;
+  // One that may have a value after an equals sign. Without, the target is an empty text.
+  void flag(const char* name, Text& target, const char* description) const;
 
   void json(bool& target) const { flag("--json", target, "Print one JSON object a line"); }
 

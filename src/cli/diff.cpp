@@ -12,6 +12,7 @@ struct DiffOptions {
   Texts files;
   Tolerance tolerance;
   SelectingOptions selecting;
+  ListingOptions listing;
   bool json = false;
   ReadingOptions reading;
 
@@ -21,6 +22,7 @@ struct DiffOptions {
     parser.number("--rtol", tolerance.rtol, "The tolerance relative to B");
     parser.flag("--ignore-dtype", tolerance.ignore_dtype, "Compare the values of different dtypes");
     selecting.define(parser);
+    listing.define(parser, "Worst first by mismatched, max_abs or max_rel; or by name or status");
     parser.json(json);
     reading.define(parser);
   }
@@ -50,6 +52,7 @@ struct DiffOptions {
 
   Exit run() const {
     const ReadOptions options = reading.parse(files);
+    const RowOrder order = listing.parse(difference_sort_keys());
     std::array inputs = {InputFile(files.at(0), options), InputFile(files.at(1), options)};
     std::array<Node, 2> trees;
     for (size_t i = 0; i < trees.size(); ++i) {
@@ -62,10 +65,11 @@ struct DiffOptions {
     if (b.usable()) a.attempt_if_usable([&] { differences = compare_files(inputs, trees); });
     std::ranges::for_each(inputs, &InputFile::print_all);
     const std::array verdicts = {a.verdict(), b.verdict()};
+    if (order.sort) sort_differences(differences, *order.sort);
     if (json) {
-      print(render_differences_json(verdicts, differences));
+      print(render_differences_json(verdicts, differences, order.limit));
     } else if (a.usable() && b.usable()) {
-      print(render_differences(verdicts, differences, output_style()));
+      print(render_differences(verdicts, differences, order.limit, output_style()));
     }
     return std::max(
         {a.status(), b.status(), all_equal(differences) ? Exit::kDone : Exit::kInvalid});

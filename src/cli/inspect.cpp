@@ -14,10 +14,20 @@ void print_while_read(Bytes text) {
   if (reader_is_gone()) throw ClosedPipe();
 }
 
+bool has_rows(const Node& tree) {
+  bool found = false;
+  for_each_terminal(tree, "", [&](const Node& node, const std::string& path) {
+    found = found || summarize(node, path, {.statistics = false});
+  });
+  return found;
+}
+
 struct InspectOptions {
   Texts files;
   SelectingOptions selecting;
   Text slice;
+  Text tree;
+  ListingOptions listing;
   SummaryOptions views;
   bool json = false;
   ReadingOptions reading;
@@ -26,6 +36,8 @@ struct InspectOptions {
     parser.operands(files, "FILE", "Files of any format; - is standard input");
     selecting.define(parser);
     define_slice(parser, slice);
+    parser.flag("--tree", tree, "Group by path and fold layers; --tree=DEPTH stops there");
+    listing.define(parser, "Largest first by a column, such as size or max; or by name");
     parser.flag("--all", views.all_values, "Print every value");
     parser.number("--top", views.top, "Print the N largest values and their indices");
     parser.flag("--histogram", views.histogram, "Draw a labelled histogram");
@@ -53,18 +65,34 @@ struct InspectOptions {
       if (views.image) Picture::check(tensor, place);
       return tensor;
     });
-    report_unreadable(contents.tree, file.findings);
+    for_each_terminal(contents.tree, "", [&](const Node& node, const std::string&) {
+      if (node.is<Unreadable>()) file.findings.add(*node.get<Unreadable>()->why);
+    });
     summary.tree = std::move(contents.tree);
     summary.fields = std::move(contents.fields);
     return summary;
   }
 
-  Exit run() const {
+  SummaryOptions parse_views() const {
     if (json && (views.all_values || views.image)) {
       throw Failure("--all and --image have no JSON form",
                     "for the values as JSON, use: tenvert convert FILE --to plain");
     }
     if (views.histogram && !views.statistics) throw Failure("--no-stats excludes --histogram");
+    SummaryOptions shown = views;
+    shown.listing = listing.parse(summary_sort_keys());
+    if (const auto& key = shown.listing.sort; key && !views.statistics && needs_statistics(*key))
+      throw Failure("--no-stats excludes --sort " + *key);
+    if (tree) shown.tree = tree->empty() ? SIZE_MAX : parse_positive("--tree", *tree);
+    if (tree && !shown.listing.is_default()) {
+      throw Failure("--tree excludes --sort and --limit",
+                    "for a shorter tree, give a depth, as in --tree=2");
+    }
+    return shown;
+  }
+
+  Exit run() const {
+    const SummaryOptions shown = parse_views();
     ReadOptions options = reading.parse(files);
     options.models = true;
     // Checking a whole file would undo the point of --no-stats.
@@ -78,13 +106,13 @@ struct InspectOptions {
       file.attempt([&] { summary = summarize(file, options, index); });
       try {
         if (json) {
-          SharedBytes tensors = {"[]"};
-          file.attempt([&] { tensors = render_tensors_json(summary.tree, views); });
-          write_summary_json(file.verdict(), summary, tensors.view, print_while_read);
-        } else if (file.usable() || holds_values(summary.tree)) {
+          TensorsJson tensors;
+          file.attempt([&] { tensors = render_tensors_json(summary.tree, shown); });
+          write_summary_json(file.verdict(), summary, tensors, print_while_read);
+        } else if (file.usable() || has_rows(summary.tree)) {
           if (std::exchange(follows_another, true)) print("\n");
           file.attempt([&] {
-            write_summary(file.verdict(), summary, views, output_style(), print_while_read);
+            write_summary(file.verdict(), summary, shown, output_style(), print_while_read);
           });
         }
       } catch (const ClosedPipe&) {
@@ -103,6 +131,8 @@ constexpr Command kInspectCommand = {
     "inspect", "Summarize tensors",
     "  tenvert inspect embeddings.npy\n"
     "  tenvert inspect model.safetensors --select '*.bias'\n"
+    "  tenvert inspect model.safetensors --tree\n"
+    "  tenvert inspect model.safetensors --sort max --limit 10\n"
     "  tenvert inspect batch.npz --select image --slice 0 --image\n",
     define_with<InspectOptions>};
 

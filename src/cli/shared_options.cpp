@@ -78,6 +78,26 @@ ReadOptions ReadingOptions::parse(const Texts& operands) const {
 
 void SelectingOptions::define(const Parser& parser) {
   parser.value("--select", select, "PATH", "Keep the tensors at this path or glob; repeatable");
+  parser.value("--exclude", exclude, "GLOB", "Leave out the tensors that match; repeatable");
+}
+
+void ListingOptions::define(const Parser& parser, const char* sort_description) {
+  parser.value("--sort", sort, "KEY", sort_description);
+  parser.value("--limit", limit, "N", "List only the first N tensors");
+}
+
+RowOrder ListingOptions::parse(std::span<const std::string_view> keys) const {
+  RowOrder listing;
+  if (limit) listing.limit = parse_positive("--limit", *limit);
+  if (!sort) return listing;
+  std::string key = lowercase(*sort);
+  // The JSON reports have their own names for two columns.
+  if (key == "path") key = "name";
+  if (key == "bytes") key = "size";
+  if (std::ranges::find(keys, key) == keys.end())
+    throw Failure("--sort does not take " + quote(*sort), suggest(key, keys));
+  listing.sort = key;
+  return listing;
 }
 
 void WritingOptions::define(const Parser& parser) {
@@ -167,6 +187,13 @@ Checks CheckingOptions::parse(EnumSet<Rule> ignored) const {
     inputs.push_back(spec);
   }
   return checks;
+}
+
+size_t parse_positive(std::string_view option, std::string_view text) {
+  const uint64_t number = to_integer<uint64_t>(text).value_or(0);
+  if (number == 0)
+    throw Failure(std::string(option) + " takes a whole number from 1, found " + quote(text));
+  return number;
 }
 
 EnumSet<Rule> parse_rules(const Texts& ids) {

@@ -5,6 +5,7 @@
 #include "ops/select.h"
 #include "pipeline/checks.h"
 #include "pipeline/writer.h"
+#include "report/order.h"
 
 namespace tenvert {
 
@@ -16,10 +17,17 @@ struct ReadingOptions {
 };
 
 struct SelectingOptions {
-  Texts select;
+  Texts select, exclude;
 
   void define(const Parser& parser);
-  Selection parse() const { return Selection(select); }
+  Selection parse() const { return Selection(select, exclude); }
+};
+
+struct ListingOptions {
+  Text sort, limit;
+
+  void define(const Parser& parser, const char* sort_description);
+  RowOrder parse(std::span<const std::string_view> keys) const;
 };
 
 struct WritingOptions {
@@ -49,6 +57,7 @@ struct CheckingOptions {
   Checks parse(EnumSet<Rule> ignored = {}) const;
 };
 
+size_t parse_positive(std::string_view option, std::string_view text);
 EnumSet<Rule> parse_rules(const Texts& ids);
 void define_server(const Parser& parser, Text& server);
 void define_slice(const Parser& parser, Text& slice);

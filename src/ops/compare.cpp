@@ -153,7 +153,13 @@ std::vector<Difference> compare(const std::vector<Leaf>& a, const std::vector<Le
   for (size_t i = 0; i < b.size(); ++i) unpaired.emplace(b[i].place.path, i);
   std::vector<bool> paired(b.size());
   std::vector<Difference> differences;
+  size_t total = 0;
+  for (const Leaf& leaf : a) total += leaf.tensor.count();
+  std::optional<SeriesProgress> series;
+  if (a.size() > 1) series.emplace(total);
+  size_t done = 0;
   for (const auto& [place, tensor] : a) {
+    if (series) series->report(std::exchange(done, done + tensor.count()));
     const auto partner = unpaired.lower_bound(place.path);
     if (partner == unpaired.end() || partner->first != place.path) {
       differences.push_back({place.path, Status::kOnlyInA, tensor});

@@ -12,24 +12,37 @@
 namespace tenvert {
 namespace {
 
+class Binning {
+ public:
+  Binning(const Histogram& bins, size_t size)
+      : size_(static_cast<int>(size)),
+        half_low_(bins.low / 2),
+        factor_(std::min(size_ / (bins.high / 2 - half_low_), std::numeric_limits<double>::max())) {
+  }
+
+  // One past the last bin for a value that is not finite.
+  int slot(double value) const {
+    const double place = (value / 2 - half_low_) * factor_;
+    const double last = place < size_ + 1.0 && place >= 0 ? size_ - 1 : size_;
+    return static_cast<int>(place < last && place >= 0 ? place : last);
+  }
+
+ private:
+  int size_;
+  double half_low_;  // halves, since the whole width may not fit a double
+  double factor_;
+};
+
 template <class T>
 void count_into_bins(std::span<const T> values, const Histogram& bins, std::span<size_t> counts) {
   constexpr size_t kBlockSize = 1024;
   constexpr size_t kCopies = 4;  // so that equal neighbours do not wait for each other
-  const auto size = static_cast<int>(counts.size());
-  // Halves, since the whole width may not fit a double.
-  const double half_low = bins.low / 2;
-  const double factor =
-      std::min(size / (bins.high / 2 - half_low), std::numeric_limits<double>::max());
+  const Binning binning(bins, counts.size());
   std::vector<uint32_t> tallies((counts.size() + 1) * kCopies);
   std::array<int, kBlockSize> slots{};
   for (; !values.empty(); values = values.subspan(std::min(kBlockSize, values.size()))) {
     const size_t length = std::min(kBlockSize, values.size());
-    for (size_t i = 0; i < length; ++i) {
-      const double place = (static_cast<double>(values[i]) / 2 - half_low) * factor;
-      const double last = place < size + 1.0 && place >= 0 ? size - 1 : size;
-      slots[i] = static_cast<int>(place < last && place >= 0 ? place : last);
-    }
+    for (size_t i = 0; i < length; ++i) slots[i] = binning.slot(static_cast<double>(values[i]));
     for (size_t i = 0; i < length; ++i)
       ++tallies[static_cast<size_t>(slots[i]) * kCopies + i % kCopies];
   }
@@ -116,6 +129,14 @@ Histogram histogram(const Tensor& tensor, const Statistics& statistics, size_t m
     const Int128 span = as_integer(statistics.max->value) - low;
     bins.exact = {low, span / static_cast<Int128>(most_bins) + 1};
     bins.counts.resize(static_cast<size_t>(span / bins.exact->step) + 1);
+  }
+  if (statistics.counts) {
+    const Binning binning(scale, bins.counts.size());
+    for (const ValueCount& counted : *statistics.counts) {
+      const auto slot = static_cast<size_t>(binning.slot(counted.value));
+      if (slot < bins.counts.size()) bins.counts[slot] += counted.count;
+    }
+    return bins;
   }
   const Chunks chunks = values.chunks();
   std::mutex mutex;

@@ -79,14 +79,17 @@ PathPattern::Reading PathPattern::best_reading(const std::string& path) const {
   return Reading::kNone;
 }
 
-Selection::Selection(const std::vector<std::string>& patterns) {
-  for (const std::string& text : patterns) patterns_.push_back({PathPattern(text)});
+Selection::Selection(const std::vector<std::string>& selected,
+                     const std::vector<std::string>& excluded) {
+  for (const std::string& text : selected) patterns_.push_back({PathPattern(text), false});
+  for (const std::string& text : excluded) patterns_.push_back({PathPattern(text), true});
 }
 
 void Selection::observe(const Node& tree, const std::string& prefix) {
   if (is_everything()) return;
   for_each_terminal(tree, prefix, [&](const Node& node, const std::string& path) {
     if (!holds_values(node)) return;
+    ++observed_;
     if (!path.empty() && some_paths_.size() < kMostSuggested) some_paths_.push_back(path);
     for (Pattern& pattern : patterns_) {
       pattern.reading = std::min(pattern.reading, pattern.path.best_reading(path));
@@ -97,17 +100,27 @@ void Selection::observe(const Node& tree, const std::string& prefix) {
 void Selection::require_matches() const {
   const auto unmatched =
       std::ranges::find(patterns_, PathPattern::Reading::kNone, &Pattern::reading);
-  if (unmatched == patterns_.end()) return;
+  if (unmatched == patterns_.end()) {
+    if (is_everything() || observed_ > some_paths_.size() ||
+        std::ranges::any_of(some_paths_, [&](const std::string& path) { return keeps(path); }))
+      return;
+    throw Failure("--exclude leaves no tensor", "a * matches dots too, so narrow the glob");
+  }
   const std::vector<std::string_view> paths(some_paths_.begin(), some_paths_.end());
-  throw Failure("--select " + quote(unmatched->path.text()) + " matches no tensor",
+  throw Failure((unmatched->excludes ? "--exclude " : "--select ") + quote(unmatched->path.text()) +
+                    " matches no tensor",
                 paths.empty() ? "the file has no named tensors"
                               : suggest(unmatched->path.text(), paths, "the paths are"));
 }
 
 bool Selection::keeps(const std::string& path) const {
-  return is_everything() || std::ranges::any_of(patterns_, [&](const Pattern& pattern) {
-           return pattern.path.matches(path, pattern.reading);
-         });
+  bool selected = std::ranges::all_of(patterns_, &Pattern::excludes);
+  for (const Pattern& pattern : patterns_) {
+    if (!pattern.path.matches(path, pattern.reading)) continue;
+    if (pattern.excludes) return false;
+    selected = true;
+  }
+  return selected;
 }
 
 bool keep_selected(Document& document, const Selection& selection, const std::string& prefix,

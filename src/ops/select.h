@@ -26,27 +26,30 @@ class PathPattern {
   std::string with_literal_brackets_;
 };
 
-// The tensors that --select picks. How a pattern is read depends on all the paths, so those are
-// observed first.
+// The tensors that --select picks and --exclude leaves. How a pattern is read depends on all the
+// paths, so those are observed first.
 class Selection {
  public:
   Selection() = default;
-  explicit Selection(const std::vector<std::string>& patterns);
+  explicit Selection(const std::vector<std::string>& selected,
+                     const std::vector<std::string>& excluded = {});
 
   bool is_everything() const { return patterns_.empty(); }
   void observe(const Node& tree, const std::string& prefix = {});
-  // Throws Failure for a pattern that picks nothing.
+  // Throws Failure for a pattern that matches nothing, and if nothing is left.
   void require_matches() const;
   bool keeps(const std::string& path) const;
 
  private:
   struct Pattern {
     PathPattern path;
+    bool excludes;
     PathPattern::Reading reading = PathPattern::Reading::kNone;
   };
 
   std::vector<Pattern> patterns_;
   std::vector<std::string> some_paths_;  // to suggest
+  size_t observed_ = 0;
 };
 
 // Removes what is not selected, and returns whether anything is left. `dropped_parameters` gets the

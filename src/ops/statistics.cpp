@@ -150,6 +150,43 @@ Statistics statistics_of(const Tensor& values) {
   return result;
 }
 
+Statistics statistics_by_counting(const Tensor& tensor) {
+  Statistics result = {.counts = std::make_shared<std::vector<ValueCount>>(count_values(tensor))};
+  // Each with its position, so that the first of 0 and -0 wins.
+  std::pair<double, size_t> least = {std::numeric_limits<double>::infinity(), 0};
+  std::pair<double, size_t> negated_most = least;
+  long double sum = 0;
+  size_t finite = 0;
+  for (const auto& [value, count, first] : *result.counts) {
+    if (std::isnan(value)) {
+      result.nan += count;
+      result.first_nan = std::min(first, result.first_nan.value_or(first));
+    } else if (std::isinf(value)) {
+      (value > 0 ? result.positive_infinity : result.negative_infinity) += count;
+    } else {
+      least = std::min(least, {value, first});
+      negated_most = std::min(negated_most, {-value, first});
+      sum += static_cast<long double>(count) * value;
+      finite += count;
+    }
+  }
+  if (finite == 0) return result;
+  const Tensor values = measured_values(tensor);
+  result.min = {element_at(values, least.second), least.second};
+  result.max = {element_at(values, negated_most.second), negated_most.second};
+  result.mean = least.first;
+  if (least.second == negated_most.second) return result;
+  const long double mean = sum / static_cast<long double>(finite);
+  long double squares = 0;
+  for (const auto& [value, count, first] : *result.counts) {
+    if (std::isfinite(value))
+      squares += (value - mean) * (value - mean) * static_cast<long double>(count);
+  }
+  result.mean = static_cast<double>(mean);
+  result.std = static_cast<double>(std::sqrt(squares / static_cast<long double>(finite)));
+  return result;
+}
+
 template <class From, class To, class Measure>
 Tensor measured(const Tensor& tensor, DType dtype, Measure measure) {
   return {TensorType(dtype, tensor.shape()),
@@ -179,6 +216,7 @@ Tensor measured_values(const Tensor& tensor) {
 
 Statistics statistics(const Tensor& tensor) {
   if (tensor.count() == 0) return {};
+  if (is_worth_counting(tensor)) return statistics_by_counting(tensor);
   const Tensor values = measured_values(tensor);
   return visit_native(values.dtype(),
                       [&]<class T>(T /*zero*/) { return statistics_of<T>(values); });

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "ops/value_counts.h"
 #include "tensor/scalar.h"
 
 namespace tenvert {
@@ -21,6 +22,8 @@ struct Statistics {
   size_t positive_infinity = 0;
   size_t negative_infinity = 0;
   std::optional<size_t> first_nan;
+  // If the values were counted, a histogram need not read them again.
+  std::shared_ptr<const std::vector<ValueCount>> counts;
 
   size_t infinite() const { return positive_infinity + negative_infinity; }
 };

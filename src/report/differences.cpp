@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <cmath>
+#include <limits>
 
 #include "base/text.h"
 #include "encoding/json/writer.h"
 #include "report/numbers.h"
+#include "report/order.h"
 #include "report/table.h"
 
 namespace tenvert {
@@ -100,7 +103,39 @@ void write_difference(JsonWriter& json, const Difference& difference) {
   write_type(json.key("b"), difference.b);
 }
 
+// Whether the worst pair is of text, or has a NaN or an infinity.
+bool is_unbounded(const Difference& difference) {
+  const auto is_finite = [&](const std::optional<Tensor>& side) {
+    return side && std::isfinite(to_double(element_at(*side, difference.mismatches.worst)));
+  };
+  return difference.mismatches.count > 0 && !(is_finite(difference.a) && is_finite(difference.b));
+}
+
+double badness(const Difference& difference, std::string_view key) {
+  constexpr double kWorst = std::numeric_limits<double>::infinity();
+  if (key == "status") return static_cast<double>(difference.status);
+  if (difference.status != Status::kEqual && difference.status != Status::kValues) return kWorst;
+  const Mismatches& found = difference.mismatches;
+  if (key == "mismatched") return static_cast<double>(found.count);
+  const double error = key == "max_abs" ? found.max_abs : found.max_rel;
+  return is_unbounded(difference) || (found.count > 0 && error == 0) ? kWorst : error;
+}
+
 }  // namespace
+
+std::span<const std::string_view> difference_sort_keys() {
+  static constexpr std::array<std::string_view, 5> kKeys = {"name", "status", "mismatched",
+                                                            "max_abs", "max_rel"};
+  return kKeys;
+}
+
+void sort_differences(std::vector<Difference>& differences, std::string_view key) {
+  std::ranges::stable_sort(differences, NaturalOrder(), &Difference::path);
+  if (key == "name") return;
+  std::ranges::stable_sort(differences, std::greater(), [&](const Difference& difference) {
+    return std::pair(difference.status != Status::kEqual, badness(difference, key));
+  });
+}
 
 bool all_equal(std::span<const Difference> differences) {
   return std::ranges::count(differences, Status::kEqual, &Difference::status) ==
@@ -108,18 +143,19 @@ bool all_equal(std::span<const Difference> differences) {
 }
 
 std::string render_differences(std::span<const Verdict, 2> files,
-                               std::span<const Difference> differences, const Style& style) {
+                               std::span<const Difference> differences, size_t limit,
+                               const Style& style) {
   std::string text;
   size_t unequal = 0;
   double largest = 0;
   for (const Difference& difference : differences) {
     largest = std::max(largest, difference.mismatches.max_abs);
-    if (difference.status == Status::kEqual) continue;
-    ++unequal;
+    if (difference.status == Status::kEqual || ++unequal > limit) continue;
     if (!difference.path.empty())
       text += style.paint(Ink::kBold, printable(difference.path)) + ": ";
     text += render_difference(files, difference, style);
   }
+  if (unequal > limit) text += fmt::format("and {} more\n", with_commas(unequal - limit));
   const std::string compared = counted(differences.size(), "tensor") + " compared: ";
   if (unequal > 0)
     return text + compared + style.paint(Ink::kRed, with_commas(unequal) + " different") + '\n';
@@ -128,11 +164,11 @@ std::string render_differences(std::span<const Verdict, 2> files,
 }
 
 std::string render_differences_json(std::span<const Verdict, 2> files,
-                                    std::span<const Difference> differences) {
+                                    std::span<const Difference> differences, size_t limit) {
   return report_line([&](JsonWriter& json) {
     json.key("equal").boolean(files[0].valid && files[1].valid && all_equal(differences));
     json.key("tensors").array([&] {
-      for (const Difference& difference : differences)
+      for (const Difference& difference : differences.first(std::min(limit, differences.size())))
         json.object([&] { write_difference(json, difference); });
     });
     json.key("files").array([&] {

@@ -16,51 +16,91 @@ std::string index_text(const Tensor& tensor, size_t position) {
   return format_shape(unravel(position, tensor.shape()));
 }
 
-struct Totals {
-  size_t tensors = 0;
-  size_t elements = 0;
-  size_t bytes = 0;
-  size_t non_finite = 0;
+std::string render_totals(const Totals& totals, const Style& style) {
+  std::string text =
+      fmt::format("{}, {}, {}", counted(totals.all.tensors, "tensor"),
+                  counted(totals.all.elements, "element"), human_size(totals.all.bytes));
+  if (totals.non_finite == 0 || totals.all.tensors == 1) return text;
+  return text + ", " + style.paint(Ink::kRed, with_commas(totals.non_finite) + " with NaN or Inf");
+}
 
-  void add(const Summarized& entry) {
-    ++tensors;
-    elements += entry.leaf.tensor.count();
-    bytes += entry.leaf.tensor.nbytes();
-    non_finite +=
-        entry.statistics && entry.statistics->nan + entry.statistics->infinite() > 0 ? 1 : 0;
+std::string render_types(const Totals& totals, const Style& style) {
+  std::vector<std::pair<std::string_view, Amount>> types(totals.by_type.begin(),
+                                                         totals.by_type.end());
+  std::ranges::stable_sort(types, std::greater(),
+                           [](const auto& type) { return type.second.bytes; });
+  std::vector<Row> rows;
+  rows.reserve(types.size());
+  for (const auto& [type, amount] : types) {
+    rows.push_back({{std::string(type)},
+                    {with_commas(amount.tensors)},
+                    {with_commas(amount.elements)},
+                    {human_size(amount.bytes)}});
+  }
+  constexpr auto kRight = Column::Align::kRight;
+  return render_table({{"DTYPE"}, {"TENSORS", kRight}, {"PARAMS", kRight}, {"SIZE", kRight}}, rows,
+                      style);
+}
+
+// The first few suspect tensors by name, since a long or folded table hides them.
+class Suspects {
+ public:
+  void add(const Summarized& entry, const Style& style) {
+    const bool non_finite =
+        entry.statistics && entry.statistics->nan + entry.statistics->infinite() > 0;
+    if (!non_finite && !entry.is_all_zero()) return;
+    Named& named = non_finite ? non_finite_ : all_zero_;
+    named.emplace(entry.place.path, tensor_notes(entry, style));
+    if (named.size() > kMostNamed) named.erase(std::prev(named.end()));
   }
 
-  std::string render(const Style& style) const {
-    std::string text = fmt::format("{}, {}, {}", counted(tensors, "tensor"),
-                                   counted(elements, "element"), human_size(bytes));
-    if (non_finite == 0 || tensors == 1) return text;
-    return text + ", " + style.paint(Ink::kRed, with_commas(non_finite) + " with NaN or Inf");
+  std::string render(const Totals& totals, const Style& style) const {
+    return render(non_finite_, totals.non_finite, "with NaN or Inf", style) +
+           render(all_zero_, totals.all_zero, "all zero", style);
   }
+
+ private:
+  using Named = std::multimap<std::string, Cell, NaturalOrder>;
+  static constexpr size_t kMostNamed = 5;
+
+  static std::string render(const Named& named, size_t count, std::string_view what,
+                            const Style& style) {
+    if (named.empty()) return "";
+    std::vector<Row> rows;
+    for (const auto& [path, notes] : named) rows.push_back({{printable(path)}, notes});
+    const size_t more = count - named.size();
+    return "\n" + render_table({{}, {}}, rows, style) +
+           (more > 0 ? fmt::format("and {} more {}\n", with_commas(more), what) : "");
+  }
+
+  Named non_finite_;
+  Named all_zero_;
 };
 
 bool has_view(const SummaryOptions& options) {
   return options.histogram || options.image || options.top > 0;
 }
 
-std::string render_fields(const Summary& summary, const Style& style) {
-  constexpr size_t kMostShown = 20;
+std::string render_fields(const Summary& summary, size_t most, const Style& style) {
   constexpr size_t kLongestValue = 200;
   std::string lines;
   for (const auto& [name, value] :
-       std::span(summary.fields).first(std::min(kMostShown, summary.fields.size()))) {
+       std::span(summary.fields).first(std::min(most, summary.fields.size()))) {
     const std::string label = shortened(printable(name), 40, style) + ": ";
     const size_t room = std::clamp<size_t>(
         style.width - std::min(style.width, display_width(label)), 20, kLongestValue);
-    lines += style.paint(Ink::kDim, label) + shortened(printable(value), room, style) + '\n';
+    // A value may be a whole vocabulary.
+    const std::string start = printable(std::string_view(value).substr(0, 16 * kLongestValue));
+    lines += style.paint(Ink::kDim, label) + shortened(start, room, style) + '\n';
   }
-  if (summary.fields.size() > kMostShown)
+  if (summary.fields.size() > most)
     lines += fmt::format("and {} more, which --json lists\n",
-                         counted(summary.fields.size() - kMostShown, "field"));
+                         counted(summary.fields.size() - most, "field"));
   return lines;
 }
 
 std::string render_extremes(const Summarized& entry, const Style& style) {
-  const Tensor& tensor = entry.leaf.tensor;
+  const Tensor& tensor = entry.tensor.value();
   if (!entry.statistics || tensor.count() < 2 || tensor.dtype() == DType::kBool ||
       is_text(tensor.dtype()))
     return "";
@@ -89,18 +129,19 @@ std::string render_top(const Tensor& tensor, size_t count, const Style& style) {
 
 void write_details(const Summarized& entry, const SummaryOptions& options, bool alone,
                    const Style& style, const Sink& sink) {
-  const Tensor& tensor = entry.leaf.tensor;
+  if (!entry.tensor) return;
+  const Tensor& tensor = *entry.tensor;
   const auto section = [&](const std::string& text) {
     if (!text.empty()) sink("\n" + text);
   };
   section(alone ? render_extremes(entry, style)
-                : style.paint(Ink::kBold, printable(entry.leaf.place.path)) + '\n');
+                : style.paint(Ink::kBold, printable(entry.place.path)) + '\n');
   if (options.histogram && entry.statistics) {
     section(render_histogram(histogram(tensor, *entry.statistics, kFullHistogramBins),
                              is_integer(measured_values(tensor).dtype()), style));
   }
   if (options.top > 0) section(render_top(tensor, options.top, style));
-  if (options.image) section(render_image(Picture(tensor, entry.leaf.place), style));
+  if (options.image) section(render_image(Picture(tensor, entry.place), style));
   if (options.all_values || (!has_view(options) && options.statistics && tensor.count() > 0)) {
     if (alone || has_view(options)) sink("\n");
     write_values(tensor, options.all_values ? Extent::kAll : Extent::kElided, style, sink);
@@ -109,41 +150,49 @@ void write_details(const Summarized& entry, const SummaryOptions& options, bool 
 
 }  // namespace
 
-std::optional<Summarized> summarize(const Node& terminal, const std::string& path,
-                                    const SummaryOptions& options) {
-  const auto* const ragged = terminal.get<Ragged>();
-  const Tensor* const tensor = ragged != nullptr ? &ragged->values : terminal.get<Tensor>();
-  if (tensor == nullptr) return std::nullopt;
-  Summarized entry = {{{path, terminal.offset}, *tensor},
-                      ragged != nullptr ? ragged->shape() : tensor->shape()};
-  if (options.statistics) entry.statistics = statistics(*tensor);
-  if (options.checksum) entry.checksum = checksum(*tensor);
-  return entry;
-}
-
 void write_summary(const Verdict& verdict, const Summary& summary, const SummaryOptions& options,
                    const Style& style, const Sink& sink) {
   constexpr size_t kRowsOnAScreen = 30;
+  constexpr size_t kMostFields = 20;
+  constexpr size_t kFieldsInOverview = 5;
   if (!summary.signatures.empty())
     return sink(render_signatures(verdict, summary.signatures, style));
   Totals totals;
-  std::optional<Summarized> last;
-  const Table table = make_tensor_table(summary.tree, options, style, [&](const Summarized& entry) {
+  Suspects suspects;
+  Groups groups;
+  const auto count = [&](const Summarized& entry) {
     totals.add(entry);
-    last = entry;
-  });
+    suspects.add(entry, style);
+    if (options.tree) groups.add(entry);
+  };
+  const bool details_each = has_view(options) || options.all_values;
+  std::vector<Summarized> detailed;
+  const auto keep = [&](const Summarized& entry) {
+    if (details_each || detailed.empty()) detailed.push_back(entry);
+  };
+  if (options.tree) summarize_all(summary.tree, options, count, keep);
+  const Table table = options.tree ? make_group_table(std::move(groups).rows(*options.tree), style)
+                                   : make_tensor_table(summary.tree, options, style, count, keep);
+
+  const bool is_overview = options.tree || !options.listing.is_default();
+  const size_t tensors = totals.all.tensors;
   sink(fmt::format("{}  {}, {}\n{}", style.paint(Ink::kBold, display_name(verdict.file)),
-                   verdict.format, totals.render(style), render_fields(summary, style)));
-  if (!last) return;
+                   verdict.format, render_totals(totals, style),
+                   render_fields(summary, is_overview ? kFieldsInOverview : kMostFields, style)));
+  if (tensors == 0) return;
   sink("\n");
   table.write(style, "", sink);
-  if (totals.tensors > kRowsOnAScreen) sink("\n" + totals.render(style) + "\n");
-  if (totals.tensors == 1) return write_details(*last, options, true, style, sink);
-  if (!has_view(options) && !options.all_values) return;
-  for_each_terminal(summary.tree, "", [&](const Node& node, const std::string& path) {
-    const auto entry = summarize(node, path, {.statistics = options.histogram});
-    if (entry) write_details(*entry, options, false, style, sink);
-  });
+  if (tensors == 1) return write_details(detailed.front(), options, true, style, sink);
+  const bool hides_rows = options.tree || tensors > options.listing.limit;
+  if (tensors > options.listing.limit)
+    sink(fmt::format("and {} more\n", with_commas(tensors - options.listing.limit)));
+  if (hides_rows || tensors > kRowsOnAScreen) sink(suspects.render(totals, style));
+  if (options.tree || (!hides_rows && tensors > kRowsOnAScreen))
+    sink("\n" + render_types(totals, style));
+  if (std::min(tensors, table.size()) > kRowsOnAScreen)
+    sink("\n" + render_totals(totals, style) + "\n");
+  if (!details_each) return;
+  for (const Summarized& entry : detailed) write_details(entry, options, false, style, sink);
 }
 
 }  // namespace tenvert

@@ -16,8 +16,9 @@ void write_number(JsonWriter& json, const Scalar& value) {
 }
 
 void write_statistics(JsonWriter& json, const Summarized& entry) {
-  const Statistics statistics =
-      entry.statistics && !is_text(entry.leaf.tensor.dtype()) ? *entry.statistics : Statistics();
+  const Statistics statistics = entry.statistics && entry.tensor && !is_text(entry.tensor->dtype())
+                                    ? *entry.statistics
+                                    : Statistics();
   if (statistics.min && statistics.max) {
     write_number(json.key("min"), statistics.min->value);
     write_number(json.key("max"), statistics.max->value);
@@ -50,13 +51,20 @@ void write_histogram(JsonWriter& json, const Histogram& bins) {
 }
 
 void write_tensor(JsonWriter& json, const Summarized& entry, const SummaryOptions& options) {
-  const Tensor& tensor = entry.leaf.tensor;
-  json.key("path").string(entry.leaf.place.path);
-  json.key("dtype").string(name_of(tensor.dtype()));
+  json.key("path").string(entry.place.path);
+  json.key("dtype");
+  entry.tensor ? json.string(name_of(entry.tensor->dtype())) : json.null();
   json.key("shape").shape(entry.shape);
-  json.key("count").number(tensor.count());
-  json.key("bytes").number(tensor.nbytes());
+  json.key("count").number(entry.count);
+  json.key("bytes");
+  entry.tensor ? json.number(entry.tensor->nbytes()) : json.null();
+  if (entry.stored) {
+    json.key("stored").string(entry.stored->type);
+    json.key("stored_bytes").number(entry.stored->nbytes);
+  }
   write_statistics(json, entry);
+  if (!entry.tensor) return;
+  const Tensor& tensor = *entry.tensor;
   if (entry.checksum) json.key("crc32").string(fmt::format("{:08x}", *entry.checksum));
   if (options.top > 0) json.key("top").array([&] { write_top(json, tensor, options.top); });
   if (options.histogram && entry.statistics) {
@@ -66,29 +74,58 @@ void write_tensor(JsonWriter& json, const Summarized& entry, const SummaryOption
   }
 }
 
+void write_group(JsonWriter& json, const GroupRow& group, bool has_statistics) {
+  const Totals& totals = group.totals;
+  json.key("path").string(group.path);
+  json.key("depth").number(group.depth + 1);
+  json.key("repeats").number(group.repeats);
+  json.key("tensors").number(totals.all.tensors);
+  json.key("count").number(totals.all.elements);
+  json.key("bytes").number(totals.all.bytes);
+  for (const auto& [key, count] :
+       {std::pair("with_nan", totals.with_nan), std::pair("with_inf", totals.with_inf),
+        std::pair("all_zero", totals.all_zero)}) {
+    has_statistics ? json.key(key).number(count) : json.key(key).null();
+  }
+}
+
 }  // namespace
 
-SharedBytes render_tensors_json(const Node& tree, const SummaryOptions& options) {
+TensorsJson render_tensors_json(const Node& tree, const SummaryOptions& options) {
   Spool spool;
   const Sink sink = spool.sink();
   JsonWriter json(sink, JsonLayout::kReport);
+  Groups groups;
   json.array([&] {
-    for_each_terminal(tree, "", [&](const Node& node, const std::string& path) {
-      const auto entry = summarize(node, path, options);
-      if (entry) json.object([&] { write_tensor(json, *entry, options); });
-    });
+    summarize_all(
+        tree, options,
+        [&](const Summarized& entry) {
+          if (options.tree) groups.add(entry);
+        },
+        [&](const Summarized& entry) { json.object([&] { write_tensor(json, entry, options); }); });
   });
   json.flush();
-  return std::move(spool).finish();
+  TensorsJson rendered = {std::move(spool).finish()};
+  if (!options.tree) return rendered;
+  rendered.groups = emit_to_string([&](const Sink& out) {
+    JsonWriter writer(out, JsonLayout::kReport);
+    writer.array([&] {
+      for (const GroupRow& group : std::move(groups).rows(*options.tree))
+        writer.object([&] { write_group(writer, group, options.statistics); });
+    });
+    writer.flush();
+  });
+  return rendered;
 }
 
-void write_summary_json(const Verdict& verdict, const Summary& summary, Bytes tensors,
+void write_summary_json(const Verdict& verdict, const Summary& summary, const TensorsJson& rendered,
                         const Sink& sink) {
   JsonWriter json(sink, JsonLayout::kReport);
   json.object([&] {
     write_verdict_members(json, verdict);
     if (!summary.signatures.empty()) write_signatures_member(json, summary.signatures);
-    json.key("tensors").raw(tensors);
+    json.key("tensors").raw(rendered.tensors.view);
+    if (rendered.groups) json.key("groups").raw(*rendered.groups);
     json.key("fields").array([&] {
       for (const auto& field : summary.fields) {
         json.object([&] {

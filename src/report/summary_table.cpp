@@ -9,7 +9,6 @@
 namespace tenvert {
 namespace {
 
-constexpr size_t kSparklineBins = 10;
 constexpr size_t kLongestSample = 28;
 
 Cell text_notes(const Tensor& tensor, const Statistics& statistics, const Style& style) {
@@ -49,24 +48,22 @@ Cell notes(const Tensor& tensor, const Statistics& statistics, const Style& styl
 }
 
 Row tensor_row(const std::string& name, const Summarized& entry, const Style& style) {
-  const Tensor& tensor = entry.leaf.tensor;
   Row row = {{name},
-             {std::string(name_of(tensor.dtype()))},
+             {std::string(entry.type_name())},
              {format_shape(entry.shape)},
-             {human_size(tensor.nbytes())}};
-  const auto& statistics = entry.statistics;
-  if (statistics && statistics->min && statistics->max && tensor.count() > 1 &&
-      tensor.dtype() != DType::kBool && !is_text(tensor.dtype())) {
-    row.insert(row.end(),
-               {{brief(statistics->min->value)},
-                {sparkline(histogram(tensor, *statistics, kSparklineBins), style), Ink::kCyan},
-                {brief(statistics->max->value)},
-                {brief(statistics->mean)},
-                {brief(statistics->std)}});
+             {human_size(entry.size())}};
+  const Statistics* const statistics = entry.numbers();
+  if (statistics != nullptr && statistics->min && statistics->max && entry.count > 1 &&
+      !entry.sparkline.counts.empty()) {
+    row.insert(row.end(), {{brief(statistics->min->value)},
+                           {sparkline(entry.sparkline, style), Ink::kCyan},
+                           {brief(statistics->max->value)},
+                           {brief(statistics->mean)},
+                           {brief(statistics->std)}});
   }
   row.resize(9);
   row.push_back({entry.checksum ? fmt::format("{:08x}", *entry.checksum) : ""});
-  row.push_back(statistics ? notes(tensor, *statistics, style) : Cell());
+  row.push_back(tensor_notes(entry, style));
   return row;
 }
 
@@ -81,59 +78,132 @@ std::vector<Column> tensor_columns() {
           {"NOTES"}};
 }
 
+// "8.03B", as people give a model's size.
+std::string short_count(size_t count) {
+  if (count < 100'000) return with_commas(count);
+  double value = static_cast<double>(count) / 1000;
+  std::string_view units = "KMBT";
+  for (; value >= 999.5 && units.size() > 1; value /= 1000) units.remove_prefix(1);
+  return fmt::format("{:.3g}{}", value, units[0]);
+}
+
+// These count tensors.
+Cell group_notes(const Totals& totals) {
+  std::vector<std::string> parts;
+  const auto note = [&](size_t count, std::string_view what) {
+    if (count > 0) parts.push_back(fmt::format("{} {}", with_commas(count), what));
+  };
+  note(totals.with_nan, "with NaN");
+  note(totals.with_inf, "with Inf");
+  note(totals.all_zero, "all zero");
+  note(totals.undecoded, "not decoded");
+  return {fmt::format("{}", fmt::join(parts, ", ")),
+          totals.non_finite > 0 ? Ink::kRed : Ink::kYellow};
+}
+
+// From the bottom up, so that each row knows which guides go on below it.
+void draw_guides(Table& table, std::span<const size_t> depths, const Style& style) {
+  std::vector<bool> continues;
+  for (size_t row = depths.size(); row-- > 0;) {
+    const size_t depth = depths[row];
+    continues.resize(depth + 1);
+    std::string guides;
+    for (size_t level = 1; level < depth; ++level)
+      guides += continues[level] ? style.pick("│ ", "| ") : "  ";
+    if (depth > 0) guides += continues[depth] ? style.pick("├ ", "+ ") : style.pick("└ ", "` ");
+    continues[depth] = true;
+    table.prepend(row, guides);
+  }
+}
+
 // Rows keep their whole paths, since those are what --select takes.
 struct TreeRows {
-  const SummaryOptions& options;
-  const Style& style;
-  const std::function<void(const Summarized&)>& visit;
-  Table table{tensor_columns()};
+  SummaryQueue& queue;
+  Table& table;
+  const SummaryVisitor& add_row;
   std::vector<size_t> depths;
 
   void add(const Node& node, const std::string& path, size_t depth) {
-    if (const auto entry = summarize(node, path, options)) {
-      visit(*entry);
-      table.add(tensor_row(printable(path), *entry, style));
-      depths.push_back(depth);
-    }
     const auto* const items = node.items();
     const auto* const members = node.get<Struct>();
     const size_t size = items != nullptr ? items->size() : members != nullptr ? members->size() : 0;
     const bool has_row = size > 1 && !path.empty() && holds_values(node);
-    if (has_row) {
-      table.add({{printable(path), Ink::kBold}, {items != nullptr ? "list" : "struct", Ink::kDim}});
-      depths.push_back(depth);
-    }
+    const char* const kind = items != nullptr ? "list" : "struct";
+    queue.add(node, path, [=, this](const std::optional<Summarized>& entry) {
+      if (entry) add_row(*entry);
+      if (has_row) table.add({{printable(path), Ink::kBold}, {kind, Ink::kDim}});
+      if (entry || has_row) depths.push_back(depth);
+    });
     for (size_t i = 0; i < size; ++i) {
       add(items != nullptr ? (*items)[i] : (*members)[i].node,
           items != nullptr ? item_path(path, i) : member_path(path, (*members)[i].name),
           depth + (has_row ? 1 : 0));
     }
   }
-
-  // From the bottom up, so that each row knows which guides go on below it.
-  void draw_guides() {
-    std::vector<bool> continues;
-    for (size_t row = depths.size(); row-- > 0;) {
-      const size_t depth = depths[row];
-      continues.resize(depth + 1);
-      std::string guides;
-      for (size_t level = 1; level < depth; ++level)
-        guides += continues[level] ? style.pick("│ ", "| ") : "  ";
-      if (depth > 0) guides += continues[depth] ? style.pick("├ ", "+ ") : style.pick("└ ", "` ");
-      continues[depth] = true;
-      table.prepend(row, guides);
-    }
-  }
 };
 
 }  // namespace
 
+Cell tensor_notes(const Summarized& entry, const Style& style) {
+  if (!entry.tensor) return {"not decoded", Ink::kYellow};
+  return entry.statistics ? notes(*entry.tensor, *entry.statistics, style) : Cell();
+}
+
 Table make_tensor_table(const Node& tree, const SummaryOptions& options, const Style& style,
-                        const std::function<void(const Summarized&)>& visit) {
-  TreeRows rows = {options, style, visit};
+                        const SummaryVisitor& each, const SummaryVisitor& listed) {
+  SummaryOptions drawn = options;
+  drawn.sparklines = true;
+  Table table(tensor_columns());
+  const SummaryVisitor add_row = [&](const Summarized& entry) {
+    listed(entry);
+    table.add(tensor_row(printable(entry.place.path), entry, style));
+  };
+  if (!options.listing.is_default()) {
+    summarize_all(tree, drawn, each, add_row);
+    return table;
+  }
+  const SummaryVisitor count_and_add = [&](const Summarized& entry) {
+    each(entry);
+    add_row(entry);
+  };
+  SummaryQueue queue(tree, drawn);
+  TreeRows rows = {queue, table, count_and_add};
   rows.add(tree, "", 0);
-  rows.draw_guides();
-  return std::move(rows.table);
+  queue.flush();
+  draw_guides(table, rows.depths, style);
+  return table;
+}
+
+Table make_group_table(std::span<const GroupRow> groups, const Style& style) {
+  constexpr auto kLeft = Column::Align::kLeft;
+  constexpr auto kRight = Column::Align::kRight;
+  Table table({{"NAME"},
+               {"DTYPE", kLeft, 4},
+               {"SHAPE", kLeft, 3},
+               {"TENSORS", kRight, 5},
+               {"PARAMS", kRight},
+               {"SIZE", kRight},
+               {"MIN", kRight, 2},
+               {"MAX", kRight, 2},
+               {"NOTES"}});
+  std::vector<size_t> depths;
+  for (const GroupRow& group : groups) {
+    const Totals& totals = group.totals;
+    std::string types;
+    for (const auto& type : totals.by_type) types.append(types.empty() ? "" : "/") += type.first;
+    table.add({{printable(group.name), group.shape ? Ink::kPlain : Ink::kBold},
+               {totals.by_type.size() > 2 || types.size() > 12 ? "mixed" : types},
+               {group.shape ? format_shape(*group.shape) : ""},
+               {with_commas(totals.all.tensors)},
+               {short_count(totals.all.elements)},
+               {human_size(totals.all.bytes)},
+               {totals.min ? brief(*totals.min) : ""},
+               {totals.max ? brief(*totals.max) : ""},
+               group_notes(totals)});
+    depths.push_back(group.depth);
+  }
+  draw_guides(table, depths, style);
+  return table;
 }
 
 }  // namespace tenvert

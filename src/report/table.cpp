@@ -51,7 +51,7 @@ std::vector<size_t> Table::choose_widths(size_t limit) const {
   widths.front() = std::min(whole.front(), kComfortableWidth);
   widths.back() = std::min(whole.back(), kLeastWidth);
   for (int rank = std::ranges::max(columns_, {}, &Column::dispensable).dispensable;
-       rank > 0 && total() > limit; --rank) {
+       rank > 1 && total() > limit; --rank) {
     for (size_t i = 0; i < columns_.size(); ++i) {
       if (columns_[i].dispensable == rank) widths[i] = 0;
     }
@@ -62,6 +62,11 @@ std::vector<size_t> Table::choose_widths(size_t limit) const {
       widths[i] = whole[i];
   }
   widths.front() = std::min(whole.front(), kLeastWidth);
+  if (total() > limit) {
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      if (columns_[i].dispensable == 1) widths[i] = 0;
+    }
+  }
   for (const size_t i : {size_t{0}, widths.size() - 1}) {
     widths[i] += std::min(whole[i] - widths[i], limit - std::min(limit, total()));
   }

@@ -13,7 +13,8 @@ struct Column {
 
   std::string_view heading;
   Align align = Align::kLeft;
-  // Where the width is short, columns are left out, the highest number first. 0 always stays.
+  // Where the width is short, columns are left out, the highest number first. 0 always stays,
+  // and 1 stays until the first column can be shortened no further.
   int dispensable = 0;
 };
 

@@ -13,6 +13,7 @@ from collections.abc import Callable, Iterator
 from dataclasses import dataclass
 from pathlib import Path
 
+import checkpoints
 import numpy as np
 import workloads
 
@@ -144,6 +145,47 @@ def other_jobs() -> Iterator[Job]:
               convert("small.json", "out.pb", holds("out.pb", "small")), [cat])
 
 
+def checkpoint_jobs() -> Iterator[Job]:
+    def ours(model: str) -> Contender:
+        return Contender("tenvert", f"tenvert inspect {model} --json", lambda folder, text:
+                         checkpoints.has_statistics(text, folder / model, 1e-6))
+
+    def peer(name: str, job: str, model: str, target: float) -> Contender:
+        def check(folder: Path, _: str) -> bool:
+            # PyTorch rounds its results to bfloat16.
+            report = (folder / "out.json").read_text()
+            return checkpoints.has_statistics(report, folder / model, 1e-2)
+
+        return Contender(name, f"{PYTHON} {job} {model} out.json", check, target, times_itself=True)
+
+    yield Job("1 GB checkpoint: `inspect --no-stats`",
+              Contender("tenvert", "tenvert inspect model.pt --no-stats",
+                        lambda folder, text: checkpoints.names_all(text, folder / "model.pt")),
+              [Contender("`cat`", "cat small.txt", lambda _, text: text == "small", 1 / 3)])
+    yield Job("1 GB checkpoint: `inspect`", ours("model.pt"),
+              [peer("PyTorch", "torch_statistics", "model.pt", 4)])
+    yield Job("1 GB checkpoint: .pt to safetensors",
+              convert("model.pt", "out.safetensors", lambda folder, _:
+                      checkpoints.holds_state(folder / "out.safetensors", folder / "model.pt")),
+              [Contender("`cp`", "cp model.pt out.pt", equals("out.pt", "model.pt"), 1 / 1.5)])
+    yield Job("Q4_K checkpoint: `inspect`", ours("model.gguf"),
+              [peer("`gguf` + NumPy", "gguf_statistics", "model.gguf", 5)])
+
+
+def write_workloads(folder: Path, scale: float) -> None:
+    workloads.write_arrays(folder, scale)
+    workloads.write_binary_forms(folder)
+    workloads.write_small_things(folder, scale)
+    workloads.write_table(folder, scale)
+    workloads.write_predict_request(folder, scale)
+    workloads.write_examples(folder)
+
+
+def write_checkpoints(folder: Path, scale: float) -> None:
+    checkpoints.write_torch(folder, scale)
+    checkpoints.write_gguf(folder, scale)
+
+
 def median_seconds(contender: Contender, folder: Path) -> float:
     """Runs it once for its output, which is also the warm-up, and then times it."""
     def timed(*options: str) -> float:
@@ -170,31 +212,34 @@ def ratio(speed: float, target: float) -> str:
     return f"{speed:.1f}x as fast" if target >= 1 else f"{1 / speed:.1f}x the time"
 
 
+def print_rows(job: Job, folder: Path) -> None:
+    ours = median_seconds(job.ours, folder)
+    for peer in job.peers:
+        theirs = median_seconds(peer, folder)
+        verdict = "" if theirs / ours >= peer.target else " **missed**"
+        print(f"| {job.title} | {ours * 1000:,.1f} ms | {peer.name} "
+              f"| {theirs * 1000:,.1f} ms | {ratio(theirs / ours, peer.target)} "
+              f"| {max(peer.target, 1 / peer.target):g}x{verdict} |", flush=True)
+
+
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("only", nargs="?", default="", help="run the jobs whose title has this")
     parser.add_argument("--scale", type=float, default=1, help="multiply every workload")
-    parser.add_argument("--folder", default="/dev/shm", help="a tmpfs with 3 GB free")
+    parser.add_argument("--folder", default="/dev/shm", help="a tmpfs with 4 GB free")
     options = parser.parse_args()
-    with tempfile.TemporaryDirectory(dir=options.folder) as name:
-        folder = Path(name)
-        workloads.write_arrays(folder, options.scale)
-        workloads.write_binary_forms(folder)
-        workloads.write_small_things(folder, options.scale)
-        workloads.write_table(folder, options.scale)
-        workloads.write_predict_request(folder, options.scale)
-        workloads.write_examples(folder)
-        print("| Job | tenvert | Peer | Its time | tenvert is | Target |\n" + "|---" * 6 + "|")
-        for job in [*json_jobs(), *binary_jobs(), *request_jobs(), *other_jobs()]:
-            if options.only not in job.title:
-                continue
-            ours = median_seconds(job.ours, folder)
-            for peer in job.peers:
-                theirs = median_seconds(peer, folder)
-                verdict = "" if theirs / ours >= peer.target else " **missed**"
-                print(f"| {job.title} | {ours * 1000:,.1f} ms | {peer.name} "
-                      f"| {theirs * 1000:,.1f} ms | {ratio(theirs / ours, peer.target)} "
-                      f"| {max(peer.target, 1 / peer.target):g}x{verdict} |", flush=True)
+    print("| Job | tenvert | Peer | Its time | tenvert is | Target |\n" + "|---" * 6 + "|")
+    for write, jobs in [
+        (write_workloads, [*json_jobs(), *binary_jobs(), *request_jobs(), *other_jobs()]),
+        (write_checkpoints, [*checkpoint_jobs()]),
+    ]:
+        chosen = [job for job in jobs if options.only in job.title]
+        if not chosen:
+            continue
+        with tempfile.TemporaryDirectory(dir=options.folder) as name:
+            write(Path(name), options.scale)
+            for job in chosen:
+                print_rows(job, Path(name))
 
 
 if __name__ == "__main__":

@@ -113,5 +113,44 @@ def numpy_statistics(source: str) -> None:
     print(array.min(), array.max(), array.mean(), array.std(), np.isnan(array).sum())
 
 
+def torch_statistics(source: str, target: str) -> None:
+    import json
+
+    import torch
+
+    start = time.perf_counter()
+    rows = []
+    for name, tensor in torch.load(source, mmap=True, weights_only=True).items():
+        least, most = torch.aminmax(tensor)
+        rows.append({
+            "path": name, "min": least.item(), "max": most.item(),
+            "mean": tensor.mean().item(), "std": tensor.std(correction=0).item(),
+            "nan": tensor.isnan().count_nonzero().item(),
+            "inf": tensor.isinf().count_nonzero().item(),
+        })
+    Path(target).write_text(json.dumps({"tensors": rows}))
+    print(time.perf_counter() - start)
+
+
+def gguf_statistics(source: str, target: str) -> None:
+    import json
+
+    import gguf
+    import numpy as np
+
+    start = time.perf_counter()
+    rows = []
+    for tensor in gguf.GGUFReader(source).tensors:
+        values = gguf.quants.dequantize(tensor.data, tensor.tensor_type)
+        rows.append({
+            "path": tensor.name, "min": float(values.min()), "max": float(values.max()),
+            "mean": float(values.mean()), "std": float(values.std()),
+            "nan": int(np.count_nonzero(np.isnan(values))),
+            "inf": int(np.count_nonzero(np.isinf(values))),
+        })
+    Path(target).write_text(json.dumps({"tensors": rows}))
+    print(time.perf_counter() - start)
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

@@ -1,0 +1,37 @@
+#include "report/order.h"
+
+#include <algorithm>
+
+#include "base/text.h"
+
+namespace tenvert {
+namespace {
+
+// Removes the leading digits, and returns them without the zeros in front.
+std::string_view take_number(std::string_view& text) {
+  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
+  text.remove_prefix(digits.size());
+  return digits.substr(std::min(digits.find_first_not_of('0'), digits.size()));
+}
+
+}  // namespace
+
+bool NaturalOrder::operator()(std::string_view a, std::string_view b) const {
+  std::string_view left = a;
+  std::string_view right = b;
+  while (!left.empty() && !right.empty()) {
+    if (is_digit(left[0]) && is_digit(right[0])) {
+      const std::string_view x = take_number(left);
+      const std::string_view y = take_number(right);
+      if (x != y) return x.size() != y.size() ? x.size() < y.size() : x < y;
+    } else if (left[0] != right[0]) {
+      return left < right;
+    } else {
+      left.remove_prefix(1);
+      right.remove_prefix(1);
+    }
+  }
+  return left.empty() && right.empty() ? a < b : left.empty();
+}
+
+}  // namespace tenvert

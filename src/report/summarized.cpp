@@ -1,0 +1,181 @@
+#include "report/summarized.h"
+
+#include <array>
+#include <exception>
+#include <limits>
+
+namespace tenvert {
+namespace {
+
+constexpr size_t kSparklineBins = 10;
+constexpr size_t kMostWaiting = 256;
+// From this many elements, one tensor keeps all threads busy.
+constexpr size_t kLargeTensor = size_t{16} << 20;
+// Below this many, threads cost more than they save.
+constexpr size_t kLeastShared = size_t{256} << 10;
+
+constexpr std::array<std::string_view, 11> kSummarySortKeys = {
+    "name", "dtype", "shape", "size", "count", "min", "max", "mean", "std", "nan", "inf"};
+
+const Tensor* values_of(const Node& node) {
+  const auto* const ragged = node.get<Ragged>();
+  return ragged != nullptr ? &ragged->values : node.get<Tensor>();
+}
+
+size_t elements_of(const Node& node) {
+  const Tensor* const values = values_of(node);
+  return values != nullptr ? values->count() : 0;
+}
+
+// A long double holds every 64-bit integer.
+long double exactly(const Scalar& value) {
+  if (const auto* const integer = std::get_if<int64_t>(&value)) return *integer;
+  if (const auto* const large = std::get_if<uint64_t>(&value)) return *large;
+  return to_double(value);
+}
+
+long double column_value(const Summarized& entry, std::string_view key) {
+  if (key == "size") return entry.size();
+  if (key == "count" || key == "shape") return entry.count;
+  if (key == "nan") return entry.statistics ? entry.statistics->nan : 0;
+  if (key == "inf") return entry.statistics ? entry.statistics->infinite() : 0;
+  const Statistics* const numbers = entry.numbers();
+  if (numbers == nullptr) return -std::numeric_limits<long double>::infinity();
+  if (key == "mean") return numbers->mean;
+  if (key == "std") return numbers->std;
+  return exactly((key == "min" ? numbers->min : numbers->max).value().value);
+}
+
+void sort_summaries(std::vector<Summarized>& entries, std::string_view key) {
+  std::ranges::stable_sort(entries, NaturalOrder(), [](const Summarized& entry) {
+    return std::string_view(entry.place.path);
+  });
+  if (key == "name") return;
+  if (key == "dtype") {
+    std::ranges::stable_sort(entries, NaturalOrder(), &Summarized::type_name);
+    return;
+  }
+  std::ranges::stable_sort(entries, std::greater(),
+                           [&](const Summarized& entry) { return column_value(entry, key); });
+}
+
+}  // namespace
+
+const Statistics* Summarized::numbers() const {
+  return statistics && statistics->min && !is_text(tensor->dtype()) ? &*statistics : nullptr;
+}
+
+bool Summarized::is_all_zero() const {
+  const Statistics* const known = numbers();
+  return known != nullptr && count > 1 && tensor->dtype() != DType::kBool &&
+         known->nan + known->infinite() == 0 && known->mean == 0 &&
+         known->min->position == known->max->position;
+}
+
+std::optional<Summarized> summarize(const Node& terminal, const std::string& path,
+                                    const SummaryOptions& options) {
+  Summarized entry = {{path, terminal.offset}};
+  if (const auto* const unreadable = terminal.get<Unreadable>();
+      unreadable != nullptr && unreadable->description) {
+    entry.shape = unreadable->description->shape;
+    entry.stored = unreadable->description->stored;
+    entry.count = 1;
+    for (const auto size : entry.shape) entry.count *= static_cast<size_t>(size);
+    return entry;
+  }
+  const Tensor* const tensor = values_of(terminal);
+  if (tensor == nullptr) return std::nullopt;
+  entry.tensor = *tensor;
+  entry.shape = terminal.is<Ragged>() ? terminal.get<Ragged>()->shape() : tensor->shape();
+  entry.count = tensor->count();
+  if (tensor->stored() != nullptr) entry.stored = *tensor->stored();
+  if (options.statistics) {
+    entry.statistics = statistics(*tensor);
+    if (options.sparklines && entry.numbers() != nullptr && tensor->dtype() != DType::kBool)
+      entry.sparkline = histogram(*tensor, *entry.statistics, kSparklineBins);
+    entry.statistics->counts.reset();
+  }
+  if (options.checksum) entry.checksum = checksum(*tensor);
+  return entry;
+}
+
+SummaryQueue::SummaryQueue(const Node& tree, const SummaryOptions& options) : options_(options) {
+  if (!options.statistics && !options.checksum) return;
+  size_t total = 0;
+  size_t largest = 0;
+  for_each_terminal(tree, "", [&](const Node& node, const std::string&) {
+    total += elements_of(node);
+    largest = std::max(largest, elements_of(node));
+  });
+  // A tensor that is most of the work tells its own progress.
+  if (largest <= total / 2) progress_.emplace(total);
+}
+
+void SummaryQueue::add(const Node& node, std::string path, Receiver receiver) {
+  const bool is_large = elements_of(node) >= kLargeTensor;
+  if (is_large) flush();
+  waiting_.push_back({&node, std::move(path), std::move(receiver)});
+  if (is_large || waiting_.size() == kMostWaiting) flush();
+}
+
+void SummaryQueue::flush() {
+  const std::vector<Waiting> batch = std::exchange(waiting_, {});
+  std::vector<std::optional<Summarized>> entries(batch.size());
+  // Kept, so that the one reported is the first in the file and not the first in time.
+  std::vector<std::exception_ptr> faults(batch.size());
+  const auto work = [&](size_t i) {
+    try {
+      entries[i] = summarize(*batch[i].node, batch[i].path, options_);
+    } catch (...) {
+      faults[i] = std::current_exception();
+    }
+    if (progress_) progress_->report(elements_done_ += elements_of(*batch[i].node));
+  };
+  size_t total = 0;
+  size_t largest = 0;
+  for (const Waiting& waiting : batch) {
+    total += elements_of(*waiting.node);
+    largest = std::max(largest, elements_of(*waiting.node));
+  }
+  if (progress_ && total >= kLeastShared && largest <= total / 2) {
+    parallel_for(batch.size(), [&](size_t i, Scratch&) { work(i); });
+  } else {
+    for (size_t i = 0; i < batch.size(); ++i) work(i);
+  }
+  for (size_t i = 0; i < batch.size(); ++i) {
+    if (faults[i]) std::rethrow_exception(faults[i]);
+    batch[i].receiver(std::move(entries[i]));
+  }
+}
+
+void summarize_all(const Node& tree, const SummaryOptions& options, const SummaryVisitor& each,
+                   const SummaryVisitor& listed) {
+  size_t room = options.listing.limit;
+  const auto list = [&](const Summarized& entry) {
+    if (room == 0) return;
+    --room;
+    listed(entry);
+  };
+  std::vector<Summarized> unsorted;
+  const auto receive = [&](std::optional<Summarized> entry) {
+    if (!entry) return;
+    each(*entry);
+    options.listing.sort ? unsorted.push_back(std::move(*entry)) : list(*entry);
+  };
+  SummaryQueue queue(tree, options);
+  for_each_terminal(tree, "", [&](const Node& node, const std::string& path) {
+    queue.add(node, path, std::ref(receive));
+  });
+  queue.flush();
+  if (options.listing.sort) sort_summaries(unsorted, *options.listing.sort);
+  std::ranges::for_each(unsorted, list);
+}
+
+std::span<const std::string_view> summary_sort_keys() { return kSummarySortKeys; }
+
+bool needs_statistics(std::string_view sort_key) {
+  return std::ranges::find(kSummarySortKeys, sort_key) >=
+         std::ranges::find(kSummarySortKeys, std::string_view("min"));
+}
+
+}  // namespace tenvert

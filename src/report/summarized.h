@@ -1,0 +1,79 @@
+// What `inspect` works out about each tensor, before any of it is shown.
+#pragma once
+
+#include <atomic>
+
+#include "document/node.h"
+#include "ops/distribution.h"
+#include "report/order.h"
+
+namespace tenvert {
+
+struct SummaryOptions {
+  bool statistics = true;
+  bool all_values = false;
+  bool histogram = false;
+  bool image = false;
+  bool checksum = false;
+  size_t top = 0;
+  bool sparklines = false;
+  std::optional<size_t> tree;  // its depth
+  RowOrder listing;
+};
+
+// One tensor or ragged column. Only its row of the report is kept, since a file may have very many.
+struct Summarized {
+  Place place;
+  std::optional<Tensor> tensor;  // empty if it cannot be decoded
+  Shape shape;                   // -1 where it varies
+  size_t count = 0;
+  std::optional<Stored> stored;
+  std::optional<Statistics> statistics;
+  Histogram sparkline;
+  std::optional<uint32_t> checksum;
+
+  // These two are as the file holds it.
+  std::string_view type_name() const { return stored ? stored->type : name_of(tensor->dtype()); }
+  size_t size() const { return stored ? stored->nbytes : tensor->nbytes(); }
+  // Null unless it holds a finite number.
+  const Statistics* numbers() const;
+  bool is_all_zero() const;
+};
+
+// Empty for a node that holds no values.
+std::optional<Summarized> summarize(const Node& terminal, const std::string& path,
+                                    const SummaryOptions& options);
+
+// Summarizes the nodes of a tree, small ones side by side, and hands each back in its turn.
+class SummaryQueue {
+ public:
+  using Receiver = std::function<void(std::optional<Summarized>)>;
+
+  SummaryQueue(const Node& tree, const SummaryOptions& options);
+
+  void add(const Node& node, std::string path, Receiver receiver);
+  void flush();
+
+ private:
+  struct Waiting {
+    const Node* node;
+    std::string path;
+    Receiver receiver;
+  };
+
+  const SummaryOptions& options_;
+  std::vector<Waiting> waiting_;
+  std::optional<SeriesProgress> progress_;
+  std::atomic<size_t> elements_done_ = 0;
+};
+
+using SummaryVisitor = std::function<void(const Summarized&)>;
+
+// `each` sees every tensor in the file's order, and `listed` those of the listing, in its order.
+void summarize_all(const Node& tree, const SummaryOptions& options, const SummaryVisitor& each,
+                   const SummaryVisitor& listed);
+
+std::span<const std::string_view> summary_sort_keys();
+bool needs_statistics(std::string_view sort_key);
+
+}  // namespace tenvert

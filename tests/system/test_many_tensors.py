@@ -1,0 +1,103 @@
+"""The views of a model with many tensors, and statistics by counting."""
+
+import numpy as np
+import pytest
+from program import report, run
+
+
+def layers(count=12):
+    return {f"model.layers.{i}.{name}": np.full(shape, i + 1, np.float16)
+            for i in reversed(range(count))
+            for name, shape in [("attn.weight", (4, 4)), ("attn.bias", 4), ("norm", 4)]}
+
+
+def save(folder, tensors, name="model.npz"):
+    np.savez(folder / name, **tensors)
+    return folder / name
+
+
+def paths(*arguments, status=0):
+    return [tensor["path"] for tensor in report(*arguments, status=status)["tensors"]]
+
+
+def test_the_tree_folds_layers_and_keeps_their_faults(tmp_path):
+    tensors = layers()
+    tensors["model.layers.7.attn.weight"][1, 1] = np.nan
+    tensors["model.layers.9.norm"][:] = 0
+    tensors["model.layers.3.norm"] = np.ones(5, np.float32)
+    file = save(tmp_path, tensors)
+    groups = {group["path"]: group for group in report("inspect", file, "--tree=2")["groups"]}
+    assert list(groups) == ["model.layers", "model.layers.{0..2,4..11}", "model.layers.3"]
+    assert groups["model.layers.{0..2,4..11}"] == {
+        "path": "model.layers.{0..2,4..11}", "depth": 2, "repeats": 11, "tensors": 33,
+        "count": 264, "bytes": 528, "with_nan": 1, "with_inf": 0, "all_zero": 1}
+    lines = [line.split() for line in run("inspect", "--tree", file).stdout.decode().splitlines()]
+    assert ["model.layers.7.attn.weight", "1", "NaN"] in lines
+    assert ["model.layers.9.norm", "all", "zero"] in lines
+    assert ["float32", "1", "5", "20", "B"] in lines
+
+
+def test_sort_and_limit(tmp_path):
+    file = save(tmp_path, layers())
+    assert paths("inspect", file) == list(layers())
+    norms = [f"model.layers.{i}.norm" for i in range(12)]
+    assert paths("inspect", file, "--select", "*norm", "--sort", "name") == norms
+    assert paths("inspect", file, "--exclude", "*attn*", "--sort", "max", "--limit", 2) == [
+        norms[11], norms[10]]
+    assert b"and 34 more" in run("inspect", file, "--limit", 2).stdout
+
+
+@pytest.mark.parametrize("words, message", [
+    ("--sort maxx", "did you mean 'max'"), ("--sort std --no-stats", "excludes"),
+    ("--limit 0", "from 1"), ("--tree=x", "from 1"), ("--tree --limit 3", "excludes"),
+    ("--exclude nothing", "matches no tensor"), ("--exclude model", "leaves no tensor"),
+])
+def test_wrong_usage(tmp_path, words, message):
+    result = run("inspect", save(tmp_path, layers()), *words.split(), status=2)
+    assert message in result.stderr.decode()
+
+
+def test_an_excluded_tensor_need_not_be_readable(tmp_path):
+    file = save(tmp_path, {"a": [1], "b": [2], "dates": np.zeros(2, "datetime64[s]")})
+    assert paths("inspect", file, status=1) == ["a", "b"]
+    assert paths("inspect", file, "--exclude", "dates") == ["a", "b"]
+    run("diff", file, file, "--exclude", "dates")
+    run("convert", file, "--exclude", "d*", "-o", tmp_path / "out.npz")
+    assert list(np.load(tmp_path / "out.npz")) == ["a", "b"]
+
+
+def test_diff_lists_the_worst_first_and_judges_all(tmp_path):
+    a = save(tmp_path, {"same": [1.0], "small": [1.5], "large": [9.0], "nan": [np.nan]}, "a.npz")
+    b = save(tmp_path, {name: [1.0] for name in ["same", "small", "large", "nan"]}, "b.npz")
+    assert paths("diff", a, b, "--sort", "max_abs", status=1) == ["nan", "large", "small", "same"]
+    assert report("diff", a, b, "--limit", 1, status=1)["equal"] is False
+    text = run("diff", a, b, "--sort", "max_abs", "--limit", 2, status=1).stdout
+    assert b"large:" in text and b"small:" not in text and b"3 different" in text
+
+
+def test_min_and_max_outlast_the_name(tmp_path, monkeypatch):
+    name = "model.language_model.layers.0.post_attention_layernorm.weight"
+    values = np.zeros((2, 1000, 100), np.float32)
+    values[0, 0, :3] = -1.5e-5, 2.5e-5, np.nan
+    monkeypatch.setenv("COLUMNS", "80")
+    lines = run("inspect", save(tmp_path, {name: values, "b": [1]})).stdout.decode().splitlines()
+    row = next(line for line in lines if "layernorm.weight" in line)
+    assert len(row) <= 80 and "-1.50e-05" in row and "2.50e-05" in row
+
+
+@pytest.mark.parametrize("dtype", ["float16", "int16", "uint16", "int8", "uint8"])
+def test_counted_statistics_are_those_of_the_wider_dtype(tmp_path, dtype):
+    values = (np.random.default_rng(0).standard_normal(1_100_000) * 50).astype(int).astype(dtype)
+    if dtype == "float16":
+        values[[1_050_000, 1_090_000, 7, 8]] = np.nan, -np.nan, np.inf, -np.inf
+    texts = []
+    for each in [values, values.astype("float32" if dtype == "float16" else "int32")]:
+        np.save(tmp_path / "x.npy", each)
+        # From the extremes on, which have their positions.
+        texts.append(run("inspect", tmp_path / "x.npy", "--histogram").stdout.split(b"\n\n")[2:])
+    assert texts[0] == texts[1] and len(texts[0]) == 2
+    found = report("inspect", save(tmp_path, {"x": values}))["tensors"][0]
+    finite = values[np.isfinite(values)].astype(float)
+    assert (found["min"], found["max"]) == (finite.min(), finite.max())
+    assert [found["mean"], found["std"]] == pytest.approx([finite.mean(), finite.std()], rel=1e-12)
+    assert (found["nan"], found["inf"]) == (np.isnan(values).sum(), np.isinf(values).sum())
