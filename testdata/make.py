@@ -127,6 +127,6 @@ def write_tables() -> None:
 
 
 if __name__ == "__main__":
-    for write in [write_numpy, write_layers, write_vertex, write_tensorflow, write_onnx, write_serving,
-                  write_tables]:
+    for write in [write_numpy, write_layers, write_vertex, write_tensorflow, write_onnx,
+                  write_serving, write_tables]:
         write()

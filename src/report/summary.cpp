@@ -152,9 +152,9 @@ void write_details(const Summarized& entry, const SummaryOptions& options, bool 
 
 void write_summary(const Verdict& verdict, const Summary& summary, const SummaryOptions& options,
                    const Style& style, const Sink& sink) {
-  constexpr size_t kRowsOnAScreen = 30;
   constexpr size_t kMostFields = 20;
   constexpr size_t kFieldsInOverview = 5;
+  constexpr size_t kRowsOnAScreen = 30;
   if (!summary.signatures.empty())
     return sink(render_signatures(verdict, summary.signatures, style));
   Totals totals;

@@ -93,10 +93,10 @@ Cell group_notes(const Totals& totals) {
   const auto note = [&](size_t count, std::string_view what) {
     if (count > 0) parts.push_back(fmt::format("{} {}", with_commas(count), what));
   };
-  note(totals.with_nan, "with NaN");
-  note(totals.with_inf, "with Inf");
-  note(totals.all_zero, "all zero");
-  note(totals.undecoded, "not decoded");
+  note(totals.with_nan, "NaN");
+  note(totals.with_inf, "Inf");
+  note(totals.all_zero, "zero");
+  note(totals.undecoded, "undecoded");
   return {fmt::format("{}", fmt::join(parts, ", ")),
           totals.non_finite > 0 ? Ink::kRed : Ink::kYellow};
 }
@@ -153,7 +153,11 @@ Table make_tensor_table(const Node& tree, const SummaryOptions& options, const S
                         const SummaryVisitor& each, const SummaryVisitor& listed) {
   SummaryOptions drawn = options;
   drawn.sparklines = true;
-  Table table(tensor_columns());
+  std::vector<Column> columns = tensor_columns();
+  for (Column& column : columns) {
+    if (lowercase(column.heading) == options.listing.sort) column.dispensable = 0;
+  }
+  Table table(std::move(columns));
   const SummaryVisitor add_row = [&](const Summarized& entry) {
     listed(entry);
     table.add(tensor_row(printable(entry.place.path), entry, style));
@@ -177,15 +181,11 @@ Table make_tensor_table(const Node& tree, const SummaryOptions& options, const S
 Table make_group_table(std::span<const GroupRow> groups, const Style& style) {
   constexpr auto kLeft = Column::Align::kLeft;
   constexpr auto kRight = Column::Align::kRight;
-  Table table({{"NAME"},
-               {"DTYPE", kLeft, 4},
-               {"SHAPE", kLeft, 3},
-               {"TENSORS", kRight, 5},
-               {"PARAMS", kRight},
-               {"SIZE", kRight},
-               {"MIN", kRight, 2},
-               {"MAX", kRight, 2},
-               {"NOTES"}});
+  const std::vector<Column> columns = {
+      {"NAME"},           {"DTYPE", kLeft, 3}, {"SHAPE", kLeft, 2}, {"TENSORS", kRight, 4},
+      {"PARAMS", kRight}, {"SIZE", kRight},    {"MIN", kRight, 1},  {"MAX", kRight, 1},
+      {"FLAGGED TENSORS"}};
+  Table table(columns, Keep::kStart);
   std::vector<size_t> depths;
   for (const GroupRow& group : groups) {
     const Totals& totals = group.totals;

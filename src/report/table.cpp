@@ -82,7 +82,7 @@ void Table::write(const Style& style, std::string_view indent, const Sink& sink)
     for (size_t i = 0; i < row.size(); ++i) {
       if (widths[i] == 0) continue;
       const std::string text =
-          shortened(row[i].text, widths[i], style, i == 0 ? Keep::kEnd : Keep::kStart);
+          shortened(row[i].text, widths[i], style, i == 0 ? names_ : Keep::kStart);
       const size_t padding = widths[i] - std::min(widths[i], display_width(text));
       const bool right = columns_[i].align == Column::Align::kRight;
       spaces += right ? padding : 0;

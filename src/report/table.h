@@ -29,7 +29,9 @@ using Row = std::vector<Cell>;
 // first and the last are shortened if need be.
 class Table {
  public:
-  explicit Table(std::vector<Column> columns) : columns_(std::move(columns)) {}
+  // `names` is what stays of a first cell that is too long.
+  explicit Table(std::vector<Column> columns, Keep names = Keep::kEnd)
+      : columns_(std::move(columns)), names_(names) {}
 
   size_t size() const { return rows_.size(); }
   void add(const Row& row);
@@ -41,6 +43,7 @@ class Table {
   std::vector<size_t> choose_widths(size_t limit) const;
 
   std::vector<Column> columns_;
+  Keep names_;
   // Each cell is a byte for its ink, its text, and a newline.
   std::deque<std::string> rows_;
 };

@@ -58,11 +58,11 @@ def test_wrong_usage(tmp_path, words, message):
 
 
 def test_an_excluded_tensor_need_not_be_readable(tmp_path):
-    file = save(tmp_path, {"a": [1], "b": [2], "dates": np.zeros(2, "datetime64[s]")})
+    file = save(tmp_path, {"a": [1], "b": [2], "wide": np.zeros(2, np.longdouble)})
     assert paths("inspect", file, status=1) == ["a", "b"]
-    assert paths("inspect", file, "--exclude", "dates") == ["a", "b"]
-    run("diff", file, file, "--exclude", "dates")
-    run("convert", file, "--exclude", "d*", "-o", tmp_path / "out.npz")
+    assert paths("inspect", file, "--exclude", "wide") == ["a", "b"]
+    run("diff", file, file, "--exclude", "wide")
+    run("convert", file, "--exclude", "w*", "-o", tmp_path / "out.npz")
     assert list(np.load(tmp_path / "out.npz")) == ["a", "b"]
 
 
