@@ -23,9 +23,9 @@ install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
 # A static binary carries its libraries, and so their notices, as Debian's packages state them.
 if(TENVERT_STATIC)
-  foreach(package libabsl-dev libc6-dev libcli11-dev libcrypto++-dev libcsv-dev libdragonbox-dev
-          libfast-float-dev libfmt-dev libjpeg62-turbo-dev libminizip-dev libpng-dev libprotobuf-dev
-          libstdc++6 libutfcpp-dev libyaml-dev nlohmann-json3-dev zlib1g-dev)
+  foreach(package libabsl-dev libc6-dev libcli11-dev libcrypto++-dev libcsv-dev libdeflate-dev
+          libdragonbox-dev libfast-float-dev libfmt-dev libjpeg62-turbo-dev libminizip-dev libpng-dev
+          libprotobuf-dev libre2-dev libstdc++6 libutfcpp-dev libyaml-dev nlohmann-json3-dev zlib1g-dev)
     find_file(notice_of_${package} copyright PATH_SUFFIXES share/doc/${package} REQUIRED)
     file(REAL_PATH ${notice_of_${package}} notice)
     install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses RENAME ${package}.txt)

@@ -34,18 +34,19 @@ std::string shape_help(const Shape& shape, std::span<const Dimension> wanted) {
     return sizes;
   };
   if (fits(batched(shape), wanted)) {
-    return fmt::format("add a batch dimension, to make it {}, as with --slice None",
+    return fmt::format("add a batch dimension, to make it {}, as with convert --slice None",
                        format_shape(batched(shape)));
   }
   if (!shape.empty() && shape[0] == 1 && fits(std::span(shape).subspan(1), wanted)) {
-    return fmt::format("remove the leading dimension, to make it {}, as with --slice 0",
+    return fmt::format("remove the leading dimension, to make it {}, as with convert --slice 0",
                        format_shape(std::span(shape).subspan(1)));
   }
   Shape extended = shape;
   extended.push_back(1);
   if (fits(extended, wanted)) {
-    return fmt::format("put each value in its own [ ], to make it {}, as with --slice ...,None",
-                       format_shape(extended));
+    return fmt::format(
+        "put each value in its own [ ], to make it {}, as with convert --slice ...,None",
+        format_shape(extended));
   }
   Shape moved = shape;
   std::vector<size_t> order(shape.size());

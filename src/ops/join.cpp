@@ -12,6 +12,15 @@
 namespace tenvert {
 namespace {
 
+bool promotes(const DTypeInfo& narrow, DType wide) {
+  const DTypeInfo& part = info(component_of(wide));
+  if (narrow.dtype == wide || narrow.kind == Kind::kBool) return true;
+  if (is_integer(narrow.dtype) && part.kind == Kind::kFloat) return 2 * narrow.bits <= part.bits;
+  if (narrow.kind == Kind::kComplex && !is_complex(wide)) return false;
+  const DType own = component_of(narrow.dtype);
+  return own == part.dtype || widen_within(own, {part.dtype});
+}
+
 DType promoted(const std::vector<Leaf>& parts) {
   DTypeSet given;
   for (const Leaf& part : parts) {
@@ -27,8 +36,7 @@ DType promoted(const std::vector<Leaf>& parts) {
   const DTypeSet candidates = given | kBasicDTypes | kComplexDTypes | DTypeSet{DType::kFloat16};
   const auto holds_all = [&](DType wide) {
     return std::ranges::all_of(all_dtypes(), [&](const DTypeInfo& narrow) {
-      return !given.contains(narrow.dtype) || narrow.dtype == wide || narrow.kind == Kind::kBool ||
-             widen_within(narrow.dtype, {wide});
+      return !given.contains(narrow.dtype) || promotes(narrow, wide);
     });
   };
   for (const DTypeInfo& entry : all_dtypes()) {

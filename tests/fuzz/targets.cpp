@@ -52,7 +52,7 @@ void inspect(Bytes bytes, const ReadOptions& options) {
   require_harmless(emit_to_string([&](const Sink& sink) {
     write_summary(verdict, summary, views, {false, true, 60}, sink);
   }));
-  require_harmless(render_tensors_json(file.tree, views).view);
+  require_harmless(render_tensors_json(file.tree, views).tensors.view);
 }
 
 void inspect_as(Bytes bytes, std::string_view format) {

@@ -104,7 +104,7 @@ Node undecodable(const Placed& tensor, std::string message) {
                       Severity::kError,
                       {tensor.info->name},
                       std::move(message),
-                      "pick the other tensors with --select, or use another quantization"},
+                      "leave it out with --exclude, or use another quantization"},
                      {tensor.type.shape(), stored})};
 }
 

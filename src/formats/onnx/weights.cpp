@@ -86,7 +86,7 @@ Member sparse_initializer(Bytes sparse) {
                        Severity::kError,
                        {name},
                        "sparse tensors cannot be read",
-                       "pick the other tensors with --select, or save it as a dense one"})}};
+                       "leave it out with --exclude, or save it as a dense one"})}};
 }
 
 }  // namespace
