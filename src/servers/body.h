@@ -12,7 +12,7 @@ std::string_view schema_for_server(const JsonValue& value, const Schema& detecte
 
 // For the server of the options. Empty where the schema's own reader says the same.
 std::optional<Document> read_body_as_server(const Schema& schema, JsonTree& tree,
-                                            const JsonValue& body, const ReadContext& context);
+                                            const JsonValue& value, const ReadContext& context);
 
 // The rows of a batch job.
 Document read_lines_as_server(const Schema& schema, JsonTree& tree, const JsonBatches& lines,
