@@ -51,7 +51,7 @@ std::vector<size_t> Table::choose_widths(size_t limit) const {
   widths.front() = std::min(whole.front(), kComfortableWidth);
   widths.back() = std::min(whole.back(), kLeastWidth);
   for (int rank = std::ranges::max(columns_, {}, &Column::dispensable).dispensable;
-       rank > 0 && total() > limit; --rank) {
+       rank > 1 && total() > limit; --rank) {
     for (size_t i = 0; i < columns_.size(); ++i) {
       if (columns_[i].dispensable == rank) widths[i] = 0;
     }
@@ -62,6 +62,11 @@ std::vector<size_t> Table::choose_widths(size_t limit) const {
       widths[i] = whole[i];
   }
   widths.front() = std::min(whole.front(), kLeastWidth);
+  if (total() > limit) {
+    for (size_t i = 0; i < columns_.size(); ++i) {
+      if (columns_[i].dispensable == 1) widths[i] = 0;
+    }
+  }
   for (const size_t i : {size_t{0}, widths.size() - 1}) {
     widths[i] += std::min(whole[i] - widths[i], limit - std::min(limit, total()));
   }
@@ -77,7 +82,7 @@ void Table::write(const Style& style, std::string_view indent, const Sink& sink)
     for (size_t i = 0; i < row.size(); ++i) {
       if (widths[i] == 0) continue;
       const std::string text =
-          shortened(row[i].text, widths[i], style, i == 0 ? Keep::kEnd : Keep::kStart);
+          shortened(row[i].text, widths[i], style, i == 0 ? names_ : Keep::kStart);
       const size_t padding = widths[i] - std::min(widths[i], display_width(text));
       const bool right = columns_[i].align == Column::Align::kRight;
       spaces += right ? padding : 0;
