@@ -1,0 +1,22 @@
+#pragma once
+
+#include <string>
+
+#include "ops/closeness.h"
+
+namespace tenvert {
+
+// A simple change of A that makes it equal to B.
+struct Cause {
+  enum class Change { kTransposed, kReversed, kScaled, kPermutedRows, kReshaped };
+
+  Change change;
+  std::string undo;  // the option of convert that makes it, if there is one
+};
+
+// For tensors that differ, and whose values can be compared. `measured` is empty if their shapes
+// differ. A cause has been checked on all values.
+std::optional<Cause> find_cause(const Tensor& a, const Tensor& b, const Closeness& measured,
+                                const Tolerance& tolerance);
+
+}  // namespace tenvert
