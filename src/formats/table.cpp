@@ -11,11 +11,13 @@
 #include "base/text.h"
 #include "formats/blob/blob.h"
 #include "formats/csv/csv.h"
+#include "formats/gguf/gguf.h"
 #include "formats/jpeg/jpeg.h"
 #include "formats/mlflow/mlflow.h"
 #include "formats/numpy/numpy.h"
 #include "formats/oip/oip.h"
 #include "formats/onnx/onnx.h"
+#include "formats/parts/parts.h"
 #include "formats/perf/perf.h"
 #include "formats/plain/plain.h"
 #include "formats/png/png.h"
@@ -23,6 +25,7 @@
 #include "formats/safetensors/safetensors.h"
 #include "formats/signature/report.h"
 #include "formats/tensorflow/tensorflow.h"
+#include "formats/torch/torch.h"
 #include "formats/triton/triton.h"
 #include "formats/vertex/vertex.h"
 
@@ -37,6 +40,7 @@ constexpr std::array kTable = {
     &kTfRequest, &kTfResponse,
     &kOipRequest, &kOipResponse,
     &kInstances, &kPredictions, &kPlain,
+    &kTorch,  // before npz, which takes any zip archive
     &kNpy, &kNpz,
     &kSafetensors,
     &kRaw,
@@ -47,6 +51,7 @@ constexpr std::array kTable = {
     &kCsv, &kTsv,
     &kPng, &kJpeg,
     &kBlob,
+    &kShards, &kGguf, &kFolder,
     &kTfMetadata, &kTritonConfig, &kSavedModel, &kSavedModelText, &kOnnxModel, &kOipMetadata,
     &kSignatureReport,
 };

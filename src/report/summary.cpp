@@ -155,8 +155,11 @@ void write_summary(const Verdict& verdict, const Summary& summary, const Summary
   constexpr size_t kMostFields = 20;
   constexpr size_t kFieldsInOverview = 5;
   constexpr size_t kRowsOnAScreen = 30;
-  if (!summary.signatures.empty())
-    return sink(render_signatures(verdict, summary.signatures, style));
+  if (!summary.signatures.empty()) {
+    sink(render_signatures(verdict, summary.signatures, style));
+    if (!holds_values(summary.tree)) return;
+    sink("\n");
+  }
   Totals totals;
   Suspects suspects;
   Groups groups;
