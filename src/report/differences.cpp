@@ -3,14 +3,12 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <array>
-#include <cmath>
-#include <limits>
 
 #include "base/text.h"
 #include "encoding/json/writer.h"
+#include "ops/prefix_rename.h"
+#include "report/difference_table.h"
 #include "report/numbers.h"
-#include "report/order.h"
 #include "report/table.h"
 
 namespace tenvert {
@@ -32,14 +30,38 @@ std::string shown_value(const Tensor& tensor, const Tensor& other, size_t positi
          (text->size() > start + kShown ? "..." : "");
 }
 
-std::string render_values(const Tensor& a, const Tensor& b, const Mismatches& found,
+std::string render_metrics(const std::optional<Metrics>& metrics) {
+  if (!metrics) return "";
+  std::string text;
+  if (metrics->rel_l2 > 0) {
+    text = fmt::format("  cosine {}, rel_l2 {}, mean_abs {}\n", shown_cosine(metrics->cosine),
+                       shown_error(metrics->rel_l2), shown_error(metrics->mean_abs));
+  }
+  if (metrics->nonfinite_mismatched > 0) {
+    text += fmt::format("  NaN or Inf against another value: {}\n",
+                        counted(metrics->nonfinite_mismatched, "position"));
+  }
+  return text;
+}
+
+std::string render_cause(const std::optional<Cause>& cause, const Style& style) {
+  if (!cause) return "";
+  return fmt::format("  cause: {}; {}\n", style.paint(Ink::kYellow, name_of(cause->change)),
+                     cause->undo.empty() ? "A has the rows of B in another order"
+                                         : "to undo it, convert A with " + cause->undo);
+}
+
+std::string render_values(const Tensor& a, const Tensor& b, const Difference& difference,
                           const Style& style) {
+  const Mismatches& found = difference.mismatches;
   std::string text =
       fmt::format("{} of {} {} ({})\n", with_commas(found.count), counted(a.count(), "value"),
                   found.count == 1 ? "differs" : "differ", percentage(found.count, a.count()));
   if (found.max_abs > 0)
     text += fmt::format("  largest error: {} absolute{}\n", brief(found.max_abs),
                         found.max_rel > 0 ? ", " + brief(found.max_rel) + " relative" : "");
+  text += render_metrics(difference.metrics) + render_cause(difference.cause, style);
+  if (found.count == 0) return text;
   std::vector<size_t> positions = found.first;
   if (std::ranges::find(positions, found.worst) == positions.end())
     positions.push_back(found.worst);
@@ -57,17 +79,18 @@ std::string render_values(const Tensor& a, const Tensor& b, const Mismatches& fo
 
 std::string render_difference(std::span<const Verdict, 2> files, const Difference& difference,
                               const Style& style) {
-  const auto& [path, status, a, b, mismatches] = difference;
+  const auto& [path, status, a, b, mismatches, metrics, cause] = difference;
   if (!a || !b)
     return fmt::format("{} only in {}\n", (a ? a : b).value().type().describe(),
                        display_name(files[a ? 0 : 1].file));
-  if (status == Status::kValues) return render_values(*a, *b, mismatches, style);
+  if (status == Status::kValues) return render_values(*a, *b, difference, style);
   return fmt::format("the {} differs: {} against {}{}\n",
                      status == Status::kShape ? "shape" : "dtype", a->type().describe(),
                      b->type().describe(),
                      status == Status::kDtype && is_text(a->dtype()) == is_text(b->dtype())
                          ? "; --ignore-dtype compares the values"
-                         : "");
+                         : "") +
+         render_metrics(metrics) + render_cause(cause, style);
 }
 
 void write_type(JsonWriter& json, const std::optional<Tensor>& tensor) {
@@ -78,11 +101,18 @@ void write_type(JsonWriter& json, const std::optional<Tensor>& tensor) {
   });
 }
 
+void write_metrics(JsonWriter& json, const std::optional<Metrics>& metrics) {
+  metrics ? json.key("cosine").number(metrics->cosine) : json.key("cosine").null();
+  metrics ? json.key("rel_l2").number(metrics->rel_l2) : json.key("rel_l2").null();
+  metrics ? json.key("mean_abs").number(metrics->mean_abs) : json.key("mean_abs").null();
+  json.key("nonfinite_mismatched");
+  metrics ? json.number(metrics->nonfinite_mismatched) : json.null();
+}
+
 void write_difference(JsonWriter& json, const Difference& difference) {
-  constexpr std::array kStatuses = {"equal", "values", "dtype", "shape", "only-in-a", "only-in-b"};
   const Mismatches& found = difference.mismatches;
   json.key("path").string(difference.path);
-  json.key("status").string(kStatuses.at(static_cast<size_t>(difference.status)));
+  json.key("status").string(name_of(difference.status));
   if (difference.status == Status::kEqual || difference.status == Status::kValues) {
     json.key("mismatched").number(found.count);
     // Where only NaN, infinities, zeros or text differ, no number states the error.
@@ -101,41 +131,47 @@ void write_difference(JsonWriter& json, const Difference& difference) {
                                   : json.null();
   write_type(json.key("a"), difference.a);
   write_type(json.key("b"), difference.b);
+  write_metrics(json, difference.metrics);
+  if (const auto& cause = difference.cause) {
+    json.key("cause").string(name_of(cause->change));
+    if (!cause->undo.empty()) json.key("undo").string(cause->undo);
+  }
 }
 
-// Whether the worst pair is of text, or has a NaN or an infinity.
-bool is_unbounded(const Difference& difference) {
-  const auto is_finite = [&](const std::optional<Tensor>& side) {
-    return side && std::isfinite(to_double(element_at(*side, difference.mismatches.worst)));
+std::string render_rename(std::span<const Difference> differences) {
+  const std::optional<PrefixRename> rename = suggest_rename(differences);
+  if (!rename) return "";
+  std::string word;
+  for (const char c : printable(rename->rule)) word += c == '\'' ? R"('\'')" : std::string(1, c);
+  return fmt::format("help: --rename '{}' would pair {}\n", word,
+                     counted(rename->paired, "more tensor"));
+}
+
+std::string render_outcome(std::span<const Difference> differences, bool in_full,
+                           const Style& style) {
+  size_t equal = 0;
+  size_t unmatched = 0;
+  double largest = 0;
+  for (const Difference& difference : differences) {
+    largest = std::max(largest, difference.mismatches.max_abs);
+    if (difference.status == Status::kEqual) ++equal;
+    if (!difference.a || !difference.b) ++unmatched;
+  }
+  const size_t unequal = differences.size() - equal;
+  const auto tally = [&](size_t count, const char* what, Ink ink) {
+    return style.paint(count > 0 ? ink : Ink::kPlain, with_commas(count) + ' ' + what);
   };
-  return difference.mismatches.count > 0 && !(is_finite(difference.a) && is_finite(difference.b));
-}
-
-double badness(const Difference& difference, std::string_view key) {
-  constexpr double kWorst = std::numeric_limits<double>::infinity();
-  if (key == "status") return static_cast<double>(difference.status);
-  if (difference.status != Status::kEqual && difference.status != Status::kValues) return kWorst;
-  const Mismatches& found = difference.mismatches;
-  if (key == "mismatched") return static_cast<double>(found.count);
-  const double error = key == "max_abs" ? found.max_abs : found.max_rel;
-  return is_unbounded(difference) || (found.count > 0 && error == 0) ? kWorst : error;
+  if (in_full) {
+    return fmt::format("{}, {}, {}", tally(equal, "equal", Ink::kGreen),
+                       tally(unequal - unmatched, "different", Ink::kRed),
+                       tally(unmatched, "unmatched", Ink::kRed));
+  }
+  if (unequal > 0) return tally(unequal, "different", Ink::kRed);
+  return style.paint(Ink::kGreen, "equal") +
+         (largest > 0 ? " within the tolerance, largest error " + brief(largest) : "");
 }
 
 }  // namespace
-
-std::span<const std::string_view> difference_sort_keys() {
-  static constexpr std::array<std::string_view, 5> kKeys = {"name", "status", "mismatched",
-                                                            "max_abs", "max_rel"};
-  return kKeys;
-}
-
-void sort_differences(std::vector<Difference>& differences, std::string_view key) {
-  std::ranges::stable_sort(differences, NaturalOrder(), &Difference::path);
-  if (key == "name") return;
-  std::ranges::stable_sort(differences, std::greater(), [&](const Difference& difference) {
-    return std::pair(difference.status != Status::kEqual, badness(difference, key));
-  });
-}
 
 bool all_equal(std::span<const Difference> differences) {
   return std::ranges::count(differences, Status::kEqual, &Difference::status) ==
@@ -143,24 +179,29 @@ bool all_equal(std::span<const Difference> differences) {
 }
 
 std::string render_differences(std::span<const Verdict, 2> files,
-                               std::span<const Difference> differences, size_t limit,
+                               std::span<const Difference> differences, size_t limit, bool as_table,
                                const Style& style) {
-  std::string text;
-  size_t unequal = 0;
-  double largest = 0;
+  constexpr size_t kMostBlocks = 5;
+  std::vector<const Difference*> listed;
   for (const Difference& difference : differences) {
-    largest = std::max(largest, difference.mismatches.max_abs);
-    if (difference.status == Status::kEqual || ++unequal > limit) continue;
-    if (!difference.path.empty())
-      text += style.paint(Ink::kBold, printable(difference.path)) + ": ";
-    text += render_difference(files, difference, style);
+    if (as_table || difference.status != Status::kEqual) listed.push_back(&difference);
   }
-  if (unequal > limit) text += fmt::format("and {} more\n", with_commas(unequal - limit));
-  const std::string compared = counted(differences.size(), "tensor") + " compared: ";
-  if (unequal > 0)
-    return text + compared + style.paint(Ink::kRed, with_commas(unequal) + " different") + '\n';
-  return compared + style.paint(Ink::kGreen, "equal") +
-         (largest > 0 ? " within the tolerance, largest error " + brief(largest) : "") + '\n';
+  const bool tabulates = as_table || listed.size() > kMostBlocks;
+  const size_t left_out = listed.size() - std::min(limit, listed.size());
+  listed.resize(listed.size() - left_out);
+  std::string text;
+  if (tabulates) {
+    if (!listed.empty()) text = render_difference_table(listed, style);
+  } else {
+    for (const Difference* const difference : listed) {
+      if (!difference->path.empty())
+        text += style.paint(Ink::kBold, printable(difference->path)) + ": ";
+      text += render_difference(files, *difference, style);
+    }
+  }
+  if (left_out > 0) text += fmt::format("and {} more\n", with_commas(left_out));
+  return text + render_rename(differences) + counted(differences.size(), "tensor") +
+         " compared: " + render_outcome(differences, tabulates, style) + '\n';
 }
 
 std::string render_differences_json(std::span<const Verdict, 2> files,
@@ -171,6 +212,8 @@ std::string render_differences_json(std::span<const Verdict, 2> files,
       for (const Difference& difference : differences.first(std::min(limit, differences.size())))
         json.object([&] { write_difference(json, difference); });
     });
+    if (const auto rename = suggest_rename(differences))
+      json.key("suggested_rename").string(rename->rule);
     json.key("files").array([&] {
       for (const Verdict& file : files) json.object([&] { write_verdict_members(json, file); });
     });

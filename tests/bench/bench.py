@@ -15,6 +15,7 @@ from pathlib import Path
 
 import checkpoints
 import numpy as np
+import porting
 import workloads
 
 PYTHON = shlex.join([sys.executable, str(Path(__file__).with_name("python_peers.py").resolve())])
@@ -172,6 +173,24 @@ def checkpoint_jobs() -> Iterator[Job]:
               [peer("`gguf` + NumPy", "gguf_statistics", "model.gguf", 5)])
 
 
+def diff_job() -> Job:
+    files = "ported.safetensors original.safetensors"
+    ours = Contender("tenvert", f"tenvert diff {files} --min-cosine 0.999 --json",
+                     lambda folder, text: porting.has_metrics(text, folder, 1e-9))
+    peer = Contender("PyTorch", f"{PYTHON} torch_diff {files} out.json", lambda folder, _:
+                     porting.has_metrics((folder / "out.json").read_text(), folder, 1e-2),
+                     5, times_itself=True)
+    return Job("two 1 GB checkpoints: `diff`", ours, [peer])
+
+
+def transpose_job() -> Job:
+    check = porting.holds_transpose
+    return Job("`--transpose` of 400 MB",
+               convert("matrix.npy", "out.npy", check, "--transpose 1,0"),
+               [Contender("NumPy", f"{PYTHON} numpy_transpose matrix.npy out.npy", check,
+                          times_itself=True)])
+
+
 def write_workloads(folder: Path, scale: float) -> None:
     workloads.write_arrays(folder, scale)
     workloads.write_binary_forms(folder)
@@ -232,6 +251,8 @@ def main() -> None:
     for write, jobs in [
         (write_workloads, [*json_jobs(), *binary_jobs(), *request_jobs(), *other_jobs()]),
         (write_checkpoints, [*checkpoint_jobs()]),
+        (porting.write_pair, [diff_job()]),
+        (porting.write_matrix, [transpose_job()]),
     ]:
         chosen = [job for job in jobs if options.only in job.title]
         if not chosen:

@@ -152,5 +152,37 @@ def gguf_statistics(source: str, target: str) -> None:
     print(time.perf_counter() - start)
 
 
+def torch_diff(first: str, second: str, target: str) -> None:
+    import json
+
+    import torch
+    from safetensors.torch import load_file
+
+    start = time.perf_counter()
+    rows = []
+    reference = load_file(second)
+    for name, tensor in load_file(first).items():
+        a, b = tensor.float().flatten(), reference[name].float().flatten()
+        error = (a - b).abs()
+        rows.append({
+            "path": name, "mismatched": error.count_nonzero().item(),
+            "max_abs": error.max().item(), "mean_abs": error.mean().item(),
+            "max_rel": (error / b.abs()).nan_to_num(0, 0).max().item(),
+            "cosine": (torch.dot(a, b) / a.norm() / b.norm()).item(),
+            "rel_l2": (error.norm() / b.norm()).item(),
+            "nonfinite_mismatched": (a.isfinite() != b.isfinite()).count_nonzero().item(),
+        })
+    Path(target).write_text(json.dumps({"tensors": rows}))
+    print(time.perf_counter() - start)
+
+
+def numpy_transpose(source: str, target: str) -> None:
+    import numpy as np
+
+    start = time.perf_counter()
+    np.save(target, np.ascontiguousarray(np.load(source).T))
+    print(time.perf_counter() - start)
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

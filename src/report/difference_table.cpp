@@ -1,0 +1,129 @@
+#include "report/difference_table.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <cmath>
+#include <limits>
+
+#include "base/text.h"
+#include "report/numbers.h"
+#include "report/order.h"
+#include "report/table.h"
+
+namespace tenvert {
+namespace {
+
+bool has_mismatch_counts(const Difference& difference) {
+  return difference.status == Status::kEqual || difference.status == Status::kValues;
+}
+
+double badness(const Difference& difference, std::string_view key) {
+  constexpr double kWorst = std::numeric_limits<double>::infinity();
+  const Mismatches& found = difference.mismatches;
+  const std::optional<Metrics>& metrics = difference.metrics;
+  if (key == "status") return static_cast<double>(difference.status);
+  if (key == "cause") return difference.cause ? static_cast<double>(difference.cause->change) : -1;
+  if (key == "mismatched")
+    return has_mismatch_counts(difference) ? static_cast<double>(found.count) : kWorst;
+  if (!metrics) return difference.status == Status::kEqual ? -kWorst : kWorst;
+  if (key == "nonfinite_mismatched") return static_cast<double>(metrics->nonfinite_mismatched);
+  if (metrics->nonfinite_mismatched > 0) return kWorst;
+  if (key == "max_abs" || key == "max_rel") {
+    const double error = key == "max_abs" ? found.max_abs : found.max_rel;
+    return !has_mismatch_counts(difference) || (found.count > 0 && error == 0) ? kWorst : error;
+  }
+  if (key == "cosine") return std::isnan(metrics->cosine) ? kWorst : -metrics->cosine;
+  const double error = key == "rel_l2" ? metrics->rel_l2 : metrics->mean_abs;
+  return std::isnan(error) ? kWorst : error;
+}
+
+// The types where they tell the difference, and the cause.
+std::string remark_on(const Difference& difference) {
+  std::string remark;
+  if (const auto& cause = difference.cause) {
+    remark = name_of(cause->change);
+    if (!cause->undo.empty()) remark += " (" + cause->undo + ')';
+  }
+  if (has_mismatch_counts(difference)) return remark;
+  if (!remark.empty()) remark += ": ";
+  if (difference.a) remark += difference.a->type().describe();
+  if (difference.a && difference.b) remark += " against ";
+  if (difference.b) remark += difference.b->type().describe();
+  return remark;
+}
+
+Row row_of(const Difference& difference) {
+  const std::optional<Metrics>& metrics = difference.metrics;
+  const Mismatches& found = difference.mismatches;
+  const bool has_errors = metrics && has_mismatch_counts(difference);
+  const size_t nonfinite = metrics ? metrics->nonfinite_mismatched : 0;
+  return {{printable(difference.path)},
+          {std::string(name_of(difference.status)),
+           difference.status == Status::kEqual ? Ink::kGreen : Ink::kRed},
+          {has_mismatch_counts(difference) ? with_commas(found.count) : ""},
+          {has_errors ? brief(found.max_abs) : ""},
+          {has_errors ? brief(found.max_rel) : ""},
+          {metrics ? shown_error(metrics->mean_abs) : ""},
+          {metrics ? shown_error(metrics->rel_l2) : ""},
+          {metrics ? shown_cosine(metrics->cosine) : ""},
+          {nonfinite > 0 ? with_commas(nonfinite) : "", Ink::kRed},
+          {remark_on(difference), Ink::kYellow}};
+}
+
+}  // namespace
+
+std::string_view name_of(Status status) {
+  constexpr std::array kNames = {"equal", "values", "dtype", "shape", "only-in-a", "only-in-b"};
+  return kNames.at(static_cast<size_t>(status));
+}
+
+std::string_view name_of(Cause::Change change) {
+  constexpr std::array kNames = {"transposed", "reversed", "scaled", "permuted-rows", "reshaped"};
+  return kNames.at(static_cast<size_t>(change));
+}
+
+std::string shown_cosine(double cosine) {
+  if (std::isnan(cosine)) return "-";
+  if (cosine == 1) return "1";
+  const int nines = static_cast<int>(-std::log10(1 - cosine));
+  return fmt::format("{:.{}f}", cosine, std::min(nines + 3, 16));
+}
+
+std::string shown_error(double error) { return std::isfinite(error) ? brief(error) : "-"; }
+
+std::span<const std::string_view> difference_sort_keys() {
+  static constexpr std::array<std::string_view, 10> kKeys = {
+      "name",   "status", "mismatched",           "max_abs", "max_rel", "mean_abs",
+      "rel_l2", "cosine", "nonfinite_mismatched", "cause"};
+  return kKeys;
+}
+
+void sort_differences(std::vector<Difference>& differences, std::string_view key) {
+  std::ranges::stable_sort(differences, NaturalOrder(), &Difference::path);
+  if (key == "name") return;
+  std::ranges::stable_sort(differences, std::greater(), [&](const Difference& difference) {
+    return std::pair(difference.status != Status::kEqual, badness(difference, key));
+  });
+}
+
+std::string render_difference_table(std::span<const Difference* const> listed, const Style& style) {
+  constexpr auto kRight = Column::Align::kRight;
+  Table table({{"NAME"},
+               {"STATUS"},
+               {"MISMATCHED", kRight, 3},
+               {"MAX_ABS", kRight, 2},
+               {"MAX_REL", kRight, 5},
+               {"MEAN_ABS", kRight, 4},
+               {"REL_L2", kRight},
+               {"COSINE", Column::Align::kLeft, 1},
+               {"NONFINITE", kRight},
+               {"NOTE"}});
+  for (const Difference* const difference : listed) table.add(row_of(*difference));
+  std::string text;
+  table.write(style, "", [&](Bytes piece) { text += piece; });
+  return text;
+}
+
+}  // namespace tenvert
