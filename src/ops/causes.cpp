@@ -125,6 +125,9 @@ class CauseSearch {
     Tolerance rounded = tolerance_;
     rounded.rtol += rounding;
     rounded.atol += (of_a.least / std::abs(scale) + of_b.least) / 2;
+    Tolerance roughly = rounded;
+    roughly.rtol += 4 * rounding;
+    if (!passes_probes(divided_by(a_, scale), roughly)) return std::nullopt;
     // The shortest divisor that does it, which may be the inverse of a short one.
     double tried = 0;
     for (int digits = 1; digits <= std::numeric_limits<double>::max_digits10; ++digits) {

@@ -92,8 +92,17 @@ struct ComparedPair {
 
   // A position in the result tells only the block of a mismatch.
   ErrorTally tally_blocks(size_t first, size_t count, Scratch& scratch) const {
-    if (either(is_text) || either(is_complex) || has_wide_integers())
-      return tally_each(first, count, scratch);
+    if (either(is_text) || either(is_complex)) return tally_each(first, count, scratch);
+    if (!has_wide_integers()) return tally_as_doubles(first, count, scratch);
+    if (tolerance.rtol == 0 && !either(is_float)) {
+      // Integers under 2^52, and their differences, are exact as doubles.
+      ErrorTally tally = tally_as_doubles(first, count, scratch);
+      if (std::max(tally.aa, tally.bb) < 0x1p104L) return tally;
+    }
+    return tally_each(first, count, scratch);
+  }
+
+  ErrorTally tally_as_doubles(size_t first, size_t count, Scratch& scratch) const {
     const auto readable = [](const Tensor& tensor) {
       return tensor.dtype() == DType::kBfloat16 ? tensor : as_native(tensor);
     };

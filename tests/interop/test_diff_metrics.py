@@ -1,7 +1,6 @@
 """The metrics, criteria, causes and suggestions of diff, against NumPy."""
 
 import shlex
-from fractions import Fraction
 
 import numpy as np
 import pytest
@@ -34,7 +33,8 @@ def noisy(array, size=0.01):
 
 @pytest.mark.parametrize("dtype, offset, scale", [
     ("float16", 0, 1), ("float32", 1e5, 1), ("float64", 1e12, 1), ("float64", 0, 1e200),
-    ("float64", 0, 1e-200), ("int16", 0, 1000), ("complex64", 2j, 1 + 1j)])
+    ("float64", 0, 1e-200), ("int16", 0, 1000), ("int64", 1e12, 1000),
+    ("complex64", 2j, 1 + 1j)])
 def test_metrics(dtype, offset, scale, saved):
     values = np.random.default_rng(2).standard_normal(140_003)
     a, b = ((side * scale + offset).astype(dtype) for side in (noisy(values), values))
@@ -56,7 +56,7 @@ def test_metrics(dtype, offset, scale, saved):
 def test_large_integers_keep_their_differences(saved):
     found = differing(saved(np.array([2**62 + 1, 2**62]), np.array([2**62, 2**62])))
     assert found["mean_abs"] == 0.5
-    assert found["rel_l2"] ** 2 == pytest.approx(float(Fraction(1, 2**125)), abs=0, rel=1e-12)
+    assert found["rel_l2"] ** 2 == pytest.approx(2.0**-125, abs=0, rel=1e-12)
 
 
 def test_bfloat16_against_its_original(saved, tmp_path):
