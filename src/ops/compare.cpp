@@ -9,17 +9,30 @@ namespace {
 Difference compare_pair(const std::string& path, const Tensor& a, const Tensor& b,
                         const Tolerance& tolerance) {
   const bool same_kind = is_text(a.dtype()) == is_text(b.dtype());
-  const bool comparable = same_kind && (a.dtype() == b.dtype() || tolerance.ignore_dtype);
+  // The dtype of a quantized tensor is ours, and not its file's.
+  const bool is_quantized = a.stored() != nullptr || b.stored() != nullptr;
+  const bool comparable =
+      same_kind && (a.dtype() == b.dtype() || tolerance.ignore_dtype || is_quantized);
   if (a.shape() != b.shape()) {
-    return {path, Status::kShape, a, b, {}, {},
+    return {path,
+            Status::kShape,
+            a,
+            b,
+            {},
+            {},
             comparable ? find_cause(a, b, {}, tolerance) : std::nullopt};
   }
   if (!same_kind) return {path, Status::kDtype, a, b};
   const Closeness measured = closeness(a, b, tolerance);
   if (!comparable) return {path, Status::kDtype, a, b, {}, measured.metrics};
   const bool equal = measured.satisfies(tolerance);
-  return {path, equal ? Status::kEqual : Status::kValues, a, b, measured.mismatches,
-          measured.metrics, equal ? std::nullopt : find_cause(a, b, measured, tolerance)};
+  return {path,
+          equal ? Status::kEqual : Status::kValues,
+          a,
+          b,
+          measured.mismatches,
+          measured.metrics,
+          equal ? std::nullopt : find_cause(a, b, measured, tolerance)};
 }
 
 }  // namespace

@@ -96,6 +96,11 @@ void Renames::apply(Document& document) const {
   if (document.root.is<Tensor>()) {
     document.name = by_path[0].name;
   } else if (!rename_in_place(document.root, document.name, new_paths)) {
+    if (old_paths.size() < by_path.size()) {
+      refuse(Rule::kDuplicateField, {},
+             "two tensors have one path, so --rename cannot tell them apart",
+             "leave them out with --exclude");
+    }
     document.root.value = std::move(by_path);
     document.name.clear();
   }

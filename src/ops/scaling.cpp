@@ -87,8 +87,13 @@ Tensor Scaling::apply(const Tensor& tensor, size_t axis, const Place& place) con
           if (++item == terms.size()) item = 0;
         }
       });
-  return cast(exact, is_float(tensor.dtype()) ? tensor.dtype() : DType::kFloat32,
-              Rounding::kAllowed, place);
+  try {
+    return cast(exact, is_float(tensor.dtype()) ? tensor.dtype() : DType::kFloat32,
+                Rounding::kAllowed, place);
+  } catch (Refusal& refusal) {
+    refusal.finding.help = "--cast comes later, so widen the tensor in a conversion of its own";
+    throw;
+  }
 }
 
 }  // namespace tenvert

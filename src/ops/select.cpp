@@ -13,12 +13,14 @@ namespace {
 constexpr size_t kMostSuggested = 10'000;
 
 // Returns whether anything is left.
-bool prune(Node& node, const std::string& path,
+bool prune(Node& node, const std::string& path, Gaps gaps,
            const std::function<bool(const std::string&)>& keeps) {
   if (auto* const items = node.items()) {
     std::vector<Node> kept;
     for (size_t i = 0; i < items->size(); ++i) {
-      if (prune((*items)[i], item_path(path, i), keeps)) kept.push_back(std::move((*items)[i]));
+      if (!prune((*items)[i], item_path(path, i), gaps, keeps)) continue;
+      if (gaps == Gaps::kKept && node.is<List>()) kept.resize(i);
+      kept.push_back(std::move((*items)[i]));
     }
     *items = std::move(kept);
     return !items->empty();
@@ -26,7 +28,7 @@ bool prune(Node& node, const std::string& path,
   if (auto* const members = node.get<Struct>()) {
     Struct kept;
     for (Member& member : *members) {
-      if (prune(member.node, member_path(path, member.name), keeps))
+      if (prune(member.node, member_path(path, member.name), gaps, keeps))
         kept.push_back(std::move(member));
     }
     *members = std::move(kept);
@@ -85,6 +87,8 @@ Selection::Selection(const std::vector<std::string>& selected,
   for (const std::string& text : excluded) patterns_.push_back({PathPattern(text), true});
 }
 
+bool Selection::picks() const { return !std::ranges::all_of(patterns_, &Pattern::excludes); }
+
 void Selection::observe(const Node& tree, const std::string& prefix) {
   if (is_everything()) return;
   for_each_terminal(tree, prefix, [&](const Node& node, const std::string& path) {
@@ -124,17 +128,17 @@ bool Selection::keeps(const std::string& path) const {
 }
 
 bool keep_selected(Document& document, const Selection& selection, const std::string& prefix,
-                   std::vector<std::string>& dropped_parameters) {
+                   Gaps gaps, std::vector<std::string>& dropped_parameters) {
   const auto keeps = [&](const std::string& path) {
     return selection.keeps(joined_path(prefix, path));
   };
   std::erase_if(document.fields, [&](const Field& field) {
     return field.meaning == Meaning::kTensorParameters && !keeps(field.name);
   });
-  const bool in_root = prune(document.root, document.name, keeps);
+  const bool in_root = prune(document.root, document.name, gaps, keeps);
   Node* const parameters = document.tensor_parameters();
   if (parameters == nullptr) return in_root;
-  const bool in_parameters = prune(*parameters, "parameters", [&](const std::string& path) {
+  const bool in_parameters = prune(*parameters, "parameters", gaps, [&](const std::string& path) {
     if (!keeps(path)) dropped_parameters.push_back(path);
     return keeps(path);
   });

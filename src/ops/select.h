@@ -35,6 +35,8 @@ class Selection {
                      const std::vector<std::string>& excluded = {});
 
   bool is_everything() const { return patterns_.empty(); }
+  // Whether tensors were asked for by name, and not just left over.
+  bool picks() const;
   void observe(const Node& tree, const std::string& prefix = {});
   // Throws Failure for a pattern that matches nothing, and if nothing is left.
   void require_matches() const;
@@ -52,10 +54,13 @@ class Selection {
   size_t observed_ = 0;
 };
 
+// Whether the items of a list move up, or keep the positions that they will be named by.
+enum class Gaps { kClosed, kKept };
+
 // Removes what is not selected, and returns whether anything is left. `dropped_parameters` gets the
 // paths of the parameters among that.
 bool keep_selected(Document& document, const Selection& selection, const std::string& prefix,
-                   std::vector<std::string>& dropped_parameters);
+                   Gaps gaps, std::vector<std::string>& dropped_parameters);
 // If the document holds one tensor, that becomes its root, without the tree around it.
 void unwrap_lone_tensor(Document& document);
 

@@ -184,7 +184,10 @@ class Converter {
   bool select(Entry& entry) {
     if (plan_.selection.is_everything()) return true;
     std::vector<std::string> dropped;
-    if (!keep_selected(entry.document, plan_.selection, entry.prefix(), dropped)) return false;
+    const bool names_by_path = schema_.capacity.layout == Layout::kNamed || plan_.folder != nullptr;
+    if (!keep_selected(entry.document, plan_.selection, entry.prefix(),
+                       names_by_path ? Gaps::kKept : Gaps::kClosed, dropped))
+      return false;
     if (!dropped.empty() && schema_.role != Role::kData) {
       findings_.warn(Rule::kLossy, {entry.prefix()}, "--select leaves out " + first_few(dropped),
                      "to keep them, add --select parameters");
@@ -327,7 +330,7 @@ Emitter convert(std::span<const Operand> operands, Conversion plan, Findings& fi
   if (operands.size() == 1 && !operands[0].name) keep_json_if_unused(plan);
   Adaptation& how = plan.target.adaptation;
   how.expected = plan.checks.expectation();
-  how.selected = !plan.selection.is_everything();
+  how.selected = plan.selection.picks();
   if (is_utf8(operands[0].stem)) how.default_name = operands[0].stem;
 
   Emitter emit;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <sys/stat.h>
 
+#include <algorithm>
 #include <filesystem>
 
 #include "base/failure.h"
@@ -55,7 +56,7 @@ void FolderOutput::add(Entry entry, const Target& target, Findings& findings) {
         escaped_name(path.empty() ? how.default_name : path) + extension_for(target.format);
     // The temporary file beside it has a longer name.
     constexpr size_t kLongestName = 230;
-    if (name.size() - (name.rfind('/') + 1) > kLongestName)
+    if (std::ranges::max(split(name, '/'), {}, &Bytes::size).size() > kLongestName)
       refuse(Rule::kLimit, place, "this name is too long for a file", "shorten it with --rename");
     Emitter emit = encode({.document = {{tensor, place.offset}, place.path, document.role}},
                           *for_one, findings);
@@ -74,6 +75,13 @@ void FolderOutput::add(Entry entry, const Target& target, Findings& findings) {
 void FolderOutput::write() const {
   namespace fs = std::filesystem;
   for (const auto& [key, file] : files_) {
+    const auto inner = files_.lower_bound(key + '/');
+    if (inner != files_.end() && inner->first.starts_with(key + '/')) {
+      refuse(Rule::kDuplicateField, {file.tensor},
+             fmt::format("{} would be a file, and the folder of {}", quote(file.name),
+                         quote(inner->second.tensor)),
+             "tell them apart with --rename");
+    }
     fs::path path = folder_;
     for (const fs::path& part : fs::path(file.name)) {
       std::error_code absent;

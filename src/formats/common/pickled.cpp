@@ -75,15 +75,21 @@ class PickleWalk {
     if (!value.is(Type::kObject) && !value.is(Type::kPersistentId)) return std::nullopt;
     std::optional<Tensor> tensor;
     try {
+      if (const auto refused = refusals_.find(&value); refused != refusals_.end())
+        throw Refusal(refused->second);
       const auto known = tensors_.find(&value);
       tensor = known != tensors_.end() ? known->second : decode(value, {path});
     } catch (Refusal& refusal) {
+      refusals_.try_emplace(&value, refusal.finding);
       refusal.finding.place.path = path;
       spend(text_left_, refusal.finding.message.size() + refusal.finding.help.size());
       return Node{Unreadable(std::move(refusal.finding))};
     }
     if (!tensor) return std::nullopt;
-    tensors_.emplace(&value, *tensor);
+    if (tensors_.emplace(&value, *tensor).second) {
+      spend(text_left_, size_of(&value[Value::kArguments][3]));
+      note_unlisted(value, path);
+    }
     spend(bytes_left_, tensor->type().storage_size());
     return Node{std::move(*tensor)};
   }
@@ -152,6 +158,7 @@ class PickleWalk {
     // Looking through the attributes takes time even where none is walked.
     for (const Value* attribute : state.items) spend(text_left_, 1 + size_of(attribute));
     if (const auto entries = dialect_.members ? dialect_.members(object) : std::nullopt) {
+      note_unlisted(object, path);
       Node node = walk_members(*entries, path);
       if (ancestors_.size() > 1 || node.is<Empty>()) return node;
       // A file of one module is as flat as its state_dict.
@@ -232,6 +239,14 @@ class PickleWalk {
     return joined;
   }
 
+  void note_unlisted(const Value& owner, const std::string& path) {
+    if (!dialect_.unlisted) return;
+    for (const Bytes name : dialect_.unlisted(owner)) {
+      spend(text_left_, path.size() + name.size());
+      add_field(member_path(path, name), "a tensor outside the state_dict");
+    }
+  }
+
   void add_field(const std::string& path, std::string text) {
     fields_.push_back({Meaning::kUnread, path.empty() ? "value" : path, std::move(text)});
   }
@@ -254,6 +269,7 @@ class PickleWalk {
   std::vector<const Value*> ancestors_;
   std::unordered_set<const Value*> barren_;  // objects that turned out to hold no tensor
   std::unordered_map<const Value*, Tensor> tensors_;
+  std::unordered_map<const Value*, Finding> refusals_;
   std::vector<Field> fields_;
 };
 

@@ -1,6 +1,7 @@
 // A model's initializers. Its records are stepped through in place, so that it is never copied.
 #include <set>
 
+#include "base/limits.h"
 #include "base/text.h"
 #include "encoding/proto/wire.h"
 #include "formats/onnx/tensor.h"
@@ -89,12 +90,36 @@ Member sparse_initializer(Bytes sparse) {
                        "leave it out with --exclude, or save it as a dense one"})}};
 }
 
+constexpr int kNodeField = 1;
+
+// Those of the branches and loop bodies within a node.
+void note_inner_initializers(Bytes node, size_t depth, Document& document) {
+  constexpr int kAttributeField = 5;
+  constexpr int kGraphField = 6;
+  constexpr int kGraphsField = 11;
+  if (3 * depth > kMaxMessageDepth) refuse(Rule::kLimit, {}, "graphs are nested too deep");
+  const auto visit_graph = [&](const WireRecord& member) {
+    if (member.number == kNodeField) note_inner_initializers(member.payload, depth + 1, document);
+    if (member.number == pb::onnx::Graph::kInitializerFieldNumber)
+      document.leave_behind(initializer_name(member.payload), "an initializer of a subgraph");
+  };
+  for_each_record(node, [&](const WireRecord& attribute) {
+    if (attribute.number != kAttributeField) return;
+    for_each_record(attribute.payload, [&](const WireRecord& value) {
+      if (value.number == kGraphField || value.number == kGraphsField)
+        for_each_record(value.payload, visit_graph);
+    });
+  });
+}
+
 }  // namespace
 
 Document read_weights(const ReadContext& context) {
   Struct members;
+  Document document;
   bool has_graph = false;
   const auto read_member = [&](const WireRecord& record) {
+    if (record.number == kNodeField) note_inner_initializers(record.payload, 1, document);
     if (record.number == pb::onnx::Graph::kInitializerFieldNumber) {
       const std::string name = initializer_name(record.payload);
       members.push_back({name, read_initializer(record.payload, name, context)});
@@ -125,7 +150,8 @@ Document read_weights(const ReadContext& context) {
                            "two initializers are named " + quote(member.name),
                            "export the model again");
   }
-  return {{std::move(members)}};
+  document.root = {std::move(members)};
+  return document;
 }
 
 }  // namespace tenvert::onnx

@@ -16,6 +16,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
+bool is_shard_index(const fs::path& file) {
+  const std::string name = file.filename();
+  if (!name.ends_with(".index.json")) return false;
+  // A damaged one is known by its name.
+  return name.ends_with(".safetensors.index.json") || name.ends_with(".bin.index.json") ||
+         open_input(file).bytes().find("\"weight_map\"") != Bytes::npos;
+}
+
 // The file that stands for the whole folder, if there is one.
 std::optional<std::string> find_checkpoint(const fs::path& folder) {
   std::error_code ignored;
@@ -26,7 +34,7 @@ std::optional<std::string> find_checkpoint(const fs::path& folder) {
   std::vector<std::string> found;
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const std::string name = entry.path().filename();
-    if (!name.starts_with('.') && (name.ends_with(".index.json") || split_count(name)))
+    if (!name.starts_with('.') && (is_shard_index(entry.path()) || split_count(name)))
       found.push_back(name);
   }
   std::ranges::sort(found);
@@ -47,8 +55,11 @@ bool has_magic_bytes(const std::string& path, const ReadOptions& options) {
 // Empty for a file that is beside the point, such as a picture or a log.
 std::optional<Reading> reading_for(const fs::path& file, const ReadOptions& options) {
   // Much else than PyTorch's weights is named so.
-  if (file.extension() == ".bin")
-    return has_magic_bytes(file, options) ? std::optional(Reading::kAlone) : std::nullopt;
+  if (file.extension() == ".bin") {
+    const bool is_weights = file.stem().string().starts_with("pytorch_model") ||
+                            file.stem() == "adapter_model" || has_magic_bytes(file, options);
+    return is_weights ? std::optional(Reading::kAlone) : std::nullopt;
+  }
   const auto [schema, encoding] = format_of_path(file.filename().string());
   if (!encoding) return std::nullopt;
   if (schema == nullptr) {
@@ -63,6 +74,29 @@ std::optional<Reading> reading_for(const fs::path& file, const ReadOptions& opti
   return is_wanted ? std::optional(Reading::kAlone) : std::nullopt;
 }
 
+// Without an index, only names such as model-00002-of-00003.bin tell that a shard is missing.
+void require_all_parts(const std::map<std::string, Reading>& files) {
+  constexpr size_t kDigits = 5;
+  constexpr std::string_view kOf = "-of-";
+  for (const auto& [file, reading] : files) {
+    const size_t of = file.rfind(kOf);
+    if (of == std::string::npos || of < kDigits) continue;
+    const auto part = to_integer<uint64_t>(file.substr(of - kDigits, kDigits));
+    const auto count = to_integer<uint64_t>(file.substr(of + kOf.size(), kDigits));
+    // Some programs count from 0, and end one short.
+    const auto named = [&, &file = file](size_t number) {
+      return std::string(file).replace(of - kDigits, kDigits, fmt::format("{:05}", number));
+    };
+    if (!part || !count) continue;
+    const size_t first = files.contains(named(0)) ? 0 : 1;
+    for (const size_t other : {first, *part + 1}) {
+      if (other >= first + *count || files.contains(named(other))) continue;
+      refuse(Rule::kMissingField, {}, "the shard " + quote(named(other)) + " is missing",
+             "download it again");
+    }
+  }
+}
+
 Document read_files(const fs::path& folder, const ReadContext& context) {
   std::map<std::string, Reading> files;
   walk_folder(folder, [&](const fs::directory_entry& entry) {
@@ -71,10 +105,23 @@ Document read_files(const fs::path& folder, const ReadContext& context) {
     if (const auto reading = reading_for(entry.path(), context.options))
       files.emplace(entry.path().lexically_relative(folder), *reading);
   });
+  require_all_parts(files);
   Struct members;
+  Document whole;
   std::map<std::string, std::string> file_of;
-  for (const auto& [file, reading] : files) {
-    std::optional<Document> document = read_file(folder, file, reading, context);
+  for (const auto& entry : files) {
+    const std::string& file = entry.first;
+    Findings own;
+    std::optional<Document> document;
+    own.attempt(
+        [&] { document = read_file(folder, file, entry.second, context.reporting_to(own)); });
+    // A file that is not wanted need not be readable.
+    const auto fault = std::ranges::find(own.all(), Severity::kError, &Finding::severity);
+    if (fault != own.all().end()) {
+      document = Document{{Unreadable(*fault)}};
+    } else {
+      context.findings.merge(own);
+    }
     if (!document) continue;
     const std::string name = fs::path(without_gz(file)).replace_extension();
     if (const auto [other, is_new] = file_of.emplace(name, file); !is_new) {
@@ -84,6 +131,11 @@ Document read_files(const fs::path& folder, const ReadContext& context) {
           "rename or move one of them");
     }
     if (document->root.is<Tensor>()) document->name.clear();
+    for (const Field& field : document->fields) {
+      const auto* const text = std::get_if<std::string>(&field.value);
+      if (text != nullptr || document->tensor_parameters() == nullptr)
+        whole.leave_behind(member_path(name, field.label()), text != nullptr ? *text : "");
+    }
     Node tree = std::move(*document).tree();
     update_terminals(tree, name, [](Node& node, const std::string& path) {
       auto* const unreadable = node.get<Unreadable>();
@@ -98,7 +150,8 @@ Document read_files(const fs::path& folder, const ReadContext& context) {
     throw Failure(quote(folder.string()) + " is a folder with no model and no tensor file in it",
                   "files are found by their extensions; name any other file itself");
   }
-  return {{std::move(members)}};
+  whole.root = {std::move(members)};
+  return whole;
 }
 
 Document read_folder(const ReadContext& context) {

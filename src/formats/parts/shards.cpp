@@ -99,7 +99,7 @@ Document read_split(size_t count, const ReadContext& context) {
   return whole;
 }
 
-// The metadata of the first shard stands for all.
+// The metadata of the first shard stands for all, and what others add is left behind.
 Document read_indexed(const JsonValue& weight_map, const ReadContext& context) {
   std::map<std::string, std::string> file_of;
   std::map<std::string, Place> files;  // each where the index first names it
@@ -112,6 +112,7 @@ Document read_indexed(const JsonValue& weight_map, const ReadContext& context) {
   ShardSet set(context);
   Document whole;
   std::set<std::string_view> sound_files;
+  std::set<std::pair<std::string, std::string>> known_fields;
   for (const auto& shard : files) {
     const std::string& file = shard.first;
     std::optional<Document> part = set.read(file, shard.second);
@@ -126,7 +127,15 @@ Document read_indexed(const JsonValue& weight_map, const ReadContext& context) {
       }
       set.add(name, node, file);
     });
-    if (sound_files.empty()) whole.fields = std::move(part->fields);
+    for (Field& field : part->fields) {
+      const auto* const text = std::get_if<std::string>(&field.value);
+      if (!known_fields.emplace(field.name, text != nullptr ? *text : "").second) continue;
+      if (sound_files.empty()) {
+        whole.fields.push_back(std::move(field));
+      } else {
+        whole.leave_behind(field.label() + " of " + file, text != nullptr ? *text : "");
+      }
+    }
     sound_files.insert(file);
   }
   for (const JsonMember& entry : weight_map.members()) {

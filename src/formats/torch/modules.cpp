@@ -23,7 +23,11 @@ Entries entries_of(const Value& dict) {
 std::set<Bytes> names_in(const Value& set) {
   const Value& list = set.is(Value::Type::kObject) ? set[Value::kArguments][0] : set;
   std::set<Bytes> names;
-  for (size_t i = 0; i < list.items.size(); ++i) names.insert(list[i].text);
+  // Comparing long names costs time that nothing accounts for.
+  constexpr size_t kLongestName = 1000;
+  for (size_t i = 0; i < list.items.size(); ++i) {
+    if (list[i].text.size() <= kLongestName) names.insert(list[i].text);
+  }
   return names;
 }
 

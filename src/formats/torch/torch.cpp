@@ -22,7 +22,8 @@ Document read_objects(const pickle::Pickle& pickle, Storages& storages,
                       const ReadContext& context) {
   const TensorSource source = {pickle, storages, context.options};
   const auto tensor = [&](const Value& value, const Place&) { return rebuild(value, source); };
-  return read_pickled(pickle, {tensor, module_members, storages.total_bytes()}, context);
+  return read_pickled(pickle, {tensor, module_members, tensor_attributes, storages.total_bytes()},
+                      context);
 }
 
 // The first of its pickles is one number, in binary or, before protocol 2, as text.

@@ -58,7 +58,7 @@ std::string labels_as_json(std::span<const Bytes> pairs) {
 
 // Every field but the rows becomes what the body would have.
 Field read_field(const FieldDescriptor& field, std::span<const Bytes> records) {
-  const std::string name(field.json_name());
+  const std::string name(std::string_view{field.json_name()});
   if (is_map(field)) return {Meaning::kJsonMember, name, labels_as_json(records)};
   if (field.message_type() != nullptr && records.size() > 1) throw Refusal(split_message(name));
   const std::string json = field.message_type() != nullptr ? value_as_json(records.back(), name)

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 
 #include "base/text.h"
 #include "encoding/proto/reflection.h"
@@ -170,7 +171,11 @@ void write_node(Draft& draft, Proto& message, const Node& node, const WriteConte
   if (const auto* const items = node.items()) {
     for (const Node& item : *items) write_node(draft, *message.add_list_val(), item, context);
   } else if (const auto* const members = node.get<Struct>()) {
+    std::set<std::string_view> names;
     for (const Member& member : *members) {
+      if (!names.insert(member.name).second)
+        refuse(Rule::kDuplicateField, {member.name},
+               "two tensors are both named " + quote(member.name));
       Proto::Pair& pair = *message.add_struct_val();
       pair.set_key(member.name);
       write_node(draft, *pair.mutable_value(), member.node, context);
