@@ -43,6 +43,11 @@ struct Spool::Held {
 
 Spool::Spool() : held_(std::make_shared<Held>()) {}
 
+Spool::Spool(size_t expected_size) : Spool() {
+  has_tried_file_ = expected_size > kMostHeld / 4;
+  if (has_tried_file_) file_ = open_unnamed_file();
+}
+
 void Spool::append(Bytes piece) {
   size_ += piece.size();
   if (!has_tried_file_ && size_ > kSmallestSpilled &&

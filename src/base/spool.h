@@ -13,6 +13,8 @@ namespace tenvert {
 class Spool {
  public:
   Spool();
+  // One that is known to grow large goes to its file from the start.
+  explicit Spool(size_t expected_size);
 
   // Throws Failure if the disk is full.
   void append(Bytes piece);

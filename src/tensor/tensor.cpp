@@ -113,7 +113,7 @@ Tensor Tensor::viewed_as(TensorType type) const {
 
 SharedBytes Tensor::storage() const {
   if (in_memory()) return state_->content;
-  Spool spool;
+  Spool spool(type().storage_size());
   write_to(spool.sink());
   return std::move(spool).finish();
 }

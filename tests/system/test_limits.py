@@ -74,6 +74,14 @@ def test_large_files_stream_in_64_mib(fortran, tmp_path):
     assert b"equal" in run("diff", path, path, **capped(64)).stdout
 
 
+def test_a_cause_is_found_in_64_mib(tmp_path):
+    values = np.arange(3000 * 2000, dtype=np.float32).reshape(3000, 2000) % 7
+    np.savez_compressed(tmp_path / "a.npz", values.T.copy())
+    np.savez_compressed(tmp_path / "b.npz", values)
+    result = run("diff", tmp_path / "a.npz", tmp_path / "b.npz", status=1, **capped(64))
+    assert b"--transpose 1,0" in result.stdout
+
+
 def test_the_weights_of_a_model_are_skipped(tmp_path):
     model = onnx.load(str(TESTDATA / "models/masker.onnx"))
     model.graph.initializer.add(name="mask", raw_data=bytes(100 << 20))
