@@ -159,7 +159,7 @@ def test_a_folder_of_tensor_files(tmp_path):
     np.savez(tmp_path / "more.npz", b=ARRAYS["b"])
     (tmp_path / "config.json").write_text('{"hidden_size": 4}')
     assert read(tmp_path) == bits({"layer/out": ARRAYS["a"], "more.b": ARRAYS["b"]})
-    (tmp_path / "more.npy").write_bytes((tmp_path / "layer" / "out.npy").read_bytes()[:-1])
-    assert "in 'more.npy'" in faults(tmp_path)[0][1]
+    (tmp_path / "cut.npy").write_bytes((tmp_path / "layer" / "out.npy").read_bytes()[:-1])
+    assert "in 'cut.npy'" in faults(tmp_path)[0][1]
     np.save(tmp_path / "more.npy", ARRAYS["a"])
     assert faults(tmp_path)[0][0] == "duplicate-field"
