@@ -21,7 +21,7 @@ void write_value_schema(JsonWriter& json, const OptionInfo& key) {
   if (key.value.empty() || key.value == "YES|NO") return void(json.key("type").string("boolean"));
   // Formats and dtypes have other spellings too.
   const bool is_closed = !key.choices.empty() && key.value != "FORMAT" && key.value != "DTYPE";
-  if (!key.choices.empty()) write_texts(json, is_closed ? "enum" : "examples", key.choices);
+  if (is_closed) write_texts(json, "enum", key.choices);
   write_texts(json, "type", std::array<std::string_view, 2>{"string", "number"});
 }
 
