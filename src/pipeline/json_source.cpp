@@ -166,8 +166,7 @@ class JsonOpener {
                            schema_for_server(first->value, *rows, context_.options) == "plain";
       if (rows != nullptr && !is_body && (has_lines || (is_one_line && match >= Match::kLikely)))
         return open_rows(*rows);
-      const Schema& schema = stated_ != nullptr ? *stated_ : *rank_json(first->value).row;
-      if (has_several || (has_lines && schema.message_rows() != nullptr))
+      if (has_several || (has_lines && is_message_row(first->value)))
         return open_list(std::bind_front(visit_lines, text_));
       if (!is_followed) check_rest(documents, faults);
     }
@@ -179,6 +178,10 @@ class JsonOpener {
   }
 
  private:
+  bool is_message_row(const JsonValue& line) const {
+    return (stated_ != nullptr ? stated_ : rank_json(line).row)->message_rows() != nullptr;
+  }
+
   void check_rest(JsonDocuments& documents, Findings& faults) const {
     const Server* const server = context_.options.server;
     if (server == nullptr) {

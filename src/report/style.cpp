@@ -27,7 +27,8 @@ size_t width_of(uint32_t code) {
                                                                    {0xff00, 0xff60},
                                                                    {0x1f300, 0x1faff},
                                                                    {0x20000, 0x3fffd}}};
-  if (code >= 0x300 && code <= 0x36f) return 0;
+  if (code < 0x300) return 1;
+  if (code <= 0x36f) return 0;
   return std::ranges::any_of(
              kWide, [&](auto range) { return code >= range.first && code <= range.second; })
              ? 2

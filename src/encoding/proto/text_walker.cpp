@@ -113,7 +113,8 @@ void walk_text(Bytes text, const Descriptor& type, const TextVisitor& visitor) {
 }
 
 bool looks_like_text_proto(Bytes text) {
-  return looks_like_text(text) && TextWalker(text, {}).starts_with_field();
+  return !text.starts_with('{') && looks_like_text(text) &&
+         TextWalker(text, {}).starts_with_field();
 }
 
 TextSurvey survey_text(Bytes text, const Descriptor& type) {

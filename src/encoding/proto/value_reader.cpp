@@ -140,6 +140,7 @@ std::string values_as_json(std::span<const Bytes> values, const std::string& pat
   text.reserve(2 * size);
   parallel_ordered(pieces.count(), [&](size_t piece, Scratch&) -> OrderedStep {
     std::string part;
+    part.reserve(2 * kPieceSize);
     size_t index = pieces.first(piece);
     try {
       for (const Bytes value : values.subspan(index, pieces.length(piece))) {

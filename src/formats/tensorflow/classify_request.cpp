@@ -159,10 +159,11 @@ Match probe_example_body(const JsonValue& body) {
   }
   const JsonValue* const examples = body.find("examples");
   const auto first = examples != nullptr ? examples->first_item() : std::nullopt;
+  if (!first || !first->is_object()) return Match::kNone;
   const bool has_own_keys = std::ranges::all_of(body.members(), [](const JsonMember& member) {
     return nearest(member.name(), kExampleBodyKeys).has_value();
   });
-  return first && first->is_object() && has_own_keys ? Match::kOwnKeys : Match::kNone;
+  return has_own_keys ? Match::kOwnKeys : Match::kNone;
 }
 
 constexpr Capacity kExampleCapacity = {Layout::kRows, tf::kFeatureDTypes,
