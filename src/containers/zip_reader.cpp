@@ -163,9 +163,8 @@ void verify(const ZipMember& member) {
   parallel_ordered(chunks.count(), [&](size_t chunk, Scratch& scratch) -> OrderedStep {
     const auto bytes =
         member.bytes.read_as<Bytef>(chunks.first(chunk), chunks.length(chunk), scratch.input);
-    return [&checksum, part = libdeflate_crc32(0, bytes.data(), bytes.size()), size = std::ssize(bytes)] {
-      checksum = crc32_combine(checksum, part, size);
-    };
+    return [&checksum, part = libdeflate_crc32(0, bytes.data(), bytes.size()),
+            size = std::ssize(bytes)] { checksum = crc32_combine(checksum, part, size); };
   });
   if (checksum != member.checksum) refuse_damaged("the member fails its checksum");
 }

@@ -50,13 +50,15 @@ inline BlockErrors block_errors(std::span<const double> a, std::span<const doubl
     const auto counted = reinterpret_cast<Lanes>(reinterpret_cast<Bits>(error) & differs);
     worst = counted > worst ? counted : worst;
   }
-  const auto total = [](const auto& lanes) { return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]); };
+  const auto total = [](const auto& lanes) {
+    return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]);
+  };
   const auto most = [](const Lanes& lanes) {
     return std::max({lanes[0], lanes[1], lanes[2], lanes[3]});
   };
-  return {total(aa),     total(bb),     total(ab),
-          total(squares), total(errors), most(max_abs),
-          most(max_rel), static_cast<size_t>(total(mismatched)), most(worst)};
+  return {total(aa),     total(bb),     total(ab),     total(squares),
+          total(errors), most(max_abs), most(max_rel), static_cast<size_t>(total(mismatched)),
+          most(worst)};
 }
 
 }  // namespace tenvert

@@ -62,9 +62,9 @@ class CauseSearch {
 
   std::optional<Cause> reshaped() {
     if (!holds(a_.viewed_as({a_.dtype(), b_.shape()}), tolerance_)) return std::nullopt;
-    return Cause{Cause::Change::kReshaped,
-                 b_.ndim() == 0 ? "--squeeze"
-                                : fmt::format("--reshape {}", fmt::join(b_.shape(), ","))};
+    return Cause{
+        Cause::Change::kReshaped,
+        b_.ndim() == 0 ? "--squeeze" : fmt::format("--reshape {}", fmt::join(b_.shape(), ","))};
   }
 
   std::optional<Cause> transposed() {
@@ -147,7 +147,8 @@ class CauseSearch {
     const auto& metrics = measured_.metrics;
     const bool keeps_norm = !metrics || metrics->nonfinite_mismatched > 0 ||
                             std::abs(metrics->norm_ratio - 1) < kSummingError;
-    if (!keeps_norm || measured_.mismatches.count < 2 || !has_same_rows(a_, b_)) return std::nullopt;
+    if (!keeps_norm || measured_.mismatches.count < 2 || !has_same_rows(a_, b_))
+      return std::nullopt;
     return Cause{Cause::Change::kPermutedRows, ""};
   }
 
@@ -160,7 +161,8 @@ class CauseSearch {
                               tolerance);
     };
     if (!whole)
-      return std::ranges::all_of(probes_, [&](size_t at) { return probe(at).satisfies(tolerance); });
+      return std::ranges::all_of(probes_,
+                                 [&](size_t at) { return probe(at).satisfies(tolerance); });
     // A part may be worse than the whole, so it need only be nearer than A is as it stands.
     const double as_it_stands = measured_.metrics ? measured_.metrics->rel_l2 : 1;
     const Closeness part = probe(probes_.back());
