@@ -32,11 +32,13 @@ double badness(const Difference& difference, std::string_view key) {
   if (metrics->nonfinite_mismatched > 0) return kWorst;
   if (key == "max_abs" || key == "max_rel") {
     const double error = key == "max_abs" ? found.max_abs : found.max_rel;
-    return !has_mismatch_counts(difference) || (found.count > 0 && error == 0) ? kWorst : error;
+    if (!has_mismatch_counts(difference) || (found.count > 0 && error == 0)) return kWorst;
+    return error;
   }
   if (key == "cosine") return std::isnan(metrics->cosine) ? kWorst : -metrics->cosine;
   const double error = key == "rel_l2" ? metrics->rel_l2 : metrics->mean_abs;
-  return std::isnan(error) ? kWorst : error;
+  if (std::isnan(error)) return kWorst;
+  return error;
 }
 
 // The types where they tell the difference, and the cause.

@@ -77,7 +77,7 @@ void require_inside(const TensorType& type, const Strides& strides, size_t avail
                                counted(available, "value")));
 }
 
-Tensor view_of(const StorageId& id, const TensorType& type, Strides strides,
+Tensor view_of(const StorageId& id, const TensorType& type, const Strides& strides,
                const TensorSource& source) {
   if (type.count() == 0) return {type, SharedBytes{}};
   const size_t size = item_size(type.dtype());
