@@ -10,9 +10,15 @@ namespace tenvert {
 InputFile::InputFile(const std::string& path, const ReadOptions& options, EnumSet<Rule> ignored)
     : findings(ignored), input_(std::make_unique<Input>(Input{path})) {
   attempt([&] {
-    const bool is_folder = path != "-" && names_folder(path);
-    const auto model_file = is_folder && options.models ? find_model_file(path) : std::nullopt;
-    if (model_file || !is_folder) *input_ = open_input(model_file.value_or(path));
+    std::optional<std::string> model_file;
+    try {
+      *input_ = open_input(path);
+    } catch (const Failure&) {
+      // Asking first would cost every small file a system call.
+      if (path == "-" || !names_folder(path)) throw;
+      if (options.models) model_file = find_model_file(path);
+      if (model_file) *input_ = open_input(*model_file);
+    }
     source = identify(*input_, options, findings);
     // A model's folder stands for its signature, and not for its weights.
     if (model_file && source.model) source.read = nullptr;

@@ -40,16 +40,17 @@ bool has_payload(const JsonValue& value) {
 }
 
 // The schema whose rows such lines are; none if each line is a document.
-Ranking rank_as_row(const JsonValue& line, const Schema* stated) {
+Ranking rank_as_row(const JsonValue& line, const Schema* stated, bool has_lines) {
   if (stated != nullptr) {
     const bool is_row = stated->rows() != nullptr && line.find(stated->rows()->key) == nullptr;
     return is_row ? Ranking{stated, Match::kPossible} : Ranking();
   }
-  if (fits_a_schema(line) || is_failed_call(line)) return {};
-  return best_row([&](const Schema& row) {
+  const Ranking best = best_row([&](const Schema& row) {
     return row.rows() != nullptr && row.rows()->probe != nullptr ? row.rows()->probe(line)
                                                                  : Match::kNone;
   });
+  const bool is_row = has_lines || best.match >= Match::kLikely;
+  return is_row && !fits_a_schema(line) && !is_failed_call(line) ? best : Ranking();
 }
 
 // JSON that is not ProtoJSON states no shape for a lone tensor.
@@ -161,7 +162,7 @@ class JsonOpener {
     if (source_.format.encoding != Encoding::kProtojson)
       source_.format.encoding = has_lines ? Encoding::kJsonl : Encoding::kJson;
     if (first) {
-      const auto [rows, match] = rank_as_row(first->value, stated_);
+      const auto [rows, match] = rank_as_row(first->value, stated_, has_lines);
       const bool is_body = server != nullptr && rows != nullptr && first->value.is_object() &&
                            schema_for_server(first->value, *rows, context_.options) == "plain";
       if (rows != nullptr && !is_body && (has_lines || (is_one_line && match >= Match::kLikely)))
