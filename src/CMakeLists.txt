@@ -14,7 +14,8 @@ target_link_libraries(tenvert_core
   PRIVATE ${abseil} CLI11::CLI11 dragonbox::dragonbox FastFloat::fast_float
           nlohmann_json::nlohmann_json tenvert_plain_libraries JPEG::JPEG PNG::PNG ZLIB::ZLIB)
 # The loops over elements, which the compiler should vectorize.
-set_source_files_properties(ops/statistics.cpp ops/distribution.cpp tensor/convert.cpp
+set_source_files_properties(ops/statistics.cpp ops/distribution.cpp tensor/cast_kernels.cpp
+  encoding/json/float_digits.cpp
   ops/value_counts.cpp formats/gguf/blocks.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 

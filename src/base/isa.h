@@ -2,7 +2,20 @@
 
 namespace tenvert {
 
-#if defined(__x86_64__) && defined(__OPTIMIZE__) && !defined(TENVERT_BASELINE_ISA)
+// Lets a test hold the code for every processor against the code for this one.
+enum class Isa { kBaseline, kBest };
+inline Isa allowed_isa = Isa::kBest;
+
+#if defined(__x86_64__)
+
+inline bool may_use_avx2() {
+  return allowed_isa == Isa::kBest && __builtin_cpu_supports("avx2") &&
+         __builtin_cpu_supports("bmi2");
+}
+
+#endif
+
+#if defined(__x86_64__) && defined(__OPTIMIZE__)
 
 template <class Kernel>
 __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt"), flatten)) auto run_with_avx2(Kernel& kernel) {
@@ -13,14 +26,12 @@ __attribute__((target("avx2,bmi,bmi2,lzcnt,popcnt"), flatten)) auto run_with_avx
 // copies round alike.
 template <class Kernel>
 auto with_best_isa(Kernel kernel) {
-  if (__builtin_cpu_supports("avx2") && __builtin_cpu_supports("bmi2")) {
-    return run_with_avx2(kernel);
-  }
-  return kernel();
+  return may_use_avx2() ? run_with_avx2(kernel) : kernel();
 }
 
 #else
 
+// Every Arm processor of 64 bits has NEON, so there the one copy is vector code.
 template <class Kernel>
 auto with_best_isa(Kernel kernel) {
   return kernel();

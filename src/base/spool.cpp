@@ -1,8 +1,12 @@
 #include "base/spool.h"
 
+#include <fcntl.h>
+#include <sys/mman.h>
+
 #include <atomic>
 #include <cerrno>
 #include <cstdlib>
+#include <filesystem>
 
 #include "base/failure.h"
 #include "base/input.h"
@@ -74,6 +78,23 @@ void Spool::flush() {
   held_by_all_spools -= held_->bytes.size();
   held_->bytes.clear();
   if (held_->bytes.capacity() > 4 * kWriteSize) held_->bytes.shrink_to_fit();
+}
+
+std::optional<ScratchFile> open_scratch_file(size_t size) {
+  const FileDescriptor file = open_unnamed_file();
+  std::error_code error;
+  const uintmax_t available = std::filesystem::space(temporary_folder(), error).available;
+  // The output may need the same disk. Blocks are reserved first, since a write to a mapping has no
+  // way to fail but a signal.
+  if (!file.is_open() || error || size > available / 4 ||
+      ::posix_fallocate(file.get(), 0, static_cast<off_t>(size)) != 0) {
+    return std::nullopt;
+  }
+  void* const address = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
+  if (address == MAP_FAILED) return std::nullopt;
+  return ScratchFile{
+      {static_cast<char*>(address), size},
+      std::shared_ptr<void>(address, [size](void* start) { ::munmap(start, size); })};
 }
 
 SharedBytes Spool::finish() && {

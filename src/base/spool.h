@@ -1,6 +1,8 @@
 #pragma once
 
 #include <memory>
+#include <optional>
+#include <span>
 #include <string>
 
 #include "base/descriptor.h"
@@ -34,6 +36,14 @@ class Spool {
   size_t size_ = 0;
   bool has_tried_file_ = false;
 };
+
+// Room that can be written in any order, in an unnamed file in TMPDIR.
+struct ScratchFile {
+  std::span<char> bytes;
+  std::shared_ptr<const void> owner;
+};
+// Empty unless that folder has plenty to spare.
+std::optional<ScratchFile> open_scratch_file(size_t size);
 
 inline Emitter emitter_of(SharedBytes bytes) {
   return [bytes = std::move(bytes)](const Sink& sink) { sink(bytes.view); };

@@ -98,6 +98,7 @@ struct InspectOptions {
     // Checking a whole file would undo the point of --no-stats.
     options.verify = views.statistics;
     const auto index = slice ? std::optional(Slice(*slice)) : std::nullopt;
+    if (index) options.wants_little_of = std::bind_front(&Slice::takes_little_of, *index);
     Exit status = Exit::kDone;
     bool follows_another = false;
     for (const std::string& path : files) {

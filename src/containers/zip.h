@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <string>
 #include <vector>
 
@@ -13,10 +14,15 @@ struct ZipMember {
   std::string name;
   Tensor bytes;  // borrowed if stored, and inflated on demand if not
   uint32_t checksum;
+  Bytes deflated;  // empty if stored
 };
 
 // The files of an archive, unverified. Refuses a damaged directory.
 std::vector<ZipMember> read_zip(const SharedBytes& archive);
+
+// For members that will be read whole: inflates each once, on all cores, into a temporary file. One
+// that is damaged stays as it is, and so do all if they are small or there is no room.
+void inflate_ahead(std::span<ZipMember> members);
 
 // Reads the member through. Refuses it unless its size and its checksum are as declared.
 void verify(const ZipMember& member);

@@ -1,5 +1,4 @@
 #include <fmt/format.h>
-#include <libdeflate.h>
 #include <minizip/unzip.h>
 
 #include <algorithm>
@@ -120,7 +119,7 @@ ZipMember current_member(unzFile zip, const SharedBytes& archive, const Inflater
   const SharedBytes data = archive.slice(start, entry.compressed_size);
   return {std::move(name),
           stored ? Tensor::of_bytes(data) : inflater.inflated(data, entry.uncompressed_size),
-          static_cast<uint32_t>(entry.crc)};
+          static_cast<uint32_t>(entry.crc), stored ? Bytes() : data.view};
 }
 
 }  // namespace
@@ -155,18 +154,6 @@ std::vector<ZipMember> read_zip(const SharedBytes& archive) {
     refuse_damaged("the zip directory is damaged");
   }
   return members;
-}
-
-void verify(const ZipMember& member) {
-  const Chunks chunks = {member.bytes.count(), member.bytes.chunks().size * 4};
-  uLong checksum = 0;
-  parallel_ordered(chunks.count(), [&](size_t chunk, Scratch& scratch) -> OrderedStep {
-    const auto bytes =
-        member.bytes.read_as<Bytef>(chunks.first(chunk), chunks.length(chunk), scratch.input);
-    return [&checksum, part = libdeflate_crc32(0, bytes.data(), bytes.size()),
-            size = std::ssize(bytes)] { checksum = crc32_combine(checksum, part, size); };
-  });
-  if (checksum != member.checksum) refuse_damaged("the member fails its checksum");
 }
 
 }  // namespace tenvert

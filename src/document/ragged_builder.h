@@ -12,6 +12,12 @@ class RaggedBuilder {
  public:
   // Rows come in order, and one that is left out is a gap.
   void add_row(size_t row, std::span<const int64_t> shape);
+  // The same for the first row's shape. False, with nothing added, after a gap or another shape.
+  bool add_like_first(size_t row) {
+    const bool is_regular = is_even_ && row == added_;
+    added_ += is_regular ? 1 : 0;
+    return is_regular;
+  }
   // For a row that is ragged itself: each list and each even block in it follows, in text order.
   void start_uneven_row(size_t row);
   void add_list(size_t depth, size_t length);

@@ -14,6 +14,7 @@ namespace tenvert {
 struct Document;
 struct Schema;
 struct Server;
+class Tensor;
 
 enum class Encoding {
   kJson,
@@ -69,6 +70,8 @@ struct ReadOptions {
   bool as_rows = false;
   // Off: checks that would read all the values, such as checksums, are left out.
   bool verify = true;
+  // Whether so little of a tensor is wanted that the checksum over all of it is not worth reading.
+  std::function<bool(const Tensor&)> wants_little_of;
   // A model is read for its signatures, and is not `unknown-format`.
   bool models = false;
   // The file is one of a checkpoint's, and does not stand for the others.

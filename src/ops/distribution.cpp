@@ -1,13 +1,16 @@
 #include "ops/distribution.h"
 
-#include <zlib.h>
+#include <libdeflate.h>
 
 #include <array>
 #include <cmath>
 #include <mutex>
+#include <numeric>
+#include <utility>
 
 #include "base/isa.h"
 #include "tensor/native.h"
+#include "tensor/views.h"
 
 namespace tenvert {
 namespace {
@@ -49,6 +52,44 @@ void count_into_bins(std::span<const T> values, const Histogram& bins, std::span
   for (size_t i = 0; i < counts.size() * kCopies; ++i) counts[i / kCopies] += tallies[i];
 }
 
+// For each bin, the least value from `low` to `high` that falls into it or a later one. Bins past
+// that of `high` have none.
+template <class T>
+std::vector<T> find_thresholds(const Binning& binning, T low, T high) {
+  const auto slot = [&](T value) { return binning.slot(static_cast<double>(value)); };
+  std::vector<T> thresholds(static_cast<size_t>(slot(low)) + 1, low);
+  while (std::ssize(thresholds) <= slot(high)) {
+    T above = high;
+    for (T middle = std::midpoint(low, above); middle != low && middle != above;
+         middle = std::midpoint(low, above)) {
+      (slot(middle) < std::ssize(thresholds) ? low : above) = middle;
+    }
+    thresholds.push_back(above);
+  }
+  return thresholds;
+}
+
+// With few bins, comparing whole vectors with each threshold beats finding each value's bin.
+template <class T>
+void count_by_thresholds(std::span<const T> values, std::span<const T> thresholds, T high,
+                         std::span<size_t> counts) {
+  using Count = std::conditional_t<sizeof(T) == 8, uint64_t, uint32_t>;
+  const Chunks blocks = {values.size(), 4096};
+  for (size_t i = 0; i < blocks.count(); ++i) {
+    const auto count_if = [block = values.subspan(blocks.first(i), blocks.length(i))](auto holds) {
+      Count count = 0;
+#pragma GCC unroll 4
+      for (const T value : block) count += Count{holds(value)};
+      return count;
+    };
+    Count later = count_if([high](T value) { return value > high; });
+    for (size_t bin = thresholds.size(); bin-- > 0;) {
+      const Count from_here = count_if([low = thresholds[bin]](T value) { return value >= low; });
+      counts[bin] += from_here - std::exchange(later, from_here);
+    }
+  }
+}
+
 template <class T>
 void count_exactly(std::span<const T> values, const Histogram::ExactEdges& edges,
                    std::span<size_t> counts) {
@@ -60,6 +101,33 @@ void count_exactly(std::span<const T> values, const Histogram::ExactEdges& edges
     ++counts[static_cast<uint64_t>(static_cast<Int128>(value) - edges.low) /
              static_cast<uint64_t>(edges.step)];
   }
+}
+
+template <class T>
+void fill_bins(const Tensor& tensor, const Statistics& statistics, const Histogram& scale,
+               Histogram& bins) {
+  constexpr size_t kMostThresholds = 32;
+  const auto order = storage_order(tensor);
+  const Tensor values = measured_values(order ? order->elements : tensor);
+  const Chunks chunks = values.chunks();
+  const auto low = static_cast<T>(bins.exact ? 0 : to_double(statistics.min.value().value));
+  const auto high = static_cast<T>(bins.exact ? 0 : to_double(statistics.max.value().value));
+  std::vector<T> thresholds;
+  if (!bins.exact && chunks.count() > 1 && bins.counts.size() <= kMostThresholds) {
+    thresholds = find_thresholds(Binning(scale, bins.counts.size()), low, high);
+  }
+  std::mutex mutex;
+  parallel_for(chunks.count(), [&](size_t chunk, Scratch& scratch) {
+    std::vector<size_t> counts(bins.counts.size());
+    const auto piece = values.read_as<T>(chunks.first(chunk), chunks.length(chunk), scratch.input);
+    with_best_isa([&] {
+      if (bins.exact) return count_exactly(piece, *bins.exact, counts);
+      if (thresholds.empty()) return count_into_bins(piece, scale, counts);
+      count_by_thresholds<T>(piece, thresholds, high, counts);
+    });
+    const std::lock_guard lock(mutex);
+    std::ranges::transform(bins.counts, counts, bins.counts.begin(), std::plus());
+  });
 }
 
 Int128 as_integer(const Scalar& value) {
@@ -138,19 +206,8 @@ Histogram histogram(const Tensor& tensor, const Statistics& statistics, size_t m
     }
     return bins;
   }
-  const Chunks chunks = values.chunks();
-  std::mutex mutex;
-  parallel_for(chunks.count(), [&](size_t chunk, Scratch& scratch) {
-    std::vector<size_t> counts(bins.counts.size());
-    visit_native(values.dtype(), [&]<class T>(T /*zero*/) {
-      const auto piece =
-          values.read_as<T>(chunks.first(chunk), chunks.length(chunk), scratch.input);
-      if (bins.exact) return count_exactly(piece, *bins.exact, counts);
-      with_best_isa([&] { count_into_bins(piece, scale, std::span(counts)); });
-    });
-    const std::lock_guard lock(mutex);
-    std::ranges::transform(bins.counts, counts, bins.counts.begin(), std::plus());
-  });
+  visit_native(values.dtype(),
+               [&]<class T>(T /*zero*/) { fill_bins<T>(tensor, statistics, scale, bins); });
   return bins;
 }
 
@@ -162,10 +219,9 @@ std::vector<size_t> top_positions(const Tensor& tensor, size_t count) {
 }
 
 uint32_t checksum(const Tensor& tensor) {
-  uLong crc = 0;
+  uint32_t crc = 0;
   const auto add = [&](Bytes piece) {
-    if (!piece.empty())
-      crc = crc32_z(crc, reinterpret_cast<const Bytef*>(piece.data()), piece.size());
+    if (!piece.empty()) crc = libdeflate_crc32(crc, piece.data(), piece.size());
   };
   if (is_text(tensor.dtype())) {
     tensor.for_each_text([&](std::string_view text) {
@@ -175,7 +231,7 @@ uint32_t checksum(const Tensor& tensor) {
   } else {
     tensor.write_to(add);
   }
-  return static_cast<uint32_t>(crc);
+  return crc;
 }
 
 }  // namespace tenvert

@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cmath>
+#include <concepts>
 #include <limits>
 #include <span>
 
@@ -33,10 +34,13 @@ struct BlockMoments {
   double max;
 };
 
+using Lanes = double __attribute__((vector_size(32)));
+inline constexpr size_t kLanes = sizeof(Lanes) / sizeof(double);
+
+inline double total(const Lanes& lanes) { return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]); }
+
 // Of the finite values. The lanes are explicit, so every processor adds in the same order.
 inline BlockMoments block_moments(std::span<const double> values) {
-  using Lanes = double __attribute__((vector_size(32)));
-  constexpr size_t kLanes = sizeof(Lanes) / sizeof(double);
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   constexpr Lanes kZero = {};
   const auto for_each_group = [&](auto visit) {
@@ -64,9 +68,6 @@ inline BlockMoments block_moments(std::span<const double> values) {
     least = low < least ? low : least;
     most = high > most ? high : most;
   });
-  const auto total = [](const Lanes& lanes) {
-    return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]);
-  };
   const double mean = total(sums) / std::max(total(counts), 1.0);
   Lanes squares = kZero;
   for_each_group([&](const Lanes& group) {
@@ -74,6 +75,34 @@ inline BlockMoments block_moments(std::span<const double> values) {
     squares += deviations * deviations;
   });
   return {{static_cast<size_t>(total(counts)), mean, total(squares)},
+          std::min({least[0], least[1], least[2], least[3]}),
+          std::max({most[0], most[1], most[2], most[3]})};
+}
+
+// The same bits in a third of the time, but only for a multiple of kLanes values that are all
+// finite. Otherwise the mean is not finite.
+template <std::floating_point Real>
+BlockMoments finite_block_moments(std::span<const Real> values) {
+  const auto group_at = [&](size_t at, Lanes& group) {
+    group = Lanes{values[at], values[at + 1], values[at + 2], values[at + 3]};
+  };
+  Lanes group = {};
+  Lanes sums = {};
+  Lanes least = sums + static_cast<double>(values[0]);
+  Lanes most = least;
+  for (size_t at = 0; at < values.size(); at += kLanes) {
+    group_at(at, group);
+    sums += group;
+    least = group < least ? group : least;
+    most = group > most ? group : most;
+  }
+  const double mean = total(sums) / static_cast<double>(values.size());
+  Lanes squares = {};
+  for (size_t at = 0; at < values.size(); at += kLanes) {
+    group_at(at, group);
+    squares += (group - mean) * (group - mean);
+  }
+  return {{values.size(), mean, total(squares)},
           std::min({least[0], least[1], least[2], least[3]}),
           std::max({most[0], most[1], most[2], most[3]})};
 }

@@ -8,6 +8,7 @@
 #include "ops/moments.h"
 #include "tensor/convert.h"
 #include "tensor/native.h"
+#include "tensor/views.h"
 
 namespace tenvert {
 namespace {
@@ -17,12 +18,24 @@ constexpr size_t kBlockSize = 2048;
 template <class T>
 constexpr bool kIsWideInteger = std::is_integral_v<T> && sizeof(T) == 8;
 
+// An extreme, and where the first and the last block that hold it start.
+template <class T>
+struct Sighting {
+  T value;
+  size_t first = 0;
+  size_t last = 0;
+
+  void append(const Sighting& later, bool is_beyond) {
+    if (is_beyond) *this = later;
+    if (later.value == value) last = later.last;
+  }
+};
+
 template <class T>
 struct Tally {
   Moments moments;
-  // Each extreme, and where the first block that holds it starts.
-  std::pair<T, size_t> min = {std::numeric_limits<T>::max(), 0};
-  std::pair<T, size_t> max = {std::numeric_limits<T>::lowest(), 0};
+  Sighting<T> min = {std::numeric_limits<T>::max()};
+  Sighting<T> max = {std::numeric_limits<T>::lowest()};
   Int128 sum = 0;  // of 64-bit integers
   Occurrences nan;
   size_t positive_infinity = 0;
@@ -30,8 +43,8 @@ struct Tally {
 
   void append(const Tally& later) {
     if (later.moments.count > 0) {
-      if (moments.count == 0 || later.min.first < min.first) min = later.min;
-      if (moments.count == 0 || later.max.first > max.first) max = later.max;
+      min.append(later.min, moments.count == 0 || later.min.value < min.value);
+      max.append(later.max, moments.count == 0 || later.max.value > max.value);
     }
     moments.append(later.moments);
     sum += later.sum;
@@ -61,17 +74,26 @@ struct Frame {
 
 template <class T>
 Tally<T> tally_block(std::span<const T> values, size_t first, Frame<T> frame) {
+  if constexpr (std::is_floating_point_v<T>) {
+    if (values.size() == kBlockSize && frame.origin == 0 && frame.scale == 1) {
+      const auto [moments, least, most] = finite_block_moments(values);
+      if (std::isfinite(moments.mean)) {
+        return {
+            moments, {static_cast<T>(least), first, first}, {static_cast<T>(most), first, first}};
+      }
+    }
+  }
   std::array<double, kBlockSize> placed;
   for (size_t i = 0; i < values.size(); ++i) placed[i] = frame.place(values[i]);
   const BlockMoments block = block_moments({placed.data(), values.size()});
   Tally<T> tally = {block.moments};
   if constexpr (kIsWideInteger<T>) {
-    tally.min = {std::ranges::min(values), first};
-    tally.max = {std::ranges::max(values), first};
+    tally.min = {std::ranges::min(values), first, first};
+    tally.max = {std::ranges::max(values), first, first};
     for (const T value : values) tally.sum += value;
   } else if (block.moments.count > 0) {
-    tally.min = {static_cast<T>(block.min), first};
-    tally.max = {static_cast<T>(block.max), first};
+    tally.min = {static_cast<T>(block.min), first, first};
+    tally.max = {static_cast<T>(block.max), first, first};
   }
   for (size_t i = 0; block.moments.count != values.size() && i < values.size(); ++i) {
     if (std::isnan(placed[i])) tally.nan.note(first + i);
@@ -103,14 +125,14 @@ Tally<T> tally_tensor(const Tensor& values, Frame<T> frame) {
 }
 
 template <class T>
-Extreme locate(const Tensor& values, std::pair<T, size_t> extreme) {
-  const auto [value, first] = extreme;
+Extreme locate(const Tensor& values, const Sighting<T>& extreme) {
+  const auto [value, first, last] = extreme;
   Buffer scratch;
   const auto block =
       values.read_as<T>(first, std::min(kBlockSize, values.count() - first), scratch);
   const size_t position =
       first + static_cast<size_t>(std::ranges::find(block, value) - block.begin());
-  return {element_at(values, position), position};
+  return {element_at(values, position), position, std::min(last + kBlockSize, values.count())};
 }
 
 template <class T>
@@ -130,13 +152,13 @@ Statistics statistics_of(const Tensor& values) {
   Moments moments = tally.moments;
   const double largest =
       std::max(std::abs(to_double(result.min->value)), std::abs(to_double(result.max->value)));
-  const bool constant = tally.min.first == tally.max.first;
+  const bool constant = tally.min.value == tally.max.value;
   const double least = to_double(result.min->value);
   const double most = to_double(result.max->value);
   const bool is_narrow = std::is_same_v<T, double> && most - least < largest * 0x1p-16;
   const bool is_extreme = largest > 0x1p400 || largest < 0x1p-400;
   if (!constant && (is_narrow || is_extreme)) {
-    if (is_narrow) frame.origin = tally.min.first;
+    if (is_narrow) frame.origin = tally.min.value;
     if (is_extreme) frame.scale = largest > 1 ? 0x1p-600 : 0x1p600;
     moments = tally_tensor(values, frame).moments;
   }
@@ -172,8 +194,8 @@ Statistics statistics_by_counting(const Tensor& tensor) {
   }
   if (finite == 0) return result;
   const Tensor values = measured_values(tensor);
-  result.min = {element_at(values, least.second), least.second};
-  result.max = {element_at(values, negated_most.second), negated_most.second};
+  result.min = {element_at(values, least.second), least.second, values.count()};
+  result.max = {element_at(values, negated_most.second), negated_most.second, values.count()};
   result.mean = least.first;
   if (least.second == negated_most.second) return result;
   const long double mean = sum / static_cast<long double>(finite);
@@ -198,6 +220,51 @@ Tensor measured(const Tensor& tensor, DType dtype, Measure measure) {
           }};
 }
 
+// The first position in `values` of a value that `matches`, given all of them in storage order, and
+// the stretch of those that holds every match.
+template <class T, class Predicate>
+size_t first_match(const Tensor& values, const Tensor& stored, const StorageOrder& order,
+                   size_t begin, size_t end, Predicate matches) {
+  Buffer scratch;
+  // A common value is met at once in the tensor's own order, and a rare one has few positions.
+  const auto start = values.read_as<T>(0, std::min(values.count(), 8 * kBlockSize), scratch);
+  const auto early = std::ranges::find_if(start, matches);
+  if (early != start.end()) return static_cast<size_t>(early - start.begin());
+  const Chunks chunks = {end - begin, stored.chunks().size};
+  std::vector<size_t> firsts(chunks.count(), SIZE_MAX);
+  parallel_for(chunks.count(), [&](size_t chunk, Scratch& own) {
+    const size_t first = begin + chunks.first(chunk);
+    const auto piece = stored.read_as<T>(first, chunks.length(chunk), own.input);
+    for (size_t i = 0; i < piece.size(); ++i) {
+      if (!matches(piece[i])) continue;
+      firsts[chunk] = std::min(firsts[chunk], order.position_of(first + i));
+      i += order.left_in_row(first + i);
+    }
+  });
+  return std::ranges::min(firsts);
+}
+
+Statistics statistics_in_storage_order(const Tensor& tensor, const StorageOrder& order) {
+  Statistics result = statistics(order.elements);
+  const Tensor values = measured_values(tensor);
+  const Tensor stored = measured_values(order.elements);
+  visit_native(values.dtype(), [&]<class T>(T /*zero*/) {
+    for (std::optional<Extreme>* const extreme : {&result.min, &result.max}) {
+      if (!*extreme) continue;
+      Buffer scratch;
+      const T wanted = stored.read_as<T>((*extreme)->position, 1, scratch)[0];
+      const size_t position =
+          first_match<T>(values, stored, order, (*extreme)->position, (*extreme)->end,
+                         [=](T value) { return value == wanted; });
+      *extreme = {element_at(values, position), position, values.count()};
+    }
+    if (!result.first_nan) return;
+    result.first_nan = first_match<T>(values, stored, order, *result.first_nan, values.count(),
+                                      [](T value) { return std::isnan(value); });
+  });
+  return result;
+}
+
 }  // namespace
 
 Tensor measured_values(const Tensor& tensor) {
@@ -216,6 +283,7 @@ Tensor measured_values(const Tensor& tensor) {
 
 Statistics statistics(const Tensor& tensor) {
   if (tensor.count() == 0) return {};
+  if (const auto order = storage_order(tensor)) return statistics_in_storage_order(tensor, *order);
   if (is_worth_counting(tensor)) return statistics_by_counting(tensor);
   const Tensor values = measured_values(tensor);
   return visit_native(values.dtype(),

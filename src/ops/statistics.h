@@ -10,6 +10,7 @@ __extension__ using Int128 = __int128;
 struct Extreme {
   Scalar value;
   size_t position;  // the first
+  size_t end;       // no element from here on has the value
 };
 
 // Over the finite values. Complex numbers count by magnitude, bools as 0 and 1, and text by length.

@@ -294,6 +294,9 @@ void choose_reading(Conversion& plan, bool schema_was_named) {
     options.irregulars = {Irregulars::Raggedness::kList, schema_was_named && keeps_places};
   }
   if (schema.takes_ragged_rows) options.irregulars = {Irregulars::Raggedness::kColumn};
+  if (const auto& slice = plan.edits.slice) {
+    options.wants_little_of = std::bind_front(&Slice::takes_little_of, *slice);
+  }
   options.as_rows = layout == Layout::kRows;
   // Numbers that are about to be cast or packed are not yet what the model takes.
   options.expected =

@@ -1,135 +1,57 @@
 #include "tensor/convert.h"
 
 #include <algorithm>
-#include <array>
-#include <bit>
-#include <cmath>
-#include <limits>
 #include <utility>
 #include <vector>
 
+#include "tensor/cast_kernels.h"
 #include "tensor/native.h"
-#include "tensor/small_float.h"
 #include "tensor/views.h"
 
 namespace tenvert {
 namespace {
 
-enum class Fate : uint8_t { kExact, kRounded, kOutOfRange };
-
-// Conversion goes through the widest type of the source's kind, a block at a time. That takes
-// 10 + 3 * 11 loops instead of one for each pair of dtypes.
-constexpr size_t kBlock = 1024;
-
-bool equals(double real, double value) { return real == value || std::isnan(value); }
-
-template <std::integral Integer>
-bool equals(double real, Integer value) {
-  constexpr double kBeyond = std::is_signed_v<Integer> ? 0x1p63 : 0x1p64;
-  return real < kBeyond && static_cast<Integer>(real) == value &&
-         static_cast<double>(value) == real;
+// The same values, in a dtype that cast_elements reads.
+Tensor as_cast_source(const Tensor& tensor) {
+  const DType dtype = tensor.dtype();
+  if (is_cast_source(dtype)) return tensor;
+  TensorType type(native_dtype(dtype), tensor.shape());
+  if (kind_of(dtype) != Kind::kSigned) return tensor.viewed_as(std::move(type));
+  return {std::move(type), [tensor](size_t first, size_t count, char* out) {
+            const int sign = 1 << (info(tensor.dtype()).bits - 1);
+            tensor.copy_to(first, count, out);
+            for (char& byte : std::span(out, count)) byte = static_cast<char>((byte ^ sign) - sign);
+          }};
 }
 
-// Keeps a trace of the dropped bits in the last place, so that the next rounding is the only one.
-template <class Wide>
-double to_double_rounding_to_odd(Wide value) {
-  if constexpr (std::is_floating_point_v<Wide>) {
-    return value;
-  } else {
-    const bool negative = std::cmp_less(value, 0);
-    auto magnitude = negative ? 0 - static_cast<uint64_t>(value) : static_cast<uint64_t>(value);
-    constexpr uint64_t kDropped = 0x7ff;
-    if (magnitude >> 53 != 0 && (magnitude & kDropped) != 0) {
-      magnitude = (magnitude & ~kDropped) | (kDropped + 1);
-    }
-    return negative ? -static_cast<double>(magnitude) : static_cast<double>(magnitude);
-  }
-}
-
-template <class Real, class Wide>
-Fate to_float(Wide value, Real& out) {
-  out = static_cast<Real>(value);
-  if (equals(out, value)) return Fate::kExact;
-  return std::isinf(out) ? Fate::kOutOfRange : Fate::kRounded;
-}
-
-template <class Integer, class Wide>
-Fate to_integer(Wide value, IntegerRange range, Integer& out) {
-  out = 0;
-  if constexpr (std::is_floating_point_v<Wide>) {
-    const double whole = std::trunc(value);
-    // max + 1 is a power of two, which a double holds even where it cannot hold max.
-    const bool fits =
-        whole >= static_cast<double>(range.min) && whole < static_cast<double>(range.max) + 1;
-    if (!fits) return Fate::kOutOfRange;
-    out = static_cast<Integer>(whole);
-    return whole == value ? Fate::kExact : Fate::kRounded;
-  } else {
-    if (std::cmp_less(value, range.min) || std::cmp_greater(value, range.max)) {
-      return Fate::kOutOfRange;
-    }
-    out = static_cast<Integer>(value);
-    return Fate::kExact;
-  }
-}
-
-template <class Wide>
-void narrow_to_small_float(std::span<const Wide> values, DType target, char* out, Fate* fates) {
-  const SmallFloat format = small_float(target);
-  const std::span<const float> table = small_float_table(target);
-  const bool two_bytes = item_size(target) == 2;
-  for (size_t i = 0; i < values.size(); ++i) {
-    const auto bits = format.encode(to_double_rounding_to_odd(values[i]));
-    fates[i] = Fate::kOutOfRange;
-    if (bits) fates[i] = equals(table[*bits], values[i]) ? Fate::kExact : Fate::kRounded;
-    if (two_bytes) {
-      store(out + 2 * i, bits.value_or(0));
-    } else {
-      out[i] = static_cast<char>(bits.value_or(0));
-    }
-  }
-}
-
-template <class Wide>
-void narrow(std::span<const Wide> values, DType target, char* out, Fate* fates) {
-  if (is_small_float(target)) return narrow_to_small_float(values, target, out, fates);
-  visit_native(native_dtype(target), [&]<class T>(T element) {
-    const IntegerRange range = std::is_integral_v<T> ? integer_range(target) : IntegerRange{};
-    for (size_t i = 0; i < values.size(); ++i) {
-      if constexpr (std::is_integral_v<T>) {
-        fates[i] = to_integer(values[i], range, element);
-      } else {
-        fates[i] = to_float(values[i], element);
-      }
-      store(out + i * sizeof element, element);
-    }
+Changes find_real_changes(const Tensor& source, DType target) {
+  const Chunks chunks = {source.count(), size_t{32} << 10};
+  const auto count_in = [&](size_t first, size_t count, Scratch& scratch) {
+    return cast_elements(source.read(first, count, scratch.input), source.dtype(), target,
+                         scratch.output.reserve(count * item_size(target)));
+  };
+  std::vector<CastCounts> parts(chunks.count());
+  parallel_for(chunks.count(), [&](size_t chunk, Scratch& scratch) {
+    parts[chunk] = count_in(chunks.first(chunk), chunks.length(chunk), scratch);
   });
-  if (const unsigned bits = info(target).bits; bits < 8) {
-    for (char& byte : std::span(out, values.size())) {
-      byte = static_cast<char>(byte & ((1 << bits) - 1));
+  const auto occurrences = [&](size_t CastCounts::*kind) {
+    Occurrences found;
+    for (size_t chunk = 0; chunk < parts.size(); ++chunk) {
+      if (found.count == 0) found.first = chunks.first(chunk);
+      found.count += parts[chunk].*kind;
     }
-  }
-}
-
-// Converts elements of a native tensor, and notes the changes if asked to.
-void convert_range(const Tensor& native, size_t first, size_t count, DType target, char* out,
-                   Changes* changes) {
-  Buffer scratch;
-  visit_native(native.dtype(), [&]<class T>(T /*zero*/) {
-    const std::span<const T> values = native.read_as<T>(first, count, scratch);
-    std::array<Widest<T>, kBlock> wide;
-    std::array<Fate, kBlock> fates;
-    for (size_t start = 0; start < count; start += kBlock) {
-      const size_t length = std::min(kBlock, count - start);
-      std::copy_n(values.begin() + static_cast<ptrdiff_t>(start), length, wide.begin());
-      narrow<Widest<T>>({wide.data(), length}, target, out + start * item_size(target),
-                        fates.data());
-      for (size_t i = 0; changes != nullptr && i < length; ++i) {
-        if (fates[i] != Fate::kExact) changes->changed.note(first + start + i);
-        if (fates[i] == Fate::kOutOfRange) changes->out_of_range.note(first + start + i);
-      }
+    if (found.count == 0) return Occurrences();
+    // The loops only count, so the first is found by halving its chunk.
+    Scratch scratch;
+    for (size_t length = std::min(chunks.size, source.count() - found.first); length > 1;) {
+      const size_t half = length / 2;
+      const bool is_early = count_in(found.first, half, scratch).*kind > 0;
+      found.first += is_early ? 0 : half;
+      length = is_early ? half : length - half;
     }
-  });
+    return found;
+  };
+  return {occurrences(&CastCounts::changed), occurrences(&CastCounts::out_of_range)};
 }
 
 Tensor part_of_complex(const Tensor& tensor, int64_t part) {
@@ -170,20 +92,7 @@ Changes find_complex_changes(const Tensor& tensor, DType target) {
 Changes find_changes(const Tensor& tensor, DType target) {
   if (widen_within(tensor.dtype(), {target})) return {};
   if (is_complex(tensor.dtype())) return find_complex_changes(tensor, target);
-  const Tensor native = as_native(tensor);
-  const Chunks chunks = {tensor.count(), 32 * kBlock};
-  std::vector<Changes> parts(chunks.count());
-  parallel_for(chunks.count(), [&](size_t chunk, Scratch& scratch) {
-    const size_t count = chunks.length(chunk);
-    convert_range(native, chunks.first(chunk), count, component_of(target),
-                  scratch.output.reserve(count * item_size(target)), &parts[chunk]);
-  });
-  Changes all;
-  for (const Changes& part : parts) {
-    all.changed.append(part.changed);
-    all.out_of_range.append(part.out_of_range);
-  }
-  return all;
+  return find_real_changes(as_cast_source(tensor), component_of(target));
 }
 
 Tensor converted(const Tensor& tensor, DType target) {
@@ -194,36 +103,16 @@ Tensor converted(const Tensor& tensor, DType target) {
     return converted(components(tensor), component_of(target)).viewed_as(std::move(type));
   }
   if (is_complex(target)) return complex_from_real(converted(tensor, component_of(target)), target);
-  Tensor native = as_native(tensor);
-  if (native.dtype() == target) return native;
+  Tensor source = as_cast_source(tensor);
+  if (source.dtype() == target) return source;
   return {std::move(type),
-          [native = std::move(native), target](size_t first, size_t count, char* out) {
-            convert_range(native, first, count, target, out, nullptr);
+          [source = std::move(source), target](size_t first, size_t count, char* out) {
+            Buffer scratch;
+            cast_elements(source.read(first, count, scratch), source.dtype(), target, out);
           }};
 }
 
-Tensor as_native(const Tensor& tensor) {
-  const DType dtype = tensor.dtype();
-  if (native_dtype(dtype) == dtype) return tensor;
-  TensorType type(native_dtype(dtype), tensor.shape());
-  if (is_small_float(dtype)) {
-    return {std::move(type), [tensor](size_t first, size_t count, char* out) {
-              const std::span<const float> table = small_float_table(tensor.dtype());
-              Buffer scratch;
-              const auto look_up = [&]<class Bits>(Bits /*zero*/) {
-                const auto patterns = tensor.read_as<Bits>(first, count, scratch);
-                for (size_t i = 0; i < count; ++i) store(out + 4 * i, table[patterns[i]]);
-              };
-              item_size(tensor.dtype()) == 2 ? look_up(uint16_t{}) : look_up(uint8_t{});
-            }};
-  }
-  if (kind_of(dtype) != Kind::kSigned) return tensor.viewed_as(std::move(type));
-  return {std::move(type), [tensor](size_t first, size_t count, char* out) {
-            const int sign = 1 << (info(tensor.dtype()).bits - 1);
-            tensor.copy_to(first, count, out);
-            for (char& byte : std::span(out, count)) byte = static_cast<char>((byte ^ sign) - sign);
-          }};
-}
+Tensor as_native(const Tensor& tensor) { return converted(tensor, native_dtype(tensor.dtype())); }
 
 Tensor components(const Tensor& tensor) {
   const size_t count = tensor.count() * (is_complex(tensor.dtype()) ? 2 : 1);

@@ -29,7 +29,8 @@ struct Changes {
 // These take any two dtypes that are not text. Each value is rounded once: floats to nearest even,
 // and to integers toward zero.
 Changes find_changes(const Tensor& tensor, DType target);
-// A value that is out of range becomes zero, so look at find_changes first when narrowing.
+// A value that is out of range becomes zero or infinity, so look at find_changes first when
+// narrowing.
 Tensor converted(const Tensor& tensor, DType target);
 
 // The same real values in a dtype that visit_native takes.

@@ -27,11 +27,11 @@ struct SmallFloat {
   // Rounds to nearest even. Empty if the value is out of range, or a NaN or infinity that the
   // type lacks.
   std::optional<uint16_t> encode(double value) const;
+  uint16_t largest_bits() const;
   float largest() const { return decode(largest_bits()); }
 
  private:
   uint16_t sign_bit() const { return static_cast<uint16_t>(1 << (exponent_bits + mantissa_bits)); }
-  uint16_t largest_bits() const;
   std::optional<uint16_t> encode_special(double value) const;
 };
 

@@ -62,6 +62,12 @@ class Tensor {
   // All of the elements, if they lie in memory.
   std::optional<Bytes> in_memory() const;
 
+  // The producer, if the elements are computed by one of this type.
+  template <class Kind>
+  const Kind* producer() const {
+    return state_->producer != nullptr ? state_->producer->target<Kind>() : nullptr;
+  }
+
   // Pieces that suit the processor's cache.
   Chunks chunks() const { return {count(), (size_t{256} << 10) / item_size(dtype())}; }
   void write_to(const Sink& sink) const;

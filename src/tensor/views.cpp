@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <cstdlib>
+#include <numeric>
 #include <utility>
 
 namespace tenvert {
@@ -87,6 +88,19 @@ void gather_computed(const Tensor& base, int64_t step, Row row, char* out, Buffe
   }
 }
 
+struct StridedMemory {
+  SharedBytes memory;
+  Shape shape;
+  Strides strides;
+  size_t item_size;
+
+  void operator()(size_t first, size_t count, char* out) const {
+    for_each_row_batch(shape, strides, first, count, [&](std::span<const Row> rows) {
+      gather(memory.view.data(), strides.steps.back(), item_size, rows, out);
+    });
+  }
+};
+
 // Drops axes of size one and joins neighbours that are contiguous, leaving at least one axis.
 Shape simplify(const Shape& shape, Strides& strides, int64_t unit) {
   Shape sizes;
@@ -127,12 +141,7 @@ Tensor strided_view(SharedBytes memory, TensorType type, Strides strides) {
     return {type, memory.slice(static_cast<size_t>(strides.offset), type.storage_size())};
   }
   return {std::move(type),
-          [memory = std::move(memory), shape = std::move(shape), strides = std::move(strides),
-           size](size_t first, size_t count, char* out) {
-            for_each_row_batch(shape, strides, first, count, [&](std::span<const Row> rows) {
-              gather(memory.view.data(), strides.steps.back(), size, rows, out);
-            });
-          }};
+          StridedMemory{std::move(memory), std::move(shape), std::move(strides), size}};
 }
 
 Tensor strided_view(const Tensor& base, Shape shape, Strides strides) {
@@ -160,6 +169,44 @@ Tensor strided_view(const Tensor& base, Shape shape, Strides strides) {
               }
             });
           }};
+}
+
+size_t StorageOrder::position_of(size_t index) const {
+  size_t position = 0;
+  for (size_t axis = sizes.size(); axis-- > 0; index /= static_cast<size_t>(sizes[axis])) {
+    position += index % static_cast<size_t>(sizes[axis]) * static_cast<size_t>(steps[axis]);
+  }
+  return position;
+}
+
+size_t StorageOrder::left_in_row(size_t index) const {
+  const auto length = static_cast<size_t>(sizes.back());
+  return length - 1 - index % length;
+}
+
+std::optional<StorageOrder> storage_order(const Tensor& tensor) {
+  const auto* const view = tensor.producer<StridedMemory>();
+  if (view == nullptr || tensor.chunks().count() < 2) return std::nullopt;
+  std::vector<size_t> axes(view->shape.size());
+  std::iota(axes.begin(), axes.end(), 0);
+  std::ranges::sort(axes, std::greater(), [&](size_t axis) { return view->strides.steps[axis]; });
+  const std::vector<int64_t> own_steps = row_major_steps(view->shape, 1);
+  Shape sizes;
+  std::vector<int64_t> steps;
+  std::vector<int64_t> stored_steps;
+  for (const size_t axis : axes) {
+    sizes.push_back(view->shape[axis]);
+    steps.push_back(own_steps[axis]);
+    stored_steps.push_back(view->strides.steps[axis]);
+  }
+  if (stored_steps != row_major_steps(sizes, static_cast<int64_t>(view->item_size))) {
+    return std::nullopt;
+  }
+  const SharedBytes memory =
+      view->memory.slice(static_cast<size_t>(view->strides.offset), tensor.type().storage_size());
+  return StorageOrder{{TensorType::vector(tensor.dtype(), tensor.count()), memory},
+                      std::move(sizes),
+                      std::move(steps)};
 }
 
 Tensor concatenated(std::vector<Tensor> parts) {

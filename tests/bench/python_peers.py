@@ -113,6 +113,24 @@ def numpy_statistics(source: str) -> None:
     print(array.min(), array.max(), array.mean(), array.std(), np.isnan(array).sum())
 
 
+def numpy_archive_statistics(source: str, target: str) -> None:
+    import numpy as np
+
+    start = time.perf_counter()
+    rows = [(array.min(), array.max(), array.mean(), array.std(), np.isnan(array).sum())
+            for array in np.load(source).values()]
+    Path(target).write_text(str(rows))
+    print(time.perf_counter() - start)
+
+
+def torch_cast(source: str, target: str) -> None:
+    from safetensors.torch import load_file, save_file
+
+    start = time.perf_counter()
+    save_file({name: tensor.bfloat16() for name, tensor in load_file(source).items()}, target)
+    print(time.perf_counter() - start)
+
+
 def torch_statistics(source: str, target: str) -> None:
     import json
 

@@ -53,13 +53,24 @@ def write_arrays(folder: Path, scale: float) -> None:
 
 def write_binary_forms(folder: Path) -> None:
     import tensorflow as tf
+    from tritonclient.grpc import service_pb2
 
     floats = np.load(folder / "f32.npy")
     vertex = Tensor(dtype="FLOAT", shape=floats.shape, float_val=floats.tolist())
     (folder / "f32.vertex.pb").write_bytes(vertex.SerializeToString())
     (folder / "f32.tf.pb").write_bytes(tf.make_tensor_proto(floats).SerializeToString())
     onnx.save_tensor(numpy_helper.from_array(floats), folder / "f32.onnx.pb")
+    request = service_pb2.ModelInferRequest(raw_input_contents=[floats.tobytes()])
+    request.inputs.add(name="f32", datatype="FP32", shape=floats.shape)
+    (folder / "f32.oip-request.pb").write_bytes(request.SerializeToString())
     safetensors.numpy.save_file({"f32": floats}, folder / "f32.safetensors")
+
+
+def write_numpy_forms(folder: Path) -> None:
+    floats = np.load(folder / "f32.npy")
+    np.save(folder / "matrix.npy", floats.reshape(-1, 2000))
+    np.save(folder / "fortran.npy", np.asfortranarray(floats.reshape(-1, 2000)))
+    np.savez_compressed(folder / "two.npz", **dict(zip("ab", np.split(floats, 2))))
 
 
 def write_small_things(folder: Path, scale: float) -> None:

@@ -44,7 +44,7 @@ void ColumnValues::decode(const JsonTree& tree, Dialect dialect, DType dtype, bo
   if (findings.has_errors()) refused_as_.insert(dtype);
   for (const Finding& finding : findings.all()) note(finding);
   count_ += type.count();
-  cells = {};
+  cells.clear();
 }
 
 void ColumnValues::append(Tensor part) {

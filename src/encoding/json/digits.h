@@ -39,6 +39,11 @@ inline constexpr auto kPowersOfTen = [] {
   return powers;
 }();
 
+// Rounding a double again, to float32, can err only where it lies halfway between two of those.
+inline bool is_float_tie(double value) {
+  return (std::bit_cast<uint64_t>(value) & 0x1fffffff) == 0x10000000;
+}
+
 // A number such as -12.345, of at most 15 digits and without an exponent, as the nearest double:
 // the digits and the power of ten are both exact, so only the division rounds. Returns its end, or
 // null for any other form. Reads up to kShortDecimalReach bytes.

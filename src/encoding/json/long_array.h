@@ -20,6 +20,8 @@ struct LongArray {
   bool is_closed = false;
 
   JsonTree* tree = nullptr;
+  // Otherwise its items may hold long arrays of strings. Those hold none, which bounds the depth.
+  bool is_innermost = true;
   // Whoever parses all the pieces sets this. The arrays that nobody reads are checked last.
   mutable bool checked = false;
   mutable std::optional<std::span<const JsonValue>> items;

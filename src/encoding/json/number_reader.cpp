@@ -4,6 +4,7 @@
 
 #include "base/isa.h"
 #include "base/parallel.h"
+#include "encoding/json/decimal_runs.h"
 #include "encoding/json/quick_number.h"
 #include "encoding/json/syntax.h"
 
@@ -74,13 +75,21 @@ class TaskReader {
         const std::string_view token = cell.text();
         const char* const end = token.data() + token.size();
         const bool bare = cell.is_scalar() && !cell.is_string();
-        if (!bare || quick(token.data(), end, slot<Quick>(element)) != end) convert(cell, element);
+        if (!bare || quick(token.data(), readable_end(cell), slot<Quick>(element)) != end)
+          convert(cell, element);
       }
       element += elements_in(cell);
     }
   }
 
  private:
+  // The quick parsers are quicker where they may read ahead.
+  const char* readable_end(const JsonValue& cell) const {
+    const Bytes rest = request_.file.substr(std::min(cell.offset(), request_.file.size()));
+    const Bytes readable = rest.data() == cell.text().data() ? rest : cell.text();
+    return readable.data() + readable.size();
+  }
+
   template <class Quick>
   char* slot(size_t element) {
     return request_.out == nullptr ? spare_.data() : request_.out + element * Quick::kSize;
@@ -93,7 +102,17 @@ class TaskReader {
         first + (part && *part < run.cuts.size() ? run.cuts[*part].index : run.count);
     const char* const end = run.text.data() + run.text.size();
     const char* at = run.text.data() + from.at;
+    [[maybe_unused]] size_t next_try = request_.out != nullptr ? 0 : SIZE_MAX;
     for (size_t element = first + from.index; element < last; ++element, ++at) {
+      if constexpr (requires { typename Quick::Decimal; }) {
+        if (element >= next_try) {
+          const size_t parsed = parse_decimals<typename Quick::Decimal>(at, end, last - element - 1,
+                                                                        slot<Quick>(element));
+          element += parsed;
+          // Where numbers have another form, asking for each would only cost time.
+          if (parsed == 0) next_try = element + 8;
+        }
+      }
       if (*at == ' ') ++at;
       if (*at <= ' ' || *at == '[') at = skip_space_and('[', at, end);
       const char* const token = at;

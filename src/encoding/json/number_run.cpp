@@ -1,9 +1,5 @@
 #include "encoding/json/number_run.h"
 
-#if defined(__SSE2__)
-#include <emmintrin.h>
-#endif
-
 #include <algorithm>
 #include <array>
 #include <bit>
@@ -12,11 +8,10 @@
 #include "base/isa.h"
 #include "base/limits.h"
 #include "base/text.h"
+#include "encoding/json/byte_masks.h"
 
 namespace tenvert {
 namespace {
-
-constexpr size_t kBlockSize = 64;
 
 // One bit for each byte of a block.
 struct Masks {
@@ -27,28 +22,8 @@ struct Masks {
 };
 
 Masks classify(const char* block) {
-  Masks masks;
-#if defined(__SSE2__)
-  for (size_t at = 0; at < kBlockSize; at += 16) {
-    const auto bytes = load<__m128i>(block + at);
-    const auto bits = [at](__m128i hits) {
-      return static_cast<uint64_t>(_mm_movemask_epi8(hits)) << at;
-    };
-    masks.commas |= bits(_mm_cmpeq_epi8(bytes, _mm_set1_epi8(',')));
-    masks.quotes |= bits(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('"')));
-    masks.points |= bits(_mm_cmpeq_epi8(bytes, _mm_set1_epi8('.')));
-    masks.others |= bits(_mm_cmpgt_epi8(bytes, _mm_set1_epi8('9')));
-  }
-#else
-  for (size_t at = 0; at < kBlockSize; ++at) {
-    const auto byte = static_cast<signed char>(block[at]);
-    masks.commas |= uint64_t{byte == ','} << at;
-    masks.quotes |= uint64_t{byte == '"'} << at;
-    masks.points |= uint64_t{byte == '.'} << at;
-    masks.others |= uint64_t{byte > '9'} << at;
-  }
-#endif
-  return masks;
+  return {mask_of(block, ','), mask_of(block, '"'), mask_of(block, '.'),
+          mask_where(block, [](auto bytes) { return bytes > int8_t{'9'}; })};
 }
 
 // Sets each bit that has an odd number of set bits at or below it.
@@ -78,13 +53,9 @@ class Scanner {
   }
 
   std::optional<NumberRun> scan() {
-    std::array<char, kBlockSize> tail{};
-    for (size_t start = 0; start < text_.size(); start += kBlockSize) {
-      const char* block = text_.data() + start;
-      if (text_.size() - start < kBlockSize) {
-        text_.copy(tail.data(), kBlockSize, start);
-        block = tail.data();
-      }
+    std::array<char, kMaskedBytes> spare;
+    for (size_t start = 0; start < text_.size(); start += kMaskedBytes) {
+      const char* const block = block_at(text_.data() + start, text_.data() + text_.size(), spare);
       if (!scan_block(start, classify(block))) return std::nullopt;
       if (depth_ == 0) return finish();
     }

@@ -11,6 +11,7 @@
 
 #include "base/isa.h"
 #include "base/limits.h"
+#include "encoding/json/float_digits.h"
 #include "tensor/convert.h"
 #include "tensor/native.h"
 
@@ -98,7 +99,7 @@ char* write_number(char* out, Real value, NumberStyle style) {
   if (value == 0) return append(out, "0.0");
   if constexpr (std::is_same_v<Real, float>) {
     // Read as a double, the shortest text of the first is past float32's range, and that of the
-    // second narrows to its neighbour. No other float32 has such a fault.
+    // second narrows to its neighbour. `./dev floats` shows that no other has such a fault.
     if (value == std::numeric_limits<float>::max()) return append(out, "3.4028234663852886e38");
     if (value == 7.038531e-26F) return append(out, "7.0385307e-26");
   }
@@ -122,11 +123,49 @@ char* write_number(char* out, bool value, NumberStyle /*style*/) {
   return append(out, value ? "true" : "false");
 }
 
+// Writes the values of a span, which it is asked for in order.
+template <class T, class Printed = T>
+struct Printer {
+  std::span<const T> values;
+
+  char* write(char* out, size_t i, NumberStyle style) const {
+    return write_number(out, static_cast<Printed>(values[i]), style);
+  }
+};
+
+template <>
+struct Printer<float> {
+  static constexpr size_t kBlock = 256;
+
+  explicit Printer(std::span<const float> floats) : values(floats) {}
+
+  char* write(char* out, size_t i, NumberStyle style) {
+    if (i % kBlock == 0)
+      find_digits(values.subspan(i, std::min(kBlock, values.size() - i)), block.data());
+    const FloatDigits& found = block[i % kBlock];
+    const size_t begin = found.begin;
+    const size_t point = found.point;
+    const size_t end = found.end;
+    if (end == 0) [[unlikely]]
+      return write_number(out, values[i], style);
+    const auto* const digits = reinterpret_cast<const char*>(&found);
+    char* const start = out + std::signbit(values[i]);
+    *out = '-';
+    std::memcpy(start, digits + begin, 8);
+    start[point - begin] = '.';
+    std::memcpy(start + point - begin + 1, digits + point, 16);
+    return start + end - begin + 1;
+  }
+
+  std::span<const float> values;
+  std::array<FloatDigits, kBlock + 1> block;  // the copies overshoot
+};
+
 // Writes each value and what follows it: a comma, or the brackets between two rows.
-template <class Printed, class T>
-char* write_elements(char* out, std::span<const T> values, std::span<const int64_t> shape,
-                     size_t position, NumberStyle style) {
-  if (shape.empty()) return write_number(out, static_cast<Printed>(values[0]), style);
+template <class Elements>
+char* write_elements(char* out, Elements& printer, std::span<const int64_t> shape, size_t position,
+                     const NumberStyle style) {
+  if (shape.empty()) return printer.write(out, 0, style);
   const size_t outer_brackets = style.lines ? shape.size() - 1 : shape.size();
   if (position == 0) out = std::fill_n(out, outer_brackets, '[');
   std::array<int64_t, kMaxRank> left;  // in the open array of each depth
@@ -137,8 +176,8 @@ char* write_elements(char* out, std::span<const T> values, std::span<const int64
   const auto separator = [&](size_t axis) { return style.lines && axis == 0 ? '\n' : ','; };
   const char item_separator = separator(last_axis);
   int64_t left_in_row = left[last_axis];
-  for (const T value : values) {
-    out = write_number(out, static_cast<Printed>(value), style);
+  for (size_t i = 0, count = printer.values.size(); i < count; ++i) {
+    out = printer.write(out, i, style);
     if (--left_in_row != 0) {
       out[0] = item_separator;
       out[1] = ' ';
@@ -199,11 +238,16 @@ Bytes NumberWriter::format(const Part& part, Scratch& scratch) const {
   const char* const end = visit_native(native_.dtype(), [&]<class T>(T /*zero*/) {
     const auto values =
         native_.read_as<T>(part.array_start + part.position, part.count, scratch.input);
+    const auto write_with = [&](auto&& printer) {
+      return write_elements(out, printer, part.shape, part.position, style_);
+    };
     if constexpr (std::is_same_v<T, uint8_t>) {
-      if (is_bool_) return write_elements<bool>(out, values, part.shape, part.position, style_);
+      if (is_bool_) return write_with(Printer<T, bool>{values});
     }
-    return with_best_isa(
-        [&] { return write_elements<T>(out, values, part.shape, part.position, style_); });
+    if constexpr (std::is_same_v<T, double>)
+      return with_best_isa([&] { return write_with(Printer<T>{values}); });
+    else
+      return write_with(Printer<T>{values});
   });
   return {out, end};
 }

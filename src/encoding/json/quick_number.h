@@ -54,6 +54,7 @@ inline bool starts_like_json_number(const char* at, const char* end) {
 
 template <class Real>
 struct QuickFloat {
+  using Decimal = Real;
   static constexpr size_t kSize = sizeof(Real);
   static constexpr bool kQuotable = true;
 
@@ -61,9 +62,7 @@ struct QuickFloat {
     double nearest = 0;
     const char* const short_end =
         end - at >= kShortDecimalReach ? parse_short_decimal(at, nearest) : nullptr;
-    // Rounding again, to float32, can err only where the double lies halfway between two of those.
-    const bool is_tie = kSize == 4 && (std::bit_cast<uint64_t>(nearest) & 0x1fffffff) == 0x10000000;
-    if (short_end != nullptr && !is_tie) {
+    if (short_end != nullptr && !(kSize == 4 && is_float_tie(nearest))) {
       store(out, static_cast<Real>(nearest));
       return short_end;
     }

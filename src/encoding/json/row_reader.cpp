@@ -55,6 +55,11 @@ class NodeReader::Column {
         earlier_(earlier) {}
 
   void add(const JsonValue& value, size_t row) {
+    if (is_usual_number(value) && shapes_.add_like_first(row)) {
+      ++rows_;
+      ++pass_.cells;
+      return values_.cells.push_back(value);
+    }
     const bool is_record = value.is_object() && base64_member(value) == nullptr;
     if (rows_++ == 0) {
       first_row_ = row;
@@ -162,6 +167,14 @@ class NodeReader::Column {
     if (!keeps_ragged()) pass_.findings.add(describe());
   }
 
+  // Nearly every cell is one more number in a column of numbers, which changes nothing about it.
+  bool is_usual_number(const JsonValue& value) const {
+    return value.kind() == JsonKind::kNumber && form_ == Form::kValues && first_shape_.empty() &&
+           !values_.cells.empty() &&
+           (kinds_.contains(CellKind::kFraction) ||
+            (kinds_.contains(CellKind::kInteger) && is_integer_token(value.text())));
+  }
+
   void add_values(const JsonValue& value, size_t row) {
     const size_t cells_before = values_.cells.size();
     const Block block = flatten(*pass_.tree, value, QuotedRuns::kAreStrings, values_.cells);
@@ -244,7 +257,7 @@ class NodeReader::Column {
   }
 
   Column& child_named(std::string_view name, size_t usual_position) {
-    if (usual_position < children_.size() && children_[usual_position]->name_ == name) {
+    if (usual_position < children_.size() && is_same_key(children_[usual_position]->name_, name)) {
       return *children_[usual_position];
     }
     if (const auto found = by_name_.find(name); found != by_name_.end()) return *found->second;

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <iterator>
 #include <memory>
@@ -15,16 +16,6 @@
 #include "encoding/json/syntax.h"
 
 namespace tenvert {
-namespace {
-
-// The characters that a string holds as they are.
-constexpr auto kIsPlain = [] {
-  std::array<bool, 256> plain{};
-  for (size_t c = ' '; c < 0x80; ++c) plain[c] = c != '"' && c != '\\';
-  return plain;
-}();
-
-}  // namespace
 
 template <class T>
 std::span<const T> JsonTree::keep(std::span<const T> items) {
@@ -93,8 +84,7 @@ class JsonTree::Cursor {
   }
 
   char start_string() {
-    size_t end = ++at_;
-    while (end < text_.size() && kIsPlain[static_cast<unsigned char>(text_[end])]) ++end;
+    size_t end = end_of_plain_text(text_, ++at_);
     if (end < text_.size() && text_[end] == '"') {
       at_ = end + 1;
       closer_ = '"';
@@ -105,15 +95,25 @@ class JsonTree::Cursor {
     return '"';
   }
 
+  std::optional<LongArray> measure_long_array() const {
+    const bool is_outer = deferred_ == Deferred::kLongArrays && depth <= 2;
+    const Bytes start = text_.substr(at_, 256);
+    const size_t first = start.find_first_not_of("[ \n\r\t");
+    const bool is_text = first != Bytes::npos && start[first] == '"';
+    if (!is_outer && !(is_text && deferred_ >= Deferred::kLongText)) return std::nullopt;
+    auto array = scan_long_array(text_, at_);
+    if (!array) return std::nullopt;
+    array->tree = &tree_;
+    array->is_innermost = !is_outer;
+    return array;
+  }
+
   char start_array() {
     if (auto run = scan_run(text_.substr(at_), tree_.cut_spacing_)) {
       measured_.emplace(JsonKind::kRun, at_, &tree_.runs_.emplace_back(std::move(*run)), 0);
       at_ += measured_->run().text.size() - 1;
       closer_ = ']';
-    } else if (auto array = deferred_ == Deferred::kRunsAndLongArrays && depth <= 2
-                                ? scan_long_array(text_, at_)
-                                : std::nullopt) {
-      array->tree = &tree_;
+    } else if (auto array = measure_long_array()) {
       measured_.emplace(at_, tree_.long_arrays_.emplace_back(std::move(*array)));
       at_ = measured_->long_array()->cuts.back() - 1;
       closer_ = measured_->long_array()->is_closed ? ']' : '?';
@@ -246,7 +246,21 @@ class JsonTree::Builder {
   std::optional<JsonValue> measured_;  // closes at once, so it is the innermost
 };
 
-JsonTree::Parsed JsonTree::parse(size_t begin, size_t end, Deferred deferred) {
+std::optional<JsonTree::Parsed> JsonTree::parse_like_last_row(size_t begin, size_t end) {
+  if (last_row_.size() == 0) return std::nullopt;
+  while (begin < end && is_space(text_[begin])) ++begin;
+  const size_t earlier_runs = runs_.size();
+  auto* const members =
+      std::pmr::polymorphic_allocator<JsonMember>(&arena_).allocate(last_row_.size());
+  if (const auto row_end = last_row_.match(text_.substr(0, end), begin, members, runs_)) {
+    return Parsed{{JsonKind::kObject, begin, members, last_row_.size()}, *row_end};
+  }
+  runs_.resize(earlier_runs);
+  last_row_ = {};
+  return std::nullopt;
+}
+
+JsonTree::Parsed JsonTree::run_parser(size_t begin, size_t end, Deferred deferred) {
   Cursor cursor(*this, begin, end, deferred);
   Builder builder(*this, cursor);
   const size_t earlier_runs = runs_.size();
@@ -257,13 +271,23 @@ JsonTree::Parsed JsonTree::parse(size_t begin, size_t end, Deferred deferred) {
     runs_.resize(earlier_runs);
     throw;
   }
-  return builder.result();
+  const Parsed parsed = builder.result();
+  // Most trees hold one value.
+  if (std::exchange(has_parsed_, true)) last_row_.learn(text_, parsed.value, parsed.end);
+  return parsed;
 }
 
 JsonTree::Parsed JsonTree::parse(size_t begin, size_t end) {
+  return parse(begin, end, Deferred::kLongArrays);
+}
+
+JsonTree::Parsed JsonTree::parse(size_t begin, size_t end, Deferred deferred) {
+  if (deferred != Deferred::kNone) {
+    if (const auto row = parse_like_last_row(begin, end)) return *row;
+  }
   const size_t earlier_arrays = long_arrays_.size();
   try {
-    return parse(begin, end, Deferred::kRunsAndLongArrays);
+    return run_parser(begin, end, deferred);
   } catch (const Refusal&) {
     // A fault within a long array comes first, and may be the cause of this one.
     std::list<LongArray> passed;
@@ -290,7 +314,7 @@ void JsonTree::parse_piece(const LongArray& array, size_t piece, std::vector<Jso
   const bool is_last = piece + 2 == array.cuts.size();
   size_t at = array.cuts[piece];
   do {
-    const Parsed item = parse(at, text_.size(), Deferred::kRuns);
+    const Parsed item = parse(at, text_.size(), deferred_within(array));
     items.push_back(item.value);
     at = item.end;
   } while (take_separator(at, ']') && (is_last || at < array.cuts[piece + 1]));
@@ -298,9 +322,12 @@ void JsonTree::parse_piece(const LongArray& array, size_t piece, std::vector<Jso
 
 JsonValue JsonTree::parse_first_item(const LongArray& array) {
   const size_t earlier_runs = runs_.size();
-  const JsonValue first = parse(array.cuts[0], text_.size(), Deferred::kRuns).value;
+  const size_t earlier_arrays = long_arrays_.size();
+  const JsonValue first = parse(array.cuts[0], text_.size(), deferred_within(array)).value;
   // They are checked with the rest of the array.
   for (size_t i = earlier_runs; i < runs_.size(); ++i) runs_[i].checked = true;
+  std::for_each(std::next(long_arrays_.begin(), static_cast<ptrdiff_t>(earlier_arrays)),
+                long_arrays_.end(), [](const LongArray& inner) { inner.checked = true; });
   return first;
 }
 
@@ -346,6 +373,8 @@ void JsonTree::check_syntax(const LongArray& array, Findings& findings) const {
 }
 
 void JsonTree::clear() {
+  last_row_ = {};
+  has_parsed_ = false;
   runs_.clear();
   long_arrays_.clear();
   arena_.release();

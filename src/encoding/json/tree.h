@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "encoding/json/long_array.h"
+#include "encoding/json/row_pattern.h"
 #include "encoding/json/value.h"
 #include "findings/finding.h"
 
@@ -47,10 +48,16 @@ class JsonTree {
   class Cursor;
   class Builder;
 
-  // The arrays that are only measured.
-  enum class Deferred { kNone, kRuns, kRunsAndLongArrays };
+  // The arrays that are only measured. Each takes in those before it.
+  enum class Deferred { kNone, kRuns, kLongText, kLongArrays };
+
+  static Deferred deferred_within(const LongArray& array) {
+    return array.is_innermost ? Deferred::kRuns : Deferred::kLongText;
+  }
 
   Parsed parse(size_t begin, size_t end, Deferred deferred);
+  Parsed run_parser(size_t begin, size_t end, Deferred deferred);
+  std::optional<Parsed> parse_like_last_row(size_t begin, size_t end);
   // Moves `at` past a comma or `closer`, and returns whether it was a comma.
   bool take_separator(size_t& at, char closer) const;
   void check_syntax(const LongArray& array, Findings& findings) const;
@@ -63,6 +70,8 @@ class JsonTree {
   std::deque<NumberRun> runs_;
   std::list<LongArray> long_arrays_;
   std::vector<JsonValue> open_values_;
+  RowPattern last_row_;
+  bool has_parsed_ = false;
 };
 
 }  // namespace tenvert

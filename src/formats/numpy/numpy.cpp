@@ -27,19 +27,41 @@ Emitter write_npy(const Document& document, const WriteContext& /*context*/) {
 
 bool is_zip(Bytes bytes) { return bytes.starts_with("PK\3\4") || bytes.starts_with("PK\5\6"); }
 
+bool is_array(const ZipMember& member) {
+  Buffer scratch;
+  return member.bytes.read(0, std::min(member.bytes.count(), numpy::kMagic.size()), scratch) ==
+         numpy::kMagic;
+}
+
+bool is_worth_verifying(const ZipMember& member, const ReadContext& context) {
+  constexpr size_t kAlwaysVerified = size_t{1} << 20;
+  const ReadOptions& options = context.options;
+  if (!options.verify) return false;
+  if (!options.wants_little_of || !member.deflated.empty() ||
+      member.bytes.count() <= kAlwaysVerified || !is_array(member)) {
+    return true;
+  }
+  bool is_little = false;
+  Findings ignored;
+  ignored.attempt([&] {
+    const Node root =
+        numpy::read_arrays(member.bytes, {context.input, {.verify = false}, ignored}).root;
+    is_little = root.is<Tensor>() && options.wants_little_of(*root.get<Tensor>());
+  });
+  return !is_little;
+}
+
 // Empty for a member that is no array.
 std::optional<Document> read_member(const ZipMember& member, const ReadContext& context) {
-  if (context.options.verify) verify(member);
-  Buffer scratch;
-  const Bytes start =
-      member.bytes.read(0, std::min(member.bytes.count(), numpy::kMagic.size()), scratch);
-  if (start == numpy::kMagic) return numpy::read_arrays(member.bytes, context);
+  if (is_worth_verifying(member, context)) verify(member);
+  if (is_array(member)) return numpy::read_arrays(member.bytes, context);
   context.findings.warn(Rule::kUnknownField, {}, "the member is not a .npy array, and is left out");
   return std::nullopt;
 }
 
 Document read_npz(const ReadContext& context) {
-  const std::vector<ZipMember> members = read_zip(context.input.content);
+  std::vector<ZipMember> members = read_zip(context.input.content);
+  if (context.options.verify) inflate_ahead(members);
   std::vector<Field> fields;
   Struct arrays;
   std::set<std::string_view> names;

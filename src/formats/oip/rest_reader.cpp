@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "encoding/json/long_text.h"
 #include "formats/common/stored.h"
 #include "formats/oip/oip.h"
 #include "formats/oip/parts.h"
@@ -148,7 +149,9 @@ class BodyReader {
              "put even a single value in [ ]");
     }
     std::vector<JsonValue> cells;
-    const Block block = flatten(tree_, data, QuotedRuns::kAreStrings, cells);
+    auto values = is_text(type.dtype()) ? read_long_text(tree_, data) : std::nullopt;
+    const Block block =
+        values ? Block{values->shape()} : flatten(tree_, data, QuotedRuns::kAreStrings, cells);
     if (block.irregular) throw Refusal(ragged_finding(*block.irregular, path));
     const TensorType nested(type.dtype(), block.shape, place);
     require_value_count(type, type.count(), nested.count(), place);
@@ -158,8 +161,9 @@ class BodyReader {
                                  format_shape(type.shape()), format_shape(nested.shape())),
                      "the values are read in order, as Triton does; write them as one flat list");
     }
-    const auto values = CellDecoder(tree_, kServerDialect, findings_)
-                            .decode(cells, nested, indexed_path(path, nested));
+    if (!values)
+      values = CellDecoder(tree_, kServerDialect, findings_)
+                   .decode(cells, nested, indexed_path(path, nested));
     return values ? std::optional(values->viewed_as(type)) : std::nullopt;
   }
 

@@ -1,0 +1,15 @@
+#pragma once
+
+#include <optional>
+
+#include "encoding/json/tree.h"
+#include "tensor/tensor.h"
+
+namespace tenvert {
+
+// Reads a long array of strings, flat or evenly nested, a batch at a time and in bounded memory.
+// Its dtype is bytes if any is written {"b64": ...}. Empty for any other value, and for one with a
+// fault: reading it in the usual way finds that.
+std::optional<Tensor> read_long_text(JsonTree& tree, const JsonValue& value);
+
+}  // namespace tenvert

@@ -1,0 +1,263 @@
+"""What the benchmark times: each job, its peers, its target, and the check of every output."""
+
+import filecmp
+import itertools
+import json
+import os
+import shlex
+import sys
+from collections.abc import Callable, Iterator
+from dataclasses import dataclass
+from pathlib import Path
+
+import casts
+import checkpoints
+import numpy as np
+import porting
+import workloads
+
+PYTHON = shlex.join([sys.executable, str(Path(__file__).with_name("python_peers.py").resolve())])
+# Takes the folder and the contender's standard output.
+Check = Callable[[Path, str], bool]
+
+
+@dataclass(frozen=True)
+class Contender:
+    name: str
+    command: str
+    check: Check
+    target: float = 1  # the least speed of tenvert, as a multiple of this one's
+    times_itself: bool = False  # it prints its seconds, which leave out its imports
+
+
+@dataclass(frozen=True)
+class Job:
+    title: str
+    ours: Contender
+    peers: list[Contender]
+
+
+@dataclass(frozen=True)
+class Suite:
+    """Jobs that share their input files."""
+
+    write: Callable[[Path, float], None]
+    jobs: list[Job]
+    # If named, the jobs are of one kind, and only the best and the worst get a row.
+    kind: str = ""
+
+
+def holds(output: str, name: str) -> Check:
+    return lambda folder, _: workloads.holds_values(folder / output, name)
+
+
+def equals(output: str, reference: str) -> Check:
+    return lambda folder, _: filecmp.cmp(folder / output, folder / reference, shallow=False)
+
+
+def convert(source: str, output: str, check: Check, flags: str = "") -> Contender:
+    return Contender("tenvert", f"tenvert convert {source} -o {output} {flags}", check)
+
+
+def copy(source: str, allowed_ratio: float) -> Contender:
+    return Contender("`cp`", f"cp {source} out.copy", equals("out.copy", source), 1 / allowed_ratio)
+
+
+def orjson_reader(name: str, dtype: str, target: float) -> Contender:
+    command = f"{PYTHON} orjson_read {name}.json out.raw {workloads.ARRAYS[name][1]} {dtype}"
+    return Contender("orjson + NumPy", command, holds("out.raw", name), target)
+
+
+def orjson_writer(name: str, target: float) -> Contender:
+    key = workloads.ARRAYS[name][1]
+    command = f"{PYTHON} orjson_write {name}.npy out.json {key} {name}"
+    return Contender("orjson + NumPy", command, holds("out.json", name), target)
+
+
+def json_jobs() -> Iterator[Job]:
+    read, written = holds("out.pb", "f32"), holds("out.json", "f32")
+    yield Job("JSON to pb", convert("f32.json", "out.pb", read), [
+        Contender("`json_format`", f"{PYTHON} json_format_read f32.json out.pb", read, 60),
+        orjson_reader("f32", "float32", 8),
+        Contender("simdjson", "simdjson_peer f32.json out.raw", holds("out.raw", "f32"), 4),
+    ])
+    yield Job(".npy to JSON", convert("f32.npy", "out.json", written), [
+        Contender("`json_format`", f"{PYTHON} json_format_write f32.npy out.json", written, 60),
+        orjson_writer("f32", 4),
+    ])
+    for name, dtype, title, reading, writing in [
+        ("f64", "float64", "float64 at 17 digits", "", ""),
+        ("ids", "int64", "int64 token ids", "", ""),
+        ("pretty", "float32", "pretty-printed", "", "--pretty"),
+        ("images", "uint8", "nested uint8 images", "--dtype uint8 --to vertex", "--to instances"),
+    ]:
+        ours = convert(f"{name}.json", "out.pb", holds("out.pb", name), reading)
+        yield Job(f"{title}: JSON to pb", ours, [orjson_reader(name, dtype, 5)])
+        ours = convert(f"{name}.npy", "out.json", holds("out.json", name), writing)
+        yield Job(f"{title}: .npy to JSON", ours, [orjson_writer(name, 1.5)])
+    read = holds("out.pb", "flat")
+    ours = convert("nested.json", "out.pb", read, "--dtype float32 --to vertex")
+    flat = Contender("flat `floatVal`", "tenvert convert flat.json -o out.pb", read, 1 / 1.5)
+    yield Job("float32 images under `instances` to pb", ours, [flat])
+
+
+def binary_jobs() -> Iterator[Job]:
+    for schema in ["vertex", "tf", "onnx", "oip-request", "safetensors"]:
+        ending = schema if schema == "safetensors" else f"{schema}.pb"
+        check = equals(f"out.{ending}", f"f32.{ending}")
+        yield Job(f".npy to {schema}",
+                  convert("f32.npy", f"out.{ending}", check, f"--to {schema}"),
+                  [copy("f32.npy", 1.2)])
+        yield Job(f"{schema} to .npy",
+                  convert(f"f32.{ending}", "out.npy", equals("out.npy", "f32.npy")),
+                  [copy("f32.npy", 3)])
+
+
+def request_jobs() -> Iterator[Job]:
+    def is_the_body(folder: Path, _: str) -> bool:
+        found, wanted = (json.loads((folder / f"{n}.json").read_text()) for n in ["out", "predict"])
+        return bool(found == wanted)
+
+    def peer(name: str, arguments: str, check: Check, target: float) -> Contender:
+        return Contender(name, f"{PYTHON} {arguments}", check, target, times_itself=True)
+
+    check = equals("out.pb", "predict.pb")
+    yield Job("Predict body of a million floats to pb",
+              convert("predict.json", "out.pb", check, "--to vertex-predict-request"),
+              [peer("`json_format`", "json_format_predict_read predict.json out.pb", check, 30)])
+    yield Job("Predict pb of a million floats to JSON",
+              convert("predict.pb", "out.json", is_the_body),
+              [peer("`json_format`", "json_format_predict_write predict.pb out.json", is_the_body,
+                    30)])
+    check = holds("out.npz", "examples")
+    yield Job("200,000 Examples of 20 features to .npz",
+              convert("examples.tfrecord", "out.npz", check),
+              [peer("`tf.data`", "tf_data_read examples.tfrecord out.npz", check, 2)])
+
+
+def inspect_jobs() -> Iterator[Job]:
+    def states_maximum(folder: Path, text: str) -> bool:
+        return str(np.load(folder / "f32.npy").max()) in text
+
+    def inspect(source: str, name: str = "tenvert", target: float = 1) -> Contender:
+        return Contender(name, f"tenvert inspect {source}", states_maximum, target)
+
+    def states_maxima(folder: Path, text: str) -> bool:
+        return all(str(array.max()) in text for array in np.load(folder / "two.npz").values())
+
+    yield Job("`inspect`", inspect("f32.npy"),
+              [Contender("NumPy", f"{PYTHON} numpy_statistics f32.npy", states_maximum, 10)])
+    yield Job("`inspect` in Fortran order", inspect("fortran.npy"),
+              [inspect("matrix.npy", "C order", 0.9)])
+    yield Job("`inspect` of a deflated .npz of two members",
+              Contender("tenvert", "tenvert inspect two.npz --json", states_maxima),
+              [Contender("NumPy", f"{PYTHON} numpy_archive_statistics two.npz out.json",
+                         lambda folder, _: states_maxima(folder, (folder / "out.json").read_text()),
+                         1.8, times_itself=True)])
+
+
+def other_jobs() -> Iterator[Job]:
+    def counts_all(folder: Path, text: str) -> bool:
+        return f"{len(os.listdir(folder / 'requests')):,} valid" in text
+
+    loop = f"{PYTHON} json_format_validate requests"
+    yield Job("`validate` 5,000 requests",
+              Contender("tenvert", "tenvert validate requests", counts_all),
+              [Contender("`json_format`", loop, counts_all, 10)])
+    rows = holds("out.npz", "rows")
+    yield Job("200,000 JSONL rows to .npz", convert("rows.jsonl", "out.npz", rows),
+              [Contender("orjson + NumPy", f"{PYTHON} orjson_rows rows.jsonl out.npz", rows, 8)])
+    table = holds("out.npy", "table")
+    yield Job("100 MB of CSV to .npy", convert("table.csv", "out.npy", table),
+              [Contender("`pandas.read_csv`", f"{PYTHON} pandas_read table.csv out.npy", table, 3,
+                         times_itself=True)])
+    cat = Contender("`cat`", "cat small.json", lambda _, text: "floatVal" in text, 1 / 1.5)
+    yield Job("one small JSON file to pb",
+              convert("small.json", "out.pb", holds("out.pb", "small")), [cat])
+
+
+def checkpoint_jobs() -> Iterator[Job]:
+    def ours(model: str) -> Contender:
+        return Contender("tenvert", f"tenvert inspect {model} --json", lambda folder, text:
+                         checkpoints.has_statistics(text, folder / model, 1e-6))
+
+    def peer(name: str, job: str, model: str, target: float) -> Contender:
+        def check(folder: Path, _: str) -> bool:
+            # PyTorch rounds its results to bfloat16.
+            report = (folder / "out.json").read_text()
+            return checkpoints.has_statistics(report, folder / model, 1e-2)
+
+        return Contender(name, f"{PYTHON} {job} {model} out.json", check, target, times_itself=True)
+
+    yield Job("1 GB checkpoint: `inspect --no-stats`",
+              Contender("tenvert", "tenvert inspect model.pt --no-stats",
+                        lambda folder, text: checkpoints.names_all(text, folder / "model.pt")),
+              [Contender("`cat`", "cat small.txt", lambda _, text: text == "small", 1 / 3)])
+    yield Job("1 GB checkpoint: `inspect`", ours("model.pt"),
+              [peer("PyTorch", "torch_statistics", "model.pt", 4)])
+    yield Job("1 GB checkpoint: .pt to safetensors",
+              convert("model.pt", "out.safetensors", lambda folder, _:
+                      checkpoints.holds_state(folder / "out.safetensors", folder / "model.pt")),
+              [copy("model.pt", 1.5)])
+    yield Job("Q4_K checkpoint: `inspect`", ours("model.gguf"),
+              [peer("`gguf` + NumPy", "gguf_statistics", "model.gguf", 5)])
+
+
+def diff_job() -> Job:
+    files = "ported.safetensors original.safetensors"
+    ours = Contender("tenvert", f"tenvert diff {files} --min-cosine 0.999 --json",
+                     lambda folder, text: porting.has_metrics(text, folder, 1e-9))
+    peer = Contender("PyTorch", f"{PYTHON} torch_diff {files} out.json", lambda folder, _:
+                     porting.has_metrics((folder / "out.json").read_text(), folder, 1e-2),
+                     5, times_itself=True)
+    return Job("two 1 GB checkpoints: `diff`", ours, [peer])
+
+
+def transpose_job() -> Job:
+    check = porting.holds_transpose
+    return Job("`--transpose` of 400 MB",
+               convert("matrix.npy", "out.npy", check, "--transpose 1,0"),
+               [Contender("NumPy", f"{PYTHON} numpy_transpose matrix.npy out.npy", check,
+                          times_itself=True)])
+
+
+def bfloat16_job() -> Job:
+    check = casts.holds_rounded_weights
+    return Job("float32 checkpoint of 400 MB to bfloat16",
+               convert("weights.safetensors", "out.safetensors", check, "--cast bfloat16 --lossy"),
+               [Contender("PyTorch", f"{PYTHON} torch_cast weights.safetensors out.safetensors",
+                          check, 1.5, times_itself=True)])
+
+
+def cast_jobs() -> Iterator[Job]:
+    for source, target in itertools.permutations(casts.DTYPES, 2):
+        larger = max(source, target, key=casts.item_size)
+        ours = convert(f"{source}.safetensors", "out.safetensors", casts.holds(target),
+                       f"--cast {target}")
+        yield Job(f"{source} to {target}", ours, [copy(f"{larger}.safetensors", 2)])
+
+
+def write_workloads(folder: Path, scale: float) -> None:
+    workloads.write_arrays(folder, scale)
+    workloads.write_binary_forms(folder)
+    workloads.write_numpy_forms(folder)
+    workloads.write_small_things(folder, scale)
+    workloads.write_table(folder, scale)
+    workloads.write_predict_request(folder, scale)
+    workloads.write_examples(folder)
+
+
+def write_checkpoints(folder: Path, scale: float) -> None:
+    checkpoints.write_torch(folder, scale)
+    checkpoints.write_gguf(folder, scale)
+
+
+SUITES = [
+    Suite(write_workloads,
+          [*json_jobs(), *binary_jobs(), *request_jobs(), *inspect_jobs(), *other_jobs()]),
+    Suite(casts.write_each_dtype, [*cast_jobs()], "casts"),
+    Suite(casts.write_weights, [bfloat16_job()]),
+    Suite(write_checkpoints, [*checkpoint_jobs()]),
+    Suite(porting.write_pair, [diff_job()]),
+    Suite(porting.write_matrix, [transpose_job()]),
+]
