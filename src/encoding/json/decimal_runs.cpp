@@ -44,7 +44,7 @@ __attribute__((target("avx2,bmi"))) size_t parse_with_avx2(const char*& start, c
   for (; count < most && end - at > 64; ++count) {
     const char* token = at;
     if (*token <= ' ') {
-      const auto lead = load<__m256i>(token);
+      const __m256i lead = _mm256_loadu_si256(reinterpret_cast<const __m256i*>(token));
       const __m256i blank = _mm256_or_si256(_mm256_cmpeq_epi8(lead, _mm256_set1_epi8(' ')),
                                             _mm256_cmpeq_epi8(lead, _mm256_set1_epi8('\n')));
       token += _tzcnt_u32(~static_cast<unsigned>(_mm256_movemask_epi8(blank)));

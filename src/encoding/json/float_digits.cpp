@@ -62,8 +62,8 @@ void find_one(int32_t magnitude, char* out) {
   const int32_t point = 12 - static_cast<int32_t>(places);
   const int32_t first = 4 + int32_t{(high & 0xff) == 0} + int32_t{(high & 0xffff) == 0};
   const auto last = static_cast<int32_t>(only_if(tenths != 0, 13));
-  const int32_t used = without_trailing_zeros(low | only_if(low == 0, high)) + 4 +
-                       static_cast<int32_t>(only_if(low != 0, 4));
+  const int32_t used = without_trailing_zeros(low | only_if(low == 0, high)) +
+                       static_cast<int32_t>(only_if(whole != 0, 4) + only_if(low != 0, 4));
   const auto end = static_cast<uint32_t>(std::max(std::max(last, used), point + 1));
   const uint32_t is_covered = uint32_t{magnitude == clamped} | uint32_t{magnitude == 0};
 

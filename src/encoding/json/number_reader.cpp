@@ -69,6 +69,9 @@ class TaskReader {
   void read(const Task& task, Quick quick) {
     size_t element = task.first_element;
     for (const JsonValue& cell : task.cells) {
+      // The cells of a column lie far apart in the text.
+      if (task.cells.data() + task.cells.size() - &cell > 8)
+        __builtin_prefetch((&cell)[8].text().data());
       if (cell.is_run()) {
         if (!read_run(cell.run(), task.part, element, quick)) return;
       } else {

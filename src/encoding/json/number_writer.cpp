@@ -139,6 +139,10 @@ struct Printer<float> {
 
   explicit Printer(std::span<const float> floats) : values(floats) {}
 
+  [[gnu::noinline]] static char* write_uncommon(char* out, float value, NumberStyle style) {
+    return write_number(out, value, style);
+  }
+
   char* write(char* out, size_t i, NumberStyle style) {
     if (i % kBlock == 0)
       find_digits(values.subspan(i, std::min(kBlock, values.size() - i)), block.data());
@@ -146,8 +150,7 @@ struct Printer<float> {
     const size_t begin = found.begin;
     const size_t point = found.point;
     const size_t end = found.end;
-    if (end == 0) [[unlikely]]
-      return write_number(out, values[i], style);
+    if (end == 0) return write_uncommon(out, values[i], style);
     const auto* const digits = reinterpret_cast<const char*>(&found);
     char* const start = out + std::signbit(values[i]);
     *out = '-';
@@ -244,10 +247,7 @@ Bytes NumberWriter::format(const Part& part, Scratch& scratch) const {
     if constexpr (std::is_same_v<T, uint8_t>) {
       if (is_bool_) return write_with(Printer<T, bool>{values});
     }
-    if constexpr (std::is_same_v<T, double>)
-      return with_best_isa([&] { return write_with(Printer<T>{values}); });
-    else
-      return write_with(Printer<T>{values});
+    return with_best_isa([&] { return write_with(Printer<T>{values}); });
   });
   return {out, end};
 }

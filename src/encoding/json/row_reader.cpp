@@ -20,6 +20,11 @@ bool has_minus_zero(Bytes text) {
   return false;
 }
 
+// They are in the cache of whichever core parsed them.
+void prefetch_members(const JsonValue& row) {
+  for (const JsonMember& member : row.members()) __builtin_prefetch(&member);
+}
+
 void add_uneven(const JsonValue& value, size_t depth, RaggedBuilder& shapes) {
   if (value.kind() != JsonKind::kArray) {
     return shapes.add_block(depth, value.is_run() ? value.run().shape : Shape());
@@ -55,24 +60,10 @@ class NodeReader::Column {
         earlier_(earlier) {}
 
   void add(const JsonValue& value, size_t row) {
-    if (is_usual_number(value) && shapes_.add_like_first(row)) {
-      ++rows_;
-      ++pass_.cells;
-      return values_.cells.push_back(value);
-    }
-    const bool is_record = value.is_object() && base64_member(value) == nullptr;
-    if (rows_++ == 0) {
-      first_row_ = row;
-      offset_ = value.offset();
-      form_ = is_record ? Form::kRecord : Form::kValues;
-    }
-    if (is_record != (form_ == Form::kRecord) || (form_ == Form::kTuple && !value.is_array())) {
-      return refuse_row(
-          differs(Rule::kValueType, value, row, "is " + value.describe(), describe_form(), ""));
-    }
-    if (form_ == Form::kRecord) return add_record(value, row);
-    if (form_ == Form::kTuple) return add_tuple(value, row);
-    add_values(value, row);
+    if (!is_usual_number(value) || !shapes_.add_like_first(row)) return add_any(value, row);
+    ++rows_;
+    ++pass_.cells;
+    values_.cells.emplace_back(value);
   }
 
   void decode() {
@@ -167,6 +158,22 @@ class NodeReader::Column {
     if (!keeps_ragged()) pass_.findings.add(describe());
   }
 
+  void add_any(const JsonValue& value, size_t row) {
+    const bool is_record = value.is_object() && base64_member(value) == nullptr;
+    if (rows_++ == 0) {
+      first_row_ = row;
+      offset_ = value.offset();
+      form_ = is_record ? Form::kRecord : Form::kValues;
+    }
+    if (is_record != (form_ == Form::kRecord) || (form_ == Form::kTuple && !value.is_array())) {
+      return refuse_row(
+          differs(Rule::kValueType, value, row, "is " + value.describe(), describe_form(), ""));
+    }
+    if (form_ == Form::kRecord) return add_record(value, row);
+    if (form_ == Form::kTuple) return add_tuple(value, row);
+    add_values(value, row);
+  }
+
   // Nearly every cell is one more number in a column of numbers, which changes nothing about it.
   bool is_usual_number(const JsonValue& value) const {
     return value.kind() == JsonKind::kNumber && form_ == Form::kValues && first_shape_.empty() &&
@@ -219,7 +226,9 @@ class NodeReader::Column {
     size_t position = 0;
     for (const JsonMember& member : record.members()) {
       if (member.value.is_null()) continue;
-      Column& child = child_named(member.name(), position);
+      const bool is_in_place =
+          position < children_.size() && is_same_key(children_[position]->name_, member.name());
+      Column& child = is_in_place ? *children_[position] : child_named(member.name());
       if (child.last_row_ == row) {
         report_repeated_key(member.key, in_row(row), pass_.findings);
         continue;
@@ -256,10 +265,7 @@ class NodeReader::Column {
         std::make_unique<Column>(pass_, this, std::move(name), std::move(path), earlier));
   }
 
-  Column& child_named(std::string_view name, size_t usual_position) {
-    if (usual_position < children_.size() && is_same_key(children_[usual_position]->name_, name)) {
-      return *children_[usual_position];
-    }
+  Column& child_named(std::string_view name) {
     if (const auto found = by_name_.find(name); found != by_name_.end()) return *found->second;
     add_child(std::string(name), member_path(path_, name));
     return *(by_name_[children_.back()->name_] = children_.back().get());
@@ -320,7 +326,10 @@ Node NodeReader::read_rows(const JsonBatches& rows, const std::string& label,
       rows(pass.findings, [&](std::span<const JsonValue> batch) {
         JsonTree expanded(tree_.text());
         pass.tree = &expanded;
-        for (const JsonValue& row : batch) root.add(row, pass.rows++);
+        for (size_t i = 0; i < batch.size(); ++i) {
+          prefetch_members(batch[std::min(i + 2, batch.size() - 1)]);
+          root.add(batch[i], pass.rows++);
+        }
         // A column of long rows has work for all cores by itself.
         constexpr size_t kWorthThreads = size_t{16} << 10;
         const std::vector<Column*> columns = std::exchange(pass.undecoded, {});
