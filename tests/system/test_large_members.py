@@ -84,7 +84,7 @@ def test_many_strings_in_64_mib(frame, word, tmp_path):
 def test_a_long_array_holds_its_strings_and_places_its_faults(frame):
     words = [['a"]', "é\n", "", "[1,"][i % 4] + str(i) for i in range(150_000)]
     data = framed(frame, words)
-    found = json.loads(convert(data, "--to=plain"))
+    found = json.loads(convert(data, "--to=plain", "--cast=string"))
     assert found in (words, {"text": words})
     for new, rule in [(b'"140002" "x"', "syntax"), (b'["x", "y"]', "ragged")]:
         broken = data.replace(b'"140002"', new)
