@@ -101,7 +101,8 @@ struct CheckOptions {
                       "write one as in `tenvert check --help`, or name the file");
       }
       for (const std::string& path : paths) {
-        for (const ProjectCheck& check : read_project(path)) run_check(path, check, all);
+        for (const ProjectCheck& check : read_project(open_input(path)))
+          run_check(path, check, all);
       }
     });
   }

@@ -32,8 +32,8 @@ struct CheckKeys {
 
 class ProjectReader {
  public:
-  explicit ProjectReader(const std::string& path)
-      : input_(open_input(path)), folder_(std::filesystem::path(path).parent_path()) {}
+  explicit ProjectReader(const Input& input)
+      : input_(input), folder_(std::filesystem::path(input.path).parent_path()) {}
 
   std::vector<ProjectCheck> read() {
     try {
@@ -156,7 +156,7 @@ class ProjectReader {
     return paths;
   }
 
-  const Input input_;
+  const Input& input_;
   const std::filesystem::path folder_;
   const std::vector<OptionInfo> keys_ = project_keys();
   YamlAsJson yaml_;
@@ -172,8 +172,6 @@ std::vector<OptionInfo> project_keys() {
   return keys;
 }
 
-std::vector<ProjectCheck> read_project(const std::string& path) {
-  return ProjectReader(path).read();
-}
+std::vector<ProjectCheck> read_project(const Input& input) { return ProjectReader(input).read(); }
 
 }  // namespace tenvert

@@ -15,6 +15,6 @@ struct ProjectCheck {
 std::vector<OptionInfo> project_keys();
 
 // With the patterns expanded, and paths that start at the working folder. Throws Failure.
-std::vector<ProjectCheck> read_project(const std::string& path);
+std::vector<ProjectCheck> read_project(const Input& input);
 
 }  // namespace tenvert
