@@ -3,7 +3,9 @@
 Run it with the Python that `./dev peers` installs, and tests/support on the PYTHONPATH.
 """
 
+import collections
 import json
+import pickle
 import shutil
 import tempfile
 from pathlib import Path
@@ -126,7 +128,24 @@ def write_tables() -> None:
     picture.save(path("pictures/ramp.jpg"))
 
 
+def write_seeds() -> None:
+    """What only the fuzz targets start from."""
+    value = collections.OrderedDict(
+        x=np.asfortranarray(MATRIX), words=np.array(["a", "bc"]), one=np.float16(1),
+        rows=np.array([(1, b"a")], dtype=[("id", ">i2"), ("tag", "S2")]),
+        others=[(1, 2**70, 0.5), {"a": None, 2: True}, b"ab", "é", {3}])
+    for protocol in range(6):
+        path(f"seeds/protocol-{protocol}.pickle").write_bytes(pickle.dumps(value, protocol))
+    np.save(path("seeds/nested.npy"),
+            np.zeros(2, [("at", "M8[s]"), ("box", [("xy", ">f4", (2,)), ("tag", "U2")])]))
+    ramp = Image.fromarray(np.arange(0, 240, 12, dtype=np.uint8).reshape(4, 5))
+    turned = Image.Exif()
+    turned[0x112] = 6
+    ramp.convert("P").save(path("seeds/palette.png"), exif=turned, transparency=0)
+    ramp.convert("CMYK").save(path("seeds/turned.jpg"), exif=turned, progressive=True)
+
+
 if __name__ == "__main__":
     for write in [write_numpy, write_layers, write_vertex, write_tensorflow, write_onnx,
-                  write_serving, write_tables]:
+                  write_serving, write_tables, write_seeds]:
         write()

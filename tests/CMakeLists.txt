@@ -1,14 +1,16 @@
 find_package(doctest REQUIRED)
 
 file(GLOB_RECURSE native_sources CONFIGURE_DEPENDS unit/*.cpp contract/*.cpp support/*.cpp)
-add_library(fuzz_targets STATIC fuzz/targets.cpp fuzz/json_differential.cpp fuzz/whole_file.cpp)
+file(GLOB fuzz_sources CONFIGURE_DEPENDS fuzz/*.cpp)
+list(FILTER fuzz_sources EXCLUDE REGEX "/entry\\.cpp$")
+add_library(fuzz_targets STATIC ${fuzz_sources})
 set_target_properties(fuzz_targets PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 target_include_directories(fuzz_targets PUBLIC .)
-target_link_libraries(fuzz_targets PUBLIC tenvert_core PRIVATE nlohmann_json::nlohmann_json)
+target_link_libraries(fuzz_targets PUBLIC tenvert_core PRIVATE nlohmann_json::nlohmann_json ZLIB::ZLIB)
+target_compile_definitions(fuzz_targets PUBLIC TESTDATA="${PROJECT_SOURCE_DIR}/testdata")
 
 add_executable(native_tests ${native_sources})
 target_link_libraries(native_tests PRIVATE fuzz_targets doctest::doctest)
-target_compile_definitions(native_tests PRIVATE TESTDATA="${PROJECT_SOURCE_DIR}/testdata")
 # Optimizing the tests would take longer than running them.
 target_compile_options(native_tests PRIVATE -O0)
 set_target_properties(native_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
@@ -20,11 +22,13 @@ endforeach()
 
 add_library(fuzzer_entry OBJECT fuzz/entry.cpp)
 target_link_libraries(fuzzer_entry PUBLIC fuzz_targets)
-if(TENVERT_FUZZ)
-  add_executable(fuzzer)
-  target_link_libraries(fuzzer PRIVATE fuzzer_entry)
-  target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
-endif()
+add_executable(fuzzer EXCLUDE_FROM_ALL)
+target_link_libraries(fuzzer PRIVATE fuzzer_entry)
+target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
+foreach(target fuzz_targets fuzzer_entry)
+  # Only the product's edges should guide the fuzzer.
+  target_compile_options(${target} PRIVATE $<IF:$<BOOL:${TENVERT_FUZZ}>,-fno-sanitize=fuzzer-no-link,-O0>)
+endforeach()
 
 # The system's own Python, since its packages are the peers.
 find_program(TENVERT_PYTHON python3 NO_SYSTEM_ENVIRONMENT_PATH REQUIRED)

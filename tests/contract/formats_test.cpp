@@ -2,8 +2,6 @@
 
 #include <google/protobuf/struct.pb.h>
 
-#include <filesystem>
-
 #include "encoding/proto/reflection.h"
 #include "formats/schema.h"
 #include "fuzz/targets.h"
@@ -183,14 +181,25 @@ TEST_CASE("a file cut at any length is refused, or holds no other values") {
   }
 }
 
-TEST_CASE("the fuzz targets take every file of test data") {
-  for (const auto& entry : std::filesystem::recursive_directory_iterator(TESTDATA)) {
-    if (!entry.is_regular_file()) continue;
-    const Input input = open_input(entry.path());
-    for (const fuzz::Target& target : fuzz::all_targets()) {
-      INFO(target.name, " ", input.path);
-      CHECK_NOTHROW(target.run(input.bytes()));
+TEST_CASE("every fuzz target takes its seeds, and has sound ones") {
+  const std::vector<fuzz::Sample> samples = fuzz::all_samples(TESTDATA);
+  std::minstd_rand random(6);
+  // It changes nothing, so the mutator's framing alone is on trial.
+  const fuzz::Mutator repacker = {[](std::string part) { return part; },
+                                  [](size_t count) { return count - 1; }};
+  for (const fuzz::Target& target : fuzz::all_targets()) {
+    size_t sound = 0;
+    for (std::string seed : fuzz::seeds_of(target, samples)) {
+      INFO(target.name, " ", seed);
+      if (target.takes(seed)) {
+        ++sound;
+        CHECK(target.takes(seed.substr(0, fuzz::Case::kHeaderSize) +
+                           repacker.mutate(fuzz::Case::parse(seed).body)));
+      }
+      for (size_t i = 1; i < fuzz::Case::kHeaderSize; ++i) seed[i] = static_cast<char>(random());
+      CHECK_NOTHROW(target.takes(seed));
     }
+    CHECK_MESSAGE(sound > 0, target.name);
   }
 }
 

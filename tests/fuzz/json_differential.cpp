@@ -4,7 +4,7 @@
 #include "base/text.h"
 #include "encoding/json/number_reader.h"
 #include "encoding/json/tree.h"
-#include "fuzz/targets.h"
+#include "fuzz/harnesses.h"
 
 namespace tenvert::fuzz {
 namespace {
@@ -30,9 +30,14 @@ void compare_numbers(const JsonValue& run, Bytes text, const nlohmann::json& exp
 
 }  // namespace
 
-void compare_with_nlohmann(Bytes text, size_t cut_spacing) {
+void require_json(Bytes report) {
+  for (const Bytes line : report.starts_with("{\n") ? std::vector{report} : split(report, '\n'))
+    require(line.empty() || nlohmann::json::accept(line), "a JSON report is JSON", report);
+}
+
+bool compare_with_nlohmann(Bytes text, size_t cut_spacing) {
   // We take bare NaN and Infinity. nlohmann skips a byte order mark, and stops at a zero byte.
-  if (text.find_first_of(Bytes("NI\0", 3)) != Bytes::npos || bom_length(text) > 0) return;
+  if (text.find_first_of(Bytes("NI\0", 3)) != Bytes::npos || bom_length(text) > 0) return false;
   nlohmann::json expected;
   bool is_json = true;
   try {
@@ -40,18 +45,19 @@ void compare_with_nlohmann(Bytes text, size_t cut_spacing) {
   } catch (const nlohmann::json::parse_error&) {
     is_json = false;
   } catch (const nlohmann::json::out_of_range&) {
-    return;  // a number beyond double, which is a matter of its dtype for us
+    return false;  // a number beyond double, which is a matter of its dtype for us
   }
   JsonTree tree(text, cut_spacing);
   Findings findings;
   JsonTree::Parsed parsed = {};
   findings.attempt([&] { parsed = tree.parse(0, text.size()); });
   tree.check_unread(findings);
-  if (findings.has_errors() && findings.all()[0].rule == Rule::kLimit) return;
+  if (findings.has_errors() && findings.all()[0].rule == Rule::kLimit) return false;
   if (is_json != (!findings.has_errors() && trim(text.substr(parsed.end)).empty())) {
     throw std::logic_error(is_json ? "JSON was refused" : "bad JSON was taken");
   }
   if (is_json && parsed.value.is_run()) compare_numbers(parsed.value, text, expected);
+  return is_json;
 }
 
 }  // namespace tenvert::fuzz

@@ -6,12 +6,14 @@
 
 namespace tenvert::fuzz {
 
-WholeFile::WholeFile(Bytes bytes, const ReadOptions& options) {
-  // Exactly as large as the bytes, so that a read past them is caught.
+Input exact_input(Bytes bytes) {
   Buffer buffer;
   bytes.copy(buffer.reserve(bytes.size()), bytes.size());
-  input = {"-", std::move(buffer).share(bytes.size())};
-  const Source source = identify(input, options, findings);
+  return {"-", std::move(buffer).share(bytes.size())};
+}
+
+WholeFile::WholeFile(Bytes bytes, const ReadOptions& options) : input(exact_input(bytes)) {
+  source = identify(input, options, findings);
   format = source.format;
   model = source.model;
   if (!source.read) return;

@@ -5,12 +5,16 @@
 
 namespace tenvert::fuzz {
 
+// Exactly as large as the bytes, so that a read past them is caught.
+Input exact_input(Bytes bytes);
+
 // All that some bytes hold, for the fuzz targets and the tests.
 struct WholeFile {
   WholeFile(Bytes bytes, const ReadOptions& options);
 
   Input input;
   Findings findings;
+  Source source;  // it refers to `input`, and so must not be used after a move
   Format format;
   std::optional<Model> model;
   std::vector<Entry> entries;
