@@ -19,10 +19,11 @@ def fuzz(fuzzer: Path, target: str, seconds: int, runs: int) -> bool:
     for folder in [corpus, found]:
         folder.mkdir(parents=True, exist_ok=True)
     log = found.with_suffix(".log")
+    # With this many edges, the entropic schedule takes more time than the targets.
     command = [
         str(fuzzer), f"-max_total_time={seconds}", f"-runs={runs}", "-malloc_limit_mb=1024",
-        "-rss_limit_mb=2048", "-entropic_scale_per_exec_time=1", "-print_final_stats=1",
-        "-report_slow_units=600", "-reload=0", f"-artifact_prefix={found}/",
+        "-rss_limit_mb=2048", "-entropic=0", "-reload=0", "-report_slow_units=600",
+        "-print_funcs=0", "-print_final_stats=1", f"-artifact_prefix={found}/",
         f"-dict={Path(__file__).resolve().with_name('words.dict')}", str(corpus), str(seeds)]
     environment = {"ASAN_OPTIONS": ASAN_OPTIONS, "UBSAN_OPTIONS": "print_stacktrace=1",
                    **os.environ, "TENVERT_FUZZ_TARGET": target}

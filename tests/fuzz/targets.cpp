@@ -86,6 +86,8 @@ Variants servers_for(const Sample& sample) {
   Variants servers;
   const Schema* const schema = sample.format.schema;
   if (schema == nullptr || (schema->role == Role::kData && schema->name != "plain")) return {};
+  // They disagree on little but JSON.
+  if (sample.format.encoding != Encoding::kJson) return {sample.bytes.size() % kServerCount};
   while (servers.size() < kServerCount) servers.push_back(servers.size());
   return servers;
 }
