@@ -2,7 +2,7 @@ include(protos.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 set(program_sources ${sources})
-list(FILTER program_sources INCLUDE REGEX "/src/cli/(main|huge_pages)\\.cpp$")
+list(FILTER program_sources INCLUDE REGEX "/src/(cli/main|base/huge_pages)\\.cpp$")
 list(REMOVE_ITEM sources ${program_sources})
 
 add_library(tenvert_core STATIC ${sources})

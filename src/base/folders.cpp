@@ -1,5 +1,7 @@
 #include "base/folders.h"
 
+#include <sys/stat.h>
+
 #include <set>
 #include <string>
 
@@ -30,6 +32,12 @@ void walk_folder(const fs::path& folder,
                  const std::function<void(const fs::directory_entry&)>& visit) {
   std::set<fs::path> seen;
   walk(folder, seen, visit);
+}
+
+std::optional<uint64_t> inode_of(const fs::path& path) {
+  struct stat status {};
+  if (::stat(path.c_str(), &status) != 0) return std::nullopt;
+  return status.st_ino;
 }
 
 }  // namespace tenvert

@@ -1,12 +1,17 @@
 #pragma once
 
+#include <cstdint>
 #include <filesystem>
 #include <functional>
+#include <optional>
 
 namespace tenvert {
 
 // Visits all that lies below `folder` and is not hidden. Follows links, but enters no folder twice.
 void walk_folder(const std::filesystem::path& folder,
                  const std::function<void(const std::filesystem::directory_entry&)>& visit);
+
+// The same for every name of one file. Empty if there is no such file.
+std::optional<uint64_t> inode_of(const std::filesystem::path& path);
 
 }  // namespace tenvert

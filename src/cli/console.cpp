@@ -1,8 +1,6 @@
 #include "cli/console.h"
 
 #include <fmt/format.h>
-#include <sys/ioctl.h>
-#include <unistd.h>
 
 #include <chrono>
 #include <cstdlib>
@@ -11,6 +9,7 @@
 #include "base/input.h"
 #include "base/output.h"
 #include "base/parallel.h"
+#include "base/terminal.h"
 #include "base/text.h"
 
 namespace tenvert {
@@ -42,12 +41,10 @@ bool locale_is_utf8() {
 
 Style style_of(int fd, std::string_view color) {
   constexpr size_t kNarrowest = 20;
-  const bool terminal = ::isatty(fd) != 0;
+  const bool terminal = is_terminal(fd);
   const bool wanted = terminal && environment("NO_COLOR").empty() && environment("TERM") != "dumb";
   Style style = {color == "always" || (color == "auto" && wanted), locale_is_utf8()};
-  winsize window{};
-  if (terminal && ::ioctl(fd, TIOCGWINSZ, &window) == 0 && window.ws_col > 0)
-    style.width = window.ws_col;
+  if (terminal) style.width = terminal_width(fd).value_or(style.width);
   style.width = std::max<size_t>(
       kNarrowest, to_integer<uint64_t>(environment("COLUMNS")).value_or(style.width));
   return style;
@@ -77,15 +74,15 @@ std::unique_lock<std::mutex> without_progress() {
 }  // namespace
 
 void set_up_console(std::string_view color) {
-  standard_output = style_of(STDOUT_FILENO, color);
-  standard_error = style_of(STDERR_FILENO, color);
-  if (::isatty(STDERR_FILENO) == 0) return;
+  standard_output = style_of(kStandardOutput, color);
+  standard_error = style_of(kStandardError, color);
+  if (!is_terminal(kStandardError)) return;
   next_progress = Clock::now() + std::chrono::seconds(1);
   set_progress_listener(show_progress);
 }
 
 const Style& output_style() { return standard_output; }
-bool output_is_terminal() { return ::isatty(STDOUT_FILENO) != 0; }
+bool output_is_terminal() { return is_terminal(kStandardOutput); }
 
 void stop_progress() {
   const auto lock = without_progress();
@@ -96,7 +93,7 @@ void print(std::string_view text) {
   if (text.empty() || reader_gone) return;
   const auto lock = without_progress();
   try {
-    write_all(STDOUT_FILENO, text, "standard output");
+    write_all(kStandardOutput, text, "standard output");
   } catch (const ClosedPipe&) {
     reader_gone = true;
   }
@@ -110,7 +107,7 @@ void print_to_stderr(std::string_view text) {
 }
 
 void print_note(std::string_view text) {
-  if (::isatty(STDERR_FILENO) == 0) return;
+  if (!is_terminal(kStandardError)) return;
   print_to_stderr(fmt::format("tenvert: {} {}\n", standard_error.paint(Ink::kCyan, "note:"), text));
 }
 

@@ -1,10 +1,9 @@
 #include "ops/select.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 
 #include "base/failure.h"
+#include "base/glob.h"
 #include "base/text.h"
 
 namespace tenvert {
@@ -64,9 +63,9 @@ bool PathPattern::matches(const std::string& path, Reading as) const {
       return path.size() > text_.size() && path.starts_with(text_) &&
              (path[text_.size()] == '.' || path[text_.size()] == '[');
     case Reading::kGlobWithIndices:
-      return ::fnmatch(with_literal_brackets_.c_str(), path.c_str(), 0) == 0;
+      return matches_glob(with_literal_brackets_, path);
     case Reading::kGlob:
-      return ::fnmatch(text_.c_str(), path.c_str(), 0) == 0;
+      return matches_glob(text_, path);
     case Reading::kNone:
       break;
   }

@@ -1,12 +1,12 @@
 #include "pipeline/folder_output.h"
 
 #include <fmt/format.h>
-#include <sys/stat.h>
 
 #include <algorithm>
 #include <filesystem>
 
 #include "base/failure.h"
+#include "base/folders.h"
 #include "base/output.h"
 #include "base/text.h"
 #include "formats/table.h"
@@ -91,18 +91,17 @@ void FolderOutput::write() const {
     }
   }
   // A disk may also take names that differ beyond ASCII for one.
-  std::map<ino_t, const File*> written;
+  std::map<uint64_t, const File*> written;
   for (const auto& [key, file] : files_) {
     const fs::path path = fs::path(folder_) / file.name;
-    struct stat status {};
-    if (::stat(path.c_str(), &status) == 0 && written.contains(status.st_ino)) {
+    if (const auto inode = inode_of(path); inode && written.contains(*inode)) {
       throw Failure(fmt::format("this disk takes {} and {} for one file",
-                                quote(written[status.st_ino]->name), quote(file.name)),
+                                quote(written[*inode]->name), quote(file.name)),
                     "tell them apart with --rename");
     }
     fs::create_directories(path.parent_path());
     write_output(path, file.emit);
-    if (::stat(path.c_str(), &status) == 0) written[status.st_ino] = &file;
+    if (const auto inode = inode_of(path)) written[*inode] = &file;
   }
 }
 

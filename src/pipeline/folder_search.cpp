@@ -1,12 +1,11 @@
 #include "pipeline/folder_search.h"
 
-#include <fnmatch.h>
-
 #include <algorithm>
 #include <filesystem>
 #include <set>
 
 #include "base/folders.h"
+#include "base/glob.h"
 #include "formats/table.h"
 
 namespace tenvert {
@@ -26,10 +25,6 @@ bool is_worth_checking(const std::string& name, const ReadOptions& options) {
   }
   return std::ranges::none_of(
       all_rows(), [&](const Schema* row) { return row->model && name == row->model->file_name; });
-}
-
-bool matches_glob(const std::string& pattern, const std::string& text, int flags = 0) {
-  return ::fnmatch(pattern.c_str(), text.c_str(), flags) == 0;
 }
 
 void expand(const fs::path& start, std::span<const fs::path> parts, std::set<std::string>& paths) {
@@ -52,7 +47,7 @@ void expand(const fs::path& start, std::span<const fs::path> parts, std::set<std
   if (fs::exists(start / parts[0], ignored)) return expand(start / parts[0], rest, paths);
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const fs::path name = entry.path().filename();
-    if (matches_glob(parts[0], name, FNM_PERIOD)) expand(start / name, rest, paths);
+    if (matches_glob(parts[0], name, HiddenNames::kSkip)) expand(start / name, rest, paths);
   }
 }
 

@@ -1,4 +1,7 @@
-"""Fails unless includes point one way between the layers of src/, and never between families."""
+"""Fails unless includes point one way between the layers of src/, and never between families.
+
+Only base may include the headers of the operating system.
+"""
 
 import re
 import sys
@@ -7,6 +10,9 @@ from pathlib import Path, PurePath
 LAYERS = ["base", "findings", "tensor", "document", "containers", "encoding", "formats", "ops",
           "checks", "servers", "pipeline", "report", "cli"]
 BLIND_TO_FORMATS = {"ops", "checks", "report"}
+SYSTEM_HEADER = re.compile(
+    r"(sys|linux|asm|arpa|net|netinet)/.+|(dirent|dlfcn|fcntl|fnmatch|ftw|glob|grp|malloc|netdb"
+    r"|poll|pthread|pwd|sched|semaphore|signal|spawn|strings|termios|unistd|utime)\.h|csignal")
 
 
 def family(path: PurePath) -> str | None:
@@ -16,6 +22,8 @@ def family(path: PurePath) -> str | None:
 
 def fault(source: PurePath, target: PurePath) -> str | None:
     layer, used = source.parts[0], target.parts[0]
+    if SYSTEM_HEADER.fullmatch(target.as_posix()):
+        return None if layer == "base" else "only base may call the operating system"
     if used == "CLI":
         return None if layer == "cli" else "only cli may see CLI11"
     if used not in LAYERS:
@@ -33,7 +41,7 @@ def main(root: Path) -> int:
     faults = [
         f"{path}: includes {target}, but {why}"
         for path in sorted([*root.rglob("*.h"), *root.rglob("*.cpp")])
-        for target in re.findall(r'^#include ["<](.+)[">]', path.read_text(), re.MULTILINE)
+        for target in re.findall(r'^# *include ["<](.+)[">]', path.read_text(), re.MULTILINE)
         if (why := fault(path.relative_to(root), PurePath(target)))
     ]
     print(*faults, sep="\n", end="\n" if faults else "")
