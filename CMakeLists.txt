@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(tenvert VERSION 0.1.0 LANGUAGES CXX
+project(tenvert VERSION 0.2.0 LANGUAGES CXX
   DESCRIPTION "Convert, inspect and validate tensors")
 
 option(TENVERT_TESTS "Build the tests and the fuzz targets" OFF)
