@@ -4,6 +4,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/extended.h"
 #include "base/isa.h"
 #include "ops/moments.h"
 #include "tensor/convert.h"
@@ -141,8 +142,7 @@ Statistics statistics_of(const Tensor& values) {
     moments = tally_tensor(values, frame).moments;
   }
   const double mean = kIsWideInteger<T>
-                          ? static_cast<double>(static_cast<long double>(tally.sum) /
-                                                static_cast<long double>(moments.count))
+                          ? static_cast<double>(Extended(tally.sum) / moments.count)
                           : static_cast<double>(frame.origin) + moments.mean / frame.scale;
   result.mean = constant ? least : std::clamp(mean, least, most);
   result.std =
@@ -155,7 +155,7 @@ Statistics statistics_by_counting(const Tensor& tensor) {
   // Each with its position, so that the first of 0 and -0 wins.
   std::pair<double, size_t> least = {std::numeric_limits<double>::infinity(), 0};
   std::pair<double, size_t> negated_most = least;
-  long double sum = 0;
+  Extended sum = 0;
   size_t finite = 0;
   for (const auto& [value, count, first] : *result.counts) {
     if (std::isnan(value)) {
@@ -166,7 +166,7 @@ Statistics statistics_by_counting(const Tensor& tensor) {
     } else {
       least = std::min(least, {value, first});
       negated_most = std::min(negated_most, {-value, first});
-      sum += static_cast<long double>(count) * value;
+      sum += Extended(count) * value;
       finite += count;
     }
   }
@@ -176,14 +176,13 @@ Statistics statistics_by_counting(const Tensor& tensor) {
   result.max = {element_at(values, negated_most.second), negated_most.second};
   result.mean = least.first;
   if (least.second == negated_most.second) return result;
-  const long double mean = sum / static_cast<long double>(finite);
-  long double squares = 0;
+  const Extended mean = sum / finite;
+  Extended squares = 0;
   for (const auto& [value, count, first] : *result.counts) {
-    if (std::isfinite(value))
-      squares += (value - mean) * (value - mean) * static_cast<long double>(count);
+    if (std::isfinite(value)) squares += (value - mean) * (value - mean) * count;
   }
   result.mean = static_cast<double>(mean);
-  result.std = static_cast<double>(std::sqrt(squares / static_cast<long double>(finite)));
+  result.std = static_cast<double>(sqrt(squares / finite));
   return result;
 }
 
@@ -210,7 +209,7 @@ Tensor measured_values(const Tensor& tensor) {
       converted(tensor, DType::kComplex128), DType::kFloat64, [](std::complex<double> z) {
         return std::isnan(z.real()) || std::isnan(z.imag())
                    ? std::numeric_limits<double>::quiet_NaN()
-                   : std::abs(z);
+                   : magnitude(z);
       });
 }
 

@@ -4,6 +4,7 @@
 #include <numeric>
 
 #include "base/cores.h"
+#include "base/extended.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "support/helpers.h"
@@ -57,6 +58,22 @@ TEST_CASE("repeated findings fold into a count") {
   for (size_t i = 0; i < 5000; ++i) findings.error(Rule::kValueType, {item_path("x", i)}, "wrong");
   CHECK(findings.all().size() == 10);
   CHECK(findings.all().back().count == 4991);
+}
+
+TEST_CASE("extended floats round to 64 bits, ties to even") {
+  const Extended top = 0x1p64;
+  CHECK(static_cast<double>(top - UINT64_MAX) == 1);
+  CHECK(static_cast<double>(top + 1 - top) == 0);
+  CHECK(static_cast<double>(top + 1.5 - top) == 2);
+  CHECK(static_cast<double>(top + 3 - top) == 4);
+}
+
+TEST_CASE("a magnitude neither overflows nor underflows") {
+  for (const double unit : {0x1p-1074, 0x1p-600, 1.0, 0x1p1021})
+    CHECK(magnitude({-3 * unit, 4 * unit}) == 5 * unit);
+  CHECK(magnitude({}) == 0);
+  CHECK(std::isinf(magnitude({NAN, -INFINITY})));
+  CHECK(std::isnan(magnitude({0, NAN})));
 }
 
 }  // namespace tenvert::test
