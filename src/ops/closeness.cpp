@@ -46,11 +46,12 @@ bool is_reliable(const BlockErrors& block, bool has_doubles) {
            (std::min(block.aa, block.bb) < kTiny || (block.max_abs > 0 && block.squares < kTiny)));
 }
 
-std::vector<Exact> read_exact(const Tensor& tensor, size_t first, size_t count, Buffer& scratch) {
+std::vector<Extended> read_exact(const Tensor& tensor, size_t first, size_t count,
+                                 Buffer& scratch) {
   const Tensor native = as_native(tensor);
   return visit_native(native.dtype(), [&]<class T>(T /*zero*/) {
     const auto values = native.read_as<T>(first, count, scratch);
-    return std::vector<Exact>(values.begin(), values.end());
+    return std::vector<Extended>(values.begin(), values.end());
   });
 }
 

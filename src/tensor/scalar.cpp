@@ -5,6 +5,7 @@
 #include <cmath>
 #include <limits>
 
+#include "base/extended.h"
 #include "base/overloaded.h"
 #include "base/text.h"
 #include "tensor/convert.h"
@@ -57,7 +58,7 @@ std::string format_scalar(const Scalar& value) {
 double to_double(const Scalar& value) {
   return std::visit(Overloaded{
                         [](const std::string&) { return std::numeric_limits<double>::quiet_NaN(); },
-                        [](std::complex<double> z) { return std::abs(z); },
+                        [](std::complex<double> z) { return magnitude(z); },
                         [](auto number) { return static_cast<double>(number); },
                     },
                     value);
