@@ -21,7 +21,7 @@ std::optional<std::string> model_file_in(const fs::path& folder) {
     for (const Schema* row : all_rows()) {
       if (!row->model || row->model->file_name.empty()) continue;
       std::error_code ignored;
-      const fs::path file = place / row->model->file_name;
+      fs::path file = place / row->model->file_name;
       // An empty config leaves everything to the model.
       if (file.filename() == kConfigFile && fs::is_empty(file, ignored)) continue;
       if (fs::is_regular_file(file, ignored)) return file;
@@ -36,7 +36,7 @@ std::optional<fs::path> served_file(const ModelConfig& config, const fs::path& f
   if (versions.empty()) return std::nullopt;
   const fs::path version = folder / std::to_string(versions.back());
   for (const std::string_view usual : {"model.onnx", "model.savedmodel"}) {
-    const fs::path file = version / (config.file.text.empty() ? usual : config.file.text);
+    fs::path file = version / (config.file.text.empty() ? usual : config.file.text);
     std::error_code ignored;
     if (file.extension() == fs::path(usual).extension() && fs::exists(file, ignored)) return file;
   }
