@@ -6,6 +6,7 @@ option(TENVERT_TESTS "Build the tests and the fuzz targets" OFF)
 option(TENVERT_BENCH "Build the benchmark's simdjson peer" OFF)
 option(TENVERT_STATIC "Link statically, which starts three times as fast" OFF)
 option(TENVERT_FUZZ "Link the fuzz targets with libFuzzer (clang)" OFF)
+option(TENVERT_PRECOMPILE "Precompile the headers of libraries, which pays with Clang" OFF)
 option(TENVERT_WERROR "Treat compiler warnings as errors" OFF)
 set(TENVERT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
@@ -31,6 +32,10 @@ if(TENVERT_FUZZ)
 endif()
 # A fused multiply-add would make statistics differ between processors.
 add_compile_options(-ffp-contract=off -ffunction-sections -fdata-sections)
+if(TENVERT_PRECOMPILE)
+  # With the time in a precompiled header, ccache would never hit.
+  add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
+endif()
 
 if(TENVERT_STATIC)
   set(CMAKE_FIND_LIBRARY_SUFFIXES .a)
@@ -70,6 +75,16 @@ if(TENVERT_STATIC)
 else()
   set(abseil absl::strings)
 endif()
+if(TENVERT_STATIC OR TENVERT_SANITIZE)
+  add_library(tenvert_fmt STATIC cmake/fmt.cpp)
+  target_include_directories(tenvert_fmt SYSTEM PUBLIC
+    $<TARGET_PROPERTY:fmt::fmt,INTERFACE_INCLUDE_DIRECTORIES>)
+else()
+  add_library(tenvert_fmt ALIAS fmt::fmt)
+endif()
+
+# For the tests and the wheel: the system's own Python, since Debian's packages are installed there.
+find_program(TENVERT_PYTHON python3 NO_SYSTEM_ENVIRONMENT_PATH)
 
 add_library(tenvert_warnings INTERFACE)
 target_compile_options(tenvert_warnings INTERFACE
@@ -82,7 +97,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GRE
 endif()
 
 add_subdirectory(src)
-include(src/packaging.cmake)
+include(cmake/packaging.cmake)
 if(TENVERT_TESTS)
   enable_testing()
   add_subdirectory(tests)

@@ -10,7 +10,7 @@ target_include_directories(tenvert_core PUBLIC .)
 target_include_directories(tenvert_core SYSTEM PRIVATE ${UTF8CPP_INCLUDE_DIR})
 target_compile_definitions(tenvert_core PRIVATE TENVERT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tenvert_core
-  PUBLIC tenvert_proto tenvert_warnings fmt::fmt-header-only Threads::Threads
+  PUBLIC tenvert_proto tenvert_warnings tenvert_fmt Threads::Threads
   PRIVATE ${abseil} CLI11::CLI11 dragonbox::dragonbox FastFloat::fast_float
           nlohmann_json::nlohmann_json tenvert_plain_libraries JPEG::JPEG PNG::PNG ZLIB::ZLIB)
 # The loops over elements, which the compiler should vectorize.
@@ -26,6 +26,16 @@ foreach(source ${sources})
   string(REPLACE "/" "_" group ${folder})
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
+
+if(TENVERT_PRECOMPILE)
+  target_precompile_headers(tenvert_core PRIVATE
+    <algorithm> <array> <atomic> <bit> <charconv> <cmath> <complex> <deque> <filesystem>
+    <functional> <map> <memory> <mutex> <numeric> <optional> <set> <span> <string> <unordered_map>
+    <unordered_set> <variant> <vector> <fmt/format.h> <fmt/ranges.h> <google/protobuf/message.h>)
+  target_precompile_headers(tenvert_proto PRIVATE
+    <google/protobuf/generated_message_reflection.h> <google/protobuf/message.h>
+    <google/protobuf/wire_format.h>)
+endif()
 
 add_executable(tenvert ${program_sources})
 target_link_libraries(tenvert PRIVATE tenvert_core)

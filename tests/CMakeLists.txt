@@ -26,9 +26,19 @@ if(TENVERT_FUZZ)
   target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 endif()
 
-# The system's own Python, since its packages are the peers.
-find_program(TENVERT_PYTHON python3 NO_SYSTEM_ENVIRONMENT_PATH REQUIRED)
-foreach(folder cli interop system)
+set(python_folders cli interop system)
+if(TENVERT_STATIC)
+  list(APPEND python_folders package)
+endif()
+if(CMAKE_CROSSCOMPILING)
+  set(python_folders "")
+  # The native tenvert must be on the PATH.
+  add_test(NAME arm
+    COMMAND ${TENVERT_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/arm)
+  set_tests_properties(arm PROPERTIES COST 1 ENVIRONMENT
+    "TENVERT_ARM=$<TARGET_FILE:tenvert>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support")
+endif()
+foreach(folder ${python_folders})
   add_test(NAME ${folder}
     COMMAND ${TENVERT_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
   set_tests_properties(${folder} PROPERTIES ENVIRONMENT

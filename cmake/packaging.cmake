@@ -21,20 +21,15 @@ install(FILES ${share}/tenvert.fish DESTINATION ${CMAKE_INSTALL_DATADIR}/fish/ve
 install(FILES README.md DESTINATION ${CMAKE_INSTALL_DOCDIR})
 install(DIRECTORY docs DESTINATION ${CMAKE_INSTALL_DOCDIR})
 
-# A static binary carries its libraries, and so their notices, as Debian's packages state them.
 if(TENVERT_STATIC)
-  foreach(package libabsl-dev libc6-dev libcli11-dev libcrypto++-dev libcsv-dev libdeflate-dev
-          libdragonbox-dev libfast-float-dev libfmt-dev libjpeg62-turbo-dev libminizip-dev libpng-dev
-          libprotobuf-dev libre2-dev libstdc++6 libutfcpp-dev libyaml-dev nlohmann-json3-dev zlib1g-dev)
-    find_file(notice_of_${package} copyright PATH_SUFFIXES share/doc/${package} REQUIRED)
-    file(REAL_PATH ${notice_of_${package}} notice)
-    install(FILES ${notice} DESTINATION ${CMAKE_INSTALL_DOCDIR}/licenses RENAME ${package}.txt)
-  endforeach()
+  include(${CMAKE_CURRENT_LIST_DIR}/notices.cmake)
+  include(${CMAKE_CURRENT_LIST_DIR}/wheel.cmake)
+  install(DIRECTORY ${notices} DESTINATION ${CMAKE_INSTALL_DOCDIR})
 endif()
 
 set(CPACK_GENERATOR DEB TGZ)
 set(CPACK_PACKAGE_CONTACT "The tenvert project")
-set(CPACK_PACKAGE_DESCRIPTION "Reads tensors as JSON, protobuf, NumPy and safetensors files.")
+set(CPACK_PACKAGE_DESCRIPTION "Reads tensors as JSON, protobuf, NumPy, safetensors, PyTorch, GGUF and more.")
 set(CPACK_PACKAGE_DIRECTORY ${PROJECT_BINARY_DIR}/packages)
 set(CPACK_PACKAGE_FILE_NAME tenvert-${PROJECT_VERSION}-${CMAKE_SYSTEM_NAME}-${CMAKE_SYSTEM_PROCESSOR})
 set(CPACK_DEBIAN_FILE_NAME DEB-DEFAULT)
