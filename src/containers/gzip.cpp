@@ -4,7 +4,9 @@
 #include <fmt/format.h>
 #include <zlib.h>
 
+#include <functional>
 #include <new>
+#include <utility>
 
 #include "base/limits.h"
 #include "base/parallel.h"
@@ -47,6 +49,46 @@ struct Decompressor {
   }
 };
 
+// Gives `take` each piece, with the compressed bytes that have been read so far.
+void inflate_pieces(Bytes stream, const std::function<void(size_t position, Bytes piece)>& take) {
+  Decompressor decompressor;
+  std::string out(kStepSize, '\0');
+  for (Bytes rest = stream;;) {
+    const auto [status, piece] = decompressor.next(rest, out);
+    const size_t position = stream.size() - rest.size();
+    take(position, piece);
+    if (status == Z_STREAM_END) {
+      // Tape archivers pad with zeros.
+      if (rest.find_first_not_of('\0') == Bytes::npos) return;
+      inflateReset(&decompressor.state);
+    } else if (status == Z_BUF_ERROR) {
+      refuse(Rule::kTruncated, {},
+             fmt::format("the compressed data ends too early, after {}", counted(position, "byte")),
+             "copy or download the file again");
+    } else if (status != Z_OK) {
+      refuse(Rule::kCorrupt, {},
+             fmt::format("the compressed data is damaged before byte {}: {}", with_commas(position),
+                         decompressor.state.msg != nullptr ? decompressor.state.msg
+                                                           : "it needs a dictionary"),
+             "copy or download the file again");
+    }
+  }
+}
+
+// Keeps none of the data. gzip ends with the size of its last member, modulo 4 GiB, which is
+// enough to refuse most streams at once; any other must be counted.
+void check_inflated_size(Bytes stream) {
+  constexpr size_t kBestDeflateRatio = 1032;
+  const size_t most = stream.size() * kBestDeflateRatio;
+  if (most <= kMaxDecompressedBytes) return;
+  const size_t declared = load<uint32_t>(stream.data() + stream.size() - sizeof(uint32_t));
+  if (is_gzip(stream) && declared <= most) check_expansion(stream.size(), declared);
+  size_t size = 0;
+  inflate_pieces(stream, [&](size_t position, Bytes piece) {
+    check_expansion(position, size += piece.size());
+  });
+}
+
 }  // namespace
 
 bool is_gzip(Bytes bytes) { return bytes.starts_with("\x1f\x8b\x08"); }
@@ -70,31 +112,18 @@ void check_expansion(size_t compressed, size_t expanded) {
 
 SharedBytes decompress(Bytes stream) {
   const SeriesProgress progress(stream.size());
-  Decompressor decompressor;
   Spool spool;
-  std::string out(kStepSize, '\0');
-  for (Bytes rest = stream;;) {
-    const auto [status, piece] = decompressor.next(rest, out);
-    const size_t position = stream.size() - rest.size();
+  bool is_measured = false;
+  inflate_pieces(stream, [&](size_t position, Bytes piece) {
     spool.append(piece);
     progress.report(position);
-    check_expansion(position, spool.size());
-    if (status == Z_STREAM_END) {
-      // Tape archivers pad with zeros.
-      if (rest.find_first_not_of('\0') == Bytes::npos) return std::move(spool).finish();
-      inflateReset(&decompressor.state);
-    } else if (status == Z_BUF_ERROR) {
-      refuse(Rule::kTruncated, {},
-             fmt::format("the compressed data ends too early, after {}", counted(position, "byte")),
-             "copy or download the file again");
-    } else if (status != Z_OK) {
-      refuse(Rule::kCorrupt, {},
-             fmt::format("the compressed data is damaged before byte {}: {}", with_commas(position),
-                         decompressor.state.msg != nullptr ? decompressor.state.msg
-                                                           : "it needs a dictionary"),
-             "copy or download the file again");
-    }
-  }
+    // Few real files shrink so well, and only such a one can pass the limit.
+    constexpr size_t kSampleSize = size_t{4} << 20;
+    if (spool.size() > std::max(kSampleSize, position * kMaxDecompressedRatio) &&
+        !std::exchange(is_measured, true))
+      check_inflated_size(stream);
+  });
+  return std::move(spool).finish();
 }
 
 Emitter gzipped(Emitter emit) {

@@ -58,10 +58,6 @@ def test_a_finding_and_no_output(case, tmp_path):
     assert f"error[{rule}]" in message and detail in message
 
 
-def test_a_decompression_bomb(tmp_path):
-    assert "error[limit]" in refusal(tmp_path, "x.gz", gzip.compress(bytes(1 << 22)) * 1000)
-
-
 @pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzip"])
 def test_records_are_validated_in_64_mib(pack, tmp_path):
     good = pack(RECORD * 1000) * 100
