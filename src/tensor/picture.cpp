@@ -93,7 +93,9 @@ Picture::Picture(const Tensor& tensor, const Place& place)
   }
 }
 
-void Picture::check(const Tensor& tensor, const Place& place) { as_pixels(tensor, place); }
+Shape Picture::check(const Tensor& tensor, const Place& place) {
+  return as_pixels(tensor, place).shape();
+}
 
 Rgba Picture::color(std::span<const double> values) const {
   size_t mark = kMarks.size();

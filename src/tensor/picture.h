@@ -24,8 +24,8 @@ class Picture {
  public:
   // Refuses any other shape, and text.
   Picture(const Tensor& tensor, const Place& place);
-  // Only the refusal.
-  static void check(const Tensor& tensor, const Place& place);
+  // Only the refusal, without reading a value. Returns the height, width and channels.
+  static Shape check(const Tensor& tensor, const Place& place);
 
   size_t height() const { return static_cast<size_t>(pixels_.shape()[0]); }
   size_t width() const { return static_cast<size_t>(pixels_.shape()[1]); }

@@ -11,13 +11,15 @@ namespace tenvert {
 namespace {
 
 Emitter write_png(const Document& document, const WriteContext& /*context*/) {
-  const Picture picture(std::get<Tensor>(document.root.value), {});
-  const size_t width = picture.width();
-  const size_t height = picture.height();
+  const Tensor& tensor = std::get<Tensor>(document.root.value);
+  const Shape shape = Picture::check(tensor, {});
+  const auto height = static_cast<size_t>(shape[0]);
+  const auto width = static_cast<size_t>(shape[1]);
   if (width > PNG_USER_WIDTH_MAX || height > PNG_USER_HEIGHT_MAX || width * height > kMaxPixels) {
     refuse(Rule::kLimit, {}, "a PNG has at most a million pixels a side, and 2^28 in all",
            "take every tenth value with --slice ::10,::10");
   }
+  const Picture picture(tensor, {});
   const size_t depth = picture.channels() == 4 ? 4 : 3;
   std::vector<uint8_t> pixels(width * height * depth);
   parallel_for(height, [&](size_t y, Scratch&) {
