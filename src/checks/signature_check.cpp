@@ -216,11 +216,13 @@ class Checker {
   void check_tensor(const TensorSpec& spec, DType dtype, const Shape& shape, const Place& place) {
     if (spec.dtype && !spec.takes(dtype)) {
       const bool castable = !is_text(dtype) && !is_text(*spec.dtype) && dtype != DType::kBool;
-      findings_.error(
-          Rule::kDtypeMismatch, place,
-          fmt::format("{} must be {}, found {}", subject(spec), name_of(*spec.dtype),
-                      name_of(dtype)),
-          castable ? fmt::format("convert it with --cast {}", name_of(*spec.dtype)) : "");
+      findings_.error(Rule::kDtypeMismatch, place,
+                      fmt::format("{} must be {}, found {}", subject(spec), name_of(*spec.dtype),
+                                  name_of(dtype)),
+                      castable ? fmt::format("convert it with --cast {}", name_of(*spec.dtype))
+                      : spec.is_image
+                          ? "the model decodes a picture's file, so give that as NAME=@FILE"
+                          : "");
     }
     if (!spec.shape) return;
     if (!fits(shape, *spec.shape)) {

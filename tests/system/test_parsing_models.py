@@ -84,6 +84,12 @@ def test_examples_may_lack_optional_features_and_have_others():
     assert said(body, status=0) == []
 
 
+def test_pixels_are_no_image_file():
+    result = run("convert", TESTDATA / "pictures/ramp.png", "--signature", MODELS / "viewer",
+                 "--to=instances", status=1)
+    assert b"NAME=@FILE" in result.stderr
+
+
 def test_plain_rows_are_no_examples():
     assert ("missing-input", "") in said(json.dumps({"instances": [ROW]}).encode())
 
