@@ -11,6 +11,7 @@
 #include "encoding/json/tree.h"
 #include "encoding/yaml/to_json.h"
 #include "pipeline/folder_search.h"
+#include "pipeline/wrong_file.h"
 
 namespace tenvert {
 namespace {
@@ -37,6 +38,7 @@ class ProjectReader {
 
   std::vector<ProjectCheck> read() {
     try {
+      refuse_foreign_file(input_.bytes());
       yaml_ = yaml_to_json(input_.bytes());
       const Bytes json = trim(yaml_.json.view);
       if (json.empty()) fail(0, "the file is empty", std::string(kOutline));

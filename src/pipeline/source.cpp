@@ -122,6 +122,7 @@ void open_source(const ReadContext& context, Source& source) {
   if (match > Match::kLikely || match == Match::kFallback)
     return open_own_format(*row, context, source);
   if (!starts_with_record(bytes)) refuse_foreign_file(bytes);
+  refuse_bad_start(context.input);
   if (row != nullptr && !row->model) return open_own_format(*row, context, source);
   Encoding encoding = from.encoding ? *from.encoding : sniff_encoding(context.input);
   if (row != nullptr && !is_json(encoding)) return open_own_format(*row, context, source);

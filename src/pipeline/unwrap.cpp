@@ -5,6 +5,7 @@
 #include "containers/tfrecord.h"
 #include "encoding/json/documents.h"
 #include "encoding/yaml/to_json.h"
+#include "findings/pasted.h"
 #include "formats/table.h"
 
 namespace tenvert {
@@ -55,6 +56,8 @@ bool unwrap(Input& input, const ReadOptions& options) {
 void mention_yaml(Finding& finding, Bytes text) {
   constexpr size_t kLongestTried = size_t{4} << 20;
   if (text.size() > kLongestTried || !looks_like_text(text)) return;
+  // YAML would take such a character for a part of the text.
+  if (explain_pasted(text, finding.place.offset.value_or(text.size()), "")) return;
   Findings().attempt([&] {
     const SharedBytes json = yaml_to_json(text).json;
     // Nearly any text is a YAML string.

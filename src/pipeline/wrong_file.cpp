@@ -4,7 +4,10 @@
 #include <array>
 
 #include "base/text.h"
+#include "encoding/proto/text_habits.h"
 #include "findings/finding.h"
+#include "findings/pasted.h"
+#include "formats/table.h"
 
 namespace tenvert {
 namespace {
@@ -71,6 +74,17 @@ void refuse_foreign_file(Bytes bytes) {
     if (!bytes.starts_with(magic)) continue;
     refuse(Rule::kUnknownFormat, {}, "this is " + std::string(what), std::string(help));
   }
+}
+
+void refuse_bad_start(const Input& input) {
+  const size_t start = bom_length(input.bytes());
+  const Format named = format_of_path(input.path);
+  std::optional<Finding> fault;
+  if (named.encoding == Encoding::kTxtpb) fault = explain_text_habit(input.bytes(), start);
+  if (named.schema != nullptr && named.schema->is_table &&
+      input.bytes().substr(start).starts_with("```"))
+    fault = explain_pasted(input.bytes(), start, "a table");
+  if (fault) throw Refusal(*fault);
 }
 
 void refuse_unknown_object(const JsonValue& value) {

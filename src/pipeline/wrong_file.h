@@ -1,12 +1,15 @@
 #pragma once
 
 #include "base/bytes.h"
+#include "base/input.h"
 #include "encoding/json/value.h"
 
 namespace tenvert {
 
 // Each refuses with `unknown-format` what people often mistake for a tensor file, and names it.
 void refuse_foreign_file(Bytes bytes);
+// A comment or a code fence at the top hides what a text is, so here the file's name tells.
+void refuse_bad_start(const Input& input);
 void refuse_error_reply(const JsonValue& value);
 [[noreturn]] void refuse_unknown_object(const JsonValue& value);
 

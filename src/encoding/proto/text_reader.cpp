@@ -14,6 +14,7 @@
 #include "encoding/proto/decoded.h"
 #include "encoding/proto/draft.h"
 #include "encoding/proto/reflection.h"
+#include "encoding/proto/text_habits.h"
 #include "encoding/proto/text_walker.h"
 
 namespace tenvert {
@@ -205,6 +206,7 @@ class TextPositions {
 
 Decoded decode_text(Bytes text, const Message& prototype, UnknownFields unknown,
                     Findings& findings) {
+  check_proto_size(text.size());
   TextMender mender(text, unknown, findings);
   const std::string mended = mender.mend(*prototype.GetDescriptor());
   check_proto_size(mended.size());
@@ -217,7 +219,9 @@ Decoded decode_text(Bytes text, const Message& prototype, UnknownFields unknown,
   parser.SetRecursionLimit(kMaxMessageDepth);
   Decoded decoded;
   decoded.message.reset(prototype.New());
-  if (!parser.ParseFromString(mended, decoded.message.get())) throw Refusal(error.finding());
+  if (!parser.ParseFromString(mended, decoded.message.get()))
+    throw Refusal(explain_text_habit(text, error.finding().place.offset.value_or(text.size()))
+                      .value_or(error.finding()));
 
   positions->index(*decoded.message, positions->root, 0);
   normalize(*decoded.message, findings);

@@ -5,13 +5,32 @@
 #include <new>
 
 #include "base/text.h"
+#include "encoding/json/number_token.h"
 #include "findings/finding.h"
+#include "findings/pasted.h"
 
 namespace tenvert {
 namespace {
 
 std::string string_of(const yaml_char_t* text) {
   return text != nullptr ? reinterpret_cast<const char*>(text) : "";
+}
+
+// In text without quotes, YAML takes these for letters, so that a mapping or a number would
+// quietly become a string.
+void refuse_pasted(Bytes yaml, size_t begin, size_t end) {
+  const Bytes text = yaml.substr(begin, end - begin);
+  size_t at = text.find(":\u00a0");
+  if (at != Bytes::npos) ++at;
+  if (text.starts_with("-\u00a0")) at = 1;
+  constexpr Bytes kMinus = "\u2212";
+  if (text.starts_with("\u00a0") || text.starts_with("\u200b") ||
+      (text.starts_with(kMinus) && is_number_token(text.substr(kMinus.size()))))
+    at = 0;
+  if (at == Bytes::npos) return;
+  Finding finding = explain_pasted(yaml, begin + at, "YAML").value();
+  finding.help += "; if it is meant, put the text in quotes";
+  throw Refusal(std::move(finding));
 }
 
 }  // namespace
@@ -32,7 +51,8 @@ YamlEvents::~YamlEvents() {
 yaml_event_type_t YamlEvents::next() {
   yaml_event_delete(&event_);
   if (yaml_parser_parse(&parser_, &event_) == 0) refuse_syntax();
-  offset_of(event_.start_mark);
+  const size_t begin = offset_of(event_.start_mark);
+  if (type() == YAML_SCALAR_EVENT && is_plain()) refuse_pasted(yaml_, begin, begin + text().size());
   return type();
 }
 
@@ -72,7 +92,10 @@ void YamlEvents::refuse_syntax() {
            fmt::format("this is not YAML text: {}", parser_.problem),
            "save the file as UTF-8, without control characters");
   }
+  const size_t last_event = offset_;
   const size_t offset = offset_of(parser_.problem_mark);
+  refuse_pasted(yaml_, last_event, offset);
+  if (auto pasted = explain_pasted(yaml_, offset, "YAML")) throw Refusal(std::move(*pasted));
   std::string message = fmt::format("bad YAML: {}", parser_.problem);
   if (parser_.context != nullptr) {
     message += fmt::format(" {} from line {}", parser_.context, parser_.context_mark.line + 1);

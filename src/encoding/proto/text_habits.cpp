@@ -1,0 +1,22 @@
+#include "encoding/proto/text_habits.h"
+
+#include "base/text.h"
+#include "findings/pasted.h"
+
+namespace tenvert {
+
+std::optional<Finding> explain_text_habit(Bytes text, size_t offset) {
+  if (auto pasted = explain_pasted(text, offset, "protobuf text")) return pasted;
+  const auto finding = [&](const std::string& what, const char* help) {
+    return Finding{
+        Rule::kSyntax, Severity::kError, {"", offset}, "protobuf text does not take " + what, help};
+  };
+  const Bytes rest = text.substr(offset);
+  if (rest.starts_with("//") || rest.starts_with("/*"))
+    return finding("comments with slashes", "start each line of a comment with #");
+  if (rest.starts_with(']') && trim(text.substr(0, offset)).ends_with(','))
+    return finding("a trailing comma before ']'", "remove the comma");
+  return std::nullopt;
+}
+
+}  // namespace tenvert
