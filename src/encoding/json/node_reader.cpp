@@ -5,6 +5,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "encoding/json/syntax.h"
 
 namespace tenvert {
 namespace {
@@ -60,9 +61,9 @@ Node NodeReader::read_ragged(const JsonValue& array, const Finding& ragged,
   }
   if (irregulars_.ragged == kColumn) return read_rows(array, path, path);
   // It is read all the same, since its dtype and rank can still be checked.
-  findings_.add(ragged);
   Findings others({Rule::kRagged});
   Node node = NodeReader(tree_, dialect_, hints_, {kColumn}, others).read_rows(array, path, path);
+  if (!has_stray_comma(others, tree_.text())) findings_.add(ragged);
   findings_.merge(others);
   return node;
 }

@@ -8,6 +8,7 @@
 #include "encoding/json/column_values.h"
 #include "encoding/json/node_reader.h"
 #include "encoding/json/number_token.h"
+#include "encoding/json/syntax.h"
 
 namespace tenvert {
 namespace {
@@ -321,7 +322,10 @@ Node NodeReader::read_rows(const JsonBatches& rows, const std::string& label,
   };
   const auto conclude = [&](Pass& pass, Column* root) {
     Node node = root != nullptr ? root->finish() : Node{Invalid{}};
-    findings_.merge(pass.findings);
+    const bool is_miscounted = has_stray_comma(pass.findings, tree_.text());
+    for (const Finding& finding : pass.findings.all()) {
+      if (finding.rule != Rule::kRagged || !is_miscounted) findings_.add(finding);
+    }
     return node;
   };
   Pass first = {*this, label, Findings()};

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 #include <optional>
 #include <string>
@@ -9,6 +10,7 @@
 
 #include "base/text.h"
 #include "encoding/json/number_token.h"
+#include "findings/pasted.h"
 
 namespace tenvert {
 namespace {
@@ -24,8 +26,6 @@ struct Habit {
   std::string_view help;
 };
 
-constexpr std::string_view kCurlyQuotes = "JSON does not take curly quotes";
-constexpr std::string_view kUseStraightQuotes = "use straight double quotes: \"";
 constexpr std::string_view kComments = "JSON has no comments";
 constexpr std::array kHabits = std::to_array<Habit>({
     {"//", kComments, "remove the comment"},
@@ -33,16 +33,8 @@ constexpr std::array kHabits = std::to_array<Habit>({
     {"#", kComments, "remove the comment"},
     {"'", "JSON does not take single quotes",
      "use double quotes; in Python, write json.dumps(x) instead of print(x)"},
-    {"\u201c", kCurlyQuotes, kUseStraightQuotes},
-    {"\u201d", kCurlyQuotes, kUseStraightQuotes},
-    {"\u201e", kCurlyQuotes, kUseStraightQuotes},
-    {"\u2018", kCurlyQuotes, kUseStraightQuotes},
-    {"\u2019", kCurlyQuotes, kUseStraightQuotes},
-    {"\u00a0", "JSON does not take a no-break space (U+00A0)", "replace it with a plain space"},
-    {"\u200b", "JSON does not take a zero-width space (U+200B)", "remove it"},
-    {"\ufeff", "a byte order mark stands inside the text", "remove it"},
-    {"\u2212", "JSON does not take the minus sign U+2212", "use a hyphen: -"},
-    {"```", "a Markdown code fence is not JSON", "remove the lines of backticks"},
+    {"b'", "this is Python's printed form of bytes, not JSON",
+     "write the bytes themselves, or decode them first"},
     {"...", "'...' stands for values that were left out when the array was printed",
      "write all of them with json.dumps(x.tolist())"},
     {";", "JSON separates values with commas, not semicolons",
@@ -132,6 +124,7 @@ std::optional<Explanation> recognize(Bytes before, Bytes rest, Expected expected
 }  // namespace
 
 Finding explain_syntax(Bytes text, size_t offset, Expected expected) {
+  if (auto pasted = explain_pasted(text, offset, "JSON")) return std::move(*pasted);
   const Bytes rest = text.substr(offset);
   auto explanation = recognize(text.substr(0, offset), rest, expected);
   if (!explanation) {
@@ -144,6 +137,14 @@ Finding explain_syntax(Bytes text, size_t offset, Expected expected) {
   // The end of a file is best shown on its last line of content.
   if (rest.empty()) offset = text.find_last_not_of(" \n\r\t") + 1;
   return {Rule::kSyntax, Severity::kError, {"", offset}, explanation->message, explanation->help};
+}
+
+bool has_stray_comma(const Findings& findings, Bytes text) {
+  return std::ranges::any_of(findings.all(), [&](const Finding& finding) {
+    const size_t at = finding.place.offset.value_or(text.size());
+    return finding.rule == Rule::kSyntax && at < text.size() &&
+           (text[at] == ']' || text[at] == ',') && trim(text.substr(0, at)).ends_with(',');
+  });
 }
 
 Finding explain_bad_string(Bytes text, size_t offset, std::string_view detail) {

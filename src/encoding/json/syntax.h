@@ -14,4 +14,7 @@ Finding explain_syntax(Bytes text, size_t offset, Expected expected);
 // `detail` is the parser's own description.
 Finding explain_bad_string(Bytes text, size_t offset, std::string_view detail);
 
+// Whether one of the findings is a comma too many in an array, which makes its row look longer.
+bool has_stray_comma(const Findings& findings, Bytes text);
+
 }  // namespace tenvert
