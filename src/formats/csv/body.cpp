@@ -26,6 +26,7 @@ Body::Body(Bytes file, const Outline& outline) : file_(file), outline_(outline) 
       pieces_.push_back({row.begin(), 0, rows_});
     }
     pieces_.back().end = row.end();
+    last_row_ = row.begin();
   }
 }
 

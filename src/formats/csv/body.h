@@ -24,6 +24,7 @@ class Body {
   Bytes file() const { return file_; }
   const Outline& outline() const { return outline_; }
   size_t rows() const { return rows_; }
+  size_t last_row() const { return last_row_; }  // where it starts
   std::span<const Piece> pieces() const { return pieces_; }
   Records records(const Piece& piece) const {
     return {file_, outline_.separator, piece.begin, piece.end};
@@ -36,6 +37,7 @@ class Body {
   const Outline& outline_;
   std::vector<Piece> pieces_;
   size_t rows_ = 0;
+  size_t last_row_ = 0;
 };
 
 // What the cells of one column look like.

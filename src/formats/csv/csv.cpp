@@ -33,6 +33,30 @@ void check_outline(const Outline& outline, Findings& findings) {
   }
 }
 
+bool is_total_label(Bytes cell) {
+  constexpr std::array kLabels = std::to_array<Bytes>(
+      {"total", "totals", "grand total", "subtotal", "sum", "average", "mean", "summe", "gesamt",
+       "gesamtergebnis", "totale", "totaal", "suma", "somme", "Итого", "合计", "合計"});
+  if (cell.ends_with(':')) cell.remove_suffix(1);
+  return std::ranges::count(kLabels, lowercase(cell)) > 0;
+}
+
+// Only a word tells such a row from data, so it is not skipped.
+void check_for_totals(const Body& body, Findings& findings) {
+  if (body.rows() < 2) return;
+  Records row(body.file(), body.outline().separator, body.last_row());
+  row.next();
+  const std::vector<Bytes>& cells = row.cells();
+  const auto label = std::ranges::find_if_not(cells, &Bytes::empty);
+  if (label == cells.end() || !is_total_label(*label) ||
+      std::ranges::none_of(cells, is_number, spelling_of))
+    return;
+  findings.warn(
+      Rule::kReinterpreted, {"", row.offset_of(*label)},
+      "the last row, " + quote(*label) + ", looks like a row of totals, but is read as data",
+      "remove it, or leave it out with --slice :-1");
+}
+
 // Most tables go on as they start, so a plan from the first piece is tried first. It holds if
 // there is nothing to say about any cell.
 Node read_cells(const Body& body, const ReadContext& context) {
@@ -62,6 +86,7 @@ Document read(const ReadContext& context) {
     refuse(Rule::kEmptyInput, {"", outline.begin}, "the table has a header and no rows",
            "if this row holds values, give --header no");
   }
+  check_for_totals(body, context.findings);
   Node root = read_cells(body, context);
   if (auto* const matrix = root.get<Tensor>(); matrix != nullptr && context.options.shape) {
     const TensorType type(matrix->dtype(), *context.options.shape);

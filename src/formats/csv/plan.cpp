@@ -133,10 +133,13 @@ class Planner {
     if (column.values >= column.texts) {
       const Survey::Example& odd = column.first_of(
           column.spellings.intersects(kWords) ? kWords : kGaps | Spellings{Spelling::kBool});
-      findings_.warn(Rule::kReinterpreted, {path, odd.offset},
-                     fmt::format("the column {} is read as text, since {} is no number",
-                                 quote(path), quote(odd.cell)),
-                     "for numbers, save them without units or notes, and leave missing ones empty");
+      findings_.warn(
+          Rule::kReinterpreted, {path, odd.offset},
+          fmt::format("the column {} is read as text, since {} is no number", quote(path),
+                      quote(odd.cell)),
+          odd.cell.find("\u00a0") != std::string::npos
+              ? "it has a no-break space (U+00A0); for numbers, remove that and any unit"
+              : "for numbers, save them without units or notes, and leave missing ones empty");
     }
     return {path, DType::kString};
   }

@@ -176,6 +176,7 @@ Document read_shards(const ReadContext& context) {
     refuse(Rule::kMissingField, {}, "this is not one JSON object with a weight_map",
            "name a *.index.json, or the first part of a split GGUF");
   }
+  tree.check_unread(context.findings);
   return read_indexed(*index->find("weight_map"), context);
 }
 

@@ -99,6 +99,11 @@ class ReportReader {
       const std::string at = member_path(path, "shape");
       spec.shape.emplace();
       for (const JsonValue& size : read_array(tree_, *shape, at)) {
+        if (size.is_string() && to_integer<int64_t>(size.text())) {
+          findings_.warn(Rule::kReinterpreted, {at, size.offset()},
+                         quote(size.text()) + " is in quotes, so it names a dimension of any size",
+                         "for a size, leave out the quotes");
+        }
         spec.shape->push_back(size.is_string() ? Dimension(std::string(size.text()))
                                                : read_size(size, at));
       }
