@@ -7,11 +7,13 @@
 
 namespace tenvert {
 
-// The CLI11 definitions as plain data, from which completions and the man page are made.
+// The commands as plain data, from which help, completions, the man page and the reference are
+// made.
 struct OptionInfo {
   std::vector<std::string> names;  // with their dashes; none for an operand
   std::string value;               // its placeholder; empty for a flag
   std::string description;
+  std::string_view heading;
   std::vector<std::string_view> choices;
   bool is_repeatable = false;
 };
@@ -20,7 +22,9 @@ struct CommandInfo {
   std::string name;
   std::string description;
   std::string examples;
+  std::string details;
   OptionInfo operand;
+  Parser::Count count = Parser::Count::kAny;
   std::vector<OptionInfo> options;
 };
 
@@ -29,10 +33,23 @@ std::vector<CommandInfo> catalog();
 using DefineOptions = std::function<void(const Parser&)>;
 std::vector<OptionInfo> describe_options(const DefineOptions& define);
 // Throws Failure.
-void parse_options(const DefineOptions& define, Texts words);
+void parse_options(const DefineOptions& define, const Texts& words);
+
+// "-o, --output FILE".
+std::string usage_of(const OptionInfo& option);
+std::string synopsis(const CommandInfo& command);
+
+struct OptionGroup {
+  std::string_view heading;
+  std::vector<const OptionInfo*> options;
+};
+// In the order in which the headings first appear.
+std::vector<OptionGroup> by_heading(const std::vector<OptionInfo>& options);
 
 std::string program_help(const std::vector<CommandInfo>& commands);
 std::string command_help(const CommandInfo& command);
 std::string man_page(const std::vector<CommandInfo>& commands);
+// docs/reference.md.
+std::string reference_page(const std::vector<CommandInfo>& commands);
 
 }  // namespace tenvert

@@ -111,13 +111,15 @@ struct CheckOptions {
 
 constexpr Command kCheckCommand = {
     "check", "Run the checks of a project file",
-    "  tenvert check --report github\n"
+    "tenvert check\n"
+    "tenvert check tenvert.yaml --report github\n"
+    "tenvert check --schema > tenvert.schema.json\n",
+    define_with<CheckOptions>,
     "\n"
     "  # tenvert.yaml; a check also takes the long options of validate\n"
     "  checks:\n"
     "    - files: [requests/**/*.json]\n"
     "      signature: models/ranker\n"
-    "      server: tf-serving\n",
-    define_with<CheckOptions>};
+    "      server: tf-serving\n"};
 
 }  // namespace tenvert

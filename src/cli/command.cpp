@@ -2,56 +2,19 @@
 
 #include <fmt/format.h>
 
-#include <CLI/CLI.hpp>
+#include <algorithm>
 #include <array>
-#include <cmath>
+#include <filesystem>
 #include <new>
 
+#include "base/failure.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "cli/catalog.h"
 #include "cli/console.h"
-#include "formats/table.h"
-#include "report/validation.h"
-#include "servers/rules.h"
 
 namespace tenvert {
 namespace {
-
-// An option's placeholder names the list that its values come from.
-std::vector<std::string_view> choices_for(std::string_view placeholder) {
-  std::vector<std::string_view> names;
-  const auto collect = [&](const auto& table, auto name) {
-    std::ranges::transform(table, std::back_inserter(names), name);
-  };
-  if (placeholder == "FORMAT") names = format_names();
-  if (placeholder == "DTYPE") collect(all_dtypes(), &DTypeInfo::name);
-  if (placeholder == "RULE") collect(all_rules(), &RuleInfo::id);
-  if (placeholder == "REPORT") collect(all_report_formats(), &ReportFormat::name);
-  if (placeholder == "SERVER") collect(all_servers(), &Server::name);
-  if (placeholder == "WHEN") names = {"auto", "always", "never"};
-  if (placeholder == "YES|NO") names = {"yes", "no"};
-  if (placeholder == "SIDE") names = {"input", "output"};
-  if (placeholder == "CALL") names = {"predict", "classify", "regress"};
-  if (placeholder == "FORM") names = {"raw", "typed"};
-  if (placeholder == "SHELL") names = {"bash", "zsh", "fish", "man"};
-  return names;
-}
-
-template <class Target>
-CLI::Option* add_value(CLI::App& app, const char* name, Target& target, const char* placeholder,
-                       const char* description) {
-  return app.add_option(name, target, description)->type_name(placeholder)->allow_extra_args(false);
-}
-
-template <class Number>
-void add_number(CLI::App& app, const char* name, Number& target, const char* description) {
-  add_value(app, name, target, std::is_integral_v<Number> ? "N" : "X", description)
-      ->each([=](const std::string& given) {
-        if (given.starts_with('-') || lowercase(given) == "nan") {
-          throw Failure(fmt::format("{} cannot be {}", name, quote(given)));
-        }
-      });
-}
 
 constexpr std::array kCommands = {
     &kConvertCommand,   &kInspectCommand, &kValidateCommand, &kCheckCommand,   &kDiffCommand,
@@ -61,38 +24,48 @@ constexpr std::array kCommands = {
 struct CommonOptions {
   size_t threads = 0;
   Text color;
+  bool help = false;
 };
 
-std::function<Exit()> define(const Command& command, CLI::App& app, CommonOptions& common) {
-  const Parser parser(app);
-  app.allow_extras();
-  app.get_help_ptr()->description("Print this help");
+std::function<Exit()> define(const Command& command, Bindings& bindings, CommonOptions& common) {
+  const Parser parser(bindings);
   auto run = command.define(parser);
+  parser.heading("General");
   parser.number("--threads", common.threads, "How many threads; by default, the usable cores");
   parser.choice("--color", common.color, "WHEN", "auto, always or never");
+  parser.flag("-h,--help", common.help, "Print this help");
   return run;
 }
 
-OptionInfo describe(const CLI::Option& option) {
-  const std::string value = option.get_positional()          ? option.get_name()
-                            : option.get_expected_min() == 0 ? ""
-                                                             : option.get_type_name();
-  OptionInfo info = {
-      {}, value, option.get_description(), choices_for(value), option.get_expected_max() > 1};
-  for (const std::string& name : option.get_snames()) info.names.push_back("-" + name);
-  for (const std::string& name : option.get_lnames()) info.names.push_back("--" + name);
+OptionInfo describe(const Binding& option) {
+  OptionInfo info = {.value = std::string(option.placeholder),
+                     .description = std::string(option.description),
+                     .heading = option.heading,
+                     .choices = choices_for(option.placeholder),
+                     .is_repeatable = std::holds_alternative<Texts*>(option.target)};
+  if (option.names.empty()) return info;
+  if (!option.short_name().empty()) info.names.emplace_back(option.short_name());
+  info.names.emplace_back(option.long_name());
   return info;
 }
 
+std::vector<OptionInfo> describe(const std::vector<Binding>& options) {
+  std::vector<OptionInfo> infos(options.size());
+  std::ranges::transform(options, infos.begin(), [](const Binding& one) { return describe(one); });
+  return infos;
+}
+
 CommandInfo describe(const Command& command) {
-  CLI::App app;
+  Bindings bindings;
   CommonOptions unused;
-  const auto keeps_options_alive = define(command, app, unused);
-  CommandInfo info = {command.name, command.description, command.examples};
-  for (const CLI::Option* option : app.get_options()) {
-    (option->get_positional() ? info.operand : info.options.emplace_back()) = describe(*option);
-  }
-  return info;
+  const auto keeps_options_alive = define(command, bindings, unused);
+  return {command.name,
+          command.description,
+          command.examples,
+          command.details,
+          bindings.operand ? describe(*bindings.operand) : OptionInfo(),
+          bindings.count,
+          describe(bindings.options)};
 }
 
 const Command& command_named(const std::string& name) {
@@ -103,6 +76,9 @@ const Command& command_named(const std::string& name) {
   if (name.find_first_of("./") != std::string::npos) {
     throw Failure(quote(name) + " is not a command",
                   "to see what a file holds, run: tenvert inspect " + name);
+  }
+  if (name.starts_with('-')) {
+    throw Failure("the command comes before " + quote(name), suggest("", names, "start with"));
   }
   throw Failure("there is no command " + quote(name), suggest(name, names));
 }
@@ -120,24 +96,29 @@ const Command& command_named(const std::string& name) {
                       : fmt::format("see tenvert {} --help", command.name));
 }
 
+void check_operand_count(const Command& command, const Binding& operand, Parser::Count count) {
+  using enum Parser::Count;
+  const size_t found = std::get<Texts*>(operand.target)->size();
+  if (count == kAny || (count == kOneOrMore ? found > 0 : found == (count == kOne ? 1 : 2))) return;
+  constexpr std::array kWanted = {"", "a", "one", "two"};
+  throw Failure(fmt::format("{} takes {} {}{}, found {}", command.name,
+                            kWanted.at(static_cast<size_t>(count)), lowercase(operand.placeholder),
+                            count == kTwo ? "s" : "", found == 0 ? "none" : with_commas(found)),
+                fmt::format("as in: {}", split(command.examples, '\n').at(0)));
+}
+
 // Only the chosen command is defined, which keeps a run on a small file near the time of cat.
-Exit run_command(const Command& command, std::vector<std::string> words) {
-  CLI::App app;
+Exit run_command(const Command& command, const Texts& words) {
+  Bindings bindings;
   CommonOptions common;
-  const auto run = define(command, app, common);
-  std::ranges::reverse(words);
-  try {
-    app.parse(words);
-  } catch (const CLI::CallForHelp&) {
+  const auto run = define(command, bindings, common);
+  const Texts extras = parse_words(bindings, words);
+  if (common.help) {
     print(command_help(describe(command)));
     return Exit::kDone;
-  } catch (const CLI::ParseError& error) {
-    if (app.remaining_size() == 0)
-      throw Failure(error.what(), fmt::format("see tenvert {} --help", command.name));
   }
-  for (const std::string& word : app.remaining()) {
-    if (word != "--") reject_extra(command, word);
-  }
+  if (!extras.empty()) reject_extra(command, extras[0]);
+  if (bindings.operand) check_operand_count(command, *bindings.operand, bindings.count);
   set_thread_count(common.threads);
   set_up_console(common.color.value_or("auto"));
   return run();
@@ -159,57 +140,12 @@ Exit dispatch(std::vector<std::string> words) {
   if (name == "help" && !words.empty()) return run_command(command_named(words[0]), {"--help"});
   const bool wants_help = name == "--help" || name == "-h" || name == "help";
   if (!wants_help && name != "--version" && name != "-V")
-    return run_command(command_named(name), std::move(words));
+    return run_command(command_named(name), words);
   print(wants_help ? program_help(catalog()) : "tenvert " TENVERT_VERSION "\n");
   return Exit::kDone;
 }
 
 }  // namespace
-
-void Parser::operands(Texts& target, const char* placeholder, const char* description,
-                      Count count) const {
-  CLI::Option* const option = app_.add_option(placeholder, target, description)
-                                  ->type_name("")
-                                  ->required(count != Count::kAny);
-  if (count == Count::kOne || count == Count::kTwo) option->expected(count == Count::kOne ? 1 : 2);
-}
-
-void Parser::value(const char* name, Text& target, const char* placeholder,
-                   const char* description) const {
-  add_value(app_, name, target, placeholder, description);
-}
-
-void Parser::value(const char* name, Texts& target, const char* placeholder,
-                   const char* description) const {
-  add_value(app_, name, target, placeholder, description);
-}
-
-void Parser::choice(const char* name, Text& target, const char* placeholder,
-                    const char* description) const {
-  add_value(app_, name, target, placeholder, description)->each([=](const std::string& given) {
-    const auto choices = choices_for(placeholder);
-    if (std::ranges::find(choices, given) != choices.end()) return;
-    throw Failure(fmt::format("{} does not take {}", name, quote(given)), suggest(given, choices));
-  });
-}
-
-void Parser::number(const char* name, uint64_t& target, const char* description) const {
-  add_number(app_, name, target, description);
-}
-
-void Parser::number(const char* name, double& target, const char* description) const {
-  add_number(app_, name, target, description);
-}
-
-void Parser::flag(const char* name, bool& target, const char* description) const {
-  app_.add_flag(name, target, description);
-}
-
-void Parser::flag(const char* name, Text& target, const char* description) const {
-  app_.add_flag(name)->description(description)->each([&target](const std::string& given) {
-    target = given == "true" ? "" : given;
-  });
-}
 
 std::vector<CommandInfo> catalog() {
   std::vector<CommandInfo> commands(kCommands.size());
@@ -219,23 +155,15 @@ std::vector<CommandInfo> catalog() {
 }
 
 std::vector<OptionInfo> describe_options(const DefineOptions& define) {
-  CLI::App app;
-  app.set_help_flag();
-  define(Parser(app));
-  std::vector<OptionInfo> options;
-  for (const CLI::Option* option : app.get_options()) options.push_back(describe(*option));
-  return options;
+  Bindings bindings;
+  define(Parser(bindings));
+  return describe(bindings.options);
 }
 
-void parse_options(const DefineOptions& define, Texts words) {
-  CLI::App app;
-  define(Parser(app));
-  std::ranges::reverse(words);
-  try {
-    app.parse(words);
-  } catch (const CLI::ParseError& error) {
-    throw Failure(error.what());
-  }
+void parse_options(const DefineOptions& define, const Texts& words) {
+  Bindings bindings;
+  define(Parser(bindings));
+  parse_words(bindings, words);
 }
 
 Exit run(const std::vector<std::string>& words) {

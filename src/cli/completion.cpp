@@ -114,11 +114,11 @@ std::string fish_script(const Commands& commands) {
 }
 
 Exit print_completions(const std::string& shell) {
-  constexpr std::array<std::string_view, 4> kNames = {"bash", "zsh", "fish", "man"};
-  constexpr std::array kWriters = {bash_script, zsh_script, fish_script, man_page};
-  const auto index = static_cast<size_t>(std::ranges::find(kNames, shell) - kNames.begin());
-  if (index == kNames.size())
-    throw Failure("there are no completions for " + quote(shell), suggest(shell, kNames));
+  const auto names = choices_for("SHELL");
+  constexpr std::array kWriters = {bash_script, zsh_script, fish_script, man_page, reference_page};
+  const auto index = static_cast<size_t>(std::ranges::find(names, shell) - names.begin());
+  if (index == names.size())
+    throw Failure("there are no completions for " + quote(shell), suggest(shell, names));
   print(kWriters.at(index)(catalog()));
   return Exit::kDone;
 }
@@ -127,7 +127,7 @@ struct CompletionOptions {
   Texts shells;
 
   void define(const Parser& parser) {
-    parser.operands(shells, "SHELL", "bash, zsh, fish or man", Parser::Count::kOne);
+    parser.operands(shells, "SHELL", "bash, zsh or fish; or man or markdown", Parser::Count::kOne);
   }
   Exit run() const { return print_completions(shells.at(0)); }
 };
@@ -135,7 +135,9 @@ struct CompletionOptions {
 }  // namespace
 
 constexpr Command kCompletionCommand = {
-    "completion", "Print a shell's completions, or the man page",
-    "  source <(tenvert completion bash)\n", define_with<CompletionOptions>};
+    "completion", "Print a shell's completions, the man page or the reference",
+    "source <(tenvert completion bash)\n"
+    "tenvert completion man > tenvert.1\n",
+    define_with<CompletionOptions>};
 
 }  // namespace tenvert

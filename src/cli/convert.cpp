@@ -89,11 +89,9 @@ struct ConvertOptions {
 
 constexpr Command kConvertCommand = {
     "convert", "Write tensors in another format",
-    "  tenvert convert request.json -o request.pb\n"
-    "  tenvert convert image=cat.npy --to instances -o body.json\n"
-    "  tenvert convert reply.json --select logits -o logits.npy\n"
-    "  tenvert convert a.jpg b.jpg --divide 255 --transpose 2,0,1 --stack 0 -o batch.npy\n"
-    "  tenvert convert model.pt --cast floats=bfloat16 --lossy -o model.safetensors\n",
+    "tenvert convert request.json -o request.pb\n"
+    "tenvert convert image=cat.jpg --divide 255 --stack 0 --server tf-serving\n"
+    "tenvert convert model.pt --cast floats=bfloat16 --lossy -o half.safetensors\n",
     define_with<ConvertOptions>};
 
 }  // namespace tenvert

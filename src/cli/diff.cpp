@@ -26,10 +26,11 @@ struct DiffOptions {
 
   void define(const Parser& parser) {
     parser.operands(files, "FILE", "A, and then the reference B", Parser::Count::kTwo);
+    parser.heading("Comparing");
     parser.number("--atol", tolerance.atol, "The absolute tolerance");
     parser.number("--rtol", tolerance.rtol, "The tolerance relative to B");
     parser.number("--min-cosine", min_cosine, "Judge each tensor by its cosine with B instead");
-    parser.number("--max-rel-l2", max_rel_l2, "Or by the norm of A - B over that of B");
+    parser.number("--max-rel-l2", max_rel_l2, "Judge it by the norm of A - B over that of B");
     parser.flag("--ignore-dtype", tolerance.ignore_dtype, "Compare the values of different dtypes");
     define_rename(parser, rename);
     selecting.define(parser);
@@ -110,8 +111,9 @@ struct DiffOptions {
 
 constexpr Command kDiffCommand = {
     "diff", "Compare two files of any formats",
-    "  tenvert diff actual.json expected.npy --ignore-dtype --atol 1e-6\n"
-    "  tenvert diff ported.npz original.npz --min-cosine 0.999 --sort rel_l2 --limit 10\n",
+    "tenvert diff model.pt model.safetensors\n"
+    "tenvert diff actual.json expected.npy --ignore-dtype --atol 1e-6\n"
+    "tenvert diff ported.npz original.npz --min-cosine 0.999 --sort rel_l2\n",
     define_with<DiffOptions>};
 
 }  // namespace tenvert

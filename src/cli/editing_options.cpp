@@ -16,11 +16,12 @@ int64_t parse_axis(std::string_view text, const std::string& option) {
 }  // namespace
 
 void EditingOptions::define(const Parser& parser) {
+  parser.heading("Editing");
   define_rename(parser, rename);
   define_slice(parser, slice);
   parser.value("--subtract", subtract, "X,...",
-               "One number, or one for each item of the last axis");
-  parser.value("--divide", divide, "X,...", "The same, after --subtract");
+               "Subtract one number, or one for each item of the last axis");
+  parser.value("--divide", divide, "X,...", "Then divide in the same way");
   parser.value("--transpose", transpose, "AXES", "A new order of the axes, such as 2,0,1");
   parser.flag("--squeeze", squeeze, "Drop the axes of size 1");
   parser.value("--stack", stack, "AXIS", "Join all tensors along a new axis");

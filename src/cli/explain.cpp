@@ -43,8 +43,8 @@ struct ExplainOptions {
 }  // namespace
 
 constexpr Command kExplainCommand = {"explain", "Give the reason for a rule, with examples",
-                                     "  tenvert explain element-count\n"
-                                     "  tenvert explain triton\n",
+                                     "tenvert explain element-count\n"
+                                     "tenvert explain triton\n",
                                      define_with<ExplainOptions>};
 
 }  // namespace tenvert

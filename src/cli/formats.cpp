@@ -1,3 +1,5 @@
+#include "cli/formats.h"
+
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
@@ -60,17 +62,12 @@ std::string describe_dtypes(DTypeSet dtypes) {
 }
 
 std::string render_schema(const Schema& schema, const Style& style) {
-  const Listing listing = list(schema);
   const size_t width = std::min<size_t>(style.width, 80);
   return fmt::format(
       "{}  {}\n{}{}", style.paint(Ink::kBold, schema.name),
-      style.paint(Ink::kCyan,
-                  fmt::format("{}", fmt::join(schema.has(Encoding::kOwn) ? listing.extensions
-                                                                         : listing.encodings,
-                                              " "))),
+      style.paint(Ink::kCyan, fmt::format("{}", fmt::join(encodings_or_extensions(schema), " "))),
       wrapped(schema.description, width, "    "),
-      wrapped(fmt::format("Holds {} of {}", listing.holds, describe_dtypes(schema.capacity.dtypes)),
-              width, "    "));
+      wrapped("Holds " + describe_contents(schema), width, "    "));
 }
 
 std::string render_schema_json(const Schema& schema) {
@@ -102,9 +99,7 @@ Exit list_formats(bool json) {
         {{std::string(entry.name)}, {fmt::format("{}", fmt::join(entry.extensions, " "))}});
   }
   print("\n" + render_table({{"ENCODING"}, {"EXTENSIONS"}}, rows, style));
-  print(
-      "\nA format is SCHEMA:ENCODING, or either half, as in --to onnx:json.\n"
-      "The basic dtypes are bool, integers of 8 to 64 bits, float32 and float64.\n");
+  print(fmt::format("\n{}", kFormatNotes));
   return Exit::kDone;
 }
 
@@ -117,7 +112,19 @@ struct FormatsOptions {
 
 }  // namespace
 
+std::string describe_contents(const Schema& schema) {
+  return fmt::format("{} of {}", describe(schema.capacity.layout),
+                     describe_dtypes(schema.capacity.dtypes));
+}
+
+Names encodings_or_extensions(const Schema& schema) {
+  const Listing listing = list(schema);
+  return schema.has(Encoding::kOwn) ? listing.extensions : listing.encodings;
+}
+
 constexpr Command kFormatsCommand = {"formats", "List the formats and what each holds",
-                                     "  tenvert formats\n", define_with<FormatsOptions>};
+                                     "tenvert formats\n"
+                                     "tenvert formats --json\n",
+                                     define_with<FormatsOptions>};
 
 }  // namespace tenvert

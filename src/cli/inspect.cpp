@@ -36,8 +36,10 @@ struct InspectOptions {
     parser.operands(files, "FILE", "Files of any format; - is standard input");
     selecting.define(parser);
     define_slice(parser, slice);
+    parser.heading("Report");
     parser.flag("--tree", tree, "Group by path and fold layers; --tree=DEPTH stops there");
     listing.define(parser, "Largest first by a column, such as size or max; or by name");
+    parser.heading("Values");
     parser.flag("--all", views.all_values, "Print every value");
     parser.number("--top", views.top, "Print the N largest values and their indices");
     parser.flag("--histogram", views.histogram, "Draw a labelled histogram");
@@ -127,13 +129,10 @@ struct InspectOptions {
 
 }  // namespace
 
-constexpr Command kInspectCommand = {
-    "inspect", "Summarize tensors",
-    "  tenvert inspect embeddings.npy\n"
-    "  tenvert inspect model.safetensors --select '*.bias'\n"
-    "  tenvert inspect model.safetensors --tree\n"
-    "  tenvert inspect model.safetensors --sort max --limit 10\n"
-    "  tenvert inspect batch.npz --select image --slice 0 --image\n",
-    define_with<InspectOptions>};
+constexpr Command kInspectCommand = {"inspect", "Summarize tensors",
+                                     "tenvert inspect embeddings.npy\n"
+                                     "tenvert inspect model.safetensors --tree\n"
+                                     "tenvert inspect batch.npz --select image --slice 0 --image\n",
+                                     define_with<InspectOptions>};
 
 }  // namespace tenvert

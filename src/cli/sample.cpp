@@ -50,12 +50,14 @@ struct SampleCommandOptions {
     parser.operands(models, "MODEL", "Anything that `tenvert signature` reads",
                     Parser::Count::kOne);
     writing.define(parser);
+    parser.heading("Model");
     define_signature_name(parser, signature_name);
     define_server(parser, server);
+    parser.value("--ignore", ignore, "RULE", "Pass over unknown-field in a config");
+    parser.heading("Sample");
     parser.value("--dim", dims, "NAME=N", "The size of a named dimension, or of 'batch'");
     parser.value("--shape", shapes, "NAME=SIZES", "The shape of one input, such as x=2,3");
     parser.number("--seed", seed, "The seed of the values");
-    parser.value("--ignore", ignore, "RULE", "Pass over unknown-field in a config");
   }
 
   SampleOptions sizes() const {
@@ -125,10 +127,9 @@ struct SampleCommandOptions {
 
 }  // namespace
 
-constexpr Command kSampleCommand = {
-    "sample", "Make a request that fits a model",
-    "  tenvert sample model.onnx --dim batch=4 --to oip-request\n"
-    "  tenvert sample models/ranker -o tf_serving_warmup_requests\n",
-    define_with<SampleCommandOptions>};
+constexpr Command kSampleCommand = {"sample", "Make a request that fits a model",
+                                    "tenvert sample model.onnx --dim batch=4 --to oip-request\n"
+                                    "tenvert sample models/ranker -o tf_serving_warmup_requests\n",
+                                    define_with<SampleCommandOptions>};
 
 }  // namespace tenvert

@@ -54,9 +54,11 @@ const Model& read_model_once(const std::string& path, EnumSet<Rule> ignored) {
 }  // namespace
 
 void ReadingOptions::define(const Parser& parser) {
+  parser.heading("Reading");
   parser.value("--from", from, "FORMAT", "Read this format, without detection");
-  parser.value("--dtype", dtype, "DTYPE", "The dtype of raw bytes or of plain JSON numbers");
-  parser.value("--shape", shape, "SIZES", "Their shape, such as 2,3");
+  parser.value("--dtype", dtype, "DTYPE",
+               "The dtype of raw bytes, or of numbers in JSON or a table");
+  parser.value("--shape", shape, "SIZES", "The shape of such values, as in 2,3");
   parser.choice("--header", header, "YES|NO",
                 "yes or no: whether a table's first row is its header");
   parser.choice("--side", side, "SIDE", "input or output: the half of a log, or of a signature");
@@ -77,11 +79,13 @@ ReadOptions ReadingOptions::parse(const Texts& operands) const {
 }
 
 void SelectingOptions::define(const Parser& parser) {
-  parser.value("--select", select, "PATH", "Keep the tensors at this path or glob; repeatable");
-  parser.value("--exclude", exclude, "GLOB", "Leave out the tensors that match; repeatable");
+  parser.heading("Selecting");
+  parser.value("--select", select, "PATH", "Keep the tensors at this path or glob");
+  parser.value("--exclude", exclude, "GLOB", "Leave out the tensors that match");
 }
 
 void ListingOptions::define(const Parser& parser, const char* sort_description) {
+  parser.heading("Report");
   parser.value("--sort", sort, "KEY", sort_description);
   parser.value("--limit", limit, "N", "List only the first N tensors");
 }
@@ -101,12 +105,14 @@ RowOrder ListingOptions::parse(std::span<const std::string_view> keys) const {
 }
 
 void WritingOptions::define(const Parser& parser) {
+  parser.heading("Writing");
   parser.value("-o,--output", output, "FILE",
                "Write this file, or with DIR/ a file for each tensor");
-  parser.value("--to", to, "FORMAT", "SCHEMA:ENCODING, or either half");
+  parser.value("--to", to, "FORMAT",
+               "SCHEMA:ENCODING, or either half; by default, what the name of -o says");
   parser.choice("--values", values, "FORM", "raw or typed, where a schema has both");
   parser.value("--set", set, "FIELD=TEXT",
-               "Set a field: endpoint, parameters.KEY, metadata.KEY, ...; repeatable");
+               "Set a field: endpoint, model_name, parameters.KEY, metadata.KEY, ...");
   parser.choice("--call", call, "CALL", "For a warm-up file: predict, classify or regress");
   parser.flag("--pretty", pretty, "Indent JSON");
   parser.flag("--compress", compress, "Deflate the members of an .npz");
@@ -156,14 +162,15 @@ void WritingOptions::deliver(const Emitter& emit) const {
 }
 
 void CheckingOptions::define(const Parser& parser) {
+  parser.heading("Checking");
   parser.value("--signature", signature, "MODEL",
                "Check against this model, and take dtypes from it");
   define_signature_name(parser, signature_name);
-  parser.value("--expect", expect, "SPEC", "The same, as '[NAME:]DTYPE[DIMS]'; repeatable");
+  parser.value("--expect", expect, "SPEC", "Check against an input given as '[NAME:]DTYPE[DIMS]'");
   define_server(parser, server);
   parser.value("--max-size", max_size, "SIZE", "Fail above this encoded size, such as 1.5MiB");
   parser.flag("--finite", finite, "Fail on NaN and infinities");
-  parser.value("--range", range, "RANGE", "Fail on a value outside '[PATH:]LO..HI'; repeatable");
+  parser.value("--range", range, "RANGE", "Fail on a value outside '[PATH:]LO..HI'");
   parser.flag("--strict", strict, "Fail on a warning too");
 }
 
@@ -212,7 +219,7 @@ void define_server(const Parser& parser, Text& server) {
 
 void define_rename(const Parser& parser, Texts& rename) {
   parser.value("--rename", rename, "REGEX=TEXT",
-               "Replace within each tensor's path, with \\1 for a group; repeatable");
+               "Replace within each tensor's path, with \\1 for a group");
 }
 
 void define_slice(const Parser& parser, Text& slice) {

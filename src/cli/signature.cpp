@@ -16,7 +16,10 @@ struct SignatureOptions {
   bool json = false;
 
   void define(const Parser& parser) {
-    parser.operands(models, "MODEL", "A SavedModel, ONNX, a Triton config or metadata");
+    parser.operands(
+        models, "MODEL",
+        "A SavedModel, an ONNX model, a Triton config, a server's metadata or a --json report");
+    parser.heading("Model");
     define_signature_name(parser, signature_name);
     parser.value("--against", against, "OLD", "List what changed since this model or report");
     parser.value("--ignore", ignore, "RULE", "Pass over unknown-field in a config");
@@ -67,11 +70,10 @@ struct SignatureOptions {
 
 }  // namespace
 
-constexpr Command kSignatureCommand = {
-    "signature", "Show what a model takes and returns",
-    "  tenvert signature model.onnx\n"
-    "  tenvert signature models/ranker --json > signature.json\n"
-    "  tenvert signature models/ranker --against signature.json\n",
-    define_with<SignatureOptions>};
+constexpr Command kSignatureCommand = {"signature", "Show what a model takes and returns",
+                                       "tenvert signature model.onnx\n"
+                                       "tenvert signature models/ranker --json > signature.json\n"
+                                       "tenvert signature models/ranker --against signature.json\n",
+                                       define_with<SignatureOptions>};
 
 }  // namespace tenvert

@@ -17,7 +17,7 @@ struct ValidateOptions {
 
   Exit run() const {
     if (validation.files.empty() && !validation.model_repository)
-      throw Failure("FILE is required", "see tenvert validate --help");
+      throw Failure("validate takes a file, found none", "as in: tenvert validate requests/");
     const std::string first =
         validation.files.empty() ? validation.model_repository.value_or("") : validation.files[0];
     return Report::make(report, validation.checking.signature.value_or(first),
@@ -29,10 +29,9 @@ struct ValidateOptions {
 
 constexpr Command kValidateCommand = {
     "validate", "Check files, and report every fault",
-    "  tenvert validate requests/*.json\n"
-    "  tenvert validate requests/ --server triton --signature models/ranker --report github\n"
-    "  tenvert validate batch.npy --expect 'float32[-1,224,224,3]' --finite --range 0..1\n"
-    "  tenvert validate --model-repository triton/\n",
+    "tenvert validate requests/\n"
+    "tenvert validate requests/ --signature models/ranker --server tf-serving\n"
+    "tenvert validate embeddings.npy --expect 'float32[-1,3]' --finite\n",
     define_with<ValidateOptions>};
 
 }  // namespace tenvert

@@ -21,6 +21,7 @@ bool is_folder(const std::string& path) {
 }  // namespace
 
 void ReportOptions::define(const Parser& parser) {
+  parser.heading("Report");
   parser.choice("--report", name, "REPORT", "text, json, github, sarif or junit");
   parser.json(json);
 }
@@ -52,8 +53,9 @@ void Report::add(Verdict verdict) {
 
 void Validation::define(const Parser& parser) {
   checking.define(parser);
-  parser.value("--ignore", ignore, "RULE", "Do not report this rule; repeatable");
-  parser.value("--include", include, "GLOB", "Search folders for these names too; repeatable");
+  parser.value("--ignore", ignore, "RULE", "Do not report this rule");
+  parser.heading("Finding files");
+  parser.value("--include", include, "GLOB", "Search folders for these names too");
   parser.value("--model-repository", model_repository, "DIR",
                "Check a Triton model repository, or one model's folder");
   reading.define(parser);

@@ -9,32 +9,38 @@
 namespace tenvert {
 namespace {
 
+std::string describe_transport(std::string_view name, const Transport& transport) {
+  std::vector<std::string_view> requests(transport.requests.begin(), transport.requests.end());
+  std::erase(requests, "");
+  const SizeLimit& limit = transport.limit;
+  return fmt::format("{} takes {}\n  dtypes: {}\n  size limit: {}\n", name,
+                     fmt::join(requests, ", "), describe_dtypes(transport),
+                     limit.bytes ? fmt::format("{} ({}: {})", human_size(*limit.bytes),
+                                               evidence_word(limit.evidence), limit.source)
+                                 : "none found");
+}
+
+}  // namespace
+
+std::string answer_word(Answer answer) {
+  return std::array{"", "taken", "changed", "refused"}.at(static_cast<size_t>(answer));
+}
+
 std::string evidence_word(Evidence evidence) {
   return std::array{"read", "run", "inferred"}.at(static_cast<size_t>(evidence));
 }
 
-std::string describe_transport(std::string_view name, const Transport& transport) {
-  std::vector<std::string_view> requests(transport.requests.begin(), transport.requests.end());
-  std::erase(requests, "");
+std::string describe_dtypes(const Transport& transport) {
+  if (transport.dtypes == kAllDTypes) return "any";
   std::vector<std::string_view> dtypes;
   for (const DTypeInfo& each : all_dtypes()) {
     if (transport.dtypes.contains(each.dtype) && !(kBasicDTypes | kTextDTypes).contains(each.dtype))
       dtypes.push_back(each.name);
   }
-  const SizeLimit& limit = transport.limit;
-  return fmt::format(
-      "{} takes {}\n  dtypes: {}\n  size limit: {}\n", name, fmt::join(requests, ", "),
-      transport.dtypes == kAllDTypes
-          ? "any"
-          : fmt::format("bool, integers{}, {}{}float32, float64, text",
-                        transport.dtypes.contains(DType::kUint16) ? "" : " but uint16",
-                        fmt::join(dtypes, ", "), dtypes.empty() ? "" : ", "),
-      limit.bytes ? fmt::format("{} ({}: {})", human_size(*limit.bytes),
-                                evidence_word(limit.evidence), limit.source)
-                  : "none found");
+  return fmt::format("bool, integers{}, {}{}float32, float64, text",
+                     transport.dtypes.contains(DType::kUint16) ? "" : " but uint16",
+                     fmt::join(dtypes, ", "), dtypes.empty() ? "" : ", ");
 }
-
-}  // namespace
 
 std::string describe_server(const Server& server, const Style& style) {
   std::vector<Row> rows;
@@ -42,7 +48,7 @@ std::string describe_server(const Server& server, const Style& style) {
     const auto& [answer, evidence, source] = server.ruling(rule.topic);
     if (answer == Answer::kDoesNotApply) continue;
     rows.push_back({{std::string(rule.text)},
-                    {std::array{"", "taken", "changed", "refused"}.at(static_cast<size_t>(answer))},
+                    {answer_word(answer)},
                     {evidence_word(evidence)},
                     {std::string(source)}});
   }

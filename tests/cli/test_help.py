@@ -1,0 +1,71 @@
+"""Help, and the reference that is made from the same tables. TENVERT_UPDATE=1 rewrites that."""
+
+import os
+import re
+import shutil
+import subprocess
+import textwrap
+
+import pytest
+from program import ROOT, TESTDATA, run
+
+COMMANDS = re.findall(r"^  (\w+)  ", run("--help").stdout.decode(), re.MULTILINE)
+# What the examples' files stand for.
+FILES = {
+    "request.json": "vertex/request.json", "cat.jpg": "pictures/ramp.jpg",
+    "model.pt": "torch/state-dict.pt", "model.safetensors": "torch/state-dict.safetensors",
+    "embeddings.npy": "numpy/matrix.npy", "batch.npz": "numpy/batch.npz",
+    "requests/a.json": "rest/instances.json", "models": "models",
+    "model.onnx": "models/masker.onnx", "actual.json": "vertex/matrix.json",
+    "expected.npy": "numpy/matrix.npy", "ported.npz": "numpy/batch.npz",
+    "original.npz": "numpy/batch.npz",
+}
+
+
+def help_of(command):
+    return run(command, "--help").stdout.decode()
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_the_examples_run(command, tmp_path):
+    (tmp_path / "requests").mkdir()
+    for name, source in FILES.items():
+        copy = shutil.copytree if (TESTDATA / source).is_dir() else shutil.copy
+        copy(TESTDATA / source, tmp_path / name)
+    project = re.search(r"  # tenvert.yaml.*?\n\n", help_of("check"), re.DOTALL)[0]
+    (tmp_path / "tenvert.yaml").write_text(textwrap.dedent(project))
+    heading, *examples = help_of(command).split("\n\n")[0].splitlines()
+    assert heading == "Examples:" and 2 <= len(examples) <= 3
+    for example in examples:
+        assert f"tenvert {command}" in example
+        result = subprocess.run(["bash", "-c", example], cwd=tmp_path, capture_output=True)
+        assert (result.returncode, result.stderr) == (0, b""), example
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_options_stand_under_headings_within_80_columns(command):
+    text = help_of(command)
+    assert max(map(len, text.splitlines())) <= 80
+    groups = [group for group in text.split("Usage: ")[1].split("\n\n") if "\n  -" in group]
+    assert groups and all(re.match(r"[A-Z][a-z ]+:\n", group) for group in groups)
+
+
+def test_the_reference_is_current():
+    page, written = ROOT / "docs/reference.md", run("completion", "markdown").stdout
+    if os.environ.get("TENVERT_UPDATE"):
+        page.write_bytes(written)
+    assert page.read_text("utf-8") == written.decode() and len(COMMANDS) >= 10
+
+
+PAGES = [ROOT / "README.md", *sorted(ROOT.glob("docs/*.md"))]
+
+
+def anchors_of(page):
+    titles = re.findall(r"^#+ (.*)", page.read_text("utf-8"), re.MULTILINE)
+    return {"", *(re.sub(r"[^\w -]", "", title).lower().replace(" ", "-") for title in titles)}
+
+
+@pytest.mark.parametrize("page", PAGES, ids=lambda page: page.name)
+def test_links_lead_somewhere(page):
+    for path, anchor in re.findall(r"\]\(([\w./-]*)#?([\w-]*)\)", page.read_text("utf-8")):
+        assert anchor in anchors_of(page.parent / path if path else page), (path, anchor)
