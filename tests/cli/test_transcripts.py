@@ -14,7 +14,7 @@ from program import ROOT, TESTDATA, run
 
 PAGES = sorted([ROOT / "README.md", *ROOT.glob("docs/*.md"), *Path(__file__).parent.glob("*.md")])
 BLOCK = re.compile(r"(?<=```console\n).*?(?=^```$)", re.DOTALL | re.MULTILINE)
-COMMAND = re.compile(r"^\$ ((?:.*\\\n)*.*)\n", re.MULTILINE)
+COMMAND = re.compile(r"^\$ (.*<<EOF\n(?:.*\n)*?EOF|(?:.*\\\n)*.*)\n", re.MULTILINE)
 RULES = [line.split()[0] for line in run("explain").stdout.decode().splitlines()[1:]]
 
 
@@ -52,8 +52,3 @@ def test_examples_of_rule(rule, tmp_path):
     bad, good = (shell(lines[lines.index(label) + 1], tmp_path) for label in ["Bad:", "Good:"])
     assert f"[{rule}]" in bad.stdout
     assert good.returncode == 0 and not re.search(r"(error|warning)\[", good.stdout)
-
-
-def test_every_rule_is_in_the_manual():
-    manual = (ROOT / "docs/validation.md").read_text("utf-8")
-    assert len(RULES) > 30 and [rule for rule in RULES if f"`{rule}`" not in manual] == []

@@ -11,7 +11,8 @@ import sarif_om
 import yaml
 from program import ROOT, TESTDATA, run
 
-BLOCKS = re.findall(r"```yaml\n(.*?)```", (ROOT / "docs/checks.md").read_text(), re.DOTALL)
+MANUAL = (ROOT / "README.md").read_text() + (ROOT / "docs/checks.md").read_text()
+BLOCKS = re.findall(r"```yaml\n(.*?)```", MANUAL, re.DOTALL)
 SCHEMA = json.loads((ROOT / "docs/tenvert.schema.json").read_text())
 CLASSES = {
     "runs": "Run", "tool": "Tool", "driver": "ToolComponent", "rules": "ReportingDescriptor",

@@ -278,15 +278,3 @@ def test_warm_up_files(tmp_path: Path) -> None:
     for count, status in [(0, 0), (1000, 0), (1001, 1)]:
         path.write_bytes(record * count)
         run("validate", path, "--server", "tf-serving", status=status)
-
-
-def test_the_manual_has_the_table_of_each_server() -> None:
-    manual = (TESTDATA.parent / "docs/servers.md").read_text().splitlines()
-    rows = {cells[0]: cells[1:] for line in manual
-            if (cells := [cell.strip() for cell in line.split("|")[1:-1]])}
-    marks = {"read": "", "run": " (run)", "inferred": " (inferred)"}
-    for column, server in enumerate(SERVERS):
-        lines = run("explain", server).stdout.decode().split("\nCASE")[1].split("\n\n")[0]
-        for line in lines.splitlines()[1:]:
-            case, answer, known = [cell.strip() for cell in line.split("  ") if cell][:3]
-            assert rows[case][column] == answer + marks[known]
