@@ -48,9 +48,9 @@ SharedBytes take_frame(SharedBytes& file) {
   return decompress(message.view);
 }
 
-void write_frame(Bytes message, const Sink& sink) {
-  sink('\0' + little_endian(__builtin_bswap32(static_cast<uint32_t>(message.size()))));
-  sink(message);
+void write_frame(size_t size, const Emitter& message, const Sink& sink) {
+  sink('\0' + little_endian(__builtin_bswap32(static_cast<uint32_t>(size))));
+  message(sink);
 }
 
 }  // namespace tenvert

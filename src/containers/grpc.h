@@ -10,6 +10,6 @@ namespace tenvert {
 bool starts_with_frame(Bytes file);
 // Takes one frame off the front of `file`, and returns its message. Refuses a damaged one.
 SharedBytes take_frame(SharedBytes& file);
-void write_frame(Bytes message, const Sink& sink);
+void write_frame(size_t size, const Emitter& message, const Sink& sink);
 
 }  // namespace tenvert

@@ -15,13 +15,23 @@ constexpr size_t kLengthSize = 8;
 constexpr size_t kCrcSize = 4;
 constexpr size_t kHeaderSize = kLengthSize + kCrcSize;
 
-uint32_t masked_crc(Bytes bytes) {
-  uint32_t crc = 0;
-  CryptoPP::CRC32C().CalculateDigest(reinterpret_cast<CryptoPP::byte*>(&crc),
-                                     reinterpret_cast<const CryptoPP::byte*>(bytes.data()),
-                                     bytes.size());
-  return std::rotr(crc, 15) + 0xa282ead8;
-}
+class MaskedCrc {
+ public:
+  MaskedCrc& add(Bytes bytes) {
+    crc_.Update(reinterpret_cast<const CryptoPP::byte*>(bytes.data()), bytes.size());
+    return *this;
+  }
+  uint32_t finish() {
+    uint32_t crc = 0;
+    crc_.TruncatedFinal(reinterpret_cast<CryptoPP::byte*>(&crc), sizeof crc);
+    return std::rotr(crc, 15) + 0xa282ead8;
+  }
+
+ private:
+  CryptoPP::CRC32C crc_;
+};
+
+uint32_t masked_crc(Bytes bytes) { return MaskedCrc().add(bytes).finish(); }
 
 }  // namespace
 
@@ -50,11 +60,15 @@ Bytes take_record(Bytes& file, bool verify) {
   return payload;
 }
 
-void write_record(Bytes payload, const Sink& sink) {
-  const std::string length = little_endian(uint64_t{payload.size()});
+void write_record(size_t size, const Emitter& payload, const Sink& sink) {
+  const std::string length = little_endian(uint64_t{size});
   sink(length + little_endian(masked_crc(length)));
-  sink(payload);
-  sink(little_endian(masked_crc(payload)));
+  MaskedCrc crc;
+  payload([&](Bytes piece) {
+    crc.add(piece);
+    sink(piece);
+  });
+  sink(little_endian(crc.finish()));
 }
 
 }  // namespace tenvert

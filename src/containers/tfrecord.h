@@ -9,6 +9,10 @@ namespace tenvert {
 bool starts_with_record(Bytes file);
 // Takes one record off the front of `file`, and returns its payload. Refuses a damaged one.
 Bytes take_record(Bytes& file, bool verify);
-void write_record(Bytes payload, const Sink& sink);
+void write_record(size_t size, const Emitter& payload, const Sink& sink);
+inline void write_record(Bytes payload, const Sink& sink) {
+  write_record(
+      payload.size(), [&](const Sink& to) { to(payload); }, sink);
+}
 
 }  // namespace tenvert

@@ -17,6 +17,7 @@ namespace tenvert {
 
 class Draft;
 class JsonWriter;
+class Rope;
 struct Decoded;
 
 // A probe's answer: how well a file fits its row. The best row is taken, and of equals the first.
@@ -64,7 +65,7 @@ struct WireCodec {
   // As far as it takes to tell that the message is sound. `decode` does the rest.
   Document (*read)(Bytes, const ReadContext&);
   void (*decode)(Document&, const ReadContext&);
-  Emitter (*write)(const Document&, const WriteContext&);
+  Rope (*write)(const Document&, const WriteContext&);
 };
 
 // Which is taken of several schemas that read the same bytes equally well, but differently.
@@ -141,7 +142,7 @@ struct LogCodec {
   std::span<const Call> calls;  // the usual one first
   // Empty for a record that holds nothing to read.
   std::optional<Logged> (*unwrap)(Bytes record, const ReadContext&);
-  std::string (*wrap)(const Call&, Bytes request);
+  Rope (*wrap)(const Call&, Rope request);
   void (*check_count)(size_t records, Findings&);
 };
 

@@ -27,26 +27,25 @@ Emitter Encoder::file() { return schema_.file.value().write(adapted(schema_.capa
 
 Emitter Encoder::message() {
   if (!splits_into_messages())
-    return context_.encoding == Encoding::kTxtpb ? draft().text(findings_) : binary();
-  const RowEncoder rows = messages();
+    return context_.encoding == Encoding::kTxtpb ? text() : Emitter(binary());
+  const RowEncoder rows = row_messages();
   if (rows.count > 1) {
     refuse(Rule::kSeveralTensors, {},
            fmt::format("{} holds one row, and there are {}", how_.target, with_commas(rows.count)),
            "write a .tfrecord file, or pick a row with --slice :1");
   }
-  Draft only = parsed(rows.encode(0));
+  Draft only(decode_binary(rows.encode(0), schema_.message.value().prototype(),
+                           UnknownFields::kReport, findings_)
+                 .message);
   return context_.encoding == Encoding::kTxtpb ? std::move(only).text(findings_)
-                                               : std::move(only).binary(findings_);
+                                               : Emitter(std::move(only).binary(findings_));
 }
 
-RowEncoder Encoder::messages() {
-  if (splits_into_messages()) {
-    const Node columns = adapted(schema_.capacity).root;
-    if (!holds_values(columns))
-      refuse(Rule::kEmptyInput, {}, "there is no value to write as " + how_.target);
-    return schema_.message_rows()->write(columns, findings_);
-  }
-  return {1, [emit = binary()](size_t /*row*/) { return emit_to_string(emit); }};
+RowEncoder Encoder::row_messages() {
+  const Node columns = adapted(schema_.capacity).root;
+  if (!holds_values(columns))
+    refuse(Rule::kEmptyInput, {}, "there is no value to write as " + how_.target);
+  return schema_.message_rows()->write(columns, findings_);
 }
 
 std::vector<JsonBody> Encoder::json() {
@@ -65,7 +64,7 @@ std::vector<JsonBody> Encoder::json() {
   }
   if (!splits_into_messages()) return {draft().json(findings_)};
   // Each is parsed only as it is written.
-  const auto rows = std::make_shared<const RowEncoder>(messages());
+  const auto rows = std::make_shared<const RowEncoder>(row_messages());
   std::vector<JsonBody> bodies;
   for (size_t row = 0; row < rows->count; ++row) {
     bodies.emplace_back(
@@ -112,15 +111,14 @@ bool Encoder::splits_into_messages() const {
          (from != nullptr && (from->capacity.layout == Layout::kRows || from->is_table));
 }
 
-Emitter Encoder::binary() {
+Rope Encoder::binary() {
   const auto& wire = schema_.message.value().wire;
   return wire ? wire->write(adapted(schema_.capacity), context_) : draft().binary(findings_);
 }
 
-Draft Encoder::parsed(Bytes message) const {
-  return Draft(
-      decode_binary(message, schema_.message.value().prototype(), UnknownFields::kReport, findings_)
-          .message);
+Emitter Encoder::text() {
+  const MessageCodec& codec = schema_.message.value();
+  return codec.wire ? binary_as_text(binary(), codec.prototype()) : draft().text(findings_);
 }
 
 // Within one schema the very message that was read is written, so nothing is added or dropped.
@@ -132,13 +130,11 @@ Draft Encoder::transcoded() {
   drop_fields(
       entry_.document, [](const Field& field) { return field.meaning != Meaning::kEnvelope; }, how_,
       findings_);
-  return Draft(entry_.message);
+  return Draft(entry_.message, std::move(entry_.borrowed));
 }
 
 Draft Encoder::draft() {
   const MessageCodec& codec = schema_.message.value();
-  if (codec.wire)
-    return parsed(emit_to_string(codec.wire->write(adapted(schema_.capacity), context_)));
   const bool transcodes = entry_.schema == &schema_ && entry_.message && !context_.options.values;
   if (!transcodes) entry_.document = adapted(schema_.capacity);
   Draft draft = transcodes ? transcoded() : codec.write(entry_.document, context_);

@@ -14,21 +14,22 @@ class Encoder {
   Emitter file();
   // Binary or text, by the encoding.
   Emitter message();
-  // Binary messages: one for each row, where the schema's messages are rows, or else one in all.
-  RowEncoder messages();
-  // The same for JSON.
+  // Whether the document is rows, and the schema has a message for each.
+  bool splits_into_messages() const;
+  // The binary message of each row, if it does.
+  RowEncoder row_messages();
+  // The one binary message, if it does not.
+  Rope binary();
+  // One body for each message.
   std::vector<JsonBody> json();
   Emitter row_lines();
   Emitter json_with_payload();
 
  private:
   Document adapted(const Capacity& capacity);
-  // Whether the document is rows, and the schema has a message for each.
-  bool splits_into_messages() const;
-  Emitter binary();
+  Emitter text();
   Draft draft();
   Draft transcoded();
-  Draft parsed(Bytes message) const;
 
   Entry entry_;
   Adaptation how_;

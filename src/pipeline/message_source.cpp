@@ -68,12 +68,15 @@ std::vector<Candidate> plausible_schemas(Encoding encoding, Bytes bytes, bool is
 }
 
 // All but the decoding that a WireCodec leaves for later.
-Entry start_reading(const Schema& schema, Encoding encoding, Bytes bytes,
+Entry start_reading(const Schema& schema, Encoding encoding, const SharedBytes& bytes,
                     const ReadContext& context) {
   const MessageCodec& codec = schema.message.value();
-  if (codec.wire && encoding == Encoding::kPb) return {codec.wire->read(bytes, context), &schema};
-  const auto decode = encoding == Encoding::kPb ? decode_binary : decode_text;
-  Decoded decoded = decode(bytes, codec.prototype(), UnknownFields::kReport, context.findings);
+  if (codec.wire && encoding == Encoding::kPb)
+    return {codec.wire->read(bytes.view, context), &schema};
+  Decoded decoded =
+      encoding == Encoding::kPb
+          ? decode_in_place(bytes, codec.prototype(), context.findings)
+          : decode_text(bytes.view, codec.prototype(), UnknownFields::kReport, context.findings);
   if (codec.wire) return {codec.wire->read(decoded.message->SerializeAsString(), context), &schema};
   return read_decoded(schema, std::move(decoded), context);
 }
@@ -99,7 +102,7 @@ struct Trial {
   std::vector<Leaf> tensors() const { return compared_leaves(entry.value().document.tree()); }
 };
 
-Trial try_reading(const Schema& schema, Encoding encoding, Bytes bytes,
+Trial try_reading(const Schema& schema, Encoding encoding, const SharedBytes& bytes,
                   const ReadContext& context) {
   Trial trial = {&schema, Findings()};
   trial.findings.attempt([&] {
@@ -122,8 +125,8 @@ Trial try_reading(const Schema& schema, Encoding encoding, Bytes bytes,
          fmt::format("say which with --from, as in --from {}", trials[0].schema->name));
 }
 
-Trial best_by_validity(const std::vector<Candidate>& candidates, Encoding encoding, Bytes bytes,
-                       const ReadContext& context) {
+Trial best_by_validity(const std::vector<Candidate>& candidates, Encoding encoding,
+                       const SharedBytes& bytes, const ReadContext& context) {
   std::vector<Trial> trials;
   for (const Candidate& candidate : candidates) {
     Trial trial = try_reading(*candidate.schema, encoding, bytes, context);
@@ -149,28 +152,31 @@ Trial best_by_validity(const std::vector<Candidate>& candidates, Encoding encodi
 Entry read_decoded(const Schema& schema, Decoded decoded, const ReadContext& context) {
   Entry entry = {
       .document = read_message(schema, decoded, context), .schema = &schema, .was_message = true};
-  if (decoded.is_self_contained) entry.message = std::move(decoded.message);
+  if (decoded.is_self_contained) {
+    entry.message = std::move(decoded.message);
+    entry.borrowed = std::move(decoded.borrowed);
+  }
   entry.is_one_row = schema.message_rows() != nullptr;
   return entry;
 }
 
-Entry read_encoded(const Schema& schema, Encoding encoding, Bytes bytes,
+Entry read_encoded(const Schema& schema, Encoding encoding, const SharedBytes& bytes,
                    const ReadContext& context) {
   return finish_reading(start_reading(schema, encoding, bytes, context), context);
 }
 
-const Schema& identify_message(Bytes bytes, const ReadContext& context) {
-  return *best_by_validity(plausible_schemas(Encoding::kPb, bytes, true), Encoding::kPb, bytes,
+const Schema& identify_message(const SharedBytes& bytes, const ReadContext& context) {
+  return *best_by_validity(plausible_schemas(Encoding::kPb, bytes.view, true), Encoding::kPb, bytes,
                            context)
               .schema;
 }
 
 void open_message(Encoding encoding, const ReadContext& context, Source& source) {
-  const Bytes bytes = context.input.bytes();
+  const SharedBytes& bytes = context.input.content;
   const std::vector<Candidate> candidates =
       source.format.schema != nullptr
           ? std::vector<Candidate>{{source.format.schema}}
-          : plausible_schemas(encoding, bytes,
+          : plausible_schemas(encoding, bytes.view,
                               format_of_path(context.input.path).encoding == encoding);
   source.format.encoding = encoding;
   // Telling the schema takes reading the message, so the first reading gets that result.
@@ -180,7 +186,7 @@ void open_message(Encoding encoding, const ReadContext& context, Source& source)
   source.read = [best, &schema = *source.format.schema, encoding, &input = context.input](
                     const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
     Trial trial = *best ? *std::exchange(*best, std::nullopt)
-                        : try_reading(schema, encoding, input.bytes(), {input, options, findings});
+                        : try_reading(schema, encoding, input.content, {input, options, findings});
     findings.merge(trial.findings);
     if (!trial.entry) return;
     yield_entry(std::nullopt, findings, visit, [&](Findings& own) {

@@ -12,12 +12,12 @@ namespace tenvert {
 void open_message(Encoding encoding, const ReadContext& context, Source& source);
 
 // The same for one binary message within a file. Refuses one that fits no schema, or several.
-const Schema& identify_message(Bytes bytes, const ReadContext& context);
+const Schema& identify_message(const SharedBytes& bytes, const ReadContext& context);
 
 // Whether the bytes are just what some schema's own writers would make.
 bool is_sound_message(Bytes bytes);
 
-Entry read_encoded(const Schema& schema, Encoding encoding, Bytes bytes,
+Entry read_encoded(const Schema& schema, Encoding encoding, const SharedBytes& bytes,
                    const ReadContext& context);
 Entry read_decoded(const Schema& schema, Decoded decoded, const ReadContext& context);
 

@@ -19,15 +19,13 @@ class Records {
   bool at_end() const { return rest_.view.empty(); }
   size_t bytes_left() const { return rest_.view.size(); }
 
-  // It lives as long as the file does, or else as `owners` do.
-  Bytes take(std::vector<std::shared_ptr<const void>>& owners) {
+  SharedBytes take() {
     try {
-      if (framing_ == Encoding::kTfrecord) return take_record(rest_.view, verify_);
-      const SharedBytes message = take_frame(rest_);
-      if (message.owner != rest_.owner) owners.push_back(message.owner);
+      if (framing_ == Encoding::kTfrecord) return {take_record(rest_.view, verify_), rest_.owner};
+      SharedBytes message = take_frame(rest_);
       taken_ += message.view.size();
       check_expansion(size_ - bytes_left(), taken_);
-      return message.view;
+      return message;
     } catch (const Refusal&) {
       rest_ = {};
       throw;
@@ -43,12 +41,11 @@ class Records {
 };
 
 using Owners = std::vector<std::shared_ptr<const void>>;
-using MessageReader = std::function<std::optional<Entry>(Bytes, const ReadContext&)>;
+using MessageReader = std::function<std::optional<Entry>(const SharedBytes&, const ReadContext&)>;
 
 bool has_several(Encoding framing, const Input& input) {
   Records records(framing, input.content, false);
-  Owners owners;
-  return Findings().attempt([&] { records.take(owners); }) && !records.at_end();
+  return Findings().attempt([&] { records.take(); }) && !records.at_end();
 }
 
 // Returns their number.
@@ -60,10 +57,8 @@ size_t read_each(Encoding framing, const ReadContext& context, const MessageRead
   size_t count = 0;
   for (Records records(framing, context.input.content, context.options.verify); !records.at_end();
        ++count) {
-    Owners owners;
-    yield_entry(
-        is_list ? std::optional(count) : std::nullopt, context.findings, visit,
-        [&](Findings& own) { return read(records.take(owners), context.reporting_to(own)); });
+    yield_entry(is_list ? std::optional(count) : std::nullopt, context.findings, visit,
+                [&](Findings& own) { return read(records.take(), context.reporting_to(own)); });
     progress.report(size - records.bytes_left());
   }
   return count;
@@ -84,11 +79,12 @@ void check_dtypes(const Node& columns, const MessageRows& rows,
 
 void read_log(const LogCodec& log, const ReadContext& context, const EntryVisitor& visit) {
   bool holds_any = false;
-  const auto read = [&](Bytes record, const ReadContext& own) -> std::optional<Entry> {
-    auto logged = log.unwrap(record, own);
+  const auto read = [&](const SharedBytes& record, const ReadContext& own) -> std::optional<Entry> {
+    auto logged = log.unwrap(record.view, own);
     if (!logged) return std::nullopt;
     holds_any = true;
-    Entry entry = read_encoded(*logged->schema, Encoding::kPb, logged->message, own);
+    Entry entry =
+        read_encoded(*logged->schema, Encoding::kPb, {logged->message, record.owner}, own);
     entry.logged_call = logged->call;
     std::ranges::move(logged->envelope, std::back_inserter(entry.document.fields));
     return entry;
@@ -124,7 +120,9 @@ void read_framed_rows(const Schema& schema, Encoding framing, const ReadContext&
     size_t size = 0;
     while (!records.at_end() && (!context.options.in_batches || size < kBatchBytes)) {
       try {
-        messages.push_back(records.take(*owners));
+        const SharedBytes message = records.take();
+        if (message.owner != owners->front()) owners->push_back(message.owner);
+        messages.push_back(message.view);
         size += sizeof(Bytes) + messages.back().size();
       } catch (Refusal& refusal) {
         refusal.finding.place.path = item_path("", first_row + messages.size());
@@ -154,9 +152,7 @@ void open_framed(Encoding framing, const ReadContext& context, Source& source) {
     Findings faults;
     for (int i = 0; source.format.schema == nullptr && i < kMessagesTried && !records.at_end();
          ++i) {
-      Owners owners;
-      faults.attempt(
-          [&] { source.format.schema = &identify_message(records.take(owners), context); });
+      faults.attempt([&] { source.format.schema = &identify_message(records.take(), context); });
     }
     if (source.format.schema == nullptr) throw Refusal(faults.all().at(0));
   }
@@ -168,7 +164,7 @@ void open_framed(Encoding framing, const ReadContext& context, Source& source) {
       return read_framed_rows(schema, framing, {input, options, findings}, visit);
     read_each(
         framing, {input, options, findings},
-        [&](Bytes message, const ReadContext& own) {
+        [&](const SharedBytes& message, const ReadContext& own) {
           return read_encoded(schema, Encoding::kPb, message, own);
         },
         visit);

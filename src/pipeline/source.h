@@ -3,6 +3,7 @@
 #include <functional>
 #include <memory>
 
+#include "encoding/proto/attachments.h"
 #include "formats/schema.h"
 
 namespace tenvert {
@@ -15,6 +16,7 @@ struct Entry {
   bool was_message = false;
   // That message, for as long as writing it again would say what the document does.
   std::shared_ptr<Message> message;
+  Attachments borrowed;  // the values of that message
   // A lone message of a schema whose messages are rows.
   bool is_one_row = false;
   size_t first_row = 0;  // of a batch

@@ -91,9 +91,17 @@ class JsonListWriter : public Writer {
   JsonWriter json_;
 };
 
+void write_framed(Encoding framing, size_t size, const Emitter& message, const Sink& sink) {
+  framing == Encoding::kGrpc ? write_frame(size, message, sink) : write_record(size, message, sink);
+}
+
+Emitter framed(Rope message, Encoding framing) {
+  const size_t size = message.size();
+  return std::bind_front(write_framed, framing, size, Emitter(std::move(message)));
+}
+
 Emitter framed(RowEncoder messages, Encoding framing) {
   return [messages = std::move(messages), framing](const Sink& sink) {
-    const auto write = framing == Encoding::kGrpc ? write_frame : write_record;
     const Chunks batches = {
         messages.count,
         std::clamp<size_t>(
@@ -101,8 +109,11 @@ Emitter framed(RowEncoder messages, Encoding framing) {
             1024)};
     parallel_ordered(batches.count(), [&](size_t batch, Scratch&) -> OrderedStep {
       std::string bytes = emit_to_string([&](const Sink& to) {
-        for (size_t i = 0; i < batches.length(batch); ++i)
-          write(messages.encode(batches.first(batch) + i), to);
+        for (size_t i = 0; i < batches.length(batch); ++i) {
+          const std::string row = messages.encode(batches.first(batch) + i);
+          write_framed(
+              framing, row.size(), [&](const Sink& inner) { inner(row); }, to);
+        }
       });
       return [&sink, bytes = std::move(bytes)] { sink(bytes); };
     });
@@ -130,9 +141,8 @@ class LogWriter : public Writer {
 
   void add(Entry entry, Findings& findings) override {
     const LogCodec::Call& call = call_for(entry);
-    const Emitter request =
-        Encoder(std::move(entry), target_, {call.request, Encoding::kPb}, findings).message();
-    write_record(log_.wrap(call, emit_to_string(request)), spool_.sink());
+    Encoder request(std::move(entry), target_, {call.request, Encoding::kPb}, findings);
+    framed(log_.wrap(call, request.binary()), Encoding::kTfrecord)(spool_.sink());
     ++records_;
   }
 
@@ -181,7 +191,10 @@ Emitter encode(Entry entry, const Target& target, Findings& findings) {
   Encoder encoder(std::move(entry), target, target.format, findings);
   if (schema->file) return encoder.file();
   if (encoding == Encoding::kPb || encoding == Encoding::kTxtpb) return encoder.message();
-  if (is_framed(encoding.value())) return framed(encoder.messages(), *encoding);
+  if (is_framed(encoding.value())) {
+    return encoder.splits_into_messages() ? framed(encoder.row_messages(), *encoding)
+                                          : framed(encoder.binary(), *encoding);
+  }
   if (encoding == Encoding::kBinary) return encoder.json_with_payload();
   if (encoding == Encoding::kJsonl && schema->rows() != nullptr) return encoder.row_lines();
   return [bodies = encoder.json(), layout = layout_of(target),

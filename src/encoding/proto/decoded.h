@@ -8,7 +8,7 @@
 #include <unordered_set>
 
 #include "base/bytes.h"
-#include "encoding/proto/fwd.h"
+#include "encoding/proto/attachments.h"
 #include "findings/finding.h"
 #include "tensor/shape.h"
 
@@ -20,6 +20,8 @@ class JsonValue;
 // A message, and what its encoding knows that the message cannot hold.
 struct Decoded {
   std::shared_ptr<Message> message;
+  // Values that were left where they lie, and that the message lacks.
+  Attachments borrowed;
   // Where a message within it, one of its fields, or one element of that field is in the text.
   std::function<std::optional<size_t>(const Message&, const FieldDescriptor*,
                                       std::optional<size_t>)>
@@ -39,6 +41,8 @@ enum class UnknownFields { kReport, kSkip };
 // Each refuses what it cannot read at all, and reports the rest.
 Decoded decode_binary(Bytes bytes, const Message& prototype, UnknownFields unknown,
                       Findings& findings);
+// The same, but bulky fields that hold a tensor's values are borrowed.
+Decoded decode_in_place(const SharedBytes& bytes, const Message& prototype, Findings& findings);
 Decoded decode_text(Bytes text, const Message& prototype, UnknownFields unknown,
                     Findings& findings);
 // The result refers to `tree`.

@@ -14,17 +14,19 @@ namespace {
 
 class ProtoJsonWriter {
  public:
-  ProtoJsonWriter(JsonWriter& json, const Draft& draft) : json_(json), draft_(draft) {}
+  ProtoJsonWriter(JsonWriter& json, const Attachments& attached)
+      : json_(json), attached_(attached) {}
 
   void write_message(const Message& message) {
     const Descriptor& type = *message.GetDescriptor();
     const auto& reflection = *message.GetReflection();
     if (is_wrapper(type)) return write_single(message, *type.field(0));
+    const std::vector<const FieldDescriptor*> attached = attached_.set_fields(message);
     json_.object([&] {
       for (int i = 0; i < type.field_count(); ++i) {
         const FieldDescriptor& field = *type.field(i);
-        if (const auto* const attached = draft_.attached(message, field.number())) {
-          write_attached(field, *attached);
+        if (std::ranges::count(attached, &field) > 0) {
+          write_attached(field, attached_.find(message, field.number()));
         } else if (field.is_repeated() ? reflection.FieldSize(message, &field) > 0
                                        : reflection.HasField(message, &field)) {
           write_field(message, field);
@@ -52,15 +54,11 @@ class ProtoJsonWriter {
   }
 
   void write_attached(const FieldDescriptor& field, std::span<const Tensor> tensors) {
-    const bool are_blocks = field.is_repeated() && field.type() == FieldDescriptor::TYPE_BYTES &&
-                            !is_text(tensors[0].dtype());
-    if (are_blocks) {
-      json_.key(field.json_name()).array([&] {
-        for (const Tensor& block : tensors) write_base64(json_, block);
-      });
-    } else if (tensors[0].count() > 0 || field.has_presence()) {
-      write_values(field, tensors[0]);
-    }
+    if (!field.is_repeated() || !is_block(field, tensors[0]))
+      return write_values(field, tensors[0]);
+    json_.key(field.json_name()).array([&] {
+      for (const Tensor& block : tensors) write_base64(json_, block);
+    });
   }
 
   template <class Real>
@@ -78,11 +76,18 @@ class ProtoJsonWriter {
     json_.key(field.json_name());
     if (!field.is_repeated()) return write_base64(json_, values);
     const DType carrier = dtype_of_field(field);
+    if (carrier == DType::kBytes)
+      return json_.array([&] { values.for_each_text([&](Bytes bytes) { write_bytes(bytes); }); });
     const NumberStyle style = {.quote_integers = info(carrier).bits == 64,
                                .quote_non_finite = true,
                                .space_after_comma = json_.spaced()};
-    ArrayWriter(values, style, carrier == DType::kBytes ? TextStyle::kBase64 : TextStyle::kString)
-        .write_flat(json_);
+    ArrayWriter(values, style, TextStyle::kString).write_flat(json_);
+  }
+
+  void write_bytes(Bytes bytes) {
+    constexpr size_t kEncodedAtOnce = size_t{64} << 10;
+    if (bytes.size() > kEncodedAtOnce) return write_base64(json_, Tensor::of_bytes({bytes}));
+    json_.string(base64_encode(bytes));
   }
 
   void write_single(const Message& message, const FieldDescriptor& field) {
@@ -112,7 +117,7 @@ class ProtoJsonWriter {
   }
 
   JsonWriter& json_;
-  const Draft& draft_;
+  const Attachments& attached_;
 };
 
 }  // namespace
@@ -120,7 +125,7 @@ class ProtoJsonWriter {
 std::function<void(JsonWriter&)> Draft::json(Findings& findings) && {
   normalize(*message_, findings);
   return [draft = std::move(*this)](JsonWriter& json) {
-    ProtoJsonWriter(json, draft).write_message(*draft.message_);
+    ProtoJsonWriter(json, draft.attached_).write_message(*draft.message_);
   };
 }
 

@@ -151,6 +151,13 @@ bool is_map(const FieldDescriptor& field) {
          std::string_view(field.message_type()->name()).ends_with("Pair");
 }
 
+bool holds_tensor_values(const FieldDescriptor& field) {
+  const std::string_view name = field.name();
+  return field.message_type() == nullptr &&
+         (name.ends_with("_val") || name.ends_with("_data") || name.ends_with("_content") ||
+          name.ends_with("_contents"));
+}
+
 const FieldDescriptor* find_field(const Descriptor& type, std::string_view name) {
   for (int i = 0; i < type.field_count(); ++i) {
     const FieldDescriptor* const field = type.field(i);

@@ -20,6 +20,10 @@ inline constexpr int kMostFields = 32;
 // Whether a field stands for a map: see Pair in formats/vertex/vertex.proto.
 bool is_map(const FieldDescriptor& field);
 
+// Whether a field holds a tensor's values, which a reader must then ask a MessageView for. Their
+// names end in _val, _data, _content or _contents.
+bool holds_tensor_values(const FieldDescriptor& field);
+
 // Whether its JSON is the bare value of its one field.
 bool is_wrapper(const Descriptor& type);
 // At any depth. Only the binary encoding keeps them.

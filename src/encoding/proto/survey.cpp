@@ -36,15 +36,6 @@ WireType wire_type_of(const FieldDescriptor& field) {
 // How often each field of one message has been seen, by its index.
 using FieldCounts = std::array<size_t, kMostFields>;
 
-// The field that a record belongs to; null if it is unknown or has the wrong wire type.
-const FieldDescriptor* field_of(const WireRecord& record, const Descriptor& type) {
-  const FieldDescriptor* const field = type.FindFieldByNumber(record.number);
-  const bool fits =
-      field != nullptr && (record.type == wire_type_of(*field) ||
-                           (record.type == WireType::kLength && field->is_packable()));
-  return fits ? field : nullptr;
-}
-
 Finding too_deep(const std::string& path) {
   return {Rule::kLimit,
           Severity::kError,
@@ -55,7 +46,7 @@ Finding too_deep(const std::string& path) {
 
 class Surveyor {
  public:
-  explicit Surveyor(Coverage coverage) {
+  explicit Surveyor(Coverage coverage) : coverage_(coverage) {
     constexpr size_t kSampledRecords = 20'000;
     records_left_.fill(coverage == Coverage::kSample ? kSampledRecords : SIZE_MAX);
   }
@@ -145,9 +136,19 @@ class Surveyor {
       result_.anomalies +=
           field.enum_type()->FindValueByNumber(static_cast<int>(record.varint)) == nullptr;
     } else if (field.type() == FieldDescriptor::TYPE_STRING) {
-      if (!is_utf8(record.payload)) return fail_corrupt("a string field is not UTF-8");
-      result_.anomalies += !field.is_repeated() && std::ranges::any_of(record.payload, is_control);
+      const Bytes text = covered(record.payload);
+      if (!is_utf8(text)) return fail_corrupt("a string field is not UTF-8");
+      result_.anomalies += !field.is_repeated() && std::ranges::any_of(text, is_control);
     }
+  }
+
+  // A gigabyte of zeros is UTF-8 too.
+  Bytes covered(Bytes text) const {
+    constexpr size_t kSampledBytes = size_t{64} << 10;
+    if (coverage_ == Coverage::kAll || text.size() <= kSampledBytes) return text;
+    size_t end = kSampledBytes;
+    while (end + 3 > kSampledBytes && (text[end] & 0xc0) == 0x80) --end;
+    return text.substr(0, end);
   }
 
   void visit_packed(Bytes run, const FieldDescriptor& field) {
@@ -183,6 +184,7 @@ class Surveyor {
                                       "only binary output of the same schema keeps it"});
   }
 
+  const Coverage coverage_;
   WireSurvey result_;
   std::vector<Step> steps_;
   std::array<size_t, 2> records_left_{};  // in the outermost message, and within it
@@ -207,6 +209,14 @@ std::string keep_known(Bytes bytes, const Descriptor& type, size_t depth) {
 }
 
 }  // namespace
+
+const FieldDescriptor* field_of(const WireRecord& record, const Descriptor& type) {
+  const FieldDescriptor* const field = type.FindFieldByNumber(record.number);
+  const bool fits =
+      field != nullptr && (record.type == wire_type_of(*field) ||
+                           (record.type == WireType::kLength && field->is_packable()));
+  return fits ? field : nullptr;
+}
 
 Finding broken_message(const WireReader& reader, bool outermost) {
   if (reader.stop() != WireReader::Stop::kCut || !outermost) {

@@ -29,6 +29,9 @@ struct WireSurvey {
 enum class Coverage { kAll, kSample };
 WireSurvey survey_wire(Bytes bytes, const Descriptor& type, Coverage coverage = Coverage::kAll);
 
+// The field that a record belongs to; null if it is unknown or has the wrong wire type.
+const FieldDescriptor* field_of(const WireRecord& record, const Descriptor& type);
+
 // Why a reader stopped before the end of a message.
 Finding broken_message(const WireReader& reader, bool outermost);
 

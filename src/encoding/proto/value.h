@@ -6,20 +6,25 @@
 #include <string>
 
 #include "encoding/json/tree.h"
+#include "encoding/proto/rope.h"
+#include "tensor/tensor.h"
 
 namespace tenvert {
 
 // Refuses an integer that no double holds, a repeated key, and nesting past protobuf's limit.
-void append_value(std::string& out, int field_number, JsonTree& tree, const JsonValue& value,
+void append_value(Rope& out, int field_number, JsonTree& tree, const JsonValue& value,
                   const std::string& path);
 // A record for each item of an array.
-void append_values(std::string& out, int field_number, JsonTree& tree, const JsonValue& array,
+void append_values(Rope& out, int field_number, JsonTree& tree, const JsonValue& array,
                    const std::string& path);
+// The same for the rows of a tensor, without its JSON. Declines text, a tensor without values, and
+// one whose JSON would be refused.
+bool try_append_values(Rope& out, int field_number, const Tensor& rows);
 
 // Compact JSON, in which a whole number has no point and NaN is bare. Refuses bytes that are no
 // Value.
 std::string value_as_json(Bytes value, const std::string& path);
 // The same for an array of them.
-std::string values_as_json(std::span<const Bytes> values, const std::string& path);
+SharedBytes values_as_json(std::span<const Bytes> values, const std::string& path);
 
 }  // namespace tenvert

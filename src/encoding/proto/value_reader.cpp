@@ -5,6 +5,7 @@
 
 #include "base/limits.h"
 #include "base/parallel.h"
+#include "base/spool.h"
 #include "base/text.h"
 #include "encoding/json/writer.h"
 #include "encoding/proto/value.h"
@@ -131,13 +132,13 @@ std::string value_as_json(Bytes value, const std::string& path) {
   return text;
 }
 
-std::string values_as_json(std::span<const Bytes> values, const std::string& path) {
+SharedBytes values_as_json(std::span<const Bytes> values, const std::string& path) {
   size_t size = 0;
   for (const Bytes value : values) size += value.size();
   const Chunks pieces = {values.size(),
                          std::max<size_t>(1, values.size() / (size / kPieceSize + 1))};
-  std::string text = "[";
-  text.reserve(2 * size);
+  Spool text(size);
+  text.append("[");
   parallel_ordered(pieces.count(), [&](size_t piece, Scratch&) -> OrderedStep {
     std::string part;
     part.reserve(2 * kPieceSize);
@@ -151,10 +152,10 @@ std::string values_as_json(std::span<const Bytes> values, const std::string& pat
     } catch (const NoValue& fault) {
       return [&path, fault, index] { refuse(fault.rule, {item_path(path, index)}, fault.why); };
     }
-    return [&text, part = std::move(part)] { text += part; };
+    return [&text, part = std::move(part)] { text.append(part); };
   });
-  text += ']';
-  return text;
+  text.append("]");
+  return std::move(text).finish();
 }
 
 }  // namespace tenvert

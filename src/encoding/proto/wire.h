@@ -58,7 +58,12 @@ inline std::optional<uint64_t> take_varint(Bytes& bytes) {
 }
 
 inline size_t varint_size(uint64_t value) {
-  return static_cast<size_t>(70 - std::countl_zero(value | 1)) / 7;
+  // Seven bits to a byte: 9 / 64 is near enough to 1 / 7.
+  return static_cast<size_t>(640 - 9 * std::countl_zero(value | 1)) / 64;
+}
+
+inline size_t tag_size(int field_number) {
+  return varint_size(static_cast<uint64_t>(field_number) << 3);
 }
 
 // The payload of the last record of that number.

@@ -52,7 +52,7 @@ int MessageView::value_field(std::span<const int> fields) const {
     const FieldDescriptor& field = descriptor(number);
     const bool is_set = field.is_repeated() ? reflection.FieldSize(message_, &field) > 0
                                             : reflection.HasField(message_, &field);
-    if (!is_set) continue;
+    if (!is_set && decoded_.borrowed.find(message_, number).empty()) continue;
     if (found != 0) {
       refuse(Rule::kWrongField, place(number),
              fmt::format("both {} and {} are set, but only one field may hold the values",
@@ -78,6 +78,8 @@ const Shape* MessageView::nesting() const {
 }
 
 Tensor MessageView::values(int field) const {
+  if (const auto borrowed = decoded_.borrowed.find(message_, field); !borrowed.empty())
+    return borrowed[0];
   return field_values(message_, descriptor(field), decoded_.message);
 }
 

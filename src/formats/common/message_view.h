@@ -35,7 +35,7 @@ class MessageView {
   // The shape that nested JSON arrays gave the values, if they did.
   const Shape* nesting() const;
 
-  // A field's elements as a vector of its own type.
+  // A field's elements as a vector of its own type, or of a narrower one that holds them.
   Tensor values(int field) const;
   // The same as `dtype`, in which floats of under 32 bits are carried as bit patterns. Values out
   // of range are findings.

@@ -7,6 +7,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "tensor/prefixed_text.h"
 
 namespace tenvert {
 namespace {
@@ -42,6 +43,12 @@ bool has_stray_bits(const Tensor& bytes, uint8_t allowed) {
     for (const char byte : piece) seen |= static_cast<uint8_t>(byte);
   }
   return (seen & ~(allowed * 0x0101010101010101ULL)) != 0;
+}
+
+Bytes take_prefixed(Bytes& rest) {
+  const Bytes element = rest.substr(kPrefixSize, load<uint32_t>(rest.data()));
+  rest.remove_prefix(kPrefixSize + element.size());
+  return element;
 }
 
 }  // namespace
@@ -101,23 +108,21 @@ void require_implied_size(const TensorType& type, const Place& place, size_t str
 
 Tensor read_length_prefixed(const SharedBytes& bytes, DType dtype,
                             const std::optional<Shape>& shape, const Place& place) {
-  std::vector<std::string_view> elements;
-  for (Bytes rest = bytes.view; !rest.empty();) {
+  size_t count = 0;
+  for (Bytes rest = bytes.view; !rest.empty(); ++count) {
     if (rest.size() < kPrefixSize || load<uint32_t>(rest.data()) > rest.size() - kPrefixSize) {
       refuse(Rule::kElementCount, place,
-             fmt::format("string {} runs past the end of the data", elements.size()),
+             fmt::format("string {} runs past the end of the data", count),
              "each string is a 4-byte little-endian length and then its bytes");
     }
-    elements.push_back(rest.substr(kPrefixSize, load<uint32_t>(rest.data())));
-    rest.remove_prefix(kPrefixSize + elements.back().size());
-    if (dtype == DType::kString && !is_utf8(elements.back())) {
-      refuse(Rule::kValueType, place, fmt::format("string {} is not UTF-8", elements.size() - 1),
+    if (const Bytes text = take_prefixed(rest); dtype == DType::kString && !is_utf8(text)) {
+      refuse(Rule::kValueType, place, fmt::format("string {} is not UTF-8", count),
              "read it with --dtype bytes");
     }
   }
-  TensorType type(dtype, shape.value_or(Shape{std::ssize(elements)}), place);
-  require_value_count(type, type.count(), elements.size(), place);
-  return Tensor::of_text(std::move(type), std::move(elements), bytes.owner);
+  TensorType type(dtype, shape.value_or(Shape{static_cast<int64_t>(count)}), place);
+  require_value_count(type, type.count(), count, place);
+  return prefixed_text<take_prefixed>(bytes, std::move(type));
 }
 
 void check_length_prefixed(const Tensor& text, const Place& place) {

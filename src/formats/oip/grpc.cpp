@@ -21,8 +21,6 @@ constexpr std::array kContentsFields = {1, 2, 3, 4, 5, 6, 7, 8};
 
 auto& tensors_in(Request& request) { return *request.mutable_inputs(); }
 auto& tensors_in(Response& response) { return *response.mutable_outputs(); }
-const auto& blocks_in(const Request& request) { return request.raw_input_contents(); }
-const auto& blocks_in(const Response& response) { return response.raw_output_contents(); }
 template <class Call>
 constexpr int kBlocksField =
     std::is_same_v<Call, Request> ? int{Request::kRawInputContentsFieldNumber}
@@ -49,8 +47,8 @@ bool is_in_shared_memory(const Proto& tensor) {
                      [](const auto& pair) { return pair.key() == kSharedMemory; });
 }
 
-Node read_tensor(const Decoded& decoded, const Proto& tensor, const std::string* block,
-                 const ReadContext& context) {
+Node read_tensor(const Decoded& decoded, const Proto& tensor,
+                 const std::optional<SharedBytes>& block, const ReadContext& context) {
   const MessageView view(decoded, tensor, tensor.name(), context);
   return view.attempt([&]() -> Node {
     const MessageView typed(decoded, tensor.contents(), member_path(tensor.name(), "contents"),
@@ -66,14 +64,13 @@ Node read_tensor(const Decoded& decoded, const Proto& tensor, const std::string*
         dtype_named(kDatatypes, tensor.datatype(), view.place(Proto::kDatatypeFieldNumber)),
         {tensor.shape().begin(), tensor.shape().end()}, view.place(Proto::kShapeFieldNumber));
     const int field = typed.value_field(kContentsFields);
-    if (field != 0 && (block != nullptr || kRawOnlyDTypes.contains(type.dtype()))) {
+    if (field != 0 && (block || kRawOnlyDTypes.contains(type.dtype()))) {
       refuse(Rule::kWrongField, typed.place(field),
-             block != nullptr ? "a message with raw contents cannot have typed contents too"
-                              : tensor.datatype() + " has no typed contents",
+             block ? "a message with raw contents cannot have typed contents too"
+                   : tensor.datatype() + " has no typed contents",
              "put the values of every tensor in the raw contents");
     }
-    if (block != nullptr)
-      return {read_block({*block, decoded.message}, type, view.place(), context.options)};
+    if (block) return {read_block(*block, type, view.place(), context.options)};
     if (kRawOnlyDTypes.contains(type.dtype()))
       return {read_block({}, type, view.place(), context.options)};
     typed.require_field(field, contents_field(type.dtype()), tensor.datatype());
@@ -90,9 +87,12 @@ template <class Call>
 Document read_infer(Call& call, const Decoded& decoded, const ReadContext& context) {
   const MessageView view(decoded, call, "", context);
   const auto& tensors = tensors_in(call);
-  const auto& blocks = blocks_in(call);
+  const std::shared_ptr<const Tensor> contents =
+      std::make_shared<const Tensor>(view.values(kBlocksField<Call>));
+  Buffer scratch;
+  const auto blocks = contents->read_as<Bytes>(0, contents->count(), scratch);
   const auto held = std::count_if(tensors.begin(), tensors.end(), std::not_fn(is_in_shared_memory));
-  if (!blocks.empty() && blocks.size() != held) {
+  if (!blocks.empty() && std::ssize(blocks) != held) {
     refuse(Rule::kElementCount, view.place(kBlocksField<Call>),
            fmt::format("there are {} but raw contents for {}",
                        counted(static_cast<size_t>(held), "tensor"), blocks.size()),
@@ -101,12 +101,11 @@ Document read_infer(Call& call, const Decoded& decoded, const ReadContext& conte
   Document document;
   keep_parameters(call.parameters(), Meaning::kParameters, "parameters", document);
   Struct members;
-  int next_block = 0;
+  size_t next_block = 0;
   for (const Proto& tensor : tensors) {
-    const bool is_raw = !blocks.empty() && !is_in_shared_memory(tensor);
-    members.push_back(
-        {tensor.name(),
-         read_tensor(decoded, tensor, is_raw ? &blocks[next_block++] : nullptr, context)});
+    std::optional<SharedBytes> block;
+    if (!blocks.empty() && !is_in_shared_memory(tensor)) block = {blocks[next_block++], contents};
+    members.push_back({tensor.name(), read_tensor(decoded, tensor, block, context)});
     keep_parameters(tensor.parameters(), Meaning::kTensorParameters, tensor.name(), document);
   }
   if (context.options.server == nullptr) check_names(members, context.findings);

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <set>
 
+#include "base/spool.h"
 #include "base/text.h"
 #include "formats/common/keys.h"
 #include "formats/common/stored.h"
@@ -26,8 +27,9 @@ Tensor read_block(const SharedBytes& block, const TensorType& type, const Place&
 Tensor as_block(const Tensor& tensor, const Place& place) {
   if (!is_text(tensor.dtype())) return tensor;
   check_length_prefixed(tensor, place);
-  return Tensor::of_bytes(SharedBytes::own(
-      emit_to_string([&](const Sink& sink) { write_length_prefixed(tensor, sink); })));
+  Spool block;
+  write_length_prefixed(tensor, block.sink());
+  return Tensor::of_bytes(std::move(block).finish());
 }
 
 void refuse_shared_memory(const Place& place) {

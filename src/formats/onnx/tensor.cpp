@@ -116,7 +116,7 @@ Tensor read_values(const Proto& message, const MessageView& view) {
   const int field = view.value_field(kValueFields);
   const ReadOptions& options = view.context().options;
   if (message.data_location() == Proto::EXTERNAL) {
-    if (field != 0 && !(field == kRawData && message.raw_data().empty())) {
+    if (field != 0 && !(field == kRawData && view.values(field).count() == 0)) {
       refuse(Rule::kWrongField, view.place(field),
              "the values are external, so " + view.name(field) + " must be empty");
     }

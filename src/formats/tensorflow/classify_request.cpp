@@ -56,7 +56,7 @@ Draft draft_example_request(const Document& document, const WriteContext& contex
   if (shared != nullptr) {
     auto& features =
         *input.mutable_example_list_with_context()->mutable_context()->mutable_features();
-    tf::write_features(*shared, features, context.findings);
+    tf::write_features(draft, *shared, features, context.findings);
   }
   return draft;
 }

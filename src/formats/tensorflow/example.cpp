@@ -37,10 +37,20 @@ Node read_features(const pb::tf::Features& features, Document& document) {
   return std::move(row.root);
 }
 
-void write_features(const Node& tensors, pb::tf::Features& features, Findings& findings) {
-  pb::tf::Example example;
-  write_example(write_examples(as_one_row(tensors), findings), 0, example);
-  features = std::move(*example.mutable_features());
+void write_features(Draft& draft, const Node& tensors, pb::tf::Features& features,
+                    Findings& findings) {
+  for (const auto& [place, values] : example_features(tensors, findings)) {
+    auto& pair = *features.add_feature();
+    pair.set_key(place.path);
+    pb::tf::Feature& feature = *pair.mutable_value();
+    if (is_text(values.dtype())) {
+      draft.attach(*feature.mutable_bytes_list(), 1, values);
+    } else if (is_float(values.dtype())) {
+      draft.attach(*feature.mutable_float_list(), 1, values);
+    } else {
+      draft.attach(*feature.mutable_int64_list(), 1, values);
+    }
+  }
 }
 
 namespace {
@@ -56,7 +66,7 @@ Document read_example(Decoded& decoded, const ReadContext& /*context*/) {
 
 Draft draft_example(const Document& document, const WriteContext& context) {
   Draft draft(std::make_shared<Example>());
-  write_features(document.root, *draft.as<Example>().mutable_features(), context.findings);
+  write_features(draft, document.root, *draft.as<Example>().mutable_features(), context.findings);
   return draft;
 }
 
@@ -132,7 +142,7 @@ Draft draft_sequence_example(const Document& document, const WriteContext& conte
     }
   });
   if (!constant.empty())
-    write_features({std::move(constant)}, *sequence.mutable_context(), context.findings);
+    write_features(draft, {std::move(constant)}, *sequence.mutable_context(), context.findings);
   return draft;
 }
 

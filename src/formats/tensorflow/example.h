@@ -15,6 +15,7 @@ void write_example(const RowEncoder& rows, size_t row, pb::tf::Example& example)
 
 // The features of one Example: a Struct of [k] tensors.
 Node read_features(const pb::tf::Features& features, Document& document);
-void write_features(const Node& tensors, pb::tf::Features& features, Findings& findings);
+void write_features(Draft& draft, const Node& tensors, pb::tf::Features& features,
+                    Findings& findings);
 
 }  // namespace tenvert::tf

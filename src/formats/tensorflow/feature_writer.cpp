@@ -4,6 +4,7 @@
 #include "document/row_index.h"
 #include "encoding/proto/wire.h"
 #include "formats/tensorflow/features.h"
+#include "tensor/views.h"
 
 namespace tenvert::tf {
 namespace {
@@ -49,9 +50,13 @@ std::string feature_of(const Tensor& values, size_t first, size_t count) {
   return feature;
 }
 
-}  // namespace
+struct FeatureTable {
+  size_t rows;
+  std::vector<FeatureSource> features;
+  RowIndex index;
+};
 
-RowEncoder write_examples(const Node& columns, Findings& findings) {
+FeatureTable feature_table(const Node& columns, Findings& findings) {
   if (!columns.is<Struct>()) {
     refuse(Rule::kLossy, {}, "the features of an Example have names, and these values have none",
            "name them, as in NAME=FILE");
@@ -80,7 +85,28 @@ RowEncoder write_examples(const Node& columns, Findings& findings) {
   std::vector<const Ragged::Nesting*> nestings(features.size());
   std::ranges::transform(features, nestings.begin(),
                          [](const FeatureSource& feature) { return feature.nesting.get(); });
-  return {rows, [features = std::move(features), index = RowIndex(nestings)](size_t row) {
+  return {rows, std::move(features), RowIndex(nestings)};
+}
+
+}  // namespace
+
+std::vector<Leaf> example_features(const Node& tensors, Findings& findings) {
+  const FeatureTable table = feature_table(as_one_row(tensors), findings);
+  std::vector<Leaf> features;
+  table.index.for_each_in(0, [&](size_t column) {
+    const FeatureSource& feature = table.features[column];
+    const auto [first, end] = feature.extent(0);
+    features.push_back({{feature.name},
+                        strided_view(feature.values, {static_cast<int64_t>(end - first)},
+                                     {static_cast<int64_t>(first), {1}})});
+  });
+  return features;
+}
+
+RowEncoder write_examples(const Node& columns, Findings& findings) {
+  FeatureTable table = feature_table(columns, findings);
+  return {table.rows,
+          [features = std::move(table.features), index = std::move(table.index)](size_t row) {
             std::string pairs;
             std::string pair;
             index.for_each_in(row, [&](size_t column) {

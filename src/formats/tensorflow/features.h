@@ -14,5 +14,7 @@ Document read_examples(const MessageRows& examples);
 
 // An Example for each row. Refuses what is not named columns of one length.
 RowEncoder write_examples(const Node& columns, Findings& findings);
+// The same for tensors that are one Example: the values of each feature, by name.
+std::vector<Leaf> example_features(const Node& tensors, Findings& findings);
 
 }  // namespace tenvert::tf

@@ -118,11 +118,11 @@ std::optional<LogCodec::Logged> unwrap_log(Bytes record, const ReadContext& cont
   return logged;
 }
 
-std::string wrap_log(const LogCodec::Call& call, Bytes request) {
-  std::string halves;
-  append_length_record(halves, kRequestField, request);
-  std::string log;
-  append_length_record(log, call.number, halves);
+Rope wrap_log(const LogCodec::Call& call, Rope request) {
+  Rope log;
+  log.append_record(call.number, [&] {
+    log.append_record(kRequestField, [&] { log.append(std::move(request)); });
+  });
   return log;
 }
 

@@ -139,24 +139,30 @@ void with_parsed(Bytes text, std::optional<size_t> offset,
   }
 }
 
-void append_rows(std::string& out, Role role, Node rows, Findings& findings) {
+void append_rows(Rope& out, Role role, Node rows, Findings& findings) {
   const auto append = [&](JsonTree& tree, const JsonValue& array) {
     append_values(out, rows_field(role), tree, array, std::string(rows_key(role)));
   };
-  if (const auto* const json = rows.get<JsonText>())
-    return with_parsed(json->text, rows.offset, append);
+  if (const auto* const given = rows.get<JsonText>())
+    return with_parsed(given->text, rows.offset, append);
   check_rows(rows, findings);
+  if (rows.is<Tensor>() && try_append_values(out, rows_field(role), *rows.get<Tensor>())) return;
   // The shortest text of a narrower float is another double.
   transform_tensors(rows, "", [](const Tensor& tensor, const Place&) {
     return is_float(tensor.dtype()) ? converted(tensor, DType::kFloat64) : tensor;
   });
-  with_parsed(json_text([&](JsonWriter& json) { write_rows(json, rows); }), std::nullopt, append);
+  Spool text;
+  const Sink sink = text.sink();
+  JsonWriter json(sink, JsonLayout::kCompact);
+  write_rows(json, rows);
+  json.flush();
+  with_parsed(std::move(text).finish().view, std::nullopt, append);
 }
 
 // Empty if the value is not what the field holds.
-std::optional<std::string> encode_member(const FieldDescriptor& field, JsonTree& tree,
-                                         const JsonValue& value) {
-  std::string out;
+std::optional<Rope> encode_member(const FieldDescriptor& field, JsonTree& tree,
+                                  const JsonValue& value) {
+  Rope out;
   if (is_map(field)) {
     std::map<Bytes, Bytes> labels;
     for (const JsonMember& member : value.members()) {
@@ -167,48 +173,46 @@ std::optional<std::string> encode_member(const FieldDescriptor& field, JsonTree&
       std::string pair;
       append_length_record(pair, 1, key);
       append_length_record(pair, 2, text);
-      append_length_record(out, field.number(), pair);
+      out.append_record(field.number(), [&] { out.append(pair); });
     }
   } else if (field.message_type() != nullptr) {
     append_value(out, field.number(), tree, value, std::string(field.json_name()));
   } else if (!value.is_string()) {
     return std::nullopt;
   } else if (!value.text().empty()) {
-    append_length_record(out, field.number(), value.text());
+    out.append_record(field.number(), [&] { out.append(value.text()); });
   }
   return out;
 }
 
-Emitter write_predict_wire(const Document& document, const WriteContext& context) {
+Rope write_predict_wire(const Document& document, const WriteContext& context) {
   const Role role = context.schema.role;
-  const auto records = std::make_shared<std::map<int, std::string>>();
-  append_rows((*records)[rows_field(role)], role, document.root, context.findings);
+  std::map<int, Rope> records;
+  append_rows(records[rows_field(role)], role, document.root, context.findings);
   for (const Field& field : document.fields) {
     const auto* const tree = std::get_if<Node>(&field.value);
     const std::string json = tree != nullptr                       ? nested_text(*tree)
                              : field.meaning == Meaning::kEndpoint ? as_json_string(field.text())
                                                                    : field.text();
     const FieldDescriptor* const target = find_field(message_of(role), field.name);
-    std::optional<std::string> encoded;
+    std::optional<Rope> encoded;
     if (target != nullptr && target->number() != rows_field(role)) {
       with_parsed(json, std::nullopt, [&](JsonTree& parsed, const JsonValue& value) {
         encoded = encode_member(*target, parsed, value);
       });
     }
     if (encoded) {
-      (*records)[target->number()] = std::move(*encoded);
+      records[target->number()] = std::move(*encoded);
     } else {
       context.findings.warn(
           Rule::kLossy, {field.name},
           "the message has no such field, or none of this type, so it is dropped");
     }
   }
-  size_t size = 0;
-  for (const auto& [number, bytes] : *records) size += bytes.size();
-  check_proto_size(size);
-  return [records](const Sink& sink) {
-    for (const auto& [number, bytes] : *records) sink(bytes);
-  };
+  Rope message;
+  for (auto& [number, record] : records) message.append(std::move(record));
+  check_proto_size(message.size());
+  return message;
 }
 
 template <Role Side, class Call>

@@ -83,16 +83,16 @@ TensorType implied_type(const Proto& message, DType dtype, size_t count, int fie
 
 Node read_raw(const Proto& message, const Mapping* mapping, const MessageView& view) {
   constexpr int kField = Proto::kTensorValFieldNumber;
+  const Tensor bytes = view.values(kField);
   if (mapping == nullptr || is_text(mapping->dtype)) {
     stated_type(message, DType::kUint8, view);
-    view.context().findings.warn(
-        Rule::kReinterpreted, view.place(kField),
-        fmt::format("{} has no numeric dtype, so its {} stay opaque", view.name(kField),
-                    counted(message.tensor_val().size(), "byte")),
-        "add a dtype and a shape to read them as values");
-    return {Opaque{view.values(kField)}};
+    view.context().findings.warn(Rule::kReinterpreted, view.place(kField),
+                                 fmt::format("{} has no numeric dtype, so its {} stay opaque",
+                                             view.name(kField), counted(bytes.count(), "byte")),
+                                 "add a dtype and a shape to read them as values");
+    return {Opaque{bytes}};
   }
-  const size_t count = message.tensor_val().size() / item_size(mapping->dtype);
+  const size_t count = bytes.count() / item_size(mapping->dtype);
   return {view.raw_tensor(kField, message.shape().empty()
                                       ? implied_type(message, mapping->dtype, count, kField, view)
                                       : stated_type(message, mapping->dtype, view))};
