@@ -10,6 +10,7 @@
 #include "encoding/json/writer.h"
 #include "encoding/proto/value.h"
 #include "encoding/proto/wire.h"
+#include "tensor/views.h"
 
 namespace tenvert {
 namespace {
@@ -34,9 +35,29 @@ void for_each_length_record(Bytes message, int last_field, Visit visit) {
     throw NoValue{Rule::kCorrupt, "the bytes are not a protobuf message"};
 }
 
+// An item of a list that is a number.
+constexpr Bytes kNumberHeader = "\x0a\x09\x11";
+constexpr size_t kNumberSize = kNumberHeader.size() + sizeof(double);
+
+// The items of a long list, if they are numbers that NumberWriter spells as a Value's JSON does:
+// none is whole.
+std::optional<Tensor> as_fractions(Bytes items) {
+  constexpr size_t kFewest = 16;
+  if (items.size() < kFewest * kNumberSize || items.size() % kNumberSize != 0) return std::nullopt;
+  for (Bytes rest = items; !rest.empty(); rest.remove_prefix(kNumberSize)) {
+    const auto value = load<double>(rest.data() + kNumberHeader.size());
+    const bool has_fraction =
+        std::fabs(value) < 0x1p52 && static_cast<double>(static_cast<int64_t>(value)) != value;
+    if (!rest.starts_with(kNumberHeader) || !has_fraction) return std::nullopt;
+  }
+  return strided_view(SharedBytes{items},
+                      TensorType::vector(DType::kFloat64, items.size() / kNumberSize),
+                      {kNumberHeader.size(), {kNumberSize}});
+}
+
 class ValueReader {
  public:
-  explicit ValueReader(std::string& out) : out_(out) {}
+  ValueReader(std::string& out, Scratch& scratch) : out_(out), scratch_(scratch) {}
 
   void add(Bytes value, size_t depth) {
     if (value.size() == 9 && value[0] == '\x11')
@@ -82,8 +103,11 @@ class ValueReader {
   }
 
   void add_list(Bytes items, size_t depth) {
-    constexpr Bytes kNumberHeader = "\x0a\x09\x11";
-    constexpr size_t kNumberSize = kNumberHeader.size() + sizeof(double);
+    if (const auto numbers = as_fractions(items)) {
+      return NumberWriter(*numbers, {}).write(0, numbers->shape(), scratch_, [&](Bytes piece) {
+        out_ += piece;
+      });
+    }
     out_ += '[';
     for (; items.size() >= kNumberSize && items.starts_with(kNumberHeader);
          items.remove_prefix(kNumberSize)) {
@@ -118,14 +142,16 @@ class ValueReader {
   }
 
   std::string& out_;
+  Scratch& scratch_;
 };
 
 }  // namespace
 
 std::string value_as_json(Bytes value, const std::string& path) {
   std::string text;
+  Scratch scratch;
   try {
-    ValueReader(text).add(value, 1);
+    ValueReader(text, scratch).add(value, 1);
   } catch (const NoValue& fault) {
     refuse(fault.rule, {path}, fault.why);
   }
@@ -139,14 +165,14 @@ SharedBytes values_as_json(std::span<const Bytes> values, const std::string& pat
                          std::max<size_t>(1, values.size() / (size / kPieceSize + 1))};
   Spool text(size);
   text.append("[");
-  parallel_ordered(pieces.count(), [&](size_t piece, Scratch&) -> OrderedStep {
+  parallel_ordered(pieces.count(), [&](size_t piece, Scratch& scratch) -> OrderedStep {
     std::string part;
     part.reserve(2 * kPieceSize);
     size_t index = pieces.first(piece);
     try {
       for (const Bytes value : values.subspan(index, pieces.length(piece))) {
         if (index > 0) part += ',';
-        ValueReader(part).add(value, 1);
+        ValueReader(part, scratch).add(value, 1);
         ++index;
       }
     } catch (const NoValue& fault) {
