@@ -127,13 +127,17 @@ UNKNOWN = b"\x20\x07"
     ("vertex", record(15, FLOATS) + b"\x08\x02" + record(15, FLOATS[::-1])),
     ("vertex", record(7, b"\x80\x00\xff\xff\xff\xff\x0f\x81\x80\x80\x80\x70" * 100)),
     ("vertex", record(3, b"\x00\x02\x80\x01\x80\x00" * 200)),
-    ("vertex", b"".join(record(12, b"\x0a\x01k" + record(2, record(n, FLOATS))) for n in [5, 6])),
     ("vertex-request", record(3, record(5, FLOATS)) + record(3, record(5, FLOATS))),
 ], ids=["unknown", "inner-unknown", "split-run", "replaced", "scattered", "long-varints", "bools",
-        "repeated-key", "split-message"])
+        "split-message"])
 def test_unusual_records_are_merged_as_libprotobuf_does(schema, data):
     theirs = wire(SCHEMAS[schema][0].FromString(data))
     assert convert(data, f"--from={schema}", "--to=pb") == theirs
+
+
+def test_the_values_of_a_repeated_key_are_dropped():
+    first, last = (record(12, b"\x0a\x01k" + record(2, record(n, FLOATS))) for n in [5, 6])
+    assert convert(first + last, "--from=vertex", "--to=pb") == last
 
 
 @pytest.mark.parametrize("options", [[], ["--no-stats"]])

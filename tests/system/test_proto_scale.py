@@ -42,7 +42,7 @@ def test_there_and_back_in_64_mib(folder, name, options):
 
 @pytest.mark.parametrize("source, to, size", [
     ("uint8.npy", "vertex:txtpb", 4 * COUNT), ("float32.npy", "onnx:txtpb", 10 * COUNT),
-    ("bytes.npy", "vertex:txtpb", 90_000_000), ("uint8.npy", "tf-example:pb", COUNT),
+    ("bytes.npy", "vertex:txtpb", 90_000_000), ("x=uint8.npy", "tf-example:pb", COUNT),
     ("uint8.npy", "vertex-predict-request:grpc", 11 * COUNT),
     ("x=rows.npy", "vertex-predict-request:pb", 77_000_000),
 ])
