@@ -36,8 +36,6 @@ void ArrayWriter::write_text(JsonWriter& json, size_t position) const {
   switch (text_) {
     case TextStyle::kString:
       return json.string(text);
-    case TextStyle::kBase64:
-      return json.string(base64_encode(text));
     case TextStyle::kBase64Object:
       return json.object([&] { json.key("b64").string(base64_encode(text)); });
   }

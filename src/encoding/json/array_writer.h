@@ -9,7 +9,6 @@ namespace tenvert {
 
 enum class TextStyle {
   kString,
-  kBase64,        // ProtoJSON's bytes
   kBase64Object,  // {"b64": "..."}
 };
 
