@@ -137,7 +137,7 @@ void print_findings(const Verdict& verdict) {
 Failure out_of_memory() {
   return Failure(
       "out of memory",
-      "JSON and protos are decoded whole, while .npy and safetensors files are read in place");
+      "JSON and text are decoded whole, while .npy and safetensors files are read in place");
 }
 
 }  // namespace tenvert
