@@ -208,7 +208,7 @@ class ProtoJsonReader {
     try {
       const bool sound = decoder_.decode_into(cells, type, path, out);
       // A faulty value is a zero that still counts; a faulty size would mislead.
-      if (!sound && (field.name() == "shape" || field.name() == "dims")) {
+      if (!sound && is_shape(field)) {
         decoded_.damaged.insert(&message);
         message.GetReflection()->ClearField(&message, &field);
       }

@@ -158,6 +158,10 @@ bool holds_tensor_values(const FieldDescriptor& field) {
           name.ends_with("_contents"));
 }
 
+bool is_shape(const FieldDescriptor& field) {
+  return field.name() == "shape" || field.name() == "dims";
+}
+
 const FieldDescriptor* find_field(const Descriptor& type, std::string_view name) {
   for (int i = 0; i < type.field_count(); ++i) {
     const FieldDescriptor* const field = type.field(i);

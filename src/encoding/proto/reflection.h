@@ -23,6 +23,7 @@ bool is_map(const FieldDescriptor& field);
 // Whether a field holds a tensor's values, which a reader must then ask a MessageView for. Their
 // names end in _val, _data, _content or _contents.
 bool holds_tensor_values(const FieldDescriptor& field);
+bool is_shape(const FieldDescriptor& field);
 
 // Whether its JSON is the bare value of its one field.
 bool is_wrapper(const Descriptor& type);

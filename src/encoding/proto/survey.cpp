@@ -44,6 +44,18 @@ Finding too_deep(const std::string& path) {
           ""};
 }
 
+constexpr size_t kLargeMessage = size_t{1} << 20;
+
+// Whether a record looks like another schema's values: a vast shape or id, or one more packed run.
+// Reading it would show that too, but only after a copy of it all.
+bool is_stray_bulk(const WireRecord& record, const FieldDescriptor& field, size_t index) {
+  if (field.is_packable() && record.type == WireType::kLength && index == 1) return true;
+  if (record.payload.size() <= kLargeMessage / 2) return false;
+  const bool is_id = field.type() == FieldDescriptor::TYPE_BYTES && !field.is_repeated() &&
+                     !holds_tensor_values(field);
+  return is_id || is_shape(field);
+}
+
 class Surveyor {
  public:
   explicit Surveyor(Coverage coverage) : coverage_(coverage) {
@@ -52,6 +64,7 @@ class Surveyor {
   }
 
   WireSurvey survey(Bytes bytes, const Descriptor& type) {
+    is_large_ = bytes.size() > kLargeMessage;
     visit_message(bytes, type, false);
     return std::move(result_);
   }
@@ -127,6 +140,7 @@ class Surveyor {
   }
 
   void visit_value(const WireRecord& record, const FieldDescriptor& field, size_t index) {
+    result_.anomalies += is_large_ && is_stray_bulk(record, field, index);
     if (field.is_packable()) {
       const bool packed = record.type == WireType::kLength;
       // However many values were written the other way, it is one habit.
@@ -185,6 +199,7 @@ class Surveyor {
   }
 
   const Coverage coverage_;
+  bool is_large_ = false;
   WireSurvey result_;
   std::vector<Step> steps_;
   std::array<size_t, 2> records_left_{};  // in the outermost message, and within it
