@@ -46,14 +46,21 @@ Finding too_deep(const std::string& path) {
 
 constexpr size_t kLargeMessage = size_t{1} << 20;
 
-// Whether a record looks like another schema's values: a vast shape or id, or one more packed run.
-// Reading it would show that too, but only after a copy of it all.
-bool is_stray_bulk(const WireRecord& record, const FieldDescriptor& field, size_t index) {
-  if (field.is_packable() && record.type == WireType::kLength && index == 1) return true;
+// Whether a record looks like another schema's values: one more packed run, a second field of
+// values, or a vast shape or id. Reading would show that too, but only after a pass over it all.
+bool is_stray_bulk(const WireRecord& record, const FieldDescriptor& field,
+                   const FieldCounts& seen) {
+  const size_t count = seen.at(static_cast<size_t>(field.index()));
+  if (count > 1) return count == 2 && field.is_packable() && record.type == WireType::kLength;
   if (record.payload.size() <= kLargeMessage / 2) return false;
-  const bool is_id = field.type() == FieldDescriptor::TYPE_BYTES && !field.is_repeated() &&
-                     !holds_tensor_values(field);
-  return is_id || is_shape(field);
+  if (!holds_tensor_values(field))
+    return is_shape(field) || (field.type() == FieldDescriptor::TYPE_BYTES && !field.is_repeated());
+  const Descriptor& type = *field.containing_type();
+  for (int i = 0; i < type.field_count(); ++i) {
+    const bool is_other = i != field.index() && seen.at(static_cast<size_t>(i)) > 0;
+    if (is_other && holds_tensor_values(*type.field(i))) return true;
+  }
+  return false;
 }
 
 class Surveyor {
@@ -134,13 +141,13 @@ class Surveyor {
     if (field->message_type() != nullptr) {
       visit_message(record.payload, *field->message_type(), cut);
     } else if (!cut) {
+      result_.anomalies += is_large_ && is_stray_bulk(record, *field, seen);
       visit_value(record, *field, index);
     }
     steps_.pop_back();
   }
 
   void visit_value(const WireRecord& record, const FieldDescriptor& field, size_t index) {
-    result_.anomalies += is_large_ && is_stray_bulk(record, field, index);
     if (field.is_packable()) {
       const bool packed = record.type == WireType::kLength;
       // However many values were written the other way, it is one habit.

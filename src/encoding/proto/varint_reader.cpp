@@ -29,28 +29,41 @@ struct VarintWidths {
   }
 };
 
-// Returns how many varints end in a block. It looks at ten more bytes. Each loop vectorizes.
-uint32_t measure_block(const uint8_t* bytes, VarintWidths& widths) {
-  const auto if_continued = [](uint8_t previous, uint8_t byte) -> uint8_t {
-    return previous >= 0x80 ? byte : 0;
-  };
-  uint16_t ends = 0;
-  uint8_t after_first = 0;
-  uint8_t after_second = 0;
-  for (size_t i = 0; i < kVarintBlock; ++i) {
-    ends = static_cast<uint16_t>(ends + (bytes[i] < 0x80));
-    after_first |= if_continued(bytes[i], bytes[i + 1]);
-    after_second |= if_continued(bytes[i] & bytes[i + 1], bytes[i + 2]);
+// Continuation bytes are negative, and a comparison gives -1 where it holds.
+using ByteLanes = int8_t __attribute__((vector_size(16)));
+
+uint8_t union_of_lanes(ByteLanes lanes) {
+  const auto halves = std::bit_cast<std::array<uint64_t, 2>>(lanes);
+  uint64_t bits = halves[0] | halves[1];
+  bits |= bits >> 32;
+  bits |= bits >> 16;
+  return static_cast<uint8_t>(bits | bits >> 8);
+}
+
+// Returns how many varints end in a block. It looks at ten more bytes.
+uint32_t measure_block(const char* bytes, VarintWidths& widths) {
+  const auto at = [bytes](size_t i) { return load<ByteLanes>(bytes + i); };
+  ByteLanes continued{};
+  ByteLanes after_first{};
+  ByteLanes after_second{};
+  for (size_t i = 0; i < kVarintBlock; i += sizeof(ByteLanes)) {
+    const ByteLanes goes_on = at(i) < 0;
+    const ByteLanes next = goes_on & at(i + 1);
+    continued -= goes_on;
+    after_first |= next;
+    after_second |= (next < 0) & at(i + 2);
   }
-  uint8_t ten_in_a_row = 0;
-  if (after_second >= 0x80) {
-    for (size_t i = 0; i < kVarintBlock; ++i) {
-      const uint8_t* const at = bytes + i;
-      ten_in_a_row |= at[0] & at[1] & at[2] & at[3] & at[4] & at[5] & at[6] & at[7] & at[8] & at[9];
+  ByteLanes ten_in_a_row{};
+  if (union_of_lanes(after_second) >= 0x80) {
+    for (size_t i = 0; i < kVarintBlock; i += sizeof(ByteLanes)) {
+      ten_in_a_row |= at(i) & at(i + 1) & at(i + 2) & at(i + 3) & at(i + 4) & at(i + 5) &
+                      at(i + 6) & at(i + 7) & at(i + 8) & at(i + 9);
     }
   }
-  widths.add({after_first, after_second, ten_in_a_row >= 0x80});
-  return ends;
+  widths.add({union_of_lanes(after_first), union_of_lanes(after_second),
+              union_of_lanes(ten_in_a_row) >= 0x80});
+  const auto counts = std::bit_cast<std::array<uint8_t, sizeof(ByteLanes)>>(continued);
+  return uint32_t{kVarintBlock} - std::accumulate(counts.begin(), counts.end(), uint32_t{0});
 }
 
 // The block that opens `rest`.
@@ -61,8 +74,7 @@ uint32_t count_varints(Bytes rest, VarintWidths& widths) {
     std::fill(std::ranges::copy(rest, padded.begin()).out, padded.end(), '\0');
     bytes = padded.data();
   }
-  const uint32_t ends =
-      with_best_isa([&] { return measure_block(reinterpret_cast<const uint8_t*>(bytes), widths); });
+  const uint32_t ends = with_best_isa([&] { return measure_block(bytes, widths); });
   return ends - static_cast<uint32_t>(kVarintBlock - std::min(rest.size(), kVarintBlock));
 }
 
