@@ -44,6 +44,7 @@ def test_there_and_back_in_64_mib(folder, name, options):
     ("uint8.npy", "vertex:txtpb", 4 * COUNT), ("float32.npy", "onnx:txtpb", 10 * COUNT),
     ("bytes.npy", "vertex:txtpb", 90_000_000), ("x=uint8.npy", "tf-example:pb", COUNT),
     ("uint8.npy", "vertex-predict-request:grpc", 11 * COUNT),
+    ("x=uint8.npy", "tf-classify-request:pb", COUNT),
     ("x=rows.npy", "vertex-predict-request:pb", 77_000_000),
 ])
 def test_writing_in_64_mib(folder, source, to, size):

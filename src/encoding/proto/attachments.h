@@ -12,7 +12,8 @@ namespace tenvert {
 
 // Tensors that stand for the content of fields, so that values never enter a message. A tensor is
 // the elements of a repeated field, in any dtype that the field's type holds. In a bytes field,
-// numbers are one entry: their storage.
+// numbers are one entry: their storage. A repeated field of messages takes their binary forms, just
+// as libprotobuf would write them.
 class Attachments {
  public:
   void add(const Message& message, int field_number, Tensor values);

@@ -75,6 +75,8 @@ class ProtoJsonWriter {
   void write_values(const FieldDescriptor& field, const Tensor& values) {
     json_.key(field.json_name());
     if (!field.is_repeated()) return write_base64(json_, values);
+    if (field.message_type() != nullptr)
+      return json_.array([&] { write_binary_messages(field, values); });
     const DType carrier = dtype_of_field(field);
     if (carrier == DType::kBytes)
       return json_.array([&] { values.for_each_text([&](Bytes bytes) { write_bytes(bytes); }); });
@@ -82,6 +84,13 @@ class ProtoJsonWriter {
                                .quote_non_finite = true,
                                .space_after_comma = json_.spaced()};
     ArrayWriter(values, style, TextStyle::kString).write_flat(json_);
+  }
+
+  void write_binary_messages(const FieldDescriptor& field, const Tensor& messages) {
+    const std::unique_ptr<Message> item(prototype_of_field(field).New());
+    messages.for_each_text([&](Bytes bytes) {
+      if (item->ParseFromArray(bytes.data(), static_cast<int>(bytes.size()))) write_message(*item);
+    });
   }
 
   void write_bytes(Bytes bytes) {

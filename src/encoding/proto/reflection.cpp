@@ -179,6 +179,10 @@ std::vector<std::string_view> field_names(const Descriptor& type, bool snake_cas
   return names;
 }
 
+const Message& prototype_of_field(const FieldDescriptor& field) {
+  return *google::protobuf::MessageFactory::generated_factory()->GetPrototype(field.message_type());
+}
+
 DType dtype_of_field(const FieldDescriptor& field) {
   if (field.type() == FieldDescriptor::TYPE_STRING) return DType::kString;
   if (field.type() == FieldDescriptor::TYPE_BYTES) return DType::kBytes;

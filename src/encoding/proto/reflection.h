@@ -35,6 +35,8 @@ const FieldDescriptor* find_field(const Descriptor& type, std::string_view name)
 // The names to suggest for a misspelt one.
 std::vector<std::string_view> field_names(const Descriptor& type, bool snake_case);
 
+// An empty message of a field's type.
+const Message& prototype_of_field(const FieldDescriptor& field);
 // The dtype of a field's elements. An enum is int32.
 DType dtype_of_field(const FieldDescriptor& field);
 // The elements of a repeated field, or the bytes of a singular one, borrowed as a vector.

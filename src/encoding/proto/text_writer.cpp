@@ -67,9 +67,7 @@ class ProtoTextWriter {
     while (const auto record = reader.next()) {
       const FieldDescriptor& field = *field_of(*record, *prototype.GetDescriptor());
       if (field.message_type() != nullptr) {
-        const Message& inner =
-            *prototype.GetReflection()->GetMessageFactory()->GetPrototype(field.message_type());
-        write_braces(field, [&] { write_records(record->payload, inner); });
+        write_binary(field, record->payload);
         continue;
       }
       const std::unique_ptr<Message> part(prototype.New());
@@ -79,6 +77,10 @@ class ProtoTextWriter {
   }
 
  private:
+  void write_binary(const FieldDescriptor& field, Bytes message) {
+    write_braces(field, [&] { write_records(message, prototype_of_field(field)); });
+  }
+
   void write_field(const Message& message, const FieldDescriptor& field) {
     const auto& reflection = *message.GetReflection();
     if (const auto attached = attached_.find(message, field.number()); !attached.empty()) {
@@ -104,6 +106,8 @@ class ProtoTextWriter {
   }
 
   void write_values(const FieldDescriptor& field, const Tensor& values) {
+    if (field.message_type() != nullptr)
+      return values.for_each_text([&](Bytes message) { write_binary(field, message); });
     if (is_text(values.dtype())) {
       return values.for_each_text([&](Bytes text) {
         if (text.size() > kEscapedAtOnce) return write_quoted(field, Tensor::of_bytes({text}));

@@ -2,7 +2,6 @@
 // directly, since libprotobuf would make an object of every number.
 #pragma once
 
-#include <span>
 #include <string>
 
 #include "encoding/json/tree.h"
@@ -24,7 +23,7 @@ bool try_append_values(Rope& out, int field_number, const Tensor& rows);
 // Compact JSON, in which a whole number has no point and NaN is bare. Refuses bytes that are no
 // Value.
 std::string value_as_json(Bytes value, const std::string& path);
-// The same for an array of them.
-SharedBytes values_as_json(std::span<const Bytes> values, const std::string& path);
+// The same for an array of those in a repeated field. The records of `message` are sound.
+SharedBytes values_as_json(Bytes message, int field_number, const std::string& path);
 
 }  // namespace tenvert

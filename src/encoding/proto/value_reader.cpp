@@ -145,6 +145,27 @@ class ValueReader {
   Scratch& scratch_;
 };
 
+bool is_item(const WireRecord& record, int field_number) {
+  return record.number == field_number && record.type == WireType::kLength;
+}
+
+struct ItemRecords {
+  Bytes records;
+  size_t first_item;
+};
+
+std::vector<ItemRecords> cut_between_items(Bytes message, int field_number) {
+  std::vector<ItemRecords> pieces = {{message.substr(0, 0), 0}};
+  size_t items = 0;
+  WireReader reader(message);
+  while (const auto record = reader.next()) {
+    if (pieces.back().records.size() >= kPieceSize) pieces.push_back({record->whole, items});
+    pieces.back().records = Bytes(pieces.back().records.begin(), record->whole.end());
+    if (is_item(*record, field_number)) ++items;
+  }
+  return pieces;
+}
+
 }  // namespace
 
 std::string value_as_json(Bytes value, const std::string& path) {
@@ -158,21 +179,20 @@ std::string value_as_json(Bytes value, const std::string& path) {
   return text;
 }
 
-SharedBytes values_as_json(std::span<const Bytes> values, const std::string& path) {
-  size_t size = 0;
-  for (const Bytes value : values) size += value.size();
-  const Chunks pieces = {values.size(),
-                         std::max<size_t>(1, values.size() / (size / kPieceSize + 1))};
-  Spool text(size);
+SharedBytes values_as_json(Bytes message, int field_number, const std::string& path) {
+  const std::vector<ItemRecords> pieces = cut_between_items(message, field_number);
+  Spool text(message.size());
   text.append("[");
-  parallel_ordered(pieces.count(), [&](size_t piece, Scratch& scratch) -> OrderedStep {
+  parallel_ordered(pieces.size(), [&](size_t piece, Scratch& scratch) -> OrderedStep {
     std::string part;
     part.reserve(2 * kPieceSize);
-    size_t index = pieces.first(piece);
+    size_t index = pieces[piece].first_item;
     try {
-      for (const Bytes value : values.subspan(index, pieces.length(piece))) {
+      WireReader reader(pieces[piece].records);
+      while (const auto record = reader.next()) {
+        if (!is_item(*record, field_number)) continue;
         if (index > 0) part += ',';
-        ValueReader(part, scratch).add(value, 1);
+        ValueReader(part, scratch).add(record->payload, 1);
         ++index;
       }
     } catch (const NoValue& fault) {

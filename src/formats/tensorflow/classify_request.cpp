@@ -9,6 +9,7 @@
 #include "formats/tensorflow/example.h"
 #include "formats/tensorflow/model_spec.h"
 #include "formats/tensorflow/tensorflow.h"
+#include "tensor/text_builder.h"
 #include "tf_serving.pb.h"
 
 namespace tenvert {
@@ -48,11 +49,17 @@ Draft draft_example_request(const Document& document, const WriteContext& contex
   Draft draft(std::make_shared<ExampleRequest>());
   auto& input = *draft.as<ExampleRequest>().mutable_input();
   const Node* const shared = context_of(document);
-  auto& examples = shared != nullptr
-                       ? *input.mutable_example_list_with_context()->mutable_examples()
-                       : *input.mutable_example_list()->mutable_examples();
   const RowEncoder rows = tf::write_examples(document.root, context.findings);
-  for (size_t row = 0; row < rows.count; ++row) tf::write_example(rows, row, *examples.Add());
+  TextBuilder<Spool> examples;
+  for (size_t row = 0; row < rows.count; ++row) {
+    const std::string example = rows.encode(row);
+    check_proto_size(example.size());
+    examples.add(example);
+  }
+  Message* list = input.mutable_example_list();
+  if (shared != nullptr) list = input.mutable_example_list_with_context();
+  draft.attach(*list, ExampleRequest::List::kExamplesFieldNumber,
+               std::move(examples).finish(TensorType::vector(DType::kBytes, rows.count)));
   if (shared != nullptr) {
     auto& features =
         *input.mutable_example_list_with_context()->mutable_context()->mutable_features();

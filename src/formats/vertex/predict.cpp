@@ -74,12 +74,13 @@ Document read_predict_wire(Bytes message, const ReadContext& context) {
   const Descriptor& type = message_of(Side);
   check_proto_size(message.size());
   std::map<int, std::vector<Bytes>> records;
-  std::vector<Bytes>& rows = records[rows_field(Side)];
+  bool has_rows = false;
   WireReader reader(message);
   while (const auto record = reader.next()) {
-    if (record->type == WireType::kLength && record->number <= type.field_count()) {
-      (record->number == rows_field(Side) ? rows : records[record->number])
-          .push_back(record->payload);
+    if (record->type == WireType::kLength && record->number == rows_field(Side)) {
+      has_rows = true;
+    } else if (record->type == WireType::kLength && record->number <= type.field_count()) {
+      records[record->number].push_back(record->payload);
     } else {
       context.findings.warn(
           Rule::kUnknownField, {},
@@ -88,12 +89,12 @@ Document read_predict_wire(Bytes message, const ReadContext& context) {
   }
   if (reader.stop() != WireReader::Stop::kEnd) throw Refusal(broken_message(reader, true));
   const std::string key(rows_key(Side));
-  if (rows.empty())
+  if (!has_rows)
     refuse(Rule::kEmptyInput, {key}, key + " is empty", "servers need at least one row");
-  Document document = {.root = {JsonText{values_as_json(rows, key)}}, .role = Side};
+  Document document = {.root = {JsonText{values_as_json(message, rows_field(Side), key)}},
+                       .role = Side};
   for (const auto& [number, payloads] : records) {
-    if (number != rows_field(Side))
-      document.fields.push_back(read_field(*type.FindFieldByNumber(number), payloads));
+    document.fields.push_back(read_field(*type.FindFieldByNumber(number), payloads));
   }
   return document;
 }
