@@ -151,6 +151,17 @@ bool is_map(const FieldDescriptor& field) {
          std::string_view(field.message_type()->name()).ends_with("Pair");
 }
 
+bool holds_tensor_values(const FieldDescriptor& field) {
+  const std::string_view name = field.name();
+  return field.message_type() == nullptr &&
+         (name.ends_with("_val") || name.ends_with("_data") || name.ends_with("_content") ||
+          name.ends_with("_contents"));
+}
+
+bool is_shape(const FieldDescriptor& field) {
+  return field.name() == "shape" || field.name() == "dims";
+}
+
 const FieldDescriptor* find_field(const Descriptor& type, std::string_view name) {
   for (int i = 0; i < type.field_count(); ++i) {
     const FieldDescriptor* const field = type.field(i);
@@ -166,6 +177,10 @@ std::vector<std::string_view> field_names(const Descriptor& type, bool snake_cas
     return snake_case ? field.name() : field.json_name();
   });
   return names;
+}
+
+const Message& prototype_of_field(const FieldDescriptor& field) {
+  return *google::protobuf::MessageFactory::generated_factory()->GetPrototype(field.message_type());
 }
 
 DType dtype_of_field(const FieldDescriptor& field) {

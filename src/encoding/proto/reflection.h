@@ -20,6 +20,11 @@ inline constexpr int kMostFields = 32;
 // Whether a field stands for a map: see Pair in formats/vertex/vertex.proto.
 bool is_map(const FieldDescriptor& field);
 
+// Whether a field holds a tensor's values, which a reader must then ask a MessageView for. Their
+// names end in _val, _data, _content or _contents.
+bool holds_tensor_values(const FieldDescriptor& field);
+bool is_shape(const FieldDescriptor& field);
+
 // Whether its JSON is the bare value of its one field.
 bool is_wrapper(const Descriptor& type);
 // At any depth. Only the binary encoding keeps them.
@@ -30,6 +35,8 @@ const FieldDescriptor* find_field(const Descriptor& type, std::string_view name)
 // The names to suggest for a misspelt one.
 std::vector<std::string_view> field_names(const Descriptor& type, bool snake_case);
 
+// An empty message of a field's type.
+const Message& prototype_of_field(const FieldDescriptor& field);
 // The dtype of a field's elements. An enum is int32.
 DType dtype_of_field(const FieldDescriptor& field);
 // The elements of a repeated field, or the bytes of a singular one, borrowed as a vector.

@@ -36,15 +36,6 @@ WireType wire_type_of(const FieldDescriptor& field) {
 // How often each field of one message has been seen, by its index.
 using FieldCounts = std::array<size_t, kMostFields>;
 
-// The field that a record belongs to; null if it is unknown or has the wrong wire type.
-const FieldDescriptor* field_of(const WireRecord& record, const Descriptor& type) {
-  const FieldDescriptor* const field = type.FindFieldByNumber(record.number);
-  const bool fits =
-      field != nullptr && (record.type == wire_type_of(*field) ||
-                           (record.type == WireType::kLength && field->is_packable()));
-  return fits ? field : nullptr;
-}
-
 Finding too_deep(const std::string& path) {
   return {Rule::kLimit,
           Severity::kError,
@@ -53,14 +44,34 @@ Finding too_deep(const std::string& path) {
           ""};
 }
 
+constexpr size_t kLargeMessage = size_t{1} << 20;
+
+// Whether a record looks like another schema's values: one more packed run, a second field of
+// values, or a vast shape or id. Reading would show that too, but only after a pass over it all.
+bool is_stray_bulk(const WireRecord& record, const FieldDescriptor& field,
+                   const FieldCounts& seen) {
+  const size_t count = seen.at(static_cast<size_t>(field.index()));
+  if (count > 1) return count == 2 && field.is_packable() && record.type == WireType::kLength;
+  if (record.payload.size() <= kLargeMessage / 2) return false;
+  if (!holds_tensor_values(field))
+    return is_shape(field) || (field.type() == FieldDescriptor::TYPE_BYTES && !field.is_repeated());
+  const Descriptor& type = *field.containing_type();
+  for (int i = 0; i < type.field_count(); ++i) {
+    const bool is_other = i != field.index() && seen.at(static_cast<size_t>(i)) > 0;
+    if (is_other && holds_tensor_values(*type.field(i))) return true;
+  }
+  return false;
+}
+
 class Surveyor {
  public:
-  explicit Surveyor(Coverage coverage) {
+  explicit Surveyor(Coverage coverage) : coverage_(coverage) {
     constexpr size_t kSampledRecords = 20'000;
     records_left_.fill(coverage == Coverage::kSample ? kSampledRecords : SIZE_MAX);
   }
 
   WireSurvey survey(Bytes bytes, const Descriptor& type) {
+    is_large_ = bytes.size() > kLargeMessage;
     visit_message(bytes, type, false);
     return std::move(result_);
   }
@@ -130,6 +141,7 @@ class Surveyor {
     if (field->message_type() != nullptr) {
       visit_message(record.payload, *field->message_type(), cut);
     } else if (!cut) {
+      result_.anomalies += is_large_ && is_stray_bulk(record, *field, seen);
       visit_value(record, *field, index);
     }
     steps_.pop_back();
@@ -145,9 +157,19 @@ class Surveyor {
       result_.anomalies +=
           field.enum_type()->FindValueByNumber(static_cast<int>(record.varint)) == nullptr;
     } else if (field.type() == FieldDescriptor::TYPE_STRING) {
-      if (!is_utf8(record.payload)) return fail_corrupt("a string field is not UTF-8");
-      result_.anomalies += !field.is_repeated() && std::ranges::any_of(record.payload, is_control);
+      const Bytes text = covered(record.payload);
+      if (!is_utf8(text)) return fail_corrupt("a string field is not UTF-8");
+      result_.anomalies += !field.is_repeated() && std::ranges::any_of(text, is_control);
     }
+  }
+
+  // A gigabyte of zeros is UTF-8 too.
+  Bytes covered(Bytes text) const {
+    constexpr size_t kSampledBytes = size_t{64} << 10;
+    if (coverage_ == Coverage::kAll || text.size() <= kSampledBytes) return text;
+    size_t end = kSampledBytes;
+    while (end + 3 > kSampledBytes && (text[end] & 0xc0) == 0x80) --end;
+    return text.substr(0, end);
   }
 
   void visit_packed(Bytes run, const FieldDescriptor& field) {
@@ -183,6 +205,8 @@ class Surveyor {
                                       "only binary output of the same schema keeps it"});
   }
 
+  const Coverage coverage_;
+  bool is_large_ = false;
   WireSurvey result_;
   std::vector<Step> steps_;
   std::array<size_t, 2> records_left_{};  // in the outermost message, and within it
@@ -207,6 +231,14 @@ std::string keep_known(Bytes bytes, const Descriptor& type, size_t depth) {
 }
 
 }  // namespace
+
+const FieldDescriptor* field_of(const WireRecord& record, const Descriptor& type) {
+  const FieldDescriptor* const field = type.FindFieldByNumber(record.number);
+  const bool fits =
+      field != nullptr && (record.type == wire_type_of(*field) ||
+                           (record.type == WireType::kLength && field->is_packable()));
+  return fits ? field : nullptr;
+}
 
 Finding broken_message(const WireReader& reader, bool outermost) {
   if (reader.stop() != WireReader::Stop::kCut || !outermost) {

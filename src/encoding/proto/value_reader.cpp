@@ -5,10 +5,12 @@
 
 #include "base/limits.h"
 #include "base/parallel.h"
+#include "base/spool.h"
 #include "base/text.h"
 #include "encoding/json/writer.h"
 #include "encoding/proto/value.h"
 #include "encoding/proto/wire.h"
+#include "tensor/views.h"
 
 namespace tenvert {
 namespace {
@@ -33,9 +35,29 @@ void for_each_length_record(Bytes message, int last_field, Visit visit) {
     throw NoValue{Rule::kCorrupt, "the bytes are not a protobuf message"};
 }
 
+// An item of a list that is a number.
+constexpr Bytes kNumberHeader = "\x0a\x09\x11";
+constexpr size_t kNumberSize = kNumberHeader.size() + sizeof(double);
+
+// The items of a long list, if they are numbers that NumberWriter spells as a Value's JSON does:
+// none is whole.
+std::optional<Tensor> as_fractions(Bytes items) {
+  constexpr size_t kFewest = 16;
+  if (items.size() < kFewest * kNumberSize || items.size() % kNumberSize != 0) return std::nullopt;
+  for (Bytes rest = items; !rest.empty(); rest.remove_prefix(kNumberSize)) {
+    const auto value = load<double>(rest.data() + kNumberHeader.size());
+    const bool has_fraction =
+        std::fabs(value) < 0x1p52 && static_cast<double>(static_cast<int64_t>(value)) != value;
+    if (!rest.starts_with(kNumberHeader) || !has_fraction) return std::nullopt;
+  }
+  return strided_view(SharedBytes{items},
+                      TensorType::vector(DType::kFloat64, items.size() / kNumberSize),
+                      {kNumberHeader.size(), {kNumberSize}});
+}
+
 class ValueReader {
  public:
-  explicit ValueReader(std::string& out) : out_(out) {}
+  ValueReader(std::string& out, Scratch& scratch) : out_(out), scratch_(scratch) {}
 
   void add(Bytes value, size_t depth) {
     if (value.size() == 9 && value[0] == '\x11')
@@ -81,8 +103,11 @@ class ValueReader {
   }
 
   void add_list(Bytes items, size_t depth) {
-    constexpr Bytes kNumberHeader = "\x0a\x09\x11";
-    constexpr size_t kNumberSize = kNumberHeader.size() + sizeof(double);
+    if (const auto numbers = as_fractions(items)) {
+      return NumberWriter(*numbers, {}).write(0, numbers->shape(), scratch_, [&](Bytes piece) {
+        out_ += piece;
+      });
+    }
     out_ += '[';
     for (; items.size() >= kNumberSize && items.starts_with(kNumberHeader);
          items.remove_prefix(kNumberSize)) {
@@ -117,44 +142,66 @@ class ValueReader {
   }
 
   std::string& out_;
+  Scratch& scratch_;
 };
+
+bool is_item(const WireRecord& record, int field_number) {
+  return record.number == field_number && record.type == WireType::kLength;
+}
+
+struct ItemRecords {
+  Bytes records;
+  size_t first_item;
+};
+
+std::vector<ItemRecords> cut_between_items(Bytes message, int field_number) {
+  std::vector<ItemRecords> pieces = {{message.substr(0, 0), 0}};
+  size_t items = 0;
+  WireReader reader(message);
+  while (const auto record = reader.next()) {
+    if (pieces.back().records.size() >= kPieceSize) pieces.push_back({record->whole, items});
+    pieces.back().records = Bytes(pieces.back().records.begin(), record->whole.end());
+    if (is_item(*record, field_number)) ++items;
+  }
+  return pieces;
+}
 
 }  // namespace
 
 std::string value_as_json(Bytes value, const std::string& path) {
   std::string text;
+  Scratch scratch;
   try {
-    ValueReader(text).add(value, 1);
+    ValueReader(text, scratch).add(value, 1);
   } catch (const NoValue& fault) {
     refuse(fault.rule, {path}, fault.why);
   }
   return text;
 }
 
-std::string values_as_json(std::span<const Bytes> values, const std::string& path) {
-  size_t size = 0;
-  for (const Bytes value : values) size += value.size();
-  const Chunks pieces = {values.size(),
-                         std::max<size_t>(1, values.size() / (size / kPieceSize + 1))};
-  std::string text = "[";
-  text.reserve(2 * size);
-  parallel_ordered(pieces.count(), [&](size_t piece, Scratch&) -> OrderedStep {
+SharedBytes values_as_json(Bytes message, int field_number, const std::string& path) {
+  const std::vector<ItemRecords> pieces = cut_between_items(message, field_number);
+  Spool text(message.size());
+  text.append("[");
+  parallel_ordered(pieces.size(), [&](size_t piece, Scratch& scratch) -> OrderedStep {
     std::string part;
     part.reserve(2 * kPieceSize);
-    size_t index = pieces.first(piece);
+    size_t index = pieces[piece].first_item;
     try {
-      for (const Bytes value : values.subspan(index, pieces.length(piece))) {
+      WireReader reader(pieces[piece].records);
+      while (const auto record = reader.next()) {
+        if (!is_item(*record, field_number)) continue;
         if (index > 0) part += ',';
-        ValueReader(part).add(value, 1);
+        ValueReader(part, scratch).add(record->payload, 1);
         ++index;
       }
     } catch (const NoValue& fault) {
       return [&path, fault, index] { refuse(fault.rule, {item_path(path, index)}, fault.why); };
     }
-    return [&text, part = std::move(part)] { text += part; };
+    return [&text, part = std::move(part)] { text.append(part); };
   });
-  text += ']';
-  return text;
+  text.append("]");
+  return std::move(text).finish();
 }
 
 }  // namespace tenvert
