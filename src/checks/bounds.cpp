@@ -14,24 +14,24 @@
 namespace tenvert {
 namespace {
 
-constexpr size_t kOffendersNamed = 3;
+constexpr size_t kViolationsNamed = 3;
 constexpr long double kUnbounded = std::numeric_limits<long double>::infinity();
 
 template <class T>
-Offenders scan_for_offenders(const Tensor& values, T low, T high) {
-  const auto offends = [=](T value) { return !((value >= low) & (value <= high)); };
+Violations scan_for_violations(const Tensor& values, T low, T high) {
+  const auto violates = [=](T value) { return !((value >= low) & (value <= high)); };
   const Chunks chunks = values.chunks();
-  Offenders all;
+  Violations all;
   parallel_ordered(chunks.count(), [&](size_t chunk, Scratch& scratch) -> OrderedStep {
     const auto piece = values.read_as<T>(chunks.first(chunk), chunks.length(chunk), scratch.input);
-    Offenders own = {static_cast<size_t>(std::ranges::count_if(piece, offends))};
-    for (size_t i = 0; own.first_few.size() < std::min(own.count, kOffendersNamed); ++i) {
-      if (offends(piece[i])) own.first_few.push_back(chunks.first(chunk) + i);
+    Violations own = {static_cast<size_t>(std::ranges::count_if(piece, violates))};
+    for (size_t i = 0; own.first_few.size() < std::min(own.count, kViolationsNamed); ++i) {
+      if (violates(piece[i])) own.first_few.push_back(chunks.first(chunk) + i);
     }
     return [&all, own = std::move(own)] {
       all.count += own.count;
       all.first_few.insert(all.first_few.end(), own.first_few.begin(), own.first_few.end());
-      all.first_few.resize(std::min(all.count, kOffendersNamed));
+      all.first_few.resize(std::min(all.count, kViolationsNamed));
     };
   });
   return all;
@@ -48,21 +48,21 @@ long double as_held(const Bounds::End& end, DType dtype) {
 }
 
 template <class T>
-Offenders scan_between(const Tensor& values, long double low, long double high) {
+Violations scan_between(const Tensor& values, long double low, long double high) {
   using Limits = std::numeric_limits<T>;
   if constexpr (std::is_integral_v<T>) {
     low = std::max<long double>(std::ceil(low), Limits::min());
     high = std::min<long double>(std::floor(high), Limits::max());
-    if (low > high) return scan_for_offenders<T>(values, 1, 0);
-    return scan_for_offenders(values, static_cast<T>(low), static_cast<T>(high));
+    if (low > high) return scan_for_violations<T>(values, 1, 0);
+    return scan_for_violations(values, static_cast<T>(low), static_cast<T>(high));
   } else {
     const auto inward = [](long double bound, T inside) {
       const auto nearest = static_cast<T>(bound);
       const bool is_outside = inside > 0 ? nearest < bound : nearest > bound;
       return is_outside ? std::nextafter(nearest, inside) : nearest;
     };
-    return scan_for_offenders(values, inward(low, Limits::infinity()),
-                              inward(high, -Limits::infinity()));
+    return scan_for_violations(values, inward(low, Limits::infinity()),
+                               inward(high, -Limits::infinity()));
   }
 }
 
@@ -96,16 +96,16 @@ std::string Bounds::describe() const {
   return high.text.empty() ? "at least " + low.text : "from " + low.text + " to " + high.text;
 }
 
-Offenders find_non_finite(const Tensor& tensor) {
+Violations find_non_finite(const Tensor& tensor) {
   if (kind_of(tensor.dtype()) != Kind::kFloat && !is_complex(tensor.dtype())) return {};
   const Tensor values = as_native(components(tensor));
   return visit_native(values.dtype(), [&]<class T>(T) {
-    return scan_for_offenders(values, std::numeric_limits<T>::lowest(),
-                              std::numeric_limits<T>::max());
+    return scan_for_violations(values, std::numeric_limits<T>::lowest(),
+                               std::numeric_limits<T>::max());
   });
 }
 
-Offenders find_outside(const Tensor& tensor, const Bounds& bounds) {
+Violations find_outside(const Tensor& tensor, const Bounds& bounds) {
   const Tensor parts = components(tensor);
   const Tensor values = as_native(parts);
   const long double low = as_held(bounds.low, parts.dtype());

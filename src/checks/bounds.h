@@ -20,14 +20,14 @@ struct Bounds {
   std::string describe() const;
 };
 
-struct Offenders {
+struct Violations {
   size_t count = 0;
   std::vector<size_t> first_few;  // positions
 };
 
 // Both take any tensor of numbers, and count a complex one by its parts.
-Offenders find_non_finite(const Tensor& tensor);
+Violations find_non_finite(const Tensor& tensor);
 // A bound with a fraction is rounded to the tensor's float, so that 0.1 is within 0..0.1.
-Offenders find_outside(const Tensor& tensor, const Bounds& bounds);
+Violations find_outside(const Tensor& tensor, const Bounds& bounds);
 
 }  // namespace tenvert

@@ -33,7 +33,7 @@ class EnsembleChecker {
  private:
   using Port = ModelConfig::Port;
   using Step = ModelConfig::Step;
-  using Word = ModelConfig::Word;
+  using PlacedText = ModelConfig::PlacedText;
 
   // What one model takes a tensor to be.
   struct Use {
@@ -73,13 +73,13 @@ class EnsembleChecker {
 
   void check_ends() {
     const std::vector<std::string_view> sources(written_.begin(), written_.end());
-    const auto require_written = [&](const Word& name) {
+    const auto require_written = [&](const PlacedText& name) {
       if (written_.contains(name.text)) return;
       findings_.error(Rule::kBadModel, name.place, "nothing writes the tensor " + quote(name.text),
                       [&] { return suggest(name.text, sources, "the ensemble has"); });
     };
     std::set<std::string_view> results;
-    const auto require_read = [&](const Word& name) {
+    const auto require_read = [&](const PlacedText& name) {
       if (readers_.contains(name.text) || results.contains(name.text)) return;
       findings_.error(Rule::kBadModel, name.place, "nothing reads the tensor " + quote(name.text),
                       "make it a value in a step's input_map, or remove it");
@@ -125,7 +125,7 @@ class EnsembleChecker {
     }
     const auto stuck = std::ranges::find_if(waiting, [](size_t count) { return count > 0; });
     if (stuck == waiting.end()) return;
-    const Word& model = steps_[static_cast<size_t>(stuck - waiting.begin())].model;
+    const PlacedText& model = steps_[static_cast<size_t>(stuck - waiting.begin())].model;
     findings_.error(
         Rule::kBadModel, model.place,
         "the step of " + quote(model.text) + " never runs, since steps wait in a circle",
@@ -178,7 +178,7 @@ class EnsembleChecker {
     }
   }
 
-  void agree(const Word& tensor, const Use& use) {
+  void agree(const PlacedText& tensor, const Use& use) {
     const Use& first = uses_.try_emplace(tensor.text, use).first->second;
     const auto differs = [&](Rule rule, std::string_view here, std::string_view there) {
       findings_.error(rule, tensor.place,

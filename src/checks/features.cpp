@@ -34,7 +34,7 @@ struct Length {
 };
 
 // The rows that have one fault: how many, and the first of them.
-struct Faulty {
+struct BadRows {
   size_t count = 0;
   size_t row = 0;
   size_t length = 0;
@@ -79,9 +79,9 @@ class FeatureChecker {
   void check_ragged(const TensorSpec& feature, const Ragged& column) {
     const Ragged::Nesting& nesting = *column.nesting;
     const Length wanted(feature);
-    Faulty missing;
-    Faulty wrong;
-    Faulty filled;
+    BadRows missing;
+    BadRows wrong;
+    BadRows filled;
     for (size_t row = 0; row < rows_; ++row) {
       const auto index = nesting.find_row(row);
       if (!index) {
@@ -108,13 +108,13 @@ class FeatureChecker {
            fmt::format("the parser converts nothing, so give it {}", list));
   }
 
-  void report_length(const TensorSpec& feature, const Faulty& rows) {
+  void report_length(const TensorSpec& feature, const BadRows& rows) {
     report(Rule::kShapeMismatch, feature, rows,
            fmt::format("must have {}, found {}", Length(feature).describe(), rows.length),
            fmt::format("the model gives a flat list the shape {}", feature.describe_shape()));
   }
 
-  void report_missing(const TensorSpec& feature, const Faulty& rows) {
+  void report_missing(const TensorSpec& feature, const BadRows& rows) {
     if (feature.optional || rows.count == 0) return;
     const auto near = nearest(feature.name, unused_);
     report(Rule::kMissingInput, feature, rows, "is missing, and has no default",
@@ -122,7 +122,7 @@ class FeatureChecker {
                 : "add it as " + feature.describe());
   }
 
-  void report(Rule rule, const TensorSpec& feature, const Faulty& rows, std::string_view fault,
+  void report(Rule rule, const TensorSpec& feature, const BadRows& rows, std::string_view fault,
               std::string help) {
     if (rows.count == 0) return;
     findings_.add({rule,

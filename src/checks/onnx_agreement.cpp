@@ -26,7 +26,7 @@ class OnnxAgreement {
       listed.insert(port.name.text);
       if (const TensorSpec* const spec = find(port.name, true)) check_input(port, *spec);
     }
-    for (const ModelConfig::Word& name : config_.supplied_inputs) {
+    for (const ModelConfig::PlacedText& name : config_.supplied_inputs) {
       listed.insert(name.text);
       find(name, true);
     }
@@ -42,18 +42,18 @@ class OnnxAgreement {
     for (const ModelConfig::Port& port : config_.outputs) {
       const TensorSpec* const spec = find(port.name, false);
       if (spec == nullptr || !check_type(port, *spec)) continue;
-      if (std::ranges::count(config_.scattered_outputs, spec->name, &ModelConfig::Word::text) ==
-          0) {
+      if (std::ranges::count(config_.scattered_outputs, spec->name,
+                             &ModelConfig::PlacedText::text) == 0) {
         check_dims(port, *spec, false);
       }
     }
-    for (const ModelConfig::Word& name : config_.state_outputs) find(name, false);
+    for (const ModelConfig::PlacedText& name : config_.state_outputs) find(name, false);
   }
 
  private:
   using Specs = std::map<std::string_view, const TensorSpec*>;
 
-  const TensorSpec* find(const ModelConfig::Word& name, bool is_input) {
+  const TensorSpec* find(const ModelConfig::PlacedText& name, bool is_input) {
     const Specs& specs = is_input ? inputs_ : outputs_;
     if (const auto found = specs.find(name.text); found != specs.end()) return found->second;
     findings_.error(

@@ -39,7 +39,8 @@ std::optional<double> feature_length(const TensorSpec& feature) {
 }
 
 // What an axis shares its size with: a number, a name, the batch, or else nothing.
-std::optional<Dimension> bond_of(const Signature& signature, const TensorSpec& spec, size_t axis) {
+std::optional<Dimension> constraint_on(const Signature& signature, const TensorSpec& spec,
+                                       size_t axis) {
   if (!spec.shape || axis >= spec.shape->size()) return std::nullopt;
   const Dimension& dimension = (*spec.shape)[axis];
   if (dimension != Dimension(kAnySize)) return dimension;
@@ -59,10 +60,10 @@ class SignatureComparer {
 
   std::vector<Change> compare() {
     compare_lists(old_.inputs, new_.inputs, Part::kInput, "inputs");
-    compare_bonds(new_, old_, Role::kRequest);
+    compare_constraints(new_, old_, Role::kRequest);
     compare_batch();
     compare_lists(old_.outputs, new_.outputs, Part::kOutput, "outputs");
-    compare_bonds(old_, new_, Role::kResponse);
+    compare_constraints(old_, new_, Role::kResponse);
     return std::move(changes_);
   }
 
@@ -162,10 +163,10 @@ class SignatureComparer {
   }
 
   // Axes that are one size in `strict` must be so in `other` too.
-  void compare_bonds(const Signature& strict, const Signature& other, Role role) {
+  void compare_constraints(const Signature& strict, const Signature& other, Role role) {
     struct Axis {
       std::string text;
-      std::optional<Dimension> bond;  // in `other`
+      std::optional<Dimension> constraint;  // in `other`
     };
     const bool is_input = role == Role::kRequest;
     const auto others = specs_by_name(other.side(role));
@@ -174,12 +175,12 @@ class SignatureComparer {
       const auto found = others.find(spec.name);
       if (found == others.end() || !spec.shape || !covers_shape(spec, *found->second)) continue;
       for (size_t i = 0; i < spec.shape->size(); ++i) {
-        const auto bond = bond_of(strict, spec, i);
-        if (!bond || is_fixed(*bond)) continue;
+        const auto constraint = constraint_on(strict, spec, i);
+        if (!constraint || is_fixed(*constraint)) continue;
         const Axis axis = {fmt::format("axis {} of {}", i, quote(spec.name)),
-                           bond_of(other, *found->second, i)};
-        const auto [first, is_first] = firsts.try_emplace(*bond, axis);
-        if (is_first || (axis.bond && axis.bond == first->second.bond)) continue;
+                           constraint_on(other, *found->second, i)};
+        const auto [first, is_first] = firsts.try_emplace(*constraint, axis);
+        if (is_first || (axis.constraint && axis.constraint == first->second.constraint)) continue;
         add(member_path(is_input ? "inputs" : "outputs", spec.name),
             fmt::format("{} {} {}", axis.text, is_input ? "must now equal" : "may now differ from",
                         first->second.text),
@@ -193,8 +194,8 @@ class SignatureComparer {
     if (!new_.max_batch) return add("max_batch", "batches no longer have a limit");
     const int64_t most = *new_.max_batch;
     const auto was_within = [&](const TensorSpec& spec) {
-      const auto bond = bond_of(old_, spec, 0);
-      return bond && is_fixed(*bond) && std::get<int64_t>(*bond) <= most;
+      const auto constraint = constraint_on(old_, spec, 0);
+      return constraint && is_fixed(*constraint) && std::get<int64_t>(*constraint) <= most;
     };
     const bool fits =
         old_.max_batch ? *old_.max_batch <= most : std::ranges::all_of(old_.inputs, was_within);

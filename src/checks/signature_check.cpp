@@ -64,10 +64,10 @@ std::string shape_help(const Shape& shape, std::span<const Dimension> wanted) {
   return "";
 }
 
-class Checker {
+class SignatureChecker {
  public:
-  Checker(const Document& document, const Signature& signature, Findings& findings,
-          const ExamplesCheck& check_examples)
+  SignatureChecker(const Document& document, const Signature& signature, Findings& findings,
+                   const ExamplesCheck& check_examples)
       : document_(document),
         signature_(signature),
         specs_(signature.side(document.role)),
@@ -285,7 +285,7 @@ class Checker {
 void check_signature(const Document& document, const Expectation& expected, Findings& findings,
                      const ExamplesCheck& check_examples) {
   if (const Signature* const signature = expected.for_document(document)) {
-    return Checker(document, *signature, findings, check_examples).check();
+    return SignatureChecker(document, *signature, findings, check_examples).check();
   }
   const std::string name = document.field(Meaning::kSignatureName).value_or("");
   findings.error(Rule::kUnknownField, {"signature_name", std::nullopt},
@@ -300,9 +300,9 @@ void check_ragged_columns(const Document& document, const Signature& signature,
     const auto* const column = node.get<Ragged>();
     const TensorSpec* const spec = column != nullptr ? index.find(path) : nullptr;
     if (spec == nullptr || !spec->kind.empty()) return;
-    const Finding& odd = column->nesting->irregularity;
+    const Finding& cause = column->nesting->irregularity;
     if (column->nesting->present && !spec->optional) {
-      return findings.error(Rule::kMissingInput, odd.place, odd.message,
+      return findings.error(Rule::kMissingInput, cause.place, cause.message,
                             "the model needs it in every row");
     }
     const Shape shape = column->shape();
@@ -310,7 +310,7 @@ void check_ragged_columns(const Document& document, const Signature& signature,
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       const auto* const size = std::get_if<int64_t>(&(*spec->shape)[axis]);
       if (shape[axis] != kAnySize || size == nullptr || *size == kAnySize) continue;
-      return findings.error(Rule::kShapeMismatch, odd.place, odd.message,
+      return findings.error(Rule::kShapeMismatch, cause.place, cause.message,
                             "the model takes shape " + spec->describe_shape());
     }
   });

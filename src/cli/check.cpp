@@ -65,9 +65,9 @@ void run_check(const std::string& project_file, const ProjectCheck& check, Repor
   try {
     if (check.against) {
       const CheckingOptions& model = validation.checking;
-      report.add(validation.judged(check_against(model.signature.value(), *check.against,
-                                                 model.signature_name, validation.ignored(),
-                                                 model.strict)));
+      report.add(validation.apply_fails_with(check_against(model.signature.value(), *check.against,
+                                                           model.signature_name,
+                                                           validation.ignored(), model.strict)));
     }
     validation.run(report);
   } catch (const Failure& failure) {

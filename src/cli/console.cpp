@@ -130,8 +130,8 @@ void print_failure(const Failure& failure) {
       fmt::format("  {} {}\n", standard_error.paint(Ink::kCyan, "help:"), printable(help)));
 }
 
-void print_findings(const Verdict& verdict) {
-  if (!verdict.findings.empty()) print_to_stderr(render_findings(verdict, standard_error));
+void print_findings(const FileResult& result) {
+  if (!result.findings.empty()) print_to_stderr(render_findings(result, standard_error));
 }
 
 Failure out_of_memory() {

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/failure.h"
-#include "report/verdict.h"
+#include "report/file_result.h"
 
 namespace tenvert {
 
@@ -20,7 +20,7 @@ bool reader_is_gone();
 
 void print_to_stderr(std::string_view text);
 void print_failure(const Failure& failure);
-void print_findings(const Verdict& verdict);
+void print_findings(const FileResult& result);
 
 Failure out_of_memory();
 

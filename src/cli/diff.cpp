@@ -39,7 +39,7 @@ struct DiffOptions {
     reading.define(parser);
   }
 
-  Tolerance criteria() const {
+  Tolerance parse_criteria() const {
     if (min_cosine > 1)
       throw Failure("--min-cosine cannot be over 1", "equal tensors have a cosine of 1; try 0.999");
     Tolerance all = tolerance;
@@ -49,7 +49,7 @@ struct DiffOptions {
   }
 
   std::vector<Difference> compare_files(std::span<InputFile, 2> inputs, std::span<Node, 2> trees,
-                                        const Tolerance& judged_by) const {
+                                        const Tolerance& criteria) const {
     Selection selection = selecting.parse();
     for (const Node& tree : trees) selection.observe(tree);
     selection.require_matches();
@@ -68,13 +68,13 @@ struct DiffOptions {
       right[0].place = left[0].place;
     }
     if (!std::ranges::all_of(inputs, &InputFile::usable)) return {};
-    return compare(left, right, judged_by);
+    return compare(left, right, criteria);
   }
 
   Exit run() const {
     const ReadOptions options = reading.parse(files);
     const RowOrder order = listing.parse(difference_sort_keys());
-    const Tolerance judged_by = criteria();
+    const Tolerance criteria = parse_criteria();
     const Renames renames(rename);
     std::array inputs = {InputFile(files.at(0), options), InputFile(files.at(1), options)};
     std::array<Node, 2> trees;
@@ -92,14 +92,14 @@ struct DiffOptions {
     });
     std::vector<Difference> differences;
     if (b.usable())
-      a.attempt_if_usable([&] { differences = compare_files(inputs, trees, judged_by); });
+      a.attempt_if_usable([&] { differences = compare_files(inputs, trees, criteria); });
     std::ranges::for_each(inputs, &InputFile::print_all);
-    const std::array verdicts = {a.verdict(), b.verdict()};
+    const std::array results = {a.result(), b.result()};
     if (order.sort) sort_differences(differences, *order.sort);
     if (json) {
-      print(render_differences_json(verdicts, differences, order.limit));
+      print(render_differences_json(results, differences, order.limit));
     } else if (a.usable() && b.usable()) {
-      print(render_differences(verdicts, differences, order.limit, table, output_style()));
+      print(render_differences(results, differences, order.limit, table, output_style()));
     }
     return std::max(
         {a.status(), b.status(), all_equal(differences) ? Exit::kDone : Exit::kInvalid});

@@ -44,7 +44,7 @@ void InputFile::attempt_if_usable(const std::function<void()>& step) {
   if (usable()) attempt(step);
 }
 
-Verdict InputFile::verdict(bool strict) const {
+FileResult InputFile::result(bool strict) const {
   return {path(), source.model ? std::string(source.model->format) : name_of(source.format),
           locate(findings, *input_), status(strict) == Exit::kDone,
           failure_ ? failure_->what() : ""};
@@ -60,7 +60,7 @@ void InputFile::print_trouble() const {
 }
 
 void InputFile::print_all() const {
-  print_findings(verdict());
+  print_findings(result());
   print_trouble();
 }
 

@@ -3,7 +3,7 @@
 #include "base/failure.h"
 #include "cli/command.h"
 #include "pipeline/source.h"
-#include "report/verdict.h"
+#include "report/file_result.h"
 
 namespace tenvert {
 
@@ -29,7 +29,7 @@ class InputFile {
   const SharedBytes& content() const { return input_->content; }
   const std::string& path() const { return input_->path; }
 
-  Verdict verdict(bool strict = false) const;
+  FileResult result(bool strict = false) const;
   Exit status(bool strict = false) const;
   const std::optional<Failure>& failure() const { return failure_; }
   // Each prints to standard error.

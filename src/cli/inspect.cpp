@@ -108,11 +108,11 @@ struct InspectOptions {
         if (json) {
           TensorsJson tensors;
           file.attempt([&] { tensors = render_tensors_json(summary.tree, shown); });
-          write_summary_json(file.verdict(), summary, tensors, print_while_read);
+          write_summary_json(file.result(), summary, tensors, print_while_read);
         } else if (file.usable() || has_rows(summary.tree)) {
           if (std::exchange(follows_another, true)) print("\n");
           file.attempt([&] {
-            write_summary(file.verdict(), summary, shown, output_style(), print_while_read);
+            write_summary(file.result(), summary, shown, output_style(), print_while_read);
           });
         }
       } catch (const ClosedPipe&) {

@@ -6,14 +6,14 @@
 
 namespace tenvert {
 
-std::vector<Verdict> check_model_repository(const std::string& folder, EnumSet<Rule> ignored,
-                                            bool strict) {
-  std::vector<Verdict> verdicts;
+std::vector<FileResult> check_model_repository(const std::string& folder, EnumSet<Rule> ignored,
+                                               bool strict) {
+  std::vector<FileResult> results;
   for (const ModelFolder& model : check_repository(folder, ignored)) {
-    verdicts.push_back({model.input.path, "triton-config", locate(model.findings, model.input),
-                        model.failure.empty() && model.findings.passes(strict), model.failure});
+    results.push_back({model.input.path, "triton-config", locate(model.findings, model.input),
+                       model.failure.empty() && model.findings.passes(strict), model.failure});
   }
-  return verdicts;
+  return results;
 }
 
 Model read_old_model(const std::string& path, EnumSet<Rule> ignored) {
@@ -24,15 +24,15 @@ Model read_old_model(const std::string& path, EnumSet<Rule> ignored) {
   throw Failure("there is no signature in " + quote(path) + " to compare with");
 }
 
-Verdict check_against(const std::string& model, const std::string& old, const Text& signature_name,
-                      EnumSet<Rule> ignored, bool strict) {
+FileResult check_against(const std::string& model, const std::string& old,
+                         const Text& signature_name, EnumSet<Rule> ignored, bool strict) {
   const Model before = read_old_model(old, ignored);
   InputFile file = open_model(model, ignored);
   file.attempt_if_usable([&] {
     report_breaking(changes_since(before, file.source.model.value(), signature_name),
                     file.findings);
   });
-  return file.verdict(strict);
+  return file.result(strict);
 }
 
 }  // namespace tenvert

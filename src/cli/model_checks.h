@@ -3,17 +3,17 @@
 
 #include "checks/changes.h"
 #include "cli/command.h"
-#include "report/verdict.h"
+#include "report/file_result.h"
 
 namespace tenvert {
 
 // A verdict for each model. Throws Failure if the folder is missing.
-std::vector<Verdict> check_model_repository(const std::string& folder, EnumSet<Rule> ignored,
-                                            bool strict);
+std::vector<FileResult> check_model_repository(const std::string& folder, EnumSet<Rule> ignored,
+                                               bool strict);
 
 // If `model` cannot be read, the verdict says so. If `old` cannot, that is a Failure.
-Verdict check_against(const std::string& model, const std::string& old, const Text& signature_name,
-                      EnumSet<Rule> ignored, bool strict);
+FileResult check_against(const std::string& model, const std::string& old,
+                         const Text& signature_name, EnumSet<Rule> ignored, bool strict);
 
 // Prints why there is none, and throws Failure.
 Model read_old_model(const std::string& path, EnumSet<Rule> ignored);

@@ -32,9 +32,9 @@ struct SignatureOptions {
     });
     file.print_all();
     if (json) {
-      print(render_signatures_json(file.verdict(), signatures));
+      print(render_signatures_json(file.result(), signatures));
     } else if (file.usable()) {
-      print(render_signatures(file.verdict(), signatures, output_style()));
+      print(render_signatures(file.result(), signatures, output_style()));
     }
   }
 
@@ -46,9 +46,9 @@ struct SignatureOptions {
     if (!is_compared) file.print_all();
     report_breaking(changes, file.findings);
     if (json) {
-      print(render_changes_json(file.verdict(), changes));
+      print(render_changes_json(file.result(), changes));
     } else if (is_compared) {
-      print(render_changes(file.verdict(), changes, against.value(), output_style()));
+      print(render_changes(file.result(), changes, against.value(), output_style()));
     }
   }
 

@@ -30,24 +30,24 @@ Exit Report::make(const ReportOptions& options, const std::string& subject,
   Report report(*std::ranges::find(all_report_formats(),
                                    options.json ? "json" : options.name.value_or("text"),
                                    &ReportFormat::name));
-  const std::vector<Verdict>& verdicts = report.outcome_.verdicts;
+  const std::vector<FileResult>& results = report.run_.results;
   try {
     work(report);
   } catch (const Failure& failure) {
     if (report.format_.name == "text") throw;
     report.add({.file = subject, .failure = failure.what()});
-    print(report.format_.ending(report.outcome_, {}));
+    print(report.format_.ending(report.run_, {}));
     throw;
   }
-  print(report.format_.ending(report.outcome_, output_style()));
-  if (std::ranges::count(verdicts, "", &Verdict::failure) < std::ssize(verdicts))
+  print(report.format_.ending(report.run_, output_style()));
+  if (std::ranges::count(results, "", &FileResult::failure) < std::ssize(results))
     return Exit::kTrouble;
-  return std::ranges::all_of(verdicts, &Verdict::valid) ? Exit::kDone : Exit::kInvalid;
+  return std::ranges::all_of(results, &FileResult::valid) ? Exit::kDone : Exit::kInvalid;
 }
 
-void Report::add(Verdict verdict) {
-  print(format_.each(verdict, output_style()));
-  outcome_.verdicts.push_back(std::move(verdict));
+void Report::add(FileResult result) {
+  print(format_.each(result, output_style()));
+  run_.results.push_back(std::move(result));
 }
 
 void Validation::define(const Parser& parser) {
@@ -61,20 +61,20 @@ void Validation::define(const Parser& parser) {
 
 EnumSet<Rule> Validation::ignored() const { return parse_rules(ignore); }
 
-Verdict Validation::judged(Verdict verdict) const {
-  if (!fails_with || !verdict.failure.empty()) return verdict;
+FileResult Validation::apply_fails_with(FileResult result) const {
+  if (!fails_with || !result.failure.empty()) return result;
   const std::string_view id = info(*fails_with).id;
-  verdict.valid = std::ranges::count(verdict.findings, id, &Located::rule) > 0;
-  if (verdict.valid) {
-    verdict.findings.clear();
+  result.valid = std::ranges::count(result.findings, id, &LocatedFinding::rule) > 0;
+  if (result.valid) {
+    result.findings.clear();
   } else {
-    verdict.findings.push_back({{*fails_with,
-                                 Severity::kError,
-                                 {},
-                                 fmt::format("this file must fail with {}, and does not", id),
-                                 "restore its fault, or move it to a check without fails-with"}});
+    result.findings.push_back({{*fails_with,
+                                Severity::kError,
+                                {},
+                                fmt::format("this file must fail with {}, and does not", id),
+                                "restore its fault, or move it to a check without fails-with"}});
   }
-  return verdict;
+  return result;
 }
 
 // A folder without a file to check stands for itself, and so is reported like a missing file.
@@ -105,7 +105,7 @@ void Validation::check_files(Report& report) const {
   // Small files go in batches, so that threads seldom wait for their turn to print.
   const Chunks batches = {paths.size(), std::clamp<size_t>(paths.size() / 64, 1, 64)};
   parallel_ordered(batches.count(), [&](size_t batch, Scratch&) -> OrderedStep {
-    std::vector<Verdict> verdicts;
+    std::vector<FileResult> results;
     std::vector<Failure> failures;
     for (size_t i = batches.first(batch); i < batches.first(batch) + batches.length(batch); ++i) {
       InputFile file(paths[i], options, unreported);
@@ -115,13 +115,13 @@ void Validation::check_files(Report& report) const {
                     "a folder is searched for the usual extensions; add others with --include"));
       }
       file.attempt([&] { validate(file.source, file.size(), options, checks, file.findings); });
-      verdicts.push_back(file.verdict(checking.strict));
+      results.push_back(file.result(checking.strict));
       if (const auto& failure = file.failure()) failures.push_back(*failure);
     }
-    return [&, verdicts = std::move(verdicts), failures = std::move(failures)] {
-      for (const Verdict& verdict : verdicts) {
-        is_any_whole = is_any_whole || verdict.valid || (fails_with && verdict.failure.empty());
-        report.add(judged(verdict));
+    return [&, results = std::move(results), failures = std::move(failures)] {
+      for (const FileResult& result : results) {
+        is_any_whole = is_any_whole || result.valid || (fails_with && result.failure.empty());
+        report.add(apply_fails_with(result));
       }
       std::ranges::for_each(failures, print_failure);
     };
@@ -138,9 +138,9 @@ void Validation::run(Report& report) const {
     throw Failure("there are options for requests, but no files to check", "name the files too");
   }
   if (model_repository) {
-    for (const Verdict& model :
+    for (const FileResult& model :
          check_model_repository(*model_repository, ignored(), checking.strict))
-      report.add(judged(model));
+      report.add(apply_fails_with(model));
   }
   if (!files.empty()) check_files(report);
 }

@@ -20,14 +20,14 @@ class Report {
   static Exit make(const ReportOptions& options, const std::string& subject,
                    const std::function<void(Report&)>& work);
 
-  void add(Verdict verdict);
-  void pass_over(size_t files) { outcome_.passed_over += files; }
+  void add(FileResult result);
+  void pass_over(size_t files) { run_.passed_over += files; }
 
  private:
   explicit Report(const ReportFormat& format) : format_(format) {}
 
   const ReportFormat& format_;
-  Outcome outcome_;
+  RunResult run_;
 };
 
 struct Validation {
@@ -42,7 +42,7 @@ struct Validation {
   // All but the files.
   void define(const Parser& parser);
   EnumSet<Rule> ignored() const;
-  Verdict judged(Verdict verdict) const;
+  FileResult apply_fails_with(FileResult result) const;
   // Throws Failure.
   void run(Report& report) const;
 

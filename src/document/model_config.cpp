@@ -24,9 +24,9 @@ bool has_batch_axis(const TensorSpec& spec) {
 }
 
 std::vector<ModelConfig::Port> derived_ports(const std::vector<TensorSpec>& specs, bool batched,
-                                             const std::vector<ModelConfig::Word>& internal) {
+                                             const std::vector<ModelConfig::PlacedText>& internal) {
   std::set<std::string_view> skipped;
-  for (const ModelConfig::Word& name : internal) skipped.insert(name.text);
+  for (const ModelConfig::PlacedText& name : internal) skipped.insert(name.text);
   std::vector<ModelConfig::Port> ports;
   for (const TensorSpec& spec : specs) {
     if (spec.optional || !spec.dtype || skipped.contains(spec.name)) continue;

@@ -9,13 +9,13 @@ inline constexpr std::string_view kConfigFile = "config.pbtxt";
 
 // What Triton's config says of a model, and where it says so.
 struct ModelConfig {
-  struct Word {
+  struct PlacedText {
     std::string text;
     Place place;
   };
 
   struct Port {
-    Word name;
+    PlacedText name;
     DType dtype = DType::kFloat32;
     Shape dims;                    // as clients see them, without the batch
     std::optional<Shape> reshape;  // as the model does
@@ -30,10 +30,10 @@ struct ModelConfig {
 
   struct Step {
     struct Link {
-      Word port;    // of the step's model
-      Word tensor;  // of the ensemble
+      PlacedText port;    // of the step's model
+      PlacedText tensor;  // of the ensemble
     };
-    Word model;
+    PlacedText model;
     int64_t version = 0;
     Place version_place;
     std::vector<Link> inputs;
@@ -49,17 +49,17 @@ struct ModelConfig {
     std::vector<int64_t> served(std::vector<int64_t> present) const;
   };
 
-  Word name, platform, backend, file;
+  PlacedText name, platform, backend, file;
   bool has_file_for_each_gpu = false;
   int64_t max_batch = 0;
   Place max_batch_place;
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   // The model's inputs that the server makes itself: controls, states and facts of the batch.
-  std::vector<Word> supplied_inputs;
-  std::vector<Word> state_outputs;
-  std::vector<Word> scattered_outputs;
-  std::vector<Word> label_files;
+  std::vector<PlacedText> supplied_inputs;
+  std::vector<PlacedText> state_outputs;
+  std::vector<PlacedText> scattered_outputs;
+  std::vector<PlacedText> label_files;
   VersionPolicy versions;
   std::optional<std::vector<Step>> steps;  // of an ensemble
   Signature::Sequences sequences = Signature::Sequences::kNone;

@@ -135,7 +135,7 @@ class CauseSearch {
         if (std::abs(divisor / scale - 1) > 2 * rounding || divisor == tried) continue;
         if (holds(divided_by(a_, divisor), rounded))
           return Cause{Cause::Change::kScaled, fmt::format("--divide {}", divisor)};
-        if (tolerance_.judges_whole()) return std::nullopt;  // a nearby divisor does no better
+        if (tolerance_.uses_metrics()) return std::nullopt;  // a nearby divisor does no better
         tried = divisor;
       }
     }
@@ -154,7 +154,7 @@ class CauseSearch {
 
  private:
   bool passes_probes(const Tensor& changed, const Tolerance& tolerance) const {
-    const bool whole = tolerance.judges_whole() && !is_text(b_.dtype());
+    const bool whole = tolerance.uses_metrics() && !is_text(b_.dtype());
     const size_t length = std::min<size_t>(whole ? 256 : 16, b_.count());
     const auto probe = [&](size_t position) {
       return closeness_within(changed, b_, std::min(position, b_.count() - length), length,
@@ -164,14 +164,14 @@ class CauseSearch {
       return std::ranges::all_of(probes_,
                                  [&](size_t at) { return probe(at).satisfies(tolerance); });
     // A part may be worse than the whole, so it need only be nearer than A is as it stands.
-    const double as_it_stands = measured_.metrics ? measured_.metrics->rel_l2 : 1;
+    const double unchanged_error = measured_.metrics ? measured_.metrics->rel_l2 : 1;
     const Closeness part = probe(probes_.back());
     return length == b_.count() || part.satisfies(tolerance) ||
-           part.metrics.value().rel_l2 < as_it_stands / 2;
+           part.metrics.value().rel_l2 < unchanged_error / 2;
   }
 
   bool holds_everywhere(const Tensor& changed, const Tolerance& tolerance) {
-    if (tolerance.judges_whole()) return closeness(changed, b_, tolerance).satisfies(tolerance);
+    if (tolerance.uses_metrics()) return closeness(changed, b_, tolerance).satisfies(tolerance);
     const std::optional<size_t> mismatch = find_mismatch(changed, b_, tolerance);
     // What refutes one candidate is likely to refute the next.
     if (mismatch) probes_.push_back(*mismatch);

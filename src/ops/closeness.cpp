@@ -140,7 +140,7 @@ struct ComparedPair {
   }
 
   // Turns the blocks that tally_blocks noted into positions.
-  void pinpoint(Mismatches& found) const {
+  void find_positions(Mismatches& found) const {
     if (found.count == 0) return;
     found.worst = in_block_of(found.worst).worst;
     std::vector<size_t> exact;
@@ -180,7 +180,7 @@ std::optional<size_t> find_chunk(size_t total, Test test) {
 }  // namespace
 
 bool Closeness::satisfies(const Tolerance& tolerance) const {
-  if (!metrics || !tolerance.judges_whole()) return mismatches.count == 0;
+  if (!metrics || !tolerance.uses_metrics()) return mismatches.count == 0;
   return metrics->nonfinite_mismatched == 0 &&
          (!tolerance.min_cosine || metrics->cosine >= *tolerance.min_cosine) &&
          (!tolerance.max_rel_l2 || metrics->rel_l2 <= *tolerance.max_rel_l2);
@@ -199,7 +199,7 @@ Closeness closeness(const Tensor& a, const Tensor& b, const Tolerance& tolerance
   });
   ErrorTally whole;
   for (const ErrorTally& part : parts) whole.append(part);
-  pair.pinpoint(whole.found);
+  pair.find_positions(whole.found);
   return pair.result(whole);
 }
 

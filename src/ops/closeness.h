@@ -17,7 +17,7 @@ struct Tolerance {
   std::optional<double> min_cosine;
   std::optional<double> max_rel_l2;
 
-  bool judges_whole() const { return min_cosine || max_rel_l2; }
+  bool uses_metrics() const { return min_cosine || max_rel_l2; }
 };
 
 struct Mismatches {

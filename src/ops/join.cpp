@@ -80,28 +80,28 @@ Tensor Join::apply(const std::vector<Leaf>& parts, Rounding rounding) const {
   const char* const option = stacks ? "--stack" : "--concat";
   if (parts.empty())
     refuse(Rule::kEmptyInput, {}, fmt::format("there is no tensor for {}", option));
-  const Leaf& model = parts[0];
-  const auto found = axis_within(axis, model.tensor.ndim() + (stacks ? 1 : 0));
+  const Leaf& first_part = parts[0];
+  const auto found = axis_within(axis, first_part.tensor.ndim() + (stacks ? 1 : 0));
   if (!found) {
     throw Failure(fmt::format("{} {} is no axis for {}", option, axis,
-                              describe_tensor(model.tensor, model.place)),
+                              describe_tensor(first_part.tensor, first_part.place)),
                   stacks ? "axes count from 0" : "axes count from 0; --stack makes a new one");
   }
   const auto position = static_cast<std::ptrdiff_t>(*found);
   const DType dtype = promoted(parts);
   // Without the axis along which they are joined.
-  const auto outline = [&](Shape shape) {
+  const auto other_sizes = [&](Shape shape) {
     if (!stacks && *found < shape.size()) shape[*found] = 0;
     return shape;
   };
-  Shape shape = outline(model.tensor.shape());
+  Shape shape = other_sizes(first_part.tensor.shape());
   if (stacks) shape.insert(shape.begin() + position, 0);
   std::vector<Tensor> tensors;
   for (const auto& [place, tensor] : parts) {
-    if (outline(tensor.shape()) != outline(model.tensor.shape())) {
+    if (other_sizes(tensor.shape()) != other_sizes(first_part.tensor.shape())) {
       refuse(Rule::kShapeMismatch, place,
              fmt::format("{} cannot join {} to {}", option, describe_tensor(tensor, place),
-                         describe_tensor(model.tensor, model.place)),
+                         describe_tensor(first_part.tensor, first_part.place)),
              stacks ? "they need one shape; crop them with --slice"
                     : fmt::format("they may differ only in axis {}", *found));
     }

@@ -14,7 +14,7 @@
 #include "pipeline/assignments.h"
 #include "pipeline/examples.h"
 #include "pipeline/for_server.h"
-#include "pipeline/hint_use.h"
+#include "pipeline/hint_check.h"
 #include "servers/rules.h"
 
 namespace tenvert {
@@ -277,7 +277,7 @@ class Converter {
   Conversion& plan_;
   const Schema& schema_;
   const Assignments assignments_;
-  HintUse hints_;
+  HintCheck hints_;
   Findings& findings_;
   std::optional<Entry> single_;
   std::unique_ptr<Writer> writer_;

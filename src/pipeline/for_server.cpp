@@ -19,19 +19,19 @@ bool is_sent_by_grpc(Format format) {
          encoding == Encoding::kProtojson || is_framed(encoding);
 }
 
-void check_default_size(const Judge& judge, const Entry& entry, const Source& source,
+void check_default_size(const ServerChecker& checker, const Entry& entry, const Source& source,
                         size_t file_size, bool is_grpc) {
-  const Server& server = judge.server;
+  const Server& server = checker.server;
   const auto limit = entry.schema->name == "vertex-request"
                          ? kDirectPredictLimit
                          : (is_grpc ? server.grpc : server.rest).limit.bytes;
   if (!limit) return;
   const auto check = [&](const std::string& what, size_t size, const Place& place) {
     if (size <= *limit) return;
-    judge.reject({Rule::kTooLarge, place,
-                  fmt::format("{} of {} ({}), since its default limit is {}", what,
-                              human_size(size), counted(size, "byte"), human_size(*limit)),
-                  "split the batch; if the server has another limit, give that with --max-size"});
+    checker.error({Rule::kTooLarge, place,
+                   fmt::format("{} of {} ({}), since its default limit is {}", what,
+                               human_size(size), counted(size, "byte"), human_size(*limit)),
+                   "split the batch; if the server has another limit, give that with --max-size"});
   };
   const Format format = source.format;
   const bool is_sent_as_is = !source.is_list &&
@@ -58,33 +58,33 @@ void check_default_size(const Judge& judge, const Entry& entry, const Source& so
 
 void check_for_server(const Checks& checks, const Entry& entry, const Source& source,
                       size_t file_size, Findings& findings) {
-  const Judge judge = {*checks.server, findings};
+  const ServerChecker checker = {*checks.server, findings};
   const Schema& schema = *entry.schema;
   const Role role = entry.document.role;
   const Encoding encoding = source.format.encoding.value();
   const bool is_grpc = entry.was_message || is_sent_by_grpc({&schema, encoding});
   // Triton's /generate and --side output give plain tensors a role.
   if (schema.role != Role::kData || role == Role::kData)
-    require_known_schema(judge, schema, is_grpc, entry.document.root.offset);
+    require_known_schema(checker, schema, is_grpc, entry.document.root.offset);
   if (role != Role::kRequest) return;
   const bool is_batch_job = entry.is_lines;
-  if (is_batch_job && judge.server.id != ServerId::kVertex) {
-    judge.stop({Rule::kServerRejects,
-                {},
-                "rows as JSON Lines",
-                fmt::format("it takes {}; write a .json file", judge.server.usual_body)});
+  if (is_batch_job && checker.server.id != ServerId::kVertex) {
+    checker.refuse({Rule::kServerRejects,
+                    {},
+                    "rows as JSON Lines",
+                    fmt::format("it takes {}; write a .json file", checker.server.usual_body)});
   }
   if (!is_grpc && encoding == Encoding::kJson && entry.index == 0) {
-    judge.reject({Rule::kServerRejects,
-                  {},
-                  "an array of requests",
-                  "send one object at a time; a .jsonl file can hold several"});
+    checker.error({Rule::kServerRejects,
+                   {},
+                   "an array of requests",
+                   "send one object at a time; a .jsonl file can hold several"});
   }
   const bool is_warmup = entry.logged_call != nullptr;
-  check_request(judge, {entry.document, schema, checks.expectation(), checks.names_signature,
-                        is_grpc, is_warmup, entry.message.get()});
+  check_request(checker, {entry.document, schema, checks.expectation(), checks.names_signature,
+                          is_grpc, is_warmup, entry.message.get()});
   if (!checks.max_size && !is_batch_job && !is_warmup && schema.name != "perf-analyzer")
-    check_default_size(judge, entry, source, file_size, is_grpc);
+    check_default_size(checker, entry, source, file_size, is_grpc);
 }
 
 void choose_server_schema(const Server& server, Target& target, Format input) {
@@ -93,9 +93,10 @@ void choose_server_schema(const Server& server, Target& target, Format input) {
   if (to.schema != nullptr || to.encoding == Encoding::kBinary) return;
   if (input.schema != nullptr && input.schema->role == Role::kResponse) return;
   if (input.schema != nullptr && !input.schema->log) {
-    const bool stays = speaks(server, *input.schema, is_sent_by_grpc(input)) &&
-                       input.schema->has(to.encoding.value()) &&
-                       speaks(server, *input.schema, is_sent_by_grpc({input.schema, to.encoding}));
+    const bool stays =
+        supports(server, *input.schema, is_sent_by_grpc(input)) &&
+        input.schema->has(to.encoding.value()) &&
+        supports(server, *input.schema, is_sent_by_grpc({input.schema, to.encoding}));
     if (stays) to.schema = input.schema;
   }
   if (to.schema != nullptr) return;
@@ -109,7 +110,7 @@ bool needs_every_input(const Server& server, Format format) {
 
 void address_to_server(const Checks& checks, Document& document, Target& target,
                        Findings& findings) {
-  const Judge judge = {*checks.server, findings};
+  const ServerChecker checker = {*checks.server, findings};
   if (document.role != Role::kRequest) return;
   if (target.may_write_columns && !document.root.is<JsonText>() &&
       !Findings().attempt([&] { common_row_count(document.root); })) {
@@ -117,12 +118,12 @@ void address_to_server(const Checks& checks, Document& document, Target& target,
   }
   const Schema& schema = target.format.schema->document_schema();
   const bool is_grpc = is_sent_by_grpc(target.format);
-  const bool is_tf = judge.server.id == ServerId::kTfServing;
+  const bool is_tf = checker.server.id == ServerId::kTfServing;
   // This JSON states no dtype, so the written bytes cannot tell.
   if (is_tf && !is_grpc && schema.states_no_dtypes) {
     for_each_terminal(document.root, document.name, [&](const Node& node, const std::string& path) {
       if (const auto* const tensor = node.get<Tensor>())
-        judge.check_json_dtype(tensor->dtype(), name_of(tensor->dtype()), {path, node.offset});
+        checker.check_json_dtype(tensor->dtype(), name_of(tensor->dtype()), {path, node.offset});
     });
   }
   if (!checks.expected || !is_grpc || target.format.schema->log) return;

@@ -66,7 +66,7 @@ class FolderChecker {
                         quote(name_)),
             "make them equal, or remove the name");
     }
-    for (const ModelConfig::Word& file : config.label_files) {
+    for (const ModelConfig::PlacedText& file : config.label_files) {
       if (!has(file.text))
         fault(file.place, "there is no file " + quote(file.text), "put it beside config.pbtxt");
     }
@@ -185,7 +185,7 @@ class FolderChecker {
         fmt::format("{}/{}", version, is_stated ? config.file.text : backend.file);
     if (!has(file)) {
       if (config.has_file_for_each_gpu) return config;
-      const ModelConfig::Word& cause =
+      const ModelConfig::PlacedText& cause =
           config.backend.text.empty() ? config.platform : config.backend;
       fault(is_stated ? config.file.place : cause.place, "there is no file " + quote(file),
             "put the model there, or name its file in default_model_filename");

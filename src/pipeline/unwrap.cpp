@@ -10,7 +10,7 @@
 namespace tenvert {
 namespace {
 
-bool is_sound_json(Bytes text) {
+bool is_valid_json(Bytes text) {
   JsonDocuments documents(text);
   JsonTree tree(text);
   Findings faults;
@@ -44,7 +44,7 @@ bool unwrap(Input& input, const ReadOptions& options) {
   const auto stated = options.from.encoding;
   const bool is_yaml = stated ? *stated == Encoding::kYaml
                               : format_of_path(input.path).encoding == Encoding::kYaml &&
-                                    looks_like_text(input.bytes()) && !is_sound_json(input.bytes());
+                                    looks_like_text(input.bytes()) && !is_valid_json(input.bytes());
   if (!is_yaml) return false;
   YamlAsJson converted = yaml_to_json(input.bytes());
   input.original = {std::exchange(input.content, converted.json),

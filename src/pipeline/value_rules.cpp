@@ -96,22 +96,22 @@ class ValueRules::Walk {
     }
   }
 
-  void report(Rule rule, const Offenders& offenders, const std::string& wanted, const Node& node,
+  void report(Rule rule, const Violations& violations, const std::string& wanted, const Node& node,
               const Tensor& values, const std::string& path) {
-    for (const size_t part : offenders.first_few) {
+    for (const size_t part : violations.first_few) {
       const size_t position = is_complex(values.dtype()) ? part / 2 : part;
       const Scalar value = element_at(values, position);
       ElementIndex at = node.is<Ragged>() ? index_in(*node.get<Ragged>()->nesting, position)
                                           : index_in(values, position);
       if (!at.index.empty()) at.index[0] += static_cast<int64_t>(entry_.first_row);
-      const bool is_last = part == offenders.first_few.back();
+      const bool is_last = part == violations.first_few.back();
       findings_.add({rule,
                      Severity::kError,
                      {at.index.empty() ? path : path + format_shape(at.index),
                       find_offset(value, position, at)},
                      fmt::format("the value must be {}, found {}", wanted, format_scalar(value)),
                      "",
-                     is_last ? offenders.count - offenders.first_few.size() + 1 : 1});
+                     is_last ? violations.count - violations.first_few.size() + 1 : 1});
     }
   }
 

@@ -9,12 +9,12 @@
 
 namespace tenvert {
 
-std::string render_changes(const Verdict& verdict, std::span<const Change> changes,
+std::string render_changes(const FileResult& result, std::span<const Change> changes,
                            const std::string& old, const Style& style) {
-  std::string text = render_findings(verdict, style);
+  std::string text = render_findings(result, style);
   for (const Change& change : changes) {
     if (change.is_breaking()) continue;
-    text += fmt::format("{}: {}: {}: {}\n", style.paint(Ink::kBold, display_name(verdict.file)),
+    text += fmt::format("{}: {}: {}: {}\n", style.paint(Ink::kBold, display_name(result.file)),
                         style.paint(Ink::kGreen, "compatible"), printable(change.path),
                         printable(change.message));
   }
@@ -26,10 +26,10 @@ std::string render_changes(const Verdict& verdict, std::span<const Change> chang
                                    : style.paint(Ink::kRed, with_commas(breaking) + " breaking"));
 }
 
-std::string render_changes_json(const Verdict& verdict, std::span<const Change> changes) {
+std::string render_changes_json(const FileResult& result, std::span<const Change> changes) {
   return report_line([&](JsonWriter& json) {
-    write_verdict_members(json, verdict);
-    json.key("valid").boolean(verdict.valid);
+    write_result_members(json, result);
+    json.key("valid").boolean(result.valid);
     json.key("changes").array([&] {
       for (const Change& change : changes) {
         json.object([&] {

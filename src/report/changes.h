@@ -1,13 +1,13 @@
 #pragma once
 
 #include "checks/changes.h"
-#include "report/verdict.h"
+#include "report/file_result.h"
 
 namespace tenvert {
 
 // The verdict's findings, which are the breaking changes, and then the other changes.
-std::string render_changes(const Verdict& verdict, std::span<const Change> changes,
+std::string render_changes(const FileResult& result, std::span<const Change> changes,
                            const std::string& old, const Style& style);
-std::string render_changes_json(const Verdict& verdict, std::span<const Change> changes);
+std::string render_changes_json(const FileResult& result, std::span<const Change> changes);
 
 }  // namespace tenvert

@@ -19,7 +19,7 @@ bool has_mismatch_counts(const Difference& difference) {
   return difference.status == Status::kEqual || difference.status == Status::kValues;
 }
 
-double badness(const Difference& difference, std::string_view key) {
+double sort_score(const Difference& difference, std::string_view key) {
   constexpr double kWorst = std::numeric_limits<double>::infinity();
   const Mismatches& found = difference.mismatches;
   const std::optional<Metrics>& metrics = difference.metrics;
@@ -106,7 +106,7 @@ void sort_differences(std::vector<Difference>& differences, std::string_view key
   std::ranges::stable_sort(differences, NaturalOrder(), &Difference::path);
   if (key == "name") return;
   std::ranges::stable_sort(differences, std::greater(), [&](const Difference& difference) {
-    return std::pair(difference.status != Status::kEqual, badness(difference, key));
+    return std::pair(difference.status != Status::kEqual, sort_score(difference, key));
   });
 }
 

@@ -23,8 +23,9 @@ std::string shown_value(const Tensor& tensor, const Tensor& other, size_t positi
   if (text == nullptr)
     return exact(tensor.dtype() != other.dtype() && is_float(tensor.dtype()) ? to_double(value)
                                                                              : value);
-  const std::string rival = std::get<std::string>(element_at(other, position));
-  const auto alike = static_cast<size_t>(std::ranges::mismatch(*text, rival).in1 - text->begin());
+  const std::string other_text = std::get<std::string>(element_at(other, position));
+  const auto alike =
+      static_cast<size_t>(std::ranges::mismatch(*text, other_text).in1 - text->begin());
   const size_t start = alike < kShown ? 0 : alike - kContext;
   return (start > 0 ? "..." : "") + exact(text->substr(start, kShown)) +
          (text->size() > start + kShown ? "..." : "");
@@ -77,7 +78,7 @@ std::string render_values(const Tensor& a, const Tensor& b, const Difference& di
   return text + render_table({{"INDEX"}, {"A"}, {"B"}, {}}, rows, style, "  ");
 }
 
-std::string render_difference(std::span<const Verdict, 2> files, const Difference& difference,
+std::string render_difference(std::span<const FileResult, 2> files, const Difference& difference,
                               const Style& style) {
   const auto& [path, status, a, b, mismatches, metrics, cause] = difference;
   if (!a || !b)
@@ -178,7 +179,7 @@ bool all_equal(std::span<const Difference> differences) {
          std::ssize(differences);
 }
 
-std::string render_differences(std::span<const Verdict, 2> files,
+std::string render_differences(std::span<const FileResult, 2> files,
                                std::span<const Difference> differences, size_t limit, bool as_table,
                                const Style& style) {
   constexpr size_t kMostBlocks = 5;
@@ -204,7 +205,7 @@ std::string render_differences(std::span<const Verdict, 2> files,
          " compared: " + render_outcome(differences, tabulates, style) + '\n';
 }
 
-std::string render_differences_json(std::span<const Verdict, 2> files,
+std::string render_differences_json(std::span<const FileResult, 2> files,
                                     std::span<const Difference> differences, size_t limit) {
   return report_line([&](JsonWriter& json) {
     json.key("equal").boolean(files[0].valid && files[1].valid && all_equal(differences));
@@ -215,7 +216,7 @@ std::string render_differences_json(std::span<const Verdict, 2> files,
     if (const auto rename = suggest_rename(differences))
       json.key("suggested_rename").string(rename->rule);
     json.key("files").array([&] {
-      for (const Verdict& file : files) json.object([&] { write_verdict_members(json, file); });
+      for (const FileResult& file : files) json.object([&] { write_result_members(json, file); });
     });
   });
 }

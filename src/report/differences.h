@@ -3,7 +3,7 @@
 #include <span>
 
 #include "ops/compare.h"
-#include "report/verdict.h"
+#include "report/file_result.h"
 
 namespace tenvert {
 
@@ -11,10 +11,10 @@ bool all_equal(std::span<const Difference> differences);
 
 // `files` are A and B. At most `limit` tensors are listed, and the verdict is on all.
 // `as_table` gives every tensor a row. Without it, many differences make a table of their own.
-std::string render_differences(std::span<const Verdict, 2> files,
+std::string render_differences(std::span<const FileResult, 2> files,
                                std::span<const Difference> differences, size_t limit, bool as_table,
                                const Style& style);
-std::string render_differences_json(std::span<const Verdict, 2> files,
+std::string render_differences_json(std::span<const FileResult, 2> files,
                                     std::span<const Difference> differences, size_t limit);
 
 }  // namespace tenvert

@@ -30,12 +30,12 @@ std::string repository_path(const std::string& file) {
   return within.empty() || *within.begin() == ".." ? path : within;
 }
 
-std::string render_github(const Verdict& verdict, const Style& /*style*/) {
-  const std::string file = as_property(repository_path(verdict.file));
-  if (!verdict.failure.empty())
-    return fmt::format("::error file={}::{}\n", file, as_message(verdict.failure));
+std::string render_github(const FileResult& result, const Style& /*style*/) {
+  const std::string file = as_property(repository_path(result.file));
+  if (!result.failure.empty())
+    return fmt::format("::error file={}::{}\n", file, as_message(result.failure));
   std::string lines;
-  for (const Located& located : verdict.findings) {
+  for (const LocatedFinding& located : result.findings) {
     lines += fmt::format(
         "::{} title={},file={}{}::{}\n", located.severity(), located.rule(), file,
         located.line == 0 ? "" : fmt::format(",line={},col={}", located.line, located.column),

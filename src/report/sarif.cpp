@@ -40,7 +40,8 @@ void write_driver(JsonWriter& json) {
   });
 }
 
-void write_physical_location(JsonWriter& json, const std::string& file, const Located& located) {
+void write_physical_location(JsonWriter& json, const std::string& file,
+                             const LocatedFinding& located) {
   json.key("artifactLocation").object([&] {
     json.key("uri").string(as_uri(repository_path(file)));
   });
@@ -51,7 +52,7 @@ void write_physical_location(JsonWriter& json, const std::string& file, const Lo
   });
 }
 
-void write_result(JsonWriter& json, const std::string& file, const Located& located) {
+void write_result(JsonWriter& json, const std::string& file, const LocatedFinding& located) {
   json.key("ruleId").string(located.rule());
   json.key("level").string(located.severity());
   write_text(json, "message", located.full_message());
@@ -62,39 +63,39 @@ void write_result(JsonWriter& json, const std::string& file, const Located& loca
   });
 }
 
-void write_invocation(JsonWriter& json, std::span<const Verdict> verdicts) {
+void write_invocation(JsonWriter& json, std::span<const FileResult> results) {
   json.key("executionSuccessful")
-      .boolean(std::ranges::count(verdicts, "", &Verdict::failure) == std::ssize(verdicts));
+      .boolean(std::ranges::count(results, "", &FileResult::failure) == std::ssize(results));
   json.key("toolExecutionNotifications").array([&] {
-    for (const Verdict& verdict : verdicts) {
-      if (verdict.failure.empty()) continue;
+    for (const FileResult& result : results) {
+      if (result.failure.empty()) continue;
       json.object([&] {
         json.key("level").string("error");
-        write_text(json, "message", verdict.failure);
+        write_text(json, "message", result.failure);
       });
     }
   });
 }
 
-void write_run(JsonWriter& json, std::span<const Verdict> verdicts) {
+void write_run(JsonWriter& json, std::span<const FileResult> results) {
   json.key("tool").object([&] { json.key("driver").object([&] { write_driver(json); }); });
-  json.key("invocations").array([&] { json.object([&] { write_invocation(json, verdicts); }); });
+  json.key("invocations").array([&] { json.object([&] { write_invocation(json, results); }); });
   json.key("columnKind").string("unicodeCodePoints");
   json.key("results").array([&] {
-    for (const Verdict& verdict : verdicts) {
-      for (const Located& located : verdict.findings)
-        json.object([&] { write_result(json, verdict.file, located); });
+    for (const FileResult& result : results) {
+      for (const LocatedFinding& located : result.findings)
+        json.object([&] { write_result(json, result.file, located); });
     }
   });
 }
 
 }  // namespace
 
-std::string render_sarif(const Outcome& outcome, const Style& /*style*/) {
+std::string render_sarif(const RunResult& run, const Style& /*style*/) {
   return report_line([&](JsonWriter& json) {
     json.key("$schema").string("https://json.schemastore.org/sarif-2.1.0.json");
     json.key("version").string("2.1.0");
-    json.key("runs").array([&] { json.object([&] { write_run(json, outcome.verdicts); }); });
+    json.key("runs").array([&] { json.object([&] { write_run(json, run.results); }); });
   });
 }
 

@@ -39,7 +39,7 @@ std::string describe_transport(std::string_view name, const Transport& transport
 std::string describe_server(const Server& server, const Style& style) {
   std::vector<Row> rows;
   for (const ServerRule& rule : all_server_rules()) {
-    const auto& [answer, evidence, source] = server.ruling(rule.topic);
+    const auto& [answer, evidence, source] = server.behavior(rule.topic);
     if (answer == Answer::kDoesNotApply) continue;
     rows.push_back({{std::string(rule.text)},
                     {std::array{"", "taken", "changed", "refused"}.at(static_cast<size_t>(answer))},

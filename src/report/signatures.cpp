@@ -66,11 +66,10 @@ void write_signature(JsonWriter& json, const Signature& signature) {
 
 }  // namespace
 
-std::string render_signatures(const Verdict& verdict, std::span<const Signature> signatures,
+std::string render_signatures(const FileResult& result, std::span<const Signature> signatures,
                               const Style& style) {
-  std::string text =
-      fmt::format("{}  {}, {}\n", style.paint(Ink::kBold, display_name(verdict.file)),
-                  verdict.format, counted(signatures.size(), "signature"));
+  std::string text = fmt::format("{}  {}, {}\n", style.paint(Ink::kBold, display_name(result.file)),
+                                 result.format, counted(signatures.size(), "signature"));
   for (const Signature& signature : signatures) {
     text += fmt::format(
         "\n{}{}\n",
@@ -96,10 +95,11 @@ void write_signatures_member(JsonWriter& json, std::span<const Signature> signat
   });
 }
 
-std::string render_signatures_json(const Verdict& verdict, std::span<const Signature> signatures) {
+std::string render_signatures_json(const FileResult& result,
+                                   std::span<const Signature> signatures) {
   return report_line([&](JsonWriter& json) {
     // A committed report should not change when the model's path does.
-    if (!verdict.valid) write_verdict_members(json, verdict);
+    if (!result.valid) write_result_members(json, result);
     write_signatures_member(json, signatures);
   });
 }

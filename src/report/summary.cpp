@@ -43,9 +43,9 @@ std::string render_types(const Totals& totals, const Style& style) {
 }
 
 // The first few suspect tensors by name, since a long or folded table hides them.
-class Suspects {
+class FlaggedTensors {
  public:
-  void add(const Summarized& entry, const Style& style) {
+  void add(const TensorSummary& entry, const Style& style) {
     const bool non_finite =
         entry.statistics && entry.statistics->nan + entry.statistics->infinite() > 0;
     if (!non_finite && !entry.is_all_zero()) return;
@@ -99,7 +99,7 @@ std::string render_fields(const Summary& summary, size_t most, const Style& styl
   return lines;
 }
 
-std::string render_extremes(const Summarized& entry, const Style& style) {
+std::string render_extremes(const TensorSummary& entry, const Style& style) {
   const Tensor& tensor = entry.tensor.value();
   if (!entry.statistics || tensor.count() < 2 || tensor.dtype() == DType::kBool ||
       is_text(tensor.dtype()))
@@ -127,7 +127,7 @@ std::string render_top(const Tensor& tensor, size_t count, const Style& style) {
   return render_table({{"RANK", Column::Align::kRight}, {"INDEX"}, {"VALUE"}}, rows, style);
 }
 
-void write_details(const Summarized& entry, const SummaryOptions& options, bool alone,
+void write_details(const TensorSummary& entry, const SummaryOptions& options, bool alone,
                    const Style& style, const Sink& sink) {
   if (!entry.tensor) return;
   const Tensor& tensor = *entry.tensor;
@@ -150,27 +150,27 @@ void write_details(const Summarized& entry, const SummaryOptions& options, bool 
 
 }  // namespace
 
-void write_summary(const Verdict& verdict, const Summary& summary, const SummaryOptions& options,
+void write_summary(const FileResult& result, const Summary& summary, const SummaryOptions& options,
                    const Style& style, const Sink& sink) {
   constexpr size_t kMostFields = 20;
   constexpr size_t kFieldsInOverview = 5;
   constexpr size_t kRowsOnAScreen = 30;
   if (!summary.signatures.empty()) {
-    sink(render_signatures(verdict, summary.signatures, style));
+    sink(render_signatures(result, summary.signatures, style));
     if (!holds_values(summary.tree)) return;
     sink("\n");
   }
   Totals totals;
-  Suspects suspects;
+  FlaggedTensors flagged;
   Groups groups;
-  const auto count = [&](const Summarized& entry) {
+  const auto count = [&](const TensorSummary& entry) {
     totals.add(entry);
-    suspects.add(entry, style);
+    flagged.add(entry, style);
     if (options.tree) groups.add(entry);
   };
   const bool details_each = has_view(options) || options.all_values;
-  std::vector<Summarized> detailed;
-  const auto keep = [&](const Summarized& entry) {
+  std::vector<TensorSummary> detailed;
+  const auto keep = [&](const TensorSummary& entry) {
     if (details_each || detailed.empty()) detailed.push_back(entry);
   };
   if (options.tree) summarize_all(summary.tree, options, count, keep);
@@ -179,8 +179,8 @@ void write_summary(const Verdict& verdict, const Summary& summary, const Summary
 
   const bool is_overview = options.tree || !options.listing.is_default();
   const size_t tensors = totals.all.tensors;
-  sink(fmt::format("{}  {}, {}\n{}", style.paint(Ink::kBold, display_name(verdict.file)),
-                   verdict.format, render_totals(totals, style),
+  sink(fmt::format("{}  {}, {}\n{}", style.paint(Ink::kBold, display_name(result.file)),
+                   result.format, render_totals(totals, style),
                    render_fields(summary, is_overview ? kFieldsInOverview : kMostFields, style)));
   if (tensors == 0) return;
   sink("\n");
@@ -189,13 +189,13 @@ void write_summary(const Verdict& verdict, const Summary& summary, const Summary
   const bool hides_rows = options.tree || tensors > options.listing.limit;
   if (tensors > options.listing.limit)
     sink(fmt::format("and {} more\n", with_commas(tensors - options.listing.limit)));
-  if (hides_rows || tensors > kRowsOnAScreen) sink(suspects.render(totals, style));
+  if (hides_rows || tensors > kRowsOnAScreen) sink(flagged.render(totals, style));
   if (options.tree || (!hides_rows && tensors > kRowsOnAScreen))
     sink("\n" + render_types(totals, style));
   if (std::min(tensors, table.size()) > kRowsOnAScreen)
     sink("\n" + render_totals(totals, style) + "\n");
   if (!details_each) return;
-  for (const Summarized& entry : detailed) write_details(entry, options, false, style, sink);
+  for (const TensorSummary& entry : detailed) write_details(entry, options, false, style, sink);
 }
 
 }  // namespace tenvert

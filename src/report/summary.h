@@ -2,9 +2,9 @@
 
 #include "base/sink.h"
 #include "document/signature.h"
+#include "report/file_result.h"
 #include "report/summary_groups.h"
 #include "report/table.h"
-#include "report/verdict.h"
 
 namespace tenvert {
 
@@ -17,7 +17,7 @@ struct Summary {
   std::vector<Signature> signatures;  // of a model, which has nothing else
 };
 
-void write_summary(const Verdict& verdict, const Summary& summary, const SummaryOptions& options,
+void write_summary(const FileResult& result, const Summary& summary, const SummaryOptions& options,
                    const Style& style, const Sink& sink);
 
 // The tensors come first, since reading them may add a finding.
@@ -26,14 +26,14 @@ struct TensorsJson {
   std::optional<std::string> groups;
 };
 TensorsJson render_tensors_json(const Node& tree, const SummaryOptions& options);
-void write_summary_json(const Verdict& verdict, const Summary& summary, const TensorsJson& rendered,
-                        const Sink& sink);
+void write_summary_json(const FileResult& result, const Summary& summary,
+                        const TensorsJson& rendered, const Sink& sink);
 
 // A row for each tensor: with guides for nesting, or else as the listing has them.
 Table make_tensor_table(const Node& tree, const SummaryOptions& options, const Style& style,
                         const SummaryVisitor& each, const SummaryVisitor& listed);
 Table make_group_table(std::span<const GroupRow> groups, const Style& style);
 // What is remarkable about a tensor's values.
-Cell tensor_notes(const Summarized& entry, const Style& style);
+Cell tensor_notes(const TensorSummary& entry, const Style& style);
 
 }  // namespace tenvert

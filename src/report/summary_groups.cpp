@@ -45,7 +45,7 @@ void Amount::add(const Amount& other) {
   bytes += other.bytes;
 }
 
-void Totals::add(const Summarized& entry) {
+void Totals::add(const TensorSummary& entry) {
   const Amount amount = {1, entry.count, entry.size()};
   all.add(amount);
   by_type[entry.type_name()].add(amount);
@@ -71,7 +71,7 @@ void Totals::add(const Totals& other) {
   if (other.min && other.max) widen(*this, *other.min, *other.max);
 }
 
-void Groups::add(const Summarized& entry) {
+void Groups::add(const TensorSummary& entry) {
   Totals own;
   own.add(entry);
   std::string_view rest = entry.place.path;
@@ -89,39 +89,39 @@ void Groups::add(const Summarized& entry) {
 
 // Returns the group's outline, which is equal for equal names and shapes.
 std::string Groups::fold(size_t index) {
-  struct Twins {
+  struct Repeats {
     size_t first;
     std::vector<uint64_t> numbers;
   };
   Group& group = groups_[index];
-  std::string outline = group.shape ? format_shape(*group.shape) : "";
-  std::map<std::string, Twins> by_outline;
+  std::string structure = group.shape ? format_shape(*group.shape) : "";
+  std::map<std::string, Repeats> by_structure;
   for (auto child = group.children.begin(); child != group.children.end();) {
     const auto& [name, at] = *child;
     const std::string inner = fold(at);
-    outline += fmt::format("{}:{}({})", name.size(), name, inner);
+    structure += fmt::format("{}:{}({})", name.size(), name, inner);
     bool stays = true;
     if (const auto number = number_in(name)) {
-      const auto twins =
-          by_outline.try_emplace((is_digit(name[0]) ? '0' : name[0]) + inner, Twins{at});
-      twins.first->second.numbers.push_back(*number);
-      stays = twins.second;
-      if (!stays) absorb(twins.first->second.first, at);
+      const auto alike =
+          by_structure.try_emplace((is_digit(name[0]) ? '0' : name[0]) + inner, Repeats{at});
+      alike.first->second.numbers.push_back(*number);
+      stays = alike.second;
+      if (!stays) merge_repeat(alike.first->second.first, at);
     }
     child = stays ? std::next(child) : group.children.erase(child);
   }
-  for (const auto& [inner, twins] : by_outline) {
-    Group& first = groups_[twins.first];
-    first.repeats = twins.numbers.size();
-    if (first.repeats > 1) first.name = folded_name(first.name, twins.numbers);
+  for (const auto& [inner, alike] : by_structure) {
+    Group& first = groups_[alike.first];
+    first.repeats = alike.numbers.size();
+    if (first.repeats > 1) first.name = folded_name(first.name, alike.numbers);
   }
-  return outline;
+  return structure;
 }
 
-void Groups::absorb(size_t index, size_t twin) {
-  groups_[index].totals.add(groups_[twin].totals);
-  for (const auto& [name, child] : groups_[twin].children)
-    absorb(groups_[index].children.at(name), child);
+void Groups::merge_repeat(size_t index, size_t repeat) {
+  groups_[index].totals.add(groups_[repeat].totals);
+  for (const auto& [name, child] : groups_[repeat].children)
+    merge_repeat(groups_[index].children.at(name), child);
 }
 
 void Groups::list(size_t index, const std::string& parent, size_t depth, size_t most,

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "report/summarized.h"
+#include "report/tensor_summary.h"
 
 namespace tenvert {
 
@@ -26,7 +26,7 @@ struct Totals {
   size_t undecoded = 0;
   std::optional<Scalar> min, max;
 
-  void add(const Summarized& entry);
+  void add(const TensorSummary& entry);
   void add(const Totals& other);
 };
 
@@ -43,7 +43,7 @@ struct GroupRow {
 // Tensors by the parts of their paths.
 class Groups {
  public:
-  void add(const Summarized& entry);
+  void add(const TensorSummary& entry);
   // In natural order. Numbered siblings that hold the same names and shapes become one.
   std::vector<GroupRow> rows(size_t depth) &&;
 
@@ -57,7 +57,7 @@ class Groups {
   };
 
   std::string fold(size_t index);
-  void absorb(size_t index, size_t twin);
+  void merge_repeat(size_t index, size_t repeat);
   void list(size_t index, const std::string& parent, size_t depth, size_t most,
             std::vector<GroupRow>& rows) const;
 

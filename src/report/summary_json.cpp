@@ -15,7 +15,7 @@ void write_number(JsonWriter& json, const Scalar& value) {
   json.number(to_double(value));
 }
 
-void write_statistics(JsonWriter& json, const Summarized& entry) {
+void write_statistics(JsonWriter& json, const TensorSummary& entry) {
   const Statistics statistics = entry.statistics && entry.tensor && !is_text(entry.tensor->dtype())
                                     ? *entry.statistics
                                     : Statistics();
@@ -50,7 +50,7 @@ void write_histogram(JsonWriter& json, const Histogram& bins) {
   });
 }
 
-void write_tensor(JsonWriter& json, const Summarized& entry, const SummaryOptions& options) {
+void write_tensor(JsonWriter& json, const TensorSummary& entry, const SummaryOptions& options) {
   json.key("path").string(entry.place.path);
   json.key("dtype");
   entry.tensor ? json.string(name_of(entry.tensor->dtype())) : json.null();
@@ -99,10 +99,12 @@ TensorsJson render_tensors_json(const Node& tree, const SummaryOptions& options)
   json.array([&] {
     summarize_all(
         tree, options,
-        [&](const Summarized& entry) {
+        [&](const TensorSummary& entry) {
           if (options.tree) groups.add(entry);
         },
-        [&](const Summarized& entry) { json.object([&] { write_tensor(json, entry, options); }); });
+        [&](const TensorSummary& entry) {
+          json.object([&] { write_tensor(json, entry, options); });
+        });
   });
   json.flush();
   TensorsJson rendered = {std::move(spool).finish()};
@@ -118,11 +120,11 @@ TensorsJson render_tensors_json(const Node& tree, const SummaryOptions& options)
   return rendered;
 }
 
-void write_summary_json(const Verdict& verdict, const Summary& summary, const TensorsJson& rendered,
-                        const Sink& sink) {
+void write_summary_json(const FileResult& result, const Summary& summary,
+                        const TensorsJson& rendered, const Sink& sink) {
   JsonWriter json(sink, JsonLayout::kReport);
   json.object([&] {
-    write_verdict_members(json, verdict);
+    write_result_members(json, result);
     if (!summary.signatures.empty()) write_signatures_member(json, summary.signatures);
     json.key("tensors").raw(rendered.tensors.view);
     if (rendered.groups) json.key("groups").raw(*rendered.groups);

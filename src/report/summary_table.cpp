@@ -23,17 +23,17 @@ Cell text_notes(const Tensor& tensor, const Statistics& statistics, const Style&
 Cell notes(const Tensor& tensor, const Statistics& statistics, const Style& style) {
   if (tensor.count() == 0) return {"empty", Ink::kDim};
   if (is_text(tensor.dtype())) return text_notes(tensor, statistics, style);
-  std::vector<std::string> loud;
+  std::vector<std::string> non_finite;
   const auto note = [&](size_t count, std::string_view what) {
     if (count > 0)
-      loud.push_back(fmt::format(
+      non_finite.push_back(fmt::format(
           "{} {}", count == tensor.count() && count > 1 ? "all" : with_commas(count), what));
   };
   note(statistics.nan, "NaN");
   note(statistics.positive_infinity, is_complex(tensor.dtype()) ? "Inf" : "+Inf");
   note(statistics.negative_infinity, "-Inf");
-  if (!loud.empty() || !statistics.min || !statistics.max)
-    return {fmt::format("{}", fmt::join(loud, ", ")), Ink::kRed};
+  if (!non_finite.empty() || !statistics.min || !statistics.max)
+    return {fmt::format("{}", fmt::join(non_finite, ", ")), Ink::kRed};
   if (tensor.count() == 1) return {exact(element_at(tensor, 0))};
   const bool constant = statistics.min->position == statistics.max->position;
   if (tensor.dtype() == DType::kBool) {
@@ -47,7 +47,7 @@ Cell notes(const Tensor& tensor, const Statistics& statistics, const Style& styl
   return {constant ? "constant" : "", Ink::kYellow};
 }
 
-Row tensor_row(const std::string& name, const Summarized& entry, const Style& style) {
+Row tensor_row(const std::string& name, const TensorSummary& entry, const Style& style) {
   Row row = {{name},
              {std::string(entry.type_name())},
              {format_shape(entry.shape)},
@@ -129,7 +129,7 @@ struct TreeRows {
     const size_t size = items != nullptr ? items->size() : members != nullptr ? members->size() : 0;
     const bool has_row = size > 1 && !path.empty() && holds_values(node);
     const char* const kind = items != nullptr ? "list" : "struct";
-    queue.add(node, path, [=, this](const std::optional<Summarized>& entry) {
+    queue.add(node, path, [=, this](const std::optional<TensorSummary>& entry) {
       if (entry) add_row(*entry);
       if (has_row) table.add({{printable(path), Ink::kBold}, {kind, Ink::kDim}});
       if (entry || has_row) depths.push_back(depth);
@@ -144,7 +144,7 @@ struct TreeRows {
 
 }  // namespace
 
-Cell tensor_notes(const Summarized& entry, const Style& style) {
+Cell tensor_notes(const TensorSummary& entry, const Style& style) {
   if (!entry.tensor) return {"not decoded", Ink::kYellow};
   return entry.statistics ? notes(*entry.tensor, *entry.statistics, style) : Cell();
 }
@@ -155,10 +155,10 @@ Table make_tensor_table(const Node& tree, const SummaryOptions& options, const S
   drawn.sparklines = true;
   std::vector<Column> columns = tensor_columns();
   for (Column& column : columns) {
-    if (lowercase(column.heading) == options.listing.sort) column.dispensable = 0;
+    if (lowercase(column.heading) == options.listing.sort) column.drop_order = 0;
   }
   Table table(std::move(columns));
-  const SummaryVisitor add_row = [&](const Summarized& entry) {
+  const SummaryVisitor add_row = [&](const TensorSummary& entry) {
     listed(entry);
     table.add(tensor_row(printable(entry.place.path), entry, style));
   };
@@ -166,7 +166,7 @@ Table make_tensor_table(const Node& tree, const SummaryOptions& options, const S
     summarize_all(tree, drawn, each, add_row);
     return table;
   }
-  const SummaryVisitor count_and_add = [&](const Summarized& entry) {
+  const SummaryVisitor count_and_add = [&](const TensorSummary& entry) {
     each(entry);
     add_row(entry);
   };

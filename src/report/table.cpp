@@ -50,21 +50,21 @@ std::vector<size_t> Table::choose_widths(size_t limit) const {
   const std::vector<size_t> whole = widths;
   widths.front() = std::min(whole.front(), kComfortableWidth);
   widths.back() = std::min(whole.back(), kLeastWidth);
-  for (int rank = std::ranges::max(columns_, {}, &Column::dispensable).dispensable;
+  for (int rank = std::ranges::max(columns_, {}, &Column::drop_order).drop_order;
        rank > 1 && total() > limit; --rank) {
     for (size_t i = 0; i < columns_.size(); ++i) {
-      if (columns_[i].dispensable == rank) widths[i] = 0;
+      if (columns_[i].drop_order == rank) widths[i] = 0;
     }
   }
   // One wide column should not cost the narrow ones that went before it.
   for (size_t i = 0; i < columns_.size(); ++i) {
-    if (widths[i] == 0 && columns_[i].dispensable > 1 && total() + kGap + whole[i] <= limit)
+    if (widths[i] == 0 && columns_[i].drop_order > 1 && total() + kGap + whole[i] <= limit)
       widths[i] = whole[i];
   }
   widths.front() = std::min(whole.front(), kLeastWidth);
   if (total() > limit) {
     for (size_t i = 0; i < columns_.size(); ++i) {
-      if (columns_[i].dispensable == 1) widths[i] = 0;
+      if (columns_[i].drop_order == 1) widths[i] = 0;
     }
   }
   for (const size_t i : {size_t{0}, widths.size() - 1}) {

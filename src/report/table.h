@@ -15,7 +15,7 @@ struct Column {
   Align align = Align::kLeft;
   // Where the width is short, columns are left out, the highest number first. 0 always stays,
   // and 1 stays until the first column can be shortened no further.
-  int dispensable = 0;
+  int drop_order = 0;
 };
 
 struct Cell {

@@ -11,27 +11,27 @@
 namespace tenvert {
 namespace {
 
-std::string render_totals(const Outcome& outcome, const Style& style) {
-  const std::vector<Verdict>& verdicts = outcome.verdicts;
-  const auto valid = static_cast<size_t>(std::ranges::count_if(verdicts, &Verdict::valid));
-  const auto checked = static_cast<size_t>(std::ranges::count(verdicts, "", &Verdict::failure));
+std::string render_totals(const RunResult& run, const Style& style) {
+  const std::vector<FileResult>& results = run.results;
+  const auto valid = static_cast<size_t>(std::ranges::count_if(results, &FileResult::valid));
+  const auto checked = static_cast<size_t>(std::ranges::count(results, "", &FileResult::failure));
   return fmt::format("{} checked: {}, {}{}{}\n", counted(checked, "file"),
-                     style.paint(valid == verdicts.size() ? Ink::kGreen : Ink::kPlain,
+                     style.paint(valid == results.size() ? Ink::kGreen : Ink::kPlain,
                                  with_commas(valid) + " valid"),
                      style.paint(valid == checked ? Ink::kPlain : Ink::kRed,
                                  with_commas(checked - valid) + " invalid"),
-                     checked == verdicts.size()
+                     checked == results.size()
                          ? ""
-                         : fmt::format("; {} not read", with_commas(verdicts.size() - checked)),
-                     outcome.passed_over == 0 ? ""
-                                              : fmt::format("; {} passed over (see --include)",
-                                                            with_commas(outcome.passed_over)));
+                         : fmt::format("; {} not read", with_commas(results.size() - checked)),
+                     run.passed_over == 0 ? ""
+                                          : fmt::format("; {} passed over (see --include)",
+                                                        with_commas(run.passed_over)));
 }
 
-std::string render_json(const Verdict& verdict, const Style& /*style*/) {
+std::string render_json(const FileResult& result, const Style& /*style*/) {
   return report_line([&](JsonWriter& json) {
-    write_verdict_members(json, verdict);
-    json.key("valid").boolean(verdict.valid);
+    write_result_members(json, result);
+    json.key("valid").boolean(result.valid);
   });
 }
 

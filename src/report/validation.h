@@ -2,20 +2,20 @@
 
 #include <span>
 
-#include "report/verdict.h"
+#include "report/file_result.h"
 
 namespace tenvert {
 
-struct Outcome {
-  std::vector<Verdict> verdicts;
+struct RunResult {
+  std::vector<FileResult> results;
   size_t passed_over = 0;  // files in the folders that were searched
 };
 
 // One way to report on many files: a part for each as it is done, and an ending about them all.
 struct ReportFormat {
   std::string_view name;
-  std::string (*each)(const Verdict&, const Style&);
-  std::string (*ending)(const Outcome&, const Style&);
+  std::string (*each)(const FileResult&, const Style&);
+  std::string (*ending)(const RunResult&, const Style&);
 };
 
 std::span<const ReportFormat> all_report_formats();
@@ -23,8 +23,8 @@ std::span<const ReportFormat> all_report_formats();
 // A file as GitHub knows it: from the root of the checkout, in a workflow.
 std::string repository_path(const std::string& file);
 
-std::string render_github(const Verdict& verdict, const Style& style);
-std::string render_sarif(const Outcome& outcome, const Style& style);
-std::string render_junit(const Outcome& outcome, const Style& style);
+std::string render_github(const FileResult& result, const Style& style);
+std::string render_sarif(const RunResult& run, const Style& style);
+std::string render_junit(const RunResult& run, const Style& style);
 
 }  // namespace tenvert

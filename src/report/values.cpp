@@ -25,9 +25,9 @@ size_t elided_count(const Shape& shape) {
   return count;
 }
 
-class Layout {
+class ValuePrinter {
  public:
-  Layout(const Tensor& tensor, Extent extent, const Style& style, const Sink& sink)
+  ValuePrinter(const Tensor& tensor, Extent extent, const Style& style, const Sink& sink)
       : tensor_(tensor),
         extent_(extent),
         style_(style),
@@ -116,17 +116,18 @@ class Layout {
 
   void write_item(int64_t index, int64_t first) {
     std::string text = index < 0 ? "..." : text_at(first + index);
-    const bool is_loud =
+    const bool is_non_finite =
         !is_text(tensor_.dtype()) && (text.ends_with("NaN") || text.ends_with("Inf"));
     if (index >= 0 && !is_text(tensor_.dtype())) {
-      text.insert(0, is_loud ? before_ + after_ - text.size() : before_ - before_point(text), ' ');
+      text.insert(0, is_non_finite ? before_ + after_ - text.size() : before_ - before_point(text),
+                  ' ');
       text.resize(before_ + after_, ' ');
     }
     if (index != 0)
       column_ + 1 + display_width(text) + tensor_.ndim() > line_width_ ? new_line(1, tensor_.ndim())
                                                                        : append(" ");
     column_ += display_width(text);
-    pending_ += style_.paint(is_loud ? Ink::kRed : Ink::kPlain, text);
+    pending_ += style_.paint(is_non_finite ? Ink::kRed : Ink::kPlain, text);
   }
 
   void append(std::string_view text) {
@@ -159,7 +160,7 @@ class Layout {
 
 void write_values(const Tensor& tensor, Extent extent, const Style& style, const Sink& sink) {
   if (tensor.count() == 0) return sink("[]\n");
-  Layout(tensor, extent, style, sink).write();
+  ValuePrinter(tensor, extent, style, sink).write();
 }
 
 }  // namespace tenvert

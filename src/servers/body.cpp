@@ -28,7 +28,7 @@ std::optional<Role> generate_role(const JsonValue& value, const ReadOptions& opt
 
 // Reads values that the server does not look at. Only a signature makes their faults matter.
 template <class Read>
-Node read_unjudged(const ReadContext& context, Read read) {
+Node read_leniently(const ReadContext& context, Read read) {
   Findings faults({Rule::kRagged, Rule::kNonstandardJson});
   ReadOptions options = context.options;
   options.irregulars.ragged = Irregulars::Raggedness::kColumn;
@@ -48,29 +48,29 @@ void drop_extra_names(const Body& body, Document& document) {
   const SpecIndex index(*signature, document.role);
   std::erase_if(*columns, [&](const Member& column) {
     if (index.find(column.name) != nullptr || column.node.is<Struct>()) return false;
-    body.judge.warn({.place = {column.name, column.node.offset},
-                     .what = "the name " + quote(column.name),
-                     .help = "remove it",
-                     .effect = "the model has no such input"});
+    body.checker.warn({.place = {column.name, column.node.offset},
+                       .what = "the name " + quote(column.name),
+                       .help = "remove it",
+                       .effect = "the model has no such input"});
     return true;
   });
 }
 
 // Vertex AI and KServe's v1 hand any JSON to the model, and back.
 Document read_passed_on(const Body& body, Role role, const std::string& key, bool has_rows) {
-  const Judge& judge = body.judge;
+  const ServerChecker& checker = body.checker;
   const JsonValue values = required_member(body.value, key, "");
   if (role == Role::kRequest) {
-    check_bare_numbers(judge, body.tree.text(), body.value.offset(), Topic::kBareNonFiniteInRows);
-    if (judge.server.id == ServerId::kVertex) {
-      judge.check_keys(
+    check_bare_numbers(checker, body.tree.text(), body.value.offset(), Topic::kBareNonFiniteInRows);
+    if (checker.server.id == ServerId::kVertex) {
+      checker.check_keys(
           body.value,
           std::to_array<std::string_view>({"instances", "parameters", "labels", "endpoint"}), "");
     }
     if (has_rows) required_rows(body.value, key);
   }
   Document document = {.role = role};
-  document.root = read_unjudged(body.context, [&](const ReadContext& context) {
+  document.root = read_leniently(body.context, [&](const ReadContext& context) {
     NodeReader reader = node_reader(body.tree, kServerDialect, document, context);
     return has_rows && values.is_array() ? reader.read_rows(values, key) : reader.read(values);
   });
@@ -92,7 +92,7 @@ void check_result_line(const JsonValue& line, Findings& findings) {
 Document read_examples(const Schema& schema, const Body& body) {
   Document document = {.root = {Invalid{}}};
   if (check_examples_body(body)) {
-    Node root = read_unjudged(body.context, [&](const ReadContext& context) {
+    Node root = read_leniently(body.context, [&](const ReadContext& context) {
       document = schema.json.value().read(body.tree, body.value, context);
       return document.root;
     });
@@ -111,11 +111,11 @@ std::string_view schema_for_server(const JsonValue& value, const Schema& detecte
   const Server& server = *options.server;
   if (value.is_string()) {
     Findings none;
-    const Judge judge = {server, none};
-    judge.stop({Rule::kServerRejects,
-                {"", value.offset()},
-                "a body that is one JSON string",
-                "it was probably encoded twice; send the object itself"});
+    const ServerChecker checker = {server, none};
+    checker.refuse({Rule::kServerRejects,
+                    {"", value.offset()},
+                    "a body that is one JSON string",
+                    "it was probably encoded twice; send the object itself"});
   }
   if (detected.model || server.id == ServerId::kVertex) return {};
   const JsonValue* const inputs = value.find("inputs");
@@ -145,19 +145,19 @@ Document read_lines_as_server(const Schema& schema, JsonTree& tree, const JsonBa
   lines(repeated, [&](std::span<const JsonValue> rows) {
     for (const JsonValue& row : rows) check_result_line(row, context.findings);
   });
-  return {read_unjudged(context, [&](const ReadContext& lenient) {
+  return {read_leniently(context, [&](const ReadContext& lenient) {
     return schema.rows()->read(tree, lines, lenient).root;
   })};
 }
 
-void check_text_after(const Judge& judge, Bytes text, size_t end) {
+void check_text_after(const ServerChecker& checker, Bytes text, size_t end) {
   const Bytes rest = trim(text.substr(end));
   if (rest.empty()) return;
-  judge.rule_on(Topic::kTextAfter, {Rule::kSyntax,
-                                    {"", static_cast<size_t>(rest.data() - text.data())},
-                                    "the text " + quote(rest, 20) + " after the JSON",
-                                    "remove it",
-                                    "ignores it"});
+  checker.report(Topic::kTextAfter, {Rule::kSyntax,
+                                     {"", static_cast<size_t>(rest.data() - text.data())},
+                                     "the text " + quote(rest, 20) + " after the JSON",
+                                     "remove it",
+                                     "ignores it"});
 }
 
 std::optional<Document> read_body_as_server(const Schema& schema, JsonTree& tree,
@@ -175,7 +175,7 @@ std::optional<Document> read_body_as_server(const Schema& schema, JsonTree& tree
     if (role) check_unique_keys(value, "", context.findings);
     return role ? std::optional(read_generate_body(body, *role)) : std::nullopt;
   }
-  require_known_schema(body.judge, schema, false, value.offset());
+  require_known_schema(body.checker, schema, false, value.offset());
   const Role role = schema.role;
   if (schema.name.starts_with("oip-")) return read_oip_body(body, role);
   if (schema.name == "tf-classify-request") return read_examples(schema, body);

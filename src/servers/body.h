@@ -2,7 +2,7 @@
 #pragma once
 
 #include "formats/schema.h"
-#include "servers/judge.h"
+#include "servers/checker.h"
 
 namespace tenvert {
 
@@ -19,11 +19,11 @@ Document read_lines_as_server(const Schema& schema, JsonTree& tree, const JsonBa
                               const ReadContext& context);
 
 // Rules on whatever follows a body that ends at `end`.
-void check_text_after(const Judge& judge, Bytes text, size_t end);
+void check_text_after(const ServerChecker& checker, Bytes text, size_t end);
 
 // What the readers of each kind of body share.
 struct Body {
-  Judge judge;
+  ServerChecker checker;
   JsonTree& tree;
   const JsonValue& value;
   const ReadContext& context;

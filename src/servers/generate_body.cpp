@@ -10,7 +10,7 @@ namespace tenvert {
 namespace {
 
 // The last open size takes what the fixed ones leave, and the other open ones are 1.
-Shape generated_shape(const Judge& judge, const TensorSpec& spec, size_t count,
+Shape generated_shape(const ServerChecker& checker, const TensorSpec& spec, size_t count,
                       const Place& place) {
   if (!spec.shape) return {static_cast<int64_t>(count)};
   Shape shape;
@@ -25,9 +25,10 @@ Shape generated_shape(const Judge& judge, const TensorSpec& spec, size_t count,
   if (last_open && fixed > 0 && count % fixed == 0) {
     shape[*last_open] = static_cast<int64_t>(count / fixed);
   } else if (count != fixed) {
-    judge.stop({Rule::kElementCount, place,
-                fmt::format("{} for the shape {}", counted(count, "value"), spec.describe_shape()),
-                fmt::format("send {}{}", last_open ? "a multiple of " : "", fixed)});
+    checker.refuse(
+        {Rule::kElementCount, place,
+         fmt::format("{} for the shape {}", counted(count, "value"), spec.describe_shape()),
+         fmt::format("send {}{}", last_open ? "a multiple of " : "", fixed)});
   }
   return shape;
 }
@@ -35,18 +36,18 @@ Shape generated_shape(const Judge& judge, const TensorSpec& spec, size_t count,
 Node read_generated(const Body& body, const TensorSpec& spec, const JsonValue& value) {
   Node node = {Invalid{}, value.offset()};
   const Place place = {spec.name, value.offset()};
-  body.judge.findings.attempt([&] {
+  body.checker.findings.attempt([&] {
     std::vector<JsonValue> cells;
     const Block block = flatten(body.tree, value, QuotedRuns::kAreStrings, cells);
     if (block.irregular || block.shape.size() > 1) {
-      body.judge.stop(
+      body.checker.refuse(
           {Rule::kServerRejects, place, "nested lists at /generate", "send one flat list"});
     }
     const DType dtype = spec.dtype.value_or(infer_dtype(block.kinds));
-    if (!body.judge.check_json_dtype(dtype, name_of(dtype), place)) return;
+    if (!body.checker.check_json_dtype(dtype, name_of(dtype), place)) return;
     const size_t count = TensorType(dtype, block.shape, place).count();
-    const TensorType type(dtype, generated_shape(body.judge, spec, count, place), place);
-    if (auto tensor = read_as_server(body.judge, body.tree, cells, type, spec.name))
+    const TensorType type(dtype, generated_shape(body.checker, spec, count, place), place);
+    if (auto tensor = read_as_server(body.checker, body.tree, cells, type, spec.name))
       node.value = std::move(*tensor);
   });
   return node;
@@ -79,7 +80,7 @@ Document read_generate_body(const Body& body, Role role) {
   }
   if (role == Role::kRequest) {
     const JsonValue all(JsonKind::kObject, 0, parameters.data(), parameters.size());
-    check_parameters(body.judge, all, ParameterOwner::kRequest, "", false);
+    check_parameters(body.checker, all, ParameterOwner::kRequest, "", false);
     document.fields.push_back({Meaning::kParameters, "parameters", read_parameters(all)});
   }
   document.root = {std::move(tensors), body.value.offset()};

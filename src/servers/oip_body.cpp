@@ -21,25 +21,29 @@ bool is_true(const JsonValue* flag) { return flag != nullptr && flag->text() == 
 class OipBodyReader {
  public:
   OipBodyReader(const Body& body, Role role)
-      : body_(body), judge_(body.judge), payload_(body.context.payload), document_{.role = role} {}
+      : body_(body),
+        checker_(body.checker),
+        payload_(body.context.payload),
+        document_{.role = role} {}
 
   Document read() && {
     const std::string key(tensors_key(document_.role));
-    if (is_request()) judge_.findings.attempt([&] { read_fields(); });
-    if (judge_.server.is_python())
-      check_bare_numbers(judge_, body_.tree.text(), body_.value.offset(), Topic::kBareNonFinite);
+    if (is_request()) checker_.findings.attempt([&] { read_fields(); });
+    if (checker_.server.is_python())
+      check_bare_numbers(checker_, body_.tree.text(), body_.value.offset(), Topic::kBareNonFinite);
     const JsonValue& tensors = required(body_.value, key, "");
     Struct members;
     for (const JsonValue& tensor : array(tensors, key)) {
       Member member = {"", {Invalid{}, tensor.offset()}};
-      judge_.findings.attempt([&] { read_tensor(tensor, item_path(key, members.size()), member); });
+      checker_.findings.attempt(
+          [&] { read_tensor(tensor, item_path(key, members.size()), member); });
       members.push_back(std::move(member));
     }
-    if (!payload_.view.empty() && !judge_.findings.has_errors()) {
-      judge_.reject({Rule::kElementCount,
-                     {},
-                     counted(payload_.view.size(), "byte") + " that belong to no tensor",
-                     "check each binary_data_size"});
+    if (!payload_.view.empty() && !checker_.findings.has_errors()) {
+      checker_.error({Rule::kElementCount,
+                      {},
+                      counted(payload_.view.size(), "byte") + " that belong to no tensor",
+                      "check each binary_data_size"});
     }
     document_.root = {std::move(members), tensors.offset()};
     if (is_request()) check_reply_dtypes();
@@ -51,30 +55,30 @@ class OipBodyReader {
 
   [[noreturn]] void stop_at(const JsonValue& value, const std::string& path,
                             std::string_view wanted, Rule rule = Rule::kValueType) const {
-    judge_.stop({rule,
-                 {path, value.offset()},
-                 fmt::format("{} as {}", value.describe(), path.empty() ? "a body" : path),
-                 fmt::format("send {}", wanted)});
+    checker_.refuse({rule,
+                     {path, value.offset()},
+                     fmt::format("{} as {}", value.describe(), path.empty() ? "a body" : path),
+                     fmt::format("send {}", wanted)});
   }
 
   const JsonValue& required(const JsonValue& object, std::string_view key,
                             const std::string& path) const {
     if (!object.is_object()) stop_at(object, path, "an object with " + quote(key));
-    if (const JsonValue* const value = judge_.member(object, key)) return *value;
-    judge_.stop({Rule::kMissingField,
-                 {path, object.offset()},
-                 "an object without " + quote(key),
-                 "add it"});
+    if (const JsonValue* const value = checker_.find_member(object, key)) return *value;
+    checker_.refuse({Rule::kMissingField,
+                     {path, object.offset()},
+                     "an object without " + quote(key),
+                     "add it"});
   }
 
   const JsonValue* optional(const JsonValue& object, std::string_view key,
                             const std::string& path) const {
-    const JsonValue* const value = judge_.member(object, key);
+    const JsonValue* const value = checker_.find_member(object, key);
     if (value == nullptr || !value->is_null()) return value;
-    judge_.rule_on(Topic::kNullField, {Rule::kServerRejects,
-                                       {member_path(path, key), value->offset()},
-                                       "null as " + quote(key),
-                                       "leave the key out"});
+    checker_.report(Topic::kNullField, {Rule::kServerRejects,
+                                        {member_path(path, key), value->offset()},
+                                        "null as " + quote(key),
+                                        "leave the key out"});
     return nullptr;
   }
 
@@ -95,16 +99,16 @@ class OipBodyReader {
     if (parameters == nullptr) return {JsonKind::kObject, object.offset(), nullptr, 0};
     const std::string own_path = member_path(path, "parameters");
     if (!parameters->is_object()) stop_at(*parameters, own_path, "an object");
-    if (is_request()) check_parameters(judge_, *parameters, owner, own_path, false);
+    if (is_request()) check_parameters(checker_, *parameters, owner, own_path, false);
     return *parameters;
   }
 
   void read_fields() {
     const JsonValue& body = body_.value;
-    judge_.check_keys(body,
-                      std::to_array<std::string_view>(
-                          {"inputs", "outputs", "id", "parameters", "model_name", "model_version"}),
-                      "");
+    checker_.check_keys(body,
+                        std::to_array<std::string_view>({"inputs", "outputs", "id", "parameters",
+                                                         "model_name", "model_version"}),
+                        "");
     if (const JsonValue* const id = optional(body, "id", "")) text(*id, "id");
     const JsonValue parameters = parameters_of(body, ParameterOwner::kRequest, "");
     document_.fields.push_back({Meaning::kParameters, "parameters", read_parameters(parameters)});
@@ -127,16 +131,16 @@ class OipBodyReader {
 
   void check_reply_dtypes() const {
     const Signature* const signature = body_.signature(document_);
-    if (signature == nullptr || judge_.server.id != ServerId::kTriton) return;
+    if (signature == nullptr || checker_.server.id != ServerId::kTriton) return;
     const bool all_in_json = !replies_in_binary_ && !document_.field(Meaning::kRequestedOutput);
     for (const TensorSpec& output : signature->outputs) {
-      if (!output.dtype || judge_.server.rest.dtypes.contains(*output.dtype)) continue;
+      if (!output.dtype || checker_.server.rest.dtypes.contains(*output.dtype)) continue;
       if (!all_in_json && !json_outputs_.contains(output.name)) continue;
-      judge_.reject({Rule::kUnsupportedDtype,
-                     {},
-                     fmt::format("to write the {} output {} in JSON", name_of(*output.dtype),
-                                 quote(output.name)),
-                     "ask for a binary reply, with --set parameters.binary_data_output=true"});
+      checker_.error({Rule::kUnsupportedDtype,
+                      {},
+                      fmt::format("to write the {} output {} in JSON", name_of(*output.dtype),
+                                  quote(output.name)),
+                      "ask for a binary reply, with --set parameters.binary_data_output=true"});
     }
   }
 
@@ -147,9 +151,9 @@ class OipBodyReader {
     });
     if (row == oip::kDatatypes.end()) return dtype_named(oip::kDatatypes, name, place);
     if (row->name != name) {
-      judge_.rule_on(Topic::kLowerCaseDatatype,
-                     {Rule::kUnknownDtype, place, "the datatype " + quote(name),
-                      fmt::format("write it in capitals, as {}", row->name)});
+      checker_.report(Topic::kLowerCaseDatatype,
+                      {Rule::kUnknownDtype, place, "the datatype " + quote(name),
+                       fmt::format("write it in capitals, as {}", row->name)});
     }
     return row->dtype;
   }
@@ -164,8 +168,8 @@ class OipBodyReader {
       const auto remark = convert_token(word, false, DType::kInt64, reinterpret_cast<char*>(&size));
       const bool is_loose = remark || item.kind() != JsonKind::kNumber;
       if (remark.value_or(Remark::kWholeFloat) != Remark::kWholeFloat ||
-          (is_loose && judge_.server.refuses(Topic::kLooseSize)) ||
-          (size < 0 && judge_.server.refuses(Topic::kOpenSize))) {
+          (is_loose && checker_.server.refuses(Topic::kLooseSize)) ||
+          (size < 0 && checker_.server.refuses(Topic::kOpenSize))) {
         stop_at(item, item_path(path, shape.size()), "the size itself, as in [1, 3]",
                 Rule::kBadShape);
       }
@@ -184,9 +188,9 @@ class OipBodyReader {
     const size_t rest =
         std::ranges::any_of(shape, is_open) ? 0 : TensorType(dtype, shape, place).count();
     if (rest == 0 || count % rest != 0) {
-      judge_.stop({Rule::kBadShape, place,
-                   fmt::format("the shape {} for {}", stated, counted(count, "value")),
-                   "state every size"});
+      checker_.refuse({Rule::kBadShape, place,
+                       fmt::format("the shape {} for {}", stated, counted(count, "value")),
+                       "state every size"});
     }
     *open = static_cast<int64_t>(count / rest);
     return {dtype, std::move(shape), place};
@@ -198,7 +202,7 @@ class OipBodyReader {
     member.name = text(required(tensor, "name", position), member_path(position, "name"));
     const std::string& path = member.name;
     const Place place = {path, tensor.offset()};
-    judge_.check_keys(
+    checker_.check_keys(
         tensor,
         std::to_array<std::string_view>({"name", "shape", "datatype", "parameters", "data"}), path);
     const JsonValue parameters = parameters_of(tensor, ParameterOwner::kInput, path);
@@ -207,16 +211,16 @@ class OipBodyReader {
     const DType dtype = read_datatype(datatype, at_datatype);
     const Shape shape = read_sizes(required(tensor, "shape", path), member_path(path, "shape"));
     const bool is_shared = parameters.find("shared_memory_region") != nullptr &&
-                           !judge_.server.refuses(Topic::kSharedMemory);
+                           !checker_.server.refuses(Topic::kSharedMemory);
     if ((is_shared && block) || ((is_shared || block) && tensor.find("data") != nullptr)) {
-      judge_.stop({Rule::kWrongField, place, "a tensor with values in two places",
-                   "keep one of data, binary_data_size and shared_memory_region"});
+      checker_.refuse({Rule::kWrongField, place, "a tensor with values in two places",
+                       "keep one of data, binary_data_size and shared_memory_region"});
     }
     if (is_shared) return check_shared_tensor({dtype, shape, place}, place);
     if (block) {
       const TensorType type = type_of(dtype, shape, block->view.size() / item_size(dtype), place);
       member.node.value = read_block(*block, type, place);
-    } else if (judge_.check_json_dtype(dtype, datatype.text(), at_datatype)) {
+    } else if (checker_.check_json_dtype(dtype, datatype.text(), at_datatype)) {
       const JsonValue& data = required(tensor, "data", path);
       if (auto values = read_data(data, dtype, shape, member_path(path, "data"))) {
         const JsonValue* const content_type = parameters.find("content_type");
@@ -235,7 +239,7 @@ class OipBodyReader {
     if (spec == nullptr) return;
     const Tensor unread(type, [](size_t, size_t, char*) {});
     check_signature({.root = {Struct{{place.path, {unread, place.offset}}}}},
-                    {{.inputs = {*spec}, .max_batch = signature->max_batch}}, judge_.findings);
+                    {{.inputs = {*spec}, .max_batch = signature->max_batch}}, checker_.findings);
   }
 
   void check_base64(const Tensor& texts, const Place& place) const {
@@ -244,7 +248,7 @@ class OipBodyReader {
       return !bytes || base64_encode(*bytes) != text;
     };
     if (const auto at = find_element<std::string_view>(texts, stays_encoded)) {
-      judge_.rule_on(
+      checker_.report(
           Topic::kUrlSafeBase64,
           {Rule::kValueType, place, fmt::format("string {} as base64", *at),
            "send padded base64 with + and /, on one line", "hands it to the model undecoded"});
@@ -254,21 +258,21 @@ class OipBodyReader {
   std::optional<SharedBytes> take_block(const JsonValue& tensor, const std::string& path) {
     const JsonValue* const parameters = tensor.find("parameters");
     const JsonValue* const declared =
-        parameters != nullptr ? judge_.member(*parameters, "binary_data_size") : nullptr;
+        parameters != nullptr ? checker_.find_member(*parameters, "binary_data_size") : nullptr;
     if (declared == nullptr) return std::nullopt;
     const Place place = {member_path(path, "parameters.binary_data_size"), declared->offset()};
-    if (judge_.server.refuses(Topic::kBinaryData)) {
+    if (checker_.server.refuses(Topic::kBinaryData)) {
       if (tensor.find("data") != nullptr) return std::nullopt;
-      judge_.stop({Rule::kServerRejects, place, "binary data after the JSON",
-                   "send plain JSON, or the gRPC message (-o FILE.pb)"});
+      checker_.refuse({Rule::kServerRejects, place, "binary data after the JSON",
+                       "send plain JSON, or the gRPC message (-o FILE.pb)"});
     }
     const auto size = to_integer<uint64_t>(declared->text());
     if (!size || declared->is_string()) stop_at(*declared, place.path, "a number of bytes");
     if (*size > payload_.view.size()) {
-      judge_.stop({Rule::kTruncated, place,
-                   fmt::format("a tensor of {} with {} after the JSON", counted(*size, "byte"),
-                               with_commas(payload_.view.size())),
-                   "save the whole body, in binary mode"});
+      checker_.refuse({Rule::kTruncated, place,
+                       fmt::format("a tensor of {} with {} after the JSON", counted(*size, "byte"),
+                                   with_commas(payload_.view.size())),
+                       "save the whole body, in binary mode"});
     }
     return std::exchange(payload_, payload_.slice(*size)).slice(0, *size);
   }
@@ -289,34 +293,35 @@ class OipBodyReader {
   std::optional<Tensor> read_data(const JsonValue& data, DType dtype, const Shape& shape,
                                   const std::string& path) const {
     const Place place = {path, data.offset()};
-    if (!data.is_array() && judge_.server.refuses(Topic::kBareData))
+    if (!data.is_array() && checker_.server.refuses(Topic::kBareData))
       stop_at(data, path, "an array; put even a single value in [ ]");
     std::vector<JsonValue> cells;
-    if (!judge_.server.refuses(Topic::kRagged)) {
+    if (!checker_.server.refuses(Topic::kRagged)) {
       append_leaves(data, cells);
     } else if (const Block block = flatten(body_.tree, data, QuotedRuns::kAreStrings, cells);
                block.irregular) {
       const Finding ragged = ragged_finding(*block.irregular, path);
-      judge_.stop({Rule::kRagged, ragged.place, "ragged data: " + ragged.message,
-                   "send the values as one flat list"});
+      checker_.refuse({Rule::kRagged, ragged.place, "ragged data: " + ragged.message,
+                       "send the values as one flat list"});
     }
     const size_t count = count_elements(cells);
     const TensorType type = type_of(dtype, shape, count, place);
     if (type.count() != count) {
-      judge_.stop({Rule::kElementCount, place,
-                   fmt::format("{} for the shape {}", counted(count, "value"), format_shape(shape)),
-                   fmt::format("send {}, or correct the shape", with_commas(type.count()))});
+      checker_.refuse(
+          {Rule::kElementCount, place,
+           fmt::format("{} for the shape {}", counted(count, "value"), format_shape(shape)),
+           fmt::format("send {}, or correct the shape", with_commas(type.count()))});
     }
     // In a reply, MLServer writes NaN as null.
     Findings changes({Rule::kServerChanges});
-    auto values = read_as_server({judge_.server, is_request() ? judge_.findings : changes},
+    auto values = read_as_server({checker_.server, is_request() ? checker_.findings : changes},
                                  body_.tree, cells, type, path);
-    judge_.findings.merge(changes);
+    checker_.findings.merge(changes);
     return values;
   }
 
   const Body& body_;
-  const Judge& judge_;
+  const ServerChecker& checker_;
   SharedBytes payload_;
   Document document_;
   bool replies_in_binary_ = false;

@@ -67,48 +67,49 @@ const Reserved* find_reserved(ServerId server, ParameterOwner owner, std::string
   return found == kReservedParameters.end() ? nullptr : found;
 }
 
-void check_parameter(const Judge& judge, const JsonMember& parameter, ParameterOwner owner,
-                     const Place& place, bool is_grpc) {
+void check_parameter(const ServerChecker& checker, const JsonMember& parameter,
+                     ParameterOwner owner, const Place& place, bool is_grpc) {
   const std::string_view key = parameter.name();
   const JsonValue& value = parameter.value;
-  const bool is_triton = judge.server.id == ServerId::kTriton;
+  const bool is_triton = checker.server.id == ServerId::kTriton;
   const std::string what = fmt::format("{} as the parameter {}", value.describe(), quote(key));
-  if (const Reserved* const reserved = find_reserved(judge.server.id, owner, key)) {
+  if (const Reserved* const reserved = find_reserved(checker.server.id, owner, key)) {
     if (reserved->type.holds(value)) return;
-    judge.rule_on(Topic::kReservedParameter, {Rule::kValueType, place, what,
-                                              fmt::format("send {}", reserved->type.description)});
+    checker.report(Topic::kReservedParameter, {Rule::kValueType, place, what,
+                                               fmt::format("send {}", reserved->type.description)});
   } else if (is_triton && owner != ParameterOwner::kRequest) {
     return;  // never read
   } else if (is_triton && key.starts_with("triton_")) {
     if (is_grpc && key == "triton_enable_empty_final_response") return;
-    judge.reject({Rule::kServerRejects, place, "the parameter " + quote(key),
-                  "names that start with triton_ are reserved; rename or remove it"});
+    checker.error({Rule::kServerRejects, place, "the parameter " + quote(key),
+                   "names that start with triton_ are reserved; rename or remove it"});
   } else if (!value.is_scalar() || value.is_null()) {
-    judge.rule_on(Topic::kNestedParameter,
-                  {Rule::kServerRejects, place, what,
-                   "send a string, a number or a bool; JSON can go inside a string"});
+    checker.report(Topic::kNestedParameter,
+                   {Rule::kServerRejects, place, what,
+                    "send a string, a number or a bool; JSON can go inside a string"});
   }
 }
 
 }  // namespace
 
-void check_parameters(const Judge& judge, const JsonValue& parameters, ParameterOwner owner,
-                      const std::string& path, bool is_grpc) {
+void check_parameters(const ServerChecker& checker, const JsonValue& parameters,
+                      ParameterOwner owner, const std::string& path, bool is_grpc) {
   const auto place_of = [&](std::string_view key, const JsonValue& value) {
     return Place{member_path(path, key), is_grpc ? std::nullopt : std::optional(value.offset())};
   };
   for (const JsonMember& each : parameters.members())
-    check_parameter(judge, each, owner, place_of(each.name(), each.value), is_grpc);
+    check_parameter(checker, each, owner, place_of(each.name(), each.value), is_grpc);
 
   const JsonValue* const region = parameters.find("shared_memory_region");
-  if (judge.server.id != ServerId::kTriton || owner != ParameterOwner::kOutput || region == nullptr)
+  if (checker.server.id != ServerId::kTriton || owner != ParameterOwner::kOutput ||
+      region == nullptr)
     return;
   for (const std::string_view key : {"classification", "binary_data"}) {
     const JsonValue* const other = parameters.find(key);
     if (other == nullptr || other->text() == "false") continue;
-    judge.reject({Rule::kServerRejects, place_of(key, *other),
-                  fmt::format("{} for an output in shared memory", key),
-                  "remove it, or shared_memory_region"});
+    checker.error({Rule::kServerRejects, place_of(key, *other),
+                   fmt::format("{} for an output in shared memory", key),
+                   "remove it, or shared_memory_region"});
   }
 }
 

@@ -1,14 +1,14 @@
 #pragma once
 
-#include "servers/judge.h"
+#include "servers/checker.h"
 
 namespace tenvert {
 
 enum class ParameterOwner { kRequest, kInput, kOutput };
 
 // An object of the Open Inference Protocol's parameters. Those of a message have no offsets.
-void check_parameters(const Judge& judge, const JsonValue& parameters, ParameterOwner owner,
-                      const std::string& path, bool is_grpc);
+void check_parameters(const ServerChecker& checker, const JsonValue& parameters,
+                      ParameterOwner owner, const std::string& path, bool is_grpc);
 
 // Those that Triton reads itself.
 bool is_triton_parameter(std::string_view key);

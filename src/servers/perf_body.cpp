@@ -23,15 +23,15 @@ void check_step(const Body& body, const JsonValue& step, const SpecIndex& inputs
       return value.kind() == JsonKind::kNumber && is_integer_token(value.text());
     });
     if (is_small_float(*spec->dtype)) {
-      body.judge.findings.error(
+      body.checker.findings.error(
           Rule::kUnsupportedDtype, {spec->name, content->offset()},
           fmt::format("Triton's perf_analyzer refuses {} as numbers", name_of(*spec->dtype)),
           R"(send its bytes, as {"b64": ...})");
     } else if (whole != values.end()) {
-      body.judge.findings.error(Rule::kValueType, {spec->name, whole->offset()},
-                                fmt::format("Triton's perf_analyzer refuses {} as {}",
-                                            whole->text(), name_of(*spec->dtype)),
-                                fmt::format("write it with a point, as {}.0", whole->text()));
+      body.checker.findings.error(Rule::kValueType, {spec->name, whole->offset()},
+                                  fmt::format("Triton's perf_analyzer refuses {} as {}",
+                                              whole->text(), name_of(*spec->dtype)),
+                                  fmt::format("write it with a point, as {}.0", whole->text()));
     }
   }
 }

@@ -20,38 +20,38 @@ std::span<const Member> members_of(const Node* node) {
   return members != nullptr ? std::span(*members) : std::span<const Member>();
 }
 
-void check_repeated_names(const Judge& judge, const Request& request) {
+void check_repeated_names(const ServerChecker& checker, const Request& request) {
   std::set<std::pair<std::string_view, std::string_view>> seen;
   const auto note = [&](std::string_view noun, std::string_view name, const Place& place) {
     if (seen.emplace(noun, name).second) return;
-    const Oddity repeated = {Rule::kDuplicateField, place,
-                             fmt::format("the {} {} twice", noun, quote(name)),
-                             "rename or remove one of them", "the model may see only one"};
-    if (judge.server.id == ServerId::kTfServing) return judge.reject(repeated);
-    judge.rule_on(Topic::kRepeatedName, repeated);
+    const Deviation repeated = {Rule::kDuplicateField, place,
+                                fmt::format("the {} {} twice", noun, quote(name)),
+                                "rename or remove one of them", "the model may see only one"};
+    if (checker.server.id == ServerId::kTfServing) return checker.error(repeated);
+    checker.report(Topic::kRepeatedName, repeated);
   };
   for (const auto& [name, node] : members_of(&request.document.root)) {
     if (!name.empty()) note("input", name, {name, node.offset});
-    if (name.empty() && !node.is<Invalid>() && judge.server.id == ServerId::kTriton)
-      judge.reject({Rule::kMissingField, {"", node.offset}, "an input without a name", "name it"});
+    if (name.empty() && !node.is<Invalid>() && checker.server.id == ServerId::kTriton)
+      checker.error({Rule::kMissingField, {"", node.offset}, "an input without a name", "name it"});
   }
   for (const Field& field : request.document.fields) {
     if (field.meaning == Meaning::kRequestedOutput) note("output", field.text(), {field.name});
   }
 }
 
-void check_dtypes_exist(const Judge& judge, const Document& document) {
+void check_dtypes_exist(const ServerChecker& checker, const Document& document) {
   for (const auto& [name, node] : members_of(&document.root)) {
     const auto* const tensor = node.get<Tensor>();
-    if (tensor == nullptr || judge.server.grpc.dtypes.contains(tensor->dtype())) continue;
-    judge.reject({Rule::kUnsupportedDtype,
-                  {name, node.offset},
-                  fmt::format("{} in any encoding", name_of(tensor->dtype())),
-                  "send float32 (--cast float32)"});
+    if (tensor == nullptr || checker.server.grpc.dtypes.contains(tensor->dtype())) continue;
+    checker.error({Rule::kUnsupportedDtype,
+                   {name, node.offset},
+                   fmt::format("{} in any encoding", name_of(tensor->dtype())),
+                   "send float32 (--cast float32)"});
   }
 }
 
-void check_message_parameters(const Judge& judge, const Document& document) {
+void check_message_parameters(const ServerChecker& checker, const Document& document) {
   for (const Field& field : document.fields) {
     const auto* const node = std::get_if<Node>(&field.value);
     if (node == nullptr) continue;
@@ -62,18 +62,18 @@ void check_message_parameters(const Judge& judge, const Document& document) {
                                  : field.meaning == Meaning::kTensorParameters
                                      ? ParameterOwner::kInput
                                      : ParameterOwner::kOutput;
-    check_parameters(judge, parameters, owner, field.label(), true);
+    check_parameters(checker, parameters, owner, field.label(), true);
     if (owner == ParameterOwner::kInput && parameters.find("shared_memory_region") != nullptr) {
-      judge.rule_on(Topic::kSharedMemory, {Rule::kServerRejects,
-                                           {field.name},
-                                           "an input in shared memory",
-                                           "send its values in the request"});
+      checker.report(Topic::kSharedMemory, {Rule::kServerRejects,
+                                            {field.name},
+                                            "an input in shared memory",
+                                            "send its values in the request"});
     }
   }
 }
 
 // The document has the parameter's value, but not the field that held it.
-void check_unsigned_parameters(const Judge& judge, const Message& request) {
+void check_unsigned_parameters(const ServerChecker& checker, const Message& request) {
   const auto field = [](const Message& message, const char* name) {
     return message.GetDescriptor()->FindFieldByName(name);
   };
@@ -87,46 +87,48 @@ void check_unsigned_parameters(const Judge& judge, const Message& request) {
         !value.GetReflection()->HasField(value, field(value, "uint64_param"))) {
       continue;
     }
-    judge.reject({Rule::kServerRejects,
-                  {member_path("parameters", key)},
-                  "uint64_param for the parameter " + quote(key),
-                  "send int64_param or string_param"});
+    checker.error({Rule::kServerRejects,
+                   {member_path("parameters", key)},
+                   "uint64_param for the parameter " + quote(key),
+                   "send int64_param or string_param"});
   }
 }
 
-void check_sequence_step(const Judge& judge, const Document& document, const Signature& signature) {
+void check_sequence_step(const ServerChecker& checker, const Document& document,
+                         const Signature& signature) {
   const auto parameters = members_of(document.parameters());
   const auto id = std::ranges::find(parameters, "sequence_id", &Member::name);
   const std::string text = id != parameters.end() ? nested_text(id->node) : "0";
   if (signature.sequences == Signature::Sequences::kNamed && (text == "0" || text == R"("")")) {
-    judge.rule_on(Topic::kNoSequence,
-                  {Rule::kServerRejects,
-                   {"parameters.sequence_id"},
-                   "a request to a model with sequence_batching unless it has a sequence_id",
-                   "add one that is not 0 or empty, as with --set parameters.sequence_id=1, and "
-                   "sequence_start on its first request"});
+    checker.report(Topic::kNoSequence,
+                   {Rule::kServerRejects,
+                    {"parameters.sequence_id"},
+                    "a request to a model with sequence_batching unless it has a sequence_id",
+                    "add one that is not 0 or empty, as with --set parameters.sequence_id=1, and "
+                    "sequence_start on its first request"});
   }
   if (!signature.max_batch) return;
   for (const auto& [name, node] : members_of(&document.root)) {
     const size_t rows = node.is<Tensor>() ? row_count(node).value_or(1) : 1;
     if (rows <= 1) continue;
-    judge.rule_on(Topic::kNoSequence,
-                  {Rule::kShapeMismatch,
-                   {name, node.offset},
-                   fmt::format("a batch of {} for a model with sequence_batching", rows),
-                   "send each step as a request of its own"});
+    checker.report(Topic::kNoSequence,
+                   {Rule::kShapeMismatch,
+                    {name, node.offset},
+                    fmt::format("a batch of {} for a model with sequence_batching", rows),
+                    "send each step as a request of its own"});
   }
 }
 
-void check_tf_signature(const Judge& judge, const Request& request, const Signature& signature) {
+void check_tf_signature(const ServerChecker& checker, const Request& request,
+                        const Signature& signature) {
   if (!request.document.field(Meaning::kSignatureName) && request.names_signature &&
       signature.name != kDefaultSignature) {
-    judge.rule_on(Topic::kNoSignatureName,
-                  {Rule::kMissingField,
-                   {"signature_name"},
-                   fmt::format("to call {} without signature_name, which then means {}",
-                               quote(signature.name), kDefaultSignature),
-                   "add it, as with --set signature_name=" + signature.name});
+    checker.report(Topic::kNoSignatureName,
+                   {Rule::kMissingField,
+                    {"signature_name"},
+                    fmt::format("to call {} without signature_name, which then means {}",
+                                quote(signature.name), kDefaultSignature),
+                    "add it, as with --set signature_name=" + signature.name});
   }
   if (request.schema.name != "tf-classify-request" || signature.either_side) return;
   const auto is_result = [](const TensorSpec& output) {
@@ -136,68 +138,69 @@ void check_tf_signature(const Judge& judge, const Request& request, const Signat
                               signature.inputs[0].name == "inputs" &&
                               signature.inputs[0].takes(DType::kBytes);
   if (takes_examples && std::ranges::all_of(signature.outputs, is_result)) return;
-  judge.reject({Rule::kServerRejects,
-                {},
-                "Classify and Regress unless the signature takes the strings 'inputs', and gives "
-                "'classes' and 'scores', or 'outputs'",
-                "send a Predict request; --examples NAME makes one from rows"});
+  checker.error({Rule::kServerRejects,
+                 {},
+                 "Classify and Regress unless the signature takes the strings 'inputs', and gives "
+                 "'classes' and 'scores', or 'outputs'",
+                 "send a Predict request; --examples NAME makes one from rows"});
 }
 
 }  // namespace
 
-bool speaks(const Server& server, const Schema& schema, bool is_grpc) {
+bool supports(const Server& server, const Schema& schema, bool is_grpc) {
   const Transport& transport = is_grpc ? server.grpc : server.rest;
   return std::ranges::count(transport.requests, schema.name) > 0 ||
          std::ranges::count(transport.replies, schema.name) > 0;
 }
 
-void require_known_schema(const Judge& judge, const Schema& schema, bool is_grpc,
+void require_known_schema(const ServerChecker& checker, const Schema& schema, bool is_grpc,
                           std::optional<size_t> offset) {
-  const Server& server = judge.server;
-  if (speaks(server, schema, is_grpc)) return;
+  const Server& server = checker.server;
+  if (supports(server, schema, is_grpc)) return;
   if (schema.role == Role::kResponse) {
     refuse(Rule::kServerRejects, {"", offset},
            fmt::format("{} never replies with {}", server.title, schema.name),
            "check it with another --server, or with none");
   }
-  judge.stop({Rule::kServerRejects,
-              {"", offset},
-              fmt::format("{} as a {}", quote(schema.name), is_grpc ? "gRPC request" : "body"),
-              fmt::format("it takes {}, which `tenvert convert --server {}` writes without --to",
-                          is_grpc ? server.grpc.requests[0] : server.usual_body, server.name)});
+  checker.refuse(
+      {Rule::kServerRejects,
+       {"", offset},
+       fmt::format("{} as a {}", quote(schema.name), is_grpc ? "gRPC request" : "body"),
+       fmt::format("it takes {}, which `tenvert convert --server {}` writes without --to",
+                   is_grpc ? server.grpc.requests[0] : server.usual_body, server.name)});
 }
 
-void check_request(const Judge& judge, const Request& request) {
+void check_request(const ServerChecker& checker, const Request& request) {
   const Document& document = request.document;
-  const ServerId id = judge.server.id;
+  const ServerId id = checker.server.id;
   if (id == ServerId::kVertex || request.schema.name == "perf-analyzer") return;
   const bool is_oip = request.schema.name == "oip-request";
-  if (is_oip || request.is_grpc) check_repeated_names(judge, request);
-  if (is_oip) check_dtypes_exist(judge, document);
-  if (request.is_grpc && is_oip) check_message_parameters(judge, document);
+  if (is_oip || request.is_grpc) check_repeated_names(checker, request);
+  if (is_oip) check_dtypes_exist(checker, document);
+  if (request.is_grpc && is_oip) check_message_parameters(checker, document);
   if (request.is_grpc && id == ServerId::kTriton && request.message != nullptr)
-    check_unsigned_parameters(judge, *request.message);
+    check_unsigned_parameters(checker, *request.message);
   if (request.is_grpc && !request.is_warmup && !document.field(Meaning::kModelName)) {
     const std::string field = is_oip ? "model_name" : "model_spec.name";
-    judge.rule_on(Topic::kNoModelName, {Rule::kMissingField,
-                                        {field},
-                                        "a gRPC request that names no model",
-                                        fmt::format("add it, as with --set {}=NAME", field)});
+    checker.report(Topic::kNoModelName, {Rule::kMissingField,
+                                         {field},
+                                         "a gRPC request that names no model",
+                                         fmt::format("add it, as with --set {}=NAME", field)});
   }
   if (request.expected == nullptr) return;
   if (request.is_grpc && !request.is_warmup)
-    check_model_name(document, *request.expected, judge.findings);
+    check_model_name(document, *request.expected, checker.findings);
   const Signature* const signature = request.expected->for_document(document);
   if (signature == nullptr) return;
-  if (id == ServerId::kTfServing) check_tf_signature(judge, request, *signature);
+  if (id == ServerId::kTfServing) check_tf_signature(checker, request, *signature);
   if (signature->sequences != Signature::Sequences::kNone)
-    check_sequence_step(judge, document, *signature);
+    check_sequence_step(checker, document, *signature);
   if (signature->is_decoupled && is_oip && !request.is_grpc) {
-    judge.rule_on(Topic::kDecoupled,
-                  {Rule::kServerRejects,
-                   {},
-                   "an HTTP /infer body for a decoupled model",
-                   "stream the gRPC message (-o FILE.pb), or use /generate_stream"});
+    checker.report(Topic::kDecoupled,
+                   {Rule::kServerRejects,
+                    {},
+                    "an HTTP /infer body for a decoupled model",
+                    "stream the gRPC message (-o FILE.pb), or use /generate_stream"});
   }
 }
 

@@ -2,14 +2,14 @@
 #pragma once
 
 #include "formats/schema.h"
-#include "servers/judge.h"
+#include "servers/checker.h"
 
 namespace tenvert {
 
 // Whether the schema is one of the server's requests or replies.
-bool speaks(const Server& server, const Schema& schema, bool is_grpc);
+bool supports(const Server& server, const Schema& schema, bool is_grpc);
 // Refuses any other.
-void require_known_schema(const Judge& judge, const Schema& schema, bool is_grpc,
+void require_known_schema(const ServerChecker& checker, const Schema& schema, bool is_grpc,
                           std::optional<size_t> offset);
 
 struct Request {
@@ -22,6 +22,6 @@ struct Request {
   const Message* message;  // if it is at hand
 };
 
-void check_request(const Judge& judge, const Request& request);
+void check_request(const ServerChecker& checker, const Request& request);
 
 }  // namespace tenvert

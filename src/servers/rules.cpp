@@ -38,10 +38,10 @@ constexpr Origin kVertexProto = {"aiplatform/v1/prediction_service.proto"};
 
 constexpr Origin inferred(Origin origin) { return {origin.source, Evidence::kInferred}; }
 constexpr Origin only_read(Origin origin) { return {origin.source, Evidence::kRead}; }
-constexpr Ruling takes(Origin by) { return {Answer::kTakes, by.evidence, by.source}; }
-constexpr Ruling changes(Origin by) { return {Answer::kChanges, by.evidence, by.source}; }
-constexpr Ruling refuses(Origin by) { return {Answer::kRefuses, by.evidence, by.source}; }
-constexpr Ruling kNoRuling;
+constexpr Behavior takes(Origin by) { return {Answer::kTakes, by.evidence, by.source}; }
+constexpr Behavior changes(Origin by) { return {Answer::kChanges, by.evidence, by.source}; }
+constexpr Behavior refuses(Origin by) { return {Answer::kRefuses, by.evidence, by.source}; }
+constexpr Behavior kNotApplicable;
 
 using enum Topic;
 
@@ -51,21 +51,21 @@ constexpr std::array kServerRules = std::to_array<ServerRule>({
   {kUnknownKey, "an unknown key at the top",
    {takes(kTfBody), takes(kTritonBody), takes(kKserveBody), takes(kMlserverBody), refuses(inferred(kVertexProto))}},
   {kExtraColumn, "an extra name in an instance",
-   {refuses(kTfRows), kNoRuling, takes(only_read(kKserveParser)), kNoRuling, takes(kVertexProto)}},
+   {refuses(kTfRows), kNotApplicable, takes(only_read(kKserveParser)), kNotApplicable, takes(kVertexProto)}},
   {kExtraInput, "an extra name in columnar inputs",
-   {changes(kTfBody), kNoRuling, takes(only_read(kKserveParser))}},
+   {changes(kTfBody), kNotApplicable, takes(only_read(kKserveParser))}},
   {kRagged, "ragged values of a tensor",
    {refuses(kTfRows), takes(kTritonValues), refuses(kKserveValues), refuses(kMlserverValues), takes(kVertexProto)}},
   {kBareNonFinite, "bare NaN or Infinity in data",
-   {kNoRuling, takes(kTritonParser), takes(kKserveBody), refuses(kMlserverParser)}},
+   {kNotApplicable, takes(kTritonParser), takes(kKserveBody), refuses(kMlserverParser)}},
   {kBareNonFiniteInRows, "bare NaN or Infinity in rows or columns",
-   {takes(kTfParser), kNoRuling, refuses(kKserveParser), kNoRuling, refuses(inferred(kVertexProto))}},
+   {takes(kTfParser), kNotApplicable, refuses(kKserveParser), kNotApplicable, refuses(inferred(kVertexProto))}},
   {kNullFloat, "null as a float",
    {refuses(kTfValues), refuses(kTritonValues), changes(kKserveValues), changes(kMlserverValues), takes(kVertexProto)}},
   {kNullInteger, "null as an integer",
    {refuses(kTfValues), refuses(kTritonValues), refuses(kKserveValues), refuses(kMlserverValues), takes(kVertexProto)}},
   {kNullField, "null as id, parameters or outputs",
-   {kNoRuling, refuses(kTritonBody), takes(kKserveBody), takes(kMlserverBody)}},
+   {kNotApplicable, refuses(kTritonBody), takes(kKserveBody), takes(kMlserverBody)}},
   {kWholeFloat, "3.0 as an integer",
    {refuses(kTfValues), refuses(kTritonValues), takes(kKserveValues), takes(kMlserverValues), takes(kVertexProto)}},
   {kQuotedNumber, "a number in quotes",
@@ -85,13 +85,13 @@ constexpr std::array kServerRules = std::to_array<ServerRule>({
   {kLargeInteger, "an integer beyond 2^53",
    {takes(kTfValues), takes(kTritonValues), takes(only_read(kKserveValues)), takes(only_read(kMlserverValues)), changes(inferred(kVertexProto))}},
   {kLooseSize, "\"2\" or 2.0 in a shape",
-   {kNoRuling, refuses(kTritonBody), takes(kKserveBody), takes(kMlserverBody)}},
+   {kNotApplicable, refuses(kTritonBody), takes(kKserveBody), takes(kMlserverBody)}},
   {kOpenSize, "one -1 in a shape",
-   {kNoRuling, refuses(kTritonBody), takes(kKserveValues), takes(kMlserverValues)}},
+   {kNotApplicable, refuses(kTritonBody), takes(kKserveValues), takes(kMlserverValues)}},
   {kLowerCaseDatatype, "the datatype fp32",
-   {kNoRuling, refuses(kTritonValues), takes(kKserveValues), refuses(kMlserverBody)}},
+   {kNotApplicable, refuses(kTritonValues), takes(kKserveValues), refuses(kMlserverBody)}},
   {kBareData, "data that is no array",
-   {kNoRuling, refuses(kTritonBody), refuses(kKserveBody), takes(kMlserverBody)}},
+   {kNotApplicable, refuses(kTritonBody), refuses(kKserveBody), takes(kMlserverBody)}},
   {kRepeatedName, "a repeated input or output name",
    {changes(kTfBody), refuses(kTritonNames), changes(only_read(kKserveBody)), changes(only_read(kMlserverBody))}},
   {kTextAfter, "text after the JSON",
@@ -99,25 +99,25 @@ constexpr std::array kServerRules = std::to_array<ServerRule>({
   {kBase64Object, "{\"b64\": ...} as a string",
    {takes(kTfBase64), refuses(kTritonValues), changes(only_read(kKserveValues)), changes(kMlserverBase64), takes(kVertexProto)}},
   {kUrlSafeBase64, "URL-safe or badly padded base64",
-   {refuses(kTfBase64), kNoRuling, kNoRuling, changes(kMlserverBase64)}},
+   {refuses(kTfBase64), kNotApplicable, kNotApplicable, changes(kMlserverBase64)}},
   {kBinaryData, "binary data after the JSON",
-   {kNoRuling, takes(kTritonInfer), takes(only_read(kKserveParser)), refuses(only_read(kMlserverBody))}},
+   {kNotApplicable, takes(kTritonInfer), takes(only_read(kKserveParser)), refuses(only_read(kMlserverBody))}},
   {kSharedMemory, "an input in shared memory",
-   {kNoRuling, takes(kTritonParameters), refuses(inferred(kKserveBody)), refuses(inferred(kMlserverBody))}},
+   {kNotApplicable, takes(kTritonParameters), refuses(inferred(kKserveBody)), refuses(inferred(kMlserverBody))}},
   {kNestedParameter, "a list, object or null as a parameter",
-   {kNoRuling, refuses(kTritonParameters), refuses(kKserveBody), takes(kMlserverBody), takes(kVertexProto)}},
+   {kNotApplicable, refuses(kTritonParameters), refuses(kKserveBody), takes(kMlserverBody), takes(kVertexProto)}},
   {kReservedParameter, "a reserved parameter of the wrong type",
-   {kNoRuling, refuses(kTritonParameters), kNoRuling, refuses(kMlserverBody)}},
+   {kNotApplicable, refuses(kTritonParameters), kNotApplicable, refuses(kMlserverBody)}},
   {kNoModelName, "a gRPC request without a model name",
    {refuses(kTfRouting), refuses(inferred(kTritonGrpc)), refuses(inferred(kKserveBody)), refuses(inferred(kMlserverBody))}},
   {kDefaultLeftOut, "REST without an input that has a default", {refuses(kTfBody)}},
   {kNoSignatureName, "no signature_name and no serving_default", {refuses(kTfSignatures)}},
   {kMixedFeature, "[1, 2.5] or null as a feature", {refuses(kTfFeatures)}},
-  {kNoSequence, "a sequence step without an id, or batched", {kNoRuling, refuses(kTritonSequences)}},
-  {kDecoupled, "HTTP /infer for a decoupled model", {kNoRuling, refuses(kTritonInfer)}},
-  {kPerfInteger, "1 as a float, for perf_analyzer", {kNoRuling, refuses({"perf_analyzer: src/perf_utils.cc"})}},
+  {kNoSequence, "a sequence step without an id, or batched", {kNotApplicable, refuses(kTritonSequences)}},
+  {kDecoupled, "HTTP /infer for a decoupled model", {kNotApplicable, refuses(kTritonInfer)}},
+  {kPerfInteger, "1 as a float, for perf_analyzer", {kNotApplicable, refuses({"perf_analyzer: src/perf_utils.cc"})}},
   {kRaggedReply, "ragged predictions in a reply",
-   {refuses(kTfReplies), kNoRuling, takes(only_read(kKserveParser)), kNoRuling, takes(kVertexProto)}},
+   {refuses(kTfReplies), kNotApplicable, takes(only_read(kKserveParser)), kNotApplicable, takes(kVertexProto)}},
 });
 // clang-format on
 
@@ -199,8 +199,8 @@ constexpr std::array kServers = std::to_array<Server>({
 
 }  // namespace
 
-const Ruling& Server::ruling(Topic topic) const {
-  return kServerRules.at(static_cast<size_t>(topic)).rulings.at(static_cast<size_t>(id));
+const Behavior& Server::behavior(Topic topic) const {
+  return kServerRules.at(static_cast<size_t>(topic)).behaviors.at(static_cast<size_t>(id));
 }
 
 std::span<const Server> all_servers() { return kServers; }

@@ -59,7 +59,7 @@ enum class Answer { kDoesNotApply, kTakes, kChanges, kRefuses };
 // Whether the server's code was read, or also run, or the answer follows from other facts.
 enum class Evidence { kRead, kRun, kInferred };
 
-struct Ruling {
+struct Behavior {
   Answer answer = Answer::kDoesNotApply;
   Evidence evidence = Evidence::kRead;
   std::string_view source;
@@ -68,7 +68,7 @@ struct Ruling {
 struct ServerRule {
   Topic topic;
   std::string_view text;
-  std::array<Ruling, kServerCount> rulings;  // by ServerId
+  std::array<Behavior, kServerCount> behaviors;  // by ServerId
 };
 
 struct SizeLimit {
@@ -95,8 +95,8 @@ struct Server {
   Transport rest;
   Transport grpc;
 
-  const Ruling& ruling(Topic topic) const;
-  bool refuses(Topic topic) const { return ruling(topic).answer == Answer::kRefuses; }
+  const Behavior& behavior(Topic topic) const;
+  bool refuses(Topic topic) const { return behavior(topic).answer == Answer::kRefuses; }
   // It hands `instances` to the model unread.
   bool passes_rows_on() const { return id == ServerId::kKserve || id == ServerId::kVertex; }
   // It parses JSON with Python, and makes tensors with NumPy.

@@ -18,37 +18,37 @@ bool has_names(const JsonValue& value) {
 }
 
 void read_signature_name(const Body& body, Document& document) {
-  const JsonValue* const name = body.judge.member(body.value, "signature_name");
+  const JsonValue* const name = body.checker.find_member(body.value, "signature_name");
   if (name == nullptr) return;
   if (!name->is_string()) {
-    body.judge.stop({Rule::kValueType,
-                     {"signature_name", name->offset()},
-                     name->describe() + " as signature_name",
-                     "send a string, or leave the key out"});
+    body.checker.refuse({Rule::kValueType,
+                         {"signature_name", name->offset()},
+                         name->describe() + " as signature_name",
+                         "send a string, or leave the key out"});
   }
   document.set_field(Meaning::kSignatureName, "signature_name", name->text());
 }
 
 class PredictBodyReader {
  public:
-  explicit PredictBodyReader(const Body& body) : body_(body), judge_(body.judge) {
+  explicit PredictBodyReader(const Body& body) : body_(body), checker_(body.checker) {
     read_signature_name(body, document_);
     signature_ = body.signature(document_);
     if (signature_ != nullptr) index_.emplace(*signature_, Role::kRequest);
   }
 
   Document read() && {
-    judge_.check_keys(body_.value,
-                      std::to_array<std::string_view>(
-                          {"instances", "inputs", "signature_name", "model_spec", "output_filter"}),
-                      "");
-    const JsonValue* const rows = judge_.member(body_.value, "instances");
-    const JsonValue* const columns = judge_.member(body_.value, "inputs");
+    checker_.check_keys(body_.value,
+                        std::to_array<std::string_view>({"instances", "inputs", "signature_name",
+                                                         "model_spec", "output_filter"}),
+                        "");
+    const JsonValue* const rows = checker_.find_member(body_.value, "instances");
+    const JsonValue* const columns = checker_.find_member(body_.value, "inputs");
     if (rows != nullptr && columns != nullptr) {
-      judge_.stop({Rule::kWrongField,
-                   {"inputs", columns->offset()},
-                   "a body with both 'instances' and 'inputs'",
-                   "keep one: rows under 'instances', or columns under 'inputs'"});
+      checker_.refuse({Rule::kWrongField,
+                       {"inputs", columns->offset()},
+                       "a body with both 'instances' and 'inputs'",
+                       "keep one: rows under 'instances', or columns under 'inputs'"});
     }
     document_.root = columns != nullptr ? read_columns(*columns)
                                         : read_rows(required_rows(body_.value, "instances"));
@@ -64,36 +64,37 @@ class PredictBodyReader {
   std::optional<Tensor> read_values(std::span<const JsonValue> cells, const Block& block,
                                     const std::string& name, const Place& place) const {
     const auto read = [&](DType dtype, Findings& findings) {
-      return read_as_server({judge_.server, findings}, body_.tree, cells,
+      return read_as_server({checker_.server, findings}, body_.tree, cells,
                             {is_text(dtype) ? DType::kBytes : dtype, block.shape, place},
                             place.path);
     };
     if (const TensorSpec* const spec = spec_of(name); spec != nullptr && spec->dtype) {
-      if (!judge_.check_json_dtype(*spec->dtype, name_of(*spec->dtype), place)) return std::nullopt;
-      return read(*spec->dtype, judge_.findings);
+      if (!checker_.check_json_dtype(*spec->dtype, name_of(*spec->dtype), place))
+        return std::nullopt;
+      return read(*spec->dtype, checker_.findings);
     }
     const auto stated = body_.context.options.dtype;
     const DType dtype = stated && suits(block.kinds, *stated) ? *stated : infer_dtype(block.kinds);
-    if (!judge_.check_json_dtype(dtype, name_of(dtype), place)) return std::nullopt;
-    if (stated || dtype != DType::kInt64) return read(dtype, judge_.findings);
+    if (!checker_.check_json_dtype(dtype, name_of(dtype), place)) return std::nullopt;
+    if (stated || dtype != DType::kInt64) return read(dtype, checker_.findings);
     // Any integer will do for some dtype.
     for (const DType wide : {DType::kInt64, DType::kUint64}) {
       Findings too_large;
       if (auto integers = read(wide, too_large); integers && too_large.all().empty())
         return integers;
     }
-    return read(DType::kFloat64, judge_.findings);
+    return read(DType::kFloat64, checker_.findings);
   }
 
   Node read_tensor(const JsonValue& value, const std::string& name, const std::string& path) const {
     Node node = {Invalid{}, value.offset()};
-    judge_.findings.attempt([&] {
+    checker_.findings.attempt([&] {
       std::vector<JsonValue> cells;
       const Block block = flatten(body_.tree, value, QuotedRuns::kAreStrings, cells);
       if (block.irregular) {
         const Finding ragged = ragged_finding(*block.irregular, path);
-        judge_.stop({Rule::kRagged, ragged.place, "ragged values: " + ragged.message,
-                     "pad the rows to one length"});
+        checker_.refuse({Rule::kRagged, ragged.place, "ragged values: " + ragged.message,
+                         "pad the rows to one length"});
       }
       if (auto tensor = read_values(cells, block, name, {path, value.offset()}))
         node.value = std::move(*tensor);
@@ -109,13 +110,13 @@ class PredictBodyReader {
       const std::string name(column.name());
       const Place place = {name, column.key.offset()};
       if (!seen.insert(column.name()).second) {
-        judge_.rule_on(Topic::kRepeatedName,
-                       {Rule::kDuplicateField, place, "the input " + quote(name) + " twice",
-                        "keep one of them", "reads only the first"});
+        checker_.report(Topic::kRepeatedName,
+                        {Rule::kDuplicateField, place, "the input " + quote(name) + " twice",
+                         "keep one of them", "reads only the first"});
       } else if (index_ && !signature_->either_side && spec_of(name) == nullptr) {
-        judge_.rule_on(Topic::kExtraInput,
-                       {Rule::kUnexpectedInput, place, "the input " + quote(name),
-                        "the model has no such input; remove it", "ignores it"});
+        checker_.report(Topic::kExtraInput,
+                        {Rule::kUnexpectedInput, place, "the input " + quote(name),
+                         "the model has no such input; remove it", "ignores it"});
       } else {
         members.push_back({name, read_tensor(column.value, name, name)});
       }
@@ -132,10 +133,10 @@ class PredictBodyReader {
     size_t count = 0;
     for (const JsonValue& row : rows.items()) {
       const auto stop = [&](Rule rule, const std::string& what) {
-        judge_.stop({rule,
-                     {item_path("instances", count), row.offset()},
-                     what,
-                     "give every instance the same names, once each"});
+        checker_.refuse({rule,
+                         {item_path("instances", count), row.offset()},
+                         what,
+                         "give every instance the same names, once each"});
       };
       if (!row.is_object()) stop(Rule::kValueType, row.describe() + " among named instances");
       for (const JsonMember& member : row.members()) {
@@ -169,22 +170,22 @@ class PredictBodyReader {
     }
     for (const TensorSpec& input : signature_->inputs) {
       if (!input.optional || given.contains(&input)) continue;
-      judge_.rule_on(Topic::kDefaultLeftOut,
-                     {Rule::kMissingInput,
-                      {"", document_.root.offset},
-                      "a body without the input " + quote(input.name),
-                      "only gRPC uses its default; add it as " + input.describe()});
+      checker_.report(Topic::kDefaultLeftOut,
+                      {Rule::kMissingInput,
+                       {"", document_.root.offset},
+                       "a body without the input " + quote(input.name),
+                       "only gRPC uses its default; add it as " + input.describe()});
     }
     for (const TensorSpec& output : signature_->outputs) {
       if (!output.dtype) continue;
-      judge_.check_json_dtype(
+      checker_.check_json_dtype(
           *output.dtype,
           fmt::format("to write the {} output {}", name_of(*output.dtype), quote(output.name)), {});
     }
   }
 
   const Body& body_;
-  const Judge& judge_;
+  const ServerChecker& checker_;
   Document document_ = {.role = Role::kRequest};
   const Signature* signature_;
   std::optional<SpecIndex> index_;
@@ -194,7 +195,7 @@ void check_feature(const Body& body, const JsonValue& value, const std::string& 
   std::vector<JsonValue> cells;
   const Block block = flatten(body.tree, value, QuotedRuns::kAreStrings, cells);
   const auto refuse_as = [&](const std::string& what, const char* help) {
-    body.judge.rule_on(
+    body.checker.report(
         Topic::kMixedFeature,
         {Rule::kValueType, {path, value.offset()}, what + " in " + quote(path), help});
   };
@@ -211,7 +212,7 @@ void check_feature(const Body& body, const JsonValue& value, const std::string& 
                  : is_whole ? CellKind::kInteger
                             : CellKind::kFraction);
     if (item.is_object())
-      read_as_server(body.judge, body.tree, {&item, 1}, {DType::kBytes, {}}, path);
+      read_as_server(body.checker, body.tree, {&item, 1}, {DType::kBytes, {}}, path);
   }
   if (kinds == CellKinds{CellKind::kInteger, CellKind::kFraction}) {
     refuse_as("a mix of integers and fractions", "write each with a point, as in [1.0, 2.5]");
@@ -222,10 +223,10 @@ void check_feature(const Body& body, const JsonValue& value, const std::string& 
 
 void check_example(const Body& body, const JsonValue& example, const std::string& path) {
   if (!example.is_object()) {
-    body.judge.reject({Rule::kValueType,
-                       {path, example.offset()},
-                       example.describe() + " as an example",
-                       "send an object of features"});
+    body.checker.error({Rule::kValueType,
+                        {path, example.offset()},
+                        example.describe() + " as an example",
+                        "send an object of features"});
   }
   for (const JsonMember& feature : example.members())
     check_feature(body, feature.value, member_path(path, feature.name()));
@@ -242,9 +243,9 @@ bool check_examples_body(const Body& body) {
   size_t index = 0;
   for (const JsonValue& example : examples.items())
     check_example(body, example, item_path("examples", index++));
-  if (const JsonValue* const shared = body.judge.member(body.value, "context"))
+  if (const JsonValue* const shared = body.checker.find_member(body.value, "context"))
     check_example(body, *shared, "context");
-  return !body.judge.findings.has_errors();
+  return !body.checker.findings.has_errors();
 }
 
 }  // namespace tenvert

@@ -36,7 +36,7 @@ void for_each_token(std::span<const JsonValue> cells, Visit visit) {
 }
 
 // The first value of each kind stands for the rest.
-class OddValues {
+class CoercedValues {
  public:
   void note(const Coercion& coercion, const JsonValue& token, size_t position) {
     ++kinds_.try_emplace({coercion.topic, coercion.rule}, Alike{coercion, token, position})
@@ -44,25 +44,25 @@ class OddValues {
   }
 
   // Returns whether the server takes them all.
-  bool report(const Judge& judge, const Tensor& values, const std::string& path) const {
+  bool report(const ServerChecker& checker, const Tensor& values, const std::string& path) const {
     bool is_taken = true;
     for (const auto& [key, alike] : kinds_) {
       const auto& [coercion, token, position, count] = alike;
-      Oddity oddity = {coercion.rule,
-                       {indexed_path(path, values.type())(position), token.offset()},
-                       fmt::format("{} as {}", token.describe(), name_of(values.dtype())),
-                       coercion.rule == Rule::kValueRange
-                           ? fmt::format("send a value from {}, or use a wider dtype",
-                                         describe_range(values.dtype()))
-                           : std::string(coercion.help),
-                       is_text(values.dtype())
-                           ? "hands it to the model undecoded"
-                           : "the model sees " + format_scalar(element_at(values, position)),
-                       count};
+      Deviation deviation = {coercion.rule,
+                             {indexed_path(path, values.type())(position), token.offset()},
+                             fmt::format("{} as {}", token.describe(), name_of(values.dtype())),
+                             coercion.rule == Rule::kValueRange
+                                 ? fmt::format("send a value from {}, or use a wider dtype",
+                                               describe_range(values.dtype()))
+                                 : std::string(coercion.help),
+                             is_text(values.dtype())
+                                 ? "hands it to the model undecoded"
+                                 : "the model sees " + format_scalar(element_at(values, position)),
+                             count};
       if (coercion.topic) {
-        is_taken = judge.rule_on(*coercion.topic, std::move(oddity)) && is_taken;
+        is_taken = checker.report(*coercion.topic, std::move(deviation)) && is_taken;
       } else {
-        judge.reject(std::move(oddity));
+        checker.error(std::move(deviation));
         is_taken = false;
       }
     }
@@ -89,33 +89,35 @@ std::optional<std::string> decode_standard_base64(std::string_view encoded) {
   return base64_decode(text);
 }
 
-Tensor read_strings(const Judge& judge, std::span<const JsonValue> cells, const TensorType& type,
-                    OddValues& odd) {
-  const bool decodes = judge.server.ruling(Topic::kBase64Object).answer == Answer::kTakes;
+Tensor read_strings(const ServerChecker& checker, std::span<const JsonValue> cells,
+                    const TensorType& type, CoercedValues& coerced) {
+  const bool decodes = checker.server.behavior(Topic::kBase64Object).answer == Answer::kTakes;
   TextBuilder<InMemory> text;
   for_each_token(cells, [&](const JsonValue& token, size_t position) {
     const JsonValue* const encoded = base64_member(token);
     if (encoded != nullptr && decodes) {
       const auto bytes = decode_standard_base64(encoded->text());
       if (!bytes) {
-        odd.note({Topic::kUrlSafeBase64, "send base64 with + and /, no prefix and no surplus ="},
-                 *encoded, position);
+        coerced.note(
+            {Topic::kUrlSafeBase64, "send base64 with + and /, no prefix and no surplus ="},
+            *encoded, position);
       }
       return text.add(bytes.value_or(""));
     }
     if (encoded != nullptr) {
-      odd.note({Topic::kBase64Object, "send a plain string, or other bytes in a binary encoding"},
-               token, position);
+      coerced.note(
+          {Topic::kBase64Object, "send a plain string, or other bytes in a binary encoding"}, token,
+          position);
     } else if (!token.is_string()) {
-      odd.note({Topic::kOtherAsText, "send a string, in quotes"}, token, position);
+      coerced.note({Topic::kOtherAsText, "send a string, in quotes"}, token, position);
     }
     text.add(token.text());
   });
   return std::move(text).finish(type);
 }
 
-Tensor read_reals(const Judge& judge, Bytes file, std::span<const JsonValue> cells,
-                  const TensorType& type, OddValues& odd) {
+Tensor read_reals(const ServerChecker& checker, Bytes file, std::span<const JsonValue> cells,
+                  const TensorType& type, CoercedValues& coerced) {
   Buffer buffer;
   char* const out = buffer.reserve(type.storage_size());
   Remarks remarks = read_numbers(cells, type.dtype(), false, file, out);
@@ -124,53 +126,56 @@ Tensor read_reals(const Judge& judge, Bytes file, std::span<const JsonValue> cel
   if (std::ranges::any_of(remarks.entries, [](const auto& each) { return each.seen.count > 0; })) {
     const size_t size = item_size(type.dtype());
     for_each_token(cells, [&](const JsonValue& token, size_t position) {
-      if (const auto coercion = coerce(judge.server, token, type.dtype(), out + position * size))
-        odd.note(*coercion, token, position);
+      if (const auto coercion = coerce(checker.server, token, type.dtype(), out + position * size))
+        coerced.note(*coercion, token, position);
     });
   }
   return {type, std::move(buffer).share(type.storage_size())};
 }
 
-void check_bare_number(const Judge& judge, std::string_view word, size_t at, Topic non_finite) {
+void check_bare_number(const ServerChecker& checker, std::string_view word, size_t at,
+                       Topic non_finite) {
   const auto read_double = [&](double& value) {
     return convert_token(word, false, DType::kFloat64, reinterpret_cast<char*>(&value));
   };
   double value = 0;
-  const bool is_strict = judge.server.refuses(non_finite);
+  const bool is_strict = checker.server.refuses(non_finite);
   if (word.find_first_of("NI") != std::string_view::npos) {
-    const Oddity bare = {
+    const Deviation bare = {
         Rule::kServerRejects,
         {"", at},
         fmt::format("a bare {} in this JSON", word),
         is_strict
             ? fmt::format("send a finite number, or the gRPC message of --to {}:pb",
-                          judge.server.id == ServerId::kVertex ? "vertex-request" : "oip-request")
+                          checker.server.id == ServerId::kVertex ? "vertex-request" : "oip-request")
             : "write NaN, Infinity or -Infinity"};
     const bool is_short = word.ends_with("Inf") || word == "-NaN";
-    if (judge.rule_on(non_finite, bare) && is_short) judge.reject(bare);
+    if (checker.report(non_finite, bare) && is_short) checker.error(bare);
   } else if (const auto remark = read_double(value); remark == Remark::kOutOfRange && is_strict) {
-    judge.reject({Rule::kValueRange, {"", at}, quote(word) + ", which no double holds"});
+    checker.error({Rule::kValueRange, {"", at}, quote(word) + ", which no double holds"});
   } else if (remark == Remark::kRoundedInteger) {
-    judge.rule_on(Topic::kLargeInteger, {Rule::kLossy,
-                                         {"", at},
-                                         "the integer " + quote(word),
-                                         "send it as a string, or use :rawPredict",
-                                         fmt::format("the model sees {:.0f}", value)});
+    checker.report(Topic::kLargeInteger, {Rule::kLossy,
+                                          {"", at},
+                                          "the integer " + quote(word),
+                                          "send it as a string, or use :rawPredict",
+                                          fmt::format("the model sees {:.0f}", value)});
   }
 }
 
 }  // namespace
 
-std::optional<Tensor> read_as_server(const Judge& judge, const JsonTree& tree,
+std::optional<Tensor> read_as_server(const ServerChecker& checker, const JsonTree& tree,
                                      std::span<const JsonValue> cells, const TensorType& type,
                                      const std::string& path) {
-  OddValues odd;
-  const Tensor values = is_text(type.dtype()) ? read_strings(judge, cells, type, odd)
-                                              : read_reals(judge, tree.text(), cells, type, odd);
-  return odd.report(judge, values, path) ? std::optional(values) : std::nullopt;
+  CoercedValues coerced;
+  const Tensor values = is_text(type.dtype())
+                            ? read_strings(checker, cells, type, coerced)
+                            : read_reals(checker, tree.text(), cells, type, coerced);
+  return coerced.report(checker, values, path) ? std::optional(values) : std::nullopt;
 }
 
-size_t check_bare_numbers(const Judge& judge, Bytes text, size_t begin, Topic non_finite) {
+size_t check_bare_numbers(const ServerChecker& checker, Bytes text, size_t begin,
+                          Topic non_finite) {
   constexpr size_t kExactDigits = 15;
   size_t depth = 0;
   size_t at = begin;
@@ -186,7 +191,7 @@ size_t check_bare_numbers(const Judge& judge, Bytes text, size_t begin, Topic no
       }
       const std::string_view word = text.substr(start, at - start);
       if ((has_letter || (!has_point && word.size() > kExactDigits)) && is_number_token(word))
-        check_bare_number(judge, word, start, non_finite);
+        check_bare_number(checker, word, start, non_finite);
       continue;
     }
     if (c == '"') {

@@ -38,7 +38,7 @@ void require_harmless(Bytes report) {
 
 void inspect(Bytes bytes, const ReadOptions& options) {
   const WholeFile file(bytes, options);
-  const Verdict verdict = {"file", name_of(file.format), locate(file.findings, file.input)};
+  const FileResult verdict = {"file", name_of(file.format), locate(file.findings, file.input)};
   require_harmless(render_findings(verdict, {}));
   const Signature signature = {
       "", {parse_expectation("x:float32[n,3]"), parse_expectation("ids:int64[n]")}};

@@ -66,7 +66,7 @@ def test_an_excluded_tensor_need_not_be_readable(tmp_path):
     assert list(np.load(tmp_path / "out.npz")) == ["a", "b"]
 
 
-def test_diff_lists_the_worst_first_and_judges_all(tmp_path):
+def test_diff_lists_the_worst_first_and_counts_all(tmp_path):
     a = save(tmp_path, {"same": [1.0], "small": [1.5], "large": [9.0], "nan": [np.nan]}, "a.npz")
     b = save(tmp_path, {name: [1.0] for name in ["same", "small", "large", "nan"]}, "b.npz")
     assert paths("diff", a, b, "--sort", "max_abs", status=1) == ["nan", "large", "small", "same"]

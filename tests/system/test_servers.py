@@ -1,4 +1,4 @@
-"""--server: each server's verdict on a request, and what is written for it."""
+"""--server: each server's answer on a request, and what is written for it."""
 
 import json
 import struct
@@ -24,11 +24,11 @@ def findings(body: str | bytes, *options: object, status: int) -> list[Any]:
     return list(json.loads(output)["findings"])
 
 
-def judge(verdict: str, body: str | bytes, *options: object) -> None:
-    """The verdict is y (taken without a word), ~ (changed) or n (refused)."""
-    found = findings(body, *options, status=int(verdict == "n"))
-    if verdict != "n":
-        assert {each["rule"] for each in found} == ({"server-changes"} if verdict == "~" else set())
+def expect_answer(answer: str, body: str | bytes, *options: object) -> None:
+    """The answer is y (taken without a word), ~ (changed) or n (refused)."""
+    found = findings(body, *options, status=int(answer == "n"))
+    if answer != "n":
+        assert {each["rule"] for each in found} == ({"server-changes"} if answer == "~" else set())
 
 
 def oip(datatype: str = "FP32", data: str = "[1, 2]", shape: str = "[1, 2]", rest: str = "") -> str:
@@ -45,8 +45,8 @@ def config(folder: Path, more: str = "") -> Path:
     return folder / "config.pbtxt"
 
 
-# A verdict for each of SERVERS.
-@pytest.mark.parametrize("verdicts, body", [
+# A answer for each of SERVERS.
+@pytest.mark.parametrize("answers, body", [
     ("ynyny", '{"instances": [[1, 2]]}'),
     ("ynynn", '{"inputs": {"x": [1, 2]}}'),
     ("ynynn", '{"instances": [1], "trace": 1}'),
@@ -75,13 +75,13 @@ def config(folder: Path, more: str = "") -> Path:
     ("nnnnn", f"[{oip()}]"),
     ("nyyyn", f"{oip()}\n{oip()}\n"),
 ])
-def test_bodies(verdicts: str, body: str) -> None:
-    for server, verdict in zip(SERVERS, verdicts, strict=True):
-        judge(verdict, body, "--server", server)
+def test_bodies(answers: str, body: str) -> None:
+    for server, answer in zip(SERVERS, answers, strict=True):
+        expect_answer(answer, body, "--server", server)
 
 
-# A verdict for each of OIP_SERVERS.
-@pytest.mark.parametrize("verdicts, body", [
+# A answer for each of OIP_SERVERS.
+@pytest.mark.parametrize("answers, body", [
     ("ynn", oip(data="[[1], [2, 3]]", shape="[3]")),
     ("yyn", oip(data="[NaN, -Infinity]")),
     ("ynn", oip(data="[Inf, 1]")),
@@ -114,9 +114,9 @@ def test_bodies(verdicts: str, body: str) -> None:
     ("yyn",
      oip("FP16").replace('"data": [1, 2]', '"parameters": {"binary_data_size": 4}') + "abcd"),
 ])
-def test_open_inference_bodies(verdicts: str, body: str) -> None:
-    for server, verdict in zip(OIP_SERVERS, verdicts, strict=True):
-        judge(verdict, body, "--server", server)
+def test_open_inference_bodies(answers: str, body: str) -> None:
+    for server, answer in zip(OIP_SERVERS, answers, strict=True):
+        expect_answer(answer, body, "--server", server)
 
 
 @pytest.mark.parametrize("datatype, dtype", [("BOOL", "?"), ("UINT8", "u1"), ("INT64", "i8")])
@@ -126,14 +126,14 @@ def test_python_servers_convert_as_numpy_does(datatype: str, dtype: str, value: 
     try:
         seen = np.array([value], dtype=dtype).item()
     except (TypeError, ValueError):
-        judge("n", body, "--server", "kserve")
+        expect_answer("n", body, "--server", "kserve")
     else:
         found = findings(body, "--server", "kserve", status=0)
         assert all(each["message"].endswith(f"sees {json.dumps(seen)}") for each in found)
         assert found or seen is value
 
 
-@pytest.mark.parametrize("verdict, expect, body", [
+@pytest.mark.parametrize("answer, expect, body", [
     ("~", "uint8[1]", "[300]"),
     ("n", "uint8[1]", "[3000000000]"),
     ("n", "uint32[1]", "[-1]"),
@@ -142,8 +142,8 @@ def test_python_servers_convert_as_numpy_does(datatype: str, dtype: str, value: 
     ("n", "uint16[1]", "[1]"),
     ("y", "float32[1]", "[1]"),
 ])
-def test_tf_serving_takes_dtypes_from_the_model(verdict: str, expect: str, body: str) -> None:
-    judge(verdict, f'{{"instances": {body}}}', "--server", "tf-serving", "--expect", expect)
+def test_tf_serving_takes_dtypes_from_the_model(answer: str, expect: str, body: str) -> None:
+    expect_answer(answer, f'{{"instances": {body}}}', "--server", "tf-serving", "--expect", expect)
 
 
 def test_a_wrapped_value_is_named() -> None:
@@ -151,7 +151,7 @@ def test_a_wrapped_value_is_named() -> None:
     assert finding["message"] == "Triton takes 200 as int8, but the model sees -56"
 
 
-@pytest.mark.parametrize("verdict, more, body", [
+@pytest.mark.parametrize("answer, more, body", [
     ("y", "", oip(rest=', "model_name": "other"')),
     ("n", "", oip(shape="[2]")),
     ("n", "sequence_batching {}", oip()),
@@ -169,8 +169,8 @@ def test_a_wrapped_value_is_named() -> None:
     ("y", "", '{"data": [{"x": [1.0, 2.0]}]}'),
     ("n", "", '{"data": [{"x": [1, 2.0]}]}'),
 ])
-def test_triton_models(tmp_path: Path, verdict: str, more: str, body: str) -> None:
-    judge(verdict, body, "--server", "triton", "--signature", config(tmp_path, more))
+def test_triton_models(tmp_path: Path, answer: str, more: str, body: str) -> None:
+    expect_answer(answer, body, "--server", "triton", "--signature", config(tmp_path, more))
 
 
 @pytest.mark.parametrize("options", [[], ["--server", "triton"]])
@@ -182,17 +182,17 @@ def test_wrong_model(tmp_path: Path, options: list[str]) -> None:
         assert [each["rule"] for each in found] == rules
 
 
-@pytest.mark.parametrize("verdicts, parameter", [
+@pytest.mark.parametrize("answers, parameter", [
     ("yyy", 'key: "k" value { int64_param: 1 }'),
     ("nyy", 'key: "k" value { uint64_param: 1 }'),
     ("yyy", 'key: "triton_enable_empty_final_response" value { bool_param: true }'),
     ("nyy", 'key: "sequence_start" value { int64_param: 1 }'),
 ])
-def test_grpc_parameters(verdicts: str, parameter: str) -> None:
+def test_grpc_parameters(answers: str, parameter: str) -> None:
     message = f"""model_name: "m" parameters {{ {parameter} }}
         inputs {{ name: "x" datatype: "FP32" shape: 1 contents {{ fp32_contents: 1 }} }}"""
-    for server, verdict in zip(OIP_SERVERS, verdicts, strict=True):
-        judge(verdict, message, "--server", server)
+    for server, answer in zip(OIP_SERVERS, answers, strict=True):
+        expect_answer(answer, message, "--server", server)
 
 
 @pytest.mark.parametrize("server, limit", [("kserve", 8 << 20), ("mlserver", 4 << 20)])
@@ -201,11 +201,11 @@ def test_default_size_limits(server: str, limit: int) -> None:
         return run("convert", "x=-", "--to", "pb", "--set", "model_name=m", "--server", server,
                    *options, stdin=npy(np.zeros(size, "u1")), status=status).stdout
 
-    judge("y", write(limit - 100), "--server", server)
+    expect_answer("y", write(limit - 100), "--server", server)
     assert not write(limit, status=1)
     large = write(limit, "--max-size", "9MiB")
     assert [each["rule"] for each in findings(large, "--server", server, status=1)] == ["too-large"]
-    judge("y", large, "--server", server, "--max-size", "9MiB")
+    expect_answer("y", large, "--server", server, "--max-size", "9MiB")
 
 
 @pytest.mark.parametrize("server, encoding, schema", [
@@ -266,8 +266,8 @@ def test_float16_goes_where_it_is_taken(tmp_path: Path) -> None:
 def test_only_grpc_may_leave_out_an_input_with_a_default(tmp_path: Path) -> None:
     model = config(tmp_path, 'input { name: "z" data_type: TYPE_FP32 dims: 1 optional: true }')
     options = ["--server", "tf-serving", "--signature", model]
-    judge("n", '{"inputs": {"x": [[1, 2]]}}', *options)
-    judge("y", run("sample", model, "--server", "tf-serving").stdout, *options)
+    expect_answer("n", '{"inputs": {"x": [[1, 2]]}}', *options)
+    expect_answer("y", run("sample", model, "--server", "tf-serving").stdout, *options)
     run("convert", "-", "--to", "pb", *options, stdin=b'{"inputs": {"x": [[1, 2]]}}')
 
 

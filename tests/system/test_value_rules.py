@@ -29,7 +29,7 @@ BODIES = {
 
 
 @pytest.mark.parametrize("name", BODIES)
-def test_an_offender_has_its_index_and_its_place(name):
+def test_a_violation_has_its_index_and_its_place(name):
     text, path = BODIES[name]
     [finding] = findings(text, "--range", "0..9")
     assert (finding["rule"], finding["path"]) == ("out-of-bounds", path)
@@ -57,7 +57,7 @@ def test_bounds_are_inclusive_and_exact(dtype, value, inside, outside):
 
 
 @pytest.mark.parametrize("dtype", ["float16", "float32", "float64", "complex64"])
-def test_every_offender_is_counted_and_the_first_are_named(dtype):
+def test_every_violation_is_counted_and_the_first_are_named(dtype):
     values = np.zeros((1000, 300), dtype)
     values[[5, 600, 700, 800, 999], 7] = [np.nan, np.inf, -np.inf, np.nan, np.nan]
     found = findings(npy(values), "--finite")

@@ -12,15 +12,15 @@ TEST_CASE("text from a file cannot act on a terminal or a CI runner") {
 }
 
 TEST_CASE("a GitHub annotation escapes its message and its properties") {
-  const Verdict verdict = {
+  const FileResult result = {
       "a,b:c", "", {{{Rule::kSyntax, Severity::kError, {}, "100%\r\n"}, 2, 3}}};
-  CHECK(render_github(verdict, {}) ==
+  CHECK(render_github(result, {}) ==
         "::error title=syntax,file=a%2Cb%3Ac,line=2,col=3::100%25%0D%0A\n");
 }
 
 TEST_CASE("columns count characters, and long lines are cut around the place") {
   const std::string text = "{\r\n\"é" + std::string(500, 'x') + "\": oops}";
-  const Located located = locate(read(text).findings, Input{"-", {text}}).at(0);
+  const LocatedFinding located = locate(read(text).findings, Input{"-", {text}}).at(0);
   CHECK(located.line == 2);
   CHECK(located.column == 506);
   CHECK(located.excerpt.substr(located.caret) == "oops}");

@@ -24,7 +24,7 @@ constexpr size_t kMaxRepeatedBytes = size_t{64} << 20;
 constexpr size_t kRepeatsPerByte = 4;
 
 // Where a key or a value starts in each text.
-struct Landmark {
+struct SourceMapEntry {
   size_t json;
   size_t yaml;
 };
@@ -64,9 +64,10 @@ class Translator {
       value(0, false);
       json_ += '\n';
     }
-    auto marks = std::make_shared<const std::vector<Landmark>>(std::move(landmarks_));
+    auto marks = std::make_shared<const std::vector<SourceMapEntry>>(std::move(source_map_));
     return {SharedBytes::own(std::move(json_)), [marks](size_t offset) {
-              const auto after = std::ranges::upper_bound(*marks, offset, {}, &Landmark::json);
+              const auto after =
+                  std::ranges::upper_bound(*marks, offset, {}, &SourceMapEntry::json);
               return after == marks->begin() ? 0 : std::prev(after)->yaml;
             }};
   }
@@ -81,7 +82,7 @@ class Translator {
   };
 
   Place here() const { return {"", events_.offset()}; }
-  void mark(size_t offset) { landmarks_.push_back({json_.size(), offset}); }
+  void mark(size_t offset) { source_map_.push_back({json_.size(), offset}); }
   void separate() {
     if (!json_.ends_with('[') && !json_.ends_with('{')) json_ += ',';
   }
@@ -225,7 +226,7 @@ class Translator {
   size_t take_merged(size_t depth, std::vector<Inherited>& inherited) {
     const size_t offset = events_.offset();
     const size_t begin = json_.size();
-    const size_t marks = landmarks_.size();
+    const size_t marks = source_map_.size();
     events_.next();
     const Written merged = value(depth, true);
     if (!merged.members) {
@@ -239,7 +240,7 @@ class Translator {
                            member.colon - member.begin, earlier + member.mapping, offset});
     }
     json_.resize(begin);
-    landmarks_.resize(marks);
+    source_map_.resize(marks);
     return merged.height;
   }
 
@@ -259,7 +260,7 @@ class Translator {
 
   YamlEvents events_;
   std::string json_;
-  std::vector<Landmark> landmarks_;
+  std::vector<SourceMapEntry> source_map_;
   std::map<std::string, Anchor> anchors_;
   const size_t most_repeated_;
   size_t repeated_ = 0;

@@ -49,7 +49,7 @@ class PickleWalk {
       return {};
     }
     if (auto leaf = leaf_of(value, path)) return std::move(*leaf);
-    if (barren_.contains(&value)) return {};
+    if (without_tensors_.contains(&value)) return {};
     if (std::ranges::count(ancestors_, &value) > 0) {
       // Objects point back at their owners all the time.
       if (!value.is(Type::kObject)) {
@@ -67,7 +67,7 @@ class PickleWalk {
                 : value.is(Type::kObject) ? walk_object(value, path)
                                           : walk_items(value.items, path);
     ancestors_.pop_back();
-    if (value.is(Type::kObject) && node.is<Empty>()) barren_.insert(&value);
+    if (value.is(Type::kObject) && node.is<Empty>()) without_tensors_.insert(&value);
     return node;
   }
 
@@ -267,7 +267,7 @@ class PickleWalk {
   size_t text_left_;
   size_t bytes_left_;
   std::vector<const Value*> ancestors_;
-  std::unordered_set<const Value*> barren_;  // objects that turned out to hold no tensor
+  std::unordered_set<const Value*> without_tensors_;  // objects that turned out to hold no tensor
   std::unordered_map<const Value*, Tensor> tensors_;
   std::unordered_map<const Value*, Finding> refusals_;
   std::vector<Field> fields_;

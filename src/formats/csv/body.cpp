@@ -10,7 +10,7 @@
 namespace tenvert::csv {
 namespace {
 
-void add_example(Survey& column, Spelling spelling, Bytes cell, size_t offset) {
+void add_example(ColumnProfile& column, Spelling spelling, Bytes cell, size_t offset) {
   if (column.spellings.contains(spelling)) return;
   column.spellings.insert(spelling);
   column.examples.push_back({spelling, std::string(cell), offset});
@@ -18,10 +18,10 @@ void add_example(Survey& column, Spelling spelling, Bytes cell, size_t offset) {
 
 }  // namespace
 
-Body::Body(Bytes file, const Outline& outline) : file_(file), outline_(outline) {
+Body::Body(Bytes file, const TableLayout& layout) : file_(file), layout_(layout) {
   constexpr size_t kPieceSize = size_t{256} << 10;
-  for (Records row(file, outline.separator, outline.body); row.next(); ++rows_) {
-    if (row.line().size() + 1 < outline.width()) cells(row);
+  for (Records row(file, layout.separator, layout.body); row.next(); ++rows_) {
+    if (row.line().size() + 1 < layout.width()) cells(row);
     if (pieces_.empty() || row.begin() - pieces_.back().begin >= kPieceSize) {
       pieces_.push_back({row.begin(), 0, rows_});
     }
@@ -31,29 +31,29 @@ Body::Body(Bytes file, const Outline& outline) : file_(file), outline_(outline) 
 
 std::span<const Bytes> Body::cells(Records& row) const {
   const std::span<const Bytes> found = row.cells();
-  const size_t width = outline_.width();
+  const size_t width = layout_.width();
   if (found.size() >= width && std::ranges::all_of(found.subspan(width), &Bytes::empty)) {
     return found.first(width);
   }
-  const bool may_be_number = found.size() > width && outline_.separator == ',';
+  const bool may_be_number = found.size() > width && layout_.separator == ',';
   refuse(Rule::kRagged, {"", row.begin()},
          fmt::format("this row has {}, but the {} has {}", counted(found.size(), "cell"),
-                     outline_.has_header ? "header" : "first row", width),
+                     layout_.has_header ? "header" : "first row", width),
          may_be_number
              ? "quote each cell that holds a comma, as decimal commas and thousands "
                "separators do, and remove any title that has no header below it"
              : "give each row a cell for every column, and remove notes around the table");
 }
 
-const Survey::Example& Survey::first_of(Spellings wanted) const {
+const ColumnProfile::Example& ColumnProfile::first_of(Spellings wanted) const {
   return *std::ranges::find_if(examples,
                                [&](const Example& one) { return wanted.contains(one.spelling); });
 }
 
-std::vector<Survey> survey(const Body& body, std::span<const Body::Piece> pieces) {
-  std::vector<Survey> whole(body.outline().width());
+std::vector<ColumnProfile> profile_columns(const Body& body, std::span<const Body::Piece> pieces) {
+  std::vector<ColumnProfile> whole(body.layout().width());
   parallel_ordered(pieces.size(), [&](size_t piece, Scratch&) -> OrderedStep {
-    std::vector<Survey> part(whole.size());
+    std::vector<ColumnProfile> part(whole.size());
     try {
       for (Records row = body.records(pieces[piece]); row.next();) {
         auto column = part.begin();

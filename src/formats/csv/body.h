@@ -4,7 +4,7 @@
 
 #include "findings/finding.h"
 #include "formats/csv/cell.h"
-#include "formats/csv/outline.h"
+#include "formats/csv/layout.h"
 #include "formats/csv/records.h"
 
 namespace tenvert::csv {
@@ -19,27 +19,27 @@ class Body {
   };
 
   // Refuses with `syntax` or `ragged`. Afterwards, rows times width is at most the file's size.
-  Body(Bytes file, const Outline& outline);
+  Body(Bytes file, const TableLayout& layout);
 
   Bytes file() const { return file_; }
-  const Outline& outline() const { return outline_; }
+  const TableLayout& layout() const { return layout_; }
   size_t rows() const { return rows_; }
   std::span<const Piece> pieces() const { return pieces_; }
   Records records(const Piece& piece) const {
-    return {file_, outline_.separator, piece.begin, piece.end};
+    return {file_, layout_.separator, piece.begin, piece.end};
   }
   // A cell for each column. Refuses with `ragged`.
   std::span<const Bytes> cells(Records& row) const;
 
  private:
   Bytes file_;
-  const Outline& outline_;
+  const TableLayout& layout_;
   std::vector<Piece> pieces_;
   size_t rows_ = 0;
 };
 
 // What the cells of one column look like.
-struct Survey {
+struct ColumnProfile {
   struct Example {
     Spelling spelling;
     std::string cell;
@@ -55,6 +55,6 @@ struct Survey {
 };
 
 // One for each column.
-std::vector<Survey> survey(const Body& body, std::span<const Body::Piece> pieces);
+std::vector<ColumnProfile> profile_columns(const Body& body, std::span<const Body::Piece> pieces);
 
 }  // namespace tenvert::csv

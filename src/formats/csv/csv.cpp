@@ -16,18 +16,18 @@
 namespace tenvert::csv {
 namespace {
 
-void check_outline(const Outline& outline, Findings& findings) {
-  for (const std::string& cell : outline.first_row) require_utf8(cell, outline.begin);
-  if (outline.width() == 1 && outline.has_header) {
-    std::vector<Bytes> words = split(outline.first_row[0], ' ');
+void check_layout(const TableLayout& layout, Findings& findings) {
+  for (const std::string& cell : layout.first_row) require_utf8(cell, layout.begin);
+  if (layout.width() == 1 && layout.has_header) {
+    std::vector<Bytes> words = split(layout.first_row[0], ' ');
     std::erase(words, Bytes());
     if (words.size() > 1 && std::ranges::all_of(words, is_number, spelling_of)) {
-      refuse(Rule::kSyntax, {"", outline.begin}, "these numbers are separated by spaces",
+      refuse(Rule::kSyntax, {"", layout.begin}, "these numbers are separated by spaces",
              "use commas, semicolons or tabs, as with numpy.savetxt(..., delimiter=',')");
     }
   }
-  if (outline.title) {
-    findings.warn(Rule::kReinterpreted, {"", outline.title},
+  if (layout.title) {
+    findings.warn(Rule::kReinterpreted, {"", layout.title},
                   "what stands above the table is taken for a title, and skipped",
                   "remove it; if it is the header, give it a name for every column");
   }
@@ -37,29 +37,30 @@ void check_outline(const Outline& outline, Findings& findings) {
 // there is nothing to say about any cell.
 Node read_cells(const Body& body, const ReadContext& context) {
   if (body.pieces().size() > 1) {
-    Findings doubts;
+    Findings trial;
     Node root;
-    doubts.attempt([&] {
+    trial.attempt([&] {
       const Plan plan =
-          plan_of(body, survey(body, body.pieces().first(1)), context.reporting_to(doubts));
+          plan_of(body, profile_columns(body, body.pieces().first(1)), context.reporting_to(trial));
       const auto is_plain = [](const ColumnPlan& one) { return !one.fault && one.mark == '.'; };
-      if (doubts.all().empty() && std::ranges::all_of(plan.columns, is_plain))
-        root = decode(body, plan, doubts);
+      if (trial.all().empty() && std::ranges::all_of(plan.columns, is_plain))
+        root = decode(body, plan, trial);
     });
-    if (doubts.all().empty() && !root.is<Empty>()) return root;
+    if (trial.all().empty() && !root.is<Empty>()) return root;
   }
-  return decode(body, plan_of(body, survey(body, body.pieces()), context), context.findings);
+  return decode(body, plan_of(body, profile_columns(body, body.pieces()), context),
+                context.findings);
 }
 
 template <char Separator>
 Document read(const ReadContext& context) {
   const Bytes file = context.input.bytes();
-  const Outline outline = outline_of(file, Separator, context.options.header);
-  check_outline(outline, context.findings);
-  if (outline.width() == 0) refuse(Rule::kEmptyInput, {}, "every row of the table is empty");
-  const Body body(file, outline);
+  const TableLayout layout = sniff_layout(file, Separator, context.options.header);
+  check_layout(layout, context.findings);
+  if (layout.width() == 0) refuse(Rule::kEmptyInput, {}, "every row of the table is empty");
+  const Body body(file, layout);
   if (body.rows() == 0) {
-    refuse(Rule::kEmptyInput, {"", outline.begin}, "the table has a header and no rows",
+    refuse(Rule::kEmptyInput, {"", layout.begin}, "the table has a header and no rows",
            "if this row holds values, give --header no");
   }
   Node root = read_cells(body, context);
@@ -119,10 +120,9 @@ Match probe(const Input& input, const ReadOptions& options) {
        starts_with_event(content) || looks_like_text_proto(content))) {
     return {};
   }
-  Outline outline = {Separator};
-  Findings().attempt([&] { outline = outline_of(file, Separator, options.header); });
-  const bool is_table =
-      outline.is_even && std::ranges::none_of(outline.first_row, is_piece_of_code);
+  TableLayout layout = {Separator};
+  Findings().attempt([&] { layout = sniff_layout(file, Separator, options.header); });
+  const bool is_table = layout.is_even && std::ranges::none_of(layout.first_row, is_piece_of_code);
   if (is_named) {
     const bool is_other = looks_like_text(file)
                               ? !is_table && (is_json_text(file) || looks_like_text_proto(content))
@@ -130,7 +130,7 @@ Match probe(const Input& input, const ReadOptions& options) {
     const bool is_ours = named.schema == (Separator == '\t' ? &kTsv : &kCsv);
     return is_ours && !is_other ? Match::kLikely : Match::kNone;
   }
-  const bool is_ours = (outline.separator == '\t') == (Separator == '\t');
+  const bool is_ours = (layout.separator == '\t') == (Separator == '\t');
   return is_table && is_ours && !fits_a_message(file) ? Match::kPossible : Match::kNone;
 }
 

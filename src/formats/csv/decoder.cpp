@@ -89,7 +89,7 @@ class Decoder {
       const auto to = std::find_if(from, targets_.end(),
                                    [&](const Target& one) { return one.plan.dtype != dtype; });
       visit_quick_parser(dtype, [&](auto parser) {
-        quick_runs_.push_back(quick_run(parser, {from, to}, body_.outline().separator,
+        quick_runs_.push_back(quick_run(parser, {from, to}, body_.layout().separator,
                                         body_.file().data() + body_.file().size()));
       });
       from = to;
@@ -170,7 +170,7 @@ class Decoder {
     }
     if (!number || !(column.is_inferred || number->is_grouped)) return {};
     const bool has_quoted_comma =
-        column.mark == body_.outline().separator && cell.find(column.mark) != Bytes::npos;
+        column.mark == body_.layout().separator && cell.find(column.mark) != Bytes::npos;
     if (!number->is_grouped && !number->is_zero_padded && !has_quoted_comma) return {};
     return finding(Rule::kReinterpreted, kWarning, "is read as the number " + token,
                    "if it is text, say so with --dtype string or a signature");
@@ -182,7 +182,7 @@ class Decoder {
     return {is_text(type.dtype())
                 ? std::move(target.text).finish(type)
                 : Tensor(type, std::move(target.numbers).share(type.storage_size())),
-            body_.outline().begin};
+            body_.layout().begin};
   }
 
   Node tree() {
@@ -193,7 +193,7 @@ class Decoder {
     for (Target& target : targets_) {
       if (!target.plan.path.empty()) members.push_back({target.plan.path, node_of(target, {rows})});
     }
-    if (body_.outline().has_header) return {std::move(members)};
+    if (body_.layout().has_header) return {std::move(members)};
     Rows unnamed;
     for (Member& member : members) unnamed.items.push_back(std::move(member.node));
     return {std::move(unnamed)};

@@ -23,6 +23,6 @@ struct Plan {
 
 // Gives the columns their names, dtypes and decimal marks, and reports each guess that may be
 // wrong.
-Plan plan_of(const Body& body, std::span<const Survey> surveys, const ReadContext& context);
+Plan plan_of(const Body& body, std::span<const ColumnProfile> profiles, const ReadContext& context);
 
 }  // namespace tenvert::csv

@@ -10,7 +10,7 @@
 #include "encoding/json/node_writer.h"
 #include "encoding/json/number_writer.h"
 #include "formats/csv/cell.h"
-#include "formats/csv/outline.h"
+#include "formats/csv/layout.h"
 #include "tensor/convert.h"
 #include "tensor/native.h"
 
@@ -23,8 +23,8 @@ bool is_formula(Bytes text) {
   return starts_so && !number_in(text, '.');
 }
 
-void append_text(Bytes text, bool guards, std::string& out) {
-  const std::string cell = (guards && is_formula(text) ? "'" : "") + std::string(text);
+void append_text(Bytes text, bool escapes_formulas, std::string& out) {
+  const std::string cell = (escapes_formulas && is_formula(text) ? "'" : "") + std::string(text);
   const bool is_bare = !cell.empty() && trim(cell) == cell &&
                        cell.find_first_of(kSeparators) == std::string::npos &&
                        cell.find_first_of("\"\r\n") == std::string::npos;
@@ -38,11 +38,11 @@ void append_text(Bytes text, bool guards, std::string& out) {
 }
 
 // Calls `take` after it has appended each of the elements to `out`.
-void append_cells(const Tensor& tensor, size_t first, size_t count, bool guards, Buffer& scratch,
-                  std::string& out, const std::function<void()>& take) {
+void append_cells(const Tensor& tensor, size_t first, size_t count, bool escapes_formulas,
+                  Buffer& scratch, std::string& out, const std::function<void()>& take) {
   if (is_text(tensor.dtype())) {
     for (const Bytes text : tensor.read_as<Bytes>(first, count, scratch)) {
-      append_text(text, guards, out);
+      append_text(text, escapes_formulas, out);
       take();
     }
     return;
@@ -66,7 +66,7 @@ struct Table {
   std::vector<Leaf> tensors;
   size_t rows;
   char separator;
-  bool guards;
+  bool escapes_formulas;
 
   size_t width_of(const Tensor& tensor) const { return tensor.count() / rows; }
 
@@ -77,10 +77,11 @@ struct Table {
     for (const auto& [place, tensor] : tensors) {
       const size_t width = width_of(tensor);
       size_t made = 0;
-      append_cells(tensor, first * width, count * width, guards, scratch.input, cells, [&] {
-        cells += separator;
-        if (++made % width == 0) ends.push_back(cells.size());
-      });
+      append_cells(tensor, first * width, count * width, escapes_formulas, scratch.input, cells,
+                   [&] {
+                     cells += separator;
+                     if (++made % width == 0) ends.push_back(cells.size());
+                   });
     }
     char* const start = scratch.output.reserve(cells.size());
     char* out = start;
@@ -100,14 +101,14 @@ void warn_of_formula(Bytes text, const Place& place, Findings& findings) {
       "--values raw writes it as it is");
 }
 
-void check_text(const Leaf& leaf, bool guards, Findings& findings) {
+void check_text(const Leaf& leaf, bool escapes_formulas, Findings& findings) {
   bool has_words = false;
   leaf.tensor.for_each_text([&](Bytes text) {
     if (!is_utf8(text)) {
       refuse(Rule::kLossy, leaf.place, "a table holds text, and these bytes are not UTF-8",
              "write --to instances, which has base64, or one element --to blob");
     }
-    if (guards && is_formula(text)) warn_of_formula(text, leaf.place, findings);
+    if (escapes_formulas && is_formula(text)) warn_of_formula(text, leaf.place, findings);
     has_words = has_words || is_words(spelling_of(trim(text)));
   });
   if (has_words && leaf.place.path.empty()) {
@@ -149,13 +150,14 @@ std::string header_of(const Table& table, Findings& findings) {
   std::unordered_set<std::string> names;
   for (const auto& [place, tensor] : table.tensors) {
     if (!is_utf8(place.path)) refuse(Rule::kLossy, place, "this name is not UTF-8", "rename it");
-    if (table.guards && is_formula(place.path)) warn_of_formula(place.path, place, findings);
+    if (table.escapes_formulas && is_formula(place.path))
+      warn_of_formula(place.path, place, findings);
     const size_t width = table.width_of(tensor);
     for (size_t i = 0; i < width; ++i) {
       const std::string name = width == 1 ? place.path : item_path(place.path, i);
-      if (!names.insert(table.guards && is_formula(name) ? "'" + name : name).second)
+      if (!names.insert(table.escapes_formulas && is_formula(name) ? "'" + name : name).second)
         refuse(Rule::kLossy, place, "two columns would be named " + quote(name), "rename one");
-      append_text(name, table.guards, header);
+      append_text(name, table.escapes_formulas, header);
       header += table.separator;
     }
   }
@@ -185,7 +187,7 @@ Emitter write_table(const Document& document, char separator, const WriteContext
                     "a table is flat, so it loses the shape " + format_shape(tensor.shape()),
                     fmt::format("--reshape {},-1 flattens it without a warning", table.rows));
     }
-    if (is_text(tensor.dtype())) check_text(leaf, table.guards, findings);
+    if (is_text(tensor.dtype())) check_text(leaf, table.escapes_formulas, findings);
     width += table.width_of(tensor);
   }
   check_empty_rows(table, findings);

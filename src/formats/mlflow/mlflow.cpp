@@ -41,8 +41,8 @@ std::vector<FrameColumn> named_columns(JsonTree& tree, const JsonValue& names,
   return columns;
 }
 
-void deal_rows(JsonTree& tree, std::span<const JsonValue> rows, const std::string& path,
-               std::vector<FrameColumn>& columns) {
+void split_into_columns(JsonTree& tree, std::span<const JsonValue> rows, const std::string& path,
+                        std::vector<FrameColumn>& columns) {
   for (size_t i = 0; i < rows.size(); ++i) {
     const auto cells = read_array(tree, rows[i], item_path(path, i));
     if (cells.size() != columns.size()) {
@@ -154,7 +154,7 @@ Document read_frame(JsonTree& tree, const JsonValue& body, const ReadContext& co
       return document;
     }
     columns = named_columns(tree, *names, member_path(key, "columns"), context.findings);
-    deal_rows(tree, rows, path, columns);
+    split_into_columns(tree, rows, path, columns);
   }
   if (columns.empty()) refuse(Rule::kEmptyInput, {"", body.offset()}, "the table has no columns");
   Struct members;

@@ -111,7 +111,7 @@ Document read_indexed(const JsonValue& weight_map, const ReadContext& context) {
   }
   ShardSet set(context);
   Document whole;
-  std::set<std::string_view> sound_files;
+  std::set<std::string_view> files_read;
   std::set<std::pair<std::string, std::string>> known_fields;
   for (const auto& shard : files) {
     const std::string& file = shard.first;
@@ -130,17 +130,17 @@ Document read_indexed(const JsonValue& weight_map, const ReadContext& context) {
     for (Field& field : part->fields) {
       const auto* const text = std::get_if<std::string>(&field.value);
       if (!known_fields.emplace(field.name, text != nullptr ? *text : "").second) continue;
-      if (sound_files.empty()) {
+      if (files_read.empty()) {
         whole.fields.push_back(std::move(field));
       } else {
         whole.leave_behind(field.label() + " of " + file, text != nullptr ? *text : "");
       }
     }
-    sound_files.insert(file);
+    files_read.insert(file);
   }
   for (const JsonMember& entry : weight_map.members()) {
     const std::string name(entry.name());
-    if (set.holds(name) || !sound_files.contains(entry.value.text())) continue;
+    if (set.holds(name) || !files_read.contains(entry.value.text())) continue;
     context.findings.error(Rule::kMissingField, {name, entry.key.offset()},
                            fmt::format("the index puts {} in {}, which does not hold it",
                                        quote(name), quote(entry.value.text())),

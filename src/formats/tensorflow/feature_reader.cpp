@@ -22,7 +22,7 @@ DType dtype_of(ListKind kind) {
                                     : DType::kInt64;
 }
 
-struct NoExample {
+struct Malformed {
   const char* why;
 };
 
@@ -33,9 +33,9 @@ void for_each_part(Bytes message, int last_field, Visit visit) {
     const auto tag = static_cast<uint8_t>(message[0]);
     message.remove_prefix(1);
     if ((tag & 7) != 2 || tag >> 3 == 0 || tag >> 3 > last_field)
-      throw NoExample{"it has a field that an Example lacks"};
+      throw Malformed{"it has a field that an Example lacks"};
     const auto length = take_varint(message);
-    if (!length || *length > message.size()) throw NoExample{"a field is cut short"};
+    if (!length || *length > message.size()) throw Malformed{"a field is cut short"};
     visit(tag >> 3, message.substr(0, *length));
     message.remove_prefix(*length);
   }
@@ -65,22 +65,22 @@ struct PieceColumn {
     while (const auto record = reader.next()) {
       const WireType single = kind == ListKind::kFloat ? WireType::kFixed32 : WireType::kVarint;
       if (record->number != 1 || (record->type != single && record->type != WireType::kLength)) {
-        throw NoExample{"a list has a field that an Example lacks"};
+        throw Malformed{"a list has a field that an Example lacks"};
       }
       record->type == WireType::kVarint ? push(record->varint) : add_packed(record->payload);
     }
-    if (reader.stop() != WireReader::Stop::kEnd) throw NoExample{"a list is cut short"};
+    if (reader.stop() != WireReader::Stop::kEnd) throw Malformed{"a list is cut short"};
   }
 
   void add_packed(Bytes run) {
     if (kind == ListKind::kFloat) {
-      if (run.size() % sizeof(float) != 0) throw NoExample{"a list of floats is cut short"};
+      if (run.size() % sizeof(float) != 0) throw Malformed{"a list of floats is cut short"};
       values += run;
       return;
     }
     while (!run.empty()) {
       const auto number = take_varint(run);
-      if (!number) throw NoExample{"a list of integers is cut short"};
+      if (!number) throw Malformed{"a list of integers is cut short"};
       push(*number);
     }
   }
@@ -106,7 +106,7 @@ class Piece {
             return;
           }
           for_each_part(half, 3, [&](int number, Bytes values) {
-            if (kind != ListKind::kNone) throw NoExample{"a feature has two lists"};
+            if (kind != ListKind::kNone) throw Malformed{"a feature has two lists"};
             kind = static_cast<ListKind>(number);
             list = values;
           });
@@ -126,7 +126,7 @@ class Piece {
     if (usual_position < columns.size() && columns[usual_position].name == name)
       return columns[usual_position];
     const auto [entry, is_new] = positions_.try_emplace(name, columns.size());
-    if (is_new && !is_utf8(name)) throw NoExample{"a feature's name is not UTF-8"};
+    if (is_new && !is_utf8(name)) throw Malformed{"a feature's name is not UTF-8"};
     if (is_new) columns.push_back({name});
     return columns[entry->second];
   }
@@ -164,8 +164,9 @@ class FeatureColumn {
     values_.append(piece.values);
     for (const auto [row, length] : piece.rows) {
       if (shapes_.rows_with_values() == 0) first_ = {row, length};
-      if (!odd_ && (length != first_.length || row != shapes_.rows_with_values())) {
-        odd_ = {shapes_.rows_with_values(), row == shapes_.rows_with_values() ? length : kAbsent};
+      if (!mismatch_ && (length != first_.length || row != shapes_.rows_with_values())) {
+        mismatch_ = {shapes_.rows_with_values(),
+                     row == shapes_.rows_with_values() ? length : kAbsent};
       }
       const auto size = static_cast<int64_t>(length);
       shapes_.add_row(row, {&size, 1});
@@ -179,16 +180,18 @@ class FeatureColumn {
     // Bytes are views of the messages.
     values.owner =
         std::make_shared<std::pair<SharedBytes, std::shared_ptr<const void>>>(values, source.owner);
-    const PieceColumn::Row odd =
-        odd_.value_or(PieceColumn::Row{shapes_.rows_with_values(), kAbsent});
+    const PieceColumn::Row mismatch =
+        mismatch_.value_or(PieceColumn::Row{shapes_.rows_with_values(), kAbsent});
     return std::move(shapes_).finish({type, std::move(values)}, source.messages.size(), [&] {
-      const std::string here = odd.length == kAbsent ? "no value" : counted(odd.length, "value");
-      return Finding{Rule::kRagged,
-                     Severity::kError,
-                     {name},
-                     fmt::format("row {} has {}, but row {} has {}", source.first_row + odd.row,
-                                 here, source.first_row + first_.row, first_.length),
-                     "write rows, as with -o FILE.jsonl, or pick other features with --select"};
+      const std::string here =
+          mismatch.length == kAbsent ? "no value" : counted(mismatch.length, "value");
+      return Finding{
+          Rule::kRagged,
+          Severity::kError,
+          {name},
+          fmt::format("row {} has {}, but row {} has {}", source.first_row + mismatch.row, here,
+                      source.first_row + first_.row, first_.length),
+          "write rows, as with -o FILE.jsonl, or pick other features with --select"};
     });
   }
 
@@ -199,7 +202,7 @@ class FeatureColumn {
   Spool values_;
   RaggedBuilder shapes_;
   PieceColumn::Row first_{};
-  std::optional<PieceColumn::Row> odd_;  // the first row that differs
+  std::optional<PieceColumn::Row> mismatch_;  // the first row that differs
 };
 
 }  // namespace
@@ -215,7 +218,7 @@ Document read_examples(const MessageRows& examples) {
          !fault && row < pieces.first(index) + pieces.length(index); ++row) {
       try {
         piece->add(examples.messages[row], row);
-      } catch (const NoExample& cause) {
+      } catch (const Malformed& cause) {
         fault = {Rule::kCorrupt,
                  Severity::kError,
                  {item_path("", examples.first_row + row)},

@@ -72,10 +72,10 @@ RowEncoder write_examples(const Node& columns, Findings& findings) {
     }
   });
   std::ranges::sort(features, {}, &FeatureSource::name);
-  if (const auto twin = std::ranges::adjacent_find(features, {}, &FeatureSource::name);
-      twin != features.end()) {
-    refuse(Rule::kLossy, {twin->name}, "two features would both be named " + quote(twin->name),
-           "rename one of them");
+  if (const auto duplicate = std::ranges::adjacent_find(features, {}, &FeatureSource::name);
+      duplicate != features.end()) {
+    refuse(Rule::kLossy, {duplicate->name},
+           "two features would both be named " + quote(duplicate->name), "rename one of them");
   }
   std::vector<const Ragged::Nesting*> nestings(features.size());
   std::ranges::transform(features, nestings.begin(),

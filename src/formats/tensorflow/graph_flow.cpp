@@ -15,13 +15,13 @@ constexpr size_t kStepsForFrame = 100;
 enum class Passing { kWhole, kSliced, kConditional };
 
 // An operation whose output has the elements of one input.
-struct Passage {
+struct PassThrough {
   Bytes kind;
   Passing passing = Passing::kWhole;
   size_t input = 0;
 };
 
-constexpr std::array kPassages = std::to_array<Passage>({
+constexpr std::array kPassThroughs = std::to_array<PassThrough>({
     {"Identity"},
     {"StopGradient"},
     {"PlaceholderWithDefault"},
@@ -48,11 +48,11 @@ bool is_if(Bytes kind) { return kind == "If" || kind == "StatelessIf"; }
 bool is_case(Bytes kind) { return kind == "Case" || kind == "StatelessCase"; }
 bool is_branching(Bytes kind) { return is_if(kind) || is_case(kind); }
 
-std::optional<Passage> passage_of(const Operation& operation, size_t output) {
-  if (operation.kind == "IdentityN") return Passage{operation.kind, Passing::kWhole, output};
-  if (operation.kind == "Pack" && operation.inputs.size() == 1) return Passage{operation.kind};
-  const auto* const found = std::ranges::find(kPassages, operation.kind, &Passage::kind);
-  return found != kPassages.end() ? std::optional(*found) : std::nullopt;
+std::optional<PassThrough> as_pass_through(const Operation& operation, size_t output) {
+  if (operation.kind == "IdentityN") return PassThrough{operation.kind, Passing::kWhole, output};
+  if (operation.kind == "Pack" && operation.inputs.size() == 1) return PassThrough{operation.kind};
+  const auto* const found = std::ranges::find(kPassThroughs, operation.kind, &PassThrough::kind);
+  return found != kPassThroughs.end() ? std::optional(*found) : std::nullopt;
 }
 
 // Sets the operation and the output that `value` names in the origin's frame.
@@ -97,11 +97,11 @@ Origin Flow::trace(Frame& frame, Bytes value) {
     locate(value, origin);
     if (origin.operation == nullptr || fed_index(origin)) return origin;
     const Operation& operation = *origin.operation;
-    if (const auto passage = passage_of(operation, origin.index)) {
-      if (passage->input >= operation.inputs.size()) return {};
-      value = operation.inputs[passage->input];
-      origin.is_sliced = origin.is_sliced || passage->passing == Passing::kSliced;
-      origin.is_conditional = origin.is_conditional || passage->passing == Passing::kConditional;
+    if (const auto pass = as_pass_through(operation, origin.index)) {
+      if (pass->input >= operation.inputs.size()) return {};
+      value = operation.inputs[pass->input];
+      origin.is_sliced = origin.is_sliced || pass->passing == Passing::kSliced;
+      origin.is_conditional = origin.is_conditional || pass->passing == Passing::kConditional;
       continue;
     }
     if (is_loop(operation.kind) || is_branching(operation.kind)) return origin;

@@ -17,7 +17,7 @@ constexpr std::array kDTypes = {DType::kBool,   DType::kUint8,   DType::kUint16,
 
 template <class InputOrOutput>
 ModelConfig::Port port_of(const InputOrOutput& stated, const Section& at) {
-  ModelConfig::Port port = {.name = at.word("name"),
+  ModelConfig::Port port = {.name = at.text("name"),
                             .dims = {stated.dims().begin(), stated.dims().end()},
                             .is_shape_tensor = stated.is_shape_tensor(),
                             .dtype_place = at.place("data_type"),
@@ -47,7 +47,7 @@ void describe_ports(const Config& config, const Section& root, ModelConfig& resu
     const Section at = root.section("output", i);
     result.outputs.push_back(port_of(config.output(i), at));
     if (!config.output(i).label_filename().empty())
-      result.label_files.push_back(at.word("label_filename"));
+      result.label_files.push_back(at.text("label_filename"));
   }
   for (int i = 0; i < config.batch_input_size(); ++i) {
     const Place place = root.section("batch_input", i).place("target_name");
@@ -64,11 +64,11 @@ void describe_sequences(const pb::triton::SequenceBatching& batching, const Sect
   result.sequences = batching.iterative_sequence() ? Signature::Sequences::kIterative
                                                    : Signature::Sequences::kNamed;
   for (int i = 0; i < batching.control_input_size(); ++i) {
-    result.supplied_inputs.push_back(at.section("control_input", i).word("name"));
+    result.supplied_inputs.push_back(at.section("control_input", i).text("name"));
   }
   for (int i = 0; i < batching.state_size(); ++i) {
-    result.supplied_inputs.push_back(at.section("state", i).word("input_name"));
-    result.state_outputs.push_back(at.section("state", i).word("output_name"));
+    result.supplied_inputs.push_back(at.section("state", i).text("input_name"));
+    result.state_outputs.push_back(at.section("state", i).text("output_name"));
   }
 }
 
@@ -77,11 +77,11 @@ ModelConfig::Step step_of(const pb::triton::Ensemble::Step& step, const Section&
     std::vector<ModelConfig::Step::Link> all;
     all.reserve(static_cast<size_t>(count));
     for (int i = 0; i < count; ++i) {
-      all.push_back({at.section(field, i).word("key"), at.section(field, i).word("value")});
+      all.push_back({at.section(field, i).text("key"), at.section(field, i).text("value")});
     }
     return all;
   };
-  return {at.word("model_name"), step.model_version(), at.place("model_version"),
+  return {at.text("model_name"), step.model_version(), at.place("model_version"),
           links("input_map", step.input_map_size()), links("output_map", step.output_map_size())};
 }
 
@@ -113,7 +113,7 @@ Place Section::place(std::string_view field) const {
           is_left_out ? locate(message_.GetDescriptor()->field(0)) : offset};
 }
 
-ModelConfig::Word Section::word(std::string_view field) const {
+ModelConfig::PlacedText Section::text(std::string_view field) const {
   return {message_.GetReflection()->GetString(message_, &descriptor(field)), place(field)};
 }
 
@@ -128,10 +128,10 @@ Section Section::section(std::string_view field, std::optional<int> index) const
 
 ModelConfig describe(const Config& config, const Section& root) {
   ModelConfig result = {
-      .name = root.word("name"),
-      .platform = root.word("platform"),
-      .backend = root.word("backend"),
-      .file = root.word("default_model_filename"),
+      .name = root.text("name"),
+      .platform = root.text("platform"),
+      .backend = root.text("backend"),
+      .file = root.text("default_model_filename"),
       .has_file_for_each_gpu = !config.cc_model_filenames().empty(),
       .max_batch = config.max_batch_size(),
       .max_batch_place = root.place("max_batch_size"),

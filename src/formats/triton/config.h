@@ -16,7 +16,7 @@ class Section {
 
   // A field that is left out is where the message's first one is.
   Place place(std::string_view field) const;
-  ModelConfig::Word word(std::string_view field) const;
+  ModelConfig::PlacedText text(std::string_view field) const;
   Section section(std::string_view field, std::optional<int> index = std::nullopt) const;
 
  private:

@@ -15,12 +15,12 @@ using pb::triton::ConfigReply;
 
 // Requests have a name, an input and parameters too, but none of these.
 bool has_config_fields(Bytes text, const Descriptor& type) {
-  constexpr auto kTelling = std::to_array<std::string_view>(
+  constexpr auto kDistinctive = std::to_array<std::string_view>(
       {"platform", "backend", "max_batch_size", "data_type", "dims", "ensemble_scheduling"});
   bool found = false;
   walk_text(text.substr(0, size_t{64} << 10), type,
             {.known_field = [&](const FieldDescriptor& field) {
-              found = found || std::ranges::count(kTelling, field.name()) > 0;
+              found = found || std::ranges::count(kDistinctive, field.name()) > 0;
             }});
   return found;
 }

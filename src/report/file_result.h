@@ -9,7 +9,7 @@ namespace tenvert {
 class JsonWriter;
 
 // A finding, with its offset turned into what a person needs to find it.
-struct Located {
+struct LocatedFinding {
   Finding finding;
   size_t line = 0;  // from 1; 0 in a binary file
   size_t column = 0;
@@ -27,19 +27,19 @@ struct Located {
 };
 
 // All that reports say about one file. It does not keep the file open.
-struct Verdict {
+struct FileResult {
   std::string file;
   std::string format;
-  std::vector<Located> findings;
+  std::vector<LocatedFinding> findings;
   bool valid = false;
   std::string failure;  // why the file could not be read at all
 };
 
 // In the order of the file's text.
-std::vector<Located> locate(const Findings& findings, const Input& input);
+std::vector<LocatedFinding> locate(const Findings& findings, const Input& input);
 
-std::string render_findings(const Verdict& verdict, const Style& style);
+std::string render_findings(const FileResult& result, const Style& style);
 // The members "file", "format" and "findings", and "error" after a failure.
-void write_verdict_members(JsonWriter& json, const Verdict& verdict);
+void write_result_members(JsonWriter& json, const FileResult& result);
 
 }  // namespace tenvert

@@ -1,4 +1,4 @@
-#include "formats/csv/outline.h"
+#include "formats/csv/layout.h"
 
 #include <algorithm>
 #include <map>
@@ -94,7 +94,7 @@ bool numbers_its_columns(std::span<const Bytes> cells) {
 
 }  // namespace
 
-Outline outline_of(Bytes file, char usual, std::optional<bool> header) {
+TableLayout sniff_layout(Bytes file, char usual, std::optional<bool> header) {
   size_t begin = bom_length(file);
   Bytes separators = kSeparators;
   // Excel's own way to name the separator.
@@ -105,22 +105,21 @@ Outline outline_of(Bytes file, char usual, std::optional<bool> header) {
     begin += start.size();
   }
   const Sample sample = best_sample(file, begin, separators, usual);
-  Outline outline = {sample.separator};
+  TableLayout layout = {sample.separator};
   if (const auto table = header.value_or(true) ? below_title(file, sample) : std::nullopt) {
-    outline.title = sample.rows[0].begin;
+    layout.title = sample.rows[0].begin;
     begin = *table;
   }
-  Records records(file, outline.separator, begin);
-  if (!records.next()) return outline;
+  Records records(file, layout.separator, begin);
+  if (!records.next()) return layout;
   const std::vector<Bytes>& cells = records.cells();
-  outline.first_row.assign(cells.begin(), cells.end());
-  outline.has_header = header ? *header : has_cell(cells, is_words) || numbers_its_columns(cells);
-  outline.begin = records.begin();
-  outline.body = outline.has_header ? records.end() : records.begin();
-  outline.is_even =
-      outline.width() > 1 &&
-      (records.next() ? records.cells().size() == outline.width() : !outline.has_header);
-  return outline;
+  layout.first_row.assign(cells.begin(), cells.end());
+  layout.has_header = header ? *header : has_cell(cells, is_words) || numbers_its_columns(cells);
+  layout.begin = records.begin();
+  layout.body = layout.has_header ? records.end() : records.begin();
+  layout.is_even = layout.width() > 1 &&
+                   (records.next() ? records.cells().size() == layout.width() : !layout.has_header);
+  return layout;
 }
 
 }  // namespace tenvert::csv

@@ -6,9 +6,9 @@ namespace tenvert {
 
 // Someone who gives --dtype or --shape for a file that states its own expects a change that would
 // not happen.
-class HintUse {
+class HintCheck {
  public:
-  explicit HintUse(const ReadOptions& options) : options_(options) {}
+  explicit HintCheck(const ReadOptions& options) : options_(options) {}
 
   void observe(const Document& document);
   // Throws Failure.

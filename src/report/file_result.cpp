@@ -1,4 +1,4 @@
-#include "report/verdict.h"
+#include "report/file_result.h"
 
 #include <fmt/format.h>
 
@@ -10,7 +10,7 @@
 namespace tenvert {
 namespace {
 
-void cut_excerpt(Bytes text, size_t line_start, size_t offset, Located& located) {
+void cut_excerpt(Bytes text, size_t line_start, size_t offset, LocatedFinding& located) {
   constexpr size_t kBefore = 36;
   constexpr size_t kWhole = 66;
   size_t begin = offset - line_start > kBefore + 8 ? offset - kBefore : line_start;
@@ -28,7 +28,8 @@ void cut_excerpt(Bytes text, size_t line_start, size_t offset, Located& located)
       show(std::min(end, line_end)) + (line_end == Bytes::npos && end < text.size() ? "..." : "");
 }
 
-std::string render_finding(const std::string& file, const Located& located, const Style& style) {
+std::string render_finding(const std::string& file, const LocatedFinding& located,
+                           const Style& style) {
   const Finding& finding = located.finding;
   const Ink ink = finding.severity == Severity::kError ? Ink::kRed : Ink::kYellow;
   const std::string path = printable(finding.place.path);
@@ -51,32 +52,32 @@ std::string render_finding(const std::string& file, const Located& located, cons
 
 }  // namespace
 
-std::string Located::message() const {
+std::string LocatedFinding::message() const {
   if (finding.count == 1) return finding.message;
   return fmt::format("{} (and {} more)", finding.message, with_commas(finding.count - 1));
 }
 
-std::string Located::full_message() const {
+std::string LocatedFinding::full_message() const {
   return (finding.place.path.empty() ? "" : finding.place.path + ": ") + message() +
          (finding.help.empty() ? "" : "; help: " + finding.help);
 }
 
-std::vector<Located> locate(const Findings& findings, const Input& input) {
+std::vector<LocatedFinding> locate(const Findings& findings, const Input& input) {
   const Bytes text = input.original ? input.original->text.view : input.bytes();
-  std::vector<Located> all;
+  std::vector<LocatedFinding> all;
   for (Finding finding : findings.all()) {
     std::optional<size_t>& offset = finding.place.offset;
     if (offset && input.original) offset = input.original->offset_of(*offset);
     all.push_back({std::move(finding)});
   }
-  std::ranges::stable_sort(all, {}, [](const Located& located) {
+  std::ranges::stable_sort(all, {}, [](const LocatedFinding& located) {
     return located.finding.place.offset.value_or(SIZE_MAX);
   });
   size_t scanned = bom_length(text);
   size_t line_start = scanned;
   size_t line = 1;
   size_t column = 1;
-  for (Located& located : all) {
+  for (LocatedFinding& located : all) {
     if (!located.finding.place.offset || text.empty()) break;
     const size_t offset = std::clamp(*located.finding.place.offset, scanned, text.size());
     const Bytes passed = text.substr(scanned, offset - scanned);
@@ -94,19 +95,19 @@ std::vector<Located> locate(const Findings& findings, const Input& input) {
   return all;
 }
 
-std::string render_findings(const Verdict& verdict, const Style& style) {
+std::string render_findings(const FileResult& result, const Style& style) {
   std::string text;
-  for (const Located& located : verdict.findings)
-    text += render_finding(display_name(verdict.file), located, style);
+  for (const LocatedFinding& located : result.findings)
+    text += render_finding(display_name(result.file), located, style);
   return text;
 }
 
-void write_verdict_members(JsonWriter& json, const Verdict& verdict) {
-  json.key("file").string(verdict.file);
-  verdict.format.empty() ? json.key("format").null() : json.key("format").string(verdict.format);
-  if (!verdict.failure.empty()) json.key("error").string(verdict.failure);
+void write_result_members(JsonWriter& json, const FileResult& result) {
+  json.key("file").string(result.file);
+  result.format.empty() ? json.key("format").null() : json.key("format").string(result.format);
+  if (!result.failure.empty()) json.key("error").string(result.failure);
   json.key("findings").array([&] {
-    for (const Located& located : verdict.findings) {
+    for (const LocatedFinding& located : result.findings) {
       json.object([&] {
         json.key("severity").string(located.severity());
         json.key("rule").string(located.rule());

@@ -1,4 +1,4 @@
-#include "report/summarized.h"
+#include "report/tensor_summary.h"
 
 #include <array>
 #include <exception>
@@ -34,7 +34,7 @@ long double exactly(const Scalar& value) {
   return to_double(value);
 }
 
-long double column_value(const Summarized& entry, std::string_view key) {
+long double column_value(const TensorSummary& entry, std::string_view key) {
   if (key == "size") return entry.size();
   if (key == "count" || key == "shape") return entry.count;
   if (key == "nan") return entry.statistics ? entry.statistics->nan : 0;
@@ -46,35 +46,35 @@ long double column_value(const Summarized& entry, std::string_view key) {
   return exactly((key == "min" ? numbers->min : numbers->max).value().value);
 }
 
-void sort_summaries(std::vector<Summarized>& entries, std::string_view key) {
-  std::ranges::stable_sort(entries, NaturalOrder(), [](const Summarized& entry) {
+void sort_summaries(std::vector<TensorSummary>& entries, std::string_view key) {
+  std::ranges::stable_sort(entries, NaturalOrder(), [](const TensorSummary& entry) {
     return std::string_view(entry.place.path);
   });
   if (key == "name") return;
   if (key == "dtype") {
-    std::ranges::stable_sort(entries, NaturalOrder(), &Summarized::type_name);
+    std::ranges::stable_sort(entries, NaturalOrder(), &TensorSummary::type_name);
     return;
   }
   std::ranges::stable_sort(entries, std::greater(),
-                           [&](const Summarized& entry) { return column_value(entry, key); });
+                           [&](const TensorSummary& entry) { return column_value(entry, key); });
 }
 
 }  // namespace
 
-const Statistics* Summarized::numbers() const {
+const Statistics* TensorSummary::numbers() const {
   return statistics && statistics->min && !is_text(tensor->dtype()) ? &*statistics : nullptr;
 }
 
-bool Summarized::is_all_zero() const {
+bool TensorSummary::is_all_zero() const {
   const Statistics* const known = numbers();
   return known != nullptr && count > 1 && tensor->dtype() != DType::kBool &&
          known->nan + known->infinite() == 0 && known->mean == 0 &&
          known->min->position == known->max->position;
 }
 
-std::optional<Summarized> summarize(const Node& terminal, const std::string& path,
-                                    const SummaryOptions& options) {
-  Summarized entry = {{path, terminal.offset}};
+std::optional<TensorSummary> summarize(const Node& terminal, const std::string& path,
+                                       const SummaryOptions& options) {
+  TensorSummary entry = {{path, terminal.offset}};
   if (const auto* const unreadable = terminal.get<Unreadable>();
       unreadable != nullptr && unreadable->description) {
     entry.shape = unreadable->description->shape;
@@ -120,7 +120,7 @@ void SummaryQueue::add(const Node& node, std::string path, Receiver receiver) {
 
 void SummaryQueue::flush() {
   const std::vector<Waiting> batch = std::exchange(waiting_, {});
-  std::vector<std::optional<Summarized>> entries(batch.size());
+  std::vector<std::optional<TensorSummary>> entries(batch.size());
   // Kept, so that the one reported is the first in the file and not the first in time.
   std::vector<std::exception_ptr> faults(batch.size());
   const auto work = [&](size_t i) {
@@ -151,13 +151,13 @@ void SummaryQueue::flush() {
 void summarize_all(const Node& tree, const SummaryOptions& options, const SummaryVisitor& each,
                    const SummaryVisitor& listed) {
   size_t room = options.listing.limit;
-  const auto list = [&](const Summarized& entry) {
+  const auto list = [&](const TensorSummary& entry) {
     if (room == 0) return;
     --room;
     listed(entry);
   };
-  std::vector<Summarized> unsorted;
-  const auto receive = [&](std::optional<Summarized> entry) {
+  std::vector<TensorSummary> unsorted;
+  const auto receive = [&](std::optional<TensorSummary> entry) {
     if (!entry) return;
     each(*entry);
     options.listing.sort ? unsorted.push_back(std::move(*entry)) : list(*entry);

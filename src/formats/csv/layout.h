@@ -13,7 +13,7 @@ namespace tenvert::csv {
 inline constexpr Bytes kSeparators = "\t;,|";
 
 // How a file lays out its table, as its first rows show.
-struct Outline {
+struct TableLayout {
   char separator = ',';
   std::optional<size_t> title;  // where the lines above the table start
   size_t begin = 0;             // of the table's first row
@@ -27,6 +27,6 @@ struct Outline {
 };
 
 // `usual` is the separator where the rows show none. Refuses with `syntax`.
-Outline outline_of(Bytes file, char usual, std::optional<bool> header);
+TableLayout sniff_layout(Bytes file, char usual, std::optional<bool> header);
 
 }  // namespace tenvert::csv

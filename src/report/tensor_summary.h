@@ -22,7 +22,7 @@ struct SummaryOptions {
 };
 
 // One tensor or ragged column. Only its row of the report is kept, since a file may have very many.
-struct Summarized {
+struct TensorSummary {
   Place place;
   std::optional<Tensor> tensor;  // empty if it cannot be decoded
   Shape shape;                   // -1 where it varies
@@ -41,13 +41,13 @@ struct Summarized {
 };
 
 // Empty for a node that holds no values.
-std::optional<Summarized> summarize(const Node& terminal, const std::string& path,
-                                    const SummaryOptions& options);
+std::optional<TensorSummary> summarize(const Node& terminal, const std::string& path,
+                                       const SummaryOptions& options);
 
 // Summarizes the nodes of a tree, small ones side by side, and hands each back in its turn.
 class SummaryQueue {
  public:
-  using Receiver = std::function<void(std::optional<Summarized>)>;
+  using Receiver = std::function<void(std::optional<TensorSummary>)>;
 
   SummaryQueue(const Node& tree, const SummaryOptions& options);
 
@@ -67,7 +67,7 @@ class SummaryQueue {
   std::atomic<size_t> elements_done_ = 0;
 };
 
-using SummaryVisitor = std::function<void(const Summarized&)>;
+using SummaryVisitor = std::function<void(const TensorSummary&)>;
 
 // `each` sees every tensor in the file's order, and `listed` those of the listing, in its order.
 void summarize_all(const Node& tree, const SummaryOptions& options, const SummaryVisitor& each,

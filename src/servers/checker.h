@@ -7,7 +7,7 @@
 namespace tenvert {
 
 // Something in a request that a server may mind.
-struct Oddity {
+struct Deviation {
   Rule rule;  // if it is refused
   Place place;
   std::string what;  // follows "Triton refuses"
@@ -17,19 +17,19 @@ struct Oddity {
 };
 
 // Makes findings in one server's name.
-struct Judge {
+struct ServerChecker {
   const Server& server;
   Findings& findings;
 
   // An error, a warning or nothing, as the table says. Returns whether the server goes on.
-  bool rule_on(Topic topic, Oddity oddity) const;
+  bool report(Topic topic, Deviation deviation) const;
   // For what the table has no row on, since no server that has the notion takes it.
-  void reject(Oddity oddity) const;
-  [[noreturn]] void stop(Oddity oddity) const;
-  void warn(Oddity oddity) const;
+  void error(Deviation deviation) const;
+  [[noreturn]] void refuse(Deviation deviation) const;
+  void warn(Deviation deviation) const;
 
   // The member that the server's parser keeps of those with this key, even if it is null.
-  const JsonValue* member(const JsonValue& object, std::string_view key) const;
+  const JsonValue* find_member(const JsonValue& object, std::string_view key) const;
   // Rules on other keys than `known`, and warns of repeated and misspelt ones.
   void check_keys(const JsonValue& object, std::span<const std::string_view> known,
                   const std::string& path) const;

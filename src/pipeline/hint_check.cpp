@@ -1,4 +1,4 @@
-#include "pipeline/hint_use.h"
+#include "pipeline/hint_check.h"
 
 #include <fmt/format.h>
 
@@ -6,7 +6,7 @@
 
 namespace tenvert {
 
-void HintUse::observe(const Document& document) {
+void HintCheck::observe(const Document& document) {
   if (!options_.dtype && !options_.shape) return;
   for_each_terminal(document.tree(), "", [&](const Node& node, const std::string&) {
     const Tensor* const tensor =
@@ -19,7 +19,7 @@ void HintUse::observe(const Document& document) {
   });
 }
 
-void HintUse::reject_unused() const {
+void HintCheck::reject_unused() const {
   if (!first_) return;
   if (options_.dtype && options_.expected == nullptr && !has_dtype_ && has_numbers_) {
     throw Failure(fmt::format("--dtype {} does not apply here: the input is read as {}",
