@@ -26,6 +26,16 @@ void walk(const fs::path& folder, std::set<fs::path>& seen,
 
 }  // namespace
 
+bool is_folder(const fs::path& path) {
+  std::error_code ignored;
+  return fs::is_directory(path, ignored);
+}
+
+bool path_exists(const fs::path& path) {
+  std::error_code ignored;
+  return fs::exists(path, ignored);
+}
+
 void walk_folder(const fs::path& folder,
                  const std::function<void(const fs::directory_entry&)>& visit) {
   std::set<fs::path> seen;

@@ -10,7 +10,9 @@
 #include <algorithm>
 #include <array>
 #include <charconv>
+#include <cmath>
 #include <cstdint>
+#include <cstdlib>
 #include <numeric>
 #include <vector>
 
@@ -79,6 +81,22 @@ std::optional<Integer> to_integer(std::string_view text) {
 }
 template std::optional<int64_t> to_integer(std::string_view);
 template std::optional<uint64_t> to_integer(std::string_view);
+
+template <class Real>
+std::optional<Real> to_real(std::string_view text) {
+  const std::string terminated(text);
+  char* end = nullptr;
+  Real value = 0;
+  if constexpr (std::is_same_v<Real, double>) {
+    value = std::strtod(terminated.c_str(), &end);
+  } else {
+    value = std::strtold(terminated.c_str(), &end);
+  }
+  if (text.empty() || *end != '\0' || std::isnan(value)) return std::nullopt;
+  return value;
+}
+template std::optional<double> to_real(std::string_view);
+template std::optional<long double> to_real(std::string_view);
 
 std::vector<std::string_view> split(std::string_view text, char separator) {
   std::vector<std::string_view> parts;

@@ -30,6 +30,18 @@ size_t bom_length(std::string_view text);
 // The whole of `text` as a decimal number.
 template <class Integer>
 std::optional<Integer> to_integer(std::string_view text);
+// The same for an option's double or long double, which may be infinite but not NaN.
+template <class Real>
+std::optional<Real> to_real(std::string_view text);
+
+// Removes the leading digits from `text`, and returns them.
+constexpr std::string_view take_digits(std::string_view& text) {
+  size_t count = 0;
+  while (count < text.size() && is_digit(text[count])) ++count;
+  const std::string_view digits = text.substr(0, count);
+  text.remove_prefix(count);
+  return digits;
+}
 
 // In single quotes, and cut if long. Reports escape it later, each in its own way.
 std::string quote(std::string_view text, size_t longest = 100);
