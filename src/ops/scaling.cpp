@@ -19,12 +19,8 @@ namespace {
 
 std::vector<double> parse_numbers(const std::string& text, std::string_view option) {
   std::vector<double> numbers;
-  for (const std::string_view part : split_list(text)) {
-    const std::string number(part);
-    char* end = nullptr;
-    numbers.push_back(std::strtod(number.c_str(), &end));
-    if (number.empty() || *end != '\0') numbers.back() = NAN;
-  }
+  for (const std::string_view part : split_list(text))
+    numbers.push_back(to_real<double>(part).value_or(NAN));
   if (numbers.empty() ||
       !std::ranges::all_of(numbers, [](double number) { return std::isfinite(number); })) {
     throw Failure(fmt::format("{} takes finite numbers, found {}", option, quote(text)),
