@@ -37,12 +37,13 @@ Violations scan_for_violations(const Tensor& values, T low, T high) {
   return all;
 }
 
-long double as_held(const Bounds::End& end, DType dtype) {
+// The bound as the nearest value of a float dtype, unless it is whole or out of its range.
+long double rounded_to(const Bounds::End& end, DType dtype) {
   const bool is_exact =
       end.value == std::floor(end.value) || kind_of(dtype) != Kind::kFloat || item_size(dtype) < 2;
   if (is_exact) return end.value;
   const Tensor bound({DType::kFloat64, {}},
-                     SharedBytes::own(little_endian(std::strtod(end.text.c_str(), nullptr))));
+                     SharedBytes::own(little_endian(to_real<double>(end.text).value_or(0))));
   if (find_changes(bound, dtype).out_of_range.count > 0) return end.value;
   return to_double(element_at(converted(bound, dtype), 0));
 }
@@ -75,10 +76,9 @@ Bounds Bounds::parse(std::string_view text) {
   const auto parse_end = [&](std::string_view given, long double unbounded) -> End {
     const std::string number(trim(given));
     if (number.empty()) return {"", unbounded};
-    char* end = nullptr;
-    const long double value = std::strtold(number.c_str(), &end);
-    if (*end != '\0' || std::isnan(value)) throw fail("takes numbers, found " + quote(number));
-    return {number, value};
+    const auto value = to_real<long double>(number);
+    if (!value) throw fail("takes numbers, found " + quote(number));
+    return {number, *value};
   };
   const size_t dots = text.find("..");
   // 0...5 could end at 5 or at .5.
@@ -108,8 +108,8 @@ Violations find_non_finite(const Tensor& tensor) {
 Violations find_outside(const Tensor& tensor, const Bounds& bounds) {
   const Tensor parts = components(tensor);
   const Tensor values = as_native(parts);
-  const long double low = as_held(bounds.low, parts.dtype());
-  const long double high = as_held(bounds.high, parts.dtype());
+  const long double low = rounded_to(bounds.low, parts.dtype());
+  const long double high = rounded_to(bounds.high, parts.dtype());
   return visit_native(values.dtype(),
                       [&]<class T>(T) { return scan_between<T>(values, low, high); });
 }

@@ -17,10 +17,10 @@ struct Length {
 
   explicit Length(const TensorSpec& feature) : repeats(!feature.shape) {
     for (const Dimension& dimension : feature.shape.value_or(std::vector<Dimension>())) {
-      const auto* const size = std::get_if<int64_t>(&dimension);
-      if (size == nullptr || *size == kAnySize) {
+      const int64_t size = size_or_any(dimension);
+      if (size == kAnySize) {
         repeats = true;
-      } else if (__builtin_mul_overflow(step, static_cast<size_t>(*size), &step)) {
+      } else if (__builtin_mul_overflow(step, static_cast<size_t>(size), &step)) {
         step = SIZE_MAX;
       }
     }

@@ -80,7 +80,7 @@ class OnnxAgreement {
     }
     if (!check_type(port, spec)) return;
     if (!port.is_ragged) return check_dims(port, spec, true);
-    if (spec.shape && (spec.shape->size() != 1 || size_of(spec.shape->front()) != kAnySize)) {
+    if (spec.shape && (spec.shape->size() != 1 || size_or_any(spec.shape->front()) != kAnySize)) {
       findings_.error(
           Rule::kShapeMismatch, port.dims_place,
           fmt::format("{} is ragged, but {} in {}", quote(spec.name), spec.describe_shape(), file_),
@@ -104,11 +104,6 @@ class OnnxAgreement {
     return spec.kind.empty();
   }
 
-  static int64_t size_of(const Dimension& dimension) {
-    const auto* const fixed = std::get_if<int64_t>(&dimension);
-    return fixed != nullptr ? *fixed : kAnySize;
-  }
-
   void check_dims(const ModelConfig::Port& port, const TensorSpec& spec, bool is_input) {
     if (!spec.shape) return;
     const Shape& stated = port.inner_dims();
@@ -120,7 +115,7 @@ class OnnxAgreement {
                       std::move(help));
     };
     Shape own(spec.shape->size());
-    std::ranges::transform(*spec.shape, own.begin(), size_of);
+    std::ranges::transform(*spec.shape, own.begin(), size_or_any);
     if (own.empty()) {
       if (std::ranges::count(stated, 1) != std::ssize(stated)) mismatch("write dims: [1]");
       return;

@@ -12,9 +12,7 @@ namespace {
 
 using SpecList = std::vector<TensorSpec>;
 
-bool is_fixed(const Dimension& dimension) {
-  return std::holds_alternative<int64_t>(dimension) && dimension != Dimension(kAnySize);
-}
+bool is_fixed(const Dimension& dimension) { return size_or_any(dimension) != kAnySize; }
 
 // Whether every tensor of `inner` is one of `outer`, in shape or in dtype.
 bool covers_shape(const TensorSpec& outer, const TensorSpec& inner) {

@@ -22,8 +22,8 @@ std::vector<std::string_view> names_in(const std::vector<Named>& items) {
 
 bool fits(std::span<const int64_t> shape, std::span<const Dimension> wanted) {
   return std::ranges::equal(shape, wanted, [](int64_t size, const Dimension& dimension) {
-    const auto* const fixed = std::get_if<int64_t>(&dimension);
-    return fixed == nullptr || *fixed == kAnySize || *fixed == size || size == kAnySize;
+    const int64_t fixed = size_or_any(dimension);
+    return fixed == kAnySize || fixed == size || size == kAnySize;
   });
 }
 
@@ -308,8 +308,7 @@ void check_ragged_columns(const Document& document, const Signature& signature,
     const Shape shape = column->shape();
     if (!spec->shape || !fits(shape, *spec->shape)) return;
     for (size_t axis = 0; axis < shape.size(); ++axis) {
-      const auto* const size = std::get_if<int64_t>(&(*spec->shape)[axis]);
-      if (shape[axis] != kAnySize || size == nullptr || *size == kAnySize) continue;
+      if (shape[axis] != kAnySize || size_or_any((*spec->shape)[axis]) == kAnySize) continue;
       return findings.error(Rule::kShapeMismatch, cause.place, cause.message,
                             "the model takes shape " + spec->describe_shape());
     }

@@ -1,5 +1,6 @@
 #include "cli/input_file.h"
 
+#include "base/folders.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "formats/table.h"
@@ -15,7 +16,7 @@ InputFile::InputFile(const std::string& path, const ReadOptions& options, EnumSe
       *input_ = open_input(path);
     } catch (const Failure&) {
       // Asking first would cost every small file a system call.
-      if (path == "-" || !names_folder(path)) throw;
+      if (path == "-" || !is_folder(path)) throw;
       if (options.models) model_file = find_model_file(path);
       if (model_file) *input_ = open_input(*model_file);
     }
@@ -69,7 +70,7 @@ InputFile open_model(const std::string& path, EnumSet<Rule> ignored) {
   InputFile file(path, {.verify = false, .models = true}, ignored - (ignored - kHarmless));
   file.attempt_if_usable([&] {
     if (file.source.model) return;
-    if (names_folder(file.path())) {
+    if (is_folder(file.path())) {
       throw Failure(quote(path) + " is a folder with no model in it",
                     "a model's folder holds saved_model.pb, config.pbtxt or model.onnx, or "
                     "numbered versions that do");

@@ -59,7 +59,7 @@ struct InspectOptions {
     selection.observe(contents.tree);
     selection.require_matches();
     blank_unselected(contents.tree, selection);
-    if (index || views.image) leaves(contents.tree);
+    if (index || views.image) require_tensors(contents.tree);
     transform_tensors(contents.tree, "", [&](Tensor tensor, const Place& place) {
       if (index) tensor = index->apply(tensor, place);
       if (views.image) Picture::check(tensor, place);

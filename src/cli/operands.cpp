@@ -3,19 +3,15 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+#include "base/folders.h"
 
 namespace tenvert {
 namespace {
 
-bool exists(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::exists(path, ignored);
-}
-
 // A file that exists wins over reading its name as NAME=FILE.
 std::pair<Text, std::string> split_operand(const std::string& word) {
   const size_t equals = word.find('=');
-  if (equals == 0 || equals == std::string::npos || exists(word)) return {std::nullopt, word};
+  if (equals == 0 || equals == std::string::npos || path_exists(word)) return {std::nullopt, word};
   return {word.substr(0, equals), word.substr(equals + 1)};
 }
 
@@ -35,7 +31,7 @@ Operands::Operands(const Texts& words, const ReadOptions& options) {
   std::map<std::string, std::shared_ptr<std::vector<SharedBytes>>> bytes_by_name;
   for (const std::string& word : words) {
     const auto [name, path] = split_operand(word);
-    const bool is_bytes = name && path.starts_with('@') && !exists(path);
+    const bool is_bytes = name && path.starts_with('@') && !path_exists(path);
     InputFile& file =
         is_bytes ? files_.emplace_back(path.substr(1)) : files_.emplace_back(path, options);
     if (is_bytes) {

@@ -1,7 +1,5 @@
 #include "cli/shared_options.h"
 
-#include <absl/strings/numbers.h>
-
 #include <cmath>
 #include <list>
 
@@ -25,14 +23,14 @@ size_t parse_size(std::string_view text) {
   const std::string unit = lowercase(trim(text.substr(digits)));
   const size_t power = unit.empty() ? 0 : std::string_view("bkmgt").find(unit[0]);
   const std::string rest = unit.empty() ? "" : unit.substr(1);
-  double number = 0;
-  if (!absl::SimpleAtod({text.data(), digits}, &number) || power == std::string_view::npos ||
+  const auto number = to_real<double>(text.substr(0, digits));
+  if (!number || power == std::string_view::npos ||
       !(rest.empty() || (power > 0 && (rest == "b" || rest == "ib" || rest == "i")))) {
     throw Failure("--max-size takes a size, found " + quote(text),
                   "write it as in 1.5MiB, 10MB or 20000");
   }
   return static_cast<size_t>(
-      std::min(number * std::pow(rest == "b" ? 1000.0 : 1024.0, power), 0x1p62));
+      std::min(*number * std::pow(rest == "b" ? 1000.0 : 1024.0, power), 0x1p62));
 }
 
 bool is_terminal(const std::string& path) {

@@ -4,6 +4,7 @@
 
 #include <filesystem>
 
+#include "base/folders.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/input_file.h"
@@ -11,14 +12,6 @@
 #include "pipeline/folder_search.h"
 
 namespace tenvert {
-namespace {
-
-bool is_folder(const std::string& path) {
-  std::error_code ignored;
-  return std::filesystem::is_directory(path, ignored);
-}
-
-}  // namespace
 
 void ReportOptions::define(const Parser& parser) {
   parser.choice("--report", name, "REPORT", "text, json, github, sarif or junit");
@@ -30,7 +23,7 @@ Exit Report::make(const ReportOptions& options, const std::string& subject,
   Report report(*std::ranges::find(all_report_formats(),
                                    options.json ? "json" : options.name.value_or("text"),
                                    &ReportFormat::name));
-  const std::vector<FileResult>& results = report.run_.results;
+
   try {
     work(report);
   } catch (const Failure& failure) {
@@ -40,9 +33,9 @@ Exit Report::make(const ReportOptions& options, const std::string& subject,
     throw;
   }
   print(report.format_.ending(report.run_, output_style()));
-  if (std::ranges::count(results, "", &FileResult::failure) < std::ssize(results))
-    return Exit::kTrouble;
-  return std::ranges::all_of(results, &FileResult::valid) ? Exit::kDone : Exit::kInvalid;
+  const RunResult& run = report.run_;
+  if (run.checked() < run.results.size()) return Exit::kTrouble;
+  return run.valid() == run.results.size() ? Exit::kDone : Exit::kInvalid;
 }
 
 void Report::add(FileResult result) {

@@ -11,10 +11,7 @@ constexpr int64_t kDerivedMaxBatch = 4;
 Shape open_sizes(const TensorSpec& spec) {
   if (!spec.shape) return {kAnySize};
   Shape sizes;
-  for (const Dimension& dimension : *spec.shape) {
-    const auto* const fixed = std::get_if<int64_t>(&dimension);
-    sizes.push_back(fixed != nullptr ? *fixed : kAnySize);
-  }
+  for (const Dimension& dimension : *spec.shape) sizes.push_back(size_or_any(dimension));
   return sizes;
 }
 

@@ -136,7 +136,7 @@ size_t common_row_count(const Node& columns) {
 }
 
 Node as_one_row(Node tree) {
-  leaves(tree);
+  require_tensors(tree);
   transform_tensors(tree, "", [](const Tensor& tensor, const Place& place) {
     Shape shape = tensor.shape();
     shape.insert(shape.begin(), 1);

@@ -85,6 +85,8 @@ struct Node {
   // Of a List, Rows or Arguments; null for any other node.
   const std::vector<Node>* items() const;
   std::vector<Node>* items();
+  // A tensor, or the values of a ragged column; null for any other node.
+  const Tensor* values() const { return is<Ragged>() ? &get<Ragged>()->values : get<Tensor>(); }
 };
 
 struct Member {
@@ -107,6 +109,8 @@ struct Leaf {
 
 // Refuses a ragged column, and rows that are no tensors, so that none is passed over.
 std::vector<Leaf> leaves(const Node& node, const std::string& path = {});
+// Those refusals alone.
+inline void require_tensors(const Node& node) { leaves(node); }
 
 // Replaces each tensor, and the values of each ragged column. Rows whose columns no longer agree
 // become a List, and `on_broken_rows` is told unless each column is down to one value.

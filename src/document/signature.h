@@ -20,6 +20,12 @@ inline constexpr std::string_view kDefaultSignature = "serving_default";
 // A fixed size, kAnySize, or a name that stands for one size wherever it appears.
 using Dimension = std::variant<int64_t, std::string>;
 
+// A name counts as kAnySize.
+inline int64_t size_or_any(const Dimension& dimension) {
+  const auto* const size = std::get_if<int64_t>(&dimension);
+  return size != nullptr ? *size : kAnySize;
+}
+
 struct TensorSpec {
   std::string name;
   std::optional<DType> dtype;

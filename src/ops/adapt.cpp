@@ -43,7 +43,7 @@ class Adapter {
     parameters = document_.parameters();
     if (parameters != nullptr) refuse_unwritable(*parameters, "parameters");
     refuse_unwritable(root_, document_.name);
-    if (root_.is<JsonText>() && !how_.takes_json) leaves(root_);
+    if (root_.is<JsonText>() && !how_.takes_json) require_tensors(root_);
     if (root_.is<Arguments>() && layout != Layout::kArguments) leave_positions();
     widen(root_, document_.name);
     if (parameters != nullptr && layout == Layout::kArguments) widen(*parameters, "parameters");

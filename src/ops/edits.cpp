@@ -24,9 +24,9 @@ void edit_each(Node& tree, const std::string& path, Findings& findings,
 }
 
 // A ragged column has no axes.
-void require_tensors(const Node& tree) {
+void require_editable(const Node& tree) {
   try {
-    leaves(tree);
+    require_tensors(tree);
   } catch (Refusal& refusal) {
     refusal.finding.help = "only a tensor can be edited; pick the others with --select";
     throw;
@@ -37,7 +37,7 @@ void require_tensors(const Node& tree) {
 
 void Edits::edit_before_join(Node& tree, const std::string& path, Findings& findings) const {
   const bool scales_by_axis = scaling.subtrahends.size() > 1 || scaling.divisors.size() > 1;
-  if (changes_shapes() || scales_by_axis || tree.is<JsonText>()) require_tensors(tree);
+  if (changes_shapes() || scales_by_axis) require_editable(tree);
   if (slice && slice->picks_one_row()) rows_to_lists(tree);
   edit_each(tree, path, findings, [&](Tensor tensor, const Place& place) {
     if (slice) tensor = slice->apply(tensor, place);
@@ -63,7 +63,7 @@ void Edits::apply(Node& tree, const std::string& path, Findings& findings) {
 }
 
 void Edits::apply(Document& document, Findings& findings) {
-  if (document.root.is<JsonText>() && !empty()) require_tensors(document.root);
+  if (document.root.is<JsonText>() && !empty()) require_editable(document.root);
   renames.apply(document);
   if (!join) return apply(document.root, document.name, findings);
   rows_to_lists(document.root);

@@ -28,7 +28,6 @@ struct Edits {
 
  private:
   void edit_before_join(Node& tree, const std::string& path, Findings& findings) const;
-  void edit_after_join(Node& tree, const std::string& path, Findings& findings);
 };
 
 }  // namespace tenvert

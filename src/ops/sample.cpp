@@ -104,8 +104,8 @@ class Sampler {
   }
 
   static int64_t usual_size(const Dimension& dimension) {
-    const auto* const size = std::get_if<int64_t>(&dimension);
-    return size != nullptr ? std::abs(*size) : 1;
+    const int64_t size = size_or_any(dimension);
+    return size == kAnySize ? 1 : size;
   }
 
   Tensor values(const TensorSpec& spec, const TensorType& type, uint64_t seed) const {

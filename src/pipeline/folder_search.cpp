@@ -39,7 +39,7 @@ void expand(const fs::path& start, std::span<const fs::path> parts, std::set<std
     return;
   }
   const fs::path folder = start.empty() ? "." : start;
-  if (!fs::is_directory(folder, ignored)) return;
+  if (!is_folder(folder)) return;
   const std::span<const fs::path> rest = parts.subspan(1);
   if (parts[0] == "**") {
     // On its own it is the folder, which is searched.
@@ -49,7 +49,7 @@ void expand(const fs::path& start, std::span<const fs::path> parts, std::set<std
       if (entry.is_directory(ignored)) expand(entry.path(), rest, paths);
     });
   }
-  if (fs::exists(start / parts[0], ignored)) return expand(start / parts[0], rest, paths);
+  if (path_exists(start / parts[0])) return expand(start / parts[0], rest, paths);
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const fs::path name = entry.path().filename();
     if (matches_glob(parts[0], name, FNM_PERIOD)) expand(start / name, rest, paths);

@@ -9,8 +9,7 @@ namespace tenvert {
 void HintCheck::observe(const Document& document) {
   if (!options_.dtype && !options_.shape) return;
   for_each_terminal(document.tree(), "", [&](const Node& node, const std::string&) {
-    const Tensor* const tensor =
-        node.is<Ragged>() ? &node.get<Ragged>()->values : node.get<Tensor>();
+    const Tensor* const tensor = node.values();
     if (tensor == nullptr) return;
     if (!first_) first_ = tensor->type();
     has_numbers_ = has_numbers_ || (!is_text(tensor->dtype()) && tensor->dtype() != DType::kBool);

@@ -7,6 +7,7 @@
 #include <array>
 
 #include "base/failure.h"
+#include "base/folders.h"
 #include "base/text.h"
 #include "checks/onnx_agreement.h"
 #include "formats/table.h"
@@ -82,10 +83,7 @@ class FolderChecker {
   }
 
  private:
-  bool has(const std::filesystem::path& file) const {
-    std::error_code ignored;
-    return std::filesystem::exists(folder_ / file, ignored);
-  }
+  bool has(const std::filesystem::path& file) const { return path_exists(folder_ / file); }
 
   void fault(Place place, std::string message, std::string help) {
     findings_.error(Rule::kBadModel, std::move(place), std::move(message), std::move(help));

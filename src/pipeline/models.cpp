@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <filesystem>
 
+#include "base/folders.h"
 #include "base/text.h"
 #include "document/model_config.h"
 #include "formats/table.h"
@@ -37,8 +38,7 @@ std::optional<fs::path> served_file(const ModelConfig& config, const fs::path& f
   const fs::path version = folder / std::to_string(versions.back());
   for (const std::string_view usual : {"model.onnx", "model.savedmodel"}) {
     const fs::path file = version / (config.file.text.empty() ? usual : config.file.text);
-    std::error_code ignored;
-    if (file.extension() == fs::path(usual).extension() && fs::exists(file, ignored)) return file;
+    if (file.extension() == fs::path(usual).extension() && path_exists(file)) return file;
   }
   return std::nullopt;
 }
@@ -93,7 +93,7 @@ Model make_model(const Schema& schema, Model model, const Input& input) {
 
 Model read_model_file(const fs::path& file) {
   // A large ONNX model is a folder of that name, and so is a SavedModel.
-  const auto found = names_folder(file) ? model_file_in(file) : file.string();
+  const auto found = is_folder(file) ? model_file_in(file) : file.string();
   if (!found) refuse(Rule::kBadModel, {}, "the folder has no model in it");
   Input input = open_input(*found);
   Findings findings;
@@ -120,11 +120,6 @@ std::vector<int64_t> versions_in(const fs::path& folder) {
   }
   std::ranges::sort(versions);
   return versions;
-}
-
-bool names_folder(const fs::path& path) {
-  std::error_code ignored;
-  return fs::is_directory(path, ignored);
 }
 
 std::string folder_name(const fs::path& folder) {

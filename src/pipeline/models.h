@@ -18,8 +18,7 @@ Model read_model_file(const std::filesystem::path& file);
 // The folders in a model's own that Triton takes for versions, in rising order.
 std::vector<int64_t> versions_in(const std::filesystem::path& folder);
 
-bool names_folder(const std::filesystem::path& path);
-// Even of ".".
+// The last part of its absolute path, so that "." has a name too.
 std::string folder_name(const std::filesystem::path& folder);
 
 // The file that describes the model in a folder, or in its latest version; empty if there is none.

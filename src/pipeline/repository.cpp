@@ -8,6 +8,7 @@
 #include <set>
 
 #include "base/failure.h"
+#include "base/folders.h"
 #include "base/text.h"
 #include "checks/ensemble.h"
 #include "pipeline/models.h"
@@ -15,10 +16,7 @@
 namespace tenvert {
 namespace {
 
-bool has_config(const std::filesystem::path& folder) {
-  std::error_code ignored;
-  return std::filesystem::exists(folder / kConfigFile, ignored);
-}
+bool has_config(const std::filesystem::path& folder) { return path_exists(folder / kConfigFile); }
 
 // A repository's models may have numbers for names too.
 bool is_one_model(const std::filesystem::path& folder) {
@@ -35,7 +33,7 @@ class Repository {
     std::error_code unreadable;
     for (const auto& entry : std::filesystem::directory_iterator(root, unreadable)) {
       const std::string name = entry.path().filename();
-      if (!name.starts_with('.') && names_folder(entry.path())) names_.insert(name);
+      if (!name.starts_with('.') && is_folder(entry.path())) names_.insert(name);
     }
   }
 

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "base/failure.h"
+#include "base/folders.h"
 #include "base/text.h"
 #include "containers/grpc.h"
 #include "containers/tfrecord.h"
@@ -151,7 +152,7 @@ Source identify(Input& input, const ReadOptions& options, Findings& findings) {
   Findings faults;
   bool is_yaml = false;
   faults.attempt([&] {
-    if (input.bytes().empty() && input.path != "-" && names_folder(input.path))
+    if (input.bytes().empty() && input.path != "-" && is_folder(input.path))
       return open_own_format(*find_schema("folder"), {input, options, faults}, source);
     is_yaml = unwrap(input, options);
     ReadOptions unwrapped = options;

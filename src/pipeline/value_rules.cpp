@@ -55,10 +55,8 @@ class ValueRules::Walk {
     } else if (const auto* const members = node.get<Struct>()) {
       for (const Member& member : *members)
         visit_child(member.node, member.name, member_path(path, member.name));
-    } else if (const auto* const tensor = node.get<Tensor>()) {
-      check(node, *tensor, path);
-    } else if (const auto* const ragged = node.get<Ragged>()) {
-      check(node, ragged->values, path);
+    } else if (const Tensor* const values = node.values()) {
+      check(node, *values, path);
     } else if (const auto* const rows = node.get<JsonText>();
                rows != nullptr && rows->why_no_tensor) {
       Finding unchecked = *rows->why_no_tensor;

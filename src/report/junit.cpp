@@ -29,10 +29,10 @@ std::string render_outcome(const FileResult& result) {
 
 std::string render_junit(const RunResult& run, const Style& /*style*/) {
   const std::vector<FileResult>& results = run.results;
-  const auto checked = std::ranges::count(results, "", &FileResult::failure);
-  const std::string totals = fmt::format(
-      R"(name="tenvert" tests="{}" failures="{}" errors="{}")", results.size(),
-      checked - std::ranges::count_if(results, &FileResult::valid), std::ssize(results) - checked);
+
+  const std::string totals =
+      fmt::format(R"(name="tenvert" tests="{}" failures="{}" errors="{}")", results.size(),
+                  run.checked() - run.valid(), results.size() - run.checked());
   std::string xml = fmt::format(
       "<?xml version=\"1.0\" encoding=\"UTF-8\"?>\n<testsuites {0}>\n  <testsuite {0}>\n", totals);
   for (const FileResult& result : results) {

@@ -9,8 +9,7 @@ namespace {
 
 // Removes the leading digits, and returns them without the zeros in front.
 std::string_view take_number(std::string_view& text) {
-  const std::string_view digits = text.substr(0, text.find_first_not_of("0123456789"));
-  text.remove_prefix(digits.size());
+  const std::string_view digits = take_digits(text);
   return digits.substr(std::min(digits.find_first_not_of('0'), digits.size()));
 }
 

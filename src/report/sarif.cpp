@@ -63,11 +63,10 @@ void write_result(JsonWriter& json, const std::string& file, const LocatedFindin
   });
 }
 
-void write_invocation(JsonWriter& json, std::span<const FileResult> results) {
-  json.key("executionSuccessful")
-      .boolean(std::ranges::count(results, "", &FileResult::failure) == std::ssize(results));
+void write_invocation(JsonWriter& json, const RunResult& run) {
+  json.key("executionSuccessful").boolean(run.checked() == run.results.size());
   json.key("toolExecutionNotifications").array([&] {
-    for (const FileResult& result : results) {
+    for (const FileResult& result : run.results) {
       if (result.failure.empty()) continue;
       json.object([&] {
         json.key("level").string("error");
@@ -77,12 +76,12 @@ void write_invocation(JsonWriter& json, std::span<const FileResult> results) {
   });
 }
 
-void write_run(JsonWriter& json, std::span<const FileResult> results) {
+void write_run(JsonWriter& json, const RunResult& run) {
   json.key("tool").object([&] { json.key("driver").object([&] { write_driver(json); }); });
-  json.key("invocations").array([&] { json.object([&] { write_invocation(json, results); }); });
+  json.key("invocations").array([&] { json.object([&] { write_invocation(json, run); }); });
   json.key("columnKind").string("unicodeCodePoints");
   json.key("results").array([&] {
-    for (const FileResult& result : results) {
+    for (const FileResult& result : run.results) {
       for (const LocatedFinding& located : result.findings)
         json.object([&] { write_result(json, result.file, located); });
     }
@@ -95,7 +94,7 @@ std::string render_sarif(const RunResult& run, const Style& /*style*/) {
   return report_line([&](JsonWriter& json) {
     json.key("$schema").string("https://json.schemastore.org/sarif-2.1.0.json");
     json.key("version").string("2.1.0");
-    json.key("runs").array([&] { json.object([&] { write_run(json, run.results); }); });
+    json.key("runs").array([&] { json.object([&] { write_run(json, run); }); });
   });
 }
 

@@ -17,13 +17,8 @@ constexpr size_t kLeastShared = size_t{256} << 10;
 constexpr std::array<std::string_view, 11> kSummarySortKeys = {
     "name", "dtype", "shape", "size", "count", "min", "max", "mean", "std", "nan", "inf"};
 
-const Tensor* values_of(const Node& node) {
-  const auto* const ragged = node.get<Ragged>();
-  return ragged != nullptr ? &ragged->values : node.get<Tensor>();
-}
-
 size_t elements_of(const Node& node) {
-  const Tensor* const values = values_of(node);
+  const Tensor* const values = node.values();
   return values != nullptr ? values->count() : 0;
 }
 
@@ -83,7 +78,7 @@ std::optional<TensorSummary> summarize(const Node& terminal, const std::string& 
     for (const auto size : entry.shape) entry.count *= static_cast<size_t>(size);
     return entry;
   }
-  const Tensor* const tensor = values_of(terminal);
+  const Tensor* const tensor = terminal.values();
   if (tensor == nullptr) return std::nullopt;
   entry.tensor = *tensor;
   entry.shape = terminal.is<Ragged>() ? terminal.get<Ragged>()->shape() : tensor->shape();

@@ -13,8 +13,8 @@ namespace {
 
 std::string render_totals(const RunResult& run, const Style& style) {
   const std::vector<FileResult>& results = run.results;
-  const auto valid = static_cast<size_t>(std::ranges::count_if(results, &FileResult::valid));
-  const auto checked = static_cast<size_t>(std::ranges::count(results, "", &FileResult::failure));
+  const size_t valid = run.valid();
+  const size_t checked = run.checked();
   return fmt::format("{} checked: {}, {}{}{}\n", counted(checked, "file"),
                      style.paint(valid == results.size() ? Ink::kGreen : Ink::kPlain,
                                  with_commas(valid) + " valid"),
@@ -49,6 +49,14 @@ constexpr std::array kReportFormats = std::to_array<ReportFormat>({
 });
 
 }  // namespace
+
+size_t RunResult::checked() const {
+  return static_cast<size_t>(std::ranges::count(results, "", &FileResult::failure));
+}
+
+size_t RunResult::valid() const {
+  return static_cast<size_t>(std::ranges::count_if(results, &FileResult::valid));
+}
 
 std::span<const ReportFormat> all_report_formats() { return kReportFormats; }
 

@@ -9,6 +9,10 @@ namespace tenvert {
 struct RunResult {
   std::vector<FileResult> results;
   size_t passed_over = 0;  // files in the folders that were searched
+
+  // The files that could be read, and of those the valid ones.
+  size_t checked() const;
+  size_t valid() const;
 };
 
 // One way to report on many files: a part for each as it is done, and an ending about them all.

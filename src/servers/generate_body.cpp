@@ -16,10 +16,10 @@ Shape generated_shape(const ServerChecker& checker, const TensorSpec& spec, size
   Shape shape;
   std::optional<size_t> last_open;
   for (const Dimension& dimension : *spec.shape) {
-    const auto* const size = std::get_if<int64_t>(&dimension);
-    const bool is_open = size == nullptr || *size == kAnySize;
+    const int64_t size = size_or_any(dimension);
+    const bool is_open = size == kAnySize;
     if (is_open) last_open = shape.size();
-    shape.push_back(is_open ? 1 : *size);
+    shape.push_back(is_open ? 1 : size);
   }
   const size_t fixed = TensorType(DType::kUint8, shape, place).count();
   if (last_open && fixed > 0 && count % fixed == 0) {

@@ -219,7 +219,7 @@ class OipBodyReader {
     if (is_shared) return check_shared_tensor({dtype, shape, place}, place);
     if (block) {
       const TensorType type = type_of(dtype, shape, block->view.size() / item_size(dtype), place);
-      member.node.value = read_block(*block, type, place);
+      member.node.value = read_block(*block, type, place, body_.context.options);
     } else if (checker_.check_json_dtype(dtype, datatype.text(), at_datatype)) {
       const JsonValue& data = required(tensor, "data", path);
       if (auto values = read_data(data, dtype, shape, member_path(path, "data"))) {
@@ -275,13 +275,6 @@ class OipBodyReader {
                        "save the whole body, in binary mode"});
     }
     return std::exchange(payload_, payload_.slice(*size)).slice(0, *size);
-  }
-
-  Tensor read_block(const SharedBytes& block, const TensorType& type, const Place& place) const {
-    if (is_text(type.dtype()))
-      return read_length_prefixed(block, type.dtype(), type.shape(), place);
-    require_byte_count(type, type.storage_size(), block.view.size(), place);
-    return checked_elements(Tensor::of_bytes(block), type, place, body_.context.options);
   }
 
   void append_leaves(const JsonValue& value, std::vector<JsonValue>& cells) const {

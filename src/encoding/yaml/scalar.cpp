@@ -31,13 +31,6 @@ std::string_view without_sign(std::string_view text) {
   return text.substr(text.starts_with('-') || text.starts_with('+') ? 1 : 0);
 }
 
-std::string_view take_digits(std::string_view& text) {
-  const auto count = static_cast<size_t>(std::ranges::find_if_not(text, is_digit) - text.begin());
-  const std::string_view digits = text.substr(0, count);
-  text.remove_prefix(count);
-  return digits;
-}
-
 std::optional<std::string> decimal_number(std::string_view text) {
   std::string_view rest = without_sign(text);
   std::string_view whole = take_digits(rest);

@@ -120,6 +120,13 @@ Tensor read_length_prefixed(const SharedBytes& bytes, DType dtype,
   return Tensor::of_text(std::move(type), std::move(elements), bytes.owner);
 }
 
+Tensor read_block(const SharedBytes& block, const TensorType& type, const Place& place,
+                  const ReadOptions& options) {
+  if (is_text(type.dtype())) return read_length_prefixed(block, type.dtype(), type.shape(), place);
+  require_byte_count(type, type.storage_size(), block.view.size(), place);
+  return checked_elements(Tensor::of_bytes(block), type, place, options);
+}
+
 void check_length_prefixed(const Tensor& text, const Place& place) {
   if (find_element<std::string_view>(text, [](std::string_view element) {
         return element.size() > std::numeric_limits<uint32_t>::max();

@@ -22,6 +22,9 @@ void require_implied_size(const TensorType& type, const Place& place, size_t str
 // Strings with a 4-byte length before each. Without a shape, as many as there are.
 Tensor read_length_prefixed(const SharedBytes& bytes, DType dtype,
                             const std::optional<Shape>& shape, const Place& place);
+// All of `block` as a tensor of that type: its elements, or strings with their lengths.
+Tensor read_block(const SharedBytes& block, const TensorType& type, const Place& place,
+                  const ReadOptions& options);
 void check_length_prefixed(const Tensor& text, const Place& place);
 void write_length_prefixed(const Tensor& text, const Sink& sink);
 

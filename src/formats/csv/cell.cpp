@@ -15,12 +15,6 @@ bool take(Bytes& text, Bytes prefix) {
   return found;
 }
 
-Bytes take_digits(Bytes& text) {
-  const Bytes digits(text.begin(), std::ranges::find_if_not(text, is_digit));
-  text.remove_prefix(digits.size());
-  return digits;
-}
-
 bool is_one_of(Bytes cell, std::initializer_list<Bytes> lowercase_words) {
   constexpr size_t kLongestWord = 8;
   return cell.size() <= kLongestWord && std::ranges::count(lowercase_words, lowercase(cell)) > 0;

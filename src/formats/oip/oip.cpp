@@ -16,13 +16,6 @@ std::string_view datatype_of(DType dtype) {
       ->name;
 }
 
-Tensor read_block(const SharedBytes& block, const TensorType& type, const Place& place,
-                  const ReadOptions& options) {
-  if (is_text(type.dtype())) return read_length_prefixed(block, type.dtype(), type.shape(), place);
-  require_byte_count(type, type.storage_size(), block.view.size(), place);
-  return checked_elements(Tensor::of_bytes(block), type, place, options);
-}
-
 Tensor as_block(const Tensor& tensor, const Place& place) {
   if (!is_text(tensor.dtype())) return tensor;
   check_length_prefixed(tensor, place);

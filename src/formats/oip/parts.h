@@ -14,8 +14,6 @@ inline constexpr std::string_view kSharedMemory = "shared_memory_region";
 
 std::string_view datatype_of(DType dtype);
 // Raw contents, or a block of the binary extension.
-Tensor read_block(const SharedBytes& block, const TensorType& type, const Place& place,
-                  const ReadOptions& options);
 Tensor as_block(const Tensor& tensor, const Place& place);
 [[noreturn]] void refuse_shared_memory(const Place& place);
 // Reports tensors without a name, and names that repeat.

@@ -156,7 +156,7 @@ Document read_files(const fs::path& folder, const ReadContext& context) {
 
 Document read_folder(const ReadContext& context) {
   const fs::path folder = context.input.path;
-  if (std::error_code ignored; !fs::is_directory(folder, ignored))
+  if (!is_folder(folder))
     throw Failure(quote(context.input.path) + " is not a folder", "leave --from out");
   try {
     const auto checkpoint = find_checkpoint(folder);

@@ -138,8 +138,7 @@ class StepReader {
     if (is_text(*dtype)) return {read_length_prefixed(bytes, DType::kBytes, value.shape, place)};
     const auto count = static_cast<int64_t>(bytes.view.size() / item_size(*dtype));
     const TensorType type(*dtype, value.shape.value_or(Shape{count}), place);
-    require_byte_count(type, type.storage_size(), bytes.view.size(), place);
-    return {checked_elements(Tensor::of_bytes(bytes), type, place, context_.options)};
+    return {read_block(bytes, type, place, context_.options)};
   }
 
   // Strings show by their lengths, which add up. Any other bytes are left as one string.

@@ -25,8 +25,7 @@ Tensor read_raw_tensor(const ReadContext& context) {
            {}, "this is a .npy file, so its header would be read as values",
            "leave out --from raw: a .npy file states its own dtype and shape");
   }
-  require_byte_count(type, type.storage_size(), bytes.view.size(), {});
-  return checked_elements(Tensor::of_bytes(bytes), type, {}, options);
+  return read_block(bytes, type, {}, options);
 }
 
 Match probe_raw(const Input& input, const ReadOptions& options) {

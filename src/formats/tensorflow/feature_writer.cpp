@@ -60,7 +60,7 @@ RowEncoder write_examples(const Node& columns, Findings& findings) {
   std::vector<FeatureSource> features;
   for_each_terminal(columns, "", [&](const Node& column, const std::string& path) {
     const auto* const ragged = column.get<Ragged>();
-    const Tensor* const values = ragged != nullptr ? &ragged->values : column.get<Tensor>();
+    const Tensor* const values = column.values();
     if (values == nullptr) return;
     if (!is_utf8(path)) refuse(Rule::kLossy, {path}, "a feature's name must be UTF-8");
     features.push_back(
