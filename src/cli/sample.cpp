@@ -98,7 +98,7 @@ struct SampleCommandOptions {
     }
     Assignments(writing.set, target.format).apply(document, findings);
     check_signature(document, {signature}, findings);
-    if (holds_examples(&schema) && signature.examples_input() != nullptr) {
+    if (schema.holds_examples && signature.examples_input() != nullptr) {
       document.root = example_rows(document, target.format);
     }
     checks.expected = {signature, {}, model.name};

@@ -171,6 +171,8 @@ struct Schema {
   bool states_no_dtypes = false;
   // It has no float64, and its server rounds such numbers to float32.
   bool rounds_fractions = false;
+  // Its rows are tf.Examples, which a server serializes for the model.
+  bool holds_examples = false;
   // Its JSON is that schema's body, and is detected under that name.
   std::string_view same_json_as;
 

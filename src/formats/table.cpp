@@ -62,9 +62,7 @@ std::optional<Encoding> find_encoding(std::string_view name) {
   return found == all_encodings().end() ? std::nullopt : std::optional(found->encoding);
 }
 
-std::string_view name_of(Encoding encoding) {
-  return all_encodings()[static_cast<size_t>(encoding)].name;
-}
+std::string_view name_of(Encoding encoding) { return info(encoding).name; }
 
 void require_encoding(const Schema& schema, Encoding encoding) {
   if (schema.has(encoding)) return;
@@ -107,6 +105,12 @@ const Schema* find_schema(std::string_view name) {
   return found == all_schemas().end() ? nullptr : *found;
 }
 
+const Schema& example_schema() { return kTfExample; }
+const Schema& folder_schema() { return kFolder; }
+const Schema& message_schema_for(const Schema& schema) {
+  return schema.message ? schema : kTfRequest;
+}
+
 Ranking best_row(const std::function<Match(const Schema&)>& probe) {
   Ranking best;
   for (const Schema* row : kTable) {
@@ -128,6 +132,10 @@ std::span<const EncodingInfo> all_encodings() {
       {Encoding::kYaml, "yaml", {".yaml", ".yml"}},
   }};
   return encodings;
+}
+
+const EncodingInfo& info(Encoding encoding) {
+  return all_encodings()[static_cast<size_t>(encoding)];
 }
 
 std::string name_of(Format format) {

@@ -14,6 +14,12 @@ std::span<const Schema* const> all_rows();
 // The rows that hold tensors, and not only a model's signatures.
 std::span<const Schema* const> all_schemas();
 const Schema* find_schema(std::string_view name);
+// The schema of the strings that a model parses as Examples, and that --examples makes.
+const Schema& example_schema();
+// The row that reads a folder, which has no bytes to probe.
+const Schema& folder_schema();
+// The schema itself if it has a binary message, and else one that could take its place.
+const Schema& message_schema_for(const Schema& schema);
 
 struct Ranking {
   const Schema* row = nullptr;  // null if none fits
@@ -28,6 +34,8 @@ struct EncodingInfo {
   bool is_searched_for = false;  // as Schema::is_searched_for
 };
 std::span<const EncodingInfo> all_encodings();
+// Of any but kOwn.
+const EncodingInfo& info(Encoding encoding);
 
 // "onnx:json", or "npy". Empty if nothing is known.
 std::string name_of(Format format);

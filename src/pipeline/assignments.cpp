@@ -35,6 +35,12 @@ bool has_metadata(Format format) {
   return format.schema->file && format.schema->capacity.fields.contains(Meaning::kMetadata);
 }
 
+// Empty if the schema has no such field.
+std::string_view slot_name(const Schema& schema, Meaning meaning) {
+  const auto slot = std::ranges::find(schema.slots, meaning, &FieldSlot::meaning);
+  return slot != schema.slots.end() ? slot->name : "";
+}
+
 const FieldSlot& slot_named(std::string_view name, Format format, bool has_parameters) {
   const auto slots = format.schema->document_schema().slots;
   const auto slot = std::ranges::find_if(slots, [&](const FieldSlot& candidate) {
@@ -53,7 +59,8 @@ const FieldSlot& slot_named(std::string_view name, Format format, bool has_param
 
 }  // namespace
 
-Assignments::Assignments(std::span<const std::string> texts, Format format) {
+Assignments::Assignments(std::span<const std::string> texts, Format format)
+    : schema_(format.schema->document_schema()) {
   const bool has_parameters =
       format.schema->capacity_in(format.encoding.value()).fields.contains(Meaning::kParameters);
   for (const std::string_view text : texts) {
@@ -78,7 +85,7 @@ Assignments::Assignments(std::span<const std::string> texts, Format format) {
     const FieldSlot& slot = slot_named(name, format, has_parameters);
     if (slot.is_number && !value.empty() && !to_integer<int64_t>(value)) {
       throw Failure(fmt::format("{} is a number, found {}", slot.name, quote(value)),
-                    "for a label, set model_spec.version_label");
+                    fmt::format("for a label, set {}", slot_name(schema_, Meaning::kVersionLabel)));
     }
     fields_.push_back({&slot, std::string(value)});
   }
@@ -99,11 +106,10 @@ void Assignments::apply(Document& document, Findings& findings) const {
   }
   if (assigned.intersects({Meaning::kModelVersion, Meaning::kVersionLabel}) &&
       document.field(Meaning::kModelVersion) && document.field(Meaning::kVersionLabel) &&
-      std::ranges::any_of(fields_, [](const Assignment& field) {
-        return field.slot->name.starts_with("model_spec.");
-      })) {
+      !slot_name(schema_, Meaning::kVersionLabel).empty()) {
     throw Failure("a request has a version or a version label, not both",
-                  "clear the other first, as in --set model_spec.version=");
+                  fmt::format("clear the other first, as in --set {}=",
+                              slot_name(schema_, Meaning::kModelVersion)));
   }
   for (const Field& entry : metadata_) {
     std::erase_if(document.fields, [&](const Field& field) {

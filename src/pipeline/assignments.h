@@ -26,6 +26,7 @@ class Assignments {
 
   void set_parameters(Document& document, Findings& findings) const;
 
+  const Schema& schema_;
   std::vector<Assignment> fields_;
   Struct parameters_;
   std::vector<Field> metadata_;

@@ -16,7 +16,7 @@ namespace tenvert {
 namespace {
 
 std::string size_help(const Entry& entry, Format format, size_t limit) {
-  const Schema* const schema = format.schema->message ? format.schema : find_schema("tf-request");
+  const Schema* const schema = &message_schema_for(*format.schema);
   const bool is_text = format.encoding != Encoding::kPb && format.encoding != Encoding::kOwn;
   const auto binary = is_text ? encoded_size(entry, {schema, Encoding::kPb}) : std::nullopt;
   if (!binary) return "split the batch, or use a narrower dtype";
@@ -49,7 +49,7 @@ void check_example_rows(const Entry& entry, const TensorSpec& input, Findings& f
   const Place place = {"", root.offset};
   if (root.is<Invalid>()) return;
   const auto* const columns = root.get<Struct>();
-  if (!holds_examples(entry.schema) || columns == nullptr) {
+  if (entry.schema == nullptr || !entry.schema->holds_examples || columns == nullptr) {
     // Only serializing tells which list each value goes into. The writer reports its losses.
     Findings losses;
     findings.attempt([&] {
@@ -84,20 +84,14 @@ std::optional<size_t> encoded_size(Entry entry, Format format) {
   return findings.has_errors() ? std::nullopt : std::optional(emitted_size(emit));
 }
 
-bool holds_examples(const Schema* schema) {
-  return schema != nullptr &&
-         (schema->name == "tf-example" || schema->name == "tf-classify-request");
-}
-
-void Checks::check_tensors(const Entry& entry, const Schema* schema, Findings& findings) const {
+void Checks::check_tensors(const Entry& entry, const Schema& schema, Findings& findings) const {
   if (!expected) return;
   // A server reads the name over gRPC alone, so there it is among the server's rules.
   if (server == nullptr) check_model_name(entry.document, *expected, findings);
   const Signature* const signature = expected->for_document(entry.document);
   const TensorSpec* const input = signature != nullptr ? signature->examples_input() : nullptr;
-  if (input != nullptr && holds_examples(schema))
-    return check_example_rows(entry, *input, findings);
-  if (server != nullptr && holds_examples(schema)) return;
+  if (input != nullptr && schema.holds_examples) return check_example_rows(entry, *input, findings);
+  if (server != nullptr && schema.holds_examples) return;
   if (server != nullptr && signature != nullptr)
     check_ragged_columns(entry.document, *signature, findings);
   check_signature(entry.document, *expected, findings,
@@ -126,7 +120,7 @@ void validate(const Source& source, size_t file_size, const ReadOptions& options
   source.read(batched, findings, [&](Entry entry, Findings& own) {
     report_unreadable(entry.document.root, own);
     if (checks.server != nullptr) check_for_server(checks, entry, source, file_size, own);
-    checks.check_tensors(entry, entry.schema, own);
+    checks.check_tensors(entry, *entry.schema, own);
     checks.values.check(entry, source.json, own);
     if (!source.is_list) return checks.check_size(entry, source.format, file_size, own);
     if (file_size > checks.max_size.value_or(SIZE_MAX))

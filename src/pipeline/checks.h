@@ -5,10 +5,6 @@
 
 namespace tenvert {
 
-// Whether the rows of the schema's documents are tf.Examples, which a server serializes for a
-// model.
-bool holds_examples(const Schema* schema);
-
 // What is asked of a request beyond being well formed.
 struct Checks {
   std::optional<Expectation> expected;
@@ -27,7 +23,7 @@ struct Checks {
   }
 
   // `schema` is the one in which the model would get the entry.
-  void check_tensors(const Entry& entry, const Schema* schema, Findings& findings) const;
+  void check_tensors(const Entry& entry, const Schema& schema, Findings& findings) const;
   // A whole file, which takes `size` bytes in `format`.
   void check_size(const Entry& entry, Format format, size_t size, Findings& findings) const;
   // A document of a list is measured alone, as it would be sent.

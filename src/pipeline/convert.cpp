@@ -234,7 +234,7 @@ class Converter {
     if (document.role == Role::kData) document.role = schema_.role;
     if (plan_.checks.server != nullptr)
       address_to_server(plan_.checks, document, plan_.target, findings);
-    plan_.checks.check_tensors(entry, &schema_, findings);
+    plan_.checks.check_tensors(entry, schema_, findings);
     return !findings.has_errors();
   }
 

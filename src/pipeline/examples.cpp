@@ -7,8 +7,6 @@
 
 namespace tenvert {
 
-const Schema& example_schema() { return *find_schema("tf-example"); }
-
 Node parse_examples(const Tensor& serialized, const Place& place) {
   std::vector<Bytes> messages;
   serialized.for_each_text([&](Bytes message) { messages.push_back(message); });

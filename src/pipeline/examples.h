@@ -13,8 +13,4 @@ Tensor serialize_examples(Document rows, Findings& findings);
 // A column of whole numbers may be meant for a feature that the model parses as floats.
 void take_feature_dtypes(Document& document, const Expectation& expected);
 
-// The schema whose rules --examples follows.
-struct Schema;
-const Schema& example_schema();
-
 }  // namespace tenvert

@@ -35,7 +35,7 @@ std::string escaped_name(std::string_view path) {
 std::string extension_for(Format format) {
   const std::string_view own = format.schema->extensions[0];
   if (format.encoding == Encoding::kOwn) return own.starts_with('.') ? std::string(own) : "";
-  const auto& usual = all_encodings()[static_cast<size_t>(format.encoding.value())].extensions;
+  const auto& usual = info(format.encoding.value()).extensions;
   return usual.empty() ? "" : std::string(usual[0]);
 }
 

@@ -17,9 +17,7 @@ namespace fs = std::filesystem;
 bool is_worth_checking(const std::string& name, const ReadOptions& options) {
   const Format format = format_of_path(name);
   if (!format.encoding || is_named_gzip(name)) return false;
-  if (format.schema == nullptr &&
-      !all_encodings()[static_cast<size_t>(*format.encoding)].is_searched_for)
-    return false;
+  if (format.schema == nullptr && !info(*format.encoding).is_searched_for) return false;
   if (const Schema* const schema = format.schema) {
     const bool lacks_dtype = schema->file && schema->file->needs_dtype && !options.dtype;
     if (!schema->is_searched_for || lacks_dtype) return false;

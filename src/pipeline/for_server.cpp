@@ -22,9 +22,7 @@ bool is_sent_by_grpc(Format format) {
 void check_default_size(const ServerChecker& checker, const Entry& entry, const Source& source,
                         size_t file_size, bool is_grpc) {
   const Server& server = checker.server;
-  const auto limit = entry.schema->name == "vertex-request"
-                         ? kDirectPredictLimit
-                         : (is_grpc ? server.grpc : server.rest).limit.bytes;
+  const auto limit = default_size_limit(server, *entry.schema, is_grpc);
   if (!limit) return;
   const auto check = [&](const std::string& what, size_t size, const Place& place) {
     if (size <= *limit) return;
@@ -83,7 +81,7 @@ void check_for_server(const Checks& checks, const Entry& entry, const Source& so
   const bool is_warmup = entry.logged_call != nullptr;
   check_request(checker, {entry.document, schema, checks.expectation(), checks.names_signature,
                           is_grpc, is_warmup, entry.message.get()});
-  if (!checks.max_size && !is_batch_job && !is_warmup && schema.name != "perf-analyzer")
+  if (!checks.max_size && !is_batch_job && !is_warmup)
     check_default_size(checker, entry, source, file_size, is_grpc);
 }
 
@@ -101,7 +99,7 @@ void choose_server_schema(const Server& server, Target& target, Format input) {
   }
   if (to.schema != nullptr) return;
   to.schema = find_schema((is_sent_by_grpc(to) ? server.grpc : server.rest).requests[0]);
-  target.may_write_columns = server.id == ServerId::kTfServing && to.schema->name == "instances";
+  target.may_write_columns = !server.columnar_request().empty() && to.schema->rows() != nullptr;
 }
 
 bool needs_every_input(const Server& server, Format format) {
@@ -114,7 +112,7 @@ void address_to_server(const Checks& checks, Document& document, Target& target,
   if (document.role != Role::kRequest) return;
   if (target.may_write_columns && !document.root.is<JsonText>() &&
       !Findings().attempt([&] { common_row_count(document.root); })) {
-    target.format.schema = find_schema("tf-request");
+    target.format.schema = find_schema(checker.server.columnar_request());
   }
   const Schema& schema = target.format.schema->document_schema();
   const bool is_grpc = is_sent_by_grpc(target.format);

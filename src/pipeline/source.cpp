@@ -153,7 +153,7 @@ Source identify(Input& input, const ReadOptions& options, Findings& findings) {
   bool is_yaml = false;
   faults.attempt([&] {
     if (input.bytes().empty() && input.path != "-" && is_folder(input.path))
-      return open_own_format(*find_schema("folder"), {input, options, faults}, source);
+      return open_own_format(folder_schema(), {input, options, faults}, source);
     is_yaml = unwrap(input, options);
     ReadOptions unwrapped = options;
     if (is_yaml) unwrapped.from.encoding = Encoding::kYaml;

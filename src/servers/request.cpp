@@ -170,6 +170,14 @@ void require_known_schema(const ServerChecker& checker, const Schema& schema, bo
                    is_grpc ? server.grpc.requests[0] : server.usual_body, server.name)});
 }
 
+std::optional<size_t> default_size_limit(const Server& server, const Schema& schema, bool is_grpc) {
+  constexpr size_t kDirectPredictLimit = 10'000'000;
+  if (schema.name == "vertex-request") return kDirectPredictLimit;
+  // perf_analyzer reads this file, and sends each step by itself.
+  if (schema.name == "perf-analyzer") return std::nullopt;
+  return (is_grpc ? server.grpc : server.rest).limit.bytes;
+}
+
 void check_request(const ServerChecker& checker, const Request& request) {
   const Document& document = request.document;
   const ServerId id = checker.server.id;

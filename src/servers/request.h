@@ -12,6 +12,9 @@ bool supports(const Server& server, const Schema& schema, bool is_grpc);
 void require_known_schema(const ServerChecker& checker, const Schema& schema, bool is_grpc,
                           std::optional<size_t> offset);
 
+// In bytes. Empty if none is known.
+std::optional<size_t> default_size_limit(const Server& server, const Schema& schema, bool is_grpc);
+
 struct Request {
   const Document& document;
   const Schema& schema;

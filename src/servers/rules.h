@@ -97,14 +97,15 @@ struct Server {
 
   const Behavior& behavior(Topic topic) const;
   bool refuses(Topic topic) const { return behavior(topic).answer == Answer::kRefuses; }
+  // The body for tensors that share no batch size, and so make no rows. Empty if it has none.
+  std::string_view columnar_request() const {
+    return id == ServerId::kTfServing ? "tf-request" : "";
+  }
   // It hands `instances` to the model unread.
   bool passes_rows_on() const { return id == ServerId::kKserve || id == ServerId::kVertex; }
   // It parses JSON with Python, and makes tensors with NumPy.
   bool is_python() const { return id == ServerId::kKserve || id == ServerId::kMlserver; }
 };
-
-// Vertex AI's :directPredict has a limit of its own.
-inline constexpr size_t kDirectPredictLimit = 10'000'000;
 
 std::span<const Server> all_servers();
 std::span<const ServerRule> all_server_rules();

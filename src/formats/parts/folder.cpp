@@ -63,8 +63,7 @@ std::optional<Reading> reading_for(const fs::path& file, const ReadOptions& opti
   const auto [schema, encoding] = format_of_path(file.filename().string());
   if (!encoding) return std::nullopt;
   if (schema == nullptr) {
-    const bool is_usual = all_encodings()[static_cast<size_t>(*encoding)].is_searched_for;
-    return is_usual ? std::optional(Reading::kIfTensors) : std::nullopt;
+    return info(*encoding).is_searched_for ? std::optional(Reading::kIfTensors) : std::nullopt;
   }
   if (!schema->file || !schema->is_readable()) return std::nullopt;
   const bool is_checkpoint =

@@ -179,6 +179,7 @@ constexpr Schema kTfClassifyRequest = {
     .slots = tf::kSpecSlots,
     .takes_ragged_rows = true,
     .rounds_fractions = true,
+    .holds_examples = true,
     .probe_json = probe_example_body,
     .message = MessageCodec{.prototype = prototype_of<ExampleRequest>,
                             .read = read_example_request,

@@ -152,6 +152,7 @@ constexpr Schema kTfExample = {
     .capacity = {Layout::kRows, tf::kFeatureDTypes},
     .takes_ragged_rows = true,
     .rounds_fractions = true,
+    .holds_examples = true,
     .probe_json = tf::probe_example,
     .message = MessageCodec{.prototype = prototype_of<tf::Example>,
                             .read = tf::read_example,
