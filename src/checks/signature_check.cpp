@@ -4,11 +4,11 @@
 
 #include <algorithm>
 #include <map>
-#include <numeric>
 #include <set>
 
 #include "base/failure.h"
 #include "base/text.h"
+#include "checks/shape_fit.h"
 
 namespace tenvert {
 namespace {
@@ -18,50 +18,6 @@ std::vector<std::string_view> names_in(const std::vector<Named>& items) {
   std::vector<std::string_view> names(items.size());
   std::ranges::transform(items, names.begin(), &Named::name);
   return names;
-}
-
-bool fits(std::span<const int64_t> shape, std::span<const Dimension> wanted) {
-  return std::ranges::equal(shape, wanted, [](int64_t size, const Dimension& dimension) {
-    const int64_t fixed = size_or_any(dimension);
-    return fixed == kAnySize || fixed == size || size == kAnySize;
-  });
-}
-
-// The edit of `convert` that would make the shape fit.
-std::string shape_help(const Shape& shape, std::span<const Dimension> wanted) {
-  const auto batched = [](Shape sizes) {
-    sizes.insert(sizes.begin(), 1);
-    return sizes;
-  };
-  if (fits(batched(shape), wanted)) {
-    return fmt::format("add a batch dimension, to make it {}, as with convert --slice None",
-                       format_shape(batched(shape)));
-  }
-  if (!shape.empty() && shape[0] == 1 && fits(std::span(shape).subspan(1), wanted)) {
-    return fmt::format("remove the leading dimension, to make it {}, as with convert --slice 0",
-                       format_shape(std::span(shape).subspan(1)));
-  }
-  Shape extended = shape;
-  extended.push_back(1);
-  if (fits(extended, wanted)) {
-    return fmt::format(
-        "put each value in its own [ ], to make it {}, as with convert --slice ...,None",
-        format_shape(extended));
-  }
-  Shape moved = shape;
-  std::vector<size_t> order(shape.size());
-  std::iota(order.begin(), order.end(), 0);
-  for (const char* const layouts :
-       {"NHWC, and the model takes NCHW", "NCHW, and the model takes NHWC"}) {
-    if (shape.size() < 3) break;
-    std::rotate(moved.end() - 3, moved.end() - 1, moved.end());
-    std::rotate(order.end() - 3, order.end() - 1, order.end());
-    if (!fits(moved, wanted) && !fits(batched(moved), wanted)) continue;
-    return fmt::format(
-        "this looks like {}; use --transpose {}{}, since a reshape would scramble it", layouts,
-        fmt::join(order, ","), fits(moved, wanted) ? "" : " --stack 0");
-  }
-  return "";
 }
 
 class SignatureChecker {
@@ -176,7 +132,7 @@ class SignatureChecker {
   void check_unnamed_output(const Node& node, const std::string& path) {
     const auto* const tensor = node.get<Tensor>();
     const auto suits = [&](const TensorSpec& spec) {
-      return !spec.shape || fits(tensor->shape(), *spec.shape);
+      return !spec.shape || shape_fits(tensor->shape(), *spec.shape);
     };
     if (tensor == nullptr || std::ranges::any_of(specs_, suits)) return;
     findings_.error(Rule::kShapeMismatch, {path, node.offset},
@@ -223,7 +179,7 @@ class SignatureChecker {
           castable ? fmt::format("convert it with --cast {}", name_of(*spec.dtype)) : "");
     }
     if (!spec.shape) return;
-    if (!fits(shape, *spec.shape)) {
+    if (!shape_fits(shape, *spec.shape)) {
       return findings_.error(Rule::kShapeMismatch, place,
                              fmt::format("{} must have shape {}, found {}", subject(spec),
                                          spec.describe_shape(), format_shape(shape)),
@@ -291,28 +247,6 @@ void check_signature(const Document& document, const Expectation& expected, Find
   findings.error(Rule::kUnknownField, {"signature_name", std::nullopt},
                  "the model has no signature " + quote(name),
                  suggest(name, names_in(expected.named.signatures), "it has"));
-}
-
-void check_ragged_columns(const Document& document, const Signature& signature,
-                          Findings& findings) {
-  const SpecIndex index(signature, document.role);
-  for_each_terminal(document.root, document.name, [&](const Node& node, const std::string& path) {
-    const auto* const column = node.get<Ragged>();
-    const TensorSpec* const spec = column != nullptr ? index.find(path) : nullptr;
-    if (spec == nullptr || !spec->kind.empty()) return;
-    const Finding& cause = column->nesting->irregularity;
-    if (column->nesting->present && !spec->optional) {
-      return findings.error(Rule::kMissingInput, cause.place, cause.message,
-                            "the model needs it in every row");
-    }
-    const Shape shape = column->shape();
-    if (!spec->shape || !fits(shape, *spec->shape)) return;
-    for (size_t axis = 0; axis < shape.size(); ++axis) {
-      if (shape[axis] != kAnySize || size_or_any((*spec->shape)[axis]) == kAnySize) continue;
-      return findings.error(Rule::kShapeMismatch, cause.place, cause.message,
-                            "the model takes shape " + spec->describe_shape());
-    }
-  });
 }
 
 const Signature& choose_signature(const Model& model, const std::optional<std::string>& name) {

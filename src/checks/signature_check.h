@@ -16,7 +16,4 @@ void check_signature(const Document& document, const Expectation& expected, Find
 // The signature called `name`, or else the default or only one. Throws Failure.
 const Signature& choose_signature(const Model& model, const std::optional<std::string>& name);
 
-// For a server that hands ragged rows on: the model still needs each input, and its fixed sizes.
-void check_ragged_columns(const Document& document, const Signature& signature, Findings& findings);
-
 }  // namespace tenvert

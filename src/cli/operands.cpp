@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <map>
+
 #include "base/folders.h"
 
 namespace tenvert {

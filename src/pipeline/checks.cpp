@@ -5,6 +5,7 @@
 #include "base/text.h"
 #include "checks/features.h"
 #include "checks/model_name.h"
+#include "checks/ragged_columns.h"
 #include "checks/signature_check.h"
 #include "formats/table.h"
 #include "ops/select.h"

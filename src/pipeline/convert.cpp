@@ -4,37 +4,16 @@
 
 #include <algorithm>
 
-#include "base/failure.h"
-#include "base/spool.h"
 #include "base/text.h"
 #include "formats/common/rounding.h"
-#include "formats/schema.h"
-#include "formats/table.h"
 #include "ops/merge.h"
-#include "pipeline/assignments.h"
 #include "pipeline/examples.h"
 #include "pipeline/for_server.h"
 #include "pipeline/hint_check.h"
-#include "servers/rules.h"
+#include "pipeline/prepare.h"
 
 namespace tenvert {
 namespace {
-
-// The schema that the input's values are first made for.
-const Schema& row_schema(const Conversion& plan) {
-  if (plan.examples) return example_schema();
-  return plan.target.logged_call != nullptr ? *plan.target.logged_call->request
-                                            : *plan.target.format.schema;
-}
-
-void pack_as_examples(Entry& entry, const std::string& name, Findings& findings) {
-  Document& document = entry.document;
-  Node rows = entry.is_one_row ? as_one_row(std::move(document.root)) : std::move(document.root);
-  Tensor examples =
-      serialize_examples({std::move(rows), std::exchange(document.name, "")}, findings);
-  document.root = {Struct{{name, {std::move(examples)}}}};
-  entry.was_message = entry.is_one_row = false;
-}
 
 bool is_unnamed_call(const Operand& operand) {
   const Schema* const schema = operand.source->format.schema;
@@ -86,12 +65,12 @@ class Converter {
   }
 
   bool writes_rows() const {
-    return row_schema(plan_).capacity.layout == Layout::kRows &&
+    return plan_.row_schema().capacity.layout == Layout::kRows &&
            (schema_.role != Role::kData || holds_several_calls(plan_.target.format));
   }
 
   bool rounds_fractions(const Entry& entry) const {
-    return row_schema(plan_).rounds_fractions && !plan_.reading.dtype &&
+    return plan_.row_schema().rounds_fractions && !plan_.reading.dtype &&
            plan_.edits.casts.empty() && entry.schema != nullptr && entry.schema->states_no_dtypes &&
            !entry.was_message;
   }
@@ -195,54 +174,14 @@ class Converter {
     return true;
   }
 
-  // So that the server runs the signature that the request was checked against.
-  void name_signature(Document& document) const {
-    const Expectation* const expected = plan_.checks.expectation();
-    const Schema& schema = schema_.document_schema();
-    if (!plan_.checks.names_signature || schema.role != Role::kRequest ||
-        plan_.target.format.encoding == Encoding::kJsonl ||
-        !schema.capacity.fields.contains(Meaning::kSignatureName))
-      return;
-    const Signature* const signature = expected->for_document(document);
-    if (signature != nullptr &&
-        signature->name !=
-            document.field(Meaning::kSignatureName).value_or(std::string(kDefaultSignature))) {
-      document.set_field(Meaning::kSignatureName, "signature_name", signature->name);
-    }
-  }
-
-  // Returns whether the entry can be written.
-  bool prepare(Entry& entry, Findings& findings) const {
-    Document& document = entry.document;
-    const bool selects = !plan_.selection.is_everything();
-    if (selects || !plan_.edits.empty() || plan_.examples || !assignments_.fit_slots())
-      entry.message.reset();
-    report_unreadable(document.root, findings);
-    plan_.edits.apply(document, findings);
-    // Parameters are edited only where they have been asked for.
-    if (Node* const parameters = selects ? document.tensor_parameters() : nullptr) {
-      plan_.edits.apply(*parameters, "parameters", findings);
-    }
-    plan_.checks.values.check(entry, operands_.size() == 1 ? operands_[0].source->json : "",
-                              findings);
-    if (plan_.examples && !findings.has_errors())
-      pack_as_examples(entry, *plan_.examples, findings);
-    name_signature(document);
-    assignments_.apply(document, findings);
-    if (findings.has_errors()) return false;
-    // Tensors from a file of data become what the output is.
-    if (document.role == Role::kData) document.role = schema_.role;
-    if (plan_.checks.server != nullptr)
-      address_to_server(plan_.checks, document, plan_.target, findings);
-    plan_.checks.check_tensors(entry, schema_, findings);
-    return !findings.has_errors();
-  }
+  // Offsets point into one file's text only if there is one input.
+  Bytes json() const { return operands_.size() == 1 ? operands_[0].source->json : ""; }
 
   void add_to_list(Entry entry) {
     const std::string prefix = entry.prefix();
     Findings own;
     own.attempt([&] {
-      if (!prepare(entry, own)) return;
+      if (!prepare(entry, plan_, assignments_, json(), own)) return;
       plan_.checks.check_item_size(entry, plan_.target.format, own);
       if (plan_.folder != nullptr) return plan_.folder->add(std::move(entry), plan_.target, own);
       writer_->add(std::move(entry), own);
@@ -260,7 +199,7 @@ class Converter {
     Entry& entry = *single_;
     entry.index.reset();
     if (!plan_.selection.is_everything()) unwrap_lone_tensor(entry.document);
-    if (!prepare(entry, findings_)) return {};
+    if (!prepare(entry, plan_, assignments_, json(), findings_)) return {};
     if (plan_.folder != nullptr) {
       plan_.folder->add(std::move(entry), plan_.target, findings_);
       return emitter_of({});
@@ -283,56 +222,10 @@ class Converter {
   std::unique_ptr<Writer> writer_;
 };
 
-// How JSON that states no layout is read depends on where it is going.
-void choose_reading(Conversion& plan, bool schema_was_named) {
-  const Schema& schema = row_schema(plan);
-  const Layout layout = schema.capacity.layout;
-  ReadOptions& options = plan.reading;
-  if (schema.message && (layout == Layout::kTree || layout == Layout::kArguments)) {
-    // Paths and axes mean what inspect shows, which is columns.
-    const bool keeps_places = plan.selection.is_everything() && !plan.edits.changes_shapes();
-    options.irregulars = {Irregulars::Raggedness::kList, schema_was_named && keeps_places};
-  }
-  if (schema.takes_ragged_rows) options.irregulars = {Irregulars::Raggedness::kColumn};
-  options.as_rows = layout == Layout::kRows;
-  // Numbers that are about to be cast or packed are not yet what the model takes.
-  options.expected =
-      plan.edits.changes_dtypes() || plan.examples ? nullptr : plan.checks.expectation();
-}
-
-void keep_json_if_unused(Conversion& plan) {
-  const Schema& schema = *plan.target.format.schema;
-  const bool needs_tensors = !plan.selection.is_everything() || !plan.edits.empty() ||
-                             plan.examples || plan.checks.expected || !plan.checks.values.empty() ||
-                             plan.reading.dtype || plan.reading.shape;
-  if (needs_tensors || schema.rows() == nullptr) return;
-  const Server* const server = plan.checks.server;
-  const bool takes_any_json =
-      !schema.same_json_as.empty() || (server != nullptr && server->passes_rows_on() &&
-                                       plan.target.format.encoding == Encoding::kJson);
-  plan.reading.keep_json = takes_any_json ? KeepJson::kAlways : KeepJson::kIfFromMessage;
-}
-
 }  // namespace
 
 Emitter convert(std::span<const Operand> operands, Conversion plan, Findings& findings) {
-  const Schema* const first = operands[0].source->format.schema;
-  const bool alike = std::ranges::all_of(
-      operands, [&](const Operand& operand) { return operand.source->format.schema == first; });
-  if (plan.checks.server != nullptr) {
-    const bool is_as_given = alike && !operands[0].name;
-    choose_server_schema(*plan.checks.server, plan.target,
-                         is_as_given ? operands[0].source->format : Format());
-  }
-  const bool schema_was_named = plan.target.format.schema != nullptr;
-  plan.target.format = complete_schema(plan.target.format, alike ? first : nullptr);
-  choose_reading(plan, schema_was_named);
-  if (operands.size() == 1 && !operands[0].name) keep_json_if_unused(plan);
-  Adaptation& how = plan.target.adaptation;
-  how.expected = plan.checks.expectation();
-  how.selected = plan.selection.picks();
-  if (is_utf8(operands[0].stem)) how.default_name = operands[0].stem;
-
+  complete_plan(plan, operands);
   Emitter emit;
   findings.attempt([&] { emit = Converter(operands, plan, findings).run(); });
   return emit;

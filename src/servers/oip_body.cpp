@@ -4,25 +4,21 @@
 #include <set>
 
 #include "base/text.h"
-#include "checks/signature_check.h"
-#include "encoding/json/number_reader.h"
 #include "formats/common/body.h"
-#include "formats/common/oip_datatypes.h"
-#include "formats/common/stored.h"
 #include "servers/body.h"
-#include "servers/parameters.h"
+#include "servers/oip_json.h"
+#include "servers/oip_tensor.h"
 #include "servers/values.h"
 
 namespace tenvert {
 namespace {
-
-bool is_true(const JsonValue* flag) { return flag != nullptr && flag->text() == "true"; }
 
 class OipBodyReader {
  public:
   OipBodyReader(const Body& body, Role role)
       : body_(body),
         checker_(body.checker),
+        json_(body, role),
         payload_(body.context.payload),
         document_{.role = role} {}
 
@@ -31,12 +27,14 @@ class OipBodyReader {
     if (is_request()) checker_.findings.attempt([&] { read_fields(); });
     if (checker_.server.is_python())
       check_bare_numbers(checker_, body_.tree.text(), body_.value.offset(), Topic::kBareNonFinite);
-    const JsonValue& tensors = required(body_.value, key, "");
+    const JsonValue& tensors = json_.required(body_.value, key, "");
     Struct members;
-    for (const JsonValue& tensor : array(tensors, key)) {
+    for (const JsonValue& tensor : json_.array(tensors, key)) {
       Member member = {"", {Invalid{}, tensor.offset()}};
-      checker_.findings.attempt(
-          [&] { read_tensor(tensor, item_path(key, members.size()), member); });
+      checker_.findings.attempt([&] {
+        read_oip_tensor(body_, document_.role, tensor, item_path(key, members.size()), payload_,
+                        member);
+      });
       members.push_back(std::move(member));
     }
     if (!payload_.view.empty() && !checker_.findings.has_errors()) {
@@ -53,74 +51,25 @@ class OipBodyReader {
  private:
   bool is_request() const { return document_.role == Role::kRequest; }
 
-  [[noreturn]] void stop_at(const JsonValue& value, const std::string& path,
-                            std::string_view wanted, Rule rule = Rule::kValueType) const {
-    checker_.refuse({rule,
-                     {path, value.offset()},
-                     fmt::format("{} as {}", value.describe(), path.empty() ? "a body" : path),
-                     fmt::format("send {}", wanted)});
-  }
-
-  const JsonValue& required(const JsonValue& object, std::string_view key,
-                            const std::string& path) const {
-    if (!object.is_object()) stop_at(object, path, "an object with " + quote(key));
-    if (const JsonValue* const value = checker_.find_member(object, key)) return *value;
-    checker_.refuse({Rule::kMissingField,
-                     {path, object.offset()},
-                     "an object without " + quote(key),
-                     "add it"});
-  }
-
-  const JsonValue* optional(const JsonValue& object, std::string_view key,
-                            const std::string& path) const {
-    const JsonValue* const value = checker_.find_member(object, key);
-    if (value == nullptr || !value->is_null()) return value;
-    checker_.report(Topic::kNullField, {Rule::kServerRejects,
-                                        {member_path(path, key), value->offset()},
-                                        "null as " + quote(key),
-                                        "leave the key out"});
-    return nullptr;
-  }
-
-  std::string text(const JsonValue& value, const std::string& path) const {
-    if (!value.is_string()) stop_at(value, path, "a string");
-    return std::string(value.text());
-  }
-
-  std::span<const JsonValue> array(const JsonValue& value, const std::string& path) const {
-    if (!value.is_array()) stop_at(value, path, "an array");
-    return body_.tree.expand(value).items();
-  }
-
-  // An empty object if there are none.
-  JsonValue parameters_of(const JsonValue& object, ParameterOwner owner,
-                          const std::string& path) const {
-    const JsonValue* const parameters = optional(object, "parameters", path);
-    if (parameters == nullptr) return {JsonKind::kObject, object.offset(), nullptr, 0};
-    const std::string own_path = member_path(path, "parameters");
-    if (!parameters->is_object()) stop_at(*parameters, own_path, "an object");
-    if (is_request()) check_parameters(checker_, *parameters, owner, own_path, false);
-    return *parameters;
-  }
-
   void read_fields() {
     const JsonValue& body = body_.value;
     checker_.check_keys(body,
                         std::to_array<std::string_view>({"inputs", "outputs", "id", "parameters",
                                                          "model_name", "model_version"}),
                         "");
-    if (const JsonValue* const id = optional(body, "id", "")) text(*id, "id");
-    const JsonValue parameters = parameters_of(body, ParameterOwner::kRequest, "");
+    if (const JsonValue* const id = json_.optional(body, "id", "")) json_.text(*id, "id");
+    const JsonValue parameters = json_.parameters_of(body, ParameterOwner::kRequest, "");
     document_.fields.push_back({Meaning::kParameters, "parameters", read_parameters(parameters)});
     replies_in_binary_ = is_true(parameters.find("binary_data_output"));
-    const JsonValue* const outputs = optional(body, "outputs", "");
+    const JsonValue* const outputs = json_.optional(body, "outputs", "");
     if (outputs == nullptr) return;
     size_t index = 0;
-    for (const JsonValue& output : array(*outputs, "outputs")) {
+    for (const JsonValue& output : json_.array(*outputs, "outputs")) {
       const std::string path = item_path("outputs", index++);
-      const std::string name = text(required(output, "name", path), member_path(path, "name"));
+      const std::string name =
+          json_.text(json_.required(output, "name", path), member_path(path, "name"));
       document_.fields.push_back({Meaning::kRequestedOutput, "outputs", name});
-      const JsonValue own = parameters_of(output, ParameterOwner::kOutput, path);
+      const JsonValue own = json_.parameters_of(output, ParameterOwner::kOutput, path);
       const JsonValue* const binary = own.find("binary_data");
       const bool leaves_json = (binary != nullptr ? is_true(binary) : replies_in_binary_) ||
                                own.find("shared_memory_region") != nullptr ||
@@ -144,177 +93,9 @@ class OipBodyReader {
     }
   }
 
-  DType read_datatype(const JsonValue& datatype, const Place& place) const {
-    const std::string name = text(datatype, place.path);
-    const auto* const row = std::ranges::find_if(oip::kDatatypes, [&](const DTypeName& each) {
-      return lowercase(each.name) == lowercase(name);
-    });
-    if (row == oip::kDatatypes.end()) return dtype_named(oip::kDatatypes, name, place);
-    if (row->name != name) {
-      checker_.report(Topic::kLowerCaseDatatype,
-                      {Rule::kUnknownDtype, place, "the datatype " + quote(name),
-                       fmt::format("write it in capitals, as {}", row->name)});
-    }
-    return row->dtype;
-  }
-
-  Shape read_sizes(const JsonValue& sizes, const std::string& path) const {
-    Shape shape;
-    for (const JsonValue& item : array(sizes, path)) {
-      const std::string_view word = item.kind() != JsonKind::kBool ? trim(item.text())
-                                    : is_true(&item)               ? "1"
-                                                                   : "0";
-      int64_t size = 0;
-      const auto remark = convert_token(word, false, DType::kInt64, reinterpret_cast<char*>(&size));
-      const bool is_loose = remark || item.kind() != JsonKind::kNumber;
-      if (remark.value_or(Remark::kWholeFloat) != Remark::kWholeFloat ||
-          (is_loose && checker_.server.refuses(Topic::kLooseSize)) ||
-          (size < 0 && checker_.server.refuses(Topic::kOpenSize))) {
-        stop_at(item, item_path(path, shape.size()), "the size itself, as in [1, 3]",
-                Rule::kBadShape);
-      }
-      shape.push_back(size);
-    }
-    return shape;
-  }
-
-  // NumPy works out one negative size from the count.
-  TensorType type_of(DType dtype, Shape shape, size_t count, const Place& place) const {
-    const auto is_open = [](int64_t size) { return size < 0; };
-    const auto open = std::ranges::find_if(shape, is_open);
-    if (open == shape.end()) return {dtype, std::move(shape), place};
-    const std::string stated = format_shape(shape);
-    *open = 1;
-    const size_t rest =
-        std::ranges::any_of(shape, is_open) ? 0 : TensorType(dtype, shape, place).count();
-    if (rest == 0 || count % rest != 0) {
-      checker_.refuse({Rule::kBadShape, place,
-                       fmt::format("the shape {} for {}", stated, counted(count, "value")),
-                       "state every size"});
-    }
-    *open = static_cast<int64_t>(count / rest);
-    return {dtype, std::move(shape), place};
-  }
-
-  void read_tensor(const JsonValue& tensor, const std::string& position, Member& member) {
-    // Its block is taken first, so that a fault here does not shift the later ones.
-    const auto block = take_block(tensor, position);
-    member.name = text(required(tensor, "name", position), member_path(position, "name"));
-    const std::string& path = member.name;
-    const Place place = {path, tensor.offset()};
-    checker_.check_keys(
-        tensor,
-        std::to_array<std::string_view>({"name", "shape", "datatype", "parameters", "data"}), path);
-    const JsonValue parameters = parameters_of(tensor, ParameterOwner::kInput, path);
-    const JsonValue& datatype = required(tensor, "datatype", path);
-    const Place at_datatype = {member_path(path, "datatype"), datatype.offset()};
-    const DType dtype = read_datatype(datatype, at_datatype);
-    const Shape shape = read_sizes(required(tensor, "shape", path), member_path(path, "shape"));
-    const bool is_shared = parameters.find("shared_memory_region") != nullptr &&
-                           !checker_.server.refuses(Topic::kSharedMemory);
-    if ((is_shared && block) || ((is_shared || block) && tensor.find("data") != nullptr)) {
-      checker_.refuse({Rule::kWrongField, place, "a tensor with values in two places",
-                       "keep one of data, binary_data_size and shared_memory_region"});
-    }
-    if (is_shared) return check_shared_tensor({dtype, shape, place}, place);
-    if (block) {
-      const TensorType type = type_of(dtype, shape, block->view.size() / item_size(dtype), place);
-      member.node.value = read_block(*block, type, place, body_.context.options);
-    } else if (checker_.check_json_dtype(dtype, datatype.text(), at_datatype)) {
-      const JsonValue& data = required(tensor, "data", path);
-      if (auto values = read_data(data, dtype, shape, member_path(path, "data"))) {
-        const JsonValue* const content_type = parameters.find("content_type");
-        if (content_type != nullptr && content_type->text() == "base64" && is_text(dtype))
-          check_base64(*values, place);
-        member.node.value = std::move(*values);
-      }
-    }
-  }
-
-  // Its values are not in the file, but its type can be checked.
-  void check_shared_tensor(const TensorType& type, const Place& place) const {
-    const Signature* const signature = body_.signature(document_);
-    const TensorSpec* const spec =
-        signature != nullptr ? SpecIndex(*signature, document_.role).find(place.path) : nullptr;
-    if (spec == nullptr) return;
-    const Tensor unread(type, [](size_t, size_t, char*) {});
-    check_signature({.root = {Struct{{place.path, {unread, place.offset}}}}},
-                    {{.inputs = {*spec}, .max_batch = signature->max_batch}}, checker_.findings);
-  }
-
-  void check_base64(const Tensor& texts, const Place& place) const {
-    const auto stays_encoded = [](std::string_view text) {
-      const auto bytes = base64_decode(text);
-      return !bytes || base64_encode(*bytes) != text;
-    };
-    if (const auto at = find_element<std::string_view>(texts, stays_encoded)) {
-      checker_.report(
-          Topic::kUrlSafeBase64,
-          {Rule::kValueType, place, fmt::format("string {} as base64", *at),
-           "send padded base64 with + and /, on one line", "hands it to the model undecoded"});
-    }
-  }
-
-  std::optional<SharedBytes> take_block(const JsonValue& tensor, const std::string& path) {
-    const JsonValue* const parameters = tensor.find("parameters");
-    const JsonValue* const declared =
-        parameters != nullptr ? checker_.find_member(*parameters, "binary_data_size") : nullptr;
-    if (declared == nullptr) return std::nullopt;
-    const Place place = {member_path(path, "parameters.binary_data_size"), declared->offset()};
-    if (checker_.server.refuses(Topic::kBinaryData)) {
-      if (tensor.find("data") != nullptr) return std::nullopt;
-      checker_.refuse({Rule::kServerRejects, place, "binary data after the JSON",
-                       "send plain JSON, or the gRPC message (-o FILE.pb)"});
-    }
-    const auto size = to_integer<uint64_t>(declared->text());
-    if (!size || declared->is_string()) stop_at(*declared, place.path, "a number of bytes");
-    if (*size > payload_.view.size()) {
-      checker_.refuse({Rule::kTruncated, place,
-                       fmt::format("a tensor of {} with {} after the JSON", counted(*size, "byte"),
-                                   with_commas(payload_.view.size())),
-                       "save the whole body, in binary mode"});
-    }
-    return std::exchange(payload_, payload_.slice(*size)).slice(0, *size);
-  }
-
-  void append_leaves(const JsonValue& value, std::vector<JsonValue>& cells) const {
-    if (!value.is_array() || (value.is_run() && !value.run().has_quotes))
-      return cells.push_back(value);
-    for (const JsonValue& item : body_.tree.expand(value).items()) append_leaves(item, cells);
-  }
-
-  std::optional<Tensor> read_data(const JsonValue& data, DType dtype, const Shape& shape,
-                                  const std::string& path) const {
-    const Place place = {path, data.offset()};
-    if (!data.is_array() && checker_.server.refuses(Topic::kBareData))
-      stop_at(data, path, "an array; put even a single value in [ ]");
-    std::vector<JsonValue> cells;
-    if (!checker_.server.refuses(Topic::kRagged)) {
-      append_leaves(data, cells);
-    } else if (const Block block = flatten(body_.tree, data, QuotedRuns::kAreStrings, cells);
-               block.irregular) {
-      const Finding ragged = ragged_finding(*block.irregular, path);
-      checker_.refuse({Rule::kRagged, ragged.place, "ragged data: " + ragged.message,
-                       "send the values as one flat list"});
-    }
-    const size_t count = count_elements(cells);
-    const TensorType type = type_of(dtype, shape, count, place);
-    if (type.count() != count) {
-      checker_.refuse(
-          {Rule::kElementCount, place,
-           fmt::format("{} for the shape {}", counted(count, "value"), format_shape(shape)),
-           fmt::format("send {}, or correct the shape", with_commas(type.count()))});
-    }
-    // In a reply, MLServer writes NaN as null.
-    Findings changes({Rule::kServerChanges});
-    auto values = read_as_server({checker_.server, is_request() ? checker_.findings : changes},
-                                 body_.tree, cells, type, path);
-    checker_.findings.merge(changes);
-    return values;
-  }
-
   const Body& body_;
   const ServerChecker& checker_;
+  const OipJson json_;
   SharedBytes payload_;
   Document document_;
   bool replies_in_binary_ = false;

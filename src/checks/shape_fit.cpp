@@ -1,0 +1,54 @@
+#include "checks/shape_fit.h"
+
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
+#include <algorithm>
+#include <numeric>
+
+namespace tenvert {
+
+bool shape_fits(std::span<const int64_t> shape, std::span<const Dimension> wanted) {
+  return std::ranges::equal(shape, wanted, [](int64_t size, const Dimension& dimension) {
+    const int64_t fixed = size_or_any(dimension);
+    return fixed == kAnySize || fixed == size || size == kAnySize;
+  });
+}
+
+std::string shape_help(const Shape& shape, std::span<const Dimension> wanted) {
+  const auto batched = [](Shape sizes) {
+    sizes.insert(sizes.begin(), 1);
+    return sizes;
+  };
+  if (shape_fits(batched(shape), wanted)) {
+    return fmt::format("add a batch dimension, to make it {}, as with convert --slice None",
+                       format_shape(batched(shape)));
+  }
+  if (!shape.empty() && shape[0] == 1 && shape_fits(std::span(shape).subspan(1), wanted)) {
+    return fmt::format("remove the leading dimension, to make it {}, as with convert --slice 0",
+                       format_shape(std::span(shape).subspan(1)));
+  }
+  Shape extended = shape;
+  extended.push_back(1);
+  if (shape_fits(extended, wanted)) {
+    return fmt::format(
+        "put each value in its own [ ], to make it {}, as with convert --slice ...,None",
+        format_shape(extended));
+  }
+  Shape moved = shape;
+  std::vector<size_t> order(shape.size());
+  std::iota(order.begin(), order.end(), 0);
+  for (const char* const layouts :
+       {"NHWC, and the model takes NCHW", "NCHW, and the model takes NHWC"}) {
+    if (shape.size() < 3) break;
+    std::rotate(moved.end() - 3, moved.end() - 1, moved.end());
+    std::rotate(order.end() - 3, order.end() - 1, order.end());
+    if (!shape_fits(moved, wanted) && !shape_fits(batched(moved), wanted)) continue;
+    return fmt::format(
+        "this looks like {}; use --transpose {}{}, since a reshape would scramble it", layouts,
+        fmt::join(order, ","), shape_fits(moved, wanted) ? "" : " --stack 0");
+  }
+  return "";
+}
+
+}  // namespace tenvert

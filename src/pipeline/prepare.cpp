@@ -1,0 +1,70 @@
+#include "pipeline/prepare.h"
+
+#include <utility>
+
+#include "pipeline/examples.h"
+#include "pipeline/for_server.h"
+
+namespace tenvert {
+namespace {
+
+void apply_edits(Entry& entry, Conversion& plan, Findings& findings) {
+  Document& document = entry.document;
+  plan.edits.apply(document, findings);
+  // Parameters are edited only where they have been asked for.
+  if (plan.selection.is_everything()) return;
+  if (Node* const parameters = document.tensor_parameters())
+    plan.edits.apply(*parameters, "parameters", findings);
+}
+
+void pack_as_examples(Entry& entry, const std::string& name, Findings& findings) {
+  Document& document = entry.document;
+  Node rows = entry.is_one_row ? as_one_row(std::move(document.root)) : std::move(document.root);
+  Tensor examples =
+      serialize_examples({std::move(rows), std::exchange(document.name, "")}, findings);
+  document.root = {Struct{{name, {std::move(examples)}}}};
+  entry.was_message = entry.is_one_row = false;
+}
+
+// So that the server runs the signature that the request was checked against.
+void name_signature(const Conversion& plan, Document& document) {
+  const Expectation* const expected = plan.checks.expectation();
+  const Schema& schema = plan.target.format.schema->document_schema();
+  if (!plan.checks.names_signature || schema.role != Role::kRequest ||
+      plan.target.format.encoding == Encoding::kJsonl ||
+      !schema.capacity.fields.contains(Meaning::kSignatureName))
+    return;
+  const Signature* const signature = expected->for_document(document);
+  if (signature != nullptr &&
+      signature->name !=
+          document.field(Meaning::kSignatureName).value_or(std::string(kDefaultSignature))) {
+    document.set_field(Meaning::kSignatureName, "signature_name", signature->name);
+  }
+}
+
+}  // namespace
+
+bool prepare(Entry& entry, Conversion& plan, const Assignments& assignments, Bytes json,
+             Findings& findings) {
+  Document& document = entry.document;
+  const Schema& schema = *plan.target.format.schema;
+  // The message that was read would no longer say what the document does.
+  if (!plan.selection.is_everything() || !plan.edits.empty() || plan.examples ||
+      !assignments.fit_slots())
+    entry.message.reset();
+  report_unreadable(document.root, findings);
+  apply_edits(entry, plan, findings);
+  plan.checks.values.check(entry, json, findings);
+  if (plan.examples && !findings.has_errors()) pack_as_examples(entry, *plan.examples, findings);
+  name_signature(plan, document);
+  assignments.apply(document, findings);
+  if (findings.has_errors()) return false;
+  // Tensors from a file of data take the output's role: request or response.
+  if (document.role == Role::kData) document.role = schema.role;
+  if (plan.checks.server != nullptr)
+    address_to_server(plan.checks, document, plan.target, findings);
+  plan.checks.check_tensors(entry, schema, findings);
+  return !findings.has_errors();
+}
+
+}  // namespace tenvert
