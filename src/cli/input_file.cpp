@@ -9,7 +9,7 @@
 namespace tenvert {
 
 InputFile::InputFile(const std::string& path, const ReadOptions& options, EnumSet<Rule> ignored)
-    : findings(ignored), input_(std::make_unique<Input>(Input{path})) {
+    : findings(ignored), input_(std::make_shared<Input>(Input{path})) {
   attempt([&] {
     std::optional<std::string> model_file;
     try {
@@ -26,7 +26,7 @@ InputFile::InputFile(const std::string& path, const ReadOptions& options, EnumSe
   });
 }
 
-InputFile::InputFile(const std::string& path) : input_(std::make_unique<Input>(Input{path})) {
+InputFile::InputFile(const std::string& path) : input_(std::make_shared<Input>(Input{path})) {
   attempt([&] { *input_ = open_input(path); });
 }
 
@@ -63,23 +63,6 @@ void InputFile::print_trouble() const {
 void InputFile::print_all() const {
   print_findings(result());
   print_trouble();
-}
-
-InputFile open_model(const std::string& path, EnumSet<Rule> ignored) {
-  constexpr EnumSet<Rule> kHarmless = {Rule::kUnknownField, Rule::kBreakingChange};
-  InputFile file(path, {.verify = false, .models = true}, ignored - (ignored - kHarmless));
-  file.attempt_if_usable([&] {
-    if (file.source.model) return;
-    if (is_folder(file.path())) {
-      throw Failure(quote(path) + " is a folder with no model in it",
-                    "a model's folder holds saved_model.pb, config.pbtxt or model.onnx, or "
-                    "numbered versions that do");
-    }
-    refuse(Rule::kUnknownFormat, {}, "this is " + name_of(file.source.format) + ", not a model",
-           "a model is a SavedModel, an ONNX model, a Triton config, a server's metadata or a "
-           "signature report");
-  });
-  return file;
 }
 
 }  // namespace tenvert

@@ -1,5 +1,7 @@
 #pragma once
 
+#include <memory>
+
 #include "base/failure.h"
 #include "cli/command.h"
 #include "pipeline/source.h"
@@ -37,12 +39,8 @@ class InputFile {
   void print_all() const;
 
  private:
-  std::unique_ptr<Input> input_;  // stays in place, since the source refers to it
+  std::shared_ptr<Input> input_;  // stays in place, since the source refers to it
   std::optional<Failure> failure_;
 };
-
-// Takes a folder too. A file that is no model is a finding. Of the faults in reading it, only
-// unknown-field can be ignored: with any other, there is no signature to rely on.
-InputFile open_model(const std::string& path, EnumSet<Rule> ignored = {});
 
 }  // namespace tenvert

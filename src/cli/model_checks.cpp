@@ -1,7 +1,7 @@
 #include "cli/model_checks.h"
 
 #include "base/text.h"
-#include "cli/input_file.h"
+#include "cli/model_file.h"
 #include "pipeline/repository.h"
 
 namespace tenvert {
@@ -17,7 +17,7 @@ std::vector<FileResult> check_model_repository(const std::string& folder, EnumSe
 }
 
 Model read_old_model(const std::string& path, EnumSet<Rule> ignored) {
-  const InputFile file = open_model(path, ignored);
+  const InputFile file = open_model_once(path, ignored);
   if (const auto& failure = file.failure()) throw Failure(*failure);
   if (file.usable()) return file.source.model.value();
   file.print_all();
@@ -27,7 +27,7 @@ Model read_old_model(const std::string& path, EnumSet<Rule> ignored) {
 FileResult check_against(const std::string& model, const std::string& old,
                          const Text& signature_name, EnumSet<Rule> ignored, bool strict) {
   const Model before = read_old_model(old, ignored);
-  InputFile file = open_model(model, ignored);
+  InputFile file = open_model_once(model, ignored);
   file.attempt_if_usable([&] {
     report_breaking(changes_since(before, file.source.model.value(), signature_name),
                     file.findings);

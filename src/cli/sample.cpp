@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "checks/signature_check.h"
-#include "cli/input_file.h"
+#include "cli/model_file.h"
 #include "cli/shared_options.h"
 #include "formats/table.h"
 #include "ops/slice.h"

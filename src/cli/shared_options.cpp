@@ -1,14 +1,13 @@
 #include "cli/shared_options.h"
 
 #include <cmath>
-#include <list>
 
 #include "base/output.h"
 #include "base/text.h"
 #include "checks/expect.h"
 #include "checks/signature_check.h"
 #include "cli/console.h"
-#include "cli/input_file.h"
+#include "cli/model_file.h"
 #include "containers/gzip.h"
 #include "formats/table.h"
 #include "ops/slice.h"
@@ -35,18 +34,6 @@ size_t parse_size(std::string_view text) {
 
 bool is_terminal(const std::string& path) {
   return (path == "-" || path == "/dev/stdout") && output_is_terminal();
-}
-
-// Several checks of a project may name one model.
-const Model& read_model_once(const std::string& path, EnumSet<Rule> ignored) {
-  static std::list<std::tuple<std::string, EnumSet<Rule>, Model>> models;
-  for (const auto& [known_path, known_ignored, model] : models) {
-    if (known_path == path && known_ignored == ignored) return model;
-  }
-  const InputFile file = open_model(path, ignored);
-  if (!file.usable()) file.print_all();
-  if (!file.usable() || !file.source.model) throw Failure("there is no signature to check against");
-  return std::get<Model>(models.emplace_back(path, ignored, *file.source.model));
 }
 
 }  // namespace
@@ -173,7 +160,12 @@ Checks CheckingOptions::parse(EnumSet<Rule> ignored) const {
   if (signature_name && !signature) throw Failure("--signature-name needs --signature");
   if (signature && !expect.empty()) throw Failure("give --signature or --expect, not both");
   if (signature) {
-    const Model& model = read_model_once(*signature, ignored);
+    const InputFile file = open_model_once(*signature, ignored);
+    if (!file.usable()) {
+      file.print_all();
+      throw Failure("there is no signature to check against");
+    }
+    const Model& model = file.source.model.value();
     checks.names_signature = model.is_called_by_name();
     checks.expected = {choose_signature(model, signature_name), signature_name ? Model() : model,
                        model.name};

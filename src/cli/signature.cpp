@@ -1,7 +1,7 @@
 #include "checks/signature_check.h"
 #include "cli/console.h"
-#include "cli/input_file.h"
 #include "cli/model_checks.h"
+#include "cli/model_file.h"
 #include "cli/shared_options.h"
 #include "report/changes.h"
 #include "report/signatures.h"

@@ -90,3 +90,12 @@ def test_an_annotation_has_the_path_in_the_repository(repository, path):
                 "--report", "github", cwd=repository / "p", status=1,
                 env={**os.environ, "GITHUB_WORKSPACE": str(repository)}).stdout
     assert b",file=p/broken/wide.json," in lines
+
+
+def test_a_model_is_read_once_however_many_checks_name_it(repository):
+    (repository / "p/tenvert.yaml").write_text("""checks:
+  - {files: requests, signature: /dev/stdin, against: /dev/stdin}
+  - {files: requests, signature: /dev/stdin, ignore: ragged}
+""")
+    signature = run("signature", repository / "p/model", "--json").stdout
+    assert b"5 valid" in run("check", cwd=repository / "p", stdin=signature).stdout
