@@ -72,9 +72,9 @@ void run_check(const std::string& project_file, const ProjectCheck& check, Repor
     validation.run(report);
   } catch (const Failure& failure) {
     // The other checks still run.
-    const Failure placed(check.place + ": " + failure.what(), failure.help());
+    const ProjectFailure placed(project_file, check.line, failure);
     print_failure(placed);
-    report.add({.file = project_file, .failure = placed.what()});
+    report.add(placed.result());
   }
 }
 

@@ -55,12 +55,12 @@ class ProjectReader {
   static constexpr std::string_view kOutline =
       "start with `checks:`, and under it `- files: [requests/]`";
 
-  std::string place(size_t offset) const {
-    return fmt::format("{}:{}", input_.path,
-                       std::ranges::count(input_.bytes().substr(0, offset), '\n') + 1);
+  size_t line_of(size_t offset) const {
+    return static_cast<size_t>(std::ranges::count(input_.bytes().substr(0, offset), '\n')) + 1;
   }
+
   [[noreturn]] void fail(size_t offset, const std::string& message, std::string help) const {
-    throw Failure(place(offset) + ": " + message, std::move(help));
+    throw ProjectFailure(input_.path, line_of(offset), Failure(message, std::move(help)));
   }
   [[noreturn]] void fail(const JsonValue& at, const std::string& message,
                          std::string help = {}) const {
@@ -114,7 +114,7 @@ class ProjectReader {
     if (validation.files.empty() && !check.against && !validation.model_repository) {
       fail(map, "this check has nothing to check", "give it files, against or model-repository");
     }
-    check.place = place(yaml_.source_offset(map.offset()));
+    check.line = line_of(yaml_.source_offset(map.offset()));
     return check;
   }
 

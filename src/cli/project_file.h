@@ -8,7 +8,7 @@ namespace tenvert {
 struct ProjectCheck {
   Validation validation;
   Text against;
-  std::string place;  // "tenvert.yaml:7"
+  size_t line = 0;  // where it starts, from 1
 };
 
 // Every key of a check. Its name is the first of `names`, without dashes.

@@ -18,6 +18,11 @@ void ReportOptions::define(const Parser& parser) {
   parser.json(json);
 }
 
+ProjectFailure::ProjectFailure(const std::string& path, size_t at, const Failure& cause)
+    : Failure(fmt::format("{}:{}: {}", path, at, cause.what()), cause.help()),
+      file(path),
+      line(at) {}
+
 Exit Report::make(const ReportOptions& options, const std::string& subject,
                   const std::function<void(Report&)>& work) {
   Report report(*std::ranges::find(all_report_formats(),
@@ -28,7 +33,9 @@ Exit Report::make(const ReportOptions& options, const std::string& subject,
     work(report);
   } catch (const Failure& failure) {
     if (report.format_.name == "text") throw;
-    report.add({.file = subject, .failure = failure.what()});
+    const auto* const mistake = dynamic_cast<const ProjectFailure*>(&failure);
+    report.add(mistake != nullptr ? mistake->result()
+                                  : FileResult{.file = subject, .failure = failure.what()});
     print(report.format_.ending(report.run_, {}));
     throw;
   }

@@ -1,6 +1,7 @@
 // What `validate` and `check` share.
 #pragma once
 
+#include "base/failure.h"
 #include "cli/shared_options.h"
 #include "report/validation.h"
 
@@ -12,7 +13,17 @@ struct ReportOptions {
   void define(const Parser& parser);
 };
 
-// Prints verdicts as they come, and what is to be said of them all.
+// A mistake on one line of a project file. Its message starts with that place.
+struct ProjectFailure : Failure {
+  ProjectFailure(const std::string& path, size_t at, const Failure& cause);
+
+  FileResult result() const { return {.file = file, .failure = what(), .failure_line = line}; }
+
+  std::string file;
+  size_t line;
+};
+
+// Prints each file's result as it comes, and then the totals.
 class Report {
  public:
   // Whatever reads a report must not take silence for success, so a Failure of `work` goes into it

@@ -32,7 +32,8 @@ struct FileResult {
   std::string format;
   std::vector<LocatedFinding> findings;
   bool valid = false;
-  std::string failure;  // why the file could not be read at all
+  std::string failure;      // why the file could not be read at all
+  size_t failure_line = 0;  // from 1, if the cause is on one line
 };
 
 // In the order of the file's text.

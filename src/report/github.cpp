@@ -33,7 +33,9 @@ std::string repository_path(const std::string& file) {
 std::string render_github(const FileResult& result, const Style& /*style*/) {
   const std::string file = as_property(repository_path(result.file));
   if (!result.failure.empty())
-    return fmt::format("::error file={}::{}\n", file, as_message(result.failure));
+    return fmt::format("::error file={}{}::{}\n", file,
+                       result.failure_line == 0 ? "" : fmt::format(",line={}", result.failure_line),
+                       as_message(result.failure));
   std::string lines;
   for (const LocatedFinding& located : result.findings) {
     lines += fmt::format(

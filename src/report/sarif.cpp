@@ -40,15 +40,20 @@ void write_driver(JsonWriter& json) {
   });
 }
 
-void write_physical_location(JsonWriter& json, const std::string& file,
-                             const LocatedFinding& located) {
-  json.key("artifactLocation").object([&] {
-    json.key("uri").string(as_uri(repository_path(file)));
-  });
-  // Code scanning shows no result without a line, even in a binary file.
-  json.key("region").object([&] {
-    json.key("startLine").number(std::max<size_t>(located.line, 1));
-    if (located.line != 0) json.key("startColumn").number(located.column);
+// `line` and `column` are 0 where they are not known.
+void write_location(JsonWriter& json, const std::string& file, size_t line, size_t column) {
+  const auto write_place = [&] {
+    json.key("artifactLocation").object([&] {
+      json.key("uri").string(as_uri(repository_path(file)));
+    });
+    // Code scanning shows no result without a line, even in a binary file.
+    json.key("region").object([&] {
+      json.key("startLine").number(std::max<size_t>(line, 1));
+      if (column != 0) json.key("startColumn").number(column);
+    });
+  };
+  json.key("locations").array([&] {
+    json.object([&] { json.key("physicalLocation").object(write_place); });
   });
 }
 
@@ -56,11 +61,7 @@ void write_result(JsonWriter& json, const std::string& file, const LocatedFindin
   json.key("ruleId").string(located.rule());
   json.key("level").string(located.severity());
   write_text(json, "message", located.full_message());
-  json.key("locations").array([&] {
-    json.object([&] {
-      json.key("physicalLocation").object([&] { write_physical_location(json, file, located); });
-    });
-  });
+  write_location(json, file, located.line, located.column);
 }
 
 void write_invocation(JsonWriter& json, const RunResult& run) {
@@ -71,6 +72,7 @@ void write_invocation(JsonWriter& json, const RunResult& run) {
       json.object([&] {
         json.key("level").string("error");
         write_text(json, "message", result.failure);
+        if (result.failure_line != 0) write_location(json, result.file, result.failure_line, 0);
       });
     }
   });

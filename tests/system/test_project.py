@@ -69,7 +69,18 @@ def test_a_mistake_in_the_file_has_its_line(repository, text, line, words):
 
 def test_a_mistake_is_in_the_report_too(repository):
     sarif = json.loads(check(repository, "checks: []", "--report", "sarif", status=2).stdout)
-    assert sarif["runs"][0]["invocations"][0]["executionSuccessful"] is False
+    invocation = sarif["runs"][0]["invocations"][0]
+    assert invocation["executionSuccessful"] is False
+    place = invocation["toolExecutionNotifications"][0]["locations"][0]["physicalLocation"]
+    assert place == {"artifactLocation": {"uri": "p/tenvert.yaml"}, "region": {"startLine": 1}}
+
+
+@pytest.mark.parametrize("mistake", ["finit: true", "range: 5..1"])
+def test_a_mistake_is_annotated_in_its_own_file_and_line(repository, mistake):
+    (repository / "p/other.yaml").write_text(f"checks:\n- {{files: requests, {mistake}}}")
+    lines = check(repository, "checks:\n- files: requests", "p/other.yaml", "--report", "github",
+                  status=2).stdout
+    assert lines.startswith(b"::error file=p/other.yaml,line=2::")
 
 
 def test_the_published_schema_is_current():
