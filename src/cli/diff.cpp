@@ -75,7 +75,7 @@ struct DiffOptions {
     const ReadOptions options = reading.parse(files);
     const RowOrder order = listing.parse(difference_sort_keys());
     const Tolerance criteria = parse_criteria();
-    const Renames renames(rename);
+    Renames renames(rename);
     std::array inputs = {InputFile(files.at(0), options), InputFile(files.at(1), options)};
     std::array<Node, 2> trees;
     for (size_t i = 0; i < trees.size(); ++i) {
@@ -88,6 +88,7 @@ struct DiffOptions {
     a.attempt_if_usable([&] {
       Document document = {std::move(trees[0])};
       renames.apply(document);
+      renames.warn_of_unmatched(a.findings);
       trees[0] = std::move(document.root);
     });
     std::vector<Difference> differences;

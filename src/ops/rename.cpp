@@ -21,6 +21,14 @@ namespace {
 
 using NewPaths = std::unordered_map<std::string, std::string>;
 
+[[noreturn]] void refuse_shared_name(const std::string& first, const std::string& second,
+                                     const std::string& name) {
+  refuse(Rule::kDuplicateField, {second},
+         fmt::format("--rename gives {} and {} one name, {}", quote(first), quote(second),
+                     quote(name)),
+         R"(keep what tells them apart with a group, as in --rename 'layer(\d+)=blk.\1')");
+}
+
 // Returns false if some tensor would have to move.
 bool rename_in_place(Node& node, const std::string& path, const NewPaths& new_paths) {
   if (auto* const items = node.items()) {
@@ -65,33 +73,36 @@ Renames::Renames(std::span<const std::string> texts) {
       throw Failure(fmt::format("--rename {}: {}", quote(text), fault),
                     R"(the syntax is RE2's, with \1 for a group)");
     }
-    rules_.push_back(rule);
+    steps_.push_back({rule});
   }
 }
 
-std::string Renames::apply(std::string path) const {
-  for (const auto& rule : rules_) RE2::GlobalReplace(&path, rule->pattern, rule->text);
+std::string Renames::renamed(std::string path) {
+  if (first_path_.empty()) first_path_ = path;
+  for (auto& [rule, is_matched] : steps_) {
+    if (RE2::GlobalReplace(&path, rule->pattern, rule->text) > 0) is_matched = true;
+  }
   return path;
 }
 
-void Renames::apply(Document& document) const {
+void Renames::apply(Document& document) {
   if (empty()) return;
   NewPaths new_paths;
   NewPaths old_paths;
   Struct by_path;
   for_each_terminal(document.root, document.name, [&](const Node& node, const std::string& path) {
     if (node.is<Empty>()) return;
-    const std::string renamed = apply(path);
-    if (renamed.empty() && !path.empty())
+    const std::string new_path = renamed(path);
+    if (new_path.empty() && !path.empty())
       refuse(Rule::kMissingField, {path}, "--rename leaves nothing of the name " + quote(path));
-    const auto [first, is_new] = old_paths.try_emplace(renamed, path);
-    if (!is_new && first->second != path) refuse_shared_name(first->second, path, renamed);
-    if (renamed != path) new_paths.emplace(path, renamed);
-    by_path.push_back({renamed, node});
+    const auto [first, is_new] = old_paths.try_emplace(new_path, path);
+    if (!is_new && first->second != path) refuse_shared_name(first->second, path, new_path);
+    if (new_path != path) new_paths.emplace(path, new_path);
+    by_path.push_back({new_path, node});
   });
   if (new_paths.empty()) return;
   for (Field& field : document.fields) {
-    if (field.meaning == Meaning::kTensorParameters) field.name = apply(field.name);
+    if (field.meaning == Meaning::kTensorParameters) field.name = renamed(field.name);
   }
   if (document.root.is<Tensor>()) {
     document.name = by_path[0].name;
@@ -106,12 +117,15 @@ void Renames::apply(Document& document) const {
   }
 }
 
-void refuse_shared_name(const std::string& first, const std::string& second,
-                        const std::string& name) {
-  refuse(Rule::kDuplicateField, {second},
-         fmt::format("--rename gives {} and {} one name, {}", quote(first), quote(second),
-                     quote(name)),
-         R"(keep what tells them apart with a group, as in --rename 'layer(\d+)=blk.\1')");
+void Renames::warn_of_unmatched(Findings& findings) const {
+  for (const auto& [rule, is_matched] : steps_) {
+    if (is_matched) continue;
+    findings.warn(
+        Rule::kUnknownField, {}, "--rename " + quote(rule->pattern.pattern()) + " matches no path",
+        first_path_.empty() ? "no tensor has a name; give one as in NAME=FILE"
+                            : "the paths are like " + quote(first_path_) +
+                                  ", and each --rename sees the result of the one before");
+  }
 }
 
 }  // namespace tenvert

@@ -15,19 +15,25 @@ class Renames {
   // Throws Failure.
   explicit Renames(std::span<const std::string> texts);
 
-  bool empty() const { return rules_.empty(); }
-  std::string apply(std::string path) const;
+  bool empty() const { return steps_.empty(); }
+
   // A tree keeps its form if only last names change, and otherwise each tensor is named by its new
   // path. Refuses two tensors with one name.
-  void apply(Document& document) const;
+  void apply(Document& document);
+  // Of each rule that has matched no path so far.
+  void warn_of_unmatched(Findings& findings) const;
 
  private:
   struct Replacement;
-  std::vector<std::shared_ptr<const Replacement>> rules_;
-};
+  struct Step {
+    std::shared_ptr<const Replacement> rule;
+    bool is_matched = false;
+  };
 
-// For whoever renames paths alone: refuses the second tensor that gets a name.
-[[noreturn]] void refuse_shared_name(const std::string& first, const std::string& second,
-                                     const std::string& name);
+  std::string renamed(std::string path);
+
+  std::vector<Step> steps_;
+  std::string first_path_;  // to show what the rules were tried on
+};
 
 }  // namespace tenvert

@@ -52,6 +52,7 @@ class Converter {
     Emitter emit = writer_ ? finish_list() : convert_single();
     if (plan_.checks.server != nullptr && emit && !findings_.has_errors())
       emit = checked_for_server(plan_.checks, emit, plan_.target.format, findings_);
+    if (!findings_.has_errors()) plan_.edits.renames.warn_of_unmatched(findings_);
     if (!findings_.passes(plan_.strict)) return {};
     plan_.checks.values.require_matches();
     plan_.edits.casts.require_matches();

@@ -166,3 +166,17 @@ def test_a_picture_shows_infinities_and_takes_no_heads_for_channels():
     assert b"i is -Inf" in run("inspect", "-", "--image", stdin=npy(mask)).stdout
     heads = run("inspect", "-", "--image", stdin=npy(np.zeros((4, 8, 8))), status=1)
     assert b"--slice 0" in heads.stderr
+
+
+def test_a_rename_that_matches_nothing_is_a_warning(tmp_path):
+    (tmp_path / "in.npz").write_bytes(PAIR)
+    rules = ["--rename", "a=x", "--rename", "^c=y", "--rename", "x=a"]
+    for command in [["convert", "in.npz", "-o", "out.npz"], ["diff", "in.npz", "in.npz"]]:
+        said = run(*command, *rules, cwd=tmp_path).stderr
+        assert said.count(b"warning") == 1 and b"--rename '^c' matches no path" in said
+    run("convert", "in.npz", "-o", "out.npz", *rules, "--strict", cwd=tmp_path, status=1)
+
+
+def test_a_rename_need_match_in_only_one_document_of_a_list():
+    lines = b'{"inputs": {"a": [1]}}\n{"inputs": {"b": [2]}}\n'
+    convert(lines, "--rename", "a=x", "--rename", "b=y", "--to", "jsonl", "--strict")
