@@ -2,19 +2,24 @@
 
 #include <utility>
 
+#include "base/failure.h"
 #include "pipeline/examples.h"
 #include "pipeline/for_server.h"
 
 namespace tenvert {
 namespace {
 
-void apply_edits(Entry& entry, Conversion& plan, Findings& findings) {
+void apply_edits(Entry& entry, Conversion& plan, Findings& findings) try {
   Document& document = entry.document;
   plan.edits.apply(document, findings);
   // Parameters are edited only where they have been asked for.
   if (plan.selection.is_everything()) return;
   if (Node* const parameters = document.tensor_parameters())
     plan.edits.apply(*parameters, "parameters", findings);
+} catch (const Failure& failure) {
+  // The paths that edits know start at the document, and not at its list.
+  if (!entry.index) throw;
+  throw Failure("in item " + entry.prefix() + ", " + failure.what(), failure.help());
 }
 
 void pack_as_examples(Entry& entry, const std::string& name, Findings& findings) {

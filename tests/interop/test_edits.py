@@ -180,3 +180,9 @@ def test_a_rename_that_matches_nothing_is_a_warning(tmp_path):
 def test_a_rename_need_match_in_only_one_document_of_a_list():
     lines = b'{"inputs": {"a": [1]}}\n{"inputs": {"b": [2]}}\n'
     convert(lines, "--rename", "a=x", "--rename", "b=y", "--to", "jsonl", "--strict")
+
+
+def test_an_edit_that_does_not_suit_one_item_of_a_list_names_it():
+    lines = b'{"floatVal": [1, 2, 3]}\n{"floatVal": [1, 2]}\n'
+    said = run("convert", "-", "--slice", "2", "--to", "jsonl", stdin=lines, status=2).stderr
+    assert b"in item [1], index 2 is outside" in said
