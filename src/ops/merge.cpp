@@ -126,9 +126,15 @@ Document merge(std::vector<Part> parts, Layout layout, Role role, Findings& find
 }
 
 Document side_by_side(std::vector<Part> parts, Findings& findings) {
+  // A stem that all the files share tells none of them apart, and is no name for the result.
+  const bool goes_by_position =
+      parts.size() > 1 && std::ranges::all_of(parts, [&](const Part& part) {
+        return !part.name && part.stem == parts[0].stem && !part.document.payload().is<Struct>();
+      });
   FieldUnion fields(findings);
   Struct members;
   for (Part& part : parts) {
+    if (goes_by_position) part.stem = item_path("", members.size());
     for (Field& field : part.document.fields) fields.add(std::move(field));
     const Node& payload = part.document.payload();
     if (!part.name && payload.is<Struct>()) {

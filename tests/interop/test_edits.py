@@ -186,3 +186,12 @@ def test_an_edit_that_does_not_suit_one_item_of_a_list_names_it():
     lines = b'{"floatVal": [1, 2, 3]}\n{"floatVal": [1, 2]}\n'
     said = run("convert", "-", "--slice", "2", "--to", "jsonl", stdin=lines, status=2).stderr
     assert b"in item [1], index 2 is outside" in said
+
+
+def test_a_file_joined_with_itself_is_not_named_after_it(tmp_path):
+    np.save(tmp_path / "a.npy", [1, 2])
+    options = ["--stack", "0", "--to", "instances", "--strict"]
+    for inputs, rows in [(["a.npy"] * 2, [[1, 2]] * 2), (["x=a.npy"] * 2, [{"x": [1, 2]}] * 2)]:
+        result = run("convert", *inputs, *options, cwd=tmp_path)
+        assert json.loads(result.stdout) == {"instances": rows}
+    run("convert", "a.npy", "a.npy", "--stack", "0", "-o", "out.npy", "--strict", cwd=tmp_path)
