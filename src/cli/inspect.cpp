@@ -66,7 +66,7 @@ struct InspectOptions {
       return tensor;
     });
     for_each_terminal(contents.tree, "", [&](const Node& node, const std::string&) {
-      if (node.is<Unreadable>()) file.findings.add(*node.get<Unreadable>()->why);
+      if (node.is<Unreadable>()) file.findings.add(finding_of(*node.get<Unreadable>()));
     });
     summary.tree = std::move(contents.tree);
     summary.fields = std::move(contents.fields);

@@ -167,10 +167,20 @@ void blank_unselected(Node& tree, const Selection& selection) {
   });
 }
 
-void report_unreadable(Node& tree, Findings& findings) {
+Finding finding_of(const Unreadable& tensor, SkipWith option) {
+  Finding finding = *tensor.why;
+  if (finding.rule != Rule::kUnsupportedDtype) return finding;
+  const std::string skip = option == SkipWith::kExclude
+                               ? "leave it out with --exclude"
+                               : "pass over it with --ignore unsupported-dtype";
+  finding.help = finding.help.empty() ? skip : skip + ", or " + finding.help;
+  return finding;
+}
+
+void report_unreadable(Node& tree, Findings& findings, SkipWith option) {
   update_terminals(tree, "", [&](Node& node, const std::string&) {
     if (!node.is<Unreadable>()) return;
-    findings.add(*node.get<Unreadable>()->why);
+    findings.add(finding_of(*node.get<Unreadable>(), option));
     node.value = Invalid{};
   });
 }

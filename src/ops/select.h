@@ -67,7 +67,11 @@ void unwrap_lone_tensor(Document& document);
 // Empties what is not selected, so that the rest keeps its paths.
 void blank_unselected(Node& tree, const Selection& selection);
 
-// Turns each Unreadable node into its finding.
-void report_unreadable(Node& tree, Findings& findings);
+// The option with which the command at hand gets past a tensor that cannot be decoded.
+enum class SkipWith { kExclude, kIgnore };
+
+Finding finding_of(const Unreadable& tensor, SkipWith option = SkipWith::kExclude);
+// Reports each Unreadable node, and makes it Invalid.
+void report_unreadable(Node& tree, Findings& findings, SkipWith option = SkipWith::kExclude);
 
 }  // namespace tenvert

@@ -119,7 +119,7 @@ void validate(const Source& source, size_t file_size, const ReadOptions& options
   ReadOptions batched = options;
   batched.in_batches = !checks.max_size;
   source.read(batched, findings, [&](Entry entry, Findings& own) {
-    report_unreadable(entry.document.root, own);
+    report_unreadable(entry.document.root, own, SkipWith::kIgnore);
     if (checks.server != nullptr) check_for_server(checks, entry, source, file_size, own);
     checks.check_tensors(entry, *entry.schema, own);
     checks.values.check(entry, source.json, own);

@@ -41,7 +41,7 @@ PickledItem pickled_item(const pickle::Value& dtype, const Place& place) {
   if (!found || is_text(*found)) {
     refuse(Rule::kUnsupportedDtype, place,
            "a pickled NumPy array of dtype " + quote(code) + " is not read",
-           "leave it out with --exclude, or save it again as numbers");
+           " save it again as numbers");
   }
   return {*found, item_size(*found), is_big_endian};
 }
@@ -115,7 +115,7 @@ Tensor tensor_of(const PickledArray& array, const pickle::Pickle& pickle, const 
                  const ReadOptions& options) {
   if (name_of(array.dtype).ends_with("._mareconstruct")) {
     refuse(Rule::kUnsupportedDtype, place, "a masked NumPy array is not read",
-           "leave it out with --exclude, or save array.filled()");
+           " save array.filled()");
   }
   const PickledItem item = pickled_item(array.dtype, place);
   const TensorType type(item.dtype, pickled_sizes(array.shape, "the shape", place), place);

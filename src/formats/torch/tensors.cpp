@@ -34,8 +34,7 @@ constexpr std::array kUndecodable = std::to_array<Undecodable>({
 });
 
 [[noreturn]] void refuse_undecodable(Bytes what, Bytes fix) {
-  refuse(Rule::kUnsupportedDtype, {}, fmt::format("the tensor {}", what),
-         fmt::format("leave it out with --exclude, or {}", fix));
+  refuse(Rule::kUnsupportedDtype, {}, fmt::format("the tensor {}", what), std::string(fix));
 }
 
 [[noreturn]] void refuse_dtype(Bytes name) {
