@@ -23,6 +23,8 @@ struct Finding {
   std::string message;
   std::string help;
   size_t count = 1;  // this fault and those folded into it
+  // The message says which part of a sharded checkpoint or a folder it is about.
+  bool names_part = false;
 };
 
 // A fault after which the tensor or file at hand cannot be read or written any further.

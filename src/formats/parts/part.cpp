@@ -1,6 +1,7 @@
 #include "formats/parts/part.h"
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 
@@ -22,7 +23,7 @@ std::optional<Document> read_file(const std::filesystem::path& folder, const std
   for (Finding finding : own.all()) {
     finding.place.offset.reset();
     // A checkpoint's own findings name its parts already.
-    if (!finding.message.starts_with("in '"))
+    if (!std::exchange(finding.names_part, true))
       finding.message = "in " + quote(name) + ", " + finding.message;
     context.findings.add(std::move(finding));
   }
