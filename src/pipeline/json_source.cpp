@@ -2,16 +2,14 @@
 
 #include <algorithm>
 
-#include "base/spool.h"
 #include "base/text.h"
-#include "containers/tfrecord.h"
 #include "encoding/json/documents.h"
 #include "encoding/proto/draft.h"
 #include "formats/common/stored.h"
 #include "formats/table.h"
 #include "pipeline/message_source.h"
 #include "pipeline/models.h"
-#include "pipeline/record_source.h"
+#include "pipeline/row_batches.h"
 #include "pipeline/wrong_file.h"
 #include "servers/body.h"
 
@@ -118,19 +116,25 @@ void visit_items(const std::shared_ptr<JsonTree>& whole, const JsonValue& array,
 }
 
 // Messages that are rows are read as one table, whichever encoding they are in.
-SharedBytes as_records(const Schema& schema, const ValueList& values, Findings& findings) {
-  Spool records;
+void read_message_rows(const Schema& schema, const ValueList& values, const ReadOptions& options,
+                       Findings& findings, const EntryVisitor& visit) {
+  // Kept apart, since only a fault in the JSON spoils the rows after it.
+  Findings of_tables;
+  RowBatches batches(schema, options, of_tables, visit);
   values(findings, [&](size_t index, JsonTree& tree, const JsonValue& value) {
     Findings own;
+    std::string message;
     own.attempt([&] {
       const Decoded row =
           decode_json(tree, value, schema.message.value().prototype(), UnknownFields::kReport, own);
-      write_record(emit_to_string(Draft(row.message).binary(own)), records.sink());
+      message = emit_to_string(Draft(row.message).binary(own));
     });
     findings.merge(own, item_path("", index));
+    if (!findings.has_errors()) batches.push(message);
     return true;
   });
-  return std::move(records).finish();
+  if (!findings.has_errors()) batches.flush();
+  findings.merge(of_tables);
 }
 
 class JsonOpener {
@@ -233,9 +237,7 @@ class JsonOpener {
       source_.read = [&schema, values = std::move(values)](const ReadOptions& options,
                                                            Findings& findings,
                                                            const EntryVisitor& visit) {
-        const Input records = {"", as_records(schema, values, findings)};
-        if (!findings.has_errors())
-          read_framed_rows(schema, Encoding::kTfrecord, {records, options, findings}, visit);
+        read_message_rows(schema, values, options, findings, visit);
       };
       return;
     }

@@ -1,11 +1,10 @@
 #include "pipeline/record_source.h"
 
-#include <map>
-
 #include "containers/grpc.h"
 #include "containers/gzip.h"
 #include "containers/tfrecord.h"
 #include "pipeline/message_source.h"
+#include "pipeline/row_batches.h"
 
 namespace tenvert {
 namespace {
@@ -69,17 +68,25 @@ size_t read_each(Encoding framing, const ReadContext& context, const MessageRead
   return count;
 }
 
-// Each batch is read by itself, so a column's dtype must be followed from one to the next.
-void check_dtypes(const Node& columns, const MessageRows& rows,
-                  std::map<std::string, DType>& dtypes) {
-  for_each_terminal(columns, "", [&](const Node& column, const std::string& name) {
-    const auto* const ragged = column.get<Ragged>();
-    const DType dtype = (ragged != nullptr ? ragged->values : *column.get<Tensor>()).dtype();
-    const DType earlier = dtypes.try_emplace(name, dtype).first->second;
-    const size_t row =
-        ragged != nullptr && ragged->nesting->present ? ragged->nesting->present->at(0) : 0;
-    if (earlier != dtype) throw Refusal(rows.conflict(name, row, dtype, earlier));
-  });
+// For a schema whose messages are rows.
+void read_rows(const Schema& schema, Encoding framing, const ReadContext& context,
+               const EntryVisitor& visit) {
+  Records records(framing, context.input.content, context.options.verify);
+  RowBatches batches(schema, context.options, context.findings, visit);
+  while (!records.at_end()) {
+    const auto owners = std::make_shared<Owners>(1, context.input.content.owner);
+    std::vector<Bytes> messages;
+    for (size_t size = 0; !records.at_end() && !batches.is_full(messages.size(), size);) {
+      try {
+        messages.push_back(records.take(*owners));
+        size += messages.back().size();
+      } catch (Refusal& refusal) {
+        refusal.finding.place.path = item_path("", batches.rows() + messages.size());
+        context.findings.add(std::move(refusal.finding));
+      }
+    }
+    batches.add(messages, owners);
+  }
 }
 
 void read_log(const LogCodec& log, const ReadContext& context, const EntryVisitor& visit) {
@@ -113,38 +120,6 @@ void read_log(const LogCodec& log, const ReadContext& context, const EntryVisito
 
 }  // namespace
 
-void read_framed_rows(const Schema& schema, Encoding framing, const ReadContext& context,
-                      const EntryVisitor& visit) {
-  constexpr size_t kBatchBytes = size_t{2} << 20;
-  Records records(framing, context.input.content, context.options.verify);
-  std::map<std::string, DType> dtypes;
-  for (size_t first_row = 0; !records.at_end();) {
-    const auto owners = std::make_shared<Owners>(1, context.input.content.owner);
-    std::vector<Bytes> messages;
-    size_t size = 0;
-    while (!records.at_end() && (!context.options.in_batches || size < kBatchBytes)) {
-      try {
-        messages.push_back(records.take(*owners));
-        size += sizeof(Bytes) + messages.back().size();
-      } catch (Refusal& refusal) {
-        refusal.finding.place.path = item_path("", first_row + messages.size());
-        context.findings.add(std::move(refusal.finding));
-      }
-    }
-    if (messages.empty()) return;
-    yield_entry(std::nullopt, context.findings, visit, [&](Findings&) {
-      const MessageRows rows = {messages, owners, first_row};
-      Entry entry = {.document = schema.message_rows()->read(rows),
-                     .schema = &schema,
-                     .was_message = true,
-                     .first_row = first_row};
-      check_dtypes(entry.document.root, rows, dtypes);
-      return entry;
-    });
-    first_row += messages.size();
-  }
-}
-
 void open_framed(Encoding framing, const ReadContext& context, Source& source) {
   source.format.encoding = framing;
   if (source.format.schema == nullptr) {
@@ -165,7 +140,7 @@ void open_framed(Encoding framing, const ReadContext& context, Source& source) {
   source.read = [&schema, framing, &input = context.input](
                     const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
     if (schema.message_rows() != nullptr)
-      return read_framed_rows(schema, framing, {input, options, findings}, visit);
+      return read_rows(schema, framing, {input, options, findings}, visit);
     read_each(
         framing, {input, options, findings},
         [&](Bytes message, const ReadContext& own) {

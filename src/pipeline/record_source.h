@@ -8,10 +8,6 @@ namespace tenvert {
 void open_framed(Encoding framing, const ReadContext& context, Source& source);
 
 // A TFRecord of logged calls.
-// For a schema whose messages are rows.
-void read_framed_rows(const Schema& schema, Encoding framing, const ReadContext& context,
-                      const EntryVisitor& visit);
-
 void open_log(const Schema& schema, const ReadContext& context, Source& source);
 
 }  // namespace tenvert
