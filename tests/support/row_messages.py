@@ -4,9 +4,8 @@ import struct
 from collections.abc import Iterable
 from typing import Any
 
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory, struct_pb2
-
-Field = descriptor_pb2.FieldDescriptorProto
+from descriptors import add_field, classes
+from google.protobuf import descriptor_pb2, descriptor_pool, struct_pb2
 
 # Fields are numbered from 1. A type that starts with * is repeated, with { a map from strings,
 # and with | part of a oneof.
@@ -45,43 +44,31 @@ def add_fields(message: Any, fields: str) -> None:
         message.oneof_decl.add(name="kind")
     for number, (name, spelled) in enumerate((f.split(":") for f in fields.split()), 1):
         kind = spelled.lstrip("*{|")
-        field = message.field.add(name=name, number=number)
-        field.label = Field.LABEL_REPEATED if spelled[0] in "*{" else Field.LABEL_OPTIONAL
-        if spelled[0] == "|":
-            field.oneof_index = 0
         if spelled[0] == "{":
             entry = message.nested_type.add(name=name.title().replace("_", "") + "Entry")
             entry.options.map_entry = True
             add_fields(entry, f"key:string value:{kind}")
             kind = f"{message.name}.{entry.name}"
-        if kind.islower():
-            field.type = getattr(Field, "TYPE_" + kind.upper())
-        else:
-            field.type = Field.TYPE_MESSAGE
-            field.type_name = ".google.protobuf.Value" if kind == "Value" else ".rows." + kind
+        if not kind.islower():
+            kind = ".google.protobuf.Value" if kind == "Value" else ".rows." + kind
+        field = add_field(message, number, name, kind, repeated=spelled[0] in "*{")
+        if spelled[0] == "|":
+            field.oneof_index = 0
 
 
-def build_pool() -> Any:
+def build_file() -> Any:
     file = descriptor_pb2.FileDescriptorProto(
         name="rows.proto", package="rows", syntax="proto3", dependency=[struct_pb2.DESCRIPTOR.name])
     for name, fields in MESSAGES.items():
         add_fields(file.message_type.add(name=name), fields)
-    pool = descriptor_pool.Default()
-    pool.AddSerializedFile(file.SerializeToString())
-    return pool
+    return file
 
 
-POOL = build_pool()
-# Debian's protobuf is older than GetMessageClass, and conda-forge's has nothing else.
-class_of: Any = (
-    getattr(message_factory, "GetMessageClass", None)
-    or message_factory.MessageFactory(POOL).GetPrototype
-)
 (PredictRequest, PredictResponse, Example, SequenceExample, ExampleRequest, ClassifyResponse,
- RegressResponse, PredictionLog) = (
-    class_of(POOL.FindMessageTypeByName("rows." + name))
-    for name in ["PredictRequest", "PredictResponse", "Example", "SequenceExample",
-                 "ExampleRequest", "ClassifyResponse", "RegressResponse", "PredictionLog"])
+ RegressResponse, PredictionLog) = classes(
+    descriptor_pool.Default(), build_file(),
+    ["PredictRequest", "PredictResponse", "Example", "SequenceExample", "ExampleRequest",
+     "ClassifyResponse", "RegressResponse", "PredictionLog"])
 
 
 def wire(message: Any) -> bytes:

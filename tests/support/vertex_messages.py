@@ -2,9 +2,8 @@
 
 from typing import Any
 
-from google.protobuf import descriptor_pb2, descriptor_pool, message_factory
-
-Field = descriptor_pb2.FieldDescriptorProto
+from descriptors import add_field, classes
+from google.protobuf import descriptor_pb2, descriptor_pool
 
 DATA_TYPES = [
     "DATA_TYPE_UNSPECIFIED", "BOOL", "STRING", "FLOAT", "DOUBLE", "INT8", "INT16", "INT32",
@@ -27,16 +26,11 @@ MESSAGES = {
 def add_fields(message: Any, fields: list[tuple[int, str, str]]) -> None:
     for number, name, spelled in fields:
         kind = spelled.lstrip("*")
-        field = message.field.add(name=name, number=number)
-        field.label = Field.LABEL_OPTIONAL if kind == spelled else Field.LABEL_REPEATED
-        if kind.islower():
-            field.type = getattr(Field, "TYPE_" + kind.upper())
-        else:
-            field.type = Field.TYPE_ENUM if kind == "DataType" else Field.TYPE_MESSAGE
-            field.type_name = ".vertex." + kind
+        add_field(message, number, name, kind if kind.islower() else ".vertex." + kind,
+                  repeated=kind != spelled)
 
 
-def build_pool() -> Any:
+def build_file() -> Any:
     file = descriptor_pb2.FileDescriptorProto(name="v.proto", package="vertex", syntax="proto3")
     data_type = file.enum_type.add(name="DataType")
     for number, name in enumerate(DATA_TYPES):
@@ -46,15 +40,7 @@ def build_pool() -> Any:
     entry = file.message_type[0].nested_type.add(name="StructValEntry")
     entry.options.map_entry = True
     add_fields(entry, [(1, "key", "string"), (2, "value", "Tensor")])
-    pool = descriptor_pool.DescriptorPool()
-    pool.AddSerializedFile(file.SerializeToString())
-    return pool
+    return file
 
 
-POOL = build_pool()
-# Debian's protobuf is older than GetMessageClass, and conda-forge's has nothing else.
-class_of: Any = (
-    getattr(message_factory, "GetMessageClass", None)
-    or message_factory.MessageFactory(POOL).GetPrototype
-)
-Tensor, Request, Response = (class_of(POOL.FindMessageTypeByName("vertex." + n)) for n in MESSAGES)
+Tensor, Request, Response = classes(descriptor_pool.DescriptorPool(), build_file(), MESSAGES)
