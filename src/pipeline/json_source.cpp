@@ -123,14 +123,14 @@ void read_message_rows(const Schema& schema, const ValueList& values, const Read
   RowBatches batches(schema, options, of_tables, visit);
   values(findings, [&](size_t index, JsonTree& tree, const JsonValue& value) {
     Findings own;
-    std::string message;
+    std::optional<std::string> message;
     own.attempt([&] {
       const Decoded row =
           decode_json(tree, value, schema.message.value().prototype(), UnknownFields::kReport, own);
       message = emit_to_string(Draft(row.message).binary(own));
     });
     findings.merge(own, item_path("", index));
-    if (!findings.has_errors()) batches.push(message);
+    if (message && !findings.has_errors()) batches.push(*message);
     return true;
   });
   if (!findings.has_errors()) batches.flush();
