@@ -6,7 +6,7 @@
 #include "tensor/tensor.h"
 
 namespace tenvert {
-// Inclusive. A long double holds every 64-bit integer.
+// The range of --range, with both ends. A long double holds every 64-bit integer.
 struct Bounds {
   struct End {
     std::string text;  // empty if there is no bound

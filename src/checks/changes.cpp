@@ -21,7 +21,7 @@ const std::string& stated_name(const Model& model) {
   return model.config ? model.config->name.text : model.name;
 }
 
-// Only Triton's config says these.
+// Changes in sequence batching and in streaming, which only Triton's config states.
 void compare_scheduling(const ModelConfig& old, const ModelConfig& config,
                         std::vector<Change>& changes) {
   if (old.sequences != config.sequences) {

@@ -95,7 +95,8 @@ class EnsembleChecker {
     }
   }
 
-  // Runs the steps on paper. A tensor that nothing writes is reported already, and counts as there.
+  // Finds a cycle by a topological sort. A tensor that nothing writes is reported already, and
+  // counts as there.
   void check_order() {
     std::vector<size_t> waiting(steps_.size());
     std::vector<std::string_view> ready;
@@ -156,7 +157,7 @@ class EnsembleChecker {
     std::map<std::string_view, const Port*> ports;
     for (const Port& port : is_input ? model.inputs : model.outputs)
       ports.emplace(port.name.text, &port);
-    // Only its backend can tell then.
+    // A config that lists none leaves them to its backend.
     if (ports.empty()) return;
     const std::string user = quote(step.model.text);
     for (const Step::Link& link : is_input ? step.inputs : step.outputs) {
@@ -178,6 +179,7 @@ class EnsembleChecker {
     }
   }
 
+  // Checks a use of a tensor against its first.
   void agree(const PlacedText& tensor, const Use& use) {
     const Use& first = uses_.try_emplace(tensor.text, use).first->second;
     const auto differs = [&](Rule rule, std::string_view here, std::string_view there) {

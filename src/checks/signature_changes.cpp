@@ -36,7 +36,7 @@ std::optional<double> feature_length(const TensorSpec& feature) {
   return length;
 }
 
-// What an axis shares its size with: a number, a name, the batch, or else nothing.
+// What fixes the size of an axis: a number, a named dimension, the batch, or else nothing.
 std::optional<Dimension> constraint_on(const Signature& signature, const TensorSpec& spec,
                                        size_t axis) {
   if (!spec.shape || axis >= spec.shape->size()) return std::nullopt;

@@ -205,6 +205,7 @@ class SignatureChecker {
                     "split the request, or raise max_batch_size");
   }
 
+  // Reports a named size, or the batch size, that differs from its first use.
   void bind(const std::string& what, int64_t size, const TensorSpec& spec, const Place& place) {
     const auto& [first_size, first_spec] = sizes_.try_emplace(what, size, &spec).first->second;
     if (first_size == size) return;

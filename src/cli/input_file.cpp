@@ -15,7 +15,7 @@ InputFile::InputFile(const std::string& path, const ReadOptions& options, EnumSe
     try {
       *input_ = open_input(path);
     } catch (const Failure&) {
-      // Asking first would cost every small file a system call.
+      // A folder is told only now, since asking first would cost every file a system call.
       if (path == "-" || !is_folder(path)) throw;
       if (options.models) model_file = find_model_file(path);
       if (model_file) *input_ = open_input(*model_file);

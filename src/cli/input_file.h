@@ -9,7 +9,7 @@
 
 namespace tenvert {
 
-// One identified input file, and what there is to say about it.
+// One identified input file, with its findings or the reason why it could not be read.
 class InputFile {
  public:
   // A file that cannot be read is recorded, not thrown, so that the others are still handled.

@@ -7,15 +7,15 @@
 
 namespace tenvert {
 
-// A verdict for each model. Throws Failure if the folder is missing.
+// A result for each model. Throws Failure if the folder is missing.
 std::vector<FileResult> check_model_repository(const std::string& folder, EnumSet<Rule> ignored,
                                                bool strict);
 
-// If `model` cannot be read, the verdict says so. If `old` cannot, that is a Failure.
+// If `model` cannot be read, the result says so. If `old` cannot, that is a Failure.
 FileResult check_against(const std::string& model, const std::string& old,
                          const Text& signature_name, EnumSet<Rule> ignored, bool strict);
 
-// Prints why there is none, and throws Failure.
+// If the model cannot be read, prints its findings and throws Failure.
 Model read_old_model(const std::string& path, EnumSet<Rule> ignored);
 
 }  // namespace tenvert

@@ -15,7 +15,7 @@
 namespace tenvert {
 namespace {
 
-// The keys that are no options of `validate` are parsed like those.
+// The keys of a check: the options of `validate`, and three more that go through the same parser.
 struct CheckKeys {
   ProjectCheck check;
   Text fails_with;

@@ -23,7 +23,7 @@ SampleEncoders sample_encoders(Findings& findings) {
       [&](Struct columns) { return serialize_examples({.root = {std::move(columns)}}, findings); }};
 }
 
-// For a format that holds the Examples themselves.
+// Parses the sampled Examples back into rows, for a format whose rows are Examples.
 Node example_rows(const Document& request, Format format) {
   const Leaf serialized = leaves(request.root).at(0);
   Node rows = parse_examples(serialized.tensor, serialized.place);

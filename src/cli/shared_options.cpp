@@ -135,7 +135,7 @@ void WritingOptions::deliver(const Emitter& emit) const {
     if (header_length_)
       print("Inference-Header-Content-Length: " + std::to_string(*header_length_) + "\n");
   } catch (const ClosedPipe&) {
-    // The reader has all that it wants.
+    // A reader such as `head` may close the pipe early, which is no fault.
     return;
   }
 }

@@ -1,4 +1,4 @@
-// The options that several commands have. Each conversion throws Failure.
+// The options that several commands have. Each `parse` throws Failure.
 #pragma once
 
 #include "cli/command.h"

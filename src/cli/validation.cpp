@@ -101,7 +101,7 @@ void Validation::check_files(Report& report) const {
   options.plain_objects = false;
 
   const Texts paths = find_files(options, report);
-  bool is_any_whole = false;
+  bool was_any_read = false;
   // Small files go in batches, so that threads seldom wait for their turn to print.
   const Chunks batches = {paths.size(), std::clamp<size_t>(paths.size() / 64, 1, 64)};
   parallel_ordered(batches.count(), [&](size_t batch, Scratch&) -> OrderedStep {
@@ -120,14 +120,14 @@ void Validation::check_files(Report& report) const {
     }
     return [&, results = std::move(results), failures = std::move(failures)] {
       for (const FileResult& result : results) {
-        is_any_whole = is_any_whole || result.valid || (fails_with && result.failure.empty());
+        was_any_read = was_any_read || result.valid || (fails_with && result.failure.empty());
         report.add(apply_fails_with(result));
       }
       std::ranges::for_each(failures, print_failure);
     };
   });
-  // The tensor may be missing for a fault that has been reported.
-  if (is_any_whole) checks.values.require_matches();
+  // A --range that matched nothing is a mistake only if some file could be read in full.
+  if (was_any_read) checks.values.require_matches();
 }
 
 void Validation::run(Report& report) const {

@@ -53,6 +53,7 @@ struct Validation {
   // All but the files.
   void define(const Parser& parser);
   EnumSet<Rule> ignored() const;
+  // With `fails_with`, a file passes if it breaks that rule, and fails if it does not.
   FileResult apply_fails_with(FileResult result) const;
   // Throws Failure.
   void run(Report& report) const;

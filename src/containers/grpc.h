@@ -6,7 +6,7 @@
 
 namespace tenvert {
 
-// No message starts with either flag. The first frame may be cut.
+// No bare message starts with the byte 0 or 1, so that tells a frame, even a truncated one.
 bool starts_with_frame(Bytes file);
 // Takes one frame off the front of `file`, and returns its message. Refuses a damaged one.
 SharedBytes take_frame(SharedBytes& file);

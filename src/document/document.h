@@ -61,11 +61,12 @@ struct Document {
 
   const Node* parameters() const;
   Node* parameters();
-  // Beside Arguments the parameters are tensors, with paths of their own. Null elsewhere.
+  // In a call by position, as in Vertex, the parameters are tensors with paths of their own. Null
+  // in any other document.
   const Node* tensor_parameters() const { return root.is<Arguments>() ? parameters() : nullptr; }
   Node* tensor_parameters() { return root.is<Arguments>() ? parameters() : nullptr; }
 
-  // The root, less the list around a single argument.
+  // The only argument of a call by position, or else the root.
   const Node& payload() const;
   // Every tensor that has a path, as one tree.
   Node tree() &&;

@@ -9,11 +9,13 @@ inline constexpr std::string_view kConfigFile = "config.pbtxt";
 
 // What Triton's config says of a model, and where it says so.
 struct ModelConfig {
+  // The value of a string field, and where it stands.
   struct PlacedText {
     std::string text;
     Place place;
   };
 
+  // An input or an output.
   struct Port {
     PlacedText name;
     DType dtype = DType::kFloat32;
@@ -64,7 +66,7 @@ struct ModelConfig {
   std::optional<std::vector<Step>> steps;  // of an ensemble
   Signature::Sequences sequences = Signature::Sequences::kNone;
   bool is_decoupled = false;
-  // What the text alone shows would stop Triton, though it still gives a signature.
+  // Why Triton would refuse the config, as far as its text shows. It still gives a signature.
   std::vector<Finding> faults;
 
   bool is_partial() const { return inputs.empty() || outputs.empty(); }

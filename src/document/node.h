@@ -21,7 +21,7 @@ struct Empty {};
 struct Invalid {};
 // A tensor that cannot be decoded. That is a finding only if the tensor is wanted.
 struct Unreadable {
-  // What the file says of it all the same.
+  // What the header says of it, for `inspect` to show.
   struct Description {
     Shape shape;
     Stored stored;
@@ -99,7 +99,7 @@ void for_each_terminal(const Node& node, const std::string& path,
                        const std::function<void(const Node&, const std::string&)>& visit);
 void update_terminals(Node& node, const std::string& path,
                       const std::function<void(Node&, const std::string&)>& visit);
-// Whether the node is, or holds, a tensor, be it a ragged or an unreadable one.
+// Whether the node is or holds a tensor, ragged and unreadable ones included.
 bool holds_values(const Node& node);
 
 struct Leaf {
@@ -120,7 +120,7 @@ void transform_tensors(Node& node, const std::string& path, const TensorTransfor
 
 // The size of the first dimension of a tensor or a ragged column; empty for a scalar.
 std::optional<size_t> row_count(const Node& column);
-// That of all the columns. Refuses a scalar, no rows, and columns that differ.
+// The row count that all the columns share. Refuses a scalar, no rows, and columns that differ.
 size_t common_row_count(const Node& columns);
 // Gives each tensor a first dimension of 1.
 Node as_one_row(Node tree);

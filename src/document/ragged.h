@@ -18,7 +18,7 @@ struct Ragged {
     std::optional<std::vector<size_t>> present;
     // For each depth within a row, where each list ends among the lists or values one deeper.
     std::vector<std::vector<size_t>> ends;
-    // The first place where it is no tensor, for whatever needs one.
+    // Where the rows first differ: the finding for whoever needs a tensor.
     Finding irregularity;
 
     // The position of a row among those that have a value.

@@ -62,7 +62,7 @@ struct Signature {
   // Triton's: it replies with a stream, and so over gRPC alone.
   bool is_decoupled = false;
 
-  // --expect describes whichever side the file holds.
+  // `inputs` stands for the outputs of a response too, as with --expect.
   bool either_side = false;
 
   // The input that takes Examples, if the model needs no other.
@@ -77,7 +77,7 @@ class SpecIndex {
  public:
   SpecIndex(const Signature& signature, Role role);
 
-  // A tensor without a name gets the only required one.
+  // Null if there is none. The empty name finds the only required tensor.
   const TensorSpec* find(std::string_view name) const;
 
  private:

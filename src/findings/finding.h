@@ -22,7 +22,7 @@ struct Finding {
   Place place;
   std::string message;
   std::string help;
-  size_t count = 1;  // this fault and those folded into it
+  size_t count = 1;  // of this fault and the like ones that are not listed
   // The message says which part of a sharded checkpoint or a folder it is about.
   bool names_part = false;
 };

@@ -97,7 +97,7 @@ struct WriteOptions {
   std::optional<Values> values;
   bool pretty = false;
   bool compress = false;
-  // One server's rules will judge the output, so a writer need not guess at them.
+  // The output will be checked against one server's rules, so a writer need not guess at them.
   bool is_for_server = false;
   // Is told the length of the JSON that binary data follows.
   std::function<void(size_t)> on_header_length;

@@ -61,7 +61,7 @@ struct MessageRowsCodec {
 
 // For a message of so many small parts that libprotobuf's objects would take most of the time.
 struct WireCodec {
-  // As far as it takes to tell that the message is sound. `decode` does the rest.
+  // Reads only as far as it takes to tell that the message is valid. `decode` does the rest.
   Document (*read)(Bytes, const ReadContext&);
   void (*decode)(Document&, const ReadContext&);
   Emitter (*write)(const Document&, const WriteContext&);
@@ -89,7 +89,8 @@ struct MessageCodec {
 
 using JsonBody = std::function<void(JsonWriter&)>;
 
-// A schema whose JSON Lines are the rows of one document, unless each line has `key`.
+// For a schema whose JSON Lines are the rows of one document. Lines that have `key`, such as
+// "instances", are whole documents instead.
 struct RowsCodec {
   std::string_view key;
   Document (*read)(JsonTree&, const JsonBatches&, const ReadContext&);

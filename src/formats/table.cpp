@@ -222,7 +222,7 @@ Format complete_schema(Format to, const Schema* input) {
   if (to.schema != nullptr) return to;
   const Encoding encoding = to.encoding.value();
   if (input != nullptr && input->has(encoding)) {
-    // Lines are rows, where the input's messages hold rows that its own JSON does not list.
+    // JSON Lines of Examples and the like are written as plain rows, and not as messages.
     const bool lists_rows = encoding == Encoding::kJsonl &&
                             input->capacity.layout == Layout::kRows && input->rows() == nullptr &&
                             (input->message_rows() != nullptr || input->role != Role::kData);
@@ -235,7 +235,7 @@ Format complete_schema(Format to, const Schema* input) {
     return {input != nullptr && input->role == Role::kResponse ? &kOipResponse : &kOipRequest,
             encoding};
   }
-  // Only a call can be sent.
+  // These encodings are for sending, so a REST body becomes the message that has the same JSON.
   for (const Schema* schema : all_schemas()) {
     const bool is_for_sending = encoding == Encoding::kGrpc || encoding == Encoding::kProtojson;
     if (is_for_sending && input != nullptr && schema->same_json_as == input->name)

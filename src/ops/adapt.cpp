@@ -44,7 +44,7 @@ class Adapter {
     if (parameters != nullptr) refuse_unwritable(*parameters, "parameters");
     refuse_unwritable(root_, document_.name);
     if (root_.is<JsonText>() && !how_.takes_json) require_tensors(root_);
-    if (root_.is<Arguments>() && layout != Layout::kArguments) leave_positions();
+    if (root_.is<Arguments>() && layout != Layout::kArguments) unwrap_arguments();
     widen(root_, document_.name);
     if (parameters != nullptr && layout == Layout::kArguments) widen(*parameters, "parameters");
     arrange(layout);
@@ -108,14 +108,16 @@ class Adapter {
     });
   }
 
-  // They were asked for, so they are tensors like the rest.
+  // Selected parameters are written as tensors, where the target has no place for parameters.
   void take_parameters_as_tensors() {
     root_ = document_.tree();
     document_.name.clear();
     document_.set_field(Meaning::kParameters, "", "");
   }
 
-  void leave_positions() {
+  // Turns Arguments into what a target without positions holds: the only one, a list, or a struct
+  // with the names of the signature.
+  void unwrap_arguments() {
     std::vector<Node> items = std::move(*root_.items());
     const std::string label = std::exchange(document_.name, "");
     if (items.size() == 1) {
@@ -243,13 +245,14 @@ void drop_fields(Document& document, const std::function<bool(const Field&)>& ke
   std::vector<std::string> dropped;
   std::erase_if(document.fields, [&](const Field& field) {
     if (keeps(field)) return false;
-    // Parameters change what a call does, so picking its tensors does not excuse them.
+    // Parameters change what a call does, so their loss is reported even after a --select.
     const auto* const parameters = std::get_if<Node>(&field.value);
-    const bool is_excused = parameters == nullptr ? how.selected
-                                                  : parameters->is<Empty>() ||
-                                                        (how.selected && how.role == Role::kData &&
-                                                         field.meaning != Meaning::kParameters);
-    if (!is_excused && (dropped.empty() || dropped.back() != field.label())) {
+    const bool goes_unreported =
+        parameters == nullptr
+            ? how.selected
+            : parameters->is<Empty>() || (how.selected && how.role == Role::kData &&
+                                          field.meaning != Meaning::kParameters);
+    if (!goes_unreported && (dropped.empty() || dropped.back() != field.label())) {
       dropped.push_back(field.label());
     }
     return true;

@@ -163,7 +163,8 @@ class CauseSearch {
     if (!whole)
       return std::ranges::all_of(probes_,
                                  [&](size_t at) { return probe(at).satisfies(tolerance); });
-    // A part may be worse than the whole, so it need only be nearer than A is as it stands.
+    // A sample may miss a metric that the whole meets, so it need only be much nearer to B than the
+    // unchanged A is.
     const double unchanged_error = measured_.metrics ? measured_.metrics->rel_l2 : 1;
     const Closeness part = probe(probes_.back());
     return length == b_.count() || part.satisfies(tolerance) ||

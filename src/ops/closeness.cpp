@@ -90,7 +90,7 @@ struct ComparedPair {
     return tally;
   }
 
-  // A position in the result tells only the block of a mismatch.
+  // Fast, but a position in the result gives only the block of a mismatch: see find_positions.
   ErrorTally tally_blocks(size_t first, size_t count, Scratch& scratch) const {
     if (either(is_text) || either(is_complex)) return tally_each(first, count, scratch);
     if (!has_wide_integers()) return tally_as_doubles(first, count, scratch);

@@ -13,7 +13,7 @@ struct Tolerance {
   double atol = 0;
   double rtol = 0;
   bool ignore_dtype = false;
-  // With either, numbers are judged a tensor at a time.
+  // With either, whole tensors of numbers are compared by that metric, and not value by value.
   std::optional<double> min_cosine;
   std::optional<double> max_rel_l2;
 

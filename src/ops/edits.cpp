@@ -23,7 +23,7 @@ void edit_each(Node& tree, const std::string& path, Findings& findings,
   });
 }
 
-// A ragged column has no axes.
+// Refuses a ragged column, which has no axes, and rows that stayed JSON.
 void require_editable(const Node& tree) {
   try {
     require_tensors(tree);
@@ -42,7 +42,8 @@ void Edits::edit_before_join(Node& tree, const std::string& path, Findings& find
   edit_each(tree, path, findings, [&](Tensor tensor, const Place& place) {
     if (slice) tensor = slice->apply(tensor, place);
     scaling.require_fit(tensor, place);
-    // The result is the same either way, and stored values transpose faster than computed ones.
+    // --transpose goes before the scaling: the result is the same, and stored values transpose
+    // faster than computed ones.
     size_t scaled_axis = tensor.ndim() - 1;
     if (axes) {
       const std::vector<size_t> order = permutation(tensor, *axes, place);
@@ -51,7 +52,7 @@ void Edits::edit_before_join(Node& tree, const std::string& path, Findings& find
     }
     if (!scaling.empty()) tensor = scaling.apply(tensor, scaled_axis, place);
     if (squeezes) tensor = squeezed(tensor);
-    // Columns are judged once, on their last shapes.
+    // All in one pass, since the columns of rows need agree only in their final shapes.
     return shape && !join ? reshaped(tensor, *shape, place) : tensor;
   });
 }

@@ -12,6 +12,7 @@
 namespace tenvert {
 namespace {
 
+// Whether NumPy promotes `narrow` to `wide`.
 bool promotes(const DTypeInfo& narrow, DType wide) {
   const DTypeInfo& part = info(component_of(wide));
   if (narrow.dtype == wide || narrow.kind == Kind::kBool) return true;

@@ -22,7 +22,7 @@ class FieldUnion {
     const std::string text = std::holds_alternative<Node>(field.value)
                                  ? nested_text(std::get<Node>(field.value))
                                  : field.text();
-    // Schemas have their own names for a field that there is one of.
+    // A field that occurs once is known by its meaning, since each schema has its own name for it.
     const bool is_one_of_many = field.meaning >= Meaning::kRequestedOutput;
     const std::string& name = field.meaning == Meaning::kRequestedOutput ? text : field.name;
     const auto [first, is_new] =

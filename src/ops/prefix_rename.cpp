@@ -22,7 +22,8 @@ size_t shared_ending(std::string_view a, std::string_view b) {
   return length;
 }
 
-// What leads from a few paths of A to the paths of B that end most like them.
+// Candidates: for a few paths of A, the prefixes in which they differ from the paths of B that end
+// most like them.
 std::set<Prefixes> likely_prefixes(std::span<const std::string_view> only_a,
                                    std::span<const std::string_view> only_b) {
   constexpr size_t kSamples = 12;
@@ -44,7 +45,7 @@ std::set<Prefixes> likely_prefixes(std::span<const std::string_view> only_a,
   return likely;
 }
 
-// None, if two tensors would get one name.
+// How many paths pair up after the change; 0 if two tensors would get one name.
 size_t pairs_after(const Prefixes& prefixes, const PathSet& in_a, const PathSet& in_b) {
   const auto& [from, to] = prefixes;
   size_t pairs = 0;

@@ -11,7 +11,8 @@ namespace tenvert {
 // An exact path, of a tensor or of a list or struct around it, or else a glob.
 class PathPattern {
  public:
-  // In order of preference. Brackets are more often an index than a class of characters.
+  // The ways to read a pattern, in order of preference. Brackets are more often an index than a
+  // class of characters.
   enum class Reading { kExact, kAround, kGlobWithIndices, kGlob, kNone };
 
   explicit PathPattern(std::string text);

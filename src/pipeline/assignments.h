@@ -14,7 +14,7 @@ class Assignments {
   // Throws Failure if the schema has no such field.
   Assignments(std::span<const std::string> texts, Format format);
 
-  // Whether a message that was read can take them as it is.
+  // Whether all are plain fields, which can be set in a message without rebuilding it.
   bool fit_slots() const { return parameters_.empty(); }
   void apply(Document& document, Findings& findings) const;
 

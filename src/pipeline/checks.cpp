@@ -30,6 +30,7 @@ std::string exact_size(size_t bytes) {
                       : fmt::format("{} ({})", human_size(bytes), counted(bytes, "byte"));
 }
 
+// Checks a tensor of serialized Examples against the features that the model parses from it.
 void check_serialized(const Tensor& examples, const TensorSpec& input, const Place& place,
                       Findings& findings) {
   try {
@@ -45,6 +46,7 @@ void check_serialized(const Tensor& examples, const TensorSpec& input, const Pla
   }
 }
 
+// The same for rows that are yet to be serialized.
 void check_example_rows(const Entry& entry, const TensorSpec& input, Findings& findings) {
   const Node& root = entry.document.root;
   const Place place = {"", root.offset};
@@ -75,7 +77,7 @@ std::optional<size_t> encoded_size(Entry entry, Format format) {
     is_whole = is_whole && !node.is<Invalid>();
   });
   if (!is_whole) return std::nullopt;
-  // Writing would change it.
+  // The encoder would change the message, which the caller still shares.
   entry.message.reset();
   // One line of a list is one document, and not its rows.
   if (format.encoding == Encoding::kJsonl) format.encoding = Encoding::kJson;
@@ -87,7 +89,7 @@ std::optional<size_t> encoded_size(Entry entry, Format format) {
 
 void Checks::check_tensors(const Entry& entry, const Schema& schema, Findings& findings) const {
   if (!expected) return;
-  // A server reads the name over gRPC alone, so there it is among the server's rules.
+  // With a server, check_request does this, since only gRPC reads the model's name.
   if (server == nullptr) check_model_name(entry.document, *expected, findings);
   const Signature* const signature = expected->for_document(entry.document);
   const TensorSpec* const input = signature != nullptr ? signature->examples_input() : nullptr;

@@ -16,7 +16,7 @@ struct Checks {
 
   const Expectation* expectation() const { return expected ? &*expected : nullptr; }
 
-  // For input that is to be judged as it is.
+  // For `validate`, which reads its input as the server and the model would.
   void apply_to(ReadOptions& options) const {
     options.expected = expectation();
     options.server = server;

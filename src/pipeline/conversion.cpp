@@ -16,7 +16,7 @@ void choose_reading(Conversion& plan, bool schema_was_named) {
   const Layout layout = schema.capacity.layout;
   ReadOptions& options = plan.reading;
   if (schema.message && (layout == Layout::kTree || layout == Layout::kArguments)) {
-    // Paths and axes mean what inspect shows, which is columns.
+    // A selection or an edit refers to the columns that inspect shows, so rows must become those.
     const bool keeps_places = plan.selection.is_everything() && !plan.edits.changes_shapes();
     options.irregulars = {Irregulars::Raggedness::kList, schema_was_named && keeps_places};
   }

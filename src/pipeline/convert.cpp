@@ -20,6 +20,8 @@ bool is_unnamed_call(const Operand& operand) {
   return !operand.name && (schema->role != Role::kData || schema->message_rows() != nullptr);
 }
 
+// Takes the inputs through one of three routes: a lone document, several inputs merged into one, or
+// a list whose documents are converted one at a time.
 class Converter {
  public:
   Converter(std::span<const Operand> operands, Conversion& plan, Findings& findings)
@@ -70,6 +72,7 @@ class Converter {
            (schema_.role != Role::kData || holds_several_calls(plan_.target.format));
   }
 
+  // Whether bare numbers are to be rounded to float32, as the server of the target would.
   bool rounds_fractions(const Entry& entry) const {
     return plan_.row_schema().rounds_fractions && !plan_.reading.dtype &&
            plan_.edits.casts.empty() && entry.schema != nullptr && entry.schema->states_no_dtypes &&
@@ -123,12 +126,13 @@ class Converter {
     }
   }
 
-  // Several inputs make one list.
+  // The documents of several inputs are numbered as one list.
   Entry numbered(Entry entry, size_t& count) const {
     if (operands_.size() > 1) entry.index = count++;
     return entry;
   }
 
+  // A selection must see every path before it picks, so with one the inputs are read twice.
   void convert_list() {
     const bool selects = !plan_.selection.is_everything();
     size_t count = 0;

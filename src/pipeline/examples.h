@@ -10,7 +10,7 @@ Node parse_examples(const Tensor& serialized, const Place& place);
 // A vector of bytes, with a tf.Example for each row.
 Tensor serialize_examples(Document rows, Findings& findings);
 
-// A column of whole numbers may be meant for a feature that the model parses as floats.
+// Casts each column of integers whose feature the model parses as floats.
 void take_feature_dtypes(Document& document, const Expectation& expected);
 
 }  // namespace tenvert

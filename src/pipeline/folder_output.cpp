@@ -42,7 +42,7 @@ std::string extension_for(Format format) {
 }  // namespace
 
 void FolderOutput::add(Entry entry, const Target& target, Findings& findings) {
-  // The file keeps the tensor's name.
+  // The file's name holds the tensor's, so its loss within the file needs no warning.
   const auto for_one = std::make_shared<Target>(target);
   for_one->adaptation.selected = true;
   Adaptation how = target.adaptation;
@@ -90,7 +90,7 @@ void FolderOutput::write() const {
                     "remove it, or name a new folder");
     }
   }
-  // A disk may also take names that differ beyond ASCII for one.
+  // A file system may also fold case or accents beyond ASCII, which only the inodes show.
   std::map<ino_t, const File*> written;
   for (const auto& [key, file] : files_) {
     const fs::path path = fs::path(folder_) / file.name;

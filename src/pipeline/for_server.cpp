@@ -10,7 +10,7 @@
 namespace tenvert {
 namespace {
 
-// Whether it is written as a message, be that in text.
+// Whether the format is a protobuf message, in any encoding, and not a REST body.
 bool is_sent_by_grpc(Format format) {
   const Encoding encoding = format.encoding.value_or(Encoding::kJson);
   if (format.schema != nullptr && !format.schema->json)
@@ -37,7 +37,8 @@ void check_default_size(const ServerChecker& checker, const Entry& entry, const 
                               format.encoding == Encoding::kGrpc) &&
                              format.encoding != Encoding::kTxtpb;
   constexpr size_t kFramePrefix = 5;
-  // A digit and a comma may become eight bytes, or a Value of eleven.
+  // From JSON to pb, a digit and a comma grow to eleven bytes at most. A smaller file need not be
+  // encoded to be measured.
   constexpr size_t kMostGrowth = 6;
   size_t size = file_size - entry.payload_size;
   if (format.encoding == Encoding::kGrpc) size -= kFramePrefix;
@@ -117,7 +118,7 @@ void address_to_server(const Checks& checks, Document& document, Target& target,
   const Schema& schema = target.format.schema->document_schema();
   const bool is_grpc = is_sent_by_grpc(target.format);
   const bool is_tf = checker.server.id == ServerId::kTfServing;
-  // This JSON states no dtype, so the written bytes cannot tell.
+  // This JSON states no dtypes, so the check of the written bytes could not see them.
   if (is_tf && !is_grpc && schema.states_no_dtypes) {
     for_each_terminal(document.root, document.name, [&](const Node& node, const std::string& path) {
       if (const auto* const tensor = node.get<Tensor>())
@@ -139,7 +140,7 @@ Emitter checked_for_server(const Checks& checks, const Emitter& emit, Format for
   own.server = checks.server;
   own.expected = checks.expected;
   own.names_signature = checks.names_signature;
-  // A stated limit has been checked, and only lifts the server's own.
+  // --max-size has been checked already. Here it only switches off the server's default limit.
   if (checks.max_size) own.max_size = SIZE_MAX;
   ReadOptions options = {.from = format};
   own.apply_to(options);

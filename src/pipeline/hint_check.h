@@ -4,8 +4,8 @@
 
 namespace tenvert {
 
-// Someone who gives --dtype or --shape for a file that states its own expects a change that would
-// not happen.
+// Rejects a --dtype or --shape that had no effect, since the file states its own. The user most
+// likely meant --cast or --reshape.
 class HintCheck {
  public:
   explicit HintCheck(const ReadOptions& options) : options_(options) {}

@@ -57,7 +57,7 @@ class FolderChecker {
           fmt::format("make the folder {}/1{}; a version is a number without leading zeros", name_,
                       has("model.onnx") ? " and move model.onnx there" : ", even for an ensemble"));
     }
-    // What follows from a misread config is no news.
+    // After a config that cannot be read, further findings would only be its consequences.
     if (!read_config()) return;
     ModelConfig& config = result_.config.value();
     for (const Finding& finding : config.faults) findings_.add(finding);
@@ -168,7 +168,7 @@ class FolderChecker {
     // PyTorch also runs a model.py.
     if (backend == "pytorch" && has(fmt::format("{}/model.py", first_version))) return nullptr;
     if (!backend.empty()) return any;
-    // A folder named as in model.identity states its backend.
+    // Triton takes the backend from a folder's name of the form NAME.BACKEND.
     if (name_.find('.') == std::string::npos || !config.file.text.empty()) {
       fault({}, fmt::format("nothing says which backend runs version {}", first_version),
             fmt::format("state the backend in config.pbtxt, or name the file one of {}",

@@ -18,7 +18,7 @@ class Records {
   bool at_end() const { return rest_.view.empty(); }
   size_t bytes_left() const { return rest_.view.size(); }
 
-  // It lives as long as the file does, or else as `owners` do.
+  // The message lies in the file or, if it was compressed, in memory that is added to `owners`.
   Bytes take(std::vector<std::shared_ptr<const void>>& owners) {
     try {
       if (framing_ == Encoding::kTfrecord) return take_record(rest_.view, verify_);
@@ -50,7 +50,7 @@ bool has_several(Encoding framing, const Input& input) {
   return Findings().attempt([&] { records.take(owners); }) && !records.at_end();
 }
 
-// Returns their number.
+// Yields an entry for each message, and returns their number.
 size_t read_each(Encoding framing, const ReadContext& context, const MessageReader& read,
                  const EntryVisitor& visit) {
   const size_t size = context.input.bytes().size();

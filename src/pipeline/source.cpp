@@ -109,6 +109,8 @@ void open_own_format(const Schema& schema, const ReadContext& context, Source& s
   };
 }
 
+// A format with a layout of its own comes first, if its probe is sure. Then come the files that
+// people mistake for tensors, the less sure probes, and last the encodings of JSON and messages.
 void open_source(const ReadContext& context, Source& source) {
   const Bytes bytes = context.input.bytes();
   const Format from = context.options.from;
@@ -134,7 +136,7 @@ void open_source(const ReadContext& context, Source& source) {
   open_json(context, source);
 }
 
-// Plain tensors then stand for what a model returns.
+// For --side output: tensors that have no role of their own count as a model's outputs.
 Source::Read as_outputs(Source::Read read) {
   return [read = std::move(read)](const ReadOptions& options, Findings& findings,
                                   const EntryVisitor& visit) {

@@ -13,7 +13,8 @@ struct Entry {
   const Schema* schema = nullptr;  // null if it was made here
   std::optional<size_t> index;     // in a file that is a list of documents
   bool was_message = false;
-  // That message, for as long as writing it again would say what the document does.
+  // The message that it was read from, until an edit makes the two differ. It lets a change of
+  // encoding skip the document.
   std::shared_ptr<Message> message;
   // A lone message of a schema whose messages are rows.
   bool is_one_row = false;
@@ -38,7 +39,7 @@ struct Source {
   Bytes json;  // what the offsets of its nodes point into, if that is JSON
   // Reads the documents one at a time, and may run again. Empty if there are none to read.
   Read read;
-  // Where the options allow one.
+  // Set if the file is a model, and ReadOptions::models allows that.
   std::optional<Model> model;
 };
 

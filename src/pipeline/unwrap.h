@@ -8,7 +8,7 @@ namespace tenvert {
 // YAML's syntax around JSON. Returns whether it was YAML.
 bool unwrap(Input& input, const ReadOptions& options);
 
-// Adds to a finding about text that is no JSON, if it is sound YAML.
+// Adds --from yaml to the help of a finding about text that is valid YAML but no JSON.
 void mention_yaml(Finding& finding, Bytes text);
 
 }  // namespace tenvert

@@ -113,7 +113,8 @@ class ValueRules::Walk {
     }
   }
 
-  // The values lie together, or else in the rows of the node or of something around it.
+  // Finds a value in the JSON. A tensor is either one array there, or is spread over the rows that
+  // start at its node or at an ancestor.
   std::optional<size_t> find_offset(const Scalar& value, size_t position, const ElementIndex& at) {
     // A search passes over the text, and no more than these are listed.
     constexpr size_t kMostSearches = 100;

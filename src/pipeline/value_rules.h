@@ -31,7 +31,7 @@ class ValueRules {
     Bounds bounds;
     std::shared_ptr<std::atomic<bool>> is_matched = std::make_shared<std::atomic<bool>>();
   };
-  // To suggest, for as long as some range has no match.
+  // Paths to suggest, gathered for as long as some range has matched none.
   struct SeenPaths {
     std::mutex mutex;
     std::set<std::string> paths;

@@ -9,7 +9,7 @@ namespace tenvert {
 
 bool all_equal(std::span<const Difference> differences);
 
-// `files` are A and B. At most `limit` tensors are listed, and the verdict is on all.
+// `files` are A and B. At most `limit` tensors are listed, and the last line counts all.
 // `as_table` gives every tensor a row. Without it, many differences make a table of their own.
 std::string render_differences(std::span<const FileResult, 2> files,
                                std::span<const Difference> differences, size_t limit, bool as_table,

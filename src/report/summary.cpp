@@ -42,7 +42,8 @@ std::string render_types(const Totals& totals, const Style& style) {
                       style);
 }
 
-// The first few suspect tensors by name, since a long or folded table hides them.
+// The first few tensors that have NaN or Inf or are all zero, since a long or folded table hides
+// them.
 class FlaggedTensors {
  public:
   void add(const TensorSummary& entry, const Style& style) {

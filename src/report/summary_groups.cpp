@@ -87,7 +87,7 @@ void Groups::add(const TensorSummary& entry) {
   groups_[at].shape = entry.shape;
 }
 
-// Returns the group's outline, which is equal for equal names and shapes.
+// Returns a key for the group's structure, which is equal for equal names and shapes.
 std::string Groups::fold(size_t index) {
   struct Repeats {
     size_t first;

@@ -87,7 +87,7 @@ std::string short_count(size_t count) {
   return fmt::format("{:.3g}{}", value, units[0]);
 }
 
-// These count tensors.
+// The numbers count tensors, and not values.
 Cell group_notes(const Totals& totals) {
   std::vector<std::string> parts;
   const auto note = [&](size_t count, std::string_view what) {

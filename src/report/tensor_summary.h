@@ -32,7 +32,7 @@ struct TensorSummary {
   Histogram sparkline;
   std::optional<uint32_t> checksum;
 
-  // These two are as the file holds it.
+  // As the file stores it: for a quantized tensor, its block type and its packed size.
   std::string_view type_name() const { return stored ? stored->type : name_of(tensor->dtype()); }
   size_t size() const { return stored ? stored->nbytes : tensor->nbytes(); }
   // Null unless it holds a finite number.
@@ -44,7 +44,7 @@ struct TensorSummary {
 std::optional<TensorSummary> summarize(const Node& terminal, const std::string& path,
                                        const SummaryOptions& options);
 
-// Summarizes the nodes of a tree, small ones side by side, and hands each back in its turn.
+// Summarizes the nodes of a tree, small ones in parallel, and hands them back in order.
 class SummaryQueue {
  public:
   using Receiver = std::function<void(std::optional<TensorSummary>)>;

@@ -93,7 +93,7 @@ class ValuePrinter {
     });
   }
 
-  // A glimpse needs few digits, as long as no value looks like zero.
+  // An elided view needs few digits, as long as no value looks like zero.
   void choose_rounding() {
     rounding_ = "{:.4f}";
     for_each_shown(0, 0, [&](int64_t position) {

@@ -10,7 +10,8 @@ namespace tenvert {
 std::string_view schema_for_server(const JsonValue& value, const Schema& detected,
                                    const ReadOptions& options);
 
-// For the server of the options. Empty where the schema's own reader says the same.
+// For the server of the options. Empty where the server reads the body as the schema's own reader
+// does.
 std::optional<Document> read_body_as_server(const Schema& schema, JsonTree& tree,
                                             const JsonValue& value, const ReadContext& context);
 
@@ -18,7 +19,7 @@ std::optional<Document> read_body_as_server(const Schema& schema, JsonTree& tree
 Document read_lines_as_server(const Schema& schema, JsonTree& tree, const JsonBatches& lines,
                               const ReadContext& context);
 
-// Rules on whatever follows a body that ends at `end`.
+// Checks whatever follows a body that ends at `end`.
 void check_text_after(const ServerChecker& checker, Bytes text, size_t end);
 
 // What the readers of each kind of body share.
@@ -28,7 +29,7 @@ struct Body {
   const JsonValue& value;
   const ReadContext& context;
 
-  // Null without one.
+  // Null without a model to check against.
   const Signature* signature(const Document& document) const {
     const Expectation* const expected = context.options.expected;
     return expected != nullptr ? expected->for_document(document) : nullptr;

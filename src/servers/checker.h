@@ -6,7 +6,7 @@
 
 namespace tenvert {
 
-// Something in a request that a server may mind.
+// A way in which a request departs from the protocol. Servers differ on what they do with it.
 struct Deviation {
   Rule rule;  // if it is refused
   Place place;
@@ -16,21 +16,23 @@ struct Deviation {
   size_t count = 1;
 };
 
-// Makes findings in one server's name.
+// Turns deviations into findings that name one server, as in "Triton refuses ...".
 struct ServerChecker {
   const Server& server;
   Findings& findings;
 
-  // An error, a warning or nothing, as the table says. Returns whether the server goes on.
+  // An error, a warning or nothing, as the table in rules.cpp says. Returns whether the server goes
+  // on.
   bool report(Topic topic, Deviation deviation) const;
-  // For what the table has no row on, since no server that has the notion takes it.
+  // For what every server treats alike, so that the table has no row for it. As in Findings,
+  // `error` goes on, and `refuse` throws.
   void error(Deviation deviation) const;
   [[noreturn]] void refuse(Deviation deviation) const;
   void warn(Deviation deviation) const;
 
   // The member that the server's parser keeps of those with this key, even if it is null.
   const JsonValue* find_member(const JsonValue& object, std::string_view key) const;
-  // Rules on other keys than `known`, and warns of repeated and misspelt ones.
+  // Reports other keys than `known`, and warns of repeated and misspelt ones.
   void check_keys(const JsonValue& object, std::span<const std::string_view> known,
                   const std::string& path) const;
   // Returns whether JSON can hold the dtype; `name` is how the request spells it.

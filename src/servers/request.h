@@ -8,7 +8,7 @@ namespace tenvert {
 
 // Whether the schema is one of the server's requests or replies.
 bool supports(const Server& server, const Schema& schema, bool is_grpc);
-// Refuses any other.
+// Refuses any other schema.
 void require_known_schema(const ServerChecker& checker, const Schema& schema, bool is_grpc,
                           std::optional<size_t> offset);
 

@@ -35,7 +35,7 @@ void for_each_token(std::span<const JsonValue> cells, Visit visit) {
   }
 }
 
-// The first value of each kind stands for the rest.
+// The values that are not plainly of their dtype. The first of each kind is reported, with a count.
 class CoercedValues {
  public:
   void note(const Coercion& coercion, const JsonValue& token, size_t position) {

@@ -12,8 +12,8 @@ std::optional<Tensor> read_as_server(const ServerChecker& checker, const JsonTre
                                      std::span<const JsonValue> cells, const TensorType& type,
                                      const std::string& path);
 
-// Rules on the bare numbers of the JSON value at `begin`, whatever they are for, and returns its
-// end. `non_finite` is the topic of NaN there.
+// Checks what the server's parser makes of each unquoted number in the JSON value at `begin`, and
+// returns its end. `non_finite` is the topic of NaN there.
 size_t check_bare_numbers(const ServerChecker& checker, Bytes text, size_t begin, Topic non_finite);
 
 }  // namespace tenvert

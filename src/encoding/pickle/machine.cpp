@@ -14,7 +14,7 @@ namespace {
 
 using Type = Value::Type;
 
-// A tensor takes about 30.
+// Opcodes, of which a tensor takes about 30.
 constexpr size_t kMostNodes = size_t{1} << 22;
 constexpr size_t kLongestName = 1000;
 constexpr size_t kLongestInteger = 1 << 16;

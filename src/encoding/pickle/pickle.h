@@ -41,7 +41,7 @@ struct Value {
   bool is_sequence() const { return is(Type::kTuple) || is(Type::kList); }
   // Python 2 has one type for both.
   bool is_text() const { return is(Type::kString) || is(Type::kBytes); }
-  // None past the end, so that a malformed value needs only one check, of what is found.
+  // None past the end, so that a chain of look-ups needs a check only of its result.
   const Value& operator[](size_t index) const;
   // Of a dict, by a key of text; None if there is none.
   const Value& find(std::string_view key) const;

@@ -51,6 +51,8 @@ struct Anchor {
   std::optional<std::string> spelling;  // of a scalar, which may serve as a key
 };
 
+// Writes JSON as libyaml's events come. An alias or a merge key copies text that is already
+// written.
 class Translator {
  public:
   explicit Translator(Bytes yaml)

@@ -4,7 +4,7 @@
 
 namespace tenvert {
 
-// Tells a model by its content, or by its name if it is damaged. A sound file of another kind may
+// Tells a model by its content, or by its name if it is damaged. A valid file of another kind may
 // have a misleading name.
 inline Match probe_model(const Schema& schema, bool (*is_model)(Bytes), const Input& input) {
   if (is_model(input.bytes())) return Match::kLikely;

@@ -14,7 +14,8 @@
 namespace tenvert {
 namespace {
 
-// A value that is shared is walked once for each path to it, so three allowances bound the work.
+// A value that is shared is walked once for each path to it, so three budgets bound the work:
+// visits, text and bytes of tensors.
 class PickleWalk {
   using Value = pickle::Value;
   using Type = Value::Type;

@@ -66,7 +66,7 @@ std::vector<ColumnProfile> profile_columns(const Body& body, std::span<const Bod
         }
       }
     } catch (const Refusal& refusal) {
-      // In its turn, so that the file's first fault is the one reported.
+      // Thrown in the order of the file, so that the file's first fault is the one reported.
       return [refusal] { throw Refusal(refusal.finding); };
     }
     return [&whole, part = std::move(part)] {

@@ -33,8 +33,8 @@ void check_layout(const TableLayout& layout, Findings& findings) {
   }
 }
 
-// Most tables go on as they start, so a plan from the first piece is tried first. It holds if
-// there is nothing to say about any cell.
+// Most tables go on as they start, so a plan from the first piece is tried first. It stands if no
+// cell gives a finding.
 Node read_cells(const Body& body, const ReadContext& context) {
   if (body.pieces().size() > 1) {
     Findings trial;

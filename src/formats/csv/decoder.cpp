@@ -74,7 +74,7 @@ class Decoder {
   }
 
  private:
-  // What a piece has to hand over in its turn.
+  // The results of one piece, which are merged in the order of the file.
   struct Part {
     Findings findings;
     std::string text;

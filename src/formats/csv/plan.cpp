@@ -98,7 +98,7 @@ class Planner {
     return plan;
   }
 
-  // One word is enough to make a header of a title, or of a row of values.
+  // One cell of text makes the first row a header, so a title or a row of values may pass for one.
   void check_guessed_header() const {
     const std::vector<std::string>& names = layout_.first_row;
     if (names[0].empty()) return;

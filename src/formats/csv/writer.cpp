@@ -70,7 +70,7 @@ struct Table {
 
   size_t width_of(const Tensor& tensor) const { return tensor.count() / rows; }
 
-  // Each tensor's cells are made at once, and then dealt out to the rows.
+  // Each tensor's cells are made at once, and then interleaved into rows.
   Bytes format_rows(size_t first, size_t count, Scratch& scratch) const {
     std::string cells;
     std::vector<size_t> ends = {0};

@@ -158,7 +158,7 @@ class HeaderReader {
     if (type == kArray) return array_text(depth + 1, items);
     if (type != kString) return scalar_text(type);
     const Bytes item = text();
-    // JSON would mend it, and so hide that the array is not text.
+    // The JSON writer would replace the bad bytes, and so hide that the array is not text.
     if (!is_utf8(item)) return std::string(item);
     return std::string(trim(json_text([&](JsonWriter& json) { json.string(item); })));
   }

@@ -113,7 +113,7 @@ std::span<const JsonValue> frame_rows(JsonTree& tree, const JsonValue& rows,
   return items;
 }
 
-// pandas' own index, which counts the rows, says nothing.
+// pandas' default index, 0, 1, 2 and so on, can be dropped without loss.
 bool counts_rows(std::span<const JsonValue> index) {
   size_t row = 0;
   return std::ranges::all_of(

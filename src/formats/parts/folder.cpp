@@ -54,7 +54,7 @@ bool has_magic_bytes(const std::string& path, const ReadOptions& options) {
 
 // Empty for a file that is beside the point, such as a picture or a log.
 std::optional<Reading> reading_for(const fs::path& file, const ReadOptions& options) {
-  // Much else than PyTorch's weights is named so.
+  // Many files other than PyTorch's weights end in .bin.
   if (file.extension() == ".bin") {
     const bool is_weights = file.stem().string().starts_with("pytorch_model") ||
                             file.stem() == "adapter_model" || has_magic_bytes(file, options);

@@ -140,7 +140,8 @@ class StepReader {
     return {read_block(bytes, type, place, context_.options)};
   }
 
-  // Strings show by their lengths, which add up. Any other bytes are left as one string.
+  // Without a dtype, bytes are strings if their length prefixes add up. Any other bytes are left as
+  // one string.
   Tensor untyped_bytes(const SharedBytes& bytes, const std::optional<Shape>& shape,
                        const Place& place) const {
     std::optional<Tensor> strings;

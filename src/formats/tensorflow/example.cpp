@@ -13,7 +13,7 @@ namespace tf {
 Document read_example_list(const google::protobuf::RepeatedPtrField<pb::tf::Example>& examples) {
   const auto serialized = std::make_shared<std::vector<std::string>>();
   for (pb::tf::Example example : examples) {
-    // They have been reported.
+    // Unknown fields have been reported, and the wire reader would refuse them.
     example.DiscardUnknownFields();
     serialized->push_back(example.SerializeAsString());
   }

@@ -22,7 +22,7 @@ struct Frame {
 // One output of an operation.
 struct Origin {
   Frame* frame = nullptr;
-  const Operation* operation = nullptr;  // null if the trail is lost
+  const Operation* operation = nullptr;  // null if it cannot be traced
   Bytes output;                          // its name; empty at the top level, which only counts
   size_t index = 0;
   // What happened to it on the way.

@@ -14,7 +14,8 @@ Document read_routing_of_results(const JsonValue& body, const ReadContext& conte
 JsonBody results_body(const Document& document, std::function<void(JsonWriter&)> results);
 
 bool is_result_protojson(const JsonValue& body);
-// `list` is the message's repeated field, and `fits` judges the results of a REST body.
+// `list` is the message's repeated field, and `fits` says whether the results of a REST body are of
+// this kind.
 Match probe_results(const JsonValue& body, std::string_view list,
                     bool (*fits)(const JsonValue& results));
 

@@ -69,7 +69,7 @@ void check_warmup_count(size_t records, Findings& findings) {
       "keep a sample of the requests");
 }
 
-// The halves are checked when they are read.
+// Checks the fields around the request and the response, which are checked when they are read.
 void check_envelope(Bytes message, int last_field, Findings& findings) {
   WireReader reader(message);
   std::set<int> seen;
