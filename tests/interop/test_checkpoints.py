@@ -163,3 +163,14 @@ def test_a_folder_of_tensor_files(tmp_path):
     assert "in 'cut.npy'" in faults(tmp_path)[0][1]
     np.save(tmp_path / "more.npy", ARRAYS["a"])
     assert faults(tmp_path)[0][0] == "duplicate-field"
+
+
+@pytest.mark.parametrize("command, skip", [
+    ("inspect", ["--exclude", "w"]), ("validate", ["--ignore", "unsupported-dtype"])])
+def test_the_help_for_an_undecodable_tensor_names_an_option_of_the_command(command, skip):
+    entries = [struct.pack("<QcIQIQ", 1, name, 1, 1, kind, 0)
+               for name, kind in [(b"w", 999), (b"b", 0)]]
+    file = (b"GGUF" + struct.pack("<IQQ", 3, 2, 0) + b"".join(entries)).ljust(100, b"\0")
+    [finding] = report(command, "-", stdin=file, status=1)["findings"]
+    assert [word for word in finding["help"].replace(",", "").split() if "--" in word] == skip[:1]
+    run(command, "-", *skip, stdin=file)
