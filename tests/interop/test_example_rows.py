@@ -158,3 +158,13 @@ def test_warmup_files_and_logs(call):
     assert_columns(log, "--side=input")
     assert convert(log, "--to=tf-classify-request:pb") == wire(REQUEST)
     assert convert(log, "--side=output", f"--to=tf-{call}-response:pb") == wire(reply)
+
+
+def test_lines_of_examples_are_one_table_across_batches():
+    line = '{"features": {"feature": {"s": {"bytesList": {"value": ["%s"]}}, "x": {%s}}}}\n'
+    rows = [line % ("QUJD" * 10_000, '"int64List": {"value": [1]}')] * 100
+    odd = line % ("", '"floatList": {"value": [1]}')
+    [_, column] = report("inspect", "-", stdin="".join(rows).encode())["tensors"]
+    assert column["shape"] == [100, 1]
+    [finding] = report("validate", "-", stdin="".join([*rows, odd]).encode(), status=1)["findings"]
+    assert (finding["rule"], finding["path"]) == ("value-type", "[100].x")
