@@ -4,6 +4,7 @@
 
 #include <algorithm>
 
+#include "base/spool.h"
 #include "base/text.h"
 #include "formats/common/rounding.h"
 #include "ops/merge.h"
