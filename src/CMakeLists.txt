@@ -2,7 +2,7 @@ include(protos.cmake)
 
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 set(program_sources ${sources})
-list(FILTER program_sources INCLUDE REGEX "/src/(cli/main|base/huge_pages)\\.cpp$")
+list(FILTER program_sources INCLUDE REGEX "/src/(cli/main|cli/lazy_descriptors|base/huge_pages)\\.cpp$")
 list(REMOVE_ITEM sources ${program_sources})
 
 add_library(tenvert_core STATIC ${sources})
@@ -15,8 +15,7 @@ target_link_libraries(tenvert_core
           nlohmann_json::nlohmann_json tenvert_plain_libraries JPEG::JPEG PNG::PNG ZLIB::ZLIB)
 # The loops over elements, which the compiler should vectorize.
 set_source_files_properties(ops/statistics.cpp ops/distribution.cpp tensor/cast_kernels.cpp
-  encoding/json/float_digits.cpp
-  ops/value_counts.cpp formats/gguf/blocks.cpp
+  encoding/json/float_digits.cpp ops/value_counts.cpp formats/gguf/blocks.cpp
   PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
 
 # With CMAKE_UNITY_BUILD, a folder is one unit, so that each heavy header is parsed a few times only.
@@ -43,4 +42,7 @@ target_link_libraries(tenvert PRIVATE tenvert_core)
 if(TENVERT_STATIC)
   # Without the header, the first exception would sort the unwind table of the whole program.
   target_link_options(tenvert PRIVATE -static LINKER:--gc-sections LINKER:--eh-frame-hdr)
+  set(registration _ZN6google8protobuf8internal20AddDescriptorsRunnerC1EPKNS1_15DescriptorTableE)
+  target_link_options(tenvert PRIVATE LINKER:--wrap=${registration}
+    LINKER:--defsym=__wrap_${registration}=tenvert_skip_registration)
 endif()

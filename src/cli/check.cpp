@@ -65,16 +65,16 @@ void run_check(const std::string& project_file, const ProjectCheck& check, Repor
   try {
     if (check.against) {
       const CheckingOptions& model = validation.checking;
-      report.add(validation.judged(check_against(model.signature.value(), *check.against,
-                                                 model.signature_name, validation.ignored(),
-                                                 model.strict)));
+      report.add(validation.apply_fails_with(check_against(model.signature.value(), *check.against,
+                                                           model.signature_name,
+                                                           validation.ignored(), model.strict)));
     }
     validation.run(report);
   } catch (const Failure& failure) {
     // The other checks still run.
-    const Failure placed(check.place + ": " + failure.what(), failure.help());
+    const ProjectFailure placed(project_file, check.line, failure);
     print_failure(placed);
-    report.add({.file = project_file, .failure = placed.what()});
+    report.add(placed.result());
   }
 }
 

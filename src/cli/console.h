@@ -1,7 +1,7 @@
 #pragma once
 
 #include "base/failure.h"
-#include "report/verdict.h"
+#include "report/file_result.h"
 
 namespace tenvert {
 
@@ -9,7 +9,7 @@ namespace tenvert {
 void set_up_console(std::string_view color);
 const Style& output_style();
 bool output_is_terminal();
-// For a person only: it is printed if standard error is a terminal.
+// A hint, printed only if standard error is a terminal.
 void print_note(std::string_view text);
 // For output that goes to the terminal by another way than print().
 void stop_progress();
@@ -20,7 +20,7 @@ bool reader_is_gone();
 
 void print_to_stderr(std::string_view text);
 void print_failure(const Failure& failure);
-void print_findings(const Verdict& verdict);
+void print_findings(const FileResult& result);
 
 Failure out_of_memory();
 

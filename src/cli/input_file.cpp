@@ -1,5 +1,6 @@
 #include "cli/input_file.h"
 
+#include "base/folders.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "formats/table.h"
@@ -8,14 +9,14 @@
 namespace tenvert {
 
 InputFile::InputFile(const std::string& path, const ReadOptions& options, EnumSet<Rule> ignored)
-    : findings(ignored), input_(std::make_unique<Input>(Input{path})) {
+    : findings(ignored), input_(std::make_shared<Input>(Input{path})) {
   attempt([&] {
     std::optional<std::string> model_file;
     try {
       *input_ = open_input(path);
     } catch (const Failure&) {
-      // Asking first would cost every small file a system call.
-      if (path == "-" || !names_folder(path)) throw;
+      // A folder is told only now, since asking first would cost every file a system call.
+      if (path == "-" || !is_folder(path)) throw;
       if (options.models) model_file = find_model_file(path);
       if (model_file) *input_ = open_input(*model_file);
     }
@@ -25,7 +26,7 @@ InputFile::InputFile(const std::string& path, const ReadOptions& options, EnumSe
   });
 }
 
-InputFile::InputFile(const std::string& path) : input_(std::make_unique<Input>(Input{path})) {
+InputFile::InputFile(const std::string& path) : input_(std::make_shared<Input>(Input{path})) {
   attempt([&] { *input_ = open_input(path); });
 }
 
@@ -44,7 +45,7 @@ void InputFile::attempt_if_usable(const std::function<void()>& step) {
   if (usable()) attempt(step);
 }
 
-Verdict InputFile::verdict(bool strict) const {
+FileResult InputFile::result(bool strict) const {
   return {path(), source.model ? std::string(source.model->format) : name_of(source.format),
           locate(findings, *input_), status(strict) == Exit::kDone,
           failure_ ? failure_->what() : ""};
@@ -60,25 +61,8 @@ void InputFile::print_trouble() const {
 }
 
 void InputFile::print_all() const {
-  print_findings(verdict());
+  print_findings(result());
   print_trouble();
-}
-
-InputFile open_model(const std::string& path, EnumSet<Rule> ignored) {
-  constexpr EnumSet<Rule> kHarmless = {Rule::kUnknownField, Rule::kBreakingChange};
-  InputFile file(path, {.verify = false, .models = true}, ignored - (ignored - kHarmless));
-  file.attempt_if_usable([&] {
-    if (file.source.model) return;
-    if (names_folder(file.path())) {
-      throw Failure(quote(path) + " is a folder with no model in it",
-                    "a model's folder holds saved_model.pb, config.pbtxt or model.onnx, or "
-                    "numbered versions that do");
-    }
-    refuse(Rule::kUnknownFormat, {}, "this is " + name_of(file.source.format) + ", not a model",
-           "a model is a SavedModel, an ONNX model, a Triton config, a server's metadata or a "
-           "signature report");
-  });
-  return file;
 }
 
 }  // namespace tenvert

@@ -1,13 +1,15 @@
 #pragma once
 
+#include <memory>
+
 #include "base/failure.h"
 #include "cli/command.h"
 #include "pipeline/source.h"
-#include "report/verdict.h"
+#include "report/file_result.h"
 
 namespace tenvert {
 
-// One identified input file, and what there is to say about it.
+// One identified input file, with its findings or the reason why it could not be read.
 class InputFile {
  public:
   // A file that cannot be read is recorded, not thrown, so that the others are still handled.
@@ -29,7 +31,7 @@ class InputFile {
   const SharedBytes& content() const { return input_->content; }
   const std::string& path() const { return input_->path; }
 
-  Verdict verdict(bool strict = false) const;
+  FileResult result(bool strict = false) const;
   Exit status(bool strict = false) const;
   const std::optional<Failure>& failure() const { return failure_; }
   // Each prints to standard error.
@@ -37,12 +39,8 @@ class InputFile {
   void print_all() const;
 
  private:
-  std::unique_ptr<Input> input_;  // stays in place, since the source refers to it
+  std::shared_ptr<Input> input_;  // stays in place, since the source refers to it
   std::optional<Failure> failure_;
 };
-
-// Takes a folder too. A file that is no model is a finding. Of the faults in reading it, only
-// unknown-field can be ignored: with any other, there is no signature to rely on.
-InputFile open_model(const std::string& path, EnumSet<Rule> ignored = {});
 
 }  // namespace tenvert

@@ -61,14 +61,14 @@ struct InspectOptions {
     selection.observe(contents.tree);
     selection.require_matches();
     blank_unselected(contents.tree, selection);
-    if (index || views.image) leaves(contents.tree);
+    if (index || views.image) require_tensors(contents.tree);
     transform_tensors(contents.tree, "", [&](Tensor tensor, const Place& place) {
       if (index) tensor = index->apply(tensor, place);
       if (views.image) Picture::check(tensor, place);
       return tensor;
     });
     for_each_terminal(contents.tree, "", [&](const Node& node, const std::string&) {
-      if (node.is<Unreadable>()) file.findings.add(*node.get<Unreadable>()->why);
+      if (node.is<Unreadable>()) file.findings.add(finding_of(*node.get<Unreadable>()));
     });
     summary.tree = std::move(contents.tree);
     summary.fields = std::move(contents.fields);
@@ -111,11 +111,11 @@ struct InspectOptions {
         if (json) {
           TensorsJson tensors;
           file.attempt([&] { tensors = render_tensors_json(summary.tree, shown); });
-          write_summary_json(file.verdict(), summary, tensors, print_while_read);
+          write_summary_json(file.result(), summary, tensors, print_while_read);
         } else if (file.usable() || has_rows(summary.tree)) {
           if (std::exchange(follows_another, true)) print("\n");
           file.attempt([&] {
-            write_summary(file.verdict(), summary, shown, output_style(), print_while_read);
+            write_summary(file.result(), summary, shown, output_style(), print_while_read);
           });
         }
       } catch (const ClosedPipe&) {

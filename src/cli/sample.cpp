@@ -2,7 +2,7 @@
 
 #include "base/text.h"
 #include "checks/signature_check.h"
-#include "cli/input_file.h"
+#include "cli/model_file.h"
 #include "cli/shared_options.h"
 #include "formats/table.h"
 #include "ops/slice.h"
@@ -23,7 +23,7 @@ SampleEncoders sample_encoders(Findings& findings) {
       [&](Struct columns) { return serialize_examples({.root = {std::move(columns)}}, findings); }};
 }
 
-// For a format that holds the Examples themselves.
+// Parses the sampled Examples back into rows, for a format whose rows are Examples.
 Node example_rows(const Document& request, Format format) {
   const Leaf serialized = leaves(request.root).at(0);
   Node rows = parse_examples(serialized.tensor, serialized.place);
@@ -100,7 +100,7 @@ struct SampleCommandOptions {
     }
     Assignments(writing.set, target.format).apply(document, findings);
     check_signature(document, {signature}, findings);
-    if (holds_examples(&schema) && signature.examples_input() != nullptr) {
+    if (schema.holds_examples && signature.examples_input() != nullptr) {
       document.root = example_rows(document, target.format);
     }
     checks.expected = {signature, {}, model.name};

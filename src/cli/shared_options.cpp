@@ -1,16 +1,13 @@
 #include "cli/shared_options.h"
 
-#include <absl/strings/numbers.h>
-
 #include <cmath>
-#include <list>
 
 #include "base/output.h"
 #include "base/text.h"
 #include "checks/expect.h"
 #include "checks/signature_check.h"
 #include "cli/console.h"
-#include "cli/input_file.h"
+#include "cli/model_file.h"
 #include "containers/gzip.h"
 #include "formats/table.h"
 #include "ops/slice.h"
@@ -25,30 +22,18 @@ size_t parse_size(std::string_view text) {
   const std::string unit = lowercase(trim(text.substr(digits)));
   const size_t power = unit.empty() ? 0 : std::string_view("bkmgt").find(unit[0]);
   const std::string rest = unit.empty() ? "" : unit.substr(1);
-  double number = 0;
-  if (!absl::SimpleAtod({text.data(), digits}, &number) || power == std::string_view::npos ||
+  const auto number = to_real<double>(text.substr(0, digits));
+  if (!number || power == std::string_view::npos ||
       !(rest.empty() || (power > 0 && (rest == "b" || rest == "ib" || rest == "i")))) {
     throw Failure("--max-size takes a size, found " + quote(text),
                   "write it as in 1.5MiB, 10MB or 20000");
   }
   return static_cast<size_t>(
-      std::min(number * std::pow(rest == "b" ? 1000.0 : 1024.0, power), 0x1p62));
+      std::min(*number * std::pow(rest == "b" ? 1000.0 : 1024.0, power), 0x1p62));
 }
 
 bool is_terminal(const std::string& path) {
   return (path == "-" || path == "/dev/stdout") && output_is_terminal();
-}
-
-// Several checks of a project may name one model.
-const Model& read_model_once(const std::string& path, EnumSet<Rule> ignored) {
-  static std::list<std::tuple<std::string, EnumSet<Rule>, Model>> models;
-  for (const auto& [known_path, known_ignored, model] : models) {
-    if (known_path == path && known_ignored == ignored) return model;
-  }
-  const InputFile file = open_model(path, ignored);
-  if (!file.usable()) file.print_all();
-  if (!file.usable() || !file.source.model) throw Failure("there is no signature to check against");
-  return std::get<Model>(models.emplace_back(path, ignored, *file.source.model));
 }
 
 }  // namespace
@@ -156,7 +141,7 @@ void WritingOptions::deliver(const Emitter& emit) const {
     if (header_length_)
       print("Inference-Header-Content-Length: " + std::to_string(*header_length_) + "\n");
   } catch (const ClosedPipe&) {
-    // The reader has all that it wants.
+    // A reader such as `head` may close the pipe early, which is no fault.
     return;
   }
 }
@@ -182,7 +167,12 @@ Checks CheckingOptions::parse(EnumSet<Rule> ignored) const {
   if (signature_name && !signature) throw Failure("--signature-name needs --signature");
   if (signature && !expect.empty()) throw Failure("give --signature or --expect, not both");
   if (signature) {
-    const Model& model = read_model_once(*signature, ignored);
+    const InputFile file = open_model_once(*signature, ignored);
+    if (!file.usable()) {
+      file.print_all();
+      throw Failure("there is no signature to check against");
+    }
+    const Model& model = file.source.model.value();
     checks.names_signature = model.is_called_by_name();
     checks.expected = {choose_signature(model, signature_name), signature_name ? Model() : model,
                        model.name};

@@ -1,6 +1,7 @@
 // What `validate` and `check` share.
 #pragma once
 
+#include "base/failure.h"
 #include "cli/shared_options.h"
 #include "report/validation.h"
 
@@ -12,7 +13,17 @@ struct ReportOptions {
   void define(const Parser& parser);
 };
 
-// Prints verdicts as they come, and what is to be said of them all.
+// A mistake on one line of a project file. Its message starts with that place.
+struct ProjectFailure : Failure {
+  ProjectFailure(const std::string& path, size_t at, const Failure& cause);
+
+  FileResult result() const { return {.file = file, .failure = what(), .failure_line = line}; }
+
+  std::string file;
+  size_t line;
+};
+
+// Prints each file's result as it comes, and then the totals.
 class Report {
  public:
   // Whatever reads a report must not take silence for success, so a Failure of `work` goes into it
@@ -20,14 +31,14 @@ class Report {
   static Exit make(const ReportOptions& options, const std::string& subject,
                    const std::function<void(Report&)>& work);
 
-  void add(Verdict verdict);
-  void pass_over(size_t files) { outcome_.passed_over += files; }
+  void add(FileResult result);
+  void pass_over(size_t files) { run_.passed_over += files; }
 
  private:
   explicit Report(const ReportFormat& format) : format_(format) {}
 
   const ReportFormat& format_;
-  Outcome outcome_;
+  RunResult run_;
 };
 
 struct Validation {
@@ -42,7 +53,8 @@ struct Validation {
   // All but the files.
   void define(const Parser& parser);
   EnumSet<Rule> ignored() const;
-  Verdict judged(Verdict verdict) const;
+  // With `fails_with`, a file passes if it breaks that rule, and fails if it does not.
+  FileResult apply_fails_with(FileResult result) const;
   // Throws Failure.
   void run(Report& report) const;
 

@@ -11,10 +11,7 @@ constexpr int64_t kDerivedMaxBatch = 4;
 Shape open_sizes(const TensorSpec& spec) {
   if (!spec.shape) return {kAnySize};
   Shape sizes;
-  for (const Dimension& dimension : *spec.shape) {
-    const auto* const fixed = std::get_if<int64_t>(&dimension);
-    sizes.push_back(fixed != nullptr ? *fixed : kAnySize);
-  }
+  for (const Dimension& dimension : *spec.shape) sizes.push_back(size_or_any(dimension));
   return sizes;
 }
 
@@ -24,9 +21,9 @@ bool has_batch_axis(const TensorSpec& spec) {
 }
 
 std::vector<ModelConfig::Port> derived_ports(const std::vector<TensorSpec>& specs, bool batched,
-                                             const std::vector<ModelConfig::Word>& internal) {
+                                             const std::vector<ModelConfig::PlacedText>& internal) {
   std::set<std::string_view> skipped;
-  for (const ModelConfig::Word& name : internal) skipped.insert(name.text);
+  for (const ModelConfig::PlacedText& name : internal) skipped.insert(name.text);
   std::vector<ModelConfig::Port> ports;
   for (const TensorSpec& spec : specs) {
     if (spec.optional || !spec.dtype || skipped.contains(spec.name)) continue;

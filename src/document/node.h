@@ -21,7 +21,7 @@ struct Empty {};
 struct Invalid {};
 // A tensor that cannot be decoded. That is a finding only if the tensor is wanted.
 struct Unreadable {
-  // What the file says of it all the same.
+  // What the header says of it, for `inspect` to show.
   struct Description {
     Shape shape;
     Stored stored;
@@ -85,6 +85,8 @@ struct Node {
   // Of a List, Rows or Arguments; null for any other node.
   const std::vector<Node>* items() const;
   std::vector<Node>* items();
+  // A tensor, or the values of a ragged column; null for any other node.
+  const Tensor* values() const { return is<Ragged>() ? &get<Ragged>()->values : get<Tensor>(); }
 };
 
 struct Member {
@@ -97,7 +99,7 @@ void for_each_terminal(const Node& node, const std::string& path,
                        const std::function<void(const Node&, const std::string&)>& visit);
 void update_terminals(Node& node, const std::string& path,
                       const std::function<void(Node&, const std::string&)>& visit);
-// Whether the node is, or holds, a tensor, be it a ragged or an unreadable one.
+// Whether the node is or holds a tensor, ragged and unreadable ones included.
 bool holds_values(const Node& node);
 
 struct Leaf {
@@ -107,6 +109,8 @@ struct Leaf {
 
 // Refuses a ragged column, and rows that are no tensors, so that none is passed over.
 std::vector<Leaf> leaves(const Node& node, const std::string& path = {});
+// Those refusals alone.
+inline void require_tensors(const Node& node) { leaves(node); }
 
 // Replaces each tensor, and the values of each ragged column. Rows whose columns no longer agree
 // become a List, and `on_broken_rows` is told unless each column is down to one value.
@@ -116,7 +120,7 @@ void transform_tensors(Node& node, const std::string& path, const TensorTransfor
 
 // The size of the first dimension of a tensor or a ragged column; empty for a scalar.
 std::optional<size_t> row_count(const Node& column);
-// That of all the columns. Refuses a scalar, no rows, and columns that differ.
+// The row count that all the columns share. Refuses a scalar, no rows, and columns that differ.
 size_t common_row_count(const Node& columns);
 // Gives each tensor a first dimension of 1.
 Node as_one_row(Node tree);

@@ -20,6 +20,12 @@ inline constexpr std::string_view kDefaultSignature = "serving_default";
 // A fixed size, kAnySize, or a name that stands for one size wherever it appears.
 using Dimension = std::variant<int64_t, std::string>;
 
+// A name counts as kAnySize.
+inline int64_t size_or_any(const Dimension& dimension) {
+  const auto* const size = std::get_if<int64_t>(&dimension);
+  return size != nullptr ? *size : kAnySize;
+}
+
 struct TensorSpec {
   std::string name;
   std::optional<DType> dtype;
@@ -56,7 +62,7 @@ struct Signature {
   // Triton's: it replies with a stream, and so over gRPC alone.
   bool is_decoupled = false;
 
-  // --expect describes whichever side the file holds.
+  // `inputs` stands for the outputs of a response too, as with --expect.
   bool either_side = false;
 
   // The input that takes Examples, if the model needs no other.
@@ -71,7 +77,7 @@ class SpecIndex {
  public:
   SpecIndex(const Signature& signature, Role role);
 
-  // A tensor without a name gets the only required one.
+  // Null if there is none. The empty name finds the only required tensor.
   const TensorSpec* find(std::string_view name) const;
 
  private:

@@ -62,7 +62,7 @@ struct MessageRowsCodec {
 
 // For a message of so many small parts that libprotobuf's objects would take most of the time.
 struct WireCodec {
-  // As far as it takes to tell that the message is sound. `decode` does the rest.
+  // Reads only as far as it takes to tell that the message is valid. `decode` does the rest.
   Document (*read)(Bytes, const ReadContext&);
   void (*decode)(Document&, const ReadContext&);
   Rope (*write)(const Document&, const WriteContext&);
@@ -90,7 +90,8 @@ struct MessageCodec {
 
 using JsonBody = std::function<void(JsonWriter&)>;
 
-// A schema whose JSON Lines are the rows of one document, unless each line has `key`.
+// For a schema whose JSON Lines are the rows of one document. Lines that have `key`, such as
+// "instances", are whole documents instead.
 struct RowsCodec {
   std::string_view key;
   Document (*read)(JsonTree&, const JsonBatches&, const ReadContext&);
@@ -172,6 +173,8 @@ struct Schema {
   bool states_no_dtypes = false;
   // It has no float64, and its server rounds such numbers to float32.
   bool rounds_fractions = false;
+  // Its rows are tf.Examples, which a server serializes for the model.
+  bool holds_examples = false;
   // Its JSON is that schema's body, and is detected under that name.
   std::string_view same_json_as;
 

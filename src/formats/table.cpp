@@ -62,9 +62,7 @@ std::optional<Encoding> find_encoding(std::string_view name) {
   return found == all_encodings().end() ? std::nullopt : std::optional(found->encoding);
 }
 
-std::string_view name_of(Encoding encoding) {
-  return all_encodings()[static_cast<size_t>(encoding)].name;
-}
+std::string_view name_of(Encoding encoding) { return info(encoding).name; }
 
 void require_encoding(const Schema& schema, Encoding encoding) {
   if (schema.has(encoding)) return;
@@ -107,6 +105,12 @@ const Schema* find_schema(std::string_view name) {
   return found == all_schemas().end() ? nullptr : *found;
 }
 
+const Schema& example_schema() { return kTfExample; }
+const Schema& folder_schema() { return kFolder; }
+const Schema& message_schema_for(const Schema& schema) {
+  return schema.message ? schema : kTfRequest;
+}
+
 Ranking best_row(const std::function<Match(const Schema&)>& probe) {
   Ranking best;
   for (const Schema* row : kTable) {
@@ -128,6 +132,10 @@ std::span<const EncodingInfo> all_encodings() {
       {Encoding::kYaml, "yaml", {".yaml", ".yml"}},
   }};
   return encodings;
+}
+
+const EncodingInfo& info(Encoding encoding) {
+  return all_encodings()[static_cast<size_t>(encoding)];
 }
 
 std::string name_of(Format format) {
@@ -214,7 +222,7 @@ Format complete_schema(Format to, const Schema* input) {
   if (to.schema != nullptr) return to;
   const Encoding encoding = to.encoding.value();
   if (input != nullptr && input->has(encoding)) {
-    // Lines are rows, where the input's messages hold rows that its own JSON does not list.
+    // JSON Lines of Examples and the like are written as plain rows, and not as messages.
     const bool lists_rows = encoding == Encoding::kJsonl &&
                             input->capacity.layout == Layout::kRows && input->rows() == nullptr &&
                             (input->message_rows() != nullptr || input->role != Role::kData);
@@ -227,7 +235,7 @@ Format complete_schema(Format to, const Schema* input) {
     return {input != nullptr && input->role == Role::kResponse ? &kOipResponse : &kOipRequest,
             encoding};
   }
-  // Only a call can be sent.
+  // These encodings are for sending, so a REST body becomes the message that has the same JSON.
   for (const Schema* schema : all_schemas()) {
     const bool is_for_sending = encoding == Encoding::kGrpc || encoding == Encoding::kProtojson;
     if (is_for_sending && input != nullptr && schema->same_json_as == input->name)

@@ -91,7 +91,7 @@ struct ComparedPair {
     return tally;
   }
 
-  // A position in the result tells only the block of a mismatch.
+  // Fast, but a position in the result gives only the block of a mismatch: see find_positions.
   ErrorTally tally_blocks(size_t first, size_t count, Scratch& scratch) const {
     if (either(is_text) || either(is_complex)) return tally_each(first, count, scratch);
     if (!has_wide_integers()) return tally_as_doubles(first, count, scratch);
@@ -141,7 +141,7 @@ struct ComparedPair {
   }
 
   // Turns the blocks that tally_blocks noted into positions.
-  void pinpoint(Mismatches& found) const {
+  void find_positions(Mismatches& found) const {
     if (found.count == 0) return;
     found.worst = in_block_of(found.worst).worst;
     std::vector<size_t> exact;
@@ -181,7 +181,7 @@ std::optional<size_t> find_chunk(size_t total, Test test) {
 }  // namespace
 
 bool Closeness::satisfies(const Tolerance& tolerance) const {
-  if (!metrics || !tolerance.judges_whole()) return mismatches.count == 0;
+  if (!metrics || !tolerance.uses_metrics()) return mismatches.count == 0;
   return metrics->nonfinite_mismatched == 0 &&
          (!tolerance.min_cosine || metrics->cosine >= *tolerance.min_cosine) &&
          (!tolerance.max_rel_l2 || metrics->rel_l2 <= *tolerance.max_rel_l2);
@@ -200,7 +200,7 @@ Closeness closeness(const Tensor& a, const Tensor& b, const Tolerance& tolerance
   });
   ErrorTally whole;
   for (const ErrorTally& part : parts) whole.append(part);
-  pair.pinpoint(whole.found);
+  pair.find_positions(whole.found);
   return pair.result(whole);
 }
 

@@ -13,11 +13,11 @@ struct Tolerance {
   double atol = 0;
   double rtol = 0;
   bool ignore_dtype = false;
-  // With either, numbers are judged a tensor at a time.
+  // With either, whole tensors of numbers are compared by that metric, and not value by value.
   std::optional<double> min_cosine;
   std::optional<double> max_rel_l2;
 
-  bool judges_whole() const { return min_cosine || max_rel_l2; }
+  bool uses_metrics() const { return min_cosine || max_rel_l2; }
 };
 
 struct Mismatches {

@@ -22,7 +22,7 @@ class FieldUnion {
     const std::string text = std::holds_alternative<Node>(field.value)
                                  ? nested_text(std::get<Node>(field.value))
                                  : field.text();
-    // Schemas have their own names for a field that there is one of.
+    // A field that occurs once is known by its meaning, since each schema has its own name for it.
     const bool is_one_of_many = field.meaning >= Meaning::kRequestedOutput;
     const std::string& name = field.meaning == Meaning::kRequestedOutput ? text : field.name;
     const auto [first, is_new] =
@@ -126,9 +126,15 @@ Document merge(std::vector<Part> parts, Layout layout, Role role, Findings& find
 }
 
 Document side_by_side(std::vector<Part> parts, Findings& findings) {
+  // A stem that all the files share tells none of them apart, and is no name for the result.
+  const bool goes_by_position =
+      parts.size() > 1 && std::ranges::all_of(parts, [&](const Part& part) {
+        return !part.name && part.stem == parts[0].stem && !part.document.payload().is<Struct>();
+      });
   FieldUnion fields(findings);
   Struct members;
   for (Part& part : parts) {
+    if (goes_by_position) part.stem = item_path("", members.size());
     for (Field& field : part.document.fields) fields.add(std::move(field));
     const Node& payload = part.document.payload();
     if (!part.name && payload.is<Struct>()) {

@@ -11,7 +11,8 @@ namespace tenvert {
 // An exact path, of a tensor or of a list or struct around it, or else a glob.
 class PathPattern {
  public:
-  // In order of preference. Brackets are more often an index than a class of characters.
+  // The ways to read a pattern, in order of preference. Brackets are more often an index than a
+  // class of characters.
   enum class Reading { kExact, kAround, kGlobWithIndices, kGlob, kNone };
 
   explicit PathPattern(std::string text);
@@ -67,7 +68,11 @@ void unwrap_lone_tensor(Document& document);
 // Empties what is not selected, so that the rest keeps its paths.
 void blank_unselected(Node& tree, const Selection& selection);
 
-// Turns each Unreadable node into its finding.
-void report_unreadable(Node& tree, Findings& findings);
+// The option with which the command at hand gets past a tensor that cannot be decoded.
+enum class SkipWith { kExclude, kIgnore };
+
+Finding finding_of(const Unreadable& tensor, SkipWith option = SkipWith::kExclude);
+// Reports each Unreadable node, and makes it Invalid.
+void report_unreadable(Node& tree, Findings& findings, SkipWith option = SkipWith::kExclude);
 
 }  // namespace tenvert

@@ -35,14 +35,14 @@ std::string escaped_name(std::string_view path) {
 std::string extension_for(Format format) {
   const std::string_view own = format.schema->extensions[0];
   if (format.encoding == Encoding::kOwn) return own.starts_with('.') ? std::string(own) : "";
-  const auto& usual = all_encodings()[static_cast<size_t>(format.encoding.value())].extensions;
+  const auto& usual = info(format.encoding.value()).extensions;
   return usual.empty() ? "" : std::string(usual[0]);
 }
 
 }  // namespace
 
 void FolderOutput::add(Entry entry, const Target& target, Findings& findings) {
-  // The file keeps the tensor's name.
+  // The file's name holds the tensor's, so its loss within the file needs no warning.
   const auto for_one = std::make_shared<Target>(target);
   for_one->adaptation.selected = true;
   Adaptation how = target.adaptation;
@@ -90,7 +90,7 @@ void FolderOutput::write() const {
                     "remove it, or name a new folder");
     }
   }
-  // A disk may also take names that differ beyond ASCII for one.
+  // A file system may also fold case or accents beyond ASCII, which only the inodes show.
   std::map<uint64_t, const File*> written;
   for (const auto& [key, file] : files_) {
     const fs::path path = fs::path(folder_) / file.name;

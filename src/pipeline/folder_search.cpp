@@ -16,9 +16,7 @@ namespace fs = std::filesystem;
 bool is_worth_checking(const std::string& name, const ReadOptions& options) {
   const Format format = format_of_path(name);
   if (!format.encoding || is_named_gzip(name)) return false;
-  if (format.schema == nullptr &&
-      !all_encodings()[static_cast<size_t>(*format.encoding)].is_searched_for)
-    return false;
+  if (format.schema == nullptr && !info(*format.encoding).is_searched_for) return false;
   if (const Schema* const schema = format.schema) {
     const bool lacks_dtype = schema->file && schema->file->needs_dtype && !options.dtype;
     if (!schema->is_searched_for || lacks_dtype) return false;
@@ -34,7 +32,7 @@ void expand(const fs::path& start, std::span<const fs::path> parts, std::set<std
     return;
   }
   const fs::path folder = start.empty() ? "." : start;
-  if (!fs::is_directory(folder, ignored)) return;
+  if (!is_folder(folder)) return;
   const std::span<const fs::path> rest = parts.subspan(1);
   if (parts[0] == "**") {
     // On its own it is the folder, which is searched.
@@ -44,7 +42,7 @@ void expand(const fs::path& start, std::span<const fs::path> parts, std::set<std
       if (entry.is_directory(ignored)) expand(entry.path(), rest, paths);
     });
   }
-  if (fs::exists(start / parts[0], ignored)) return expand(start / parts[0], rest, paths);
+  if (path_exists(start / parts[0])) return expand(start / parts[0], rest, paths);
   for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
     const fs::path name = entry.path().filename();
     if (matches_glob(parts[0], name, HiddenNames::kSkip)) expand(start / name, rest, paths);

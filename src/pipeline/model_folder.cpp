@@ -7,6 +7,7 @@
 #include <array>
 
 #include "base/failure.h"
+#include "base/folders.h"
 #include "base/text.h"
 #include "checks/onnx_agreement.h"
 #include "formats/table.h"
@@ -56,7 +57,7 @@ class FolderChecker {
           fmt::format("make the folder {}/1{}; a version is a number without leading zeros", name_,
                       has("model.onnx") ? " and move model.onnx there" : ", even for an ensemble"));
     }
-    // What follows from a misread config is no news.
+    // After a config that cannot be read, further findings would only be its consequences.
     if (!read_config()) return;
     ModelConfig& config = result_.config.value();
     for (const Finding& finding : config.faults) findings_.add(finding);
@@ -66,7 +67,7 @@ class FolderChecker {
                         quote(name_)),
             "make them equal, or remove the name");
     }
-    for (const ModelConfig::Word& file : config.label_files) {
+    for (const ModelConfig::PlacedText& file : config.label_files) {
       if (!has(file.text))
         fault(file.place, "there is no file " + quote(file.text), "put it beside config.pbtxt");
     }
@@ -82,10 +83,7 @@ class FolderChecker {
   }
 
  private:
-  bool has(const std::filesystem::path& file) const {
-    std::error_code ignored;
-    return std::filesystem::exists(folder_ / file, ignored);
-  }
+  bool has(const std::filesystem::path& file) const { return path_exists(folder_ / file); }
 
   void fault(Place place, std::string message, std::string help) {
     findings_.error(Rule::kBadModel, std::move(place), std::move(message), std::move(help));
@@ -170,7 +168,7 @@ class FolderChecker {
     // PyTorch also runs a model.py.
     if (backend == "pytorch" && has(fmt::format("{}/model.py", first_version))) return nullptr;
     if (!backend.empty()) return any;
-    // A folder named as in model.identity states its backend.
+    // Triton takes the backend from a folder's name of the form NAME.BACKEND.
     if (name_.find('.') == std::string::npos || !config.file.text.empty()) {
       fault({}, fmt::format("nothing says which backend runs version {}", first_version),
             fmt::format("state the backend in config.pbtxt, or name the file one of {}",
@@ -185,7 +183,7 @@ class FolderChecker {
         fmt::format("{}/{}", version, is_stated ? config.file.text : backend.file);
     if (!has(file)) {
       if (config.has_file_for_each_gpu) return config;
-      const ModelConfig::Word& cause =
+      const ModelConfig::PlacedText& cause =
           config.backend.text.empty() ? config.platform : config.backend;
       fault(is_stated ? config.file.place : cause.place, "there is no file " + quote(file),
             "put the model there, or name its file in default_model_filename");

@@ -3,6 +3,7 @@
 #include <deque>
 
 #include "base/failure.h"
+#include "base/folders.h"
 #include "base/text.h"
 #include "containers/grpc.h"
 #include "containers/tfrecord.h"
@@ -108,6 +109,8 @@ void open_own_format(const Schema& schema, const ReadContext& context, Source& s
   };
 }
 
+// A format with a layout of its own comes first, if its probe is sure. Then come the files that
+// people mistake for tensors, the less sure probes, and last the encodings of JSON and messages.
 void open_source(const ReadContext& context, Source& source) {
   const Bytes bytes = context.input.bytes();
   const Format from = context.options.from;
@@ -134,7 +137,7 @@ void open_source(const ReadContext& context, Source& source) {
   open_json(context, source);
 }
 
-// Plain tensors then stand for what a model returns.
+// For --side output: tensors that have no role of their own count as a model's outputs.
 Source::Read as_outputs(Source::Read read) {
   return [read = std::move(read)](const ReadOptions& options, Findings& findings,
                                   const EntryVisitor& visit) {
@@ -152,8 +155,8 @@ Source identify(Input& input, const ReadOptions& options, Findings& findings) {
   Findings faults;
   bool is_yaml = false;
   faults.attempt([&] {
-    if (input.bytes().empty() && input.path != "-" && names_folder(input.path))
-      return open_own_format(*find_schema("folder"), {input, options, faults}, source);
+    if (input.bytes().empty() && input.path != "-" && is_folder(input.path))
+      return open_own_format(folder_schema(), {input, options, faults}, source);
     is_yaml = unwrap(input, options);
     ReadOptions unwrapped = options;
     if (is_yaml) unwrapped.from.encoding = Encoding::kYaml;

@@ -55,10 +55,8 @@ class ValueRules::Walk {
     } else if (const auto* const members = node.get<Struct>()) {
       for (const Member& member : *members)
         visit_child(member.node, member.name, member_path(path, member.name));
-    } else if (const auto* const tensor = node.get<Tensor>()) {
-      check(node, *tensor, path);
-    } else if (const auto* const ragged = node.get<Ragged>()) {
-      check(node, ragged->values, path);
+    } else if (const Tensor* const values = node.values()) {
+      check(node, *values, path);
     } else if (const auto* const rows = node.get<JsonText>();
                rows != nullptr && rows->why_no_tensor) {
       Finding unchecked = *rows->why_no_tensor;
@@ -96,26 +94,27 @@ class ValueRules::Walk {
     }
   }
 
-  void report(Rule rule, const Offenders& offenders, const std::string& wanted, const Node& node,
+  void report(Rule rule, const Violations& violations, const std::string& wanted, const Node& node,
               const Tensor& values, const std::string& path) {
-    for (const size_t part : offenders.first_few) {
+    for (const size_t part : violations.first_few) {
       const size_t position = is_complex(values.dtype()) ? part / 2 : part;
       const Scalar value = element_at(values, position);
       ElementIndex at = node.is<Ragged>() ? index_in(*node.get<Ragged>()->nesting, position)
                                           : index_in(values, position);
       if (!at.index.empty()) at.index[0] += static_cast<int64_t>(entry_.first_row);
-      const bool is_last = part == offenders.first_few.back();
+      const bool is_last = part == violations.first_few.back();
       findings_.add({rule,
                      Severity::kError,
                      {at.index.empty() ? path : path + format_shape(at.index),
                       find_offset(value, position, at)},
                      fmt::format("the value must be {}, found {}", wanted, format_scalar(value)),
                      "",
-                     is_last ? offenders.count - offenders.first_few.size() + 1 : 1});
+                     is_last ? violations.count - violations.first_few.size() + 1 : 1});
     }
   }
 
-  // The values lie together, or else in the rows of the node or of something around it.
+  // Finds a value in the JSON. A tensor is either one array there, or is spread over the rows that
+  // start at its node or at an ancestor.
   std::optional<size_t> find_offset(const Scalar& value, size_t position, const ElementIndex& at) {
     // A search passes over the text, and no more than these are listed.
     constexpr size_t kMostSearches = 100;

@@ -40,61 +40,63 @@ void write_driver(JsonWriter& json) {
   });
 }
 
-void write_physical_location(JsonWriter& json, const std::string& file, const Located& located) {
-  json.key("artifactLocation").object([&] {
-    json.key("uri").string(as_uri(repository_path(file)));
-  });
-  // Code scanning shows no result without a line, even in a binary file.
-  json.key("region").object([&] {
-    json.key("startLine").number(std::max<size_t>(located.line, 1));
-    if (located.line != 0) json.key("startColumn").number(located.column);
+// `line` and `column` are 0 where they are not known.
+void write_location(JsonWriter& json, const std::string& file, size_t line, size_t column) {
+  const auto write_place = [&] {
+    json.key("artifactLocation").object([&] {
+      json.key("uri").string(as_uri(repository_path(file)));
+    });
+    // Code scanning shows no result without a line, even in a binary file.
+    json.key("region").object([&] {
+      json.key("startLine").number(std::max<size_t>(line, 1));
+      if (column != 0) json.key("startColumn").number(column);
+    });
+  };
+  json.key("locations").array([&] {
+    json.object([&] { json.key("physicalLocation").object(write_place); });
   });
 }
 
-void write_result(JsonWriter& json, const std::string& file, const Located& located) {
+void write_result(JsonWriter& json, const std::string& file, const LocatedFinding& located) {
   json.key("ruleId").string(located.rule());
   json.key("level").string(located.severity());
   write_text(json, "message", located.full_message());
-  json.key("locations").array([&] {
-    json.object([&] {
-      json.key("physicalLocation").object([&] { write_physical_location(json, file, located); });
-    });
-  });
+  write_location(json, file, located.line, located.column);
 }
 
-void write_invocation(JsonWriter& json, std::span<const Verdict> verdicts) {
-  json.key("executionSuccessful")
-      .boolean(std::ranges::count(verdicts, "", &Verdict::failure) == std::ssize(verdicts));
+void write_invocation(JsonWriter& json, const RunResult& run) {
+  json.key("executionSuccessful").boolean(run.checked() == run.results.size());
   json.key("toolExecutionNotifications").array([&] {
-    for (const Verdict& verdict : verdicts) {
-      if (verdict.failure.empty()) continue;
+    for (const FileResult& result : run.results) {
+      if (result.failure.empty()) continue;
       json.object([&] {
         json.key("level").string("error");
-        write_text(json, "message", verdict.failure);
+        write_text(json, "message", result.failure);
+        if (result.failure_line != 0) write_location(json, result.file, result.failure_line, 0);
       });
     }
   });
 }
 
-void write_run(JsonWriter& json, std::span<const Verdict> verdicts) {
+void write_run(JsonWriter& json, const RunResult& run) {
   json.key("tool").object([&] { json.key("driver").object([&] { write_driver(json); }); });
-  json.key("invocations").array([&] { json.object([&] { write_invocation(json, verdicts); }); });
+  json.key("invocations").array([&] { json.object([&] { write_invocation(json, run); }); });
   json.key("columnKind").string("unicodeCodePoints");
   json.key("results").array([&] {
-    for (const Verdict& verdict : verdicts) {
-      for (const Located& located : verdict.findings)
-        json.object([&] { write_result(json, verdict.file, located); });
+    for (const FileResult& result : run.results) {
+      for (const LocatedFinding& located : result.findings)
+        json.object([&] { write_result(json, result.file, located); });
     }
   });
 }
 
 }  // namespace
 
-std::string render_sarif(const Outcome& outcome, const Style& /*style*/) {
+std::string render_sarif(const RunResult& run, const Style& /*style*/) {
   return report_line([&](JsonWriter& json) {
     json.key("$schema").string("https://json.schemastore.org/sarif-2.1.0.json");
     json.key("version").string("2.1.0");
-    json.key("runs").array([&] { json.object([&] { write_run(json, outcome.verdicts); }); });
+    json.key("runs").array([&] { json.object([&] { write_run(json, run); }); });
   });
 }
 

@@ -45,7 +45,7 @@ std::string describe_dtypes(const Transport& transport) {
 std::string describe_server(const Server& server, const Style& style) {
   std::vector<Row> rows;
   for (const ServerRule& rule : all_server_rules()) {
-    const auto& [answer, evidence, source] = server.ruling(rule.topic);
+    const auto& [answer, evidence, source] = server.behavior(rule.topic);
     if (answer == Answer::kDoesNotApply) continue;
     rows.push_back({{std::string(rule.text)},
                     {answer_word(answer)},

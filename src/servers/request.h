@@ -2,15 +2,18 @@
 #pragma once
 
 #include "formats/schema.h"
-#include "servers/judge.h"
+#include "servers/checker.h"
 
 namespace tenvert {
 
 // Whether the schema is one of the server's requests or replies.
-bool speaks(const Server& server, const Schema& schema, bool is_grpc);
-// Refuses any other.
-void require_known_schema(const Judge& judge, const Schema& schema, bool is_grpc,
+bool supports(const Server& server, const Schema& schema, bool is_grpc);
+// Refuses any other schema.
+void require_known_schema(const ServerChecker& checker, const Schema& schema, bool is_grpc,
                           std::optional<size_t> offset);
+
+// In bytes. Empty if none is known.
+std::optional<size_t> default_size_limit(const Server& server, const Schema& schema, bool is_grpc);
 
 struct Request {
   const Document& document;
@@ -22,6 +25,6 @@ struct Request {
   const Message* message;  // if it is at hand
 };
 
-void check_request(const Judge& judge, const Request& request);
+void check_request(const ServerChecker& checker, const Request& request);
 
 }  // namespace tenvert

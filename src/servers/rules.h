@@ -59,7 +59,7 @@ enum class Answer { kDoesNotApply, kTakes, kChanges, kRefuses };
 // Whether the server's code was read, or also run, or the answer follows from other facts.
 enum class Evidence { kRead, kRun, kInferred };
 
-struct Ruling {
+struct Behavior {
   Answer answer = Answer::kDoesNotApply;
   Evidence evidence = Evidence::kRead;
   std::string_view source;
@@ -68,7 +68,7 @@ struct Ruling {
 struct ServerRule {
   Topic topic;
   std::string_view text;
-  std::array<Ruling, kServerCount> rulings;  // by ServerId
+  std::array<Behavior, kServerCount> behaviors;  // by ServerId
 };
 
 struct SizeLimit {
@@ -95,16 +95,17 @@ struct Server {
   Transport rest;
   Transport grpc;
 
-  const Ruling& ruling(Topic topic) const;
-  bool refuses(Topic topic) const { return ruling(topic).answer == Answer::kRefuses; }
+  const Behavior& behavior(Topic topic) const;
+  bool refuses(Topic topic) const { return behavior(topic).answer == Answer::kRefuses; }
+  // The body for tensors that share no batch size, and so make no rows. Empty if it has none.
+  std::string_view columnar_request() const {
+    return id == ServerId::kTfServing ? "tf-request" : "";
+  }
   // It hands `instances` to the model unread.
   bool passes_rows_on() const { return id == ServerId::kKserve || id == ServerId::kVertex; }
   // It parses JSON with Python, and makes tensors with NumPy.
   bool is_python() const { return id == ServerId::kKserve || id == ServerId::kMlserver; }
 };
-
-// Vertex AI's :directPredict has a limit of its own.
-inline constexpr size_t kDirectPredictLimit = 10'000'000;
 
 std::span<const Server> all_servers();
 std::span<const ServerRule> all_server_rules();

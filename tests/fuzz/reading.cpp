@@ -60,15 +60,15 @@ void summarize_tree(Case& input, const Node& tree) {
   views.top = view == 4 ? 2 : 0;
   if (view == 5) views.tree = SIZE_MAX;
   if (view == 6) views.listing = {"max", 3};
-  const Verdict verdict = {"file", "format"};
+  const FileResult file = {"file", "format"};
   const Summary summary = {tree};
   if (view != 2 && input.flip()) {
     return require_json(emit_to_string([&](const Sink& sink) {
-      write_summary_json(verdict, summary, render_tensors_json(tree, views), sink);
+      write_summary_json(file, summary, render_tensors_json(tree, views), sink);
     }));
   }
   require_harmless(emit_to_string([&](const Sink& sink) {
-    write_summary(verdict, summary, views, {false, true, 60}, sink);
+    write_summary(file, summary, views, {false, true, 60}, sink);
   }));
 }
 

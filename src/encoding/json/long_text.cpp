@@ -9,38 +9,42 @@ namespace {
 
 class LongText {
  public:
+  explicit LongText(Base64 base64) : base64_(base64) {}
+
   // Refuses an item that is no text, or differs in shape from the first.
   void add(JsonTree& tree, const JsonValue& item) {
     cells_.clear();
     const Block block = flatten(tree, item, QuotedRuns::kAreStrings, cells_);
     if (items_++ == 0) item_shape_ = block.shape;
-    kinds_ = kinds_ | block.kinds;
-    if (block.irregular || block.shape != item_shape_ || cells_.empty() ||
-        !(kinds_ - CellKinds{CellKind::kString, CellKind::kBase64}).empty()) {
+    CellKinds others = block.kinds - CellKinds{CellKind::kString};
+    if (base64_ == Base64::kMarked) others = others - CellKinds{CellKind::kBase64};
+    if (block.irregular || block.shape != item_shape_ || cells_.empty() || !others.empty()) {
       refuse(Rule::kValueType, {}, "this is not one array of text");
     }
     for (const JsonValue& cell : cells_) {
-      const JsonValue* const encoded = base64_member(cell);
+      const JsonValue* const encoded = base64_ == Base64::kAlways ? &cell : base64_member(cell);
+      if (encoded != nullptr) dtype_ = DType::kBytes;
       encoded != nullptr ? text_.add(decode_base64(*encoded, "")) : text_.add(cell.text());
     }
   }
 
   Tensor finish() && {
     item_shape_.insert(item_shape_.begin(), items_);
-    return std::move(text_).finish({infer_dtype(kinds_), std::move(item_shape_)});
+    return std::move(text_).finish({dtype_, std::move(item_shape_)});
   }
 
  private:
+  Base64 base64_;
   TextBuilder<Spool> text_;
   std::vector<JsonValue> cells_;
-  CellKinds kinds_;
+  DType dtype_ = DType::kString;
   Shape item_shape_;
   int64_t items_ = 0;
 };
 
 }  // namespace
 
-std::optional<Tensor> read_long_text(JsonTree& tree, const JsonValue& value) {
+std::optional<Tensor> read_long_text(JsonTree& tree, const JsonValue& value, Base64 base64) {
   // Strings that start with a digit pass for a run.
   const bool is_quoted_run = value.is_run() && value.run().has_quotes;
   const auto measured = is_quoted_run ? scan_long_array(tree.text(), value.offset()) : std::nullopt;
@@ -50,7 +54,7 @@ std::optional<Tensor> read_long_text(JsonTree& tree, const JsonValue& value) {
   std::optional<Tensor> tensor;
   Findings faults;
   faults.attempt([&] {
-    LongText text;
+    LongText text(base64);
     items_in_batches(tree, array)(faults, [&](std::span<const JsonValue> items) {
       JsonTree expanded(tree.text());
       for (const JsonValue& item : items) text.add(expanded, item);

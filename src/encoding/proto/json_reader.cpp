@@ -6,6 +6,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "encoding/json/long_text.h"
 #include "encoding/json/node_reader.h"
 #include "encoding/json/number_reader.h"
 #include "encoding/proto/decoded.h"
@@ -188,6 +189,12 @@ class ProtoJsonReader {
   void read_values(const JsonValue& value, Message& message, const FieldDescriptor& field,
                    const std::string& path) {
     const DType dtype = dtype_of_field(field);
+    if (is_text(dtype) && holds_tensor_values(field)) {
+      auto text =
+          read_long_text(tree_, value, dtype == DType::kBytes ? Base64::kAlways : Base64::kNever);
+      if (text && text->ndim() == 1)
+        return decoded_.borrowed.add(message, field.number(), std::move(*text));
+    }
     std::vector<JsonValue> cells;
     const Block block =
         flatten(tree_, is_text(dtype) ? tree_.expand(value) : value,

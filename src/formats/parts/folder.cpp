@@ -54,7 +54,7 @@ bool has_magic_bytes(const std::string& path, const ReadOptions& options) {
 
 // Empty for a file that is beside the point, such as a picture or a log.
 std::optional<Reading> reading_for(const fs::path& file, const ReadOptions& options) {
-  // Much else than PyTorch's weights is named so.
+  // Many files other than PyTorch's weights end in .bin.
   if (file.extension() == ".bin") {
     const bool is_weights = file.stem().string().starts_with("pytorch_model") ||
                             file.stem() == "adapter_model" || has_magic_bytes(file, options);
@@ -63,8 +63,7 @@ std::optional<Reading> reading_for(const fs::path& file, const ReadOptions& opti
   const auto [schema, encoding] = format_of_path(file.filename().string());
   if (!encoding) return std::nullopt;
   if (schema == nullptr) {
-    const bool is_usual = all_encodings()[static_cast<size_t>(*encoding)].is_searched_for;
-    return is_usual ? std::optional(Reading::kIfTensors) : std::nullopt;
+    return info(*encoding).is_searched_for ? std::optional(Reading::kIfTensors) : std::nullopt;
   }
   if (!schema->file || !schema->is_readable()) return std::nullopt;
   const bool is_checkpoint =
@@ -156,7 +155,7 @@ Document read_files(const fs::path& folder, const ReadContext& context) {
 
 Document read_folder(const ReadContext& context) {
   const fs::path folder = context.input.path;
-  if (std::error_code ignored; !fs::is_directory(folder, ignored))
+  if (!is_folder(folder))
     throw Failure(quote(context.input.path) + " is not a folder", "leave --from out");
   try {
     const auto checkpoint = find_checkpoint(folder);

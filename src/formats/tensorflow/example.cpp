@@ -13,7 +13,7 @@ namespace tf {
 Document read_example_list(const google::protobuf::RepeatedPtrField<pb::tf::Example>& examples) {
   const auto serialized = std::make_shared<std::vector<std::string>>();
   for (pb::tf::Example example : examples) {
-    // They have been reported.
+    // Unknown fields have been reported, and the wire reader would refuse them.
     example.DiscardUnknownFields();
     serialized->push_back(example.SerializeAsString());
   }
@@ -162,6 +162,7 @@ constexpr Schema kTfExample = {
     .capacity = {Layout::kRows, tf::kFeatureDTypes},
     .takes_ragged_rows = true,
     .rounds_fractions = true,
+    .holds_examples = true,
     .probe_json = tf::probe_example,
     .message = MessageCodec{.prototype = prototype_of<tf::Example>,
                             .read = tf::read_example,

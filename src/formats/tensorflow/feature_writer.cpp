@@ -65,7 +65,7 @@ FeatureTable feature_table(const Node& columns, Findings& findings) {
   std::vector<FeatureSource> features;
   for_each_terminal(columns, "", [&](const Node& column, const std::string& path) {
     const auto* const ragged = column.get<Ragged>();
-    const Tensor* const values = ragged != nullptr ? &ragged->values : column.get<Tensor>();
+    const Tensor* const values = column.values();
     if (values == nullptr) return;
     if (!is_utf8(path)) refuse(Rule::kLossy, {path}, "a feature's name must be UTF-8");
     features.push_back(
@@ -77,10 +77,10 @@ FeatureTable feature_table(const Node& columns, Findings& findings) {
     }
   });
   std::ranges::sort(features, {}, &FeatureSource::name);
-  if (const auto twin = std::ranges::adjacent_find(features, {}, &FeatureSource::name);
-      twin != features.end()) {
-    refuse(Rule::kLossy, {twin->name}, "two features would both be named " + quote(twin->name),
-           "rename one of them");
+  if (const auto duplicate = std::ranges::adjacent_find(features, {}, &FeatureSource::name);
+      duplicate != features.end()) {
+    refuse(Rule::kLossy, {duplicate->name},
+           "two features would both be named " + quote(duplicate->name), "rename one of them");
   }
   std::vector<const Ragged::Nesting*> nestings(features.size());
   std::ranges::transform(features, nestings.begin(),

@@ -5,24 +5,19 @@
 
 #include "base/text.h"
 #include "encoding/proto/reflection.h"
+#include "formats/common/oip_datatypes.h"
 
 namespace tenvert::triton {
 namespace {
 
-// In the order of DataType, from 1.
-constexpr std::array kDTypes = {DType::kBool,   DType::kUint8,   DType::kUint16,  DType::kUint32,
-                                DType::kUint64, DType::kInt8,    DType::kInt16,   DType::kInt32,
-                                DType::kInt64,  DType::kFloat16, DType::kFloat32, DType::kFloat64,
-                                DType::kString, DType::kBfloat16};
-
 template <class InputOrOutput>
 ModelConfig::Port port_of(const InputOrOutput& stated, const Section& at) {
-  ModelConfig::Port port = {.name = at.word("name"),
+  ModelConfig::Port port = {.name = at.text("name"),
                             .dims = {stated.dims().begin(), stated.dims().end()},
                             .is_shape_tensor = stated.is_shape_tensor(),
                             .dtype_place = at.place("data_type"),
                             .dims_place = at.place("dims")};
-  if (stated.data_type() < 1 || stated.data_type() > std::ssize(kDTypes)) {
+  if (stated.data_type() < 1 || stated.data_type() > std::ssize(oip::kDatatypes)) {
     refuse(Rule::kMissingField, port.dtype_place, quote(stated.name()) + " has no data_type",
            "add one, such as TYPE_FP32");
   }
@@ -30,7 +25,8 @@ ModelConfig::Port port_of(const InputOrOutput& stated, const Section& at) {
     refuse(Rule::kBadShape, port.dims_place, format_shape(port.dims) + " has a negative size",
            "-1 means any size");
   }
-  port.dtype = kDTypes.at(static_cast<size_t>(stated.data_type()) - 1);
+  port.dtype = oip::kDatatypes.at(static_cast<size_t>(stated.data_type()) - 1).dtype;
+  if (is_text(port.dtype)) port.dtype = DType::kString;
   if (stated.has_reshape()) {
     port.reshape.emplace(stated.reshape().shape().begin(), stated.reshape().shape().end());
   }
@@ -47,7 +43,7 @@ void describe_ports(const Config& config, const Section& root, ModelConfig& resu
     const Section at = root.section("output", i);
     result.outputs.push_back(port_of(config.output(i), at));
     if (!config.output(i).label_filename().empty())
-      result.label_files.push_back(at.word("label_filename"));
+      result.label_files.push_back(at.text("label_filename"));
   }
   for (int i = 0; i < config.batch_input_size(); ++i) {
     const Place place = root.section("batch_input", i).place("target_name");
@@ -64,11 +60,11 @@ void describe_sequences(const pb::triton::SequenceBatching& batching, const Sect
   result.sequences = batching.iterative_sequence() ? Signature::Sequences::kIterative
                                                    : Signature::Sequences::kNamed;
   for (int i = 0; i < batching.control_input_size(); ++i) {
-    result.supplied_inputs.push_back(at.section("control_input", i).word("name"));
+    result.supplied_inputs.push_back(at.section("control_input", i).text("name"));
   }
   for (int i = 0; i < batching.state_size(); ++i) {
-    result.supplied_inputs.push_back(at.section("state", i).word("input_name"));
-    result.state_outputs.push_back(at.section("state", i).word("output_name"));
+    result.supplied_inputs.push_back(at.section("state", i).text("input_name"));
+    result.state_outputs.push_back(at.section("state", i).text("output_name"));
   }
 }
 
@@ -77,11 +73,11 @@ ModelConfig::Step step_of(const pb::triton::Ensemble::Step& step, const Section&
     std::vector<ModelConfig::Step::Link> all;
     all.reserve(static_cast<size_t>(count));
     for (int i = 0; i < count; ++i) {
-      all.push_back({at.section(field, i).word("key"), at.section(field, i).word("value")});
+      all.push_back({at.section(field, i).text("key"), at.section(field, i).text("value")});
     }
     return all;
   };
-  return {at.word("model_name"), step.model_version(), at.place("model_version"),
+  return {at.text("model_name"), step.model_version(), at.place("model_version"),
           links("input_map", step.input_map_size()), links("output_map", step.output_map_size())};
 }
 
@@ -113,7 +109,7 @@ Place Section::place(std::string_view field) const {
           is_left_out ? locate(message_.GetDescriptor()->field(0)) : offset};
 }
 
-ModelConfig::Word Section::word(std::string_view field) const {
+ModelConfig::PlacedText Section::text(std::string_view field) const {
   return {message_.GetReflection()->GetString(message_, &descriptor(field)), place(field)};
 }
 
@@ -128,10 +124,10 @@ Section Section::section(std::string_view field, std::optional<int> index) const
 
 ModelConfig describe(const Config& config, const Section& root) {
   ModelConfig result = {
-      .name = root.word("name"),
-      .platform = root.word("platform"),
-      .backend = root.word("backend"),
-      .file = root.word("default_model_filename"),
+      .name = root.text("name"),
+      .platform = root.text("platform"),
+      .backend = root.text("backend"),
+      .file = root.text("default_model_filename"),
       .has_file_for_each_gpu = !config.cc_model_filenames().empty(),
       .max_batch = config.max_batch_size(),
       .max_batch_place = root.place("max_batch_size"),

@@ -4,11 +4,11 @@
 
 namespace tenvert {
 
-// Someone who gives --dtype or --shape for a file that states its own expects a change that would
-// not happen.
-class HintUse {
+// Rejects a --dtype or --shape that had no effect, since the file states its own. The user most
+// likely meant --cast or --reshape.
+class HintCheck {
  public:
-  explicit HintUse(const ReadOptions& options) : options_(options) {}
+  explicit HintCheck(const ReadOptions& options) : options_(options) {}
 
   void observe(const Document& document);
   // Throws Failure.
