@@ -138,8 +138,8 @@ std::string servers_section() {
       transport_rows("gRPC", &Server::grpc);
   for (const ServerRule& rule : all_server_rules()) {
     text += server_row(prose(rule.text), [&](const Server& server) {
-      const Ruling& ruling = server.ruling(rule.topic);
-      return marked(answer_word(ruling.answer), ruling.evidence);
+      const Behavior& behavior = server.behavior(rule.topic);
+      return marked(answer_word(behavior.answer), behavior.evidence);
     });
   }
   return text;

@@ -22,9 +22,11 @@ Parts with_one_mutated(Parts parts, const Mutator& mutator) {
   return parts;
 }
 
-std::string framed(const Parts& parts, void (*write)(Bytes, const Sink&)) {
+std::string framed(const Parts& parts, void (*write)(size_t, const Emitter&, const Sink&)) {
   return emit_to_string([&](const Sink& sink) {
-    for (const std::string& part : parts) write(part, sink);
+    for (const std::string& part : parts)
+      write(
+          part.size(), [&](const Sink& into) { into(part); }, sink);
   });
 }
 

@@ -21,8 +21,8 @@ void require_harmless(Bytes report) {
 void report_findings(Case& input, const Findings& findings, const Input& file) {
   const ReportFormat& format = all_report_formats()[input.choose(all_report_formats().size())];
   if (findings.all().empty()) return;
-  const Outcome outcome = {{{"file", "format", locate(findings, file)}}};
-  const std::string report = format.each(outcome.verdicts[0], {}) + format.ending(outcome, {});
+  const RunResult run = {{{"file", "format", locate(findings, file)}}};
+  const std::string report = format.each(run.results[0], {}) + format.ending(run, {});
   if (format.name == "text") require_harmless(report);
   if (format.name == "json" || format.name == "sarif") require_json(report);
 }

@@ -96,5 +96,6 @@ def test_a_long_array_holds_its_strings_and_places_its_faults(frame):
 
 def test_long_nested_strings_keep_their_shape():
     rows = [[f"a{i}", {"b64": "/w=="}] for i in range(60_000)]
-    tensor = report("inspect", "-", stdin=json.dumps({"inputs": {"x": rows}}).encode())["tensors"][0]
+    body = json.dumps({"inputs": {"x": rows}}).encode()
+    tensor = report("inspect", "-", stdin=body)["tensors"][0]
     assert (tensor["dtype"], tensor["shape"]) == ("bytes", [60_000, 2])

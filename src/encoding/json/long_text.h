@@ -11,7 +11,7 @@ namespace tenvert {
 enum class Base64 { kMarked, kNever, kAlways };
 
 // Reads a long array of strings, flat or evenly nested, a batch at a time and in bounded memory.
-// Its dtype is bytes if any is written {"b64": ...}. Empty for any other value, and for one with a
+// Its dtype is bytes if any was base64. Empty for any other value, and for one with a
 // fault: reading it in the usual way finds that.
 std::optional<Tensor> read_long_text(JsonTree& tree, const JsonValue& value,
                                      Base64 base64 = Base64::kMarked);
