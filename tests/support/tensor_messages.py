@@ -1,7 +1,8 @@
 """TensorFlow's and the Open Inference Protocol's messages for Python's protobuf."""
 
-from google.protobuf import descriptor_pb2
-from row_messages import POOL, add_fields, class_of
+from descriptors import classes
+from google.protobuf import descriptor_pb2, descriptor_pool
+from row_messages import add_fields
 
 # Written as in row_messages. A name that starts with _ holds the place of a number.
 MESSAGES = {
@@ -28,8 +29,7 @@ file = descriptor_pb2.FileDescriptorProto(
     name="tensors.proto", package="rows", syntax="proto3", dependency=["rows.proto"])
 for name, fields in MESSAGES.items():
     add_fields(file.message_type.add(name=name), fields)
-POOL.AddSerializedFile(file.SerializeToString())
 
-TfTensor, TfRequest, TfResponse, OipRequest, OipResponse = (
-    class_of(POOL.FindMessageTypeByName("rows." + name))
-    for name in ["TfTensor", "TfRequest", "TfResponse", "OipRequest", "OipResponse"])
+TfTensor, TfRequest, TfResponse, OipRequest, OipResponse = classes(
+    descriptor_pool.Default(), file,
+    ["TfTensor", "TfRequest", "TfResponse", "OipRequest", "OipResponse"])
