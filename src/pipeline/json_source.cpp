@@ -269,8 +269,6 @@ class JsonOpener {
       return tree_->check_unread(context_.findings);
     }
     source_.format.schema = &schema;
-    if (!payload.view.empty() && schema.has(Encoding::kBinary))
-      source_.format.encoding = Encoding::kBinary;
     source_.read = [&schema, &input = context_.input, tree = tree_, value,
                     payload = std::move(payload)](const ReadOptions& options, Findings& findings,
                                                   const EntryVisitor& visit) {

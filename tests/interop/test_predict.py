@@ -151,7 +151,6 @@ def test_the_binary_body(tmp_path):
          "parameters": {"binary_data_size": 11}}]
     assert body[int(length):] == half.tobytes() + b"\2\0\0\0ab\1\0\0\0\xff"
     run("diff", tmp_path / "body", tmp_path / "in.npz")
-    assert b'"format": "oip-request:binary"' in run("validate", tmp_path / "body", "--json").stdout
     assert b"-o" in run("convert", tmp_path / "in.npz", "--to=oip-request:binary", status=2).stderr
 
 
