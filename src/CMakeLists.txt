@@ -43,6 +43,6 @@ if(TENVERT_STATIC)
   # Without the header, the first exception would sort the unwind table of the whole program.
   target_link_options(tenvert PRIVATE -static LINKER:--gc-sections LINKER:--eh-frame-hdr)
   set(registration _ZN6google8protobuf8internal20AddDescriptorsRunnerC1EPKNS1_15DescriptorTableE)
-  target_link_options(tenvert PRIVATE LINKER:--wrap=${registration}
-    LINKER:--defsym=__wrap_${registration}=tenvert_skip_registration)
+  target_link_options(tenvert PRIVATE LINKER:--wrap=${registration})
+  target_compile_definitions(tenvert PRIVATE TENVERT_REGISTRATION="${registration}")
 endif()

@@ -20,6 +20,7 @@ constexpr size_t kMostDefaultThreads = 12;
 constexpr size_t kStackSize = size_t{1} << 20;
 
 size_t chosen_threads = 0;
+void (*before_threads)() = nullptr;
 ProgressListener progress_listener;
 thread_local bool inside_task = false;
 std::atomic<bool> in_series = false;
@@ -36,6 +37,7 @@ class Job {
       : count_(count), task_(task) {}
 
   void run(size_t threads) {
+    if (threads > 1 && before_threads != nullptr) std::exchange(before_threads, nullptr)();
     pthread_attr_t attributes;
     pthread_attr_init(&attributes);
     pthread_attr_setstacksize(&attributes, kStackSize);
@@ -105,6 +107,8 @@ class Turnstile {
 }  // namespace
 
 void set_thread_count(size_t threads) { chosen_threads = threads; }
+
+void run_before_threads(void (*step)()) { before_threads = step; }
 
 void set_progress_listener(ProgressListener listener) { progress_listener = std::move(listener); }
 

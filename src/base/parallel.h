@@ -12,6 +12,9 @@ namespace tenvert {
 // 0 chooses by the usable cores.
 void set_thread_count(size_t threads);
 
+// Names a step that is only needed if a second thread ever starts. It may be called before main.
+void run_before_threads(void (*step)());
+
 // Cuts `total` items into pieces of `size`. The cuts never depend on the thread count, and so
 // neither do results.
 struct Chunks {

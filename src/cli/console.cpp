@@ -108,11 +108,12 @@ void print_to_stderr(std::string_view text) {
 
 void print_note(std::string_view text) {
   if (!is_terminal(kStandardError)) return;
-  print_to_stderr(fmt::format("tenvert: {} {}\n", standard_error.paint(Ink::kCyan, "note:"), text));
+  print_to_stderr(
+      fmt::format("tenvert: {} {}\n", standard_error.paint(Color::kCyan, "note:"), text));
 }
 
 void print_failure(const Failure& failure) {
-  print_to_stderr(fmt::format("tenvert: {} {}\n", standard_error.paint(Ink::kRed, "error:"),
+  print_to_stderr(fmt::format("tenvert: {} {}\n", standard_error.paint(Color::kRed, "error:"),
                               printable(failure.what())));
   // Each hint lists a folder, so a long list of missing files gets only a few.
   static size_t hints_left = 10;
@@ -124,7 +125,7 @@ void print_failure(const Failure& failure) {
   }
   if (help.empty()) return;
   print_to_stderr(
-      fmt::format("  {} {}\n", standard_error.paint(Ink::kCyan, "help:"), printable(help)));
+      fmt::format("  {} {}\n", standard_error.paint(Color::kCyan, "help:"), printable(help)));
 }
 
 void print_findings(const FileResult& result) {

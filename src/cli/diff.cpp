@@ -29,8 +29,8 @@ struct DiffOptions {
     parser.heading("Comparing");
     parser.number("--atol", tolerance.atol, "The absolute tolerance");
     parser.number("--rtol", tolerance.rtol, "The tolerance relative to B");
-    parser.number("--min-cosine", min_cosine, "Judge each tensor by its cosine with B instead");
-    parser.number("--max-rel-l2", max_rel_l2, "Judge it by the norm of A - B over that of B");
+    parser.number("--min-cosine", min_cosine, "Compare each tensor by its cosine with B instead");
+    parser.number("--max-rel-l2", max_rel_l2, "Compare it by the norm of A - B over that of B");
     parser.flag("--ignore-dtype", tolerance.ignore_dtype, "Compare the values of different dtypes");
     define_rename(parser, rename);
     selecting.define(parser);

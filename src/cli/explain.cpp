@@ -21,10 +21,10 @@ Exit explain(const Texts& ids) {
     }
     const RuleInfo& rule = info(parse_rule(id));
     text += fmt::format("{}{}: {}\n\n{}\n{}\n  {}\n\n{}\n  {}\n", text.empty() ? "" : "\n",
-                        style.paint(Ink::kBold, rule.id), rule.summary,
+                        style.paint(Color::kBold, rule.id), rule.summary,
                         wrapped(rule.reason, std::min<size_t>(style.width, 80)),
-                        style.paint(Ink::kRed, "Bad:"), rule.bad_example,
-                        style.paint(Ink::kGreen, "Good:"), rule.good_example);
+                        style.paint(Color::kRed, "Bad:"), rule.bad_example,
+                        style.paint(Color::kGreen, "Good:"), rule.good_example);
   }
   print(text);
   return Exit::kDone;

@@ -64,8 +64,8 @@ std::string describe_dtypes(DTypeSet dtypes) {
 std::string render_schema(const Schema& schema, const Style& style) {
   const size_t width = std::min<size_t>(style.width, 80);
   return fmt::format(
-      "{}  {}\n{}{}", style.paint(Ink::kBold, schema.name),
-      style.paint(Ink::kCyan, fmt::format("{}", fmt::join(encodings_or_extensions(schema), " "))),
+      "{}  {}\n{}{}", style.paint(Color::kBold, schema.name),
+      style.paint(Color::kCyan, fmt::format("{}", fmt::join(encodings_or_extensions(schema), " "))),
       wrapped(schema.description, width, "    "),
       wrapped("Holds " + describe_contents(schema), width, "    "));
 }

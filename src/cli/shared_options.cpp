@@ -204,7 +204,7 @@ EnumSet<Rule> parse_rules(const Texts& ids) {
 
 void define_server(const Parser& parser, Text& server) {
   parser.choice("--server", server, "SERVER",
-                "Judge as tf-serving, triton, kserve, mlserver or vertex");
+                "Check as tf-serving, triton, kserve, mlserver or vertex");
 }
 
 void define_rename(const Parser& parser, Texts& rename) {

@@ -6,7 +6,7 @@
 
 #include "base/input.h"
 #include "document/signature.h"
-#include "encoding/json/irregulars.h"
+#include "encoding/json/ragged_policy.h"
 #include "findings/finding.h"
 
 namespace tenvert {
@@ -62,7 +62,7 @@ struct ReadOptions {
 
   // An object that fits no schema is read as `plain`, and is not `unknown-format`.
   bool plain_objects = true;
-  Irregulars irregulars;
+  RaggedPolicy ragged_policy;
   KeepJson keep_json = KeepJson::kNever;
   // A file of rows may come as several documents, so that memory stays bounded.
   bool in_batches = false;

@@ -18,9 +18,9 @@ void choose_reading(Conversion& plan, bool schema_was_named) {
   if (schema.message && (layout == Layout::kTree || layout == Layout::kArguments)) {
     // A selection or an edit refers to the columns that inspect shows, so rows must become those.
     const bool keeps_places = plan.selection.is_everything() && !plan.edits.changes_shapes();
-    options.irregulars = {Irregulars::Raggedness::kList, schema_was_named && keeps_places};
+    options.ragged_policy = {RaggedPolicy::Raggedness::kList, schema_was_named && keeps_places};
   }
-  if (schema.takes_ragged_rows) options.irregulars = {Irregulars::Raggedness::kColumn};
+  if (schema.takes_ragged_rows) options.ragged_policy = {RaggedPolicy::Raggedness::kColumn};
   if (const auto& slice = plan.edits.slice) {
     options.wants_little_of = std::bind_front(&Slice::takes_little_of, *slice);
   }

@@ -18,7 +18,7 @@ namespace {
 
 struct Candidate {
   const Schema* schema;
-  std::pair<size_t, size_t> misfits;  // unknown fields, then anomalies
+  std::pair<size_t, size_t> mismatches;  // unknown fields, then anomalies
   size_t known;
   bool parses;
 };
@@ -44,13 +44,14 @@ std::vector<Candidate> best_by_structure(Encoding encoding, Bytes bytes) {
   for (const Schema* schema : all_schemas()) {
     if (schema->message) candidates.push_back(assess(*schema, encoding, bytes));
   }
-  const auto least = std::ranges::min(candidates, {}, &Candidate::misfits).misfits;
-  std::erase_if(candidates, [&](const Candidate& candidate) { return candidate.misfits != least; });
+  const auto least = std::ranges::min(candidates, {}, &Candidate::mismatches).mismatches;
+  std::erase_if(candidates,
+                [&](const Candidate& candidate) { return candidate.mismatches != least; });
   return candidates;
 }
 
 bool is_plausible(const Candidate& candidate, bool is_expected) {
-  const size_t unknown = candidate.misfits.first;
+  const size_t unknown = candidate.mismatches.first;
   if (candidate.known == 0) return false;
   if (is_expected && unknown <= candidate.known + 1) return true;
   return candidate.parses ? unknown <= candidate.known : unknown + 1 < candidate.known;
@@ -195,10 +196,10 @@ void open_message(Encoding encoding, const ReadContext& context, Source& source)
   };
 }
 
-bool is_sound_message(Bytes bytes) {
+bool is_canonical_message(Bytes bytes) {
   return std::ranges::any_of(
       best_by_structure(Encoding::kPb, bytes), [](const Candidate& candidate) {
-        return candidate.parses && candidate.misfits == std::pair<size_t, size_t>(0, 0);
+        return candidate.parses && candidate.mismatches == std::pair<size_t, size_t>(0, 0);
       });
 }
 

@@ -15,7 +15,7 @@ void open_message(Encoding encoding, const ReadContext& context, Source& source)
 const Schema& identify_message(const SharedBytes& bytes, const ReadContext& context);
 
 // Whether the bytes are just what some schema's own writers would make.
-bool is_sound_message(Bytes bytes);
+bool is_canonical_message(Bytes bytes);
 
 Entry read_encoded(const Schema& schema, Encoding encoding, const SharedBytes& bytes,
                    const ReadContext& context);

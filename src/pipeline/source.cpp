@@ -47,11 +47,11 @@ Encoding sniff_encoding(const Input& input) {
   if (opens_with_bracket(bytes)) return Encoding::kJson;
   if (!looks_like_text(bytes) && !opens_with_bracket(content)) {
     const bool is_damaged =
-        format_of_path(input.path).encoding == Encoding::kTfrecord && !is_sound_message(bytes);
+        format_of_path(input.path).encoding == Encoding::kTfrecord && !is_canonical_message(bytes);
     return is_damaged ? Encoding::kTfrecord : Encoding::kPb;
   }
   // A proto of strings can look like text: a tag may be a newline, and a length a bracket.
-  if (is_sound_message(bytes) && !is_json_value(content)) return Encoding::kPb;
+  if (is_canonical_message(bytes) && !is_json_value(content)) return Encoding::kPb;
   if (opens_with_bracket(content) || starts_with_event(content)) return Encoding::kJson;
   if (looks_like_text_proto(content)) return Encoding::kTxtpb;
   return may_be_json(input) ? Encoding::kJson : Encoding::kPb;
@@ -70,7 +70,8 @@ Ranking rank_file(const ReadContext& context) {
     return is_asked ? row.probe_file(context.input, context.options) : Match::kNone;
   });
   const Bytes bytes = context.input.bytes();
-  return best.match == Match::kFallback && (starts_with_record(bytes) || is_sound_message(bytes))
+  return best.match == Match::kFallback &&
+                 (starts_with_record(bytes) || is_canonical_message(bytes))
              ? Ranking()
              : best;
 }

@@ -14,16 +14,16 @@ std::string render_changes(const FileResult& result, std::span<const Change> cha
   std::string text = render_findings(result, style);
   for (const Change& change : changes) {
     if (change.is_breaking()) continue;
-    text += fmt::format("{}: {}: {}: {}\n", style.paint(Ink::kBold, display_name(result.file)),
-                        style.paint(Ink::kGreen, "compatible"), printable(change.path),
+    text += fmt::format("{}: {}: {}: {}\n", style.paint(Color::kBold, display_name(result.file)),
+                        style.paint(Color::kGreen, "compatible"), printable(change.path),
                         printable(change.message));
   }
   if (changes.empty()) return text + fmt::format("no change since {}\n", display_name(old));
   const auto breaking = static_cast<size_t>(std::ranges::count_if(changes, &Change::is_breaking));
   return text +
          fmt::format("{} since {}: {}\n", counted(changes.size(), "change"), display_name(old),
-                     breaking == 0 ? style.paint(Ink::kGreen, "none breaking")
-                                   : style.paint(Ink::kRed, with_commas(breaking) + " breaking"));
+                     breaking == 0 ? style.paint(Color::kGreen, "none breaking")
+                                   : style.paint(Color::kRed, with_commas(breaking) + " breaking"));
 }
 
 std::string render_changes_json(const FileResult& result, std::span<const Change> changes) {

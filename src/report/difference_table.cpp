@@ -63,15 +63,15 @@ Row row_of(const Difference& difference) {
   const size_t nonfinite = metrics ? metrics->nonfinite_mismatched : 0;
   return {{printable(difference.path)},
           {std::string(name_of(difference.status)),
-           difference.status == Status::kEqual ? Ink::kGreen : Ink::kRed},
+           difference.status == Status::kEqual ? Color::kGreen : Color::kRed},
           {has_mismatch_counts(difference) ? with_commas(found.count) : ""},
           {has_errors ? brief(found.max_abs) : ""},
           {has_errors ? brief(found.max_rel) : ""},
           {metrics ? shown_error(metrics->mean_abs) : ""},
           {metrics ? shown_error(metrics->rel_l2) : ""},
           {metrics ? shown_cosine(metrics->cosine) : ""},
-          {nonfinite > 0 ? with_commas(nonfinite) : "", Ink::kRed},
-          {remark_on(difference), Ink::kYellow}};
+          {nonfinite > 0 ? with_commas(nonfinite) : "", Color::kRed},
+          {remark_on(difference), Color::kYellow}};
 }
 
 }  // namespace

@@ -47,7 +47,7 @@ std::string render_metrics(const std::optional<Metrics>& metrics) {
 
 std::string render_cause(const std::optional<Cause>& cause, const Style& style) {
   if (!cause) return "";
-  return fmt::format("  cause: {}; {}\n", style.paint(Ink::kYellow, name_of(cause->change)),
+  return fmt::format("  cause: {}; {}\n", style.paint(Color::kYellow, name_of(cause->change)),
                      cause->undo.empty() ? "A has the rows of B in another order"
                                          : "to undo it, convert A with " + cause->undo);
 }
@@ -73,7 +73,7 @@ std::string render_values(const Tensor& a, const Tensor& b, const Difference& di
          {shown_value(a, b, position)},
          {shown_value(b, a, position)},
          {position == found.worst && found.count > 1 && !is_text(a.dtype()) ? "worst" : "",
-          Ink::kYellow}});
+          Color::kYellow}});
   }
   return text + render_table({{"INDEX"}, {"A"}, {"B"}, {}}, rows, style, "  ");
 }
@@ -159,16 +159,16 @@ std::string render_outcome(std::span<const Difference> differences, bool in_full
     if (!difference.a || !difference.b) ++unmatched;
   }
   const size_t unequal = differences.size() - equal;
-  const auto tally = [&](size_t count, const char* what, Ink ink) {
-    return style.paint(count > 0 ? ink : Ink::kPlain, with_commas(count) + ' ' + what);
+  const auto tally = [&](size_t count, const char* what, Color ink) {
+    return style.paint(count > 0 ? ink : Color::kPlain, with_commas(count) + ' ' + what);
   };
   if (in_full) {
-    return fmt::format("{}, {}, {}", tally(equal, "equal", Ink::kGreen),
-                       tally(unequal - unmatched, "different", Ink::kRed),
-                       tally(unmatched, "unmatched", Ink::kRed));
+    return fmt::format("{}, {}, {}", tally(equal, "equal", Color::kGreen),
+                       tally(unequal - unmatched, "different", Color::kRed),
+                       tally(unmatched, "unmatched", Color::kRed));
   }
-  if (unequal > 0) return tally(unequal, "different", Ink::kRed);
-  return style.paint(Ink::kGreen, "equal") +
+  if (unequal > 0) return tally(unequal, "different", Color::kRed);
+  return style.paint(Color::kGreen, "equal") +
          (largest > 0 ? " within the tolerance, largest error " + brief(largest) : "");
 }
 
@@ -196,7 +196,7 @@ std::string render_differences(std::span<const FileResult, 2> files,
   } else {
     for (const Difference* const difference : listed) {
       if (!difference->path.empty())
-        text += style.paint(Ink::kBold, printable(difference->path)) + ": ";
+        text += style.paint(Color::kBold, printable(difference->path)) + ": ";
       text += render_difference(files, *difference, style);
     }
   }

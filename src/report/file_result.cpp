@@ -31,22 +31,22 @@ void cut_excerpt(Bytes text, size_t line_start, size_t offset, LocatedFinding& l
 std::string render_finding(const std::string& file, const LocatedFinding& located,
                            const Style& style) {
   const Finding& finding = located.finding;
-  const Ink ink = finding.severity == Severity::kError ? Ink::kRed : Ink::kYellow;
+  const Color ink = finding.severity == Severity::kError ? Color::kRed : Color::kYellow;
   const std::string path = printable(finding.place.path);
   const std::string place =
       located.line == 0 ? file : fmt::format("{}:{}:{}", file, located.line, located.column);
   std::string text = fmt::format(
-      "{}: {}: {}{}\n", style.paint(Ink::kBold, place),
+      "{}: {}: {}{}\n", style.paint(Color::kBold, place),
       style.paint(ink, fmt::format("{}[{}]", located.severity(), located.rule())),
       located.line == 0 && !path.empty() ? path + ": " : "", printable(located.message()));
   if (located.line != 0) {
     const std::string margin = fmt::format("{:>4} |", located.line);
-    text += fmt::format("{} {}\n{} {:{}}{}\n", style.paint(Ink::kDim, margin), located.excerpt,
-                        style.paint(Ink::kDim, fmt::format("{:>{}}", '|', margin.size())), "",
+    text += fmt::format("{} {}\n{} {:{}}{}\n", style.paint(Color::kDim, margin), located.excerpt,
+                        style.paint(Color::kDim, fmt::format("{:>{}}", '|', margin.size())), "",
                         located.caret, style.paint(ink, path.empty() ? "^" : "^ " + path));
   }
   if (!finding.help.empty())
-    text += fmt::format("  {} {}\n", style.paint(Ink::kCyan, "help:"), printable(finding.help));
+    text += fmt::format("  {} {}\n", style.paint(Color::kCyan, "help:"), printable(finding.help));
   return text;
 }
 

@@ -25,16 +25,16 @@ std::string edge_label(const Histogram& histogram, size_t bin) {
 
 Row bin_labels(const Histogram& histogram, size_t bin, bool whole_numbers) {
   if (!whole_numbers)
-    return {{edge_label(histogram, bin)}, {"to", Ink::kDim}, {edge_label(histogram, bin + 1)}};
+    return {{edge_label(histogram, bin)}, {"to", Color::kDim}, {edge_label(histogram, bin + 1)}};
   if (const auto& exact = histogram.exact) {
     const Cell first = {fmt::format("{}", exact->edge(bin))};
     if (exact->step == 1) return {first, {}, {}};
-    return {first, {"to", Ink::kDim}, {fmt::format("{}", exact->edge(bin + 1) - 1)}};
+    return {first, {"to", Color::kDim}, {fmt::format("{}", exact->edge(bin + 1) - 1)}};
   }
   const double first = histogram.edge(bin);
   const double last = histogram.edge(bin + 1) - 1;
   if (last < first + 0.5) return {{fmt::format("{:.0f}", first)}, {}, {}};
-  return {{fmt::format("{:.0f}", first)}, {"to", Ink::kDim}, {fmt::format("{:.0f}", last)}};
+  return {{fmt::format("{:.0f}", first)}, {"to", Color::kDim}, {fmt::format("{:.0f}", last)}};
 }
 
 }  // namespace
@@ -93,7 +93,7 @@ std::string render_histogram(const Histogram& histogram, bool whole_numbers, con
     const size_t length = (histogram.counts[bin] * room + tallest / 2) / tallest;
     std::string bar(length == 0 && histogram.counts[bin] > 0 ? style.pick("▏", "|") : "");
     for (size_t i = 0; i < length; ++i) bar += style.pick("█", "#");
-    rows[bin].push_back({bar, Ink::kCyan});
+    rows[bin].push_back({bar, Color::kCyan});
   }
   std::vector<Column> with_bars = columns;
   with_bars.emplace_back();

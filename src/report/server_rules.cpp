@@ -56,7 +56,7 @@ std::string describe_server(const Server& server, const Style& style) {
       "{}: what {} does with a request\n\n{}{}\n{}\n"
       "Sources are in {}. read: from its source; run: that code was also run;\n"
       "inferred: follows from other facts, and is unconfirmed.\n",
-      style.paint(Ink::kBold, server.name), server.title, describe_transport("REST", server.rest),
+      style.paint(Color::kBold, server.name), server.title, describe_transport("REST", server.rest),
       describe_transport("gRPC", server.grpc),
       render_table({{"CASE"}, {"IS"}, {"KNOWN"}, {"SOURCE"}}, rows, style), server.repository);
 }

@@ -21,7 +21,7 @@ Row spec_row(const char* side, const TensorSpec& spec, bool is_feature = false) 
           {side},
           {std::string(spec.dtype ? name_of(*spec.dtype) : "")},
           {spec.shape ? printable(spec.describe_shape()) : any_rank},
-          {notes, Ink::kYellow}};
+          {notes, Color::kYellow}};
 }
 
 void write_spec(JsonWriter& json, const TensorSpec& spec) {
@@ -68,12 +68,13 @@ void write_signature(JsonWriter& json, const Signature& signature) {
 
 std::string render_signatures(const FileResult& result, std::span<const Signature> signatures,
                               const Style& style) {
-  std::string text = fmt::format("{}  {}, {}\n", style.paint(Ink::kBold, display_name(result.file)),
-                                 result.format, counted(signatures.size(), "signature"));
+  std::string text =
+      fmt::format("{}  {}, {}\n", style.paint(Color::kBold, display_name(result.file)),
+                  result.format, counted(signatures.size(), "signature"));
   for (const Signature& signature : signatures) {
     text += fmt::format(
         "\n{}{}\n",
-        style.paint(Ink::kBold, signature.name.empty() ? "(unnamed)" : printable(signature.name)),
+        style.paint(Color::kBold, signature.name.empty() ? "(unnamed)" : printable(signature.name)),
         signature.max_batch ? fmt::format("  in batches of at most {}", *signature.max_batch) : "");
     std::vector<Row> rows;
     for (const TensorSpec& spec : signature.inputs) {

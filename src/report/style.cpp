@@ -54,9 +54,9 @@ size_t bytes_within(std::string_view text, size_t width) {
 
 }  // namespace
 
-std::string Style::paint(Ink ink, std::string_view text) const {
+std::string Style::paint(Color ink, std::string_view text) const {
   constexpr std::array kCodes = {"", "1", "2", "1;31", "1;33", "32", "36"};
-  if (!color || ink == Ink::kPlain || text.empty()) return std::string(text);
+  if (!color || ink == Color::kPlain || text.empty()) return std::string(text);
   return fmt::format("\x1b[{}m{}\x1b[0m", kCodes.at(static_cast<size_t>(ink)), text);
 }
 

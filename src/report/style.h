@@ -5,7 +5,7 @@
 
 namespace tenvert {
 
-enum class Ink { kPlain, kBold, kDim, kRed, kYellow, kGreen, kCyan };
+enum class Color { kPlain, kBold, kDim, kRed, kYellow, kGreen, kCyan };
 
 // What the place that text goes to can show.
 struct Style {
@@ -15,7 +15,7 @@ struct Style {
 
   // For what has no width of its own, such as a bar or a picture.
   size_t drawing_width() const { return width == SIZE_MAX ? 80 : width; }
-  std::string paint(Ink ink, std::string_view text) const;
+  std::string paint(Color ink, std::string_view text) const;
   std::string_view pick(std::string_view in_unicode, std::string_view in_ascii) const {
     return unicode ? in_unicode : in_ascii;
   }

@@ -21,7 +21,8 @@ std::string render_totals(const Totals& totals, const Style& style) {
       fmt::format("{}, {}, {}", counted(totals.all.tensors, "tensor"),
                   counted(totals.all.elements, "element"), human_size(totals.all.bytes));
   if (totals.non_finite == 0 || totals.all.tensors == 1) return text;
-  return text + ", " + style.paint(Ink::kRed, with_commas(totals.non_finite) + " with NaN or Inf");
+  return text + ", " +
+         style.paint(Color::kRed, with_commas(totals.non_finite) + " with NaN or Inf");
 }
 
 std::string render_types(const Totals& totals, const Style& style) {
@@ -92,7 +93,7 @@ std::string render_fields(const Summary& summary, size_t most, const Style& styl
         style.width - std::min(style.width, display_width(label)), 20, kLongestValue);
     // A value may be a whole vocabulary.
     const std::string start = printable(std::string_view(value).substr(0, 16 * kLongestValue));
-    lines += style.paint(Ink::kDim, label) + shortened(start, room, style) + '\n';
+    lines += style.paint(Color::kDim, label) + shortened(start, room, style) + '\n';
   }
   if (summary.fields.size() > most)
     lines += fmt::format("and {} more, which --json lists\n",
@@ -108,13 +109,13 @@ std::string render_extremes(const TensorSummary& entry, const Style& style) {
   const Statistics& statistics = *entry.statistics;
   std::vector<Row> rows;
   const auto add = [&](const char* label, const Cell& value, size_t position) {
-    rows.push_back({{label, Ink::kDim}, value, {"at " + index_text(tensor, position)}});
+    rows.push_back({{label, Color::kDim}, value, {"at " + index_text(tensor, position)}});
   };
   if (statistics.min && statistics.max && statistics.min->position != statistics.max->position) {
     add("min", {exact(statistics.min->value)}, statistics.min->position);
     add("max", {exact(statistics.max->value)}, statistics.max->position);
   }
-  if (statistics.first_nan) add("first", {"NaN", Ink::kRed}, *statistics.first_nan);
+  if (statistics.first_nan) add("first", {"NaN", Color::kRed}, *statistics.first_nan);
   return render_table({{}, {"", Column::Align::kRight}, {}}, rows, style);
 }
 
@@ -136,7 +137,7 @@ void write_details(const TensorSummary& entry, const SummaryOptions& options, bo
     if (!text.empty()) sink("\n" + text);
   };
   section(alone ? render_extremes(entry, style)
-                : style.paint(Ink::kBold, printable(entry.place.path)) + '\n');
+                : style.paint(Color::kBold, printable(entry.place.path)) + '\n');
   if (options.histogram && entry.statistics) {
     section(render_histogram(histogram(tensor, *entry.statistics, kFullHistogramBins),
                              is_integer(measured_values(tensor).dtype()), style));
@@ -180,7 +181,7 @@ void write_summary(const FileResult& result, const Summary& summary, const Summa
 
   const bool is_overview = options.tree || !options.listing.is_default();
   const size_t tensors = totals.all.tensors;
-  sink(fmt::format("{}  {}, {}\n{}", style.paint(Ink::kBold, display_name(result.file)),
+  sink(fmt::format("{}  {}, {}\n{}", style.paint(Color::kBold, display_name(result.file)),
                    result.format, render_totals(totals, style),
                    render_fields(summary, is_overview ? kFieldsInOverview : kMostFields, style)));
   if (tensors == 0) return;

@@ -21,7 +21,7 @@ Cell text_notes(const Tensor& tensor, const Statistics& statistics, const Style&
 }
 
 Cell notes(const Tensor& tensor, const Statistics& statistics, const Style& style) {
-  if (tensor.count() == 0) return {"empty", Ink::kDim};
+  if (tensor.count() == 0) return {"empty", Color::kDim};
   if (is_text(tensor.dtype())) return text_notes(tensor, statistics, style);
   std::vector<std::string> non_finite;
   const auto note = [&](size_t count, std::string_view what) {
@@ -33,7 +33,7 @@ Cell notes(const Tensor& tensor, const Statistics& statistics, const Style& styl
   note(statistics.positive_infinity, is_complex(tensor.dtype()) ? "Inf" : "+Inf");
   note(statistics.negative_infinity, "-Inf");
   if (!non_finite.empty() || !statistics.min || !statistics.max)
-    return {fmt::format("{}", fmt::join(non_finite, ", ")), Ink::kRed};
+    return {fmt::format("{}", fmt::join(non_finite, ", ")), Color::kRed};
   if (tensor.count() == 1) return {exact(element_at(tensor, 0))};
   const bool constant = statistics.min->position == statistics.max->position;
   if (tensor.dtype() == DType::kBool) {
@@ -42,9 +42,9 @@ Cell notes(const Tensor& tensor, const Statistics& statistics, const Style& styl
                 std::llround(statistics.mean * static_cast<double>(tensor.count())))) +
             " true"};
   }
-  if (constant && statistics.mean == 0) return {"all zero", Ink::kYellow};
-  if (is_complex(tensor.dtype())) return {"magnitudes", Ink::kDim};
-  return {constant ? "constant" : "", Ink::kYellow};
+  if (constant && statistics.mean == 0) return {"all zero", Color::kYellow};
+  if (is_complex(tensor.dtype())) return {"magnitudes", Color::kDim};
+  return {constant ? "constant" : "", Color::kYellow};
 }
 
 Row tensor_row(const std::string& name, const TensorSummary& entry, const Style& style) {
@@ -56,7 +56,7 @@ Row tensor_row(const std::string& name, const TensorSummary& entry, const Style&
   if (statistics != nullptr && statistics->min && statistics->max && entry.count > 1 &&
       !entry.sparkline.counts.empty()) {
     row.insert(row.end(), {{brief(statistics->min->value)},
-                           {sparkline(entry.sparkline, style), Ink::kCyan},
+                           {sparkline(entry.sparkline, style), Color::kCyan},
                            {brief(statistics->max->value)},
                            {brief(statistics->mean)},
                            {brief(statistics->std)}});
@@ -98,7 +98,7 @@ Cell group_notes(const Totals& totals) {
   note(totals.all_zero, "zero");
   note(totals.undecoded, "undecoded");
   return {fmt::format("{}", fmt::join(parts, ", ")),
-          totals.non_finite > 0 ? Ink::kRed : Ink::kYellow};
+          totals.non_finite > 0 ? Color::kRed : Color::kYellow};
 }
 
 // From the bottom up, so that each row knows which guides go on below it.
@@ -131,7 +131,7 @@ struct TreeRows {
     const char* const kind = items != nullptr ? "list" : "struct";
     queue.add(node, path, [=, this](const std::optional<TensorSummary>& entry) {
       if (entry) add_row(*entry);
-      if (has_row) table.add({{printable(path), Ink::kBold}, {kind, Ink::kDim}});
+      if (has_row) table.add({{printable(path), Color::kBold}, {kind, Color::kDim}});
       if (entry || has_row) depths.push_back(depth);
     });
     for (size_t i = 0; i < size; ++i) {
@@ -145,7 +145,7 @@ struct TreeRows {
 }  // namespace
 
 Cell tensor_notes(const TensorSummary& entry, const Style& style) {
-  if (!entry.tensor) return {"not decoded", Ink::kYellow};
+  if (!entry.tensor) return {"not decoded", Color::kYellow};
   return entry.statistics ? notes(*entry.tensor, *entry.statistics, style) : Cell();
 }
 
@@ -191,7 +191,7 @@ Table make_group_table(std::span<const GroupRow> groups, const Style& style) {
     const Totals& totals = group.totals;
     std::string types;
     for (const auto& type : totals.by_type) types.append(types.empty() ? "" : "/") += type.first;
-    table.add({{printable(group.name), group.shape ? Ink::kPlain : Ink::kBold},
+    table.add({{printable(group.name), group.shape ? Color::kPlain : Color::kBold},
                {totals.by_type.size() > 2 || types.size() > 12 ? "mixed" : types},
                {group.shape ? format_shape(*group.shape) : ""},
                {with_commas(totals.all.tensors)},

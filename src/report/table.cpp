@@ -15,7 +15,7 @@ Row unpack(std::string_view packed) {
   Row row;
   while (!packed.empty()) {
     const size_t end = packed.find('\n');
-    row.push_back({std::string(packed.substr(1, end - 1)), static_cast<Ink>(packed[0] - 'a')});
+    row.push_back({std::string(packed.substr(1, end - 1)), static_cast<Color>(packed[0] - 'a')});
     packed.remove_prefix(end + 1);
   }
   return row;
@@ -95,7 +95,7 @@ void Table::write(const Style& style, std::string_view indent, const Sink& sink)
   };
   Row headings;
   for (const Column& column : columns_)
-    headings.push_back({std::string(column.heading), Ink::kDim});
+    headings.push_back({std::string(column.heading), Color::kDim});
   if (std::ranges::any_of(columns_, [](const Column& column) { return !column.heading.empty(); }))
     render_row(headings);
   for (const std::string& packed : rows_) render_row(unpack(packed));

@@ -20,7 +20,7 @@ struct Column {
 
 struct Cell {
   std::string text;  // printable
-  Ink ink = Ink::kPlain;
+  Color ink = Color::kPlain;
 };
 
 using Row = std::vector<Cell>;

@@ -16,9 +16,9 @@ std::string render_totals(const RunResult& run, const Style& style) {
   const size_t valid = run.valid();
   const size_t checked = run.checked();
   return fmt::format("{} checked: {}, {}{}{}\n", counted(checked, "file"),
-                     style.paint(valid == results.size() ? Ink::kGreen : Ink::kPlain,
+                     style.paint(valid == results.size() ? Color::kGreen : Color::kPlain,
                                  with_commas(valid) + " valid"),
-                     style.paint(valid == checked ? Ink::kPlain : Ink::kRed,
+                     style.paint(valid == checked ? Color::kPlain : Color::kRed,
                                  with_commas(checked - valid) + " invalid"),
                      checked == results.size()
                          ? ""

@@ -127,7 +127,7 @@ class ValuePrinter {
       column_ + 1 + display_width(text) + tensor_.ndim() > line_width_ ? new_line(1, tensor_.ndim())
                                                                        : append(" ");
     column_ += display_width(text);
-    pending_ += style_.paint(is_non_finite ? Ink::kRed : Ink::kPlain, text);
+    pending_ += style_.paint(is_non_finite ? Color::kRed : Color::kPlain, text);
   }
 
   void append(std::string_view text) {

@@ -31,7 +31,7 @@ template <class Read>
 Node read_leniently(const ReadContext& context, Read read) {
   Findings faults({Rule::kRagged, Rule::kNonstandardJson});
   ReadOptions options = context.options;
-  options.irregulars.ragged = Irregulars::Raggedness::kColumn;
+  options.ragged_policy.ragged = RaggedPolicy::Raggedness::kColumn;
   Node node = {Invalid{}};
   faults.attempt([&] { node = read(ReadContext{context.input, options, faults}); });
   for (const Finding& fault : faults.all()) {

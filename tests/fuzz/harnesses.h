@@ -8,7 +8,7 @@ namespace tenvert::fuzz {
 
 bool inspect(Case input, Format from);
 bool read_model(Case input, const Schema& schema);
-bool judge_as_server(Case input);
+bool check_as_server(Case input);
 bool read_project_file(Case input);
 // The body is a file, and the header picks the edits and the output's format.
 bool convert_file(Case input);

@@ -40,7 +40,7 @@ const Expectation* choose_expectation(Case& input) {
 ReadOptions choose_reading(Case& input, Format from) {
   ReadOptions options = {.from = from, .models = from.schema == nullptr};
   options.verify = !input.flip();
-  options.irregulars = {static_cast<Irregulars::Raggedness>(input.choose(3)), input.flip()};
+  options.ragged_policy = {static_cast<RaggedPolicy::Raggedness>(input.choose(3)), input.flip()};
   if (const size_t header = input.choose(3); header > 0) options.header = header == 1;
   const size_t dtype = input.choose(4 * all_dtypes().size());
   if (dtype > 0 && dtype <= all_dtypes().size()) options.dtype = all_dtypes()[dtype - 1].dtype;
@@ -87,7 +87,7 @@ bool inspect(Case input, Format from) {
   return true;
 }
 
-bool judge_as_server(Case input) {
+bool check_as_server(Case input) {
   Checks checks = {.server = &all_servers()[input.variant % kServerCount]};
   if (const Expectation* const expected = choose_expectation(input)) checks.expected = *expected;
   checks.names_signature = input.flip();

@@ -105,7 +105,7 @@ std::vector<Target> make_targets() {
       {"pickle", inspect_pickle, named(".pickle", {0, 1})},
       {"gzip", [](Case input) { return is_gzip(input.body) && inspect(input, {}); },
        named(".gz", {0})},
-      {"servers", judge_as_server, servers_for},
+      {"servers", check_as_server, servers_for},
       {"project", read_project_file, named("project.yaml", {0})},
       {"options", convert_with_options, named(".options", {0, 1, 2, 3})},
       {"convert", convert_file, some_output_for},

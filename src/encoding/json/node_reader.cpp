@@ -41,7 +41,7 @@ Node NodeReader::read(const JsonValue& value, const std::string& path) {
     Block block = flatten(tree_, value, QuotedRuns::kAreStrings, cells);
     if (!is_tensor(block.kinds, path)) {
       const JsonValue array = tree_.expand(value);
-      const bool as_columns = !irregulars_.mixed_as_lists && !block.irregular &&
+      const bool as_columns = !ragged_policy_.mixed_as_lists && !block.irregular &&
                               block.shape.size() == 2 && is_table(array.items(), tree_);
       node = as_columns ? read_rows(array, path, path) : read_list(array, path);
     } else if (block.irregular) {
@@ -60,12 +60,12 @@ Node NodeReader::read(const JsonValue& value, const std::string& path) {
 
 Node NodeReader::read_ragged(const JsonValue& array, const Finding& ragged,
                              const std::string& path) {
-  using enum Irregulars::Raggedness;
-  if (irregulars_.ragged == kList) {
+  using enum RaggedPolicy::Raggedness;
+  if (ragged_policy_.ragged == kList) {
     findings_.warn(Rule::kRagged, ragged.place, ragged.message, "the rows are written as a list");
     return read_list(array, path);
   }
-  if (irregulars_.ragged == kColumn) return read_rows(array, path, path);
+  if (ragged_policy_.ragged == kColumn) return read_rows(array, path, path);
   // It is read all the same, since its dtype and rank can still be checked.
   Findings others({Rule::kRagged});
   Node node = NodeReader(tree_, dialect_, hints_, {kColumn}, others).read_rows(array, path, path);

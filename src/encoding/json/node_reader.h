@@ -7,7 +7,7 @@
 #include "document/node.h"
 #include "encoding/json/batches.h"
 #include "encoding/json/block.h"
-#include "encoding/json/irregulars.h"
+#include "encoding/json/ragged_policy.h"
 
 namespace tenvert {
 
@@ -24,12 +24,12 @@ struct DTypeHints {
 // Reads bare arrays and objects as a tree of tensors, with shapes taken from the nesting.
 class NodeReader {
  public:
-  NodeReader(JsonTree& tree, Dialect dialect, DTypeHints hints, Irregulars irregulars,
+  NodeReader(JsonTree& tree, Dialect dialect, DTypeHints hints, RaggedPolicy ragged_policy,
              Findings& findings)
       : tree_(tree),
         dialect_(dialect),
         hints_(std::move(hints)),
-        irregulars_(irregulars),
+        ragged_policy_(ragged_policy),
         findings_(findings) {}
 
   // Objects are structs, even arrays tensors, and other arrays lists.
@@ -56,7 +56,7 @@ class NodeReader {
   JsonTree& tree_;
   Dialect dialect_;
   DTypeHints hints_;
-  Irregulars irregulars_;
+  RaggedPolicy ragged_policy_;
   Findings& findings_;
 };
 

@@ -108,7 +108,7 @@ class NodeReader::Column {
   enum class Form : uint8_t { kValues, kRecord, kTuple };
 
   bool keeps_ragged() const {
-    return pass_.reader.irregulars_.ragged == Irregulars::Raggedness::kColumn;
+    return pass_.reader.ragged_policy_.ragged == RaggedPolicy::Raggedness::kColumn;
   }
   Choice choice() const {
     return pass_.reader.choose_dtype((earlier_ != nullptr ? earlier_ : this)->kinds_, path_);

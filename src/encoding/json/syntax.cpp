@@ -147,19 +147,31 @@ bool has_stray_comma(const Findings& findings, Bytes text) {
   });
 }
 
-Finding explain_bad_string(Bytes text, size_t offset, std::string_view detail) {
-  Finding finding = {Rule::kSyntax, Severity::kError, {"", offset}, std::string(detail), ""};
-  if (text[offset] == '\n' || text[offset] == '\r') {
-    finding.message = "the string is not closed on its line";
-    finding.help = "add the closing quote, or write a line break as \\n";
-  } else if (detail.find("UTF-8") != std::string_view::npos) {
-    finding.message = "the string is not UTF-8";
-    finding.help = "save the file as UTF-8, not as Latin-1 or a Windows code page";
-  } else if (detail.find("closing quote") != std::string_view::npos) {
-    finding.message = "the text ends inside a string";
-    finding.help = "it is truncated, or a closing quote is missing";
+Finding explain_bad_string(Bytes text, size_t start, size_t offset) {
+  const auto fault = [&](std::string message, std::string help) {
+    return Finding{
+        Rule::kSyntax, Severity::kError, {"", offset}, std::move(message), std::move(help)};
+  };
+  const char last = text[offset];
+  if (last == '\n' || last == '\r') {
+    return fault("the string is not closed on its line",
+                 "add the closing quote, or write a line break as \\n");
   }
-  return finding;
+  if (text[offset - (offset > start ? 1 : 0)] != '\\' &&
+      !is_utf8(text.substr(start, offset + 1 - start))) {
+    return fault("the string is not UTF-8",
+                 "save the file as UTF-8, not as Latin-1 or a Windows code page");
+  }
+  if (offset + 1 == text.size()) {
+    return fault("the text ends inside a string", "it is truncated, or a closing quote is missing");
+  }
+  if (is_control(last)) {
+    return fault("the string holds a control character",
+                 fmt::format("write it as \\u{:04x}", static_cast<int>(last)));
+  }
+  return fault(
+      "the string has a bad escape",
+      "write a backslash as \\\\; \\u takes four hex digits, and a surrogate needs its pair");
 }
 
 }  // namespace tenvert

@@ -11,8 +11,8 @@ enum class Expected { kValue, kNextItem, kKey, kColon, kNextMember, kEnd };
 
 // Says why the text at `offset` is not what JSON expects, naming the habit that usually causes it.
 Finding explain_syntax(Bytes text, size_t offset, Expected expected);
-// `detail` is the parser's own description.
-Finding explain_bad_string(Bytes text, size_t offset, std::string_view detail);
+// For the string that opens at `start`, and in which the parser stopped at `offset`.
+Finding explain_bad_string(Bytes text, size_t start, size_t offset);
 
 // Whether one of the findings is a comma too many in an array, which makes its row look longer.
 bool has_stray_comma(const Findings& findings, Bytes text);

@@ -150,15 +150,11 @@ class JsonTree::Cursor {
 class JsonTree::Builder {
  public:
   Builder(JsonTree& tree, Cursor& cursor)
-      : tree_(tree), values_(tree.open_values_), cursor_(cursor) {
+      : tree_(tree), values_(tree.open_values_), cursor_(cursor), accepted_end_(cursor.position()) {
     values_.clear();
   }
 
-  Parsed result() const {
-    const JsonValue& value = values_.front();
-    const bool read_ahead = value.kind() == JsonKind::kNumber;
-    return {value, read_ahead ? value.offset() + value.text().size() : cursor_.position()};
-  }
+  Parsed result() const { return {values_.front(), accepted_end_}; }
 
   bool null() { return add(cursor_.word()); }
   bool boolean(bool /*value*/) { return add(cursor_.word()); }
@@ -183,31 +179,51 @@ class JsonTree::Builder {
   bool end_object() { return close(JsonKind::kObject); }
 
   bool parse_error(size_t /*position*/, const std::string& /*token*/,
-                   const nlohmann::json::exception& error) {
-    const std::string_view what = error.what();
-    if (const size_t cause = what.find("invalid string"); cause != std::string_view::npos) {
-      const std::string_view detail = what.substr(cause, what.find("; last read") - cause);
-      throw Refusal(explain_bad_string(cursor_.text(), cursor_.position() - 1, detail));
-    }
-    const auto expects = [&](std::string_view context) {
-      return what.substr(0, what.find(" - ")).ends_with(context);
+                   const nlohmann::json::exception& /*error*/) {
+    const Bytes text = cursor_.text();
+    const auto token_from = [&](size_t at) {
+      return std::min(text.find_first_not_of(" \n\r\t", at), text.size());
     };
-    Expected expected = Expected::kValue;
-    if (expects("array")) expected = Expected::kNextItem;
-    if (expects("object")) expected = Expected::kNextMember;
-    if (expects("object key")) expected = Expected::kKey;
-    if (expects("object separator")) expected = Expected::kColon;
-    throw Refusal(explain_syntax(cursor_.text(), cursor_.token_start(), expected));
+    const size_t next = token_from(accepted_end_);
+    const auto [separator, without, after] = what_follows();
+    const bool is_separated = separator != '\0' && text.substr(next).starts_with(separator);
+    const size_t start = is_separated ? token_from(next + 1) : next;
+    const Bytes token =
+        text.substr(start, cursor_.position() - std::min(start, cursor_.position()));
+    if (token.starts_with('"') && !nlohmann::json::accept(token)) {
+      throw Refusal(explain_bad_string(text, start, cursor_.position() - 1));
+    }
+    throw Refusal(explain_syntax(text, cursor_.token_start(), is_separated ? after : without));
   }
 
  private:
   struct Open {
     size_t offset;
     size_t first_value;
+    bool is_object;
   };
+
+  // What may come after the last token that the parser took.
+  struct Sequel {
+    char separator;
+    Expected without_it;
+    Expected after_it;
+  };
+
+  Sequel what_follows() const {
+    using enum Expected;
+    if (cursor_.depth == 0) return {'\0', kValue};
+    const Open& inner = open_[cursor_.depth - 1];
+    const size_t count = values_.size() - inner.first_value;
+    if (count == 0) return {'\0', inner.is_object ? kKey : kValue};
+    if (!inner.is_object) return {',', kNextItem, kValue};
+    return count % 2 == 1 ? Sequel{':', kColon, kValue} : Sequel{',', kNextMember, kKey};
+  }
 
   bool add(const JsonValue& value) {
     values_.push_back(value);
+    const bool read_ahead = value.kind() == JsonKind::kNumber;
+    accepted_end_ = read_ahead ? value.offset() + value.text().size() : cursor_.position();
     return true;
   }
 
@@ -217,7 +233,9 @@ class JsonTree::Builder {
       refuse(Rule::kLimit, {"", cursor_.token_start()},
              fmt::format("the JSON is nested more than {} deep", kMaxJsonDepth));
     }
-    open_[cursor_.depth++] = {cursor_.token_start(), values_.size()};
+    open_[cursor_.depth++] = {cursor_.token_start(), values_.size(),
+                              cursor_.text()[cursor_.token_start()] == '{'};
+    accepted_end_ = cursor_.position();
     measured_ = measured;
     return true;
   }
@@ -242,6 +260,7 @@ class JsonTree::Builder {
   JsonTree& tree_;
   std::vector<JsonValue>& values_;
   Cursor& cursor_;
+  size_t accepted_end_;
   std::array<Open, kMaxJsonDepth> open_;
   std::optional<JsonValue> measured_;  // closes at once, so it is the innermost
 };

@@ -46,7 +46,8 @@ bool is_unset(const JsonValue& value, const FieldDescriptor& field) {
     const bool holds_text = field.cpp_type() == FieldDescriptor::CPPTYPE_STRING;
     return value.text().empty() && (!holds_text || field.is_repeated());
   }
-  return value.is_null() || (value.kind() == JsonKind::kArray && value.items().empty());
+  return value.is_null() || (value.kind() == JsonKind::kArray && value.long_array() == nullptr &&
+                             value.items().empty());
 }
 
 // Fields of Vertex's Tensor that add no step to a path.

@@ -103,7 +103,7 @@ DTypeHints dtype_hints(const Document& document, const ReadContext& context) {
 
 NodeReader node_reader(JsonTree& tree, Dialect dialect, const Document& document,
                        const ReadContext& context) {
-  return {tree, dialect, dtype_hints(document, context), context.options.irregulars,
+  return {tree, dialect, dtype_hints(document, context), context.options.ragged_policy,
           context.findings};
 }
 

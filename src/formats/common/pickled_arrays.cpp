@@ -41,7 +41,7 @@ PickledItem pickled_item(const pickle::Value& dtype, const Place& place) {
   if (!found || is_text(*found)) {
     refuse(Rule::kUnsupportedDtype, place,
            "a pickled NumPy array of dtype " + quote(code) + " is not read",
-           " save it again as numbers");
+           "save it again as numbers");
   }
   return {*found, item_size(*found), is_big_endian};
 }

@@ -107,7 +107,7 @@ Document read_example_body(JsonTree& tree, const JsonValue& body, const ReadCont
   keep_other_members(body, kExampleBodyKeys, document, context.findings);
   const auto read = [&](const JsonValue& rows, const std::string& label) {
     Node columns =
-        NodeReader(tree, kServerDialect, {}, {Irregulars::Raggedness::kColumn}, context.findings)
+        NodeReader(tree, kServerDialect, {}, {RaggedPolicy::Raggedness::kColumn}, context.findings)
             .read_rows(rows, label);
     make_features(columns, context.findings);
     return columns;

@@ -12,7 +12,7 @@ Node read_parameter(Bytes text, const std::string& path, Findings& findings) {
   const JsonValue value = tree.parse(0, text.size()).value;
   if (value.is_null()) return {Invalid{}};
   Findings faults;
-  Node node = NodeReader(tree, kServerDialect, {}, {Irregulars::Raggedness::kList, true}, faults)
+  Node node = NodeReader(tree, kServerDialect, {}, {RaggedPolicy::Raggedness::kList, true}, faults)
                   .read(value, path);
   for (const Finding& fault : faults.all()) {
     if (fault.severity != Severity::kError && fault.rule != Rule::kLossy) continue;

@@ -105,7 +105,7 @@ void decode_rows(Document& document, const ReadContext& context) {
   JsonText& rows = *document.root.get<JsonText>();
   ReadOptions options = context.options;
   options.dtype = options.dtype.value_or(DType::kFloat64);
-  options.irregulars = {Irregulars::Raggedness::kColumn};
+  options.ragged_policy = {RaggedPolicy::Raggedness::kColumn};
   JsonTree tree(rows.text);
   Findings findings;
   Node tensors =

@@ -3,7 +3,7 @@
 namespace tenvert {
 
 // What becomes of JSON arrays that are no tensor. That depends on where they are going.
-struct Irregulars {
+struct RaggedPolicy {
   enum class Raggedness { kError, kColumn, kList };
 
   Raggedness ragged = Raggedness::kError;
