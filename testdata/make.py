@@ -136,7 +136,6 @@ def write_seeds() -> None:
         others=[(1, 2**70, 0.5), {"a": None, 2: True}, b"ab", "é", {3}])
     for protocol in range(6):
         path(f"seeds/protocol-{protocol}.pickle").write_bytes(pickle.dumps(value, protocol))
-    path("seeds/matrix.pickle").write_bytes(pickle.dumps({"x": MATRIX}, 2))
     np.save(path("seeds/nested.npy"),
             np.zeros(2, [("at", "M8[s]"), ("box", [("xy", ">f4", (2,)), ("tag", "U2")])]))
     ramp = Image.fromarray(np.arange(0, 240, 12, dtype=np.uint8).reshape(4, 5))
