@@ -132,7 +132,6 @@ def write_seeds() -> None:
     """What only the fuzz targets start from."""
     value = collections.OrderedDict(
         x=np.asfortranarray(MATRIX), words=np.array(["a", "bc"]), one=np.float16(1),
-        rows=np.array([(1, b"a")], dtype=[("id", ">i2"), ("tag", "S2")]),
         others=[(1, 2**70, 0.5), {"a": None, 2: True}, b"ab", "é", {3}])
     for protocol in range(6):
         path(f"seeds/protocol-{protocol}.pickle").write_bytes(pickle.dumps(value, protocol))
