@@ -8,6 +8,26 @@
 
 namespace tenvert {
 
+namespace {
+
+// For a model that takes three channels, before or after the height and the width.
+std::string picture_help(const Shape& shape, std::span<const Dimension> wanted) {
+  if (shape.size() < 3 || wanted.size() < 3) return "";
+  const auto given = std::span(shape).last(3);
+  for (const size_t channels : {0U, 2U}) {
+    if (size_or_any(wanted.last(3)[channels]) != 3) continue;
+    if (given[channels] == 4) return "if this is a picture, drop its alpha with --slice ...,:3";
+    const size_t height = channels == 0 ? 1 : 0;
+    if (given[channels] == 3 &&
+        !shape_fits(given.subspan(height, 2), wanted.last(3).subspan(height, 2))) {
+      return "if this is a picture, resize it first; tenvert does not";
+    }
+  }
+  return "";
+}
+
+}  // namespace
+
 bool shape_fits(std::span<const int64_t> shape, std::span<const Dimension> wanted) {
   return std::ranges::equal(shape, wanted, [](int64_t size, const Dimension& dimension) {
     const int64_t fixed = size_or_any(dimension);
@@ -48,7 +68,7 @@ std::string shape_help(const Shape& shape, std::span<const Dimension> wanted) {
         "this looks like {}; use --transpose {}{}, since a reshape would scramble it", layouts,
         fmt::join(order, ","), shape_fits(moved, wanted) ? "" : " --stack 0");
   }
-  return "";
+  return picture_help(shape, wanted);
 }
 
 }  // namespace tenvert

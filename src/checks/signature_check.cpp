@@ -172,12 +172,16 @@ class SignatureChecker {
   void check_tensor(const TensorSpec& spec, DType dtype, const Shape& shape, const Place& place) {
     if (spec.dtype && !spec.takes(dtype)) {
       const bool castable = !is_text(dtype) && !is_text(*spec.dtype) && dtype != DType::kBool;
-      findings_.error(Rule::kDtypeMismatch, place,
-                      fmt::format("{} must be {}, found {}", subject(spec), name_of(*spec.dtype),
-                                  name_of(dtype)),
-                      castable ? fmt::format("convert it with --cast {}", name_of(*spec.dtype))
-                      : spec.is_image
-                          ? "the model decodes a picture's file, so give that as NAME=@FILE"
+      const bool may_be_pixels =
+          dtype == DType::kUint8 && spec.dtype == DType::kFloat32 && shape.size() >= 3;
+      findings_.error(
+          Rule::kDtypeMismatch, place,
+          fmt::format("{} must be {}, found {}", subject(spec), name_of(*spec.dtype),
+                      name_of(dtype)),
+          castable
+              ? fmt::format("convert it with --cast {}{}", name_of(*spec.dtype),
+                            may_be_pixels ? ", or with --divide 255 for pixels from 0 to 1" : "")
+          : spec.is_image ? "the model decodes a picture's file, so give that as NAME=@FILE"
                           : "");
     }
     if (!spec.shape) return;

@@ -1,7 +1,10 @@
 #include "cli/editing_options.h"
 
+#include <algorithm>
+
 #include "base/failure.h"
 #include "base/text.h"
+#include "cli/console.h"
 #include "cli/shared_options.h"
 
 namespace tenvert {
@@ -32,12 +35,29 @@ void EditingOptions::define(const Parser& parser) {
   parser.flag("--lossy", lossy, "Let --cast round");
 }
 
+namespace {
+
+// Libraries state a picture's mean for values from 0 to 1, and so after the division.
+void note_order_of_scaling(const Scaling& scaling) {
+  const auto is_share = [](double mean) { return mean > 0 && mean < 1; };
+  if (scaling.divisors != std::vector{255.0} || scaling.subtrahends.empty() ||
+      !std::ranges::all_of(scaling.subtrahends, is_share)) {
+    return;
+  }
+  print_note(
+      "--subtract comes before --divide; for (x / 255 - mean) / std, subtract 255 times the mean, "
+      "and divide by 255 times the std");
+}
+
+}  // namespace
+
 Edits EditingOptions::parse() const {
   if (stack && concat) throw Failure("give --stack or --concat, not both");
   Edits edits;
   edits.renames = Renames(rename);
   if (slice) edits.slice.emplace(*slice);
   edits.scaling = Scaling::parse(subtract, divide);
+  note_order_of_scaling(edits.scaling);
   if (transpose) {
     auto& axes = edits.axes.emplace();
     for (const std::string_view axis : split_list(*transpose))

@@ -48,8 +48,9 @@ std::string render_metrics(const std::optional<Metrics>& metrics) {
 std::string render_cause(const std::optional<Cause>& cause, const Style& style) {
   if (!cause) return "";
   return fmt::format("  cause: {}; {}\n", style.paint(Color::kYellow, name_of(cause->change)),
-                     cause->undo.empty() ? "A has the rows of B in another order"
-                                         : "to undo it, convert A with " + cause->undo);
+                     cause->undo.empty()
+                         ? "A has the rows of B in another order"
+                         : "to undo it, convert this tensor of A with " + cause->undo);
 }
 
 std::string render_values(const Tensor& a, const Tensor& b, const Difference& difference,

@@ -64,7 +64,8 @@ class Row:
         speed, target = self.speed(), self.peer.target
         # A floor such as cp is not to be beaten, so there the ratio is of times.
         ratio = f"{speed:.1f}x as fast" if target >= 1 else f"{1 / speed:.2f}x the time"
-        return (f"| {self.title} | {self.ours * 1000:,.1f} ms | {self.peer.name} "
+        peer = self.peer.name + (" at work" if self.peer.times_itself else "")
+        return (f"| {self.title} | {self.ours * 1000:,.1f} ms | {peer} "
                 f"| {self.theirs * 1000:,.1f} ms | {ratio} "
                 f"| {max(target, 1 / target):.3g}x{'' if speed >= target else ' **missed**'} |")
 

@@ -157,17 +157,18 @@ Finding explain_bad_string(Bytes text, size_t start, size_t offset) {
     return fault("the string is not closed on its line",
                  "add the closing quote, or write a line break as \\n");
   }
+  if (offset + 1 == text.size() && (last != '"' || offset == start || text[offset - 1] == '\\')) {
+    return fault("the text ends inside a string", "it is truncated, or a closing quote is missing");
+  }
   if (text[offset - (offset > start ? 1 : 0)] != '\\' &&
       !is_utf8(text.substr(start, offset + 1 - start))) {
     return fault("the string is not UTF-8",
                  "save the file as UTF-8, not as Latin-1 or a Windows code page");
   }
-  if (offset + 1 == text.size()) {
-    return fault("the text ends inside a string", "it is truncated, or a closing quote is missing");
-  }
   if (is_control(last)) {
     return fault("the string holds a control character",
-                 fmt::format("write it as \\u{:04x}", static_cast<int>(last)));
+                 last == '\t' ? "write a tab as \\t"
+                              : fmt::format("write it as \\u{:04x}", static_cast<int>(last)));
   }
   return fault(
       "the string has a bad escape",

@@ -159,7 +159,9 @@ class Surveyor {
     } else if (field.type() == FieldDescriptor::TYPE_STRING) {
       const Bytes text = covered(record.payload);
       if (!is_utf8(text)) return fail_corrupt("a string field is not UTF-8");
-      result_.anomalies += !field.is_repeated() && std::ranges::any_of(text, is_control);
+      // Each counts, so that a message taken for a string does worse than the strings within it.
+      if (!field.is_repeated())
+        result_.anomalies += static_cast<size_t>(std::ranges::count_if(text, is_control));
     }
   }
 

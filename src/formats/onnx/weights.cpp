@@ -87,7 +87,7 @@ Member sparse_initializer(Bytes sparse) {
                        Severity::kError,
                        {name},
                        "sparse tensors cannot be read",
-                       " save it as a dense one"})}};
+                       "save it as a dense one"})}};
 }
 
 constexpr int kNodeField = 1;
