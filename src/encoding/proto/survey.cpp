@@ -159,9 +159,9 @@ class Surveyor {
     } else if (field.type() == FieldDescriptor::TYPE_STRING) {
       const Bytes text = covered(record.payload);
       if (!is_utf8(text)) return fail_corrupt("a string field is not UTF-8");
-      // Each counts, so that a message taken for a string does worse than the strings within it.
-      if (!field.is_repeated())
-        result_.anomalies += static_cast<size_t>(std::ranges::count_if(text, is_control));
+      // A name has no control characters, but data may.
+      const bool is_data = field.is_repeated() || field.name() == "label";
+      result_.anomalies += !is_data && std::ranges::any_of(text, is_control);
     }
   }
 
