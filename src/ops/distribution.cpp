@@ -117,7 +117,9 @@ void fill_bins(const Tensor& tensor, const Statistics& statistics, const Histogr
     thresholds = find_thresholds(Binning(scale, bins.counts.size()), low, high);
   }
   std::mutex mutex;
-  parallel_for(chunks.count(), [&](size_t chunk, Scratch& scratch) {
+  parallel_for(chunks.count(), [&](size_t task, Scratch& scratch) {
+    // The statistics have left the end of the values in the cache.
+    const size_t chunk = values.in_memory() ? chunks.count() - 1 - task : task;
     std::vector<size_t> counts(bins.counts.size());
     const auto piece = values.read_as<T>(chunks.first(chunk), chunks.length(chunk), scratch.input);
     with_best_isa([&] {

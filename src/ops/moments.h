@@ -99,6 +99,8 @@ BlockMoments finite_block_moments(std::span<const Real> values) {
   const double mean = total(sums) / static_cast<double>(values.size());
   Lanes squares = {};
   for (size_t at = 0; at < values.size(); at += kLanes) {
+    // This pass reads from the cache, so the next block can be on its way.
+    __builtin_prefetch(values.data() + values.size() + at);
     group_at(at, group);
     squares += (group - mean) * (group - mean);
   }

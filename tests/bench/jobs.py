@@ -143,7 +143,8 @@ def inspect_jobs() -> Iterator[Job]:
         return Contender(name, f"tenvert inspect {source}", states_maximum, target)
 
     def states_maxima(folder: Path, text: str) -> bool:
-        return all(str(array.max()) in text for array in np.load(folder / "two.npz").values())
+        arrays = np.load(folder / "two.npz").values()
+        return all(str(float(array.max())) in text for array in arrays)
 
     yield Job("`inspect`", inspect("f32.npy"),
               [Contender("NumPy", f"{PYTHON} numpy_statistics f32.npy", states_maximum, 10)])

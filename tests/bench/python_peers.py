@@ -119,7 +119,7 @@ def numpy_archive_statistics(source: str, target: str) -> None:
     start = time.perf_counter()
     rows = [(array.min(), array.max(), array.mean(), array.std(), np.isnan(array).sum())
             for array in np.load(source).values()]
-    Path(target).write_text(str(rows))
+    Path(target).write_text(str(np.array(rows).tolist()))
     print(time.perf_counter() - start)
 
 

@@ -16,7 +16,7 @@ namespace tenvert {
 
 namespace {
 
-// By where the point and the comma are.
+// By where the point is, and where the digits end.
 struct alignas(32) DecimalForm {
   std::array<int8_t, 16> shuffle;
   double divisor;
@@ -24,17 +24,23 @@ struct alignas(32) DecimalForm {
 constexpr auto kDecimalForms = [] {
   std::array<std::array<DecimalForm, 16>, 16> forms{};
   for (size_t point = 1; point < 16; ++point) {
-    for (size_t comma = point + 2; comma < 16; ++comma) {
-      DecimalForm& form = forms[point][comma];
+    for (size_t stop = point + 2; stop < 16; ++stop) {
+      DecimalForm& form = forms[point][stop];
       form.shuffle.fill(-1);
-      for (size_t from = comma, to = 16; from-- > 0;) {
+      for (size_t from = stop, to = 16; from-- > 0;) {
         if (from != point) form.shuffle[--to] = static_cast<int8_t>(from);
       }
-      form.divisor = static_cast<double>(kPowersOfTen[comma - point - 1]);
+      form.divisor = static_cast<double>(kPowersOfTen[stop - point - 1]);
     }
   }
   return forms;
 }();
+
+// The brackets of a run are known to match.
+const char* past(const char* at, char bracket) {
+  for (int left = 7; left > 0 && *at == bracket; --left) ++at;
+  return at;
+}
 
 template <class Real>
 __attribute__((target("avx2,bmi"))) size_t parse_with_avx2(const char*& start, const char* end,
@@ -49,6 +55,7 @@ __attribute__((target("avx2,bmi"))) size_t parse_with_avx2(const char*& start, c
                                             _mm256_cmpeq_epi8(lead, _mm256_set1_epi8('\n')));
       token += _tzcnt_u32(~static_cast<unsigned>(_mm256_movemask_epi8(blank)));
     }
+    token = past(token, '[');
     const auto text = load<__m128i>(token);
     const unsigned negative = *token == '-' ? 1 : 0;
     // The digits move to the ten least signed bytes.
@@ -57,10 +64,12 @@ __attribute__((target("avx2,bmi"))) size_t parse_with_avx2(const char*& start, c
             _mm_add_epi8(text, _mm_set1_epi8(0x80 - '0')), _mm_set1_epi8(-0x80 + 9)))) -
         negative;
     const size_t point = _tzcnt_u32(others);
-    const size_t comma = _tzcnt_u32(_blsr_u32(others));
-    if (comma >= 16 || token[point] != '.' || token[comma] != ',') break;
-    const DecimalForm& form = kDecimalForms[point][comma];
-    if (comma == point + 1 || point == negative) break;
+    const size_t stop = _tzcnt_u32(_blsr_u32(others));
+    if (stop >= 16 || token[point] != '.') break;
+    const char* const separator = past(token + stop, ']');
+    if (*separator != ',') break;
+    const DecimalForm& form = kDecimalForms[point][stop];
+    if (stop == point + 1 || point == negative) break;
     if (point > negative + 1 && token[negative] == '0') break;
 
     __m128i sums = _mm_shuffle_epi8(_mm_subs_epu8(text, _mm_set1_epi8('0')),
@@ -73,7 +82,7 @@ __attribute__((target("avx2,bmi"))) size_t parse_with_avx2(const char*& start, c
     if (sizeof(Real) == 4 && is_float_tie(value)) break;
     constexpr std::array<Real, 2> kSigns = {1, -1};
     store(out + count * sizeof(Real), static_cast<Real>(value) * kSigns[negative]);
-    at = token + comma + 1;
+    at = separator + 1;
   }
   start = at;
   return count;

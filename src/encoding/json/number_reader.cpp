@@ -113,7 +113,7 @@ class TaskReader {
                                                                         slot<Quick>(element));
           element += parsed;
           // Where numbers have another form, asking for each would only cost time.
-          if (parsed == 0) next_try = element + 8;
+          if (parsed == 0) next_try = element + 64;
         }
       }
       if (*at == ' ') ++at;
