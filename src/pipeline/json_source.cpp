@@ -158,18 +158,19 @@ class JsonOpener {
                              format_of_path(context_.input.path).encoding == Encoding::kJson &&
                              !starts_with_event(text_);
     const bool has_several = !is_followed && !is_one_body && documents.has_several();
-    const bool is_one_line =
-        first && !has_several && text_.substr(0, first->end).find('\n') == Bytes::npos;
+    const auto is_one_line = [&] {
+      return first && !has_several && text_.substr(0, first->end).find('\n') == Bytes::npos;
+    };
     const bool has_lines =
         has_several || source_.format.encoding == Encoding::kJsonl ||
-        (is_one_line && format_of_path(context_.input.path).encoding == Encoding::kJsonl);
+        (format_of_path(context_.input.path).encoding == Encoding::kJsonl && is_one_line());
     if (source_.format.encoding != Encoding::kProtojson)
       source_.format.encoding = has_lines ? Encoding::kJsonl : Encoding::kJson;
     if (first) {
       const auto [rows, match] = rank_as_row(first->value, stated_, has_lines);
       const bool is_body = server != nullptr && rows != nullptr && first->value.is_object() &&
                            schema_for_server(first->value, *rows, context_.options) == "plain";
-      if (rows != nullptr && !is_body && (has_lines || (is_one_line && match >= Match::kLikely)))
+      if (rows != nullptr && !is_body && (has_lines || (match >= Match::kLikely && is_one_line())))
         return open_rows(*rows);
       if (has_several || (has_lines && is_message_row(first->value)))
         return open_list(std::bind_front(visit_lines, text_));

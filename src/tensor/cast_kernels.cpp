@@ -178,13 +178,15 @@ std::pair<Wide, Wide> bounds_of(IntegerRange range) {
   }
 }
 
-template <class Integer, class Wide>
+// `Whole` holds every value that fits.
+template <class Whole, class Integer, class Wide>
 Narrowed<Integer> to_integer(Wide value, Wide least, Wide most, Integer mask) {
   using Bits = std::conditional_t<sizeof(Wide) == 4, int32_t, int64_t>;
   const bool fits = (int{value >= least} & int{value <= most}) != 0;
   const auto kept = std::bit_cast<Wide>(either<Bits>(fits, std::bit_cast<Bits>(value), 0));
-  const auto whole = static_cast<Integer>(kept);
-  return {static_cast<Integer>(whole & mask), static_cast<Wide>(whole) == kept, fits};
+  const auto whole = static_cast<Whole>(kept);
+  return {static_cast<Integer>(static_cast<Integer>(whole) & mask),
+          static_cast<Wide>(whole) == kept, fits};
 }
 
 template <class Stored, class Wide, class Narrow>
@@ -241,6 +243,18 @@ std::span<const To> mapped(std::span<const From> values, std::array<To, kCastBlo
   return {block.data(), values.size()};
 }
 
+// AVX2 cannot convert floats to integers of 64 bits, and mostly 32 will do.
+template <class Wide>
+bool fit_32_bits(std::span<const Wide> values) {
+  const auto bounds = bounds_of<Wide>(integer_range(DType::kInt32));
+  return with_best_isa([values, bounds] {
+    uint32_t fitting = 0;
+    for (const Wide value : values)
+      fitting += uint32_t{value >= bounds.first} & uint32_t{value <= bounds.second};
+    return fitting == values.size();
+  });
+}
+
 template <class Wide>
 void narrow(std::span<const Wide> values, DType target, char* out, CastCounts& counts) {
   if (is_small_float(target)) {
@@ -257,9 +271,15 @@ void narrow(std::span<const Wide> values, DType target, char* out, CastCounts& c
       run([](Wide value) { return to_real<T>(value); });
     } else {
       const auto mask = static_cast<T>(~uint64_t{0} >> (64 - info(target).bits));
-      run([bounds = bounds_of<Wide>(integer_range(target)), mask](Wide value) {
-        return to_integer(value, bounds.first, bounds.second, mask);
-      });
+      const auto run_through = [&]<class Whole>(Whole /*zero*/) {
+        run([bounds = bounds_of<Wide>(integer_range(target)), mask](Wide value) {
+          return to_integer<Whole>(value, bounds.first, bounds.second, mask);
+        });
+      };
+      if constexpr (std::is_floating_point_v<Wide> && sizeof(T) == 8) {
+        if (fit_32_bits(values)) return run_through(int32_t{});
+      }
+      run_through(T{});
     }
   });
 }

@@ -119,6 +119,15 @@ TEST_CASE("an integer of 64 bits is rounded once") {
         std::vector{0x1.02p62, -0x1.02p62, 0x1p62});
 }
 
+TEST_CASE("floats become integers of 64 bits whether or not 32 would hold them") {
+  for (const double large : {0x1p31 - 0.5, 0x1p31, -0x1p31 - 0.5, -0x1p31 - 1, 0x1p62}) {
+    const Tensor values = vector_of<double>(DType::kFloat64, {-2.5, large});
+    CHECK(values_as<int64_t>(values, DType::kInt64) ==
+          std::vector<int64_t>{-2, static_cast<int64_t>(large)});
+    CHECK(find_changes(values, DType::kUint64).out_of_range.count == (large < 0 ? 2 : 1));
+  }
+}
+
 TEST_CASE("the first changed element is found wherever it is") {
   for (const size_t at : {0U, 1U, 1023U, 32768U, 40001U, 69999U}) {
     std::vector<float> values(70000, 3);
