@@ -12,6 +12,7 @@
 #include "formats/common/stored.h"
 #include "servers/oip_json.h"
 #include "servers/values.h"
+#include "encoding/json/long_text.h"
 
 namespace tenvert {
 namespace {
@@ -111,6 +112,17 @@ class OipTensorReader {
     return {dtype, std::move(shape), place};
   }
 
+  TensorType type_holding(DType dtype, const Shape& shape, size_t count, const Place& place) const {
+    TensorType type = type_of(dtype, shape, count, place);
+    if (type.count() != count) {
+      checker_.refuse(
+          {Rule::kElementCount, place,
+           fmt::format("{} for the shape {}", counted(count, "value"), format_shape(shape)),
+           fmt::format("send {}, or correct the shape", with_commas(type.count()))});
+    }
+    return type;
+  }
+
   // Its values are not in the file, but its type can be checked.
   void check_shared_tensor(const TensorType& type, const Place& place) const {
     const Signature* const signature = body_.signature({});
@@ -169,6 +181,9 @@ class OipTensorReader {
     const Place place = {path, data.offset()};
     if (!data.is_array() && checker_.server.refuses(Topic::kBareData))
       json_.refuse_value(data, path, "an array; put even a single value in [ ]");
+    const auto strings =
+        is_text(dtype) ? read_long_text(body_.tree, data, Base64::kNever) : std::nullopt;
+    if (strings) return strings->viewed_as(type_holding(dtype, shape, strings->count(), place));
     std::vector<JsonValue> cells;
     if (!checker_.server.refuses(Topic::kRagged)) {
       append_leaves(data, cells);
@@ -178,14 +193,7 @@ class OipTensorReader {
       checker_.refuse({Rule::kRagged, ragged.place, "ragged data: " + ragged.message,
                        "send the values as one flat list"});
     }
-    const size_t count = count_elements(cells);
-    const TensorType type = type_of(dtype, shape, count, place);
-    if (type.count() != count) {
-      checker_.refuse(
-          {Rule::kElementCount, place,
-           fmt::format("{} for the shape {}", counted(count, "value"), format_shape(shape)),
-           fmt::format("send {}, or correct the shape", with_commas(type.count()))});
-    }
+    const TensorType type = type_holding(dtype, shape, count_elements(cells), place);
     // In a reply, MLServer writes NaN as null.
     Findings changes({Rule::kServerChanges});
     auto values =

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "formats/common/body.h"
 #include "servers/values.h"
+#include "encoding/json/long_text.h"
 
 namespace tenvert {
 namespace {
@@ -71,6 +72,11 @@ class PredictBodyReader {
   }
 
   Node read_tensor(const JsonValue& value, const std::string& name, const std::string& path) const {
+    const TensorSpec* const spec = spec_of(name);
+    if (spec == nullptr || !spec->dtype || is_text(*spec->dtype)) {
+      if (const auto strings = read_long_text(body_.tree, value, Base64::kNever))
+        return {strings->viewed_as({DType::kBytes, strings->shape()}), value.offset()};
+    }
     Node node = {Invalid{}, value.offset()};
     checker_.findings.attempt([&] {
       std::vector<JsonValue> cells;

@@ -63,6 +63,8 @@ FRAMES = {
     "columns": '{"inputs": {"text": %s}}',
     "oip": '{"inputs": [{"name": "text", "datatype": "BYTES", "shape": [COUNT], "data": %s}]}',
     "vertex": '{"dtype": "STRING", "shape": [COUNT], "stringVal": %s}',
+    "row": '{"instances": [%s]}',
+    "named row": '{"instances": [{"text": %s}]}',
     "request": '{"inputs": [{"dtype": "STRING", "shape": [COUNT], "stringVal": %s}]}',
 }
 
@@ -76,8 +78,27 @@ def test_many_strings_in_64_mib(frame, word, tmp_path):
     words = [word % i for i in range(1000)] * (WORDS // 1000)
     (tmp_path / "in.json").write_bytes(framed(frame, words))
     summary = json.loads(run("inspect", tmp_path / "in.json", "--json", **capped()).stdout)
-    assert summary["tensors"][0]["shape"] == [WORDS]
+    assert summary["tensors"][0]["shape"] == ([1, WORDS] if "row" in frame else [WORDS])
     assert summary["tensors"][0]["bytes"] == sum(map(len, words))
+
+
+@pytest.mark.parametrize("frame, server", [
+    ("oip", "triton"), ("oip", "kserve"), ("columns", "tf-serving"), ("row", "tf-serving"),
+    ("named row", "tf-serving"), ("named row", "vertex")])
+def test_a_server_reads_many_strings_in_64_mib(frame, server, tmp_path):
+    (tmp_path / "in.json").write_bytes(framed(frame, ["word"] * WORDS))
+    expected = f"text:string[{'1,' * ('row' in frame)}{WORDS}]"
+    run("validate", tmp_path / "in.json", "--server", server, "--expect", expected,
+        "--ignore=request-size", **capped())
+
+
+def test_long_rows_of_strings_stay_in_order_beside_short_ones():
+    rows = [{"text": [f"w{row}-{i}" for i in range(size)]}
+            for row, size in enumerate([150_000, 2, 150_000, 150_000, 1])]
+    for some in [rows, [rows[0], rows[2]]]:
+        body = json.dumps({"instances": some}).encode()
+        lines = convert(body, "--to=instances:jsonl").splitlines()
+        assert list(map(json.loads, lines)) == some
 
 
 @pytest.mark.parametrize("frame", ["named", "oip", "vertex"])

@@ -47,6 +47,11 @@ void ColumnValues::decode(const JsonTree& tree, Dialect dialect, DType dtype, bo
   cells.clear();
 }
 
+void ColumnValues::add_decoded(const Tensor& values) {
+  append(values.viewed_as(TensorType::vector(values.dtype(), values.count())));
+  count_ += values.count();
+}
+
 void ColumnValues::append(Tensor part) {
   if (!parts_.empty() && parts_.back().dtype() == part.dtype() && is_small(parts_.back()) &&
       is_small(part)) {

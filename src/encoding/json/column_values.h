@@ -18,6 +18,9 @@ class ColumnValues {
   void decode(const JsonTree& tree, Dialect dialect, DType dtype, bool inferred,
               const ElementPath& path_of);
 
+  // Values that follow those decoded so far.
+  void add_decoded(const Tensor& values);
+
   // Brings all batches to the column's final dtype. False if only decoding them again can do that.
   bool settle(DType dtype, const std::function<bool()>& has_minus_zero);
   // A vector; empty if a value is faulty.

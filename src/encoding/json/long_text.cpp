@@ -7,20 +7,35 @@
 namespace tenvert {
 namespace {
 
+// Strings that start with a digit pass for a run.
+bool is_quoted_run(const JsonValue& value) {
+  return value.is_run() && value.run().has_quotes && value.run().text.size() > kPieceSize;
+}
+
+// A short array, such as a batch of one, may hold long ones.
+bool opens_with_long_array(const JsonValue& value) {
+  if (value.long_array() != nullptr || is_quoted_run(value)) return true;
+  return !value.items().empty() && opens_with_long_array(value.items()[0]);
+}
+
 class LongText {
  public:
   explicit LongText(Base64 base64) : base64_(base64) {}
 
   // Refuses an item that is no text, or differs in shape from the first.
   void add(JsonTree& tree, const JsonValue& item) {
+    if (const auto inner = read_long_text(tree, item, base64_)) {
+      count_item(inner->shape());
+      if (inner->dtype() == DType::kBytes) dtype_ = DType::kBytes;
+      return inner->for_each_text([&](Bytes element) { text_.add(element); });
+    }
+    if (!item.is_run() && opens_with_long_array(item)) give_up();
     cells_.clear();
     const Block block = flatten(tree, item, QuotedRuns::kAreStrings, cells_);
-    if (items_++ == 0) item_shape_ = block.shape;
+    count_item(block.shape);
     CellKinds others = block.kinds - CellKinds{CellKind::kString};
     if (base64_ == Base64::kMarked) others = others - CellKinds{CellKind::kBase64};
-    if (block.irregular || block.shape != item_shape_ || cells_.empty() || !others.empty()) {
-      refuse(Rule::kValueType, {}, "this is not one array of text");
-    }
+    if (block.irregular || cells_.empty() || !others.empty()) give_up();
     for (const JsonValue& cell : cells_) {
       const JsonValue* const encoded = base64_ == Base64::kAlways ? &cell : base64_member(cell);
       if (encoded != nullptr) dtype_ = DType::kBytes;
@@ -34,6 +49,15 @@ class LongText {
   }
 
  private:
+  [[noreturn]] static void give_up() {
+    refuse(Rule::kValueType, {}, "this is not one array of text");
+  }
+
+  void count_item(const Shape& shape) {
+    if (items_++ == 0) item_shape_ = shape;
+    if (shape != item_shape_) give_up();
+  }
+
   Base64 base64_;
   TextBuilder<Spool> text_;
   std::vector<JsonValue> cells_;
@@ -45,12 +69,12 @@ class LongText {
 }  // namespace
 
 std::optional<Tensor> read_long_text(JsonTree& tree, const JsonValue& value, Base64 base64) {
-  // Strings that start with a digit pass for a run.
-  const bool is_quoted_run = value.is_run() && value.run().has_quotes;
-  const auto measured = is_quoted_run ? scan_long_array(tree.text(), value.offset()) : std::nullopt;
+  if (!opens_with_long_array(value)) return std::nullopt;
+  const auto measured = value.is_run() ? scan_long_array(tree.text(), value.offset()) : std::nullopt;
+  if (value.is_run() && !measured) return std::nullopt;
   const JsonValue array = measured ? JsonValue(value.offset(), *measured) : value;
-  if (array.long_array() == nullptr) return std::nullopt;
-  const bool was_checked = array.long_array()->checked;
+  const LongArray* const long_array = array.long_array();
+  const bool was_checked = long_array != nullptr && long_array->checked;
   std::optional<Tensor> tensor;
   Findings faults;
   faults.attempt([&] {
@@ -62,10 +86,10 @@ std::optional<Tensor> read_long_text(JsonTree& tree, const JsonValue& value, Bas
     tensor = std::move(text).finish();
   });
   if (faults.has_errors()) {
-    array.long_array()->checked = was_checked;
+    if (long_array != nullptr) long_array->checked = was_checked;
     return std::nullopt;
   }
-  if (is_quoted_run) value.run().checked = true;
+  if (value.is_run()) value.run().checked = true;
   return tensor;
 }
 

@@ -2,7 +2,7 @@
 
 #include <optional>
 
-#include "encoding/json/tree.h"
+#include "encoding/json/block.h"
 #include "tensor/tensor.h"
 
 namespace tenvert {
@@ -15,5 +15,9 @@ enum class Base64 { kMarked, kNever, kAlways };
 // fault: reading it in the usual way finds that.
 std::optional<Tensor> read_long_text(JsonTree& tree, const JsonValue& value,
                                      Base64 base64 = Base64::kMarked);
+
+inline CellKinds kinds_of_text(const Tensor& text) {
+  return {text.dtype() == DType::kBytes ? CellKind::kBase64 : CellKind::kString};
+}
 
 }  // namespace tenvert

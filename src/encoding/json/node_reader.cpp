@@ -31,9 +31,8 @@ bool is_table(std::span<const JsonValue> rows, JsonTree& tree) {
 Node NodeReader::read(const JsonValue& value, const std::string& path) {
   if (value.is_object() && base64_member(value) == nullptr) return read_object(value, path);
   if (const auto text = read_long_text(tree_, value)) {
-    const CellKinds kinds = {text->dtype() == DType::kBytes ? CellKind::kBase64
-                                                            : CellKind::kString};
-    return {text->viewed_as({choose_dtype(kinds, path).dtype, text->shape()}), value.offset()};
+    const DType dtype = choose_dtype(kinds_of_text(*text), path).dtype;
+    return {text->viewed_as({dtype, text->shape()}), value.offset()};
   }
   Node node = {Invalid{}, value.offset()};
   findings_.attempt([&] {

@@ -9,6 +9,7 @@
 #include "encoding/json/node_reader.h"
 #include "encoding/json/number_token.h"
 #include "encoding/json/syntax.h"
+#include "encoding/json/long_text.h"
 
 namespace tenvert {
 namespace {
@@ -110,9 +111,8 @@ class NodeReader::Column {
   bool keeps_ragged() const {
     return pass_.reader.ragged_policy_.ragged == RaggedPolicy::Raggedness::kColumn;
   }
-  Choice choice() const {
-    return pass_.reader.choose_dtype((earlier_ != nullptr ? earlier_ : this)->kinds_, path_);
-  }
+  CellKinds known_kinds() const { return (earlier_ != nullptr ? earlier_ : this)->kinds_; }
+  Choice choice() const { return pass_.reader.choose_dtype(known_kinds(), path_); }
 
   std::string in_row(size_t row) const {
     if (parent_ == nullptr) return item_path(pass_.label, row);
@@ -183,9 +183,19 @@ class NodeReader::Column {
             (kinds_.contains(CellKind::kInteger) && is_integer_token(value.text())));
   }
 
+  // Very many strings in one row are decoded at once, and never become cells.
+  Block take_cells(const JsonValue& value) {
+    const bool is_worth_trying = values_.cells.empty() && value.is_array() &&
+                                 (known_kinds().empty() || is_text(choice().dtype));
+    const auto text = is_worth_trying ? read_long_text(*pass_.tree, value) : std::nullopt;
+    if (!text) return flatten(*pass_.tree, value, QuotedRuns::kAreStrings, values_.cells);
+    values_.add_decoded(*text);
+    return {text->shape(), kinds_of_text(*text)};
+  }
+
   void add_values(const JsonValue& value, size_t row) {
     const size_t cells_before = values_.cells.size();
-    const Block block = flatten(*pass_.tree, value, QuotedRuns::kAreStrings, values_.cells);
+    const Block block = take_cells(value);
     if (cells_before == 0 && !values_.cells.empty()) pass_.undecoded.push_back(this);
     pass_.cells += value.is_run() ? value.run().count : values_.cells.size() - cells_before;
     const CellKinds kinds = kinds_ | block.kinds;
