@@ -31,9 +31,8 @@ Node example_rows(const Document& request, Format format) {
   if (serialized.tensor.count() != 1) {
     throw Failure("this format holds one Example", "write a batch with -o FILE.tfrecord");
   }
-  transform_tensors(rows, "", [](const Tensor& column, const Place&) {
-    return column.viewed_as(TensorType::vector(column.dtype(), column.count()));
-  });
+  transform_tensors(rows, "",
+                    [](const Tensor& column, const Place&) { return column.flattened(); });
   return rows;
 }
 

@@ -53,11 +53,7 @@ Ranking rank_as_row(const JsonValue& line, const Schema* stated, bool has_lines)
 
 // JSON that is not ProtoJSON states no shape for a lone tensor.
 Entry entry_of(const Schema& schema, Document document, const ReadOptions& options) {
-  if (auto* const tensor = document.root.get<Tensor>(); tensor != nullptr && options.shape) {
-    const TensorType type(tensor->dtype(), *options.shape);
-    require_value_count(type, type.count(), tensor->count(), {"", document.root.offset});
-    *tensor = tensor->viewed_as(type);
-  }
+  apply_stated_shape(document.root, options);
   document.role = schema.role;
   return {std::move(document), &schema};
 }

@@ -36,7 +36,7 @@ class ValuePrinter {
         elides_(extent == Extent::kElided && tensor.count() > kMostUnelided) {
     // Many short dimensions leave nothing to elide.
     if (elides_ && elided_count(tensor.shape()) > kMostElided) {
-      tensor_ = tensor.viewed_as(TensorType::vector(tensor.dtype(), tensor.count()));
+      tensor_ = tensor.flattened();
     }
     steps_ = row_major_steps(tensor_.shape(), 1);
   }

@@ -7,12 +7,12 @@
 
 #include "base/text.h"
 #include "checks/signature_check.h"
+#include "encoding/json/long_text.h"
 #include "encoding/json/number_reader.h"
 #include "formats/common/oip_datatypes.h"
 #include "formats/common/stored.h"
 #include "servers/oip_json.h"
 #include "servers/values.h"
-#include "encoding/json/long_text.h"
 
 namespace tenvert {
 namespace {

@@ -7,9 +7,9 @@
 #include <set>
 
 #include "base/text.h"
+#include "encoding/json/long_text.h"
 #include "formats/common/body.h"
 #include "servers/values.h"
-#include "encoding/json/long_text.h"
 
 namespace tenvert {
 namespace {

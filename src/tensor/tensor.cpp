@@ -20,9 +20,9 @@ Tensor::Tensor(TensorType type, SharedBytes content)
   require_size(state_->type, state_->content.view.size());
 }
 
-Tensor::Tensor(TensorType type, Producer producer) {
+Tensor::Tensor(TensorType type, Producer producer, size_t band) {
   const auto kept = std::make_shared<const Producer>(std::move(producer));
-  state_ = std::make_shared<const State>(State{std::move(type), {{}, kept}, kept.get()});
+  state_ = std::make_shared<const State>(State{std::move(type), {{}, kept}, kept.get(), band});
 }
 
 Tensor Tensor::of_bytes(SharedBytes bytes) {
@@ -76,7 +76,7 @@ std::optional<Bytes> Tensor::in_memory() const {
 }
 
 void Tensor::write_to(const Sink& sink) const {
-  const Chunks pieces = {count(), chunks().size * 4};
+  const Chunks pieces = {count(), std::clamp(state_->band, chunks().size * 4, chunks().size * 16)};
   if (in_memory() && pieces.count() < 256) return sink(state_->content.view);
   const size_t size = item_size(dtype());
   parallel_write(
@@ -100,7 +100,7 @@ Tensor Tensor::viewed_as(TensorType type) const {
   const size_t old_size = item_size(dtype());
   const size_t new_size = item_size(type.dtype());
   if (in_memory() || old_size == new_size) {
-    return Tensor(State{std::move(type), state_->content, state_->producer});
+    return Tensor(State{std::move(type), state_->content, state_->producer, state_->band});
   }
   return {std::move(type), [base = *this, old_size, new_size](size_t first, size_t n, char* out) {
             const size_t begin = first * new_size / old_size;

@@ -31,7 +31,8 @@ class Tensor {
 
   // `content` has exactly the type's storage size.
   Tensor(TensorType type, SharedBytes content);
-  Tensor(TensorType type, Producer producer);
+  // `band` is how many elements to ask for at once, if fewer would cost more each.
+  Tensor(TensorType type, Producer producer, size_t band = 0);
   // `owner` keeps the viewed text alive.
   static Tensor of_text(TensorType type, std::vector<std::string_view> elements,
                         std::shared_ptr<const void> owner);
@@ -48,7 +49,7 @@ class Tensor {
   // Null for an ordinary tensor, and after any view or cast.
   const Stored* stored() const { return state_->stored ? &*state_->stored : nullptr; }
   Tensor stored_as(Stored stored) const {
-    return Tensor(State{state_->type, state_->content, state_->producer, stored});
+    return Tensor(State{state_->type, state_->content, state_->producer, state_->band, stored});
   }
 
   // The elements, aligned for their type: in place if possible, or else in `scratch`.
@@ -75,6 +76,7 @@ class Tensor {
 
   // The same bytes under another type of the same storage size.
   Tensor viewed_as(TensorType type) const;
+  Tensor flattened() const { return viewed_as(TensorType::vector(dtype(), count())); }
   // The storage of numbers, all in one place: where it lies already, or else in a spool.
   SharedBytes storage() const;
 
@@ -83,6 +85,7 @@ class Tensor {
     TensorType type;
     SharedBytes content;       // a computed tensor has only an owner
     const Producer* producer;  // which keeps this alive
+    size_t band = 0;
     std::optional<Stored> stored;
   };
 

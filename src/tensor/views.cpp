@@ -140,8 +140,13 @@ Tensor strided_view(SharedBytes memory, TensorType type, Strides strides) {
   if (shape.size() == 1 && strides.steps[0] == static_cast<int64_t>(size)) {
     return {type, memory.slice(static_cast<size_t>(strides.offset), type.storage_size())};
   }
+  // A transpose takes a little from every page for each band of rows.
+  constexpr size_t kBandRows = 64;
+  const size_t band = kBandRows * static_cast<size_t>(shape.back());
+  const bool is_across = std::abs(strides.steps.back()) >= 4096;
   return {std::move(type),
-          StridedMemory{std::move(memory), std::move(shape), std::move(strides), size}};
+          StridedMemory{std::move(memory), std::move(shape), std::move(strides), size},
+          is_across ? band : 0};
 }
 
 Tensor strided_view(const Tensor& base, Shape shape, Strides strides) {

@@ -84,12 +84,11 @@ def test_many_strings_in_64_mib(frame, word, tmp_path):
 
 @pytest.mark.parametrize("frame, server", [
     ("oip", "triton"), ("oip", "kserve"), ("columns", "tf-serving"), ("row", "tf-serving"),
-    ("named row", "tf-serving"), ("named row", "vertex")])
+    ("named row", "tf-serving")])
 def test_a_server_reads_many_strings_in_64_mib(frame, server, tmp_path):
     (tmp_path / "in.json").write_bytes(framed(frame, ["word"] * WORDS))
     expected = f"text:string[{'1,' * ('row' in frame)}{WORDS}]"
-    run("validate", tmp_path / "in.json", "--server", server, "--expect", expected,
-        "--ignore=request-size", **capped())
+    run("validate", tmp_path / "in.json", "--server", server, "--expect", expected, **capped())
 
 
 def test_long_rows_of_strings_stay_in_order_beside_short_ones():

@@ -48,7 +48,7 @@ void ColumnValues::decode(const JsonTree& tree, Dialect dialect, DType dtype, bo
 }
 
 void ColumnValues::add_decoded(const Tensor& values) {
-  append(values.viewed_as(TensorType::vector(values.dtype(), values.count())));
+  append(values.flattened());
   count_ += values.count();
 }
 

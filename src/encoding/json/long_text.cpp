@@ -70,7 +70,8 @@ class LongText {
 
 std::optional<Tensor> read_long_text(JsonTree& tree, const JsonValue& value, Base64 base64) {
   if (!opens_with_long_array(value)) return std::nullopt;
-  const auto measured = value.is_run() ? scan_long_array(tree.text(), value.offset()) : std::nullopt;
+  const auto measured =
+      value.is_run() ? scan_long_array(tree.text(), value.offset()) : std::nullopt;
   if (value.is_run() && !measured) return std::nullopt;
   const JsonValue array = measured ? JsonValue(value.offset(), *measured) : value;
   const LongArray* const long_array = array.long_array();

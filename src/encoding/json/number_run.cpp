@@ -2,11 +2,13 @@
 
 #include <algorithm>
 #include <array>
+#include <atomic>
 #include <bit>
 #include <cstdint>
 
 #include "base/isa.h"
 #include "base/limits.h"
+#include "base/parallel.h"
 #include "base/text.h"
 #include "encoding/json/byte_masks.h"
 
@@ -45,6 +47,59 @@ size_t leading_rank(Bytes text) {
   return static_cast<size_t>(std::ranges::count(text.substr(0, token), '['));
 }
 
+// What the tokens are made of, besides digits and signs.
+struct Spelling {
+  size_t literals = 0;
+  bool has_fractions = false;
+
+  // False for a character that no run has.
+  bool note_letter(char c) {
+    // true, false and null each have one of these, and no number has.
+    literals += c == 'u' || c == 's';
+    has_fractions = true;
+    return c != '{' && c != '}' && c != '[' && c != ']' && c != '\\' && c != ':';
+  }
+};
+
+// Text without brackets and quotes, which can be measured without knowing what came before it.
+struct Stretch {
+  size_t commas = 0;
+  Spelling spelling;
+};
+
+std::optional<Stretch> measure_stretch(Bytes text) {
+  Stretch stretch;
+  std::array<char, kMaskedBytes> spare;
+  for (size_t start = 0; start < text.size(); start += kMaskedBytes) {
+    const Masks masks = classify(block_at(text.data() + start, text.data() + text.size(), spare));
+    if (masks.quotes != 0) return std::nullopt;
+    for (uint64_t rest = masks.others; rest != 0; rest &= rest - 1) {
+      const char letter = text[start + static_cast<size_t>(std::countr_zero(rest))];
+      if (!stretch.spelling.note_letter(letter)) return std::nullopt;
+    }
+    stretch.commas += count_bits(masks.commas);
+    stretch.spelling.has_fractions |= masks.points != 0;
+  }
+  return stretch;
+}
+
+// The pieces of `text`, up to the first that is no stretch.
+std::vector<Stretch> measure_stretches(Bytes text, size_t piece_size) {
+  std::vector<Stretch> stretches(text.size() / piece_size);
+  std::atomic<size_t> end = stretches.size();
+  parallel_for(stretches.size(), [&](size_t i, Scratch&) {
+    if (i > end) return;
+    const Bytes piece = text.substr(i * piece_size, piece_size);
+    if (const auto stretch = with_best_isa([&] { return measure_stretch(piece); })) {
+      stretches[i] = *stretch;
+    } else {
+      for (size_t known = end; i < known && !end.compare_exchange_weak(known, i);) continue;
+    }
+  });
+  stretches.resize(end);
+  return stretches;
+}
+
 class Scanner {
  public:
   Scanner(Bytes text, size_t rank, size_t cut_spacing)
@@ -54,7 +109,12 @@ class Scanner {
 
   std::optional<NumberRun> scan() {
     std::array<char, kMaskedBytes> spare;
+    size_t next_leap = 4 * cut_spacing_;
     for (size_t start = 0; start < text_.size(); start += kMaskedBytes) {
+      if (start >= next_leap && string_carry_ == 0) {
+        next_leap = 8 * start;
+        start = leap(start, std::min(next_leap, text_.size() - 1));
+      }
       const char* const block = block_at(text_.data() + start, text_.data() + text_.size(), spare);
       if (!scan_block(start, classify(block))) return std::nullopt;
       if (depth_ == 0) return finish();
@@ -70,6 +130,25 @@ class Scanner {
     size_t arrays;
   };
 
+  // Measures a long row on all threads. Returns where that stopped, which is `end` at the latest.
+  [[gnu::noinline]] size_t leap(size_t start, size_t end) {
+    for (const Stretch& stretch :
+         measure_stretches(text_.substr(start, end - start), cut_spacing_)) {
+      if (stretch.commas > 0) cut_after(text_.find(',', start));
+      commas_ += stretch.commas;
+      spelling_.literals += stretch.spelling.literals;
+      spelling_.has_fractions |= stretch.spelling.has_fractions;
+      start += cut_spacing_;
+    }
+    return start;
+  }
+
+  // At the first comma that is not yet counted.
+  void cut_after(size_t comma) {
+    run_.cuts.push_back({comma + 1, commas_ + 1});
+    next_cut_ = comma + cut_spacing_;
+  }
+
   bool scan_block(size_t start, const Masks& masks) {
     uint64_t in_string = string_carry_;
     if (masks.quotes != 0) in_string ^= prefix_parity(masks.quotes);
@@ -81,7 +160,7 @@ class Scanner {
       const uint64_t below = (uint64_t{1} << bit) - 1;
       const char c = text_[start + bit];
       if (c != '[' && c != ']') {
-        if (!note_letter(c)) return false;
+        if (!spelling_.note_letter(c)) return false;
         continue;
       }
       if (((in_string >> bit) & 1) != 0) return false;
@@ -95,21 +174,12 @@ class Scanner {
     }
 
     const uint64_t commas = masks.commas & inside;
-    if (start >= next_cut_ && commas != 0) {
-      run_.cuts.push_back({start + static_cast<size_t>(std::countr_zero(commas)) + 1, commas_ + 1});
-      next_cut_ = start + cut_spacing_;
-    }
+    if (start >= next_cut_ && commas != 0)
+      cut_after(start + static_cast<size_t>(std::countr_zero(commas)));
     commas_ += count_bits(commas);
     quotes_ |= masks.quotes & inside;
-    points_ |= masks.points & inside;
+    spelling_.has_fractions |= (masks.points & inside) != 0;
     return (commas & in_string) == 0;
-  }
-
-  bool note_letter(char c) {
-    // true, false and null each have one of these, and no number has.
-    run_.literals += c == 'u' || c == 's';
-    run_.has_fractions = true;
-    return c != '{' && c != '}' && c != '\\' && c != ':';
   }
 
   bool open(size_t commas) {
@@ -130,7 +200,8 @@ class Scanner {
   std::optional<NumberRun> finish() {
     run_.count = commas_ + 1;
     run_.has_quotes = quotes_ != 0;
-    run_.has_fractions = run_.has_fractions || points_ != 0;
+    run_.has_fractions = spelling_.has_fractions;
+    run_.literals = spelling_.literals;
     for (size_t depth = 1; depth <= rank_; ++depth) {
       const Level& level = levels_[depth];
       // Otherwise some token stands outside the innermost arrays.
@@ -150,7 +221,7 @@ class Scanner {
   size_t commas_ = 0;
   uint64_t string_carry_ = 0;
   uint64_t quotes_ = 0;
-  uint64_t points_ = 0;
+  Spelling spelling_;
   std::array<Level, kMaxRank + 1> levels_;
   NumberRun run_;
 };

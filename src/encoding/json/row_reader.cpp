@@ -6,10 +6,10 @@
 #include "base/text.h"
 #include "document/ragged_builder.h"
 #include "encoding/json/column_values.h"
+#include "encoding/json/long_text.h"
 #include "encoding/json/node_reader.h"
 #include "encoding/json/number_token.h"
 #include "encoding/json/syntax.h"
-#include "encoding/json/long_text.h"
 
 namespace tenvert {
 namespace {

@@ -99,6 +99,14 @@ void require_value_count(const TensorType& type, size_t needed, size_t found, co
          needed == type.count() ? count_help(type.shape(), needed, found) : "");
 }
 
+void apply_stated_shape(Node& root, const ReadOptions& options) {
+  auto* const tensor = root.get<Tensor>();
+  if (tensor == nullptr || !options.shape) return;
+  const TensorType type(tensor->dtype(), *options.shape);
+  require_value_count(type, type.count(), tensor->count(), {"", root.offset});
+  *tensor = tensor->viewed_as(type);
+}
+
 void require_implied_size(const TensorType& type, const Place& place, size_t string_length) {
   if (type.count() <= kMaxImpliedBytes / std::max(item_size(type.dtype()), string_length)) return;
   refuse(Rule::kLimit, place,

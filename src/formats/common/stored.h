@@ -15,6 +15,8 @@ Tensor checked_elements(const Tensor& bytes, const TensorType& type, const Place
 void require_byte_count(const TensorType& type, size_t needed, size_t found, const Place& place);
 // Refuses with `element-count` unless `found` values are what the shape needs.
 void require_value_count(const TensorType& type, size_t needed, size_t found, const Place& place);
+// Gives a lone tensor the shape of --shape, for a format that states none.
+void apply_stated_shape(Node& root, const ReadOptions& options);
 
 // Refuses with `limit` a tensor that a file implies without holding it, if it is too large.
 void require_implied_size(const TensorType& type, const Place& place, size_t string_length = 0);

@@ -89,11 +89,7 @@ Document read(const ReadContext& context) {
   }
   check_for_totals(body, context.findings);
   Node root = read_cells(body, context);
-  if (auto* const matrix = root.get<Tensor>(); matrix != nullptr && context.options.shape) {
-    const TensorType type(matrix->dtype(), *context.options.shape);
-    require_value_count(type, type.count(), matrix->count(), {"", root.offset});
-    *matrix = matrix->viewed_as(type);
-  }
+  apply_stated_shape(root, context.options);
   return {std::move(root)};
 }
 

@@ -118,9 +118,8 @@ Document read_example_body(JsonTree& tree, const JsonValue& body, const ReadCont
     document.leave_behind("several Examples without features");
   if (const JsonValue* const shared = body.find("context")) {
     Node features = read({JsonKind::kArray, shared->offset(), shared, 1}, "context");
-    transform_tensors(features, "", [](const Tensor& tensor, const Place&) {
-      return tensor.viewed_as(TensorType::vector(tensor.dtype(), tensor.count()));
-    });
+    transform_tensors(features, "",
+                      [](const Tensor& tensor, const Place&) { return tensor.flattened(); });
     document.fields.push_back({Meaning::kContext, "context", std::move(features)});
   }
   return document;

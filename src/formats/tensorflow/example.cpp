@@ -31,9 +31,8 @@ Node read_features(const pb::tf::Features& features, Document& document) {
   *one.Add()->mutable_features() = features;
   Document row = read_example_list(one);
   std::ranges::move(row.fields, std::back_inserter(document.fields));
-  transform_tensors(row.root, "", [](const Tensor& tensor, const Place&) {
-    return tensor.viewed_as(TensorType::vector(tensor.dtype(), tensor.count()));
-  });
+  transform_tensors(row.root, "",
+                    [](const Tensor& tensor, const Place&) { return tensor.flattened(); });
   return std::move(row.root);
 }
 
