@@ -3,6 +3,7 @@
 #include <cfloat>
 #include <cstdlib>
 
+#include "encoding/json/number_run.h"
 #include "encoding/json/number_writer.h"
 #include "fuzz/targets.h"
 #include "support/helpers.h"
@@ -99,6 +100,27 @@ TEST_CASE("the number-run reader agrees with nlohmann at every cut and thread co
     CHECK_NOTHROW(fuzz::compare_with_nlohmann(text, 1 + round % 70));
   }
   set_thread_count(0);
+}
+
+TEST_CASE("a long row measures the same in stretches as in one go") {
+  std::string row;
+  for (int i = 0; i < 500; ++i) row += fmt::format("{},", i * i);
+  for (const std::string rare : {"7", "0.5", "1e3", "null", "\"7\"", "\"7,8\"", "[7]", "{}"}) {
+    for (const size_t spacing : {1U, 7U, 64U, 100U}) {
+      const std::string text = fmt::format("[[{0}{1},{0}1],[{0}2,{0}{1}]],3]", row, rare);
+      const auto whole = scan_run(text);
+      const auto pieced = scan_run(text, spacing);
+      CAPTURE(rare);
+      REQUIRE(pieced.has_value() == whole.has_value());
+      if (!pieced || !whole) continue;
+      CHECK(pieced->shape == Shape{2, 1002});
+      CHECK(pieced->literals == whole->literals);
+      CHECK(pieced->has_fractions == whole->has_fractions);
+      CHECK(pieced->has_quotes == whole->has_quotes);
+      for (size_t i = 0; i < whole->count; i += 37)
+        CHECK(pieced->find_token(i) == whole->find_token(i));
+    }
+  }
 }
 
 TEST_CASE("text and values are the same for every thread count") {
