@@ -96,7 +96,8 @@ def test_long_rows_of_strings_stay_in_order_beside_short_ones():
             for row, size in enumerate([150_000, 2, 150_000, 150_000, 1])]
     for some in [rows, [rows[0], rows[2]]]:
         body = json.dumps({"instances": some}).encode()
-        lines = convert(body, "--to=instances:jsonl").splitlines()
+        records = convert(body, "--to=tf-example:tfrecord")
+        lines = convert(records, "--to=instances:jsonl").splitlines()
         assert list(map(json.loads, lines)) == some
 
 
