@@ -83,12 +83,6 @@ class FloatBits {
         nan_((largest_ + 1) | (1 << (format.mantissa_bits - 1))),
         subnormal_base_(rebias_ + ((1 + shift_) << 23)) {}
 
-  // Whether all are finite and within range, as nearly every block is.
-  bool are_ordinary(std::span<const float> values) const {
-    int32_t most = 0;
-    for (const float value : values) most = std::max(most, bits_of(value) & INT32_MAX);
-    return most <= (largest_ << shift_) + rebias_;
-  }
   // Then its subnormals round like any other value.
   bool has_range_of_float() const { return rebias_ == 0; }
 
@@ -109,6 +103,15 @@ class FloatBits {
 
   Narrowed<int32_t> with_sign(Narrowed<int32_t> rounded, float value) const {
     return {rounded.value | ((bits_of(value) >> 31) & (1 << sign_at_)), rounded.is_exact, 1};
+  }
+
+  // Quicker than encode, but only a finite value within range fits.
+  template <auto kRound>
+  Narrowed<int32_t> encode_ordinary(float value) const {
+    const int32_t magnitude = bits_of(std::fabs(value));
+    const int32_t within = std::min(magnitude, (largest_ << shift_) + rebias_);
+    const Narrowed<int32_t> rounded = with_sign((this->*kRound)(within), value);
+    return {rounded.value, rounded.is_exact, within == magnitude};
   }
 
   Narrowed<int32_t> encode(float value) const {
@@ -216,22 +219,23 @@ void to_small_floats(std::span<const float> values, DType target, char* out, Cas
         });
   }
   const auto run = [&](auto encode) {
-    item_size(target) == 1 ? narrow_each<uint8_t>(values, out, counts, encode)
-                           : narrow_each<uint16_t>(values, out, counts, encode);
+    CastCounts block;
+    item_size(target) == 1 ? narrow_each<uint8_t>(values, out, block, encode)
+                           : narrow_each<uint16_t>(values, out, block, encode);
+    return block;
   };
-  with_best_isa([&, bits = FloatBits(format)] {
-    if (!bits.are_ordinary(values)) {
-      run([bits](float value) { return bits.encode(value); });
-    } else if (bits.has_range_of_float()) {
-      run([bits](float value) {
-        return bits.with_sign(bits.round_normal(bits_of(std::fabs(value))), value);
-      });
-    } else {
-      run([bits](float value) {
-        return bits.with_sign(bits.round(bits_of(std::fabs(value))), value);
-      });
-    }
+  const CastCounts found = with_best_isa([&, bits = FloatBits(format)] {
+    const CastCounts ordinary =
+        bits.has_range_of_float()
+            ? run([bits](float value) {
+                return bits.encode_ordinary<&FloatBits::round_normal>(value);
+              })
+            : run([bits](float value) { return bits.encode_ordinary<&FloatBits::round>(value); });
+    if (ordinary.out_of_range == 0) return ordinary;
+    return run([bits](float value) { return bits.encode(value); });
   });
+  counts.changed += found.changed;
+  counts.out_of_range += found.out_of_range;
 }
 
 template <class From, class To, class Convert>
@@ -243,7 +247,7 @@ std::span<const To> mapped(std::span<const From> values, std::array<To, kCastBlo
   return {block.data(), values.size()};
 }
 
-// AVX2 cannot convert floats to integers of 64 bits, and mostly 32 will do.
+// AVX2 cannot convert between floats and integers of 64 bits, and mostly 32 will do.
 template <class Wide>
 bool fit_32_bits(std::span<const Wide> values) {
   const auto bounds = bounds_of<Wide>(integer_range(DType::kInt32));
@@ -257,6 +261,12 @@ bool fit_32_bits(std::span<const Wide> values) {
 
 template <class Wide>
 void narrow(std::span<const Wide> values, DType target, char* out, CastCounts& counts) {
+  if constexpr (std::is_same_v<Wide, int64_t>) {
+    std::array<int32_t, kCastBlock> room;
+    const auto shorten = [](Wide value) { return static_cast<int32_t>(value); };
+    if (is_float(target) && fit_32_bits(values))
+      return narrow(mapped(values, room, shorten), target, out, counts);
+  }
   if (is_small_float(target)) {
     std::array<float, kCastBlock> floats;
     if constexpr (std::is_same_v<Wide, float>) return to_small_floats(values, target, out, counts);
