@@ -81,8 +81,9 @@ struct SampleCommandOptions {
   }
 
   void write_sample(const Model& model, Target target, Findings& findings) const {
-    const bool by_name = model.is_called_by_name();
-    Checks checks = {.server = server ? find_server(*server) : nullptr, .names_signature = by_name};
+    Checks checks = {.server = server ? find_server(*server) : nullptr};
+    const bool by_name = checks.calls_by_name(model);
+    checks.names_signature = by_name;
     if (server) choose_server_schema(*checks.server, target, {});
     target.format =
         complete_schema(target.format, find_schema(by_name ? "tf-request" : "oip-request"));

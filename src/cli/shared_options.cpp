@@ -104,9 +104,12 @@ void WritingOptions::define(const Parser& parser) {
 }
 
 Target WritingOptions::parse() const {
-  if (is_folder() && !to)
-    throw Failure("a folder has no extension to tell the format", "add one, as in --to npy");
-  const Format format = complete_encoding(to ? parse_format(*to) : Format(), path());
+  const Format named = to ? parse_format(*to) : Format();
+  if (is_folder() && !named.encoding) {
+    throw Failure("a folder has no extension to tell the format",
+                  "name it in full, as in --to " + (to ? *to + ":json" : "npy"));
+  }
+  const Format format = complete_encoding(named, path());
   if (is_binary(format) && is_terminal(path())) {
     throw Failure(name_of(format) + " is binary, and standard output is a terminal",
                   "name a file with -o, or use a pipe");
@@ -173,7 +176,7 @@ Checks CheckingOptions::parse(EnumSet<Rule> ignored) const {
       throw Failure("there is no signature to check against");
     }
     const Model& model = file.source.model.value();
-    checks.names_signature = model.is_called_by_name();
+    checks.names_signature = checks.calls_by_name(model);
     checks.expected = {choose_signature(model, signature_name), signature_name ? Model() : model,
                        model.name};
   }

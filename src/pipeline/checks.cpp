@@ -12,6 +12,7 @@
 #include "pipeline/examples.h"
 #include "pipeline/for_server.h"
 #include "pipeline/writer.h"
+#include "servers/rules.h"
 
 namespace tenvert {
 namespace {
@@ -85,6 +86,12 @@ std::optional<size_t> encoded_size(Entry entry, Format format) {
   Emitter emit;
   findings.attempt([&] { emit = encode(std::move(entry), {format}, findings); });
   return findings.has_errors() ? std::nullopt : std::optional(emitted_size(emit));
+}
+
+bool Checks::calls_by_name(const Model& model) const {
+  // A saved report does not say what kind of model it is of, but the server does.
+  return model.is_called_by_name() ||
+         (model.format == "signature" && server != nullptr && server->id == ServerId::kTfServing);
 }
 
 void Checks::check_tensors(const Entry& entry, const Schema& schema, Findings& findings) const {

@@ -14,6 +14,7 @@ struct Checks {
   // A request for this model says which of its signatures it is for.
   bool names_signature = false;
 
+  bool calls_by_name(const Model& model) const;
   const Expectation* expectation() const { return expected ? &*expected : nullptr; }
 
   // For `validate`, which reads its input as the server and the model would.

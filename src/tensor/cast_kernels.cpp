@@ -47,8 +47,6 @@ T either(bool condition, T if_true, T if_false) {
 
 // Rounding to odd keeps a trace of the dropped bits in the last place, so that the next rounding is
 // as good as the only one.
-float rounded_to_odd(float value) { return value; }
-
 float rounded_to_odd(double value) {
   const auto nearest = static_cast<float>(value);
   const double back = nearest;
@@ -268,10 +266,13 @@ void narrow(std::span<const Wide> values, DType target, char* out, CastCounts& c
       return narrow(mapped(values, room, shorten), target, out, counts);
   }
   if (is_small_float(target)) {
-    std::array<float, kCastBlock> floats;
-    if constexpr (std::is_same_v<Wide, float>) return to_small_floats(values, target, out, counts);
-    return to_small_floats(mapped(values, floats, [](Wide value) { return rounded_to_odd(value); }),
-                           target, out, counts);
+    if constexpr (std::is_same_v<Wide, float>) {
+      return to_small_floats(values, target, out, counts);
+    } else {
+      std::array<float, kCastBlock> room;
+      const auto round = [](Wide value) { return rounded_to_odd(value); };
+      return to_small_floats(mapped(values, room, round), target, out, counts);
+    }
   }
   visit_native(native_dtype(target), [&]<class T>(T /*zero*/) {
     const auto run = [&](auto each) {

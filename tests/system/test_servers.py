@@ -278,3 +278,52 @@ def test_warm_up_files(tmp_path: Path) -> None:
     for count, status in [(0, 0), (1000, 0), (1001, 1)]:
         path.write_bytes(record * count)
         run("validate", path, "--server", "tf-serving", status=status)
+
+
+IN_SHARED_MEMORY = {"shared_memory_region": "r", "shared_memory_byte_size": 8}
+
+
+def request_of(outputs: object = (), **tensor: object) -> dict[str, object]:
+    usual = {"name": "x", "shape": [1, 2], "datatype": "FP32", "data": [1, 2]}
+    inputs = [{key: value for key, value in (usual | tensor).items() if value is not None}]
+    return {"inputs": inputs, "outputs": outputs}
+
+
+@pytest.mark.parametrize("server, body, rule, words", [
+    ("tf-serving", {"instances": [1], "inputs": [1]}, "wrong-field", "both"),
+    ("tf-serving", {"instances": [1], "signature_name": 1}, "value-type", "as signature_name"),
+    ("tf-serving", {"examples": [1]}, "value-type", "as an example"),
+    ("tf-serving", {"examples": [{"a": [[1]]}]}, "value-type", "nested lists"),
+    ("tf-serving", {"examples": [{"a": [1, {"b64": "YQ=="}]}]}, "value-type", "a mix of strings"),
+    ("triton", request_of(parameters=IN_SHARED_MEMORY), "wrong-field", "two places"),
+    ("triton", request_of(data=None, parameters={"binary_data_size": "8"}), "value-type",
+     "binary_data_size"),
+    ("triton", request_of([{"name": "y", "parameters": IN_SHARED_MEMORY | {"classification": 2}}]),
+     "server-rejects", "classification for an output in shared memory"),
+    ("triton", {"text_input": [["a"]]}, "server-rejects", "nested lists"),
+    ("mlserver", request_of(datatype="BYTES", data=["YQ==", "-_8="],
+                            parameters={"content_type": "base64"}), "server-changes", "string 1"),
+])
+def test_a_rare_fault(server, body, rule, words):
+    [found] = findings(json.dumps(body), "--server", server, status=int(rule != "server-changes"))
+    assert found["rule"] == rule and words in found["message"]
+
+
+def test_a_dtype_that_a_server_lacks_in_every_encoding():
+    body = json.dumps(request_of(datatype="BF16") | {"model_name": "net"}).encode()
+    message = run("convert", "-", "--to=oip-request:pb", stdin=body).stdout
+    [found] = findings(message, "--server=kserve", status=1)
+    assert found["rule"] == "unsupported-dtype" and "bfloat16" in found["message"]
+
+
+def test_a_saved_signature_that_is_not_the_default_must_be_named(tmp_path):
+    model = tmp_path / "model.json"
+    model.write_text(json.dumps({"signatures": [{"name": "score", "outputs": [], "inputs": [
+        {"name": "x", "dtype": "float32", "shape": [-1]}]}]}))
+    options = ["--server=tf-serving", "--signature", model]
+    [found] = findings('{"instances": [1]}', *options, status=1)
+    assert "signature_name=score" in found["help"]
+    assert findings('{"instances": [1], "signature_name": "score"}', *options, status=0) == []
+    for command in [["sample", model, "--server=tf-serving"], ["convert", "-", *options]]:
+        written = run(*command, "--to=instances", stdin=b'{"instances": [1]}').stdout
+        assert json.loads(written)["signature_name"] == "score"

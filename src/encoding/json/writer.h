@@ -55,7 +55,6 @@ class JsonWriter {
   // The same, in pieces.
   void stream(const Emitter& emit);
 
-  JsonLayout layout() const { return layout_; }
   bool spaced() const { return layout_ != JsonLayout::kCompact; }
   Scratch& scratch() { return scratch_; }
   // Ends the line. The next value starts a new document.
