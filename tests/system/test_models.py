@@ -210,3 +210,90 @@ def test_against(old, new, breaks, breaks_backwards, tmp_path):
 def test_a_model_has_not_changed_since_its_report(model):
     saved = run("signature", model, "--json").stdout
     assert report("signature", model, "--against", "-", stdin=saved)["changes"] == []
+
+
+def messages(result):
+    return [finding["message"] for line in result.stdout.splitlines()
+            for finding in json.loads(line)["findings"]]
+
+
+def model_of(kind):
+    y = helper.make_tensor_value_info("y", TensorProto.FLOAT, ["N", 4])
+    graph = helper.make_graph([], "g", [helper.make_value_info("x", kind)], [y])
+    return helper.make_model(graph).SerializeToString()
+
+
+ROWS = helper.make_tensor_type_proto(TensorProto.FLOAT, ["N", 4])
+UNBATCHED = NET.replace("max_batch_size: 8", "").replace("[4]", "[-1, 4]")
+
+
+@pytest.mark.parametrize("config, files, status, words", [
+    (NET.replace(": 8", ": -1"), {}, 1, "max_batch_size is negative"),
+    (NET.replace(X, f"{X}, {X}"), {}, 1, "listed twice"),
+    (UNBATCHED.replace("[-1, 4]", "[1] reshape {}", 1), {}, 1, "an empty reshape"),
+    (NET + "dynamic_batching { priority_levels: 2 default_priority_level: 1 "
+     "preserve_ordering: true }", {}, 1, "order of replies"),
+    (NET + "response_cache { enable: true } sequence_batching {}", {}, 1, "cannot be cached"),
+    (NET + "instance_group { kind: KIND_CPU gpus: 0 }", {}, 1, "cannot have gpus"),
+    (NET.replace('"y"', '"y" label_filename: "labels.txt"'), {}, 1, "no file 'labels.txt'"),
+    (None, {"config.pbtx": NET}, 0, "does not read"),
+    (NET + "version_policy { specific { versions: [1, 2] } }", {}, 0, "no version 2"),
+    (NET.replace("onnxruntime", "onnx"), {}, 0, "no backend 'onnx'"),
+    (NET.replace("onnxruntime", "pyhton"), {}, 0, "no backend 'pyhton'"),
+    (NET, {"1/model.onnx": '{"signatures": []}'}, 1, "model"),
+    (NET.replace('"x"', '"x" allow_ragged_batch: true'), {}, 1, "'x' is ragged"),
+    (NET.replace(X, X + ", " + X.replace('"x"', '"w" optional: true')),
+     {"1/model.onnx": onnx_model(initializers=["w"])}, 1, "cannot take batches"),
+    (NET, {"1/model.onnx": model_of(helper.make_sequence_type_proto(ROWS))}, 1, "is a sequence"),
+    (UNBATCHED, {"1/model.onnx": onnx_model(x=())}, 1, "'x'"),
+    (ensemble('step { model_name: "net" }'), {}, 1, "the step has no input_map"),
+])
+def test_a_rare_fault_of_a_model(config, files, status, words, tmp_path):
+    write(tmp_path / "net", {"config.pbtxt": config, "1/model.onnx": onnx_model()} | files)
+    result = run("validate", "--model-repository", tmp_path, "--json", status=status)
+    assert any(words in message for message in messages(result)), messages(result)
+
+
+def test_an_empty_repository(tmp_path):
+    result = run("validate", "--model-repository", tmp_path, "--json", status=1)
+    assert messages(result) == ["there is no model in this folder"]
+
+
+@pytest.mark.parametrize("kind, expected", [
+    (helper.make_optional_type_proto(ROWS), {"optional": True, "dtype": "float32"}),
+    (helper.make_sequence_type_proto(helper.make_sequence_type_proto(ROWS)),
+     {"kind": "sequence of sequence", "dtype": "float32"}),
+    (helper.make_sparse_tensor_type_proto(TensorProto.INT64, [3]),
+     {"kind": "sparse", "dtype": "int64"}),
+])
+def test_an_onnx_input_that_is_no_plain_tensor(kind, expected, tmp_path):
+    write(tmp_path, {"model.onnx": model_of(kind)})
+    [found] = report("signature", tmp_path / "model.onnx")["signatures"][0]["inputs"]
+    assert expected.items() <= found.items()
+
+
+def test_each_item_of_a_sequence_is_checked(tmp_path):
+    write(tmp_path, {"model.onnx": model_of(helper.make_sequence_type_proto(ROWS))})
+    for last, status in [([1, 4], 0), ([4, 1], 1)]:
+        items = [{"dataType": 1, "dims": dims, "floatData": [0] * 4} for dims in [[1, 4], last]]
+        body = json.dumps({"name": "x", "elemType": 1, "tensorValues": items}).encode()
+        run("validate", "-", "--signature", tmp_path / "model.onnx", stdin=body, status=status)
+
+
+NAMED_SEQUENCES = "sequence_batching {}"
+STREAMING = "model_transaction_policy { decoupled: true }"
+
+
+@pytest.mark.parametrize("old, new, status, words", [
+    ("", NAMED_SEQUENCES, 1, "must now name its sequence"),
+    (NAMED_SEQUENCES, "", 0, "no longer needs to name a sequence"),
+    ("", "sequence_batching { iterative_sequence: true }", 1, "is now a sequence"),
+    ("", STREAMING, 1, "replies with a stream"),
+    (STREAMING, "", 0, "one reply"),
+    ('name: "a"', 'name: "b"', 1, "is now named 'b'"),
+])
+def test_a_change_of_a_config(old, new, status, words, tmp_path):
+    write(tmp_path, {"old.pbtxt": NET + old, "new.pbtxt": NET + new})
+    found = report("signature", tmp_path / "new.pbtxt", "--against", tmp_path / "old.pbtxt",
+                   status=status)
+    assert words in json.dumps(found["changes"])

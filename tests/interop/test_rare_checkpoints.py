@@ -1,0 +1,217 @@
+"""Corners of GGUF, ONNX, shards and pickles that usual checkpoints do not have."""
+
+import io
+import json
+import pickle
+import shutil
+import struct
+import zipfile
+
+import numpy as np
+import onnx
+import pytest
+from arrays import load, npy, same
+from onnx import helper, numpy_helper
+from program import convert, report, run
+from test_checkpoints import GGUF, faults
+from test_torch import archive, fields_in, view
+
+U32, TEXT, ARRAY, F64 = 4, 8, 9, 12
+Q8_0 = 8
+
+
+def gguf_text(text, order="<"):
+    return struct.pack(order + "Q", len(text)) + text
+
+
+def gguf(metadata=(), kind=0, count=1, data=struct.pack("<f", 7), order="<", alignment=32):
+    header = b"GGUF" + struct.pack(order + "IQQ", 3, 1, len(metadata))
+    for key, value_type, value in metadata:
+        header += gguf_text(key) + struct.pack("<I", value_type) + value
+    header += gguf_text(b"w", order) + struct.pack(order + "IQIQ", 1, count, kind, 0)
+    return header + bytes(-len(header) % alignment) + data
+
+
+def test_long_arrays_of_gguf_metadata_are_only_counted():
+    numbers = struct.pack("<IQ", U32, 5000) + bytes(4 * 5000)
+    file = gguf([(b"scale", F64, struct.pack("<d", 0.1)), (b"ids", ARRAY, numbers),
+                 (b"words", ARRAY, struct.pack("<IQ", TEXT, 5000) + gguf_text(b"a") * 5000),
+                 (b"rows", ARRAY, struct.pack("<IQ", ARRAY, 2) + numbers * 2)])
+    summary = report("inspect", "-", stdin=file)
+    assert fields_in(summary) == {
+        "metadata.scale": "0.1", "metadata.ids": "an array of 5,000 items",
+        "metadata.words": "an array of 5,000 items", "metadata.rows": "an array of 10,002 items"}
+    assert summary["tensors"][0]["max"] == 7
+
+
+def test_a_stated_alignment():
+    def aligned(alignment):
+        return gguf([(b"general.alignment", U32, struct.pack("<I", alignment))],
+                    alignment=alignment)
+
+    for alignment in [4, 24, 256]:
+        assert convert(aligned(alignment), "--to=raw") == struct.pack("<f", 7)
+    assert "multiple of 8" in faults("-", aligned(12))[0][1]
+
+
+@pytest.mark.parametrize("order", "<>")
+def test_the_scales_of_a_big_endian_gguf_may_have_either_order(order):
+    random = np.random.default_rng(0)
+    blocks = np.zeros(64, [("scale", order + "f2"), ("values", "i1", 32)])
+    blocks["scale"] = random.uniform(0.01, 0.02, 64)
+    blocks["values"] = random.integers(-128, 128, (64, 32))
+    file = gguf(kind=Q8_0, count=64 * 32, data=blocks.tobytes(), order=">")
+    result = run("convert", "-", "--to=raw", stdin=file)
+    assert result.stdout == (blocks["scale"].astype("f4")[:, None] * blocks["values"]).tobytes()
+    assert (b"as little" if order == "<" else b"as big") in result.stderr
+
+
+def test_gguf_parts_that_do_not_belong_together(tmp_path):
+    first, second = (tmp_path / f"split-0000{i}-of-00002.gguf" for i in [1, 2])
+    for copy in [first, second]:
+        shutil.copy(GGUF / first.name, copy)
+    assert "is not part 2 of 2" in faults(first)[0][1]
+    shutil.copy(GGUF / second.name, second)
+    data = bytearray(first.read_bytes())
+    data[data.index(b"split.tensors.count") + len(b"split.tensors.count") + 4] += 1
+    first.write_bytes(data)
+    assert "its parts hold" in faults(first)[0][1]
+
+
+def save_shards(folder, index="model", **shards):
+    for file, names in shards.items():
+        body = json.dumps({name: [1] for name in names}).encode()
+        (folder / f"{file}.safetensors").write_bytes(convert(body, "--to=safetensors"))
+    path = folder / f"{index}.safetensors.index.json"
+    path.write_text(json.dumps({"weight_map": {
+        names[0]: f"{file}.safetensors" for file, names in shards.items()}}))
+    return path
+
+
+def test_shards_that_hold_more_than_their_index_says(tmp_path):
+    summary = report("inspect", save_shards(tmp_path, one="a", two="bc"))
+    assert [tensor["path"] for tensor in summary["tensors"]] == list("abc")
+    assert "the index does not say so" in summary["findings"][0]["message"]
+    assert "duplicate-field" in dict(faults(save_shards(tmp_path, one="a", two="ba")))
+
+
+def test_a_folder_of_two_checkpoints(tmp_path):
+    save_shards(tmp_path, "small", one="a")
+    save_shards(tmp_path, "large", two="a")
+    assert "several checkpoints" in faults(tmp_path)[0][1]
+
+
+def onnx_weights(*dense, sparse=()):
+    output = helper.make_tensor_value_info("w", onnx.TensorProto.FLOAT, None)
+    graph = helper.make_graph([], "g", [], [output], dense, sparse_initializer=sparse)
+    return helper.make_model(graph).SerializeToString()
+
+
+def weight(name, **external):
+    tensor = numpy_helper.from_array(np.ones(2, "f"), name)
+    if external:
+        tensor.ClearField("raw_data")
+        tensor.data_location = onnx.TensorProto.EXTERNAL
+        for key, value in external.items():
+            tensor.external_data.add(key=key, value=value)
+    return tensor
+
+
+SPARSE = helper.make_sparse_tensor(weight("w"), numpy_helper.from_array(np.arange(2)), [4])
+
+
+@pytest.mark.parametrize("model, words", [
+    (onnx_weights(sparse=[SPARSE]), "sparse tensors cannot be read"),
+    (onnx_weights(weight("")), "has no name"),
+    (onnx_weights(weight("w"), weight("w")), "two initializers are named 'w'"),
+    (onnx_weights(weight("w", location="data", offset="two")), "not a number of bytes"),
+    (onnx_weights(weight("w", location="data", offset="4", length="8")), "too few for 8"),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_onnx_weights_that_cannot_be_read(model, words, tmp_path):
+    (tmp_path / "model.onnx").write_bytes(model)
+    (tmp_path / "data").write_bytes(bytes(8))
+    result = run("convert", tmp_path / "model.onnx", "--to=npz", status=1)
+    assert words in result.stderr.decode()
+
+
+def test_external_weights_cannot_be_piped():
+    result = run("convert", "-", "--to=npz", stdin=onnx_weights(weight("w", location="data")),
+                 status=1)
+    assert b"standard input has no folder" in result.stderr
+
+
+VECTOR = view([4], [1])
+ARRAY_OPCODES = pickle.dumps(np.arange(1, 5, dtype="f"), 2)[2:-1]
+ARGUMENTS = VECTOR.split(b"\n", 2)[2][:-1]
+
+
+@pytest.mark.parametrize("opcodes, dtype", [
+    (b"ctorch.nn.parameter\nParameter\n(" + VECTOR + b"tR", "f"),
+    (b"ctorch._tensor\n_rebuild_from_type_v2\n(ctorch._utils\n_rebuild_tensor_v2\n"
+     b"ctorch\nTensor\n" + ARGUMENTS + b"}tR", "f"),
+    (b"ctorch._utils\n_rebuild_device_tensor_from_cpu_tensor\n(" + VECTOR
+     + b"ctorch\nfloat16\nVxla:0\nI00\ntR", "e"),
+    (b"ctorch._utils\n_rebuild_device_tensor_from_numpy\n(" + ARRAY_OPCODES
+     + b"ctorch\nfloat32\nVxla:0\nI00\ntR", "f"),
+    (b"ctorch._utils\n_rebuild_tensor_v2\n(P('storage', <class 'torch.FloatStorage'>, '0', 'cpu',"
+     b" 4)\nI0\n(I4\nt(I1\ntI00\n}tR", "f"),
+    (b"ccollections\nOrderedDict\n(((S'w\\x31\\t'\n" + VECTOR + b"lltR", "f"),
+], ids=["parameter", "subclass", "device", "device by NumPy", "protocol 0", "Python 2"])
+def test_another_way_to_pickle_a_tensor(opcodes, dtype):
+    assert same(load(convert(archive(opcodes + b"."), "--to=npy")), np.arange(1, 5, dtype=dtype))
+
+
+def test_a_copy_that_its_device_would_round():
+    opcodes = (b"ctorch._utils\n_rebuild_device_tensor_from_cpu_tensor\n(" + VECTOR
+               + b"ctorch\nbool\nVxla:0\nI00\ntR.")
+    result = run("convert", "-", "--to=npy", stdin=archive(opcodes), status=1)
+    assert b"would change on the way to its device" in result.stderr
+
+
+def test_the_constants_of_a_frozen_module():
+    file = archive(b"}Vw\n" + VECTOR + b"s.", **{
+        "constants.pkl": b"(" + view([2], [1], count=2) + b"t.",
+        "constants/0": struct.pack("<2f", 8, 9), "code/__torch__.py": b""})
+    saved = np.load(io.BytesIO(convert(file, "--to=npz")))
+    assert {name: list(saved[name]) for name in saved} == {
+        "w": [1, 2, 3, 4], "CONSTANTS.c0": [8, 9]}
+
+
+def test_a_program_of_torch_export():
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as output:
+        output.writestr("model/archive_format", "pt2")
+        output.writestr("model/.data/version", "6")
+    assert "torch.export" in faults("-", file.getvalue())[0][1]
+
+
+def objects(value):
+    file = io.BytesIO()
+    np.save(file, np.array(value, object))
+    return file.getvalue()
+
+
+def test_numpy_scalars_beside_tensors():
+    scalars = {"done": np.True_, "step": np.int32(-3), "seed": np.uint64(2**63),
+               "tag": np.str_("best")}
+    summary = report("inspect", "-", stdin=archive(pickle.dumps({"w": np.ones(2)} | scalars, 2)))
+    assert fields_in(summary) == {name: str(value) for name, value in scalars.items()}
+
+
+def test_a_masked_array():
+    file = objects({"x": np.ma.masked_array([1, 2], [0, 1])})
+    assert b"masked" in run("convert", "-", "--to=npz", stdin=file, status=1).stderr
+
+
+def test_a_tensor_of_pytorch_in_a_numpy_file():
+    header = objects({})[:128]
+    file = header + b"\x80\x02}Vx\nctorch._utils\n_rebuild_tensor_v2\n)Rs."
+    assert b"torch.save" in run("convert", "-", "--to=npz", stdin=file, status=1).stderr
+
+
+def test_a_transposed_view_of_a_deflated_member():
+    matrix = np.random.default_rng(0).integers(0, 9, (1500, 1500), np.int16)
+    file = archive(view([1500, 750], [1, 1500], count=matrix.size // 2) + b".",
+                   zipfile.ZIP_DEFLATED, **{"data/0": matrix.tobytes()})
+    expected = np.frombuffer(matrix.tobytes(), "f").reshape(750, 1500).T
+    assert convert(file, "--to=npy")[128:] == npy(np.ascontiguousarray(expected))[128:]
