@@ -185,12 +185,6 @@ def test_a_program_of_torch_export():
     assert "torch.export" in faults("-", file.getvalue())[0][1]
 
 
-def objects(value):
-    file = io.BytesIO()
-    np.save(file, np.array(value, object))
-    return file.getvalue()
-
-
 def test_numpy_scalars_beside_tensors():
     scalars = {"done": np.True_, "step": np.int32(-3), "seed": np.uint64(2**63),
                "tag": np.str_("best")}
@@ -199,12 +193,12 @@ def test_numpy_scalars_beside_tensors():
 
 
 def test_a_masked_array():
-    file = objects({"x": np.ma.masked_array([1, 2], [0, 1])})
+    file = npy(np.array({"x": np.ma.masked_array([1, 2], [0, 1])}))
     assert b"masked" in run("convert", "-", "--to=npz", stdin=file, status=1).stderr
 
 
 def test_a_tensor_of_pytorch_in_a_numpy_file():
-    header = objects({})[:128]
+    header = npy(np.array({}))[:128]
     file = header + b"\x80\x02}Vx\nctorch._utils\n_rebuild_tensor_v2\n)Rs."
     assert b"torch.save" in run("convert", "-", "--to=npz", stdin=file, status=1).stderr
 

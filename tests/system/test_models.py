@@ -29,11 +29,15 @@ def write(root, files):
     return root
 
 
+def findings_in(repository, status):
+    lines = run("validate", "--model-repository", repository, "--json", status=status).stdout
+    return [finding for line in lines.splitlines() for finding in json.loads(line)["findings"]]
+
+
 def assert_faults(folder, expected):
     """Each fault is a rule and a line."""
-    result = run("validate", "--model-repository", folder, "--json", status=bool(expected))
-    assert [(finding["rule"], finding["line"]) for line in result.stdout.splitlines()
-            for finding in json.loads(line)["findings"]] == expected
+    found = findings_in(folder, bool(expected))
+    assert [(finding["rule"], finding["line"]) for finding in found] == expected
 
 
 def step(source, target, model="net", keys=("x", "y"), version=-1):
@@ -212,11 +216,6 @@ def test_a_model_has_not_changed_since_its_report(model):
     assert report("signature", model, "--against", "-", stdin=saved)["changes"] == []
 
 
-def messages(result):
-    return [finding["message"] for line in result.stdout.splitlines()
-            for finding in json.loads(line)["findings"]]
-
-
 def model_of(kind):
     y = helper.make_tensor_value_info("y", TensorProto.FLOAT, ["N", 4])
     graph = helper.make_graph([], "g", [helper.make_value_info("x", kind)], [y])
@@ -250,13 +249,13 @@ UNBATCHED = NET.replace("max_batch_size: 8", "").replace("[4]", "[-1, 4]")
 ])
 def test_a_rare_fault_of_a_model(config, files, status, words, tmp_path):
     write(tmp_path / "net", {"config.pbtxt": config, "1/model.onnx": onnx_model()} | files)
-    result = run("validate", "--model-repository", tmp_path, "--json", status=status)
-    assert any(words in message for message in messages(result)), messages(result)
+    found = findings_in(tmp_path, status)
+    assert any(words in finding["message"] for finding in found), found
 
 
 def test_an_empty_repository(tmp_path):
-    result = run("validate", "--model-repository", tmp_path, "--json", status=1)
-    assert messages(result) == ["there is no model in this folder"]
+    [found] = findings_in(tmp_path, 1)
+    assert found["message"] == "there is no model in this folder"
 
 
 @pytest.mark.parametrize("kind, expected", [

@@ -10,11 +10,8 @@ import pytest
 from arrays import npy
 from PIL import Image
 from program import run
-
-
-def oip(**tensor):
-    usual = {"name": "x", "datatype": "FP32", "shape": [2, 3], "data": [1, 2, 3, 4, 5, 6]}
-    return {"inputs": [usual | tensor]}
+from test_limits import npy_header
+from test_servers import request_of
 
 
 def animation():
@@ -29,18 +26,13 @@ def safetensors(entry, data):
     return struct.pack("<Q", len(header)) + header + data
 
 
-def npy_of(descr):
-    header = str({"descr": descr, "fortran_order": False, "shape": (0,)}).encode() + b"\n"
-    return b"\x93NUMPY\1\0" + struct.pack("<H", len(header)) + header
-
-
 READING = [
     ({"instances": [1], "inputs": [1]}, "--from instances", "error[wrong-field]", "both"),
-    (oip(parameters=[]), "", "error[value-type]", "expected an object"),
-    (oip(data=1), "", "error[value-type]", "must be an array"),
-    (oip(data=[[1, 2], [3, 4], [5, 6]]), "", "warning[nonstandard-json]", "nested as [3, 2]"),
-    ({"inputs": [{"name": "x", "datatype": "FP32", "shape": [1],
-                  "parameters": {"binary_data_size": -4}}]},
+    (request_of(parameters=[]), "", "error[value-type]", "expected an object"),
+    (request_of(data=1), "", "error[value-type]", "must be an array"),
+    (request_of(shape=[2, 3], data=[[1, 2], [3, 4], [5, 6]]), "", "warning[nonstandard-json]",
+     "nested as [3, 2]"),
+    (request_of(data=None, parameters={"binary_data_size": -4}),
      "--from oip-request", "error[value-type]", "number of bytes"),
     ({"dtype": "FLOAT", "floatVal": [[1, 2], [3, 4]]}, "", "warning[nonstandard-json]", "nested"),
     ({"dtype": "FLOAT", "shape": [1, 4], "floatVal": [[1, 2], [3, 4]]}, "",
@@ -67,8 +59,9 @@ READING = [
     (animation(), "", "warning[lossy]", "animated"),
     (safetensors({"dtype": "F4", "shape": [3], "data_offsets": [0, 2]}, b"\0\0"), "",
      "error[element-count]", "whole bytes"),
-    (npy_of([("a", "<f4"), ("a", "<f4")]), "", "error[duplicate-field]", "'a' appears twice"),
-    (npy_of([("a",)]), "", "error[corrupt]", "(name, descr)"),
+    (npy_header((0,), [("a", "<f4"), ("a", "<f4")]), "", "error[duplicate-field]",
+     "'a' appears twice"),
+    (npy_header((0,), [("a",)]), "", "error[corrupt]", "(name, descr)"),
 ]
 
 WRITING = [
