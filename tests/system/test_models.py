@@ -1,9 +1,9 @@
-"""Triton's configs and repositories, and what changed between two models."""
+"""Triton's configs and repositories, and the inputs that models declare."""
 
 import json
 
 import pytest
-from onnx import TensorProto, helper
+from onnx import TensorProto, TypeProto, helper
 from program import TESTDATA, report, run
 
 X = '{ name: "x" data_type: TYPE_FP32 dims: [4] }'
@@ -94,6 +94,40 @@ def test_only_a_config_without_inputs_needs_the_weights(tmp_path):
     assert report("signature", tmp_path, status=1)["findings"][0]["path"] == "1/model.onnx"
 
 
+def test_a_python_model_fills_in_nothing(tmp_path):
+    write(tmp_path, {"config.pbtxt": f'backend: "python" output {Y}', "1/model.py": ""})
+    [signature] = report("signature", tmp_path)["signatures"]
+    assert (signature["inputs"], [output["name"] for output in signature["outputs"]]) == ([], ["y"])
+
+
+def test_a_map_of_strings_in_a_config_as_json():
+    def config(file):
+        return json.dumps({"backend": "tensorrt", "cc_model_filenames": {"7.5": file}, "input": [
+            {"name": "x", "data_type": "TYPE_FP32", "dims": [4]}]}).encode()
+
+    assert not run("signature", "-", stdin=config("turing.plan")).stderr
+    [found] = report("signature", "-", stdin=config(1), status=1)["findings"]
+    assert (found["rule"], found["message"]) == ("value-type", "expected a string, found 1")
+
+
+def one_input(**members):
+    return json.dumps({"signatures": [{"name": "serving_default", "outputs": [], "inputs": [
+        {"name": "x", "dtype": "float32", "shape": [1], **members}]}]}).encode()
+
+
+def test_a_flag_of_a_report_is_true_or_false():
+    [found] = report("signature", "-", stdin=one_input(optional="yes"), status=1)["findings"]
+    assert (found["rule"], found["path"], found["message"]) == (
+        "value-type", "signatures[0].inputs[0].optional",
+        "expected true or false, found the string 'yes'")
+
+
+def test_a_sample_is_never_widened():
+    result = run("sample", "-", "--to=npz", stdin=one_input(dtype="bfloat16"), status=1)
+    assert b"error[dtype-mismatch]: the model would refuse the wider dtype" in result.stderr
+    assert not result.stdout
+
+
 def test_placeholders_are_no_names():
     model = onnx_model(x=["?", "None", "-1", "unk", "N", "unk__7"])
     [x] = report("signature", "-", stdin=model)["signatures"][0]["inputs"]
@@ -162,60 +196,6 @@ def test_an_ensemble(config, expected, tmp_path):
     assert_faults(tmp_path / "all", expected)
 
 
-def spec(name="x", shape=(-1, 2), dtype="float32", **more):
-    return {"name": name, "dtype": dtype, "shape": shape, **more}
-
-
-def examples(*features):
-    return {"inputs": [spec(shape=[-1], dtype="string", features=[spec("a", [2]), *features])]}
-
-
-def pair(first, second):
-    return [spec("x", [first, 2]), spec("z", [second, 2])]
-
-
-@pytest.mark.parametrize("old, new, breaks, breaks_backwards", [
-    ({}, {}, False, False),
-    ({}, {"inputs": [spec(shape=[-1, -1])]}, False, True),
-    ({}, {"inputs": [spec(shape=None)]}, False, True),
-    ({}, {"inputs": [spec(dtype="float64")]}, True, True),
-    ({}, {"inputs": [spec("renamed")]}, True, True),
-    ({}, {"inputs": [spec(optional=True)]}, False, True),
-    ({}, {"inputs": [spec(), spec("z", optional=True)]}, False, True),
-    ({}, {"inputs": [spec(shape=["n", 2])]}, False, False),
-    ({"inputs": pair("n", "n")}, {"inputs": pair("m", "m")}, False, False),
-    ({"inputs": pair("n", "m")}, {"inputs": pair("n", "n")}, True, False),
-    ({"inputs": pair(3, 3)}, {"inputs": pair("n", "n")}, False, True),
-    ({"max_batch": 4}, {"max_batch": 8}, False, True),
-    ({}, {"max_batch": 8}, True, False),
-    (examples(), examples(spec("b")), True, False),
-    (examples(), examples(spec("b", optional=True)), False, False),
-    (examples(spec("b", [])), examples(spec("b", [1])), False, False),
-    (examples(spec("b", [2])), examples(spec("b", None, kind="sparse", optional=True)),
-     False, True),
-    ({}, {"outputs": [spec("y"), spec("extra")]}, False, True),
-    ({}, {"outputs": [spec("y", [-1, -1])]}, True, False),
-    ({}, {"outputs": [spec("y", dtype="float16")]}, True, True),
-    ({"outputs": pair("n", "n")}, {"outputs": pair("n", "m")}, True, False),
-    ({}, {"name": "score"}, True, True),
-])
-def test_against(old, new, breaks, breaks_backwards, tmp_path):
-    usual = {"name": "serving_default", "inputs": [spec()], "outputs": [spec("y")]}
-    write(tmp_path, {name: json.dumps({"signatures": [usual | change]})
-                     for name, change in [("old", old), ("new", new)]})
-    for after, before, status in [("new", "old", breaks), ("old", "new", breaks_backwards)]:
-        found = report("signature", tmp_path / after, "--against", tmp_path / before, status=status)
-        assert {finding["rule"] for finding in found["findings"]} == (
-            {"breaking-change"} if status else set())
-        assert bool(found["changes"]) == (old != new)
-
-
-@pytest.mark.parametrize("model", sorted((TESTDATA / "models").iterdir()), ids=lambda p: p.name)
-def test_a_model_has_not_changed_since_its_report(model):
-    saved = run("signature", model, "--json").stdout
-    assert report("signature", model, "--against", "-", stdin=saved)["changes"] == []
-
-
 def model_of(kind):
     y = helper.make_tensor_value_info("y", TensorProto.FLOAT, ["N", 4])
     graph = helper.make_graph([], "g", [helper.make_value_info("x", kind)], [y])
@@ -239,18 +219,48 @@ UNBATCHED = NET.replace("max_batch_size: 8", "").replace("[4]", "[-1, 4]")
     (NET + "version_policy { specific { versions: [1, 2] } }", {}, 0, "no version 2"),
     (NET.replace("onnxruntime", "onnx"), {}, 0, "no backend 'onnx'"),
     (NET.replace("onnxruntime", "pyhton"), {}, 0, "no backend 'pyhton'"),
-    (NET, {"1/model.onnx": '{"signatures": []}'}, 1, "model"),
+    (NET, {"1/model.onnx": '{"signatures": []}'}, 1, "this is not a model"),
+    (NET, {"1/model.onnx": (TESTDATA / "models/parser/saved_model.pb").read_bytes()}, 1,
+     "this is not an ONNX model"),
     (NET.replace('"x"', '"x" allow_ragged_batch: true'), {}, 1, "'x' is ragged"),
     (NET.replace(X, X + ", " + X.replace('"x"', '"w" optional: true')),
      {"1/model.onnx": onnx_model(initializers=["w"])}, 1, "cannot take batches"),
     (NET, {"1/model.onnx": model_of(helper.make_sequence_type_proto(ROWS))}, 1, "is a sequence"),
-    (UNBATCHED, {"1/model.onnx": onnx_model(x=())}, 1, "'x'"),
+    (UNBATCHED, {"1/model.onnx": onnx_model(x=())}, 1,
+     "'x' is [-1, 4] in the config, but [] in 1/model.onnx"),
     (ensemble('step { model_name: "net" }'), {}, 1, "the step has no input_map"),
 ])
 def test_a_rare_fault_of_a_model(config, files, status, words, tmp_path):
     write(tmp_path / "net", {"config.pbtxt": config, "1/model.onnx": onnx_model()} | files)
     found = findings_in(tmp_path, status)
     assert any(words in finding["message"] for finding in found), found
+
+
+def test_a_mistyped_name_in_a_step_has_a_suggestion(tmp_path):
+    config = NET.replace('"y"', '"scores"').replace("onnxruntime", "python")
+    write(tmp_path, {"net/config.pbtxt": config, "net/1/model.py": "",
+                     "all/config.pbtxt": ensemble(step("x", "y", keys=["x", "score"])),
+                     "all/1/.keep": ""})
+    [found] = findings_in(tmp_path / "all", 1)
+    assert (found["message"], found["help"]) == (
+        "'net' has no output 'score'", "did you mean 'scores'?")
+
+
+def test_models_with_numbers_for_names_are_no_versions(tmp_path):
+    write(tmp_path, {"7/1/model.onnx": onnx_model(),
+                     "8/config.pbtxt": NET, "8/1/model.onnx": onnx_model()})
+    for folder, files in [(".", ["7", "8/config.pbtxt"]), ("7", ["7"])]:
+        lines = run("validate", "--model-repository", tmp_path / folder, "--json").stdout
+        assert [json.loads(line)["file"] for line in lines.splitlines()] == [
+            str(tmp_path / file) for file in files]
+
+
+def test_a_config_that_cannot_be_read_does_not_hide_the_other_models(tmp_path):
+    write(tmp_path, {"a/config.pbtxt/.keep": "", "b/1/model.onnx": onnx_model()})
+    lines = run("validate", "--model-repository", tmp_path, "--json", status=2).stdout
+    first, second = map(json.loads, lines.splitlines())
+    assert first["error"] == f"cannot read '{tmp_path}/a/config.pbtxt': Is a directory"
+    assert (first["valid"], second["valid"]) == (False, True)
 
 
 def test_an_empty_repository(tmp_path):
@@ -264,6 +274,9 @@ def test_an_empty_repository(tmp_path):
      {"kind": "sequence of sequence", "dtype": "float32"}),
     (helper.make_sparse_tensor_type_proto(TensorProto.INT64, [3]),
      {"kind": "sparse", "dtype": "int64"}),
+    (TypeProto(sequence_type={"elem_type": {"map_type": {"key_type": TensorProto.INT64}}}),
+     {"kind": "sequence of map"}),
+    (TypeProto(opaque_type={"name": "handle"}), {"kind": "opaque"}),
 ])
 def test_an_onnx_input_that_is_no_plain_tensor(kind, expected, tmp_path):
     write(tmp_path, {"model.onnx": model_of(kind)})
@@ -277,22 +290,3 @@ def test_each_item_of_a_sequence_is_checked(tmp_path):
         items = [{"dataType": 1, "dims": dims, "floatData": [0] * 4} for dims in [[1, 4], last]]
         body = json.dumps({"name": "x", "elemType": 1, "tensorValues": items}).encode()
         run("validate", "-", "--signature", tmp_path / "model.onnx", stdin=body, status=status)
-
-
-NAMED_SEQUENCES = "sequence_batching {}"
-STREAMING = "model_transaction_policy { decoupled: true }"
-
-
-@pytest.mark.parametrize("old, new, status, words", [
-    ("", NAMED_SEQUENCES, 1, "must now name its sequence"),
-    (NAMED_SEQUENCES, "", 0, "no longer needs to name a sequence"),
-    ("", "sequence_batching { iterative_sequence: true }", 1, "is now a sequence"),
-    ("", STREAMING, 1, "replies with a stream"),
-    (STREAMING, "", 0, "one reply"),
-    ('name: "a"', 'name: "b"', 1, "is now named 'b'"),
-])
-def test_a_change_of_a_config(old, new, status, words, tmp_path):
-    write(tmp_path, {"old.pbtxt": NET + old, "new.pbtxt": NET + new})
-    found = report("signature", tmp_path / "new.pbtxt", "--against", tmp_path / "old.pbtxt",
-                   status=status)
-    assert words in json.dumps(found["changes"])

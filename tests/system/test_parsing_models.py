@@ -120,3 +120,85 @@ def test_a_sample_image_is_a_png():
     files = [base64.b64decode(item["b64"]) for item in body["inputs"]["image_bytes"]]
     image = Image.open(io.BytesIO(files[1])).copy()
     assert (len(files), image.size, image.mode) == (2, (32, 32), "RGB")
+
+
+def test_a_sample_of_too_many_images():
+    result = run("sample", MODELS / "viewer", "--shape=image_bytes=1000000", status=1)
+    assert b"error[limit]: image_bytes: 1,000,000 images would take over 2 GiB" in result.stderr
+
+
+def test_floats_are_no_integer_feature():
+    [found] = report("validate", "-", "--signature", PARSER, status=1,
+                     stdin=classify_body({**ROW, "box": [1.5] * 4}))["findings"]
+    assert (found["rule"], found["path"]) == ("dtype-mismatch", "[0].box")
+    assert found["help"].endswith("give it an int64_list")
+
+
+def test_no_example_fills_a_feature_of_2_to_the_64_values(tmp_path):
+    saved = report("signature", PARSER, "--signature-name=serving_default")
+    saved["signatures"][0]["inputs"][0]["features"][1]["shape"] = [2**62 + 1, 4]
+    (tmp_path / "signature.json").write_text(json.dumps(saved))
+    # The product wraps around to the four values that the row has.
+    assert said(classify_body(ROW), tmp_path / "signature.json") == [("shape-mismatch", "[0].box")]
+
+
+def test_keys_that_a_graph_optimizer_packed(tmp_path):
+    keys = [b"age", b"box", b"steps", b"town"]
+    string_val = b"".join(b"\x42%c%s" % (len(key), key) for key in keys)
+    content = bytes(map(len, keys)) + b"".join(keys)
+    # A version_number of 0 keeps the lengths of the messages around it.
+    tensor_content = b"\x18\0\x22%c%s" % (len(content), content)
+    model = (PARSER / "saved_model.pb").read_bytes()
+    assert string_val in model and len(string_val) == len(tensor_content)
+    (tmp_path / "saved_model.pb").write_bytes(model.replace(string_val, tensor_content))
+    assert input_of(tmp_path) == input_of("parser")
+
+
+def input_of_graph(folder, graph):
+    text = """meta_graphs {
+        graph_def { node { name: "x" op: "Placeholder" } %s }
+        signature_def { key: "serving_default" value {
+            inputs { key: "x" value { name: "x:0" dtype: DT_STRING tensor_shape {} } } } } }"""
+    (folder / "saved_model.pbtxt").write_text(text % graph)
+    return input_of(folder)
+
+
+def attributes(**values):
+    return " ".join(f'attr {{ key: "{key}" value {{ {text} }} }}' for key, text in values.items())
+
+
+def parser_of(name, demand):
+    """A ParseSingleExample of the float feature "a"."""
+    if demand == "sparse":
+        listed = attributes(sparse_keys='list { s: "a" }', sparse_types="list { type: DT_FLOAT }")
+        return f'node {{ name: "{name}" op: "ParseSingleExample" input: "x" {listed} }}'
+    size = 0 if demand == "required" else 2
+    default = attributes(value=f"tensor {{ tensor_shape {{ dim {{ size: {size} }} }} }}")
+    listed = attributes(dense_keys='list { s: "a" }', Tdense="list { type: DT_FLOAT }",
+                        dense_shapes="list { shape { dim { size: 2 } } }")
+    return f"""node {{ name: "{name}_default" op: "Const" {default} }}
+        node {{ name: "{name}" op: "ParseSingleExample" input: ["x", "{name}_default"]
+                {listed} }}"""
+
+
+@pytest.mark.parametrize("lax, strict, more", [
+    ("sparse", "required", {}), ("default", "required", {}),
+    ("sparse", "default", {"optional": True})])
+def test_of_two_parsers_the_stricter_counts(lax, strict, more, tmp_path):
+    for first, second in [(lax, strict), (strict, lax)]:
+        found = input_of_graph(tmp_path, parser_of("p", first) + parser_of("q", second))
+        assert found["features"] == [{"name": "a", "dtype": "float32", "shape": [2], **more}]
+
+
+@pytest.mark.parametrize("branch", ["then_branch", "else_branch"])
+def test_an_image_inside_a_branch(branch, tmp_path):
+    branches = dict.fromkeys(["then_branch", "else_branch"], 'func { name: "skip" }')
+    called = attributes(**branches | {branch: 'func { name: "decode" }'})
+    assert input_of_graph(tmp_path, """
+        node { name: "flag" op: "Const" }
+        node { name: "cond" op: "If" input: ["flag", "x"] %s }
+        library {
+            function { signature { name: "skip" input_arg { name: "file" } } }
+            function { signature { name: "decode" input_arg { name: "file" } }
+                       node_def { name: "pixels" op: "DecodePng" input: "file" } } }
+        """ % called)["image"]
