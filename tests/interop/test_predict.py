@@ -179,3 +179,62 @@ def test_gzip_around_any_file(name, tmp_path):
     assert gzip.decompress(packed.read_bytes()) == data
     members = gzip.compress(data[:9]) + gzip.compress(data[9:])
     assert convert(members, "--to=plain") == convert(data, "--to=plain")
+
+
+@pytest.mark.parametrize("to", ["grpc", "protojson"])
+def test_an_encoding_for_sending_picks_the_message(to):
+    written = convert(b'{"instances": [[1, 2]]}', "--to", to, f"--set=endpoint={ENDPOINT}")
+    if to == "grpc":
+        assert written == frame(wire(request([[1, 2]])))
+    else:
+        assert json_format.Parse(written, PredictRequest()) == request([[1, 2]])
+
+
+def test_a_field_of_another_type_is_dropped_with_a_warning():
+    result = run("convert", "-", "--to=vertex-predict-response:pb",
+                 stdin=b'{"predictions": [1], "model": 5}')
+    assert result.stdout == wire(json_format.ParseDict({"predictions": [1]}, PredictResponse()))
+    assert b"warning[lossy]: model: the message has no such field, or none of" in result.stderr
+
+
+def test_parameters_without_names_give_way_to_set():
+    result = to_request({"instances": [1], "parameters": [1]}, "--set=parameters.k=2")
+    assert result.stdout == wire(request([1], parameters={"k": 2}))
+    assert b"warning[lossy]: parameters: the parameters have no names" in result.stderr
+
+
+@pytest.mark.parametrize("rows, warns", [
+    ([[1, float("nan")]], True), ([{"a": float("-inf")}], True), (["NaN", {"Inf": [1, 2]}], False)])
+def test_only_numbers_that_are_not_finite_make_rows_nonstandard(rows, warns):
+    body = json.dumps({"instances": rows}, separators=",:").encode()
+    result = run("convert", "-", "--to=vertex-predict-request:json", stdin=body)
+    assert result.stdout == body + b"\n"
+    assert (b"warning[nonstandard-json]: NaN and Infinity" in result.stderr) == warns
+
+
+def test_rows_that_are_no_tensors_are_shown_but_not_checked_or_sliced():
+    rows = [[1, None], {"a": 2}]
+    message = wire(request(rows))
+    fields = report("inspect", "-", stdin=message)["fields"]
+    assert [json.loads(field["value"]) for field in fields if field["name"] == "rows"] == [rows]
+    [unchecked] = report("validate", "-", "--finite", stdin=message, status=1)["findings"]
+    assert unchecked["help"] == "--finite and --range check tensors alone"
+    [unsliced] = report("inspect", "-", "--slice=0", stdin=message, status=1)["findings"]
+    for found in [unchecked, unsliced]:
+        assert (found["rule"], found["path"]) == ("value-type", "instances[1]")
+
+
+def test_values_nest_as_deep_as_protobuf_parses_them():
+    def nested(lists):
+        message = PredictRequest(endpoint=ENDPOINT)
+        value = message.instances.add()
+        for _ in range(lists):
+            value = value.list_value.values.add()
+        value.string_value = "a"
+        return wire(message)
+
+    # Parsers stop at 100 levels, and a list is a Value and a ListValue.
+    command = ["validate", "-", "--from=vertex-predict-request:pb"]
+    run(*command, stdin=nested(49))
+    [found] = report(*command, stdin=nested(50), status=1)["findings"]
+    assert (found["rule"], found["message"]) == ("limit", "messages are nested more than 100 deep")

@@ -9,6 +9,7 @@ import numpy as np
 import pytest
 from arrays import npy
 from program import TESTDATA, run
+from row_messages import PredictionLog, tfrecord
 
 SERVERS = ["tf-serving", "triton", "kserve", "mlserver", "vertex"]
 OIP_SERVERS = ["triton", "kserve", "mlserver"]
@@ -95,6 +96,7 @@ def test_bodies(answers: str, body: str) -> None:
     ("nyy", oip("BOOL", "[1, 0]")),
     ("n~~", oip("BYTES", '[{"b64": "AA=="}, "a"]')),
     ("nyy", oip(shape='["1", 2.0]')),
+    ("nyy", oip(shape="[false, 2]", data="[]")),
     ("nyy", oip(shape="[-1, 2]")),
     ("nnn", oip(shape="[-1, -1]")),
     ("nnn", oip(shape="[3]")),
@@ -303,6 +305,13 @@ def request_of(outputs: object = (), **tensor: object) -> dict[str, object]:
     ("triton", {"text_input": [["a"]]}, "server-rejects", "nested lists"),
     ("mlserver", request_of(datatype="BYTES", data=["YQ==", "-_8="],
                             parameters={"content_type": "base64"}), "server-changes", "string 1"),
+    ("triton", request_of(name=""), "missing-field", "an input without a name"),
+    ("mlserver", request_of() | {"parameters": {"headers": 1}}, "value-type",
+     "refuses 1 as the parameter 'headers'"),
+    ("kserve", request_of(datatype="INT8", data=[300.5, 1]), "value-range", "300.5 as int8"),
+    ("kserve", request_of(datatype="FP64", data=[10**400, 1]), "value-range", "as float64"),
+    ("kserve", request_of(data=["1e39", 1]), "server-changes",
+     "the string '1e39' as float32, but the model sees Inf"),
 ])
 def test_a_rare_fault(server, body, rule, words):
     [found] = findings(json.dumps(body), "--server", server, status=int(rule != "server-changes"))
@@ -327,3 +336,65 @@ def test_a_saved_signature_that_is_not_the_default_must_be_named(tmp_path):
     for command in [["sample", model, "--server=tf-serving"], ["convert", "-", *options]]:
         written = run(*command, "--to=instances", stdin=b'{"instances": [1]}').stdout
         assert json.loads(written)["signature_name"] == "score"
+
+
+def test_a_name_twice_in_an_instance():
+    body = '{"instances": [{"a": 1}, {"a": 1, "a": 2}]}'
+    [found] = findings(body, "--server=tf-serving", status=1)
+    assert (found["rule"], found["path"], found["message"]) == (
+        "duplicate-field", "instances[1]", "TF Serving refuses the name 'a' twice")
+
+
+def test_only_triton_takes_a_grpc_input_in_shared_memory():
+    message = """model_name: "m" inputs { name: "x" datatype: "FP32" shape: 1
+        parameters { key: "shared_memory_region" value { string_param: "r" } }
+        parameters { key: "shared_memory_byte_size" value { int64_param: 4 } } }"""
+    expect_answer("y", message, "--server=triton")
+    for server in ["kserve", "mlserver"]:
+        [found] = findings(message, "--server", server, status=1)
+        assert (found["rule"], found["path"]) == ("server-rejects", "x")
+        assert found["message"].endswith("refuses an input in shared memory")
+
+
+def test_a_parameter_of_a_grpc_output():
+    message = """model_name: "m"
+        inputs { name: "x" datatype: "FP32" shape: 1 contents { fp32_contents: 1 } }
+        outputs { name: "y" parameters { key: "classification" value { %s } } }"""
+    expect_answer("y", message % "int64_param: 2", "--server=triton")
+    [found] = findings(message % 'string_param: "2"', "--server=triton", status=1)
+    assert (found["rule"], found["path"]) == ("value-type", "y.parameters.classification")
+
+
+def test_a_text_proto_is_measured_as_it_will_be_sent():
+    # MLServer takes 4 MiB, and each of these bytes takes four characters.
+    size = 1 << 20
+    message = """model_name: "m" inputs { name: "x" datatype: "UINT8" shape: %d }
+        raw_input_contents: "%s" """ % (size, r"\001" * size)
+    expect_answer("y", message, "--server=mlserver")
+
+
+def test_each_line_is_measured_as_a_request():
+    short, long = '{"instances":[1]}\n', '{"instances":[1,2,3,4,5,6,7,8]}\n'
+    [found] = findings(short + long + short, "--max-size=25", status=1)
+    assert (found["rule"], found["line"]) == ("too-large", 2)
+
+
+@pytest.mark.parametrize("outputs, answer", [
+    (["classes", "scores"], "y"), (["outputs"], "y"), (["scores", "logits"], "n")])
+def test_classify_and_regress_need_their_own_names(outputs, answer, tmp_path):
+    model = tmp_path / "model.json"
+    model.write_text(json.dumps({"signatures": [{
+        "name": "score", "inputs": [{"name": "inputs", "dtype": "string", "shape": [-1]}],
+        "outputs": [{"name": name, "dtype": "float32", "shape": [-1]} for name in outputs]}]}))
+    found = findings('{"signature_name": "score", "examples": [{"a": 1}]}', "--server=tf-serving",
+                     "--signature", model, status=int(answer == "n"))
+    assert [each["rule"] for each in found] == ["server-rejects"] * (answer == "n")
+
+
+# In a PredictionLog, field 5 is session_run_log and field 7 is predict_streamed_log.
+@pytest.mark.parametrize("number", [5, 7])
+def test_a_log_that_cannot_warm_up(number):
+    log = PredictionLog.FromString(bytes([number << 3 | 2, 0]))
+    [found] = findings(tfrecord([log]), "--from=tf-warmup", "--server=tf-serving", status=1)
+    assert (found["rule"], found["message"]) == (
+        "server-rejects", "TF Serving refuses a session run or a stream as a warm-up")
