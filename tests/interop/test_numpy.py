@@ -1,6 +1,7 @@
 """NumPy writes what we read, and reads what we write."""
 
 import io
+import json
 import random
 import zipfile
 
@@ -40,6 +41,25 @@ def test_structured_and_dates():
     columns = load(result.stdout)
     assert same(columns["a"], records["a"].astype("<i2")) and same(columns["b"], records["b"])
     assert same(columns["t"], records["t"].astype("int64"))
+
+
+def test_records_with_padding_and_names_with_escapes():
+    names = ["a\xa0b", "c\u200bd"]
+    records = np.array([(1, 2.5), (3, 4.5)], np.dtype(list(zip(names, ["u1", "f8"])), align=True))
+    assert b"'|V7'" in npy(records) and rb"c\u200bd" in npy(records)
+    columns = load(convert(npy(records), "--to=npz"))
+    assert list(columns) == names and all(same(columns[name], records[name]) for name in names)
+
+
+def test_a_field_of_strings_without_length():
+    records = np.zeros(2, [("a", "i1"), ("none", "U0")])
+    assert json.loads(convert(npy(records), "--to=plain")) == {"a": [0, 0], "none": ["", ""]}
+
+
+def test_the_fields_of_arrays_that_were_saved_in_turn():
+    file = b"".join(npy(np.array({"w": np.ones(2), "step": step})) for step in [7, 8])
+    fields = report("inspect", "-", stdin=file)["fields"]
+    assert {field["name"]: field["value"] for field in fields} == {"[0].step": "7", "[1].step": "8"}
 
 
 @pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
@@ -122,3 +142,21 @@ def test_png_holds_the_pixels():
     pixels = random_array("uint8", (5, 7, 3))
     for array in [pixels, pixels.transpose(2, 0, 1)[None], (pixels / 255).astype("float32")]:
         assert same(np.array(Image.open(io.BytesIO(convert(npy(array), "--to", "png")))), pixels)
+
+
+def test_columns_of_a_deflated_member():
+    """Each column spans the whole member, which is just too large to be kept inflated."""
+    array = np.zeros((70, 1 << 16), "f")
+    array[:, :9] = np.arange(70 * 9).reshape(70, 9)
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
+        archive.writestr("a.npy", npy(array))
+    columns = convert(file.getvalue(), "--slice=:,:9", "--transpose=1,0", "--to=npy")
+    assert same(load(columns), array[:, :9].T)
+
+
+def test_a_slice_that_does_not_suit_a_large_member():
+    file = io.BytesIO()
+    np.savez(file, a=np.zeros(2 << 20, "B"))
+    said = run("convert", "-", "--slice=0,0", "--to=npy", stdin=file.getvalue(), status=2).stderr
+    assert b"--slice indexes 2 dimensions, too many for 'a' of shape [2097152]" in said

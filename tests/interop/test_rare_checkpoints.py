@@ -2,9 +2,11 @@
 
 import io
 import json
+import os
 import pickle
 import shutil
 import struct
+import subprocess
 import zipfile
 
 import numpy as np
@@ -17,7 +19,7 @@ from test_checkpoints import GGUF, faults
 from test_torch import archive, fields_in, view
 
 U32, TEXT, ARRAY, F64 = 4, 8, 9, 12
-Q8_0 = 8
+Q5_0, Q8_0 = 6, 8
 
 
 def gguf_text(text, order="<"):
@@ -66,6 +68,14 @@ def test_the_scales_of_a_big_endian_gguf_may_have_either_order(order):
     assert (b"as little" if order == "<" else b"as big") in result.stderr
 
 
+def test_big_endian_blocks_with_a_wide_field_are_not_guessed_at():
+    blocks = np.zeros(64, [("scale", ">f2"), ("high bits", ">u4"), ("low bits", "u1", 16)])
+    blocks["scale"] = np.random.default_rng(0).uniform(0.01, 0.02, 64)
+    file = gguf(kind=Q5_0, count=64 * 32, data=blocks.tobytes(), order=">")
+    said = run("convert", "-", "--to=raw", stdin=file, status=1).stderr
+    assert b"error[unsupported-dtype]: w: big-endian Q5_0 blocks cannot be decoded" in said
+
+
 def test_gguf_parts_that_do_not_belong_together(tmp_path):
     first, second = (tmp_path / f"split-0000{i}-of-00002.gguf" for i in [1, 2])
     for copy in [first, second]:
@@ -93,6 +103,31 @@ def test_shards_that_hold_more_than_their_index_says(tmp_path):
     assert [tensor["path"] for tensor in summary["tensors"]] == list("abc")
     assert "the index does not say so" in summary["findings"][0]["message"]
     assert "duplicate-field" in dict(faults(save_shards(tmp_path, one="a", two="ba")))
+
+
+def test_the_metadata_of_a_later_shard_is_a_loss(tmp_path):
+    index = save_shards(tmp_path, one="a", two="b")
+    (tmp_path / "two.safetensors").write_bytes(
+        convert(b'{"b": [1]}', "--to=safetensors", "--set=metadata.note=late"))
+    said = run("convert", index, "--to=safetensors").stderr
+    assert b"warning[lossy]: safetensors has no place for metadata.note of two.safetensors" in said
+
+
+def test_an_index_without_a_weight_map(tmp_path):
+    (tmp_path / "index.json").write_text('{"metadata": {}}')
+    [found] = report("inspect", tmp_path / "index.json", "--from=shards", status=1)["findings"]
+    assert (found["rule"], found["message"]) == (
+        "missing-field", "this is not one JSON object with a weight_map")
+
+
+def test_a_folder_that_cannot_be_listed(tmp_path):
+    (tmp_path / "locked").mkdir(0o300)
+    # Root would read it all the same.
+    as_user = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
+    result = subprocess.run([*as_user, "tenvert", "inspect", "locked"], capture_output=True,
+                            cwd=tmp_path)
+    (tmp_path / "locked").chmod(0o700)
+    assert result.returncode == 2 and b"cannot read 'locked': Permission denied" in result.stderr
 
 
 def test_a_folder_of_two_checkpoints(tmp_path):
@@ -168,13 +203,77 @@ def test_a_copy_that_its_device_would_round():
     assert b"would change on the way to its device" in result.stderr
 
 
+def frozen(state, constant):
+    return archive(state + b".", **{
+        "constants.pkl": b"(" + constant + b"t.", "constants/0": struct.pack("<4f", 8, 9, 0, 0),
+        "code/__torch__.py": b""})
+
+
 def test_the_constants_of_a_frozen_module():
-    file = archive(b"}Vw\n" + VECTOR + b"s.", **{
-        "constants.pkl": b"(" + view([2], [1], count=2) + b"t.",
-        "constants/0": struct.pack("<2f", 8, 9), "code/__torch__.py": b""})
+    file = frozen(b"}Vw\n" + VECTOR + b"s", view([2], [1]))
     saved = np.load(io.BytesIO(convert(file, "--to=npz")))
     assert {name: list(saved[name]) for name in saved} == {
         "w": [1, 2, 3, 4], "CONSTANTS.c0": [8, 9]}
+
+
+def test_a_constant_that_cannot_be_decoded_has_its_name():
+    flags = view([4], [1], offset=8, count=16).replace(b"Float", b"Bool")
+    file = frozen(b"}Vw\n" + VECTOR + b"s", flags.replace(b"}tR", b"}}Vneg\nI01\nstR"))
+    [found] = report("validate", "-", stdin=file, status=1)["findings"]
+    assert (found["rule"], found["path"]) == ("unsupported-dtype", "CONSTANTS.c0")
+    assert "is a negated view of a type without negation" in found["message"]
+    assert load(convert(file, "--select=w", "--to=npy")).tolist() == [1, 2, 3, 4]
+
+
+def test_a_weight_with_the_name_of_a_constant():
+    file = frozen(b"}VCONSTANTS.c0\n" + VECTOR + b"s", VECTOR)
+    said = run("convert", "-", "--to=vertex:json", stdin=file, status=1).stderr
+    assert b"error[duplicate-field]: CONSTANTS.c0: two tensors are both named" in said
+
+
+def test_a_module_that_python_2_saved():
+    def ordered(pairs):
+        return b"ccollections\nOrderedDict\n((" + pairs + b"ltR"
+
+    module = (b"cnet\nNet\n)\x81(S'_parameters'\n" + ordered(b"(S'weight'\n" + VECTOR + b"l")
+              + b"S'_modules'\n" + ordered(b"") + b"db.")
+    assert json.loads(convert(archive(module), "--to=plain")) == {"weight": [1, 2, 3, 4]}
+
+
+def test_a_view_of_a_storage():
+    def window(offset):
+        # The id of a storage may end with a view's key, offset and size.
+        return archive(view([2], [1]).replace(b"tQ", b"(V1\nI%d\nI2\nttQ" % offset) + b".")
+
+    assert load(convert(window(2), "--to=npy")).tolist() == [3, 4]
+    assert [rule for rule, _ in faults("-", window(3))] == ["corrupt"]
+
+
+def test_a_tensor_of_too_many_dimensions():
+    assert faults("-", archive(view([1] * 65, [1] * 65) + b".")) == [
+        ("limit", "the shape has more than 64 dimensions")]
+
+
+def test_an_array_in_neither_c_nor_fortran_order():
+    array = np.arange(24, dtype="f").reshape(2, 3, 4)
+
+    class Permuted:
+        """As NumPy 2.5 pickles it: the memory as it lies, and the order of the axes."""
+
+        def __reduce__(self):
+            return np.core.numeric._frombuffer, (
+                array.tobytes(), array.dtype, array.shape, "K", (1, 2, 0))
+
+    file = archive(pickle.dumps({"w": Permuted()}, 5))
+    assert same(load(convert(file, "--to=npy")), array.transpose(1, 2, 0))
+
+
+def test_bytes_and_complex_numbers_beside_tensors():
+    state = {"w": np.ones(2), "empty": b"", "tag": bytearray(b"best"), "z": np.complex64(1j)}
+    summary = report("inspect", "-", stdin=archive(pickle.dumps(state, 3)))
+    assert fields_in(summary) == {"empty": "", "tag": "best"}
+    assert [(tensor["path"], tensor["dtype"]) for tensor in summary["tensors"]] == [
+        ("w", "float64"), ("z", "complex64")]
 
 
 def test_a_program_of_torch_export():
@@ -209,3 +308,13 @@ def test_a_transposed_view_of_a_deflated_member():
                    zipfile.ZIP_DEFLATED, **{"data/0": matrix.tobytes()})
     expected = np.frombuffer(matrix.tobytes(), "f").reshape(750, 1500).T
     assert convert(file, "--to=npy")[128:] == npy(np.ascontiguousarray(expected))[128:]
+
+
+def test_statistics_of_a_large_view_with_gaps():
+    matrix = np.random.default_rng(0).standard_normal((400, 400), "f")
+    part = matrix.T[::2]
+    file = archive(view(part.shape, [2, 400], count=matrix.size) + b".",
+                   **{"data/0": matrix.tobytes()})
+    [found] = report("inspect", "-", stdin=file)["tensors"]
+    assert (np.float32(found["min"]), np.float32(found["max"])) == (part.min(), part.max())
+    assert found["mean"] == pytest.approx(part.mean(dtype="d"))
