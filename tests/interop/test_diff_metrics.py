@@ -167,3 +167,13 @@ def test_renames_that_cannot_help(saved):
     files = saved({"a.x": BASE, "b.x": BASE, "c.y": BASE}, {"p": BASE, "q": BASE, "r.y": BASE})
     assert "suggested_rename" not in report("diff", *files, status=1)
     assert b"duplicate-field" in run("diff", *files, "--rename", r"^.\.=", status=1).stderr
+
+
+def test_the_suggested_rename_is_in_the_report(saved):
+    files = saved(*({f"{prefix}{name}": BASE for name in "abc"} for prefix in ["module.", ""]))
+    run("diff", *files, "--rename", report("diff", *files, status=1)["suggested_rename"])
+
+
+def test_a_nan_against_a_wide_integer(saved):
+    files = saved(np.array([np.nan, 1, np.inf]), np.array([0, 1, 2**63 - 1]))
+    assert differing(files, "--ignore-dtype")["mismatched"] == 2

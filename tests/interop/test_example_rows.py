@@ -91,6 +91,21 @@ def test_a_feature_that_changes_its_kind():
     assert not run("convert", "-", "--to=npz", stdin=data, status=1).stdout
 
 
+def test_a_feature_that_changes_its_kind_between_pieces():
+    # Examples are parsed 1,024 at a time.
+    data = tfrecord([example({"a": [1]})]) * 1024 + tfrecord([example({"a": [0.5]})])
+    [found] = report("validate", "-", stdin=data, status=1)["findings"]
+    assert (found["rule"], found["path"], found["message"]) == (
+        "value-type", "[1024].a", "'a' is float32 here, but int64 in earlier rows")
+
+
+def test_lone_examples_are_merged_into_one_row(tmp_path):
+    (tmp_path / "a.pb").write_bytes(wire(example({"a": [1, 2]})))
+    (tmp_path / "b.pb").write_bytes(wire(example({"b": [3, 4, 5]})))
+    merged = run("convert", "a.pb", "b.pb", "--to=instances", cwd=tmp_path).stdout
+    assert json.loads(merged) == {"instances": [{"a": [1, 2], "b": [3, 4, 5]}]}
+
+
 def test_rows_serialized_into_a_tensor():
     body = json.loads(convert(b"n,x,s\n7,0.1,a\n8,2,b\n", "--examples=in", "--to=instances"))
     assert [base64.b64decode(row["in"]["b64"]) for row in body["instances"]] == [

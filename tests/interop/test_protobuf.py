@@ -7,6 +7,7 @@ import onnx
 import pytest
 from arrays import BASIC_DTYPES, NUMPY_DTYPES, SHAPES, npy, random_array, same
 from google.protobuf import json_format, text_format
+from google.protobuf.wrappers_pb2 import Int64Value
 from onnx import numpy_helper
 from program import convert, report, run
 from vertex_messages import Request, Tensor
@@ -89,3 +90,21 @@ def test_external_data_stays_inside_its_folder(tmp_path):
     for location in ["../outside", str(tmp_path / "outside"), "link"]:
         (finding,) = report("validate", tensor_at(location), status=1)["findings"]
         assert "own folder" in finding["message"]
+
+
+def test_a_merged_tensor_that_loses_its_name(tmp_path):
+    for file, name in [("input_0.pb", "image"), ("mask.pb", "mask")]:
+        onnx.save_tensor(numpy_helper.from_array(np.ones(1, "f"), name), tmp_path / file)
+    result = run("convert", "input_0.pb", "mask.pb", "--to=plain", cwd=tmp_path)
+    assert list(json.loads(result.stdout)) == ["input_0", "mask"]
+    assert result.stderr.decode().splitlines() == [
+        "<stdout>: warning[lossy]: 'input_0' loses its own name, 'image'",
+        "  help: to keep it, give the input as 'image=FILE'"]
+
+
+def test_a_wrapped_version_is_a_bare_value_in_json():
+    body = {"modelSpec": {"name": "m", "version": "7"},
+            "inputs": {"x": {"dtype": "DT_FLOAT", "floatVal": [1]}}}
+    message = convert(json.dumps(body).encode(), "--from=tf-request:protojson", "--to=pb")
+    # ModelSpec's field 2 is an Int64Value.
+    assert b"\x0a\x01m\x12\x02" + Int64Value(value=7).SerializeToString() in message

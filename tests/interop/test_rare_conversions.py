@@ -68,3 +68,9 @@ def test_complex_values_that_are_not_finite(tmp_path):
 def test_many_short_dimensions_are_shown_flat():
     shown = run("inspect", "-", stdin=npy(np.zeros([2] * 16, "B"))).stdout
     assert b"..." in shown and len(shown) < 2000
+
+
+def test_a_few_short_strings_in_each_batch_of_long_rows():
+    rows = [{"id": f"row {i}", "text": "a" * 100_000} for i in range(20)]
+    lines = "".join(json.dumps(row) + "\n" for row in rows).encode()
+    assert json.loads(convert(lines, "--to=instances:json")) == {"instances": rows}

@@ -138,3 +138,12 @@ def test_perf_analyzer():
     lacking = b'{"data": [{"x": [1], "y": [1]}, {"x": [2]}]}'
     assert b"'y' is missing" in run("validate", "-", stdin=lacking, status=1).stdout
     assert report("inspect", "-", stdin=b'{"data": [{"x": 1}]}')["format"] == "plain:json"
+
+
+def test_base64_content_of_a_step_and_its_expected_outputs():
+    steps = {"data": [{"x": {"content": {"b64": "AAE="}, "shape": [2]}}],
+             "validation_data": [{"y": [1]}]}
+    result = run("convert", "-", "--from=perf-analyzer", "--dtype=uint8", "--to=instances",
+                 stdin=json.dumps(steps).encode())
+    assert json.loads(result.stdout) == {"instances": [{"x": [0, 1]}]}
+    assert b"warning[lossy]: instances:json has no place for validation_data" in result.stderr

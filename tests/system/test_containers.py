@@ -67,3 +67,10 @@ def test_records_are_validated_in_64_mib(pack, tmp_path):
                  **capped(64))
     (finding,) = json.loads(result.stdout)["findings"]
     assert (finding["rule"], finding["path"]) == ("corrupt", "[100000]")
+
+
+def test_json_in_a_yaml_file_is_read_as_json(tmp_path):
+    # YAML would take NaN for a string.
+    (tmp_path / "x.yaml").write_text('{"instances": [1.5, NaN]}')
+    [tensor] = json.loads(run("inspect", tmp_path / "x.yaml", "--json").stdout)["tensors"]
+    assert (tensor["max"], tensor["nan"]) == (1.5, 1)

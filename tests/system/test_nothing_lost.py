@@ -59,6 +59,16 @@ def test_no_room(old, large):
     assert b"No space" in run("convert", MATRIX, "--to=json", "-o", "/dev/full", status=2).stderr
 
 
+def test_no_room_for_a_large_pipe(old, tmp_path):
+    def limit():
+        resource.setrlimit(resource.RLIMIT_FSIZE, (4096, 4096))
+
+    said = run("convert", "-", "-o", old, stdin=npy(np.zeros(9 << 20, "B")), status=2,
+               preexec_fn=limit, env={**os.environ, "TMPDIR": str(tmp_path)}).stderr.decode()
+    assert f"{tmp_path}': File too large" in said and "set TMPDIR to a roomier folder" in said
+    assert_untouched(old)
+
+
 def test_read_only_folder(old):
     old.parent.chmod(0o555)
     # Root would write there all the same.

@@ -61,6 +61,7 @@ def test_a_file_must_fail_with_the_stated_rule(repository, files):
     ("checks:\n- files: requests\n- against: model", 3, "needs `signature`"),
     ("checks:\n- files: requests\n- {files: requests, range: 5..1}", 3, "holds no value"),
     ("checks:\n- files: [requests\n  x: 1", 3, "error"),
+    ("checks:\n- files: requests\n---\nchecks: []", 4, "a second document starts here"),
 ])
 def test_a_mistake_in_the_file_has_its_line(repository, text, line, words):
     said = check(repository, text, status=2).stderr.decode()

@@ -1,6 +1,7 @@
 """Faults that few files have: the rule of each, and words that name its cause."""
 
 import io
+import itertools
 import json
 import shlex
 import struct
@@ -9,7 +10,7 @@ import numpy as np
 import pytest
 from arrays import npy
 from PIL import Image
-from program import run
+from program import report, run
 from test_limits import npy_header
 from test_servers import request_of
 
@@ -51,11 +52,17 @@ READING = [
     ({"examples": [1]}, "--from tf-classify-request", "error[value-type]", "object of features"),
     ({"results": [[["a", 1, 2]]]}, "--from tf-classify-response", "error[value-type]",
      "a label and a score"),
-    ({"error": "no such model"}, "--from oip-response", "error[", "no such model"),
+    ({"error": "no such model"}, "--from oip-response", "error[unknown-format]",
+     "a server's error reply: 'no such model'"),
+    (b'{"error": "first"}\n{"error": "second"}\n', "", "error[unknown-format]",
+     "a server's error reply: 'first'"),
     ({"weight_map": {"a": "a.safetensors"}}, "--from shards", "error[missing-field]",
      "standard input has no folder"),
     ({"instances": [{"x": [1]}]}, "--expect x:float32[n,1,1]", "error[shape-mismatch]", "None"),
-    ({"x": [1], "y": [2]}, "--from plain --expect float32[1]", "error[", "y:DTYPE[DIMS]"),
+    (npy(np.zeros((2, 3), "f")), "--expect x:float32[n,3,1]", "error[shape-mismatch]",
+     "to make it [2, 3, 1], as with convert --slice ...,None"),
+    ({"x": [1], "y": [2]}, "--from plain --expect float32[1]", "error[unexpected-input]",
+     "--expect 'y:DTYPE[DIMS]'"),
     (animation(), "", "warning[lossy]", "animated"),
     (safetensors({"dtype": "F4", "shape": [3], "data_offsets": [0, 2]}, b"\0\0"), "",
      "error[element-count]", "whole bytes"),
@@ -78,11 +85,18 @@ WRITING = [
     ({"instances": [{"a.b": 1, "a": {"b": 2}}]}, "--to tf-example:tfrecord", "error[lossy]",
      "'a.b'"),
     ({"dataframe_split": {"columns": ["a"], "index": [7], "data": [[1]]}}, "--to npz",
-     "warning[", "index"),
+     "warning[lossy]", "npz has no place for index"),
     ({"results": [[["a", 1]], [["a", 1], ["b", 0]]]}, "--from tf-classify-response --to npz",
      "error[ragged]", "number of classes"),
     (npy(np.array([1 + 0.1j])), "--cast complex64 --to npy", "error[lossy]", "would become"),
     ({"a": [1], "a.npy/b": [2]}, "--to npy -o out/", "error[duplicate-field]", "the folder of"),
+    ({"a.b": [1], "a": {"b": [2]}}, "--from plain --to tf-sequence-example:pb", "error[lossy]",
+     "a.b: two features would have one name"),
+    ({"shape": [1, 2], "listVal": [{"dtype": "FLOAT", "floatVal": [1]}] * 2}, "--to npz -o out.npz",
+     "warning[lossy]", "npz has no place for shape"),
+    ({"elemType": 1, "tensorValues": [
+        {"dataType": 1, "floatData": [1], "metadataProps": [{"key": "unit", "value": "m"}]}]},
+     "--to npz", "warning[lossy]", "npz has no place for [0].metadata.unit"),
 ]
 
 
@@ -95,3 +109,31 @@ def test_a_fault(command, body, options, finding, words, tmp_path):
                  status=finding.startswith("error"))
     said = (result.stderr if command == "convert" else result.stdout + result.stderr).decode()
     assert finding in said and words in said
+
+
+def test_past_a_hundred_findings_of_a_rule_the_rest_are_counted():
+    names = ["".join(pair) for pair in itertools.product("abcdefghijk", repeat=2)]
+    body = json.dumps({name: [1, None] for name in names}).encode()
+    found = report("validate", "-", "--from=plain", stdin=body, status=1)["findings"]
+    assert [finding["path"] for finding in found] == [f"{name}[1]" for name in names[:100]]
+    assert sum(finding["count"] for finding in found) == len(names)
+
+
+def test_a_fault_of_every_row_is_one_finding_across_batches():
+    rows = [{"x": 1.0, "padding": "a" * 1000}] * 3000
+    [found] = report("validate", "-", "--expect=x:int32[n]", "--expect=padding:string[n]",
+                     stdin=json.dumps({"instances": rows}).encode())["findings"]
+    assert (found["rule"], found["path"], found["count"]) == ("nonstandard-json", "x[0]", len(rows))
+
+
+def test_a_number_with_escapes_has_its_line():
+    body = b'{"dtype": "INT8", "shape": [2], "intVal": ["1",\n"\\u003300"]}'
+    [found] = report("validate", "-", stdin=body, status=1)["findings"]
+    assert (found["rule"], found["path"], found["line"]) == ("value-range", "intVal[1]", 2)
+    assert found["message"].startswith("300 is outside the range of int8")
+
+
+def test_a_broken_line_is_reported_and_not_the_selection_that_it_would_match():
+    lines = b'{"instances": [{"a": 1}]}\n{"instances": [{"b": 1}, {"b": [1, 2]}]}\n'
+    said = run("convert", "-", "--select=*b", "--to=instances:jsonl", stdin=lines, status=1).stderr
+    assert b"<stdin>:2:32: error[ragged]" in said and b"matches no tensor" not in said

@@ -5,6 +5,7 @@ import os
 import pty
 import re
 import subprocess
+import termios
 from xml.etree import ElementTree
 
 import numpy as np
@@ -15,8 +16,9 @@ MATRIX = TESTDATA / "numpy/matrix.npy"
 HOSTILE = "\x1b[2J\n::error::x ##[error] <a b=\"&\">\uffff"
 
 
-def on_terminal(*arguments, **environment):
+def on_terminal(*arguments, columns=0, **environment):
     ours, theirs = pty.openpty()
+    termios.tcsetwinsize(theirs, (24, columns))
     subprocess.run(["tenvert", *arguments], stdout=theirs, stderr=theirs,
                    env={"PATH": os.environ["PATH"], **environment})
     shown = os.read(ours, 4096)
@@ -36,6 +38,13 @@ def test_colour_is_for_terminals():
     assert b"\x1b[" not in on_terminal("inspect", MATRIX, NO_COLOR="1")
     assert b"\x1b[" not in run("inspect", MATRIX).stdout
     assert b"\x1b[" in run("inspect", MATRIX, "--color=always").stdout
+
+
+def test_the_width_is_that_of_the_terminal():
+    def shown(**options):
+        return on_terminal("inspect", MATRIX, **options)
+
+    assert shown(columns=40) == shown(COLUMNS="40") != shown(columns=120)
 
 
 def test_binary_never_goes_to_a_terminal():
@@ -60,6 +69,14 @@ def test_text_from_a_file_stays_text(kind, tmp_path):
         assert json.loads(text)["findings"][0]["path"] == HOSTILE
     if kind == "sarif":
         assert HOSTILE in json.loads(text)["runs"][0]["results"][0]["message"]["text"]
+
+
+def test_a_file_that_cannot_be_read_is_an_error_in_junit(tmp_path):
+    text = run("validate", "a&b.json", "--report=junit", cwd=tmp_path, status=2).stdout
+    suites = ElementTree.fromstring(text)
+    assert (suites.get("errors"), suites.get("failures")) == ("1", "0")
+    assert suites.find(".//testcase/error").get("message") == (
+        "cannot read 'a&b.json': No such file or directory")
 
 
 def test_completions(tmp_path):

@@ -26,6 +26,7 @@ from program import TESTDATA, run
     ("convert {npy} -o out.npy --compress", "for npz only"),
     ("convert {npy} -o out.pb --call predict", "warm-up file only"),
     ("convert {npy} -o out/", "--to npy"),
+    ("convert x={npy} -o {npy}/out/ --to npy", "matrix.npy/out': Not a directory"),
     ("convert {npy} -o out/ --to tf", "--to tf:json"),
     ("convert {npy} -o out/ --to npy --max-size 1MB", "tensors, not requests"),
     ("convert x={npy} --to tf-request:pb --set model_spec.version=latest", "for a label, set"),
