@@ -6,7 +6,6 @@ option(TENVERT_TESTS "Build the tests and the fuzz targets" OFF)
 option(TENVERT_BENCH "Build the benchmark's simdjson peer" OFF)
 option(TENVERT_STATIC "Link statically, which starts three times as fast" OFF)
 option(TENVERT_FUZZ "Link the fuzz targets with libFuzzer (clang)" OFF)
-option(TENVERT_PRECOMPILE "Precompile the headers of libraries, which pays with Clang" OFF)
 option(TENVERT_WERROR "Treat compiler warnings as errors" OFF)
 set(TENVERT_SANITIZE "" CACHE STRING "Sanitizers, such as address,undefined or thread")
 
@@ -22,20 +21,22 @@ endif()
 set(CMAKE_CXX_FLAGS_RELEASE "-O2 -DNDEBUG")
 
 if(TENVERT_SANITIZE)
-  add_compile_options(-fsanitize=${TENVERT_SANITIZE} -fno-sanitize-recover=all)
+  add_compile_options(-fsanitize=${TENVERT_SANITIZE} -fno-sanitize-recover=all
+    $<$<CXX_COMPILER_ID:Clang>:-fsanitize-ignorelist=${PROJECT_SOURCE_DIR}/cmake/unsanitized.txt>)
   add_link_options(-fsanitize=${TENVERT_SANITIZE})
   add_compile_definitions(TENVERT_SANITIZED)
 endif()
 if(TENVERT_FUZZ)
-  add_compile_options(-fsanitize=fuzzer-no-link)
+  # Tracing comparisons would take a quarter of the time, and the seeds have the magic numbers.
+  add_compile_options(-fsanitize=fuzzer-no-link
+    -fno-sanitize-coverage=trace-cmp,indirect-calls,stack-depth
+    -fsanitize-coverage-ignorelist=${PROJECT_SOURCE_DIR}/tests/fuzz/unguided.txt)
   set(CMAKE_CXX_FLAGS_RELEASE "-O1 -gline-tables-only")
 endif()
 # A fused multiply-add would make statistics differ between processors.
 add_compile_options(-ffp-contract=off -ffunction-sections -fdata-sections)
-if(TENVERT_PRECOMPILE)
-  # With the time in a precompiled header, ccache would never hit.
-  add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
-endif()
+# With the time in a precompiled header, ccache would never hit.
+add_compile_options("$<$<CXX_COMPILER_ID:Clang>:SHELL:-Xclang -fno-pch-timestamp>")
 
 if(TENVERT_STATIC)
   set(CMAKE_FIND_LIBRARY_SUFFIXES .a)

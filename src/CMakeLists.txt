@@ -27,15 +27,12 @@ foreach(source ${sources})
   set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
 endforeach()
 
-if(TENVERT_PRECOMPILE)
-  target_precompile_headers(tenvert_core PRIVATE
-    <algorithm> <array> <atomic> <bit> <charconv> <cmath> <complex> <deque> <filesystem>
-    <functional> <map> <memory> <mutex> <numeric> <optional> <set> <span> <string> <unordered_map>
-    <unordered_set> <variant> <vector> <fmt/format.h> <fmt/ranges.h> <google/protobuf/message.h>)
-  target_precompile_headers(tenvert_proto PRIVATE
-    <google/protobuf/generated_message_reflection.h> <google/protobuf/message.h>
-    <google/protobuf/wire_format.h>)
-endif()
+# What most units include. It would take each of them three seconds.
+target_precompile_headers(tenvert_core PRIVATE
+  <algorithm> <array> <atomic> <bit> <charconv> <cmath> <complex> <deque> <filesystem>
+  <functional> <map> <memory> <mutex> <numeric> <optional> <set> <span> <string> <unordered_map>
+  <unordered_set> <variant> <vector> <fmt/format.h> <fmt/ranges.h> <google/protobuf/message.h>
+  base/failure.h base/spool.h base/text.h formats/schema.h tensor/views.h)
 
 add_executable(tenvert ${program_sources})
 target_link_libraries(tenvert PRIVATE tenvert_core)

@@ -21,3 +21,6 @@ add_dependencies(tenvert_proto tenvert_proto_headers)
 target_include_directories(tenvert_proto SYSTEM PUBLIC ${generated_folder})
 target_link_libraries(tenvert_proto PUBLIC protobuf::libprotobuf)
 set_target_properties(tenvert_proto PROPERTIES UNITY_BUILD OFF)
+target_precompile_headers(tenvert_proto PRIVATE
+  <google/protobuf/generated_message_reflection.h> <google/protobuf/map_field_inl.h>
+  <google/protobuf/message.h> <google/protobuf/wire_format.h>)
