@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <absl/strings/match.h>
+
 #include <algorithm>
 
 #include "base/text.h"
@@ -25,10 +27,11 @@ bool Schema::has(Encoding encoding) const {
 }
 
 bool Schema::is_named_like(std::string_view path) const {
-  return std::ranges::any_of(extensions,
-                             [name = lowercase(without_gz(path))](std::string_view extension) {
-                               return !extension.empty() && name.ends_with(extension);
-                             });
+  const std::string_view name = without_gz(path);
+  return std::ranges::any_of(extensions, [&](std::string_view extension) {
+    return !extension.empty() && absl::EndsWithIgnoreCase({name.data(), name.size()},
+                                                          {extension.data(), extension.size()});
+  });
 }
 
 }  // namespace tenvert

@@ -6,7 +6,9 @@
 
 namespace tenvert::fuzz {
 
-bool inspect(Case input, Format from);
+// Readers' targets stop at the values, so that their time and their corpus go to the reader.
+bool read_values(Case input, Format from);
+bool inspect(Case input);
 bool read_model(Case input, const Schema& schema);
 bool check_as_server(Case input);
 bool read_project_file(Case input);

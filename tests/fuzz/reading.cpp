@@ -49,20 +49,25 @@ ReadOptions choose_reading(Case& input, Format from) {
   return options;
 }
 
+// Most tensors are decoded only now, and ASan sees only what is read.
+std::string copy_values(const Tensor& tensor) {
+  return emit_to_string([&](const Sink& sink) {
+    is_text(tensor.dtype()) ? tensor.for_each_text(sink) : tensor.write_to(sink);
+  });
+}
+
 void summarize_tree(Case& input, const Node& tree) {
   SummaryOptions views;
-  const size_t view = input.choose(8);
-  // Most runs go to the reader alone.
-  if (view < 2) return;
-  views.all_values = view == 2;
-  views.histogram = view == 3;
-  views.checksum = view == 4;
-  views.top = view == 4 ? 2 : 0;
-  if (view == 5) views.tree = SIZE_MAX;
-  if (view == 6) views.listing = {"max", 3};
+  const size_t view = input.choose(6);
+  views.all_values = view == 1;
+  views.histogram = view == 2;
+  views.checksum = view == 3;
+  views.top = view == 3 ? 2 : 0;
+  if (view == 4) views.tree = SIZE_MAX;
+  if (view == 5) views.listing = {"max", 3};
   const FileResult file = {"file", "format"};
   const Summary summary = {tree};
-  if (view != 2 && input.flip()) {
+  if (!views.all_values && input.flip()) {
     return require_json(emit_to_string([&](const Sink& sink) {
       write_summary_json(file, summary, render_tensors_json(tree, views), sink);
     }));
@@ -74,8 +79,18 @@ void summarize_tree(Case& input, const Node& tree) {
 
 }  // namespace
 
-bool inspect(Case input, Format from) {
-  const ReadOptions options = choose_reading(input, from);
+bool read_values(Case input, Format from) {
+  const WholeFile file(input.body, choose_reading(input, from));
+  locate(file.findings, file.input);
+  if (file.findings.has_errors()) return false;
+  for (const Leaf& leaf : file.tensors()) {
+    if (is_small(leaf.tensor.shape())) copy_values(leaf.tensor);
+  }
+  return true;
+}
+
+bool inspect(Case input) {
+  const ReadOptions options = choose_reading(input, {});
   const WholeFile file(input.body, options);
   Findings findings = file.findings;
   for (const Entry& entry : file.entries) {

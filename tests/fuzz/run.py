@@ -44,6 +44,7 @@ def fuzz(fuzzer: Path, target: str, seconds: int, runs: int) -> bool:
 
 
 def print_ledger(ledger: Path) -> None:
+    ledger.touch()
     rows = [line.split("\t") for line in ledger.read_text().splitlines()]
     print(f"{'target':16}{'runs':>12}{'wall s':>9}{'CPU s':>9}{'edges':>9}")
     for target in sorted({row[0] for row in rows}):

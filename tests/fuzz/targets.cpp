@@ -47,8 +47,9 @@ Target reader_target(const std::string& name, const std::vector<Format>& formats
   const auto run = [=](Case input) {
     const Format format = formats[input.variant % formats.size()];
     const Schema* const row = format.schema;
-    return row != nullptr && row->model && (!row->file || input.flip()) ? read_model(input, *row)
-                                                                        : inspect(input, format);
+    return row != nullptr && row->model && (!row->file || input.flip())
+               ? read_model(input, *row)
+               : read_values(input, format);
   };
   const auto variants_for = [=](const Sample& sample) {
     for (size_t i = 1; i < formats.size(); ++i) {
@@ -64,7 +65,7 @@ Target reader_target(const std::string& name, const std::vector<Format>& formats
 }
 
 // As the object of a legacy PyTorch file, or of a NumPy file.
-bool inspect_pickle(Case input) {
+bool read_pickle(Case input) {
   const bool is_torch = input.variant % 2 == 0;
   const std::string header = "{'descr': '|O', 'fortran_order': False, 'shape': ()}\n";
   const std::string file =
@@ -73,7 +74,7 @@ bool inspect_pickle(Case input) {
                      little_endian(static_cast<uint16_t>(header.size())) + header +
                      std::string(input.body);
   input.body = file;
-  return inspect(input, parse_format(is_torch ? "torch" : "npy"));
+  return read_values(input, parse_format(is_torch ? "torch" : "npy"));
 }
 
 auto named(std::string_view part, Variants variants) {
@@ -102,9 +103,10 @@ std::vector<Target> make_targets() {
   std::vector<Target> targets = {
       {"numbers", [](Case input) { return compare_with_nlohmann(input.body, 1 + input.variant); },
        named("plain", {0, 63})},
-      {"pickle", inspect_pickle, named(".pickle", {0, 1})},
-      {"gzip", [](Case input) { return is_gzip(input.body) && inspect(input, {}); },
+      {"pickle", read_pickle, named(".pickle", {0, 1})},
+      {"gzip", [](Case input) { return is_gzip(input.body) && read_values(input, {}); },
        named(".gz", {0})},
+      {"inspect", inspect, named("", {0})},
       {"servers", check_as_server, servers_for},
       {"project", read_project_file, named("project.yaml", {0})},
       {"options", convert_with_options, named(".options", {0, 1, 2, 3})},
