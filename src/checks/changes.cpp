@@ -21,11 +21,11 @@ const std::string& stated_name(const Model& model) {
   return model.config ? model.config->name.text : model.name;
 }
 
-// Changes in sequence batching and in streaming, which only Triton's config states.
-void compare_scheduling(const ModelConfig& old, const ModelConfig& config,
-                        std::vector<Change>& changes) {
-  if (old.sequences != config.sequences) {
-    if (config.sequences == Signature::Sequences::kNamed) {
+// Changes in sequence batching and in streaming.
+void compare_scheduling(const Signature& old, const Signature& now, std::vector<Change>& changes) {
+  if (!old.states_scheduling || !now.states_scheduling) return;
+  if (old.sequences != now.sequences) {
+    if (now.sequences == Signature::Sequences::kNamed) {
       changes.push_back({"sequence_batching", "each request must now name its sequence",
                          "send the parameters sequence_id and sequence_start, and one row"});
     } else {
@@ -36,8 +36,8 @@ void compare_scheduling(const ModelConfig& old, const ModelConfig& config,
       }
     }
   }
-  if (old.is_decoupled == config.is_decoupled) return;
-  changes.push_back(config.is_decoupled
+  if (old.is_decoupled == now.is_decoupled) return;
+  changes.push_back(now.is_decoupled
                         ? Change{"decoupled", "the model now replies with a stream",
                                  "call it with gRPC's ModelStreamInfer"}
                         : Change{"decoupled", "the model now gives one reply to a request"});
@@ -54,11 +54,11 @@ std::vector<Change> changes_since(const Model& old, const Model& model,
     changes.push_back({"name", "the model " + quote(old_name) + " is now named " + quote(name),
                        "use the new name in the URL or in model_name"});
   }
-  if (old.config && model.config) compare_scheduling(*old.config, *model.config, changes);
 
   // Only a SavedModel's graph is sure to show what is done with an input of text.
   const bool knows_uses = old.format.starts_with("saved-model");
   const auto compare = [&](const Signature& before, const Signature& after, std::string prefix) {
+    compare_scheduling(before, after, changes);
     std::ranges::move(signature_changes(before, after, {std::move(prefix), knows_uses}),
                       std::back_inserter(changes));
   };

@@ -31,7 +31,8 @@ std::function<Exit()> define(const Command& command, Bindings& bindings, CommonO
   const Parser parser(bindings);
   auto run = command.define(parser);
   parser.heading("General");
-  parser.number("--threads", common.threads, "How many threads; by default, the usable cores");
+  parser.number("--threads", common.threads,
+                "How many threads; by default, the usable cores up to 12");
   parser.choice("--color", common.color, "WHEN", "auto, always or never");
   parser.flag("-h,--help", common.help, "Print this help");
   return run;

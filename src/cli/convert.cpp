@@ -51,11 +51,7 @@ struct ConvertOptions {
     plan.examples = examples;
     FolderOutput folder(writing.path());
     if (writing.is_folder()) {
-      if (checking.server || checking.max_size || !writing.set.empty() ||
-          plan.target.format.encoding == Encoding::kBinary) {
-        throw Failure("a folder holds tensors, not requests",
-                      "leave out --server, --max-size, --set and the binary body");
-      }
+      writing.require_no_request(checking.server || checking.max_size, plan.target.format);
       plan.folder = &folder;
     }
     const bool leaves_schema_open =

@@ -81,7 +81,7 @@ std::string render_schema_json(const Schema& schema) {
     json.key("name").string(schema.name);
     json.key("description").string(schema.description);
     json.key("holds").string(listing.holds);
-    json.key("readable").boolean(schema.is_readable());
+    json.key("readable").boolean(true);  // every schema has a reader
     write_names("encodings", listing.encodings);
     write_names("extensions", listing.extensions);
     write_names("dtypes", listing.dtypes);

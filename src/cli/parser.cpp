@@ -56,7 +56,8 @@ template <class Number>
 Number number_of(const Binding& option, const CLI::Option& parsed) {
   const std::string& text = only_value(option, parsed.results());
   if (text.starts_with('-') || lowercase(text) == "nan")
-    throw Failure(fmt::format("{} cannot be {}", option.long_name(), quote(text)));
+    throw Failure(fmt::format("{} cannot be {}", option.long_name(), quote(text)),
+                  "give 0 or more");
   return converted<Number>(
       option, parsed,
       std::is_integral_v<Number> ? "a whole number" : "a number such as 0.5 or 1e-6");

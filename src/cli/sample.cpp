@@ -8,6 +8,7 @@
 #include "ops/slice.h"
 #include "pipeline/assignments.h"
 #include "pipeline/examples.h"
+#include "pipeline/folder_output.h"
 #include "pipeline/for_server.h"
 #include "servers/rules.h"
 
@@ -105,18 +106,25 @@ struct SampleCommandOptions {
     }
     checks.expected = {signature, {}, model.name};
     if (server) address_to_server(checks, document, target, findings);
-    Emitter emit = encode({std::move(document)}, target, findings);
+    FolderOutput folder(writing.path());
+    Emitter emit;
+    if (writing.is_folder()) {
+      folder.add({std::move(document)}, target, findings);
+    } else {
+      emit = encode({std::move(document)}, target, findings);
+    }
     if (std::ranges::count(findings.all(), Rule::kWidened, &Finding::rule) > 0) {
       refuse(Rule::kDtypeMismatch, {}, "the model would refuse the wider dtype",
              "choose another format with --to");
     }
     if (server && !findings.has_errors())
       emit = checked_for_server(checks, emit, target.format, findings);
-    if (!findings.has_errors()) writing.deliver(emit);
+    if (!findings.has_errors()) writing.is_folder() ? folder.write() : writing.deliver(emit);
   }
 
   Exit run() const {
     const Target target = writing.parse();
+    if (writing.is_folder()) writing.require_no_request(server.has_value(), target.format);
     const EnumSet<Rule> ignored = parse_rules(ignore);
     InputFile file = open_model(models.at(0), ignored);
     file.attempt_if_usable([&] { write_sample(file.source.model.value(), target, file.findings); });

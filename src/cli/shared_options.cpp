@@ -122,7 +122,8 @@ Target WritingOptions::parse() const {
   if (format.encoding == Encoding::kYaml)
     throw Failure("YAML is only read, never written", "write JSON, which is YAML too");
   if (format.schema != nullptr && format.schema->file && format.schema->file->write == nullptr) {
-    throw Failure(name_of(format) + " is only read, never written");
+    throw Failure(name_of(format) + " is only read, never written",
+                  "write another format; the bytes of a string go --to blob");
   }
   if (format.encoding == Encoding::kBinary && (path() == "-" || path() == "/dev/stdout")) {
     throw Failure("a binary body needs -o, since standard output gets its header for curl -H");
@@ -135,6 +136,12 @@ Target WritingOptions::parse() const {
         &*std::ranges::find(format.schema->log->calls, *call, &LogCodec::Call::name);
   if (values) target.options.values = *values == "raw" ? Values::kRaw : Values::kTyped;
   return target;
+}
+
+void WritingOptions::require_no_request(bool is_checked_as_one, Format format) const {
+  if (!is_checked_as_one && set.empty() && format.encoding != Encoding::kBinary) return;
+  throw Failure("a folder holds tensors, not requests",
+                "leave out --server, --max-size, --set and the binary body");
 }
 
 void WritingOptions::deliver(const Emitter& emit) const {

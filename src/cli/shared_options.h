@@ -41,6 +41,8 @@ struct WritingOptions {
   bool is_folder() const { return path().ends_with('/'); }
   // The schema is still null if it depends on the input.
   Target parse() const;
+  // For -o DIR/.
+  void require_no_request(bool is_checked_as_one, Format format) const;
   void deliver(const Emitter& emit) const;
 
  private:

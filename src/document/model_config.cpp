@@ -63,7 +63,10 @@ TensorSpec ModelConfig::spec_of(const Port& port) const {
 }
 
 Signature ModelConfig::signature() const {
-  Signature result = {.name = name.text, .sequences = sequences, .is_decoupled = is_decoupled};
+  Signature result = {.name = name.text,
+                      .sequences = sequences,
+                      .is_decoupled = is_decoupled,
+                      .states_scheduling = true};
   if (max_batch > 0) result.max_batch = max_batch;
   for (const Port& port : inputs) result.inputs.push_back(spec_of(port));
   for (const Port& port : outputs) result.outputs.push_back(spec_of(port));

@@ -61,6 +61,8 @@ struct Signature {
   enum class Sequences { kNone, kNamed, kIterative } sequences = Sequences::kNone;
   // Triton's: it replies with a stream, and so over gRPC alone.
   bool is_decoupled = false;
+  // Whether those two are known. Only Triton's config states them, and a report of one since 0.2.0.
+  bool states_scheduling = false;
 
   // `inputs` stands for the outputs of a response too, as with --expect.
   bool either_side = false;

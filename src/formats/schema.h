@@ -189,7 +189,6 @@ struct Schema {
 
   bool has(Encoding encoding) const;
   bool is_named_like(std::string_view path) const;
-  bool is_readable() const { return !file || file->read != nullptr; }
   bool shares_fields_with(const Schema& other) const {
     return this == &other || same_json_as == other.name || other.same_json_as == name;
   }

@@ -215,10 +215,6 @@ Format complete_encoding(Format to, std::string_view output_path) {
 }
 
 Format complete_schema(Format to, const Schema* input) {
-  if (to.schema != nullptr && to.schema->file && to.schema->file->write == nullptr) {
-    throw Failure(std::string(to.schema->name) + " is only read, never written",
-                  "write another format; the bytes of a string go --to blob");
-  }
   if (to.schema != nullptr) return to;
   const Encoding encoding = to.encoding.value();
   if (input != nullptr && input->has(encoding)) {

@@ -29,6 +29,11 @@ Tensor cast_text(const Tensor& tensor, DType target, const Place& place) {
   return tensor.viewed_as({target, tensor.shape()});
 }
 
+// A float's own shortest text may be that of the double that it was rounded from.
+std::string format_exactly(const Scalar& value) {
+  return format_scalar(std::holds_alternative<float>(value) ? Scalar(to_double(value)) : value);
+}
+
 }  // namespace
 
 Tensor cast(const Tensor& tensor, DType target, Rounding rounding, const Place& place) {
@@ -45,7 +50,7 @@ Tensor cast(const Tensor& tensor, DType target, Rounding rounding, const Place& 
                    is_outside ? fmt::format("is outside the range of {} ({})", name_of(target),
                                             describe_range(target))
                               : fmt::format("would become {} as {}",
-                                            format_scalar(element_at(result, faults.first)),
+                                            format_exactly(element_at(result, faults.first)),
                                             name_of(target))),
        out_of_range.count > 0 ? "choose a dtype that holds it" : "add --lossy to round",
        faults.count});

@@ -18,13 +18,19 @@ constexpr const char* kSliceHelp = "write it as in NumPy, such as --slice '0,:,2
 }  // namespace
 
 Slice::Slice(std::string_view text) {
-  for (const std::string_view item : split_list(text)) items_.push_back(parse_item(item));
-  const auto is_index = [](const Item& item) { return std::holds_alternative<int64_t>(item); };
-  if (trim(text).starts_with('[') && items_.size() > 1 && std::ranges::all_of(items_, is_index)) {
-    throw Failure(quote(text) + " is a list of indices to NumPy, and --slice takes none",
-                  "for one index on each axis, leave out the brackets; for several rows, use a "
-                  "range such as 1:4");
+  const auto refuse_list = [&](std::string_view verb) {
+    throw Failure(
+        fmt::format("{} {} a list of indices to NumPy, and --slice takes none", quote(text), verb),
+        "for one index on each axis, leave out the brackets; for several rows, use a "
+        "range such as 1:4");
+  };
+  for (const std::string_view item : split_list(text)) {
+    if (item.starts_with('[')) refuse_list("holds");
+    items_.push_back(parse_item(item));
   }
+  const auto is_index = [](const Item& item) { return std::holds_alternative<int64_t>(item); };
+  if (trim(text).starts_with('[') && items_.size() > 1 && std::ranges::all_of(items_, is_index))
+    refuse_list("is");
   if (std::ranges::count_if(
           items_, [](const Item& item) { return std::holds_alternative<Ellipsis>(item); }) > 1) {
     throw Failure("a slice may have only one '...'", kSliceHelp);

@@ -101,9 +101,10 @@ void Checks::check_tensors(const Entry& entry, const Schema& schema, Findings& f
   const Signature* const signature = expected->for_document(entry.document);
   const TensorSpec* const input = signature != nullptr ? signature->examples_input() : nullptr;
   if (input != nullptr && schema.holds_examples) return check_example_rows(entry, *input, findings);
-  if (server != nullptr && schema.holds_examples) return;
-  if (server != nullptr && signature != nullptr)
+  if (server != nullptr && signature != nullptr) {
+    if (schema.holds_examples) return;
     check_ragged_columns(entry.document, *signature, findings);
+  }
   check_signature(entry.document, *expected, findings,
                   [&](const Tensor& examples, const TensorSpec& spec, const Place& place) {
                     check_serialized(examples, spec, place, findings);

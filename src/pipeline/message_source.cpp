@@ -91,6 +91,7 @@ struct Trial {
   const Schema* schema;
   Findings findings;
   std::optional<Entry> entry;
+  size_t known_fields = 0;
 
   // Validity first, and then whether it holds any value.
   int validity() const {
@@ -131,12 +132,13 @@ Trial best_by_validity(const std::vector<Candidate>& candidates, Encoding encodi
   std::vector<Trial> trials;
   for (const Candidate& candidate : candidates) {
     Trial trial = try_reading(*candidate.schema, encoding, bytes, context);
+    trial.known_fields = candidate.known;
     if (!trials.empty() && trial.score() > trials[0].score()) trials.clear();
     if (trials.empty() || trial.score() == trials[0].score()) trials.push_back(std::move(trial));
   }
   if (trials[0].validity() == 0) {
     return std::move(*std::ranges::max_element(trials, {}, [](const Trial& trial) {
-      return trial.schema->message.value().explains_best;
+      return std::pair(trial.schema->message.value().explains_best, trial.known_fields);
     }));
   }
   for (const Trial& other : std::span(trials).subspan(1)) {

@@ -152,7 +152,13 @@ class FolderChecker {
     if (!platform.empty()) {
       const Backend* const found =
           first([&](const Backend& row) { return row.platform == platform; });
-      if (found != nullptr || (!backend.empty() && any->platform.empty())) return found;
+      if (found != nullptr) return found;
+      if (!backend.empty() && any->platform.empty()) {
+        // With a framework's platform, the Python backend may run that framework's own file.
+        const bool names_framework =
+            platform.starts_with("tensorflow") || platform.starts_with("pytorch");
+        return backend == "python" && names_framework ? nullptr : any;
+      }
       fault(config.platform.place,
             fmt::format("{} has no platform {}",
                         backend.empty() ? "Triton" : "the backend " + backend, quote(platform)),

@@ -70,10 +70,10 @@ Ranking rank_file(const ReadContext& context) {
     return is_asked ? row.probe_file(context.input, context.options) : Match::kNone;
   });
   const Bytes bytes = context.input.bytes();
-  return best.match == Match::kFallback &&
-                 (starts_with_record(bytes) || is_canonical_message(bytes))
-             ? Ranking()
-             : best;
+  // A model is possible by its file's name alone.
+  const bool is_guess =
+      best.match == Match::kFallback || (best.match == Match::kPossible && best.row->model);
+  return is_guess && (starts_with_record(bytes) || is_canonical_message(bytes)) ? Ranking() : best;
 }
 
 // The files stay open for as long as the reader lives, since their tensors may refer to them.
@@ -92,8 +92,6 @@ PartReader part_reader() {
 }
 
 void open_own_format(const Schema& schema, const ReadContext& context, Source& source) {
-  if (!schema.is_readable())
-    throw Failure(std::string(schema.name) + " is only written, never read");
   if (schema.model && (context.options.models || !schema.file)) {
     require_model_wanted(schema, context.options);
     source.model = make_model(schema, schema.model->read(context.input.bytes(), context.findings),
@@ -169,6 +167,11 @@ Source identify(Input& input, const ReadOptions& options, Findings& findings) {
                              (fault.rule == Rule::kUnknownFormat && !source.format.encoding);
     if (may_be_yaml && !is_yaml) mention_yaml(fault, input.bytes());
     findings.add(std::move(fault));
+  }
+  const bool is_broken = std::ranges::count(faults.all(), Rule::kSyntax, &Finding::rule) > 0;
+  if (is_broken && !source.read && !source.model && !findings.has_errors()) {
+    findings.error(Rule::kEmptyInput, {}, "no document of the file can be read, so none is checked",
+                   "without --ignore syntax, the report says why");
   }
   if (source.read && options.side == Role::kResponse)
     source.read = as_outputs(std::move(source.read));

@@ -61,7 +61,7 @@ void write_signature(JsonWriter& json, const Signature& signature) {
     json.key("sequences")
         .string(signature.sequences == Signature::Sequences::kNamed ? "named" : "iterative");
   }
-  if (signature.is_decoupled) json.key("decoupled").boolean(true);
+  if (signature.states_scheduling) json.key("decoupled").boolean(signature.is_decoupled);
 }
 
 }  // namespace

@@ -41,7 +41,7 @@ std::vector<Format> written_formats(const Schema& schema) {
   return formats;
 }
 
-bool holds_values(const Schema& schema) { return schema.is_readable() && schema.name != "png"; }
+bool holds_values(const Schema& schema) { return schema.name != "png"; }
 
 bool keeps_shapes(const Schema& schema) {
   const std::string_view name = schema.name;

@@ -165,6 +165,15 @@ def test_a_folder_of_tensor_files(tmp_path):
     assert faults(tmp_path)[0][0] == "duplicate-field"
 
 
+@pytest.mark.parametrize("name", ["last.bin", "last.ckpt", "last.pth.tar"])
+def test_a_folder_holds_checkpoints_under_their_other_names(name, tmp_path):
+    (tmp_path / name).write_bytes((TESTDATA / "torch/state-dict.pt").read_bytes())
+    (tmp_path / name.replace("last", "other")).write_bytes(b"no checkpoint")
+    prefix = name.rpartition(".")[0]
+    wanted = read(TESTDATA / "torch/state-dict.safetensors")
+    assert read(tmp_path) == {f"{prefix}.{key}": value for key, value in wanted.items()}
+
+
 @pytest.mark.parametrize("command, skip", [
     ("inspect", ["--exclude", "w"]), ("validate", ["--ignore", "unsupported-dtype"])])
 def test_the_help_for_an_undecodable_tensor_names_an_option_of_the_command(command, skip):

@@ -49,3 +49,22 @@ def test_a_report_keeps_the_scheduling(tmp_path):
     (tmp_path / "s.json").write_bytes(run("signature", "-", "--json", stdin=config).stdout)
     body = '{"inputs": [{"name": "x", "datatype": "FP32", "shape": [1], "data": [1]}]}'
     assert rules(body, "--server", "triton", "--signature", tmp_path / "s.json")
+
+
+def test_a_file_of_which_nothing_was_read_does_not_pass():
+    assert rules('{"a": [1,}', "--ignore", "syntax", "--expect", "a:int32[3]") == ["empty-input"]
+
+
+def test_a_classify_body_must_name_a_signature_of_the_model():
+    body = '{"signature_name": "nope", "examples": [{"age": 1.5}]}'
+    model = TESTDATA / "models/old_parser"
+    assert rules(body, "--server", "tf-serving", "--signature", model) == ["unknown-field"]
+
+
+@pytest.mark.parametrize("start", ["", "# first\r"])
+def test_a_comment_cannot_swallow_the_values(start):
+    text = "dtype: DT_FLOAT\rtensor_shape { dim { size: 2 } }\r# values\rfloat_val: [1, 2]\r# end\r"
+    assert rules(start + text) == ["syntax"]
+    for line_end in ["\r\n", "\r\r\n"]:
+        sound = (start + text).replace("\r", line_end).encode()
+        assert report("inspect", "-", stdin=sound)["tensors"][0]["max"] == 2

@@ -5,7 +5,7 @@ import io
 import numpy as np
 import pytest
 from arrays import npy
-from program import TESTDATA, convert, report
+from program import TESTDATA, convert, report, run
 from test_shell import on_terminal
 
 
@@ -57,3 +57,26 @@ def test_labels_with_line_breaks_do_not_hide_their_schema():
     np.savez(file, classes=np.array([["a\n", "\tb", "c\n"]]), scores=np.full((1, 3), 0.5, "f"))
     response = convert(file.getvalue(), "--to=tf-classify-response:pb")
     assert report("inspect", "-", stdin=response)["format"] == "tf-classify-response:pb"
+
+
+@pytest.mark.parametrize("text", [b"instances:\n  - x: 1\n", b"inputs:\n  x: [1, 2]\n"])
+def test_yaml_on_standard_input(text):
+    [finding] = report("validate", "-", stdin=text, status=1)["findings"][-1:]
+    assert "--from yaml" in finding["help"]
+
+
+def test_a_rounded_value_is_shown_in_full():
+    said = run("convert", "-", "--to=npy", "--cast=float32", stdin=b"[0.1]", status=1).stderr
+    assert f"would become {float(np.float32(0.1))} as float32" in said.decode()
+
+
+def test_a_faulty_message_is_explained_as_the_schema_that_fits_most_of_it():
+    sound = convert(b'{"x": [1], "y": [1, 2, 3]}', "--to=oip-request:pb")
+    faulty = sound.replace(b"\x1a\x01\x03", b"\x1a\x01\x04")
+    found = report("validate", "-", stdin=faulty, status=1)
+    assert [finding["rule"] for finding in found["findings"]] == ["element-count"]
+
+
+def test_a_message_with_the_name_of_a_model(tmp_path):
+    (tmp_path / "w.onnx").write_bytes((TESTDATA / "oip/request.pb").read_bytes())
+    assert report("inspect", tmp_path / "w.onnx")["format"] == "oip-request:pb"

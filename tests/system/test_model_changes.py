@@ -78,6 +78,18 @@ def test_a_change_of_a_config(old, new, status, words, tmp_path):
     found = report("signature", tmp_path / "new.pbtxt", "--against", tmp_path / "old.pbtxt",
                    status=status)
     assert words in json.dumps(found["changes"])
+    if "name" not in old:
+        saved = run("signature", tmp_path / "old.pbtxt", "--json").stdout
+        assert found == report("signature", tmp_path / "new.pbtxt", "--against", "-", stdin=saved,
+                               status=status)
+
+
+def test_a_report_of_the_first_release_says_nothing_of_scheduling(tmp_path):
+    write(tmp_path, {"config.pbtxt": NET + NAMED_SEQUENCES + STREAMING})
+    [signature] = report("signature", tmp_path)["signatures"]
+    del signature["sequences"], signature["decoupled"]
+    saved = json.dumps({"signatures": [signature]}).encode()
+    assert report("signature", tmp_path, "--against", "-", stdin=saved)["changes"] == []
 
 
 def test_a_named_signature_that_the_old_model_lacks():

@@ -1,6 +1,7 @@
 """Triton's configs and repositories, and the inputs that models declare."""
 
 import json
+import zipfile
 
 import pytest
 from onnx import TensorProto, TypeProto, helper
@@ -128,6 +129,16 @@ def test_a_sample_is_never_widened():
     assert not result.stdout
 
 
+def test_a_sample_as_a_file_for_each_input(tmp_path):
+    model = TESTDATA / "models/ranker"
+    run("sample", model, "--to=npy", "-o", f"{tmp_path}/inputs/")
+    run("sample", model, "-o", tmp_path / "inputs.npz")
+    with zipfile.ZipFile(tmp_path / "inputs.npz") as archive:
+        wanted = {name: archive.read(name) for name in archive.namelist()}
+    assert {file.name: file.read_bytes() for file in (tmp_path / "inputs").iterdir()} == wanted
+    assert len(wanted) == 2
+
+
 def test_placeholders_are_no_names():
     model = onnx_model(x=["?", "None", "-1", "unk", "N", "unk__7"])
     [x] = report("signature", "-", stdin=model)["signatures"][0]["inputs"]
@@ -219,6 +230,8 @@ UNBATCHED = NET.replace("max_batch_size: 8", "").replace("[4]", "[-1, 4]")
     (NET + "version_policy { specific { versions: [1, 2] } }", {}, 0, "no version 2"),
     (NET.replace("onnxruntime", "onnx"), {}, 0, "no backend 'onnx'"),
     (NET.replace("onnxruntime", "pyhton"), {}, 0, "no backend 'pyhton'"),
+    (NET.replace('"onnxruntime"', '"python" platform: "zz"'), {}, 1, "no file '1/model.py'"),
+    (NET.replace('"onnxruntime"', '"openvino" platform: "zz"'), {}, 1, "no file '1/model.xml'"),
     (NET, {"1/model.onnx": '{"signatures": []}'}, 1, "this is not a model"),
     (NET, {"1/model.onnx": (TESTDATA / "models/parser/saved_model.pb").read_bytes()}, 1,
      "this is not an ONNX model"),

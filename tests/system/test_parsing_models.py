@@ -154,6 +154,14 @@ def test_keys_that_a_graph_optimizer_packed(tmp_path):
     assert input_of(tmp_path) == input_of("parser")
 
 
+def test_packed_keys_in_text(tmp_path):
+    text = (MODELS / "old_parser/saved_model.pbtxt").read_text()
+    assert 'string_val: "age"' in text
+    packed = text.replace('string_val: "age"', 'tensor_content: "\\003age"')
+    (tmp_path / "saved_model.pbtxt").write_text(packed)
+    assert input_of(tmp_path) == input_of("old_parser")
+
+
 def input_of_graph(folder, graph):
     text = """meta_graphs {
         graph_def { node { name: "x" op: "Placeholder" } %s }

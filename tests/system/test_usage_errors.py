@@ -32,6 +32,8 @@ from program import TESTDATA, run
     ("convert x={npy} --to tf-request:pb --set model_spec.version=latest", "for a label, set"),
     ("convert x={npy} --to tf-request:pb --set model_spec.version=1 "
      "--set model_spec.version_label=a", "not both"),
+    ("convert {npy} --to npy --slice :,[1,0]", "holds a list of indices"),
+    ("sample {model} -o out/ --to npy --server triton", "tensors, not requests"),
     ("sample {model} --dim 4", "NAME=N"),
     ("sample {model} --shape image=1,3,-1,8", "state every size"),
     ("signature .", "no model in it"),

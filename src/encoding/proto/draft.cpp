@@ -7,6 +7,16 @@
 #include "encoding/proto/reflection.h"
 
 namespace tenvert {
+namespace {
+
+void refuse_if_too_large(size_t size, const char* help) {
+  if (size <= kMaxProtoBytes) return;
+  refuse(Rule::kLimit, {},
+         "a protobuf message must be under 2 GiB, and this one takes at least " + human_size(size),
+         help);
+}
+
+}  // namespace
 
 bool Draft::is_empty() const {
   std::vector<const FieldDescriptor*> fields;
@@ -15,10 +25,11 @@ bool Draft::is_empty() const {
 }
 
 void check_proto_size(size_t size) {
-  if (size <= kMaxProtoBytes) return;
-  refuse(Rule::kLimit, {},
-         "a protobuf message must be under 2 GiB, and this one takes at least " + human_size(size),
-         "use npy or safetensors, or keep a part with --select or --slice");
+  refuse_if_too_large(size, "use npy or safetensors, or keep a part with --select or --slice");
+}
+
+void check_input_proto_size(size_t size) {
+  refuse_if_too_large(size, "libprotobuf cannot read it either; save it as npy or safetensors");
 }
 
 }  // namespace tenvert

@@ -45,5 +45,7 @@ Emitter binary_as_text(const Rope& message, const Message& prototype);
 
 // Refuses a message that protobuf cannot hold.
 void check_proto_size(size_t size);
+// The same for one that is read, which no option makes smaller.
+void check_input_proto_size(size_t size);
 
 }  // namespace tenvert

@@ -1,6 +1,7 @@
 #include "encoding/proto/text_habits.h"
 
 #include "base/text.h"
+#include "encoding/json/number_token.h"
 #include "findings/pasted.h"
 
 namespace tenvert {
@@ -16,6 +17,11 @@ std::optional<Finding> explain_text_habit(Bytes text, size_t offset) {
     return finding("comments with slashes", "start each line of a comment with #");
   if (rest.starts_with(']') && trim(text.substr(0, offset)).ends_with(','))
     return finding("a trailing comma before ']'", "remove the comma");
+  const Bytes before = text.substr(0, offset);
+  const size_t last = before.find_last_not_of(" \n\r\t");
+  if (last != Bytes::npos && before[last] == ':' && before.find('\n', last) != Bytes::npos &&
+      (rest.starts_with("- ") || rest.substr(word_at(rest, 0).size()).starts_with(':')))
+    return finding("YAML's indented blocks", "read YAML with --from yaml, or put fields in { }");
   return std::nullopt;
 }
 

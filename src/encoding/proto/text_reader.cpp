@@ -40,7 +40,8 @@ class TextMender {
                [&](const FieldDescriptor& field, std::string_view token) {
                  if (field.enum_type() != nullptr) check_enum(field, token);
                  if (is_float(dtype_of_field(field))) mend_float(field, token);
-               }});
+               },
+               [&](Bytes rest) { require_line_feed(rest); }});
     return std::move(mended_.append(text_.substr(copied_)));
   }
 
@@ -48,6 +49,15 @@ class TextMender {
 
  private:
   size_t offset_of(Bytes part) const { return static_cast<size_t>(part.data() - text_.data()); }
+
+  // Every server's libprotobuf would take what follows for a part of the comment.
+  void require_line_feed(Bytes after_comment) const {
+    const size_t next = after_comment.find_first_not_of(" \r\t");
+    if (next == Bytes::npos || after_comment[next] == '\n') return;
+    refuse(Rule::kSyntax, {"", offset_of(after_comment)},
+           "a lone CR does not end a comment in protobuf text, so what follows would be lost",
+           "save the file with LF or CRLF line ends");
+  }
 
   void replace(Bytes part, std::string_view replacement) {
     mended_.append(text_.substr(copied_, offset_of(part) - copied_)).append(replacement);
@@ -206,10 +216,10 @@ class TextPositions {
 
 Decoded decode_text(Bytes text, const Message& prototype, UnknownFields unknown,
                     Findings& findings) {
-  check_proto_size(text.size());
+  check_input_proto_size(text.size());
   TextMender mender(text, unknown, findings);
   const std::string mended = mender.mend(*prototype.GetDescriptor());
-  check_proto_size(mended.size());
+  check_input_proto_size(mended.size());
 
   const auto positions = std::make_shared<TextPositions>(text);
   FirstError error(positions->lines);

@@ -72,7 +72,9 @@ class TextWalker {
 
   char peek() {
     while (!rest_.empty() && (is_space(rest_[0]) || rest_[0] == '#')) {
-      rest_.remove_prefix(rest_[0] == '#' ? std::min(rest_.find('\n'), rest_.size()) : 1);
+      const bool is_comment = rest_[0] == '#';
+      rest_.remove_prefix(is_comment ? std::min(rest_.find_first_of("\r\n"), rest_.size()) : 1);
+      if (is_comment && visitor_.after_comment) visitor_.after_comment(rest_);
     }
     return rest_.empty() ? '\0' : rest_[0];
   }

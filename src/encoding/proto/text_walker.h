@@ -14,6 +14,8 @@ struct TextVisitor {
   std::function<void(const Descriptor& parent, std::string_view name, Bytes whole)> unknown_field;
   std::function<void(const FieldDescriptor&)> known_field;
   std::function<void(const FieldDescriptor&, std::string_view token)> scalar;
+  // The text after a comment, from the CR or LF that ends it.
+  std::function<void(Bytes rest)> after_comment;
 };
 
 // Stops quietly where the text is malformed; the parser reports that.

@@ -115,7 +115,7 @@ Tensor tensor_of(const PickledArray& array, const pickle::Pickle& pickle, const 
                  const ReadOptions& options) {
   if (name_of(array.dtype).ends_with("._mareconstruct")) {
     refuse(Rule::kUnsupportedDtype, place, "a masked NumPy array is not read",
-           " save array.filled()");
+           "save array.filled()");
   }
   const PickledItem item = pickled_item(array.dtype, place);
   const TensorType type(item.dtype, pickled_sizes(array.shape, "the shape", place), place);

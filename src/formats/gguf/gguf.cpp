@@ -104,7 +104,7 @@ Node undecodable(const Placed& tensor, std::string message) {
                       Severity::kError,
                       {tensor.info->name},
                       std::move(message),
-                      " use another quantization"},
+                      "use another quantization"},
                      {tensor.type.shape(), stored})};
 }
 

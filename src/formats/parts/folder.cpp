@@ -54,10 +54,11 @@ bool has_magic_bytes(const std::string& path, const ReadOptions& options) {
 
 // Empty for a file that is beside the point, such as a picture or a log.
 std::optional<Reading> reading_for(const fs::path& file, const ReadOptions& options) {
-  // Many files other than PyTorch's weights end in .bin.
-  if (file.extension() == ".bin") {
-    const bool is_weights = file.stem().string().starts_with("pytorch_model") ||
-                            file.stem() == "adapter_model" || has_magic_bytes(file, options);
+  // Many files other than PyTorch's weights have these endings.
+  const std::string name(without_gz(file.filename().native()));
+  if (name.ends_with(".bin") || name.ends_with(".ckpt") || name.ends_with(".pth.tar")) {
+    const bool is_weights = name.starts_with("pytorch_model") || name == "adapter_model.bin" ||
+                            has_magic_bytes(file, options);
     return is_weights ? std::optional(Reading::kAlone) : std::nullopt;
   }
   const auto [schema, encoding] = format_of_path(file.filename().string());
@@ -65,7 +66,7 @@ std::optional<Reading> reading_for(const fs::path& file, const ReadOptions& opti
   if (schema == nullptr) {
     return info(*encoding).is_searched_for ? std::optional(Reading::kIfTensors) : std::nullopt;
   }
-  if (!schema->file || !schema->is_readable()) return std::nullopt;
+  if (!schema->file) return std::nullopt;
   const bool is_checkpoint =
       schema->file->write == nullptr && schema->capacity.layout != Layout::kTensor;
   const bool lacks_dtype = schema->file->needs_dtype && !options.dtype;

@@ -31,6 +31,7 @@ class ReportReader {
       if (signature.max_batch <= 0) signature.max_batch.reset();
     }
     signature.is_decoupled = flag_of(value, "decoupled", path);
+    signature.states_scheduling = value.find("decoupled") || value.find("sequences");
     const std::string sequences = text_of(value, "sequences", path);
     if (sequences == "named" || sequences == "iterative") {
       signature.sequences =

@@ -72,7 +72,7 @@ Field read_field(const FieldDescriptor& field, std::span<const Bytes> records) {
 template <Role Side>
 Document read_predict_wire(Bytes message, const ReadContext& context) {
   const Descriptor& type = message_of(Side);
-  check_proto_size(message.size());
+  check_input_proto_size(message.size());
   std::map<int, std::vector<Bytes>> records;
   bool has_rows = false;
   WireReader reader(message);
