@@ -13,18 +13,27 @@ target_link_libraries(tenvert_core
   PUBLIC tenvert_proto tenvert_warnings tenvert_fmt Threads::Threads
   PRIVATE ${abseil} CLI11::CLI11 dragonbox::dragonbox FastFloat::fast_float
           nlohmann_json::nlohmann_json tenvert_plain_libraries JPEG::JPEG PNG::PNG ZLIB::ZLIB)
-# The loops over elements, which the compiler should vectorize.
-set_source_files_properties(ops/statistics.cpp ops/distribution.cpp tensor/cast_kernels.cpp
-  encoding/json/float_digits.cpp ops/value_counts.cpp formats/gguf/blocks.cpp
-  PROPERTIES COMPILE_OPTIONS $<$<CONFIG:Release>:-O3>)
+if(CMAKE_BUILD_TYPE STREQUAL Release)
+  # The loops over elements, which the compiler should vectorize.
+  set_source_files_properties(ops/statistics.cpp ops/distribution.cpp tensor/cast_kernels.cpp
+    encoding/json/float_digits.cpp ops/value_counts.cpp formats/gguf/blocks.cpp
+    PROPERTIES COMPILE_OPTIONS -O3)
+endif()
 
-# With CMAKE_UNITY_BUILD, a folder is one unit, so that each heavy header is parsed a few times only.
+# With CMAKE_UNITY_BUILD, each pattern makes one unit of some 5,000 lines from the sources that no
+# earlier one has. Smaller units would spend their time on the same headers and templates.
 set_target_properties(tenvert_core PROPERTIES UNITY_BUILD_MODE GROUP)
-foreach(source ${sources})
-  cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE relative)
-  string(REGEX MATCH "^(encoding/[a-z]+|formats/[a-z]+/|[a-z]+)" folder ${relative})
-  string(REPLACE "/" "_" group ${folder})
-  set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+set(ungrouped ${sources})
+foreach(pattern "base|findings|tensor|document|containers" encoding/json encoding
+        "formats/[a-m]" "formats/[n-s]" formats ops "checks|servers" pipeline report cli)
+  foreach(source ${ungrouped})
+    cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE relative)
+    if(relative MATCHES "^(${pattern})")
+      string(MAKE_C_IDENTIFIER ${pattern} group)
+      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
+      list(REMOVE_ITEM ungrouped ${source})
+    endif()
+  endforeach()
 endforeach()
 
 # What most units include. It would take each of them three seconds.
