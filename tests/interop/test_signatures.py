@@ -212,7 +212,8 @@ def test_triton_puts_the_batch_in_front_and_its_report_checks_alike(make, tmp_pa
     model = make([("x", "int64", [2])], batch=2)
     assert signatures_of(model) == [{
         "name": "m", "inputs": described([("x", "int64", [-1, 2])]),
-        "outputs": described([("y", "float64", [-1, -1])]), "max_batch": 2}]
+        "outputs": described([("y", "float64", [-1, -1])]), "max_batch": 2,
+        "decoupled": False}]
     for data in [model, run("signature", "-", "--json", stdin=model).stdout]:
         (tmp_path / "model").write_bytes(data)
         for count, rules in [(2, []), (3, ["shape-mismatch"])]:
@@ -228,8 +229,9 @@ def test_triton_puts_the_batch_in_front_and_its_report_checks_alike(make, tmp_pa
 ], ids=[make.__name__ for make in TF_MODELS] + ["onnx", "triton", "triton_json", "oip"])
 def test_every_dtype_of_a_model(make, table):
     inputs = [(dtype, dtype, [-1, 2]) for dtype in sorted(table)]
+    scheduling = {"decoupled": False} if make in (triton_text, triton_json) else {}
     assert signatures_of(make(inputs)) == [
-        {"name": "m", "inputs": described(inputs), "outputs": described(OUTPUTS)}]
+        {"name": "m", "inputs": described(inputs), "outputs": described(OUTPUTS), **scheduling}]
 
 
 @pytest.mark.parametrize("dtype", DTYPES)
