@@ -52,12 +52,6 @@ inline bool starts_like_json_number(const char* at, const char* end) {
   return at == end || *at != '.' || (at + 1 != end && is_digit(at[1]));
 }
 
-// A kernel inlines all that it calls, and this is 40 KB of code.
-template <class Real>
-[[gnu::noinline]] const char* parse_any_decimal(const char* at, const char* end, Real& value) {
-  return fast_float::from_chars(at, end, value).ptr;
-}
-
 template <class Real>
 struct QuickFloat {
   using Decimal = Real;
@@ -74,7 +68,7 @@ struct QuickFloat {
     }
     if (!starts_like_json_number(at, end)) return nullptr;
     Real value = 0;
-    const char* const stop = parse_any_decimal(at, end, value);
+    const char* const stop = fast_float::from_chars(at, end, value).ptr;
     store(out, value);
     // From 2^53 on, a float64 may be an integer that was rounded.
     constexpr Real kLargestQuick = kSize == 8 ? 0x1p53F : std::numeric_limits<float>::max();
