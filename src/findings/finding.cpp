@@ -17,8 +17,11 @@ void refuse(Rule rule, Place place, std::string message, std::string help) {
 }
 
 void Findings::add(Finding finding) {
-  if (ignored_.contains(finding.rule)) return;
   const bool is_error = finding.severity == Severity::kError;
+  if (ignored_.contains(finding.rule)) {
+    if (is_error) ignored_error_ = finding.rule;
+    return;
+  }
   has_errors_ = has_errors_ || is_error;
 
   Tally& of_rule = by_rule_[{finding.rule, finding.severity}];
@@ -51,6 +54,13 @@ void Findings::error(Rule rule, Place place, std::string message,
 
 void Findings::warn(Rule rule, Place place, std::string message, std::string help) {
   add({rule, Severity::kWarning, std::move(place), std::move(message), std::move(help)});
+}
+
+void Findings::report_ignored_cause() {
+  // Whoever ignores unknown-format means to pass over other kinds of file.
+  if (has_errors_ || !ignored_error_ || ignored_error_ == Rule::kUnknownFormat) return;
+  error(Rule::kEmptyInput, {}, "nothing of the file can be read, so nothing is checked",
+        "without --ignore " + std::string(info(*ignored_error_).id) + ", the report says why");
 }
 
 void Findings::merge(const Findings& part, std::string_view prefix) {

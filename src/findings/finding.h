@@ -3,6 +3,7 @@
 #include <exception>
 #include <functional>
 #include <map>
+#include <optional>
 #include <string>
 #include <tuple>
 #include <utility>
@@ -50,6 +51,9 @@ class Findings {
   // Adds the findings of a part, whose paths start at `prefix`.
   void merge(const Findings& part, std::string_view prefix = {});
 
+  // For a file of which nothing was read: an ignored cause must not let it pass its checks unseen.
+  void report_ignored_cause();
+
   // Runs `step`, and records its Refusal if there is one.
   template <class Step>
   bool attempt(Step&& step) {
@@ -73,6 +77,7 @@ class Findings {
   };
 
   EnumSet<Rule> ignored_;
+  std::optional<Rule> ignored_error_;
   std::vector<Finding> findings_;
   std::map<std::tuple<Rule, Severity, std::string>, Tally> by_pattern_;
   std::map<std::pair<Rule, Severity>, Tally> by_rule_;

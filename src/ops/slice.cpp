@@ -24,10 +24,13 @@ Slice::Slice(std::string_view text) {
         "for one index on each axis, leave out the brackets; for several rows, use a "
         "range such as 1:4");
   };
-  for (const std::string_view item : split_list(text)) {
-    if (item.starts_with('[')) refuse_list("holds");
-    items_.push_back(parse_item(item));
-  }
+  const std::vector<std::string_view> parts = split_list(text);
+  const auto ends_list = [](std::string_view part) {
+    return part.ends_with(']') || part.ends_with(')');
+  };
+  if (std::ranges::any_of(parts, ends_list) && text.find_first_of("[(") != Bytes::npos)
+    refuse_list("holds");
+  for (const std::string_view part : parts) items_.push_back(parse_item(part));
   const auto is_index = [](const Item& item) { return std::holds_alternative<int64_t>(item); };
   if (trim(text).starts_with('[') && items_.size() > 1 && std::ranges::all_of(items_, is_index))
     refuse_list("is");

@@ -125,10 +125,9 @@ void Checks::check_item_size(const Entry& entry, Format format, Findings& findin
 
 void validate(const Source& source, size_t file_size, const ReadOptions& options,
               const Checks& checks, Findings& findings) {
-  if (!source.read) return;
-  ReadOptions batched = options;
-  batched.in_batches = !checks.max_size;
-  source.read(batched, findings, [&](Entry entry, Findings& own) {
+  bool was_read = source.model.has_value();
+  const auto check = [&](Entry entry, Findings& own) {
+    was_read = true;
     report_unreadable(entry.document.root, own, SkipWith::kIgnore);
     if (checks.server != nullptr) check_for_server(checks, entry, source, file_size, own);
     checks.check_tensors(entry, *entry.schema, own);
@@ -136,7 +135,12 @@ void validate(const Source& source, size_t file_size, const ReadOptions& options
     if (!source.is_list) return checks.check_size(entry, source.format, file_size, own);
     if (file_size > checks.max_size.value_or(SIZE_MAX))
       checks.check_item_size(entry, source.format, own);
-  });
+  };
+  ReadOptions batched = options;
+  batched.in_batches = !checks.max_size;
+  if (source.read) findings.attempt([&] { source.read(batched, findings, check); });
+  if (!was_read && (checks.expected || checks.server != nullptr || !checks.values.empty()))
+    findings.report_ignored_cause();
 }
 
 }  // namespace tenvert

@@ -58,7 +58,7 @@ class FolderChecker {
                       has("model.onnx") ? " and move model.onnx there" : ", even for an ensemble"));
     }
     // After a config that cannot be read, further findings would only be its consequences.
-    if (!read_config()) return;
+    if (!read_config()) return findings_.report_ignored_cause();
     ModelConfig& config = result_.config.value();
     for (const Finding& finding : config.faults) findings_.add(finding);
     if (!config.name.text.empty() && config.name.text != name_) {

@@ -169,10 +169,7 @@ Source identify(Input& input, const ReadOptions& options, Findings& findings) {
     findings.add(std::move(fault));
   }
   const bool is_broken = std::ranges::count(faults.all(), Rule::kSyntax, &Finding::rule) > 0;
-  if (is_broken && !source.read && !source.model && !findings.has_errors()) {
-    findings.error(Rule::kEmptyInput, {}, "no document of the file can be read, so none is checked",
-                   "without --ignore syntax, the report says why");
-  }
+  if (is_broken && !source.read && !source.model) findings.report_ignored_cause();
   if (source.read && options.side == Role::kResponse)
     source.read = as_outputs(std::move(source.read));
   return source;

@@ -56,6 +56,7 @@ bool unwrap(Input& input, const ReadOptions& options) {
 void mention_yaml(Finding& finding, Bytes text) {
   constexpr size_t kLongestTried = size_t{4} << 20;
   if (text.size() > kLongestTried || !looks_like_text(text)) return;
+  if (finding.help.ends_with("--from yaml")) return;
   // YAML would take such a character for a part of the text.
   if (explain_pasted(text, finding.place.offset.value_or(text.size()), "")) return;
   Findings().attempt([&] {

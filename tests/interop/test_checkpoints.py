@@ -1,6 +1,7 @@
 """GGUF files, ONNX weights, shards and folders."""
 
 import io
+import gzip
 import json
 import shutil
 import struct
@@ -165,11 +166,12 @@ def test_a_folder_of_tensor_files(tmp_path):
     assert faults(tmp_path)[0][0] == "duplicate-field"
 
 
-@pytest.mark.parametrize("name", ["last.bin", "last.ckpt", "last.pth.tar"])
+@pytest.mark.parametrize("name", ["last.bin", "last.ckpt", "last.pth.tar", "last.CKPT.gz"])
 def test_a_folder_holds_checkpoints_under_their_other_names(name, tmp_path):
-    (tmp_path / name).write_bytes((TESTDATA / "torch/state-dict.pt").read_bytes())
-    (tmp_path / name.replace("last", "other")).write_bytes(b"no checkpoint")
-    prefix = name.rpartition(".")[0]
+    pack = gzip.compress if name.endswith(".gz") else bytes
+    (tmp_path / name).write_bytes(pack((TESTDATA / "torch/state-dict.pt").read_bytes()))
+    (tmp_path / name.replace("last", "other")).write_bytes(pack(b"no checkpoint"))
+    prefix = name.removesuffix(".gz").rpartition(".")[0]
     wanted = read(TESTDATA / "torch/state-dict.safetensors")
     assert read(tmp_path) == {f"{prefix}.{key}": value for key, value in wanted.items()}
 

@@ -1,5 +1,7 @@
 """A run passes only if it has checked what it was asked to."""
 
+import gzip
+
 import pytest
 from program import TESTDATA, report, run
 
@@ -51,8 +53,29 @@ def test_a_report_keeps_the_scheduling(tmp_path):
     assert rules(body, "--server", "triton", "--signature", tmp_path / "s.json")
 
 
-def test_a_file_of_which_nothing_was_read_does_not_pass():
-    assert rules('{"a": [1,}', "--ignore", "syntax", "--expect", "a:int32[3]") == ["empty-input"]
+@pytest.mark.parametrize("check", ["--expect=a:int32[3]", "--finite", "--server=triton"])
+@pytest.mark.parametrize("name, body, rule", [
+    ("a.json", b'{"a": [1,}', "syntax"),
+    ("a.txtpb", b'model_name: "m" inputs { name: "x" ,,', "syntax"),
+    ("a.csv", b'a,b\n1,"2\n', "syntax"),
+    ("a.npy", (TESTDATA / "numpy/matrix.npy").read_bytes()[:20], "truncated"),
+    ("a.json.gz", gzip.compress(b'{"a": [1, 2, 3]}')[:-9], "truncated"),
+])
+def test_a_file_of_which_nothing_was_read_does_not_pass(name, body, rule, check, tmp_path):
+    (tmp_path / name).write_bytes(body)
+    [finding] = report("validate", tmp_path / name, "--ignore", rule, check, status=1)["findings"]
+    assert finding["rule"] == "empty-input" and f"--ignore {rule}" in finding["help"]
+
+
+def test_a_model_whose_config_was_not_read_does_not_pass(tmp_path):
+    (tmp_path / "m/1").mkdir(parents=True)
+    (tmp_path / "m/config.pbtxt").write_text('backend: "python" ,,')
+    said = run("validate", "--model-repository", tmp_path, "--ignore=syntax", status=1).stdout
+    assert b"error[empty-input]" in said
+
+
+def test_files_of_other_kinds_can_be_passed_over():
+    run("validate", "-", "--finite", "--ignore=unknown-format", stdin=b"just some words")
 
 
 def test_a_classify_body_must_name_a_signature_of_the_model():
@@ -65,6 +88,7 @@ def test_a_classify_body_must_name_a_signature_of_the_model():
 def test_a_comment_cannot_swallow_the_values(start):
     text = "dtype: DT_FLOAT\rtensor_shape { dim { size: 2 } }\r# values\rfloat_val: [1, 2]\r# end\r"
     assert rules(start + text) == ["syntax"]
+    run("validate", "-", stdin=b"dtype: DT_FLOAT\rfloat_val: 2\r# one\r# two\r")
     for line_end in ["\r\n", "\r\r\n"]:
         sound = (start + text).replace("\r", line_end).encode()
         assert report("inspect", "-", stdin=sound)["tensors"][0]["max"] == 2

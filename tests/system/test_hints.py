@@ -59,10 +59,17 @@ def test_labels_with_line_breaks_do_not_hide_their_schema():
     assert report("inspect", "-", stdin=response)["format"] == "tf-classify-response:pb"
 
 
-@pytest.mark.parametrize("text", [b"instances:\n  - x: 1\n", b"inputs:\n  x: [1, 2]\n"])
+@pytest.mark.parametrize("text", [
+    b"instances:\n  - x: 1\n", b"inputs:\n  x: [1, 2]\n", b'inputs:\n  "x": [1]\n'])
 def test_yaml_on_standard_input(text):
     [finding] = report("validate", "-", stdin=text, status=1)["findings"][-1:]
     assert "--from yaml" in finding["help"]
+
+
+def test_a_forgotten_value_is_no_yaml():
+    config = b'name: "m"\nmax_batch_size:\nbackend: "python"\n'
+    [finding] = report("signature", "-", stdin=config, status=1)["findings"]
+    assert finding["rule"] == "value-type"
 
 
 def test_a_rounded_value_is_shown_in_full():

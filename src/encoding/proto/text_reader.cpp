@@ -53,7 +53,7 @@ class TextMender {
   // Every server's libprotobuf would take what follows for a part of the comment.
   void require_line_feed(Bytes after_comment) const {
     const size_t next = after_comment.find_first_not_of(" \r\t");
-    if (next == Bytes::npos || after_comment[next] == '\n') return;
+    if (next == Bytes::npos || after_comment[next] == '\n' || after_comment[next] == '#') return;
     refuse(Rule::kSyntax, {"", offset_of(after_comment)},
            "a lone CR does not end a comment in protobuf text, so what follows would be lost",
            "save the file with LF or CRLF line ends");

@@ -6,6 +6,7 @@
 #include "base/failure.h"
 #include "base/folders.h"
 #include "base/text.h"
+#include "containers/gzip.h"
 #include "formats/parts/part.h"
 #include "formats/parts/parts.h"
 #include "formats/table.h"
@@ -46,7 +47,11 @@ std::optional<std::string> find_checkpoint(const fs::path& folder) {
 }
 
 bool has_magic_bytes(const std::string& path, const ReadOptions& options) {
-  const Input input = open_input(path);
+  Input input = open_input(path);
+  // If it is damaged, reading it will say so.
+  if (is_gzip(input.bytes()) &&
+      !Findings().attempt([&] { input.content = decompress(input.bytes()); }))
+    return true;
   return best_row([&](const Schema& row) {
            return row.probe_file != nullptr ? row.probe_file(input, options) : Match::kNone;
          }).match >= Match::kLikely;
@@ -55,7 +60,7 @@ bool has_magic_bytes(const std::string& path, const ReadOptions& options) {
 // Empty for a file that is beside the point, such as a picture or a log.
 std::optional<Reading> reading_for(const fs::path& file, const ReadOptions& options) {
   // Many files other than PyTorch's weights have these endings.
-  const std::string name(without_gz(file.filename().native()));
+  const std::string name = lowercase(without_gz(file.filename().native()));
   if (name.ends_with(".bin") || name.ends_with(".ckpt") || name.ends_with(".pth.tar")) {
     const bool is_weights = name.starts_with("pytorch_model") || name == "adapter_model.bin" ||
                             has_magic_bytes(file, options);
