@@ -23,13 +23,15 @@ std::string target_name(std::string_view format) {
   return std::string(found != shared.end() ? found->second : format.substr(0, format.find(':')));
 }
 
-// By the name of their target. The first of each leaves the schema to detection.
+// By the name of their target. The first of an encoding leaves the schema to detection. None leaves
+// the encoding to it, or the corpus would fill with files for other readers.
 std::map<std::string, std::vector<Format>> formats_by_target() {
   std::map<std::string, std::vector<Format>> formats;
   const auto add = [&](std::string_view name, Format format) {
     auto& group = formats[target_name(name)];
     if (group.empty())
-      group.push_back(format.encoding == Encoding::kYaml ? parse_format("yaml") : Format());
+      group.push_back(format.encoding == Encoding::kOwn ? format
+                                                        : Format{nullptr, format.encoding});
     group.push_back(format);
   };
   for (const Schema* row : all_rows()) {
@@ -106,6 +108,7 @@ std::vector<Target> make_targets() {
       {"pickle", read_pickle, named(".pickle", {0, 1})},
       {"gzip", [](Case input) { return is_gzip(input.body) && read_values(input, {}); },
        named(".gz", {0})},
+      {"detect", [](Case input) { return read_values(input, {}); }, named("", {0})},
       {"inspect", inspect, named("", {0})},
       {"servers", check_as_server, servers_for},
       {"project", read_project_file, named("project.yaml", {0})},
