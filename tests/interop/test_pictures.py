@@ -71,6 +71,12 @@ def test_cut_pictures(kind):
         assert "[truncated]" in refusal(data[:length])
 
 
+@pytest.mark.parametrize("name", [b"eXIf", b"acTL", b"PLTE"])
+def test_a_chunk_that_is_longer_than_its_file(name):
+    data = saved("P", "PNG")[:33] + b"\x7f\0\0\0" + name + b"MM"
+    assert "[truncated]: the PNG stops at byte 43" in refusal(data)
+
+
 def test_damaged_and_huge_pictures():
     png, jpeg = saved("RGB", "PNG"), saved("RGB", "JPEG")
     assert "[corrupt]" in refusal(png[:100] + bytes([png[100] ^ 1]) + png[101:])

@@ -83,6 +83,12 @@ class PngReader {
     const size_t copied = reader.file_.copy(reinterpret_cast<char*>(out), size, reader.position_);
     reader.position_ += copied;
     reader.is_cut_ = copied < size;
+    // libpng would allocate whatever length a chunk claims.
+    if (!reader.is_cut_ && (png_get_io_state(png) & PNG_IO_CHUNK_HDR) != 0 &&
+        png_get_uint_32(out) > reader.file_.size() - reader.position_) {
+      reader.position_ = reader.file_.size();
+      reader.is_cut_ = true;
+    }
     if (reader.is_cut_) png_error(png, "cut");
   }
 
