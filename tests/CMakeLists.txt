@@ -17,7 +17,9 @@ set_target_properties(native_tests PROPERTIES UNITY_BUILD_BATCH_SIZE 0)
 set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSION ON)
 foreach(folder unit contract)
   add_test(NAME ${folder} COMMAND native_tests --source-file=*/tests/${folder}/*)
-  set_tests_properties(${folder} PROPERTIES LABELS native FAIL_REGULAR_EXPRESSION "test cases: +0 ")
+  # No input here is large, so an allocation of a gigabyte has trusted a count in a file.
+  set_tests_properties(${folder} PROPERTIES LABELS native FAIL_REGULAR_EXPRESSION "test cases: +0 "
+    ENVIRONMENT ASAN_OPTIONS=max_allocation_size_mb=1024)
 endforeach()
 
 add_library(fuzzer_entry OBJECT fuzz/entry.cpp)
