@@ -141,7 +141,7 @@ def write_seeds() -> None:
     turned = Image.Exif()
     turned[0x112] = 6
     ramp.convert("P").save(path("seeds/palette.png"), exif=turned, transparency=0)
-    # A chunk that claims 2 GB trips the sanitizer's limit on allocations, unless it is refused first.
+    # Unless it is refused first, a chunk that claims 2 GB trips ASan's limit on allocations.
     start = path("seeds/palette.png").read_bytes().partition(b"eXIf")[0][:-4]
     path("seeds/long-chunk.png").write_bytes(start + b"\x7f\0\0\0eXIfMM")
     ramp.convert("CMYK").save(path("seeds/turned.jpg"), exif=turned, progressive=True)
