@@ -147,7 +147,20 @@ def write_seeds() -> None:
     ramp.convert("CMYK").save(path("seeds/turned.jpg"), exif=turned, progressive=True)
 
 
+def write_weights_seed() -> None:
+    ids = helper.make_tensor("ids", onnx.TensorProto.INT64, IDS.shape, IDS)
+    output = helper.make_tensor_value_info("ids", onnx.TensorProto.INT64, IDS.shape)
+    branch = helper.make_graph([], "branch", [], [output], [ids])
+    graph = helper.make_graph(
+        [helper.make_node("If", ["on"], ["ids"], then_branch=branch, else_branch=branch)],
+        "weights", [], [output],
+        [numpy_helper.from_array(MATRIX, "raw"),
+         helper.make_tensor("typed", onnx.TensorProto.FLOAT, MATRIX.shape, MATRIX.ravel()),
+         helper.make_tensor("on", onnx.TensorProto.BOOL, [], [True])])
+    onnx.save(helper.make_model(graph), path("seeds/weights.onnx"))
+
+
 if __name__ == "__main__":
     for write in [write_numpy, write_layers, write_vertex, write_tensorflow, write_onnx,
-                  write_serving, write_tables, write_seeds]:
+                  write_serving, write_tables, write_seeds, write_weights_seed]:
         write()
