@@ -1,5 +1,7 @@
 #include "findings/finding.h"
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace tenvert {
@@ -54,6 +56,14 @@ void Findings::error(Rule rule, Place place, std::string message,
 
 void Findings::warn(Rule rule, Place place, std::string message, std::string help) {
   add({rule, Severity::kWarning, std::move(place), std::move(message), std::move(help)});
+}
+
+void Findings::supersede(Rule symptom, size_t offset, Finding cause) {
+  const auto found = std::ranges::find_if(findings_, [&](const Finding& finding) {
+    return finding.rule == symptom && finding.place.offset == offset && finding.count == 1;
+  });
+  if (found == findings_.end() || ignored_.contains(cause.rule)) return add(std::move(cause));
+  *found = std::move(cause);
 }
 
 void Findings::report_ignored_cause() {

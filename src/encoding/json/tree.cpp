@@ -413,13 +413,16 @@ void JsonTree::check_unread(Findings& findings) {
     if (std::exchange(run.checked, true)) continue;
     const JsonValue value(JsonKind::kRun, static_cast<size_t>(run.text.data() - text_.data()), &run,
                           0);
-    findings.attempt([&] {
+    try {
       if (run.has_quotes) {
         expand(value);
       } else {
         check_run_syntax(value, text_);
       }
-    });
+    } catch (Refusal& refusal) {
+      // A run is counted by its commas, so a stray or missing one miscounts it.
+      findings.supersede(Rule::kElementCount, value.offset(), std::move(refusal.finding));
+    }
   }
 }
 
