@@ -18,6 +18,7 @@ struct ForeignFile {
   std::string_view magic;
   std::string_view what;
   std::string_view help;
+  size_t offset = 0;  // of the magic
 };
 
 constexpr std::string_view kSaveAsUtf8 =
@@ -26,6 +27,7 @@ constexpr std::string_view kNeverUnpickled =
     "pickles are never run; save the arrays with torch.save, numpy.savez or safetensors";
 constexpr std::string_view kSaveArrays =
     "load it with its own library, and save the arrays with numpy.savez";
+constexpr std::string_view kSaveAsPng = "save it as PNG or JPEG, or send its bytes as NAME=@FILE";
 
 constexpr std::array kForeignFiles = std::to_array<ForeignFile>({
     {"version https://git-lfs", "a Git LFS pointer, not the file that it stands for",
@@ -53,7 +55,14 @@ constexpr std::array kForeignFiles = std::to_array<ForeignFile>({
     {"(dp0", "a Python pickle", kNeverUnpickled},
     {"cnumpy", "a Python pickle", kNeverUnpickled},
     {"\x89HDF", "an HDF5 file", kSaveArrays},
-    {"PAR1", "a Parquet file", kSaveArrays},
+    {"PAR1\x15", "a Parquet file", kSaveArrays},
+    {"GIF87a", "a GIF picture", kSaveAsPng},
+    {"GIF89a", "a GIF picture", kSaveAsPng},
+    {"II*\0"sv, "a TIFF picture", kSaveAsPng},
+    {"MM\0*"sv, "a TIFF picture", kSaveAsPng},
+    {"WEBPVP8", "a WebP picture", kSaveAsPng, 8},
+    {"ftypheic", "a HEIC picture", kSaveAsPng, 4},
+    {"ftypavif", "an AVIF picture", kSaveAsPng, 4},
     {"HTTP/", "an HTTP reply with its headers", "save the body alone; leave out curl's -i"},
     {"<!DOCTYPE", "a web page", "the download probably failed; check the address and your access"},
     {"<!doctype", "a web page", "the download probably failed; check the address and your access"},
@@ -70,8 +79,8 @@ const JsonValue* error_message(const JsonValue& value) {
 }  // namespace
 
 void refuse_foreign_file(Bytes bytes) {
-  for (const auto& [magic, what, help] : kForeignFiles) {
-    if (!bytes.starts_with(magic)) continue;
+  for (const auto& [magic, what, help, offset] : kForeignFiles) {
+    if (bytes.size() < offset || !bytes.substr(offset).starts_with(magic)) continue;
     refuse(Rule::kUnknownFormat, {}, "this is " + std::string(what), std::string(help));
   }
 }
