@@ -163,7 +163,7 @@ std::string render_outcome(std::span<const Difference> differences, bool in_full
   const auto tally = [&](size_t count, const char* what, Color ink) {
     return style.paint(count > 0 ? ink : Color::kPlain, with_commas(count) + ' ' + what);
   };
-  if (in_full) {
+  if (in_full || unmatched > 0) {
     return fmt::format("{}, {}, {}", tally(equal, "equal", Color::kGreen),
                        tally(unequal - unmatched, "different", Color::kRed),
                        tally(unmatched, "unmatched", Color::kRed));
