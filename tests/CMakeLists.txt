@@ -29,7 +29,8 @@ target_link_libraries(fuzzer PRIVATE fuzzer_entry)
 target_link_options(fuzzer PRIVATE -fsanitize=fuzzer)
 foreach(target fuzz_targets fuzzer_entry)
   # Only the product's edges should guide the fuzzer.
-  target_compile_options(${target} PRIVATE $<IF:$<BOOL:${TENVERT_FUZZ}>,-fno-sanitize=fuzzer-no-link,-O0>)
+  target_compile_options(${target} PRIVATE
+    "$<IF:$<BOOL:${TENVERT_FUZZ}>,-fno-sanitize=fuzzer-no-link;-Qunused-arguments,-O0>")
 endforeach()
 
 set(python_folders cli interop system)
