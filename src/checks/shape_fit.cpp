@@ -12,16 +12,23 @@ namespace {
 
 // For a model that takes three channels, before or after the height and the width.
 std::string picture_help(const Shape& shape, std::span<const Dimension> wanted) {
-  if (shape.size() < 3 || wanted.size() < 3) return "";
-  const auto given = std::span(shape).last(3);
+  if (shape.size() < 2 || wanted.size() < 3) return "";
+  constexpr const char* kGrayHelp = "if this is a gray picture, save it as RGB first";
   for (const size_t channels : {0U, 2U}) {
     if (size_or_any(wanted.last(3)[channels]) != 3) continue;
-    if (given[channels] == 4) return "if this is a picture, drop its alpha with --slice ...,:3";
     const size_t height = channels == 0 ? 1 : 0;
-    if (given[channels] == 3 &&
-        !shape_fits(given.subspan(height, 2), wanted.last(3).subspan(height, 2))) {
-      return "if this is a picture, resize it first; tenvert does not";
+    const auto area = wanted.last(3).subspan(height, 2);
+    if (shape.size() >= 3) {
+      const auto given = std::span(shape).last(3);
+      if (given[channels] == 1) return kGrayHelp;
+      if (given[channels] == 4)
+        return "if this is an RGBA picture, drop its alpha with --slice ...,:3";
+      if (given[channels] == 3 && !shape_fits(given.subspan(height, 2), area))
+        return "if this is a picture, resize it first; tenvert does not";
     }
+    if (shape.size() < std::min<size_t>(wanted.size(), 4) && shape.back() > 4 &&
+        shape_fits(std::span(shape).last(2), area))
+      return kGrayHelp;
   }
   return "";
 }
@@ -54,6 +61,12 @@ std::string shape_help(const Shape& shape, std::span<const Dimension> wanted) {
     return fmt::format(
         "put each value in its own [ ], to make it {}, as with convert --slice ...,None",
         format_shape(extended));
+  }
+  for (const auto& [sizes, index] : {std::pair(batched(batched(shape)), "None,None"),
+                                     std::pair(batched(extended), "None,...,None")}) {
+    if (!shape_fits(sizes, wanted)) continue;
+    return fmt::format("add two dimensions, to make it {}, as with convert --slice {}",
+                       format_shape(sizes), index);
   }
   Shape moved = shape;
   std::vector<size_t> order(shape.size());

@@ -124,8 +124,24 @@ class SignatureChecker {
                 counted(specs_.size(), "tensor"), name);
           }
           if (names.empty()) return fmt::format("it lists no {}s", noun_);
-          return suggest(name, names, fmt::format("its {}s are", noun_));
+          const std::string help = suggest(name, names, fmt::format("its {}s are", noun_));
+          return has_unjoined_parts()
+                     ? help + "; to make one batch of these, convert with --stack 0"
+                     : help;
         });
+  }
+
+  bool has_several_tensors() const {
+    const Node& payload = document_.payload();
+    if (const auto* const members = payload.get<Struct>()) return members->size() > 1;
+    return payload.items() != nullptr && payload.items()->size() > 1 && specs_.size() > 1;
+  }
+
+  // Several tensors for a model of one, and none of them has its name.
+  bool has_unjoined_parts() const {
+    const auto* const members = document_.payload().get<Struct>();
+    return specs_.size() == 1 && members != nullptr && members->size() > 1 &&
+           std::ranges::count(*members, specs_[0].name, &Member::name) == 0;
   }
 
   // A server drops the name of a lone output.
@@ -168,21 +184,30 @@ class SignatureChecker {
     }
   }
 
+  std::string dtype_help(const TensorSpec& spec, DType given, const Shape& shape,
+                         const Place& place) const {
+    const DType wanted = spec.dtype.value();
+    if (is_text(given) || is_text(wanted) || given == DType::kBool)
+      return spec.is_image ? "the model decodes a picture's file, so give that as NAME=@FILE" : "";
+    // A bare --cast would change the other tensors too.
+    const std::string cast = has_several_tensors()
+                                 ? quote(fmt::format("{}={}", place.path, name_of(wanted)))
+                                 : std::string(name_of(wanted));
+    const std::string help = "convert it with --cast " + cast;
+    if (shape.size() >= 3 && given == DType::kUint8 && wanted == DType::kFloat32)
+      return help + ", or with --divide 255 for pixels from 0 to 1";
+    if (shape.size() >= 3 && given == DType::kFloat32 && wanted == DType::kUint8)
+      return "for a picture, leave out --subtract and --divide; otherwise " + help;
+    return help;
+  }
+
   // A size of -1 varies from row to row.
   void check_tensor(const TensorSpec& spec, DType dtype, const Shape& shape, const Place& place) {
     if (spec.dtype && !spec.takes(dtype)) {
-      const bool castable = !is_text(dtype) && !is_text(*spec.dtype) && dtype != DType::kBool;
-      const bool may_be_pixels =
-          dtype == DType::kUint8 && spec.dtype == DType::kFloat32 && shape.size() >= 3;
-      findings_.error(
-          Rule::kDtypeMismatch, place,
-          fmt::format("{} must be {}, found {}", subject(spec), name_of(*spec.dtype),
-                      name_of(dtype)),
-          castable
-              ? fmt::format("convert it with --cast {}{}", name_of(*spec.dtype),
-                            may_be_pixels ? ", or with --divide 255 for pixels from 0 to 1" : "")
-          : spec.is_image ? "the model decodes a picture's file, so give that as NAME=@FILE"
-                          : "");
+      findings_.error(Rule::kDtypeMismatch, place,
+                      fmt::format("{} must be {}, found {}", subject(spec), name_of(*spec.dtype),
+                                  name_of(dtype)),
+                      dtype_help(spec, dtype, shape, place));
     }
     if (!spec.shape) return;
     if (!shape_fits(shape, *spec.shape)) {

@@ -98,7 +98,7 @@ struct CheckOptions {
     return Report::make(report, paths[0], [&](Report& all) {
       if (files.empty() && !std::filesystem::exists(kProjectFile)) {
         throw Failure("there is no tenvert.yaml here",
-                      "write one as in `tenvert check --help`, or name the file");
+                      "write one as in `tenvert check --help`, or give its path");
       }
       for (const std::string& path : paths) {
         for (const ProjectCheck& check : read_project(open_input(path)))

@@ -107,9 +107,12 @@ void print_to_stderr(std::string_view text) {
 }
 
 void print_note(std::string_view text) {
-  if (!is_terminal(kStandardError)) return;
   print_to_stderr(
       fmt::format("tenvert: {} {}\n", standard_error.paint(Color::kCyan, "note:"), text));
+}
+
+void print_hint(std::string_view text) {
+  if (is_terminal(kStandardError)) print_note(text);
 }
 
 void print_failure(const Failure& failure) {

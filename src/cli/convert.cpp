@@ -12,7 +12,7 @@ namespace {
 // Several servers take a body of rows, and each has a message of its own.
 void note_other_messages(Format input) {
   if (input.schema == nullptr || input.schema->rows() == nullptr || input.schema->message) return;
-  print_note(input.schema->role == Role::kRequest
+  print_hint(input.schema->role == Role::kRequest
                  ? "wrote a bare Vertex Tensor; for a call, add --to vertex-predict-request, "
                    "vertex-request, tf-request or oip-request"
                  : "wrote a bare Vertex Tensor; for a reply, add --to vertex-predict-response, "

@@ -10,6 +10,10 @@
 namespace tenvert {
 namespace {
 
+constexpr std::string_view kScalingInOneStep =
+    "--subtract comes before --divide; for (x / 255 - mean) / std, subtract 255 times the mean, "
+    "and divide by 255 times the std";
+
 int64_t parse_axis(std::string_view text, const std::string& option) {
   if (const auto axis = to_integer<int64_t>(trim(text))) return *axis;
   throw Failure(option + " takes the numbers of axes, found " + quote(text),
@@ -24,7 +28,7 @@ void EditingOptions::define(const Parser& parser) {
   define_slice(parser, slice);
   parser.value("--subtract", subtract, "X,...",
                "Subtract one number, or one for each item of the last axis");
-  parser.value("--divide", divide, "X,...", "Then divide in the same way");
+  parser.value("--divide", divide, "X,...", "Then divide in the same way", kScalingInOneStep);
   parser.value("--transpose", transpose, "AXES", "A new order of the axes, such as 2,0,1");
   parser.flag("--squeeze", squeeze, "Drop the axes of size 1");
   parser.value("--stack", stack, "AXIS", "Join all tensors along a new axis");
@@ -44,9 +48,7 @@ void note_order_of_scaling(const Scaling& scaling) {
       !std::ranges::all_of(scaling.subtrahends, is_share)) {
     return;
   }
-  print_note(
-      "--subtract comes before --divide; for (x / 255 - mean) / std, subtract 255 times the mean, "
-      "and divide by 255 times the std");
+  print_note(kScalingInOneStep);
 }
 
 }  // namespace

@@ -23,7 +23,7 @@ bool may_name(const Binding& option, std::string_view word) {
 const std::string& only_value(const Binding& option, const Texts& given) {
   if (given.size() == 1) return given[0];
   throw Failure(fmt::format("{} is given {} times", option.long_name(), given.size()),
-                "it takes one value, so keep one");
+                std::string(option.if_repeated));
 }
 
 void store_text(const Binding& option, const Texts& given, Text& target) {
@@ -145,9 +145,9 @@ void Parser::operands(Texts& target, const char* placeholder, const char* descri
   bindings_.count = count;
 }
 
-void Parser::value(const char* name, Text& target, const char* placeholder,
-                   const char* description) const {
-  add({name, placeholder, description, "", &target});
+void Parser::value(const char* name, Text& target, const char* placeholder, const char* description,
+                   std::string_view if_repeated) const {
+  add({name, placeholder, description, "", &target, false, if_repeated});
 }
 
 void Parser::value(const char* name, Texts& target, const char* placeholder,

@@ -12,6 +12,8 @@ namespace tenvert {
 using Text = std::optional<std::string>;
 using Texts = std::vector<std::string>;
 
+inline constexpr std::string_view kKeepOne = "it takes one value, so keep one";
+
 // An option or an operand, and where its value goes.
 struct Binding {
   std::string_view names;        // "-o,--output"; a leading ! makes a flag clear its target
@@ -20,6 +22,7 @@ struct Binding {
   std::string_view heading;
   std::variant<Text*, Texts*, uint64_t*, double*, bool*> target;
   bool is_choice = false;
+  std::string_view if_repeated = kKeepOne;  // the help for one that takes a single value
 
   std::string_view long_name() const { return names.substr(names.find("--")); }
   std::string_view short_name() const { return names.substr(0, names[2] == ',' ? 2 : 0); }
@@ -39,8 +42,8 @@ class Parser {
   void operands(Texts& target, const char* placeholder, const char* description,
                 Count count = Count::kOneOrMore) const;
   // A placeholder such as FORMAT names the list that completions offer.
-  void value(const char* name, Text& target, const char* placeholder,
-             const char* description) const;
+  void value(const char* name, Text& target, const char* placeholder, const char* description,
+             std::string_view if_repeated = kKeepOne) const;
   void value(const char* name, Texts& target, const char* placeholder,
              const char* description) const;
   // The same, where nothing outside that list is taken.

@@ -81,8 +81,10 @@ class ProjectReader {
   }
 
   std::vector<ProjectCheck> read_root(const JsonValue& root, JsonTree& tree) const {
-    check_keys(root, std::array<std::string_view, 1>{"checks"});
     const JsonValue* const list = root.find("checks");
+    if (list == nullptr && input_.path.ends_with(".json"))
+      fail(root, "this is not a project file", "to check a request, use `tenvert validate`");
+    check_keys(root, std::array<std::string_view, 1>{"checks"});
     if (list == nullptr || list->items().empty())
       fail(list != nullptr ? *list : root, "there is no list of checks", std::string(kOutline));
     std::vector<ProjectCheck> checks;
@@ -154,7 +156,9 @@ class ProjectReader {
     Texts paths = expand_glob(folder_, text);
     if (paths.empty())
       fail(item, quote(text) + " matches no file",
-           "paths start at the folder of " + quote(input_.path));
+           text.find('\\') != std::string::npos
+               ? "separate folders with /, on Windows too"
+               : "paths start at the folder of " + quote(input_.path));
     return paths;
   }
 

@@ -223,7 +223,8 @@ void define_rename(const Parser& parser, Texts& rename) {
 }
 
 void define_slice(const Parser& parser, Text& slice) {
-  parser.value("--slice", slice, "INDEX", "Index as NumPy does, such as '0,:,2:8'");
+  parser.value("--slice", slice, "INDEX", "Index as NumPy does, such as '0,:,2:8'",
+               "give one index for all axes, as in --slice None,...,:3");
 }
 
 void define_signature_name(const Parser& parser, Text& name) {

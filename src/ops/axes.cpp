@@ -9,6 +9,29 @@
 #include "tensor/views.h"
 
 namespace tenvert {
+namespace {
+
+std::string transpose_help(const Tensor& tensor, std::span<const int64_t> axes,
+                           const Place& place) {
+  const bool has_one_more = axes.size() == tensor.ndim() + 1;
+  if (has_one_more && tensor.ndim() > 1 && axes[0] == 0) {
+    std::vector<int64_t> within;
+    for (const int64_t axis : axes.subspan(1)) within.push_back(axis > 0 ? axis - 1 : axis);
+    return fmt::format("it comes before --stack, so without that axis it is --transpose {}",
+                       fmt::join(within, ","));
+  }
+  if (has_one_more && may_be_gray_picture(tensor))
+    return "a gray picture has no axis of channels; add one with --slice ...,None";
+  return place.path.empty() ? "axes count from 0"
+                            : "it applies to every tensor, before --stack; pick some with --select";
+}
+
+}  // namespace
+
+bool may_be_gray_picture(const Tensor& tensor) {
+  return tensor.dtype() == DType::kUint8 && tensor.ndim() == 2;
+}
+
 std::string describe_tensor(const Tensor& tensor, const Place& place) {
   return (place.path.empty() ? "" : quote(place.path) + " of ") + "shape " +
          format_shape(tensor.shape());
@@ -30,9 +53,7 @@ std::vector<size_t> permutation(const Tensor& tensor, std::span<const int64_t> a
   if (order.size() == axes.size() && order.size() == tensor.ndim()) return order;
   throw Failure(fmt::format("--transpose {} does not name each axis of {} once",
                             fmt::join(axes, ","), describe_tensor(tensor, place)),
-                place.path.empty()
-                    ? "axes count from 0"
-                    : "it applies to every tensor, before --stack; pick some with --select");
+                transpose_help(tensor, axes, place));
 }
 
 Tensor transposed(const Tensor& tensor, std::span<const size_t> order) {

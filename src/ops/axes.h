@@ -10,6 +10,8 @@ namespace tenvert {
 // "'x' of shape [2, 3]".
 std::string describe_tensor(const Tensor& tensor, const Place& place);
 
+bool may_be_gray_picture(const Tensor& tensor);
+
 // A negative axis counts from the end. Empty if there is no such axis.
 std::optional<size_t> axis_within(int64_t axis, size_t rank);
 

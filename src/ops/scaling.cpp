@@ -29,6 +29,14 @@ std::vector<double> parse_numbers(const std::string& text, std::string_view opti
   return numbers;
 }
 
+std::string count_help(const Tensor& tensor, size_t count) {
+  if (count == 3 && may_be_gray_picture(tensor))
+    return "a gray picture takes one number; for three, save it as RGB first";
+  if (count == 3 && tensor.ndim() == 3 && tensor.shape().back() == 4)
+    return "if this is an RGBA picture, drop its alpha with --slice ...,:3";
+  return "give one number, or one for each item of the last axis, as it is before --transpose";
+}
+
 }  // namespace
 
 Scaling Scaling::parse(const std::optional<std::string>& subtract,
@@ -43,10 +51,9 @@ Scaling Scaling::parse(const std::optional<std::string>& subtract,
 void Scaling::require_fit(const Tensor& tensor, const Place& place) const {
   const auto require = [&](size_t count, std::string_view option) {
     if (count <= 1 || (tensor.ndim() > 0 && std::cmp_equal(count, tensor.shape().back()))) return;
-    throw Failure(
-        fmt::format("{} has {} numbers, which is not the last size of {}", option, count,
-                    describe_tensor(tensor, place)),
-        "give one number, or one for each item of the last axis, as it is before --transpose");
+    throw Failure(fmt::format("{} has {} numbers, which is not the last size of {}", option, count,
+                              describe_tensor(tensor, place)),
+                  count_help(tensor, count));
   };
   require(subtrahends.size(), "--subtract");
   require(divisors.size(), "--divide");

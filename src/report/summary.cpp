@@ -88,7 +88,7 @@ std::string render_fields(const Summary& summary, size_t most, const Style& styl
   std::string lines;
   for (const auto& [name, value] :
        std::span(summary.fields).first(std::min(most, summary.fields.size()))) {
-    const std::string label = shortened(printable(name), 40, style) + ": ";
+    const std::string label = shortened(printable(name), 40, style) + (value.empty() ? "" : ": ");
     const size_t room = std::clamp<size_t>(
         style.width - std::min(style.width, display_width(label)), 20, kLongestValue);
     // A value may be a whole vocabulary.

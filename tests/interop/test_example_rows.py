@@ -171,6 +171,7 @@ def test_warmup_files_and_logs(call):
     reply = REPLIES[call][1]
     log = tfrecord([PredictionLog(**{f"{call}_log": {"request": REQUEST, "response": reply}})])
     assert_columns(log, "--side=input")
+    assert b"\nresponse\n" in run("inspect", "-", stdin=log).stdout
     assert convert(log, "--to=tf-classify-request:pb") == wire(REQUEST)
     assert convert(log, "--side=output", f"--to=tf-{call}-response:pb") == wire(reply)
 

@@ -1,10 +1,13 @@
 """The first mistakes of a new user, and what the message says of each."""
 
 import io
+import re
+import subprocess
 
 import numpy as np
 import pytest
 from arrays import npy
+from PIL import Image
 from program import TESTDATA, convert, report, run
 from test_shell import on_terminal
 
@@ -13,6 +16,9 @@ from test_shell import on_terminal
     ((1, 3, 30, 40), "float32", "resize it first"),
     ((1, 4, 8, 8), "float32", "drop its alpha"),
     ((1, 3, 8, 8), "uint8", "--divide 255"),
+    ((8, 8), "float32", "gray picture"),
+    ((1, 8, 8), "float32", "gray picture"),
+    ((1, 1, 8, 8), "float32", "gray picture"),
 ])
 def test_a_picture_that_does_not_fit(shape, dtype, hint):
     found = report("validate", "-", "--expect=x:float32[n,3,8,8]",
@@ -20,10 +26,97 @@ def test_a_picture_that_does_not_fit(shape, dtype, hint):
     assert hint in found["findings"][0]["help"]
 
 
+@pytest.mark.parametrize("shape, wanted, tried, hint, mended", [
+    ((8, 6), "uint8[n,1,8,6]", "", "--slice None,None", "--slice None,None"),
+    ((8, 6), "uint8[n,8,6,1]", "", "--slice None,...,None", "--slice None,...,None"),
+    ((8, 6), "uint8[1,8,6]", "--transpose 2,0,1", "--slice ...,None",
+     "--transpose 2,0,1 --slice ...,None"),
+    ((8, 6), "float32[8,6]", "--subtract 1,2,3", "gray picture takes one", "--subtract 1"),
+    ((8, 6, 3), "uint8[n,3,8,6]", "--transpose 0,3,1,2 --stack 0", "--transpose 2,0,1",
+     "--transpose 2,0,1 --stack 0"),
+    ((8, 6, 3), "uint8[8,6,3]", "--divide 255", "leave out --subtract and --divide", ""),
+    ((8, 6, 3), "float32[8,6,3]", "--divide 255 --divide 0.5", "255 times the std",
+     "--divide 127.5"),
+    ((8, 6, 4), "float32[8,6,3]", "--subtract 1,2,3", "--slice ...,:3",
+     "--subtract 1,2,3 --slice ...,:3"),
+    ((8, 6, 4), "uint8[n,8,6,3]", "--slice ...,:3 --slice None", "--slice None,...,:3",
+     "--slice None,...,:3"),
+])
+def test_the_advice_for_a_picture_works(shape, wanted, tried, hint, mended):
+    command = ["convert", "-", "--to=npy", f"--expect={wanted}"]
+    pixels = npy(np.zeros(shape, "uint8"))
+    said = subprocess.run(["tenvert", *command, *tried.split()], input=pixels, capture_output=True)
+    assert said.returncode in (1, 2) and hint in said.stderr.decode()
+    run(*command, *mended.split(), stdin=pixels)
+
+
+@pytest.mark.parametrize("schema", ["tf-request:pb", "oip-request", "npz", "vertex-request"])
+def test_the_advised_cast_spares_the_other_tensors(schema):
+    request = convert(b'{"x": [0.5], "ids": [7]}', f"--to={schema}")
+    command = ["convert", "-", "--to=plain", "--expect=x:float64[1]", "--expect=ids:float32[1]"]
+    said = run(*command, stdin=request, status=1).stderr.decode()
+    run(*command, "--cast", re.search("--cast '(.*)'", said)[1], stdin=request)
+
+
+def test_pictures_that_were_not_stacked():
+    picture = TESTDATA / "pictures/ramp.png"
+    command = ["convert", f"a={picture}", f"b={picture}", "--to=oip-request",
+               "--expect=x:uint8[n,4,5,3]"]
+    assert b"with --stack 0" in run(*command, status=1).stderr
+    run(*command, "--stack=0")
+
+
+@pytest.mark.parametrize("kind", ["GIF", "TIFF", "WebP"])
+def test_a_picture_of_another_kind_is_named(kind):
+    file = io.BytesIO()
+    Image.new("RGB", (2, 2)).save(file, kind)
+    [finding] = report("validate", "-", stdin=file.getvalue(), status=1)["findings"]
+    assert finding["message"] == f"this is a {kind} picture"
+
+
+def test_a_header_that_starts_as_parquet_does(tmp_path):
+    (tmp_path / "t.csv").write_text("PAR1,PAR2\n1,2\n")
+    assert report("inspect", tmp_path / "t.csv")["format"] == "csv"
+
+
+@pytest.mark.parametrize("server", [[], ["--server=triton"]])
+@pytest.mark.parametrize("data", ["[4, 5,]", "[4 5]", "[4,, 5]"])
+def test_a_wrong_comma_is_no_wrong_count(data, server):
+    body = f'{{"inputs": [{{"name": "x", "datatype": "FP32", "shape": [2], "data": {data}}}]}}'
+    found = report("validate", "-", *server, stdin=body.encode(), status=1)
+    assert [finding["rule"] for finding in found["findings"]] == ["syntax"]
+
+
+def test_a_group_with_a_dollar():
+    said = run("convert", "-", "--rename=(x)=$1.y", stdin=b'{"x": [1]}', status=2).stderr
+    assert rb"write \1" in said
+
+
+def test_unmatched_tensors_are_not_counted_as_different():
+    pair = TESTDATA / "safetensors/pair.safetensors"
+    said = run("diff", pair, pair, "--rename=ids=keys", status=1).stdout
+    assert b"3 tensors compared: 1 equal, 0 different, 2 unmatched" in said
+
+
+def test_a_request_is_no_project_file():
+    said = run("check", TESTDATA / "rest/instances.json", status=2).stderr
+    assert b"use `tenvert validate`" in said
+
+
+def test_a_pattern_with_backslashes(tmp_path):
+    (tmp_path / "tenvert.yaml").write_text("checks:\n  - files: [requests\\*.json]\n")
+    assert b"separate folders with /" in run("check", tmp_path / "tenvert.yaml", status=2).stderr
+
+
+def test_a_number_that_no_dtype_holds():
+    [finding] = report("validate", "-", "--from=plain", stdin=b"[1e400]", status=1)["findings"]
+    assert "no dtype is wider" in finding["help"]
+
+
 def test_a_mean_that_was_meant_for_divided_pixels():
     def shown(mean):
-        return on_terminal("convert", TESTDATA / "pictures/ramp.jpg", "--divide=255",
-                           f"--subtract={mean}", "--slice=0,0", "--to=plain")
+        return run("convert", TESTDATA / "pictures/ramp.jpg", "--divide=255",
+                   f"--subtract={mean}", "--slice=0,0", "--to=plain").stderr
 
     assert b"--subtract comes before --divide" in shown("0.485,0.456,0.406")
     assert b"--subtract" not in shown("123.675")

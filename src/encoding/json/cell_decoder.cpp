@@ -13,6 +13,12 @@ namespace {
 constexpr std::string_view kNullHelp =
     "some JSON writers print NaN and Infinity as null; write the value itself";
 
+std::string_view out_of_range_help(DType dtype, bool inferred) {
+  if (dtype == DType::kFloat64) return "correct the value; no dtype is wider";
+  return inferred ? "name a dtype that holds it with --dtype, such as uint64 or float64"
+                  : "correct the value, or use a wider dtype";
+}
+
 Finding describe_remark(Remark remark, const std::string& token, DType dtype, bool inferred) {
   const auto make = [](Rule rule, Severity severity, std::string message, std::string_view help) {
     return Finding{rule, severity, {}, std::move(message), std::string(help)};
@@ -41,8 +47,7 @@ Finding describe_remark(Remark remark, const std::string& token, DType dtype, bo
       return make(Rule::kValueRange, kError,
                   fmt::format("{} is outside the range of {} ({})", token, name_of(dtype),
                               describe_range(dtype)),
-                  inferred ? "name a dtype that holds it with --dtype, such as uint64 or float64"
-                           : "correct the value, or use a wider dtype");
+                  out_of_range_help(dtype, inferred));
     case Remark::kBareNonFinite:
       return make(Rule::kNonstandardJson, kWarning,
                   fmt::format("a bare {} is not standard JSON", token),
