@@ -13,22 +13,17 @@ namespace {
 // For a model that takes three channels, before or after the height and the width.
 std::string picture_help(const Shape& shape, std::span<const Dimension> wanted) {
   if (shape.size() < 2 || wanted.size() < 3) return "";
-  constexpr const char* kGrayHelp = "if this is a gray picture, save it as RGB first";
+  const auto given = std::span(shape).last(std::min<size_t>(shape.size(), 3));
+  const bool is_one_plane = shape.size() == 2 || (shape.size() == 3 && shape[0] == 1);
   for (const size_t channels : {0U, 2U}) {
     if (size_or_any(wanted.last(3)[channels]) != 3) continue;
+    const int64_t depth = given.size() == 3 ? given[channels] : 1;
+    if (depth == 4) return "if this is an RGBA picture, drop its alpha with --slice ...,:3";
     const size_t height = channels == 0 ? 1 : 0;
-    const auto area = wanted.last(3).subspan(height, 2);
-    if (shape.size() >= 3) {
-      const auto given = std::span(shape).last(3);
-      if (given[channels] == 1) return kGrayHelp;
-      if (given[channels] == 4)
-        return "if this is an RGBA picture, drop its alpha with --slice ...,:3";
-      if (given[channels] == 3 && !shape_fits(given.subspan(height, 2), area))
-        return "if this is a picture, resize it first; tenvert does not";
-    }
-    if (shape.size() < std::min<size_t>(wanted.size(), 4) && shape.back() > 4 &&
-        shape_fits(std::span(shape).last(2), area))
-      return kGrayHelp;
+    if (depth == 3 && !shape_fits(given.subspan(height, 2), wanted.last(3).subspan(height, 2)))
+      return "if this is a picture, resize it first; tenvert does not";
+    if (wanted.size() == 4 && (depth == 1 || is_one_plane))
+      return "if this is a gray picture, save it as RGB first";
   }
   return "";
 }
@@ -62,11 +57,12 @@ std::string shape_help(const Shape& shape, std::span<const Dimension> wanted) {
         "put each value in its own [ ], to make it {}, as with convert --slice ...,None",
         format_shape(extended));
   }
-  for (const auto& [sizes, index] : {std::pair(batched(batched(shape)), "None,None"),
-                                     std::pair(batched(extended), "None,...,None")}) {
-    if (!shape_fits(sizes, wanted)) continue;
+  // Where both fit, one of them would mistake an axis for the channels.
+  const bool channels_lead = shape_fits(batched(batched(shape)), wanted);
+  if (channels_lead != shape_fits(batched(extended), wanted)) {
     return fmt::format("add two dimensions, to make it {}, as with convert --slice {}",
-                       format_shape(sizes), index);
+                       format_shape(batched(channels_lead ? batched(shape) : extended)),
+                       channels_lead ? "None,None" : "None,...,None");
   }
   Shape moved = shape;
   std::vector<size_t> order(shape.size());

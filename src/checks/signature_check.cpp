@@ -125,23 +125,30 @@ class SignatureChecker {
           }
           if (names.empty()) return fmt::format("it lists no {}s", noun_);
           const std::string help = suggest(name, names, fmt::format("its {}s are", noun_));
-          return has_unjoined_parts()
-                     ? help + "; to make one batch of these, convert with --stack 0"
-                     : help;
+          return would_fit_stacked() ? help + "; to make one batch of these, convert with --stack 0"
+                                     : help;
         });
   }
 
   bool has_several_tensors() const {
-    const Node& payload = document_.payload();
-    if (const auto* const members = payload.get<Struct>()) return members->size() > 1;
-    return payload.items() != nullptr && payload.items()->size() > 1 && specs_.size() > 1;
+    const Node* node = &document_.payload();
+    while (node->is<Struct>() && node->get<Struct>()->size() == 1)
+      node = &node->get<Struct>()->front().node;
+    return specs_.size() > 1 && !node->is<Tensor>();
   }
 
-  // Several tensors for a model of one, and none of them has its name.
-  bool has_unjoined_parts() const {
+  // Whether the tensors are the items of one batch for the model's only input.
+  bool would_fit_stacked() const {
     const auto* const members = document_.payload().get<Struct>();
-    return specs_.size() == 1 && members != nullptr && members->size() > 1 &&
-           std::ranges::count(*members, specs_[0].name, &Member::name) == 0;
+    if (specs_.size() != 1 || !specs_[0].shape || members == nullptr || members->size() < 2)
+      return false;
+    return std::ranges::all_of(*members, [&](const Member& member) {
+      const auto* const tensor = member.node.get<Tensor>();
+      if (tensor == nullptr || member.name == specs_[0].name) return false;
+      Shape batch = tensor->shape();
+      batch.insert(batch.begin(), std::ssize(*members));
+      return shape_fits(batch, *specs_[0].shape);
+    });
   }
 
   // A server drops the name of a lone output.
@@ -189,11 +196,10 @@ class SignatureChecker {
     const DType wanted = spec.dtype.value();
     if (is_text(given) || is_text(wanted) || given == DType::kBool)
       return spec.is_image ? "the model decodes a picture's file, so give that as NAME=@FILE" : "";
-    // A bare --cast would change the other tensors too.
-    const std::string cast = has_several_tensors()
-                                 ? quote(fmt::format("{}={}", place.path, name_of(wanted)))
-                                 : std::string(name_of(wanted));
-    const std::string help = "convert it with --cast " + cast;
+    // A bare --cast, like --divide, would change the other tensors too.
+    if (has_several_tensors())
+      return "convert it with --cast " + quote(fmt::format("{}={}", place.path, name_of(wanted)));
+    std::string help = fmt::format("convert it with --cast {}", name_of(wanted));
     if (shape.size() >= 3 && given == DType::kUint8 && wanted == DType::kFloat32)
       return help + ", or with --divide 255 for pixels from 0 to 1";
     if (shape.size() >= 3 && given == DType::kFloat32 && wanted == DType::kUint8)

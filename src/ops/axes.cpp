@@ -11,16 +11,27 @@
 namespace tenvert {
 namespace {
 
-std::string transpose_help(const Tensor& tensor, std::span<const int64_t> axes,
-                           const Place& place) {
-  const bool has_one_more = axes.size() == tensor.ndim() + 1;
-  if (has_one_more && tensor.ndim() > 1 && axes[0] == 0) {
-    std::vector<int64_t> within;
-    for (const int64_t axis : axes.subspan(1)) within.push_back(axis > 0 ? axis - 1 : axis);
-    return fmt::format("it comes before --stack, so without that axis it is --transpose {}",
-                       fmt::join(within, ","));
+// Empty unless `axes` names each axis once.
+std::optional<std::vector<size_t>> as_order(std::span<const int64_t> axes, size_t rank) {
+  std::vector<size_t> order;
+  for (const int64_t given : axes) {
+    const auto axis = axis_within(given, rank);
+    if (axis && std::ranges::count(order, *axis) == 0) order.push_back(*axis);
   }
-  if (has_one_more && may_be_gray_picture(tensor))
+  if (order.size() != axes.size() || order.size() != rank) return std::nullopt;
+  return order;
+}
+
+std::string transpose_help(const Tensor& tensor, std::span<const int64_t> axes,
+                           bool is_stacked_later, const Place& place) {
+  auto order = as_order(axes, tensor.ndim() + 1);
+  if (order && is_stacked_later && order->size() > 2 && order->front() == 0) {
+    order->erase(order->begin());
+    for (size_t& axis : *order) --axis;
+    return fmt::format("it comes before --stack, so without that axis it is --transpose {}",
+                       fmt::join(*order, ","));
+  }
+  if (order && may_be_gray_picture(tensor))
     return "a gray picture has no axis of channels; add one with --slice ...,None";
   return place.path.empty() ? "axes count from 0"
                             : "it applies to every tensor, before --stack; pick some with --select";
@@ -44,16 +55,11 @@ std::optional<size_t> axis_within(int64_t axis, size_t rank) {
 }
 
 std::vector<size_t> permutation(const Tensor& tensor, std::span<const int64_t> axes,
-                                const Place& place) {
-  std::vector<size_t> order;
-  for (const int64_t given : axes) {
-    const auto axis = axis_within(given, tensor.ndim());
-    if (axis && std::ranges::count(order, *axis) == 0) order.push_back(*axis);
-  }
-  if (order.size() == axes.size() && order.size() == tensor.ndim()) return order;
+                                bool is_stacked_later, const Place& place) {
+  if (auto order = as_order(axes, tensor.ndim())) return std::move(*order);
   throw Failure(fmt::format("--transpose {} does not name each axis of {} once",
                             fmt::join(axes, ","), describe_tensor(tensor, place)),
-                transpose_help(tensor, axes, place));
+                transpose_help(tensor, axes, is_stacked_later, place));
 }
 
 Tensor transposed(const Tensor& tensor, std::span<const size_t> order) {

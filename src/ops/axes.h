@@ -17,7 +17,7 @@ std::optional<size_t> axis_within(int64_t axis, size_t rank);
 
 // For each axis of the result, the one of the tensor that it is.
 std::vector<size_t> permutation(const Tensor& tensor, std::span<const int64_t> axes,
-                                const Place& place);
+                                bool is_stacked_later, const Place& place);
 Tensor transposed(const Tensor& tensor, std::span<const size_t> order);
 Tensor squeezed(const Tensor& tensor);
 

@@ -39,6 +39,7 @@ void Edits::edit_before_join(Node& tree, const std::string& path, Findings& find
   const bool scales_by_axis = scaling.subtrahends.size() > 1 || scaling.divisors.size() > 1;
   if (changes_shapes() || scales_by_axis) require_editable(tree);
   if (slice && slice->picks_one_row()) rows_to_lists(tree);
+  const bool stacks_in_front = join && join->along == Join::Along::kNewAxis && join->axis == 0;
   edit_each(tree, path, findings, [&](Tensor tensor, const Place& place) {
     if (slice) tensor = slice->apply(tensor, place);
     scaling.require_fit(tensor, place);
@@ -46,7 +47,7 @@ void Edits::edit_before_join(Node& tree, const std::string& path, Findings& find
     // faster than computed ones.
     size_t scaled_axis = tensor.ndim() - 1;
     if (axes) {
-      const std::vector<size_t> order = permutation(tensor, *axes, place);
+      const std::vector<size_t> order = permutation(tensor, *axes, stacks_in_front, place);
       scaled_axis = static_cast<size_t>(std::ranges::find(order, scaled_axis) - order.begin());
       tensor = transposed(tensor, order);
     }

@@ -73,7 +73,7 @@ Renames::Renames(std::span<const std::string> texts) {
       throw Failure(fmt::format("--rename {}: {}", quote(text), fault),
                     R"(the syntax is RE2's, with \1 for a group)");
     }
-    if (rule->pattern.NumberOfCapturingGroups() > 0 &&
+    if (rule->pattern.NumberOfCapturingGroups() > 0 && RE2::MaxSubmatch(rule->text) == 0 &&
         RE2::PartialMatch(rule->text, R"(\$\{?\d)")) {
       throw Failure(fmt::format("--rename {}: a group is not written with $", quote(text)),
                     R"(write \1 for the first group)");

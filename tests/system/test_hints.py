@@ -58,12 +58,33 @@ def test_the_advised_cast_spares_the_other_tensors(schema):
     run(*command, "--cast", re.search("--cast '(.*)'", said)[1], stdin=request)
 
 
+def test_the_advised_cast_names_a_nested_tensor():
+    request = convert(b'{"m": {"a": [1], "b": [2]}}', "--to=vertex:pb")
+    command = ["convert", "-", "--to=plain", "--expect=m.a:float64[1]", "--expect=m.b:int64[1]"]
+    assert b"--cast 'm.a=float64'" in run(*command, stdin=request, status=1).stderr
+    run(*command, "--cast=m.a=float64", stdin=request)
+
+
+@pytest.mark.parametrize("shape, options, status, advice", [
+    ((2, 7), "--expect=uint8[n,t,3]", 1, "gray"),
+    ((6, 8, 6), "--expect=uint8[n,3,8,6]", 1, "gray"),
+    ((8, 6), "--expect=uint8[n,h,w,c]", 1, "--slice"),
+    ((8, 6, 3), "--transpose=0,3,1,2", 2, "--stack"),
+    ((8, 6), "--transpose=0,0,0 --stack=0", 2, "--stack"),
+])
+def test_advice_that_would_mislead_is_not_given(shape, options, status, advice):
+    said = run("convert", "-", "--to=npy", *options.split(), stdin=npy(np.zeros(shape, "uint8")),
+               status=status)
+    assert advice not in said.stderr.decode()
+
+
 def test_pictures_that_were_not_stacked():
     picture = TESTDATA / "pictures/ramp.png"
     command = ["convert", f"a={picture}", f"b={picture}", "--to=oip-request",
                "--expect=x:uint8[n,4,5,3]"]
     assert b"with --stack 0" in run(*command, status=1).stderr
     run(*command, "--stack=0")
+    assert b"--stack" not in run(*command, "--slice=None", status=1).stderr
 
 
 @pytest.mark.parametrize("kind", ["GIF", "TIFF", "WebP"])
