@@ -82,12 +82,19 @@ Renames::Renames(std::span<const std::string> texts) {
   }
 }
 
-std::string Renames::renamed(std::string path) {
+std::string Renames::renamed(const std::string& path) {
   if (first_path_.empty()) first_path_ = path;
+  // Each step may multiply the length.
+  constexpr size_t kMostGrowth = 4096;
+  std::string result = path;
   for (auto& [rule, is_matched] : steps_) {
-    if (RE2::GlobalReplace(&path, rule->pattern, rule->text) > 0) is_matched = true;
+    if (RE2::GlobalReplace(&result, rule->pattern, rule->text) > 0) is_matched = true;
+    if (result.size() <= path.size() + kMostGrowth) continue;
+    refuse(Rule::kLimit, {path},
+           fmt::format("--rename adds more than {} bytes to this name", with_commas(kMostGrowth)),
+           "every match is replaced, empty ones too; anchor the pattern with ^ or $");
   }
-  return path;
+  return result;
 }
 
 void Renames::apply(Document& document) {

@@ -30,7 +30,7 @@ class Renames {
     bool is_matched = false;
   };
 
-  std::string renamed(std::string path);
+  std::string renamed(const std::string& path);
 
   std::vector<Step> steps_;
   std::string first_path_;  // to show what the rules were tried on

@@ -119,6 +119,16 @@ def joined_axis(size):
             "--concat=1", "--to=npy"]
 
 
+@limit("what `--rename` adds to a name", 4097, 4096)
+def longer_name(size):
+    return ["convert", file('{"x": [1]}'), "--rename=$=" + "y" * size]
+
+
+@limit("what `--rename` adds to a name", 40, 11)
+def doubled_name(times):
+    return ["convert", file('{"x": [1]}'), *["--rename=.=xx"] * times]
+
+
 @limit("nesting of JSON", 257, 256)
 def json_depth(depth):
     return validate('{"a":' * depth + "1" + "}" * depth) + ["--from=plain"]
