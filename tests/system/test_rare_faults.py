@@ -69,9 +69,22 @@ READING = [
     (npy_header((0,), [("a", "<f4"), ("a", "<f4")]), "", "error[duplicate-field]",
      "'a' appears twice"),
     (npy_header((0,), [("a",)]), "", "error[corrupt]", "(name, descr)"),
+    (b'inputs {name: "x" datatype: "FP16" shape: 1 contents {fp32_contents: 1}}',
+     "--from oip-request:txtpb", "error[wrong-field]", "FP16 has no typed contents"),
+    (b'inputs {name: "x" datatype: "INT8" shape: 1 contents {int_contents: 1}} '
+     b'raw_input_contents: "a"', "--from oip-request:txtpb", "error[wrong-field]", "raw contents"),
+    (b'\xef\xbb\xbf{"instances": [1]}', "--server tf-serving", "warning[nonstandard-json]",
+     "byte order mark"),
+    ({"dataframe_records": [{"a": 1}, [2]]}, "", "error[value-type]", "dataframe_split"),
+    ({"instances": []}, "", "error[empty-input]", "at least one row"),
+    ({"listVal": [[{"dtype": "FLOAT", "floatVal": [1]}]]}, "", "warning[nonstandard-json]",
+     "once too often"),
+    ({"data": [{"x": [0.5]}]}, "--from perf-analyzer --server triton --expect x:float16[1]",
+     "error[unsupported-dtype]", "refuses float16 as numbers"),
 ]
 
 WRITING = [
+    ({"tensorVal": "AAE="}, "--to npy", "error[lossy]", "opaque bytes"),
     (["a", "b"], "--to csv", "warning[lossy]", "has no name"),
     ({"a": ["x", ""], "b": ["y", ""]}, "--to csv", "warning[lossy]", "only empty text"),
     ({"a": [[1, 2]], "a[0]": [3]}, "--to csv", "error[lossy]", "two columns"),
@@ -109,6 +122,28 @@ def test_a_fault(command, body, options, finding, words, tmp_path):
                  status=finding.startswith("error"))
     said = (result.stderr if command == "convert" else result.stdout + result.stderr).decode()
     assert finding in said and words in said
+
+
+@pytest.mark.parametrize("body, words", [
+    ({"metadata": {"signature_def": {"signature_def": {}}}}, "the model has no signature"),
+    ({"signatures": [{"name": "s", "inputs": [], "outputs": [], "sequences": "yes"}]},
+     "expected 'named' or 'iterative'"),
+])
+def test_a_faulty_description_of_a_model(body, words):
+    found = report("signature", "-", stdin=json.dumps(body).encode(), status=1)
+    assert words in found["findings"][0]["message"]
+
+
+def test_a_map_where_a_project_file_takes_text(tmp_path):
+    (tmp_path / "tenvert.yaml").write_text("checks:\n  - expect:\n      - x: float32\n")
+    assert b"'expect' takes text" in run("check", cwd=tmp_path, status=2).stderr
+
+
+def test_int4_whose_sign_fills_the_byte():
+    stored = np.array([-8, -1, 7], "int8").tobytes()
+    read = ["convert", "-", "--from=raw", "--dtype=int4", "--shape=3"]
+    assert json.loads(run(*read, "--to=plain", stdin=stored).stdout) == [-8, -1, 7]
+    assert run(*read, "--to=raw", stdin=stored).stdout == bytes([8, 15, 7])
 
 
 def test_past_a_hundred_findings_of_a_rule_the_rest_are_counted():

@@ -33,6 +33,15 @@ def output_of(*command, **options):
     return result.stdout
 
 
+def test_a_slow_job_shows_its_progress_and_wipes_it(tmp_path):
+    os.mkfifo(tmp_path / "rows.jsonl")
+    (tmp_path / "sent").write_text('{"floatVal": [1]}\n' * 200_000)
+    # Opening the pipe waits for the program, which then waits longer than a quick job takes.
+    with subprocess.Popen("exec > rows.jsonl; sleep 1.1; cat sent", shell=True, cwd=tmp_path):
+        shown = on_terminal("validate", tmp_path / "rows.jsonl")
+    assert re.search(rb"\r\[[= ]{12}\] +\d+%\r +\r", shown)
+
+
 def test_colour_is_for_terminals():
     assert b"\x1b[" in on_terminal("inspect", MATRIX)
     assert b"\x1b[" not in on_terminal("inspect", MATRIX, NO_COLOR="1")
