@@ -164,6 +164,13 @@ Tensor in_host_order(const Tensor& stored, const ItemLayout& layout, const std::
                           context.options);
 }
 
+// Also for an empty array, so that the steps cannot overflow.
+void require_addressable(Shape shape, int64_t item_bytes, const Place& place) {
+  std::ranges::replace(shape, 0, 1);
+  const size_t items = TensorType(DType::kUint8, std::move(shape), place).count();
+  std::ignore = TensorType(DType::kUint8, {static_cast<int64_t>(items), item_bytes}, place);
+}
+
 Node read_items(const SharedBytes& data, const ItemLayout& layout, const Shape& shape,
                 const Strides& strides, const std::string& path, const ReadContext& context) {
   if (layout.dtype) {
@@ -176,10 +183,12 @@ Node read_items(const SharedBytes& data, const ItemLayout& layout, const Shape& 
     Shape field_shape = shape;
     Strides within = {strides.offset + static_cast<int64_t>(field.offset), strides.steps};
     std::ranges::copy(field.shape, std::back_inserter(field_shape));
-    std::ranges::copy(row_major_steps(field.shape, static_cast<int64_t>(field.size)),
-                      std::back_inserter(within.steps));
-    members.push_back({field.name, read_items(data, field, field_shape, within,
-                                              member_path(path, field.name), context)});
+    const std::string field_path = member_path(path, field.name);
+    const auto item_bytes = static_cast<int64_t>(field.size);
+    require_addressable(field_shape, item_bytes, {field_path});
+    std::ranges::copy(row_major_steps(field.shape, item_bytes), std::back_inserter(within.steps));
+    members.push_back(
+        {field.name, read_items(data, field, field_shape, within, field_path, context)});
   }
   return {std::move(members)};
 }
@@ -202,11 +211,7 @@ Node take_array(FileCursor& cursor, const Header& header, const ReadContext& con
   const auto& [layout, shape, fortran_order] = header;
   const TensorType type(layout.dtype.value_or(DType::kUint8), shape);
   const auto item_bytes = static_cast<int64_t>(layout.size);
-  Shape extent = shape;
-  // Also for an empty array, so that the steps cannot overflow.
-  std::ranges::replace(extent, 0, 1);
-  std::ignore = TensorType(
-      DType::kUint8, {static_cast<int64_t>(TensorType(DType::kUint8, extent).count()), item_bytes});
+  require_addressable(shape, item_bytes, {});
   const Tensor data = cursor.take(type.count() * layout.size,
                                   layout.dtype ? type.describe() : "shape " + format_shape(shape));
   if (layout.dtype && !is_text(type.dtype()) && !fortran_order) {

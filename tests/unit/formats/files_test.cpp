@@ -26,6 +26,8 @@ TEST_CASE(".npy rejects") {
   CHECK(read(npy_file("'|u1'", "(3,)", "ab")).said() == "error[truncated]");
   CHECK(read(npy_file("'|u1'", "(1,)", "ab")).said() == "warning[trailing-data]");
   CHECK(read(npy_file("'|u1'", "(-1,)", "")).said() == "error[bad-shape]");
+  CHECK(read(npy_file("[('a', '<f8', (0, 9223372036854775807))]", "(1,)", "")).said() ==
+        "error[bad-shape] a");
   CHECK(read(npy_file("'|O'", "(1,)", "")).said() == "error[truncated]");
   CHECK(read(npy_file("'<f16'", "(0,)", "")).said() == "error[unsupported-dtype]");
   CHECK(read(npy_file("'|V2'", "(1,)", "ab")).said() == "error[unsupported-dtype]");
