@@ -58,10 +58,9 @@ void Findings::warn(Rule rule, Place place, std::string message, std::string hel
   add({rule, Severity::kWarning, std::move(place), std::move(message), std::move(help)});
 }
 
-void Findings::supersede(Rule symptom, size_t offset, Finding cause) {
-  const auto found = std::ranges::find_if(findings_, [&](const Finding& finding) {
-    return finding.rule == symptom && finding.place.offset == offset && finding.count == 1;
-  });
+void Findings::supersede(const std::function<bool(const Finding&)>& is_symptom, Finding cause) {
+  const auto found = std::ranges::find_if(
+      findings_, [&](const Finding& finding) { return finding.count == 1 && is_symptom(finding); });
   if (found == findings_.end() || ignored_.contains(cause.rule)) return add(std::move(cause));
   *found = std::move(cause);
 }

@@ -48,8 +48,8 @@ class Findings {
   void warn(Rule rule, Place place, std::string message, std::string help = {});
   // For a help that is costly to make: it is made only if the finding will be listed.
   void error(Rule rule, Place place, std::string message, const std::function<std::string()>& help);
-  // Adds `cause`, in place of a finding of `symptom` at `offset` that stands for no others.
-  void supersede(Rule symptom, size_t offset, Finding cause);
+  // Adds `cause`, in place of the first symptom of it that stands for no other findings.
+  void supersede(const std::function<bool(const Finding&)>& is_symptom, Finding cause);
   // Adds the findings of a part, whose paths start at `prefix`.
   void merge(const Findings& part, std::string_view prefix = {});
 

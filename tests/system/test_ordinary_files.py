@@ -102,8 +102,18 @@ def test_variant(variant, tmp_path):
                 assert status != 0 or "warning[" in said, name
 
 
-def test_a_stray_comma_is_one_finding(tmp_path):
-    _, said = outcome(tmp_path, "x.json", "[[1, 2], [3, 4,]]", ["validate"])
+@pytest.mark.parametrize("values", [
+    "[[1, 2,], [3, 4]]", "[[1, 2], [3, 4,]]", "[[1 2], [3, 4]]", "[[1, 2], [3 -4]]",
+    "[[1,, 2], [3, 4]]", "[[, 1, 2], [3, 4]]", "[1, 2, 3, 4,]", "[1, 2, 3 4]",
+])
+@pytest.mark.parametrize("frame", [
+    "%s",
+    '{"instances": %s}',
+    '{"inputs": [{"name": "x", "datatype": "FP32", "shape": [2, 2], "data": %s}]}',
+    '{"dtype": "FLOAT", "shape": [2, 2], "floatVal": %s}',
+])
+def test_a_misplaced_comma_is_one_finding(frame, values, tmp_path):
+    _, said = outcome(tmp_path, "x.json", frame % values, ["validate"])
     assert re.findall(r"error\[(.*?)\]", said) == ["syntax"]
 
 

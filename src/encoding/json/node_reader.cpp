@@ -68,7 +68,7 @@ Node NodeReader::read_ragged(const JsonValue& array, const Finding& ragged,
   // It is read all the same, since its dtype and rank can still be checked.
   Findings others({Rule::kRagged});
   Node node = NodeReader(tree_, dialect_, hints_, {kColumn}, others).read_rows(array, path, path);
-  if (!has_stray_comma(others, tree_.text())) findings_.add(ragged);
+  if (!has_misplaced_comma(others, tree_.text())) findings_.add(ragged);
   findings_.merge(others);
   return node;
 }

@@ -354,7 +354,7 @@ Node NodeReader::read_rows(const JsonBatches& rows, const std::string& label,
   };
   const auto conclude = [&](Pass& pass, Column* root) {
     Node node = root != nullptr ? root->finish() : Node{Invalid{}};
-    const bool is_miscounted = has_stray_comma(pass.findings, tree_.text());
+    const bool is_miscounted = has_misplaced_comma(pass.findings, tree_.text());
     for (const Finding& finding : pass.findings.all()) {
       if (finding.rule != Rule::kRagged || !is_miscounted) findings_.add(finding);
     }

@@ -139,11 +139,13 @@ Finding explain_syntax(Bytes text, size_t offset, Expected expected) {
   return {Rule::kSyntax, Severity::kError, {"", offset}, explanation->message, explanation->help};
 }
 
-bool has_stray_comma(const Findings& findings, Bytes text) {
+bool has_misplaced_comma(const Findings& findings, Bytes text) {
   return std::ranges::any_of(findings.all(), [&](const Finding& finding) {
     const size_t at = finding.place.offset.value_or(text.size());
-    return finding.rule == Rule::kSyntax && at < text.size() &&
-           (text[at] == ']' || text[at] == ',') && trim(text.substr(0, at)).ends_with(',');
+    if (finding.rule != Rule::kSyntax || at >= text.size()) return false;
+    const Bytes before = trim(text.substr(0, at));
+    if (text[at] == ']' || text[at] == ',') return before.ends_with(',') || before.ends_with('[');
+    return !before.empty() && is_digit(before.back()) && is_number_token(word_at(text, at));
   });
 }
 

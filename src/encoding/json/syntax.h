@@ -14,7 +14,7 @@ Finding explain_syntax(Bytes text, size_t offset, Expected expected);
 // For the string that opens at `start`, and in which the parser stopped at `offset`.
 Finding explain_bad_string(Bytes text, size_t start, size_t offset);
 
-// Whether one of the findings is a comma too many in an array, which makes its row look longer.
-bool has_stray_comma(const Findings& findings, Bytes text);
+// Whether one of the findings is a comma too many or too few in an array, which miscounts its row.
+bool has_misplaced_comma(const Findings& findings, Bytes text);
 
 }  // namespace tenvert

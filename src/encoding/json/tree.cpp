@@ -409,10 +409,13 @@ void JsonTree::check_unread(Findings& findings) {
   for (const LongArray& array : long_arrays_) {
     if (!std::exchange(array.checked, true)) check_syntax(array, findings);
   }
-  for (const NumberRun& run : runs_) {
+  const auto offset_of = [&](size_t index) {
+    return static_cast<size_t>(runs_[index].text.data() - text_.data());
+  };
+  for (size_t i = 0; i < runs_.size(); ++i) {
+    const NumberRun& run = runs_[i];
     if (std::exchange(run.checked, true)) continue;
-    const JsonValue value(JsonKind::kRun, static_cast<size_t>(run.text.data() - text_.data()), &run,
-                          0);
+    const JsonValue value(JsonKind::kRun, offset_of(i), &run, 0);
     try {
       if (run.has_quotes) {
         expand(value);
@@ -420,8 +423,15 @@ void JsonTree::check_unread(Findings& findings) {
         check_run_syntax(value, text_);
       }
     } catch (Refusal& refusal) {
-      // A run is counted by its commas, so a stray or missing one miscounts it.
-      findings.supersede(Rule::kElementCount, value.offset(), std::move(refusal.finding));
+      // A run is counted by its commas, so a stray or missing one miscounts it. If it is a first
+      // row, the next one takes the blame.
+      const size_t next = offset_of(std::min(i + 1, runs_.size() - 1));
+      const auto is_miscount = [&](const Finding& other) {
+        const bool is_here = other.place.offset == value.offset();
+        return other.rule == Rule::kRagged ? is_here || other.place.offset == next
+                                           : is_here && other.rule == Rule::kElementCount;
+      };
+      findings.supersede(is_miscount, std::move(refusal.finding));
     }
   }
 }
