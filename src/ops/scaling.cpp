@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <cmath>
 #include <cstdlib>
+#include <limits>
 
 #include "base/failure.h"
 #include "base/text.h"
@@ -35,6 +36,16 @@ std::string count_help(const Tensor& tensor, size_t count) {
   if (count == 3 && tensor.ndim() == 3 && tensor.shape().back() == 4)
     return "if this is an RGBA picture, drop its alpha with --slice ...,:3";
   return "give one number, or one for each item of the last axis, as it is before --transpose";
+}
+
+// Whether no value of `source`, an integer or float32, can be scaled past the range of float32.
+bool stays_within_float32(DType source, std::span<const std::pair<double, double>> terms) {
+  constexpr double kLargest = std::numeric_limits<float>::max();
+  const double largest_given = is_float(source) ? kLargest : 0x1p64;
+  return std::ranges::all_of(terms, [&](const auto& term) {
+    const auto [subtrahend, divisor] = term;
+    return (largest_given + std::abs(subtrahend)) / std::abs(divisor) <= kLargest;
+  });
 }
 
 }  // namespace
@@ -90,9 +101,12 @@ Tensor Scaling::apply(const Tensor& tensor, size_t axis, const Place& place) con
           if (++item == terms.size()) item = 0;
         }
       });
+  const DType target = is_float(tensor.dtype()) ? tensor.dtype() : DType::kFloat32;
+  // The range check of a cast computes every value once more.
+  if (target == DType::kFloat32 && stays_within_float32(tensor.dtype(), terms))
+    return converted(exact, target);
   try {
-    return cast(exact, is_float(tensor.dtype()) ? tensor.dtype() : DType::kFloat32,
-                Rounding::kAllowed, place);
+    return cast(exact, target, Rounding::kAllowed, place);
   } catch (Refusal& refusal) {
     refusal.finding.help = "--cast comes later, so widen the tensor in a conversion of its own";
     throw;

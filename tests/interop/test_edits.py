@@ -110,6 +110,18 @@ def test_an_edit_that_does_not_suit_says_why(options, status, words):
     assert words in result.stderr.decode() and not result.stdout
 
 
+@pytest.mark.parametrize("value, option", [
+    (np.float32(3e38), "--divide=0.5"),
+    (np.float32(-3e38), "--subtract=1e38"),
+    (np.uint8(255), "--divide=-1e-37"),
+    (np.uint64(2**64 - 1), "--divide=1e-20"),
+    (np.int8(1), "--subtract=0,1e39"),
+])
+def test_scaling_past_float32_is_refused(value, option):
+    result = run("convert", "-", "--to=npy", option, stdin=npy(np.full(2, value)), status=1)
+    assert b"outside the range of float32" in result.stderr and not result.stdout
+
+
 def test_the_last_cast_that_matches_wins():
     data = npz(**{"m.w": np.ones(1), "m.b": np.ones(1), "ids": np.ones(1, int), "on": [True]})
     result = load(convert(data, "--rename", r"^m\.(.)=\1\1", "--cast", "floats=float16", "--cast",
