@@ -15,8 +15,8 @@ target_link_libraries(tenvert_core
           nlohmann_json::nlohmann_json tenvert_plain_libraries JPEG::JPEG PNG::PNG ZLIB::ZLIB)
 if(CMAKE_BUILD_TYPE STREQUAL Release)
   # The loops over elements, which the compiler should vectorize.
-  set_source_files_properties(ops/statistics.cpp ops/distribution.cpp tensor/cast_kernels.cpp
-    encoding/json/float_digits.cpp ops/value_counts.cpp formats/gguf/blocks.cpp
+  set_source_files_properties(ops/stats/statistics.cpp ops/stats/distribution.cpp tensor/cast_kernels.cpp
+    encoding/json/float_digits.cpp ops/stats/value_counts.cpp formats/gguf/blocks.cpp
     PROPERTIES COMPILE_OPTIONS -O3)
 endif()
 
@@ -25,7 +25,7 @@ endif()
 set_target_properties(tenvert_core PROPERTIES UNITY_BUILD_MODE GROUP)
 set(ungrouped ${sources})
 foreach(pattern "base|findings|tensor|document|containers" encoding/json encoding
-        "formats/[a-m]" "formats/[n-s]" formats ops "checks|servers" pipeline report cli)
+        "formats/[a-m]" "formats/[n-s]" formats ops "models|servers" pipeline report cli)
   foreach(source ${ungrouped})
     cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE relative)
     if(relative MATCHES "^(${pattern})")
@@ -41,7 +41,7 @@ target_precompile_headers(tenvert_core PRIVATE
   <algorithm> <array> <atomic> <bit> <charconv> <cmath> <complex> <deque> <filesystem>
   <functional> <map> <memory> <mutex> <numeric> <optional> <set> <span> <string> <unordered_map>
   <unordered_set> <variant> <vector> <fmt/format.h> <fmt/ranges.h> <google/protobuf/message.h>
-  base/failure.h base/spool.h base/text.h formats/schema.h tensor/views.h)
+  base/usage_error.h base/spool.h base/text.h formats/schema.h tensor/views.h)
 
 add_executable(tenvert ${program_sources})
 target_link_libraries(tenvert PRIVATE tenvert_core)

@@ -10,9 +10,9 @@
 #include <vector>
 
 #include "base/descriptor.h"
-#include "base/failure.h"
 #include "base/spool.h"
 #include "base/text.h"
+#include "base/usage_error.h"
 
 namespace tenvert {
 namespace {
@@ -21,9 +21,9 @@ namespace {
 constexpr size_t kSmallestMapped = size_t{256} << 10;
 
 [[noreturn]] void fail_to_read(const std::string& path, int code) {
-  Failure failure = Failure::from_errno("cannot read '" + path + "'", code);
+  UsageError failure = UsageError::from_errno("cannot read '" + path + "'", code);
   if (code == ENOENT) failure.missing_file = path;
-  throw Failure(failure);
+  throw UsageError(failure);
 }
 
 // Fills `out` as far as the file goes, and returns how far that is.

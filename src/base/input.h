@@ -21,7 +21,7 @@ struct Input {
   Bytes bytes() const { return content.view; }
 };
 
-// Maps a large file, reads a small one, and spools a pipe. Throws Failure.
+// Maps a large file, reads a small one, and spools a pipe. Throws UsageError.
 Input open_input(const std::string& path);
 
 bool is_named_gzip(std::string_view path);

@@ -9,16 +9,16 @@
 #include <optional>
 
 #include "base/descriptor.h"
-#include "base/failure.h"
 #include "base/signals.h"
+#include "base/usage_error.h"
 
 namespace tenvert {
 namespace {
 
 [[noreturn]] void fail_to_write(std::string_view name, int code) {
   // Only a mapped input can vanish under write().
-  if (code == EFAULT) throw Failure(std::string(kInputShrank));
-  throw Failure::from_errno("cannot write '" + std::string(name) + "'", code);
+  if (code == EFAULT) throw UsageError(std::string(kInputShrank));
+  throw UsageError::from_errno("cannot write '" + std::string(name) + "'", code);
 }
 
 enum class Seekable { kNo, kYes };

@@ -10,7 +10,7 @@ namespace tenvert {
 // The reader went away, as `head` does. This is not an error.
 class ClosedPipe : public std::exception {};
 
-// Throws Failure, naming `name`, or ClosedPipe.
+// Throws UsageError, naming `name`, or ClosedPipe.
 void write_all(int fd, Bytes bytes, std::string_view name);
 
 // Writes a temporary file beside `path` and renames it, so a failure leaves the old file whole and

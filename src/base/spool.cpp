@@ -8,11 +8,11 @@
 #include <cstdlib>
 #include <filesystem>
 
-#include "base/failure.h"
 #include "base/input.h"
 #include "base/output.h"
 #include "base/parallel.h"
 #include "base/signals.h"
+#include "base/usage_error.h"
 
 namespace tenvert {
 namespace {
@@ -71,9 +71,9 @@ void Spool::append(Bytes piece) {
 void Spool::flush() {
   try {
     write_all(file_.get(), held_->bytes, temporary_folder());
-  } catch (const Failure& failure) {
-    throw Failure(failure.what(),
-                  "large data passes through there; set TMPDIR to a roomier folder");
+  } catch (const UsageError& failure) {
+    throw UsageError(failure.what(),
+                     "large data passes through there; set TMPDIR to a roomier folder");
   }
   held_by_all_spools -= held_->bytes.size();
   held_->bytes.clear();
@@ -101,7 +101,7 @@ SharedBytes Spool::finish() && {
   if (!file_.is_open()) return {held_->bytes, held_};
   flush();
   auto mapped = map_file(file_.get(), size_);
-  if (!mapped) throw Failure::from_errno("cannot map a temporary file", errno);
+  if (!mapped) throw UsageError::from_errno("cannot map a temporary file", errno);
   return std::move(*mapped);
 }
 

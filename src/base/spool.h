@@ -18,7 +18,7 @@ class Spool {
   // One that is known to grow large goes to its file from the start.
   explicit Spool(size_t expected_size);
 
-  // Throws Failure if the disk is full.
+  // Throws UsageError if the disk is full.
   void append(Bytes piece);
   Sink sink() {
     return [this](Bytes piece) { append(piece); };

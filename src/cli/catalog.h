@@ -32,7 +32,7 @@ std::vector<CommandInfo> catalog();
 
 using DefineOptions = std::function<void(const Parser&)>;
 std::vector<OptionInfo> describe_options(const DefineOptions& define);
-// Throws Failure.
+// Throws UsageError.
 void parse_options(const DefineOptions& define, const Texts& words);
 
 // "-o, --output FILE".

@@ -1,6 +1,6 @@
 #include <filesystem>
 
-#include "base/failure.h"
+#include "base/usage_error.h"
 #include "cli/console.h"
 #include "cli/model_checks.h"
 #include "cli/project_file.h"
@@ -70,10 +70,10 @@ void run_check(const std::string& project_file, const ProjectCheck& check, Repor
                                                            validation.ignored(), model.strict)));
     }
     validation.run(report);
-  } catch (const Failure& failure) {
+  } catch (const UsageError& failure) {
     // The other checks still run.
-    const ProjectFailure placed(project_file, check.line, failure);
-    print_failure(placed);
+    const ProjectError placed(project_file, check.line, failure);
+    print_usage_error(placed);
     report.add(placed.result());
   }
 }
@@ -97,8 +97,8 @@ struct CheckOptions {
     const Texts paths = files.empty() ? Texts{kProjectFile} : files;
     return Report::make(report, paths[0], [&](Report& all) {
       if (files.empty() && !std::filesystem::exists(kProjectFile)) {
-        throw Failure("there is no tenvert.yaml here",
-                      "write one as in `tenvert check --help`, or give its path");
+        throw UsageError("there is no tenvert.yaml here",
+                         "write one as in `tenvert check --help`, or give its path");
       }
       for (const std::string& path : paths) {
         for (const ProjectCheck& check : read_project(open_input(path)))

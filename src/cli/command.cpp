@@ -7,9 +7,9 @@
 #include <filesystem>
 #include <new>
 
-#include "base/failure.h"
 #include "base/parallel.h"
 #include "base/text.h"
+#include "base/usage_error.h"
 #include "cli/catalog.h"
 #include "cli/console.h"
 
@@ -75,26 +75,26 @@ const Command& command_named(const std::string& name) {
   std::vector<std::string_view> names(kCommands.size());
   std::ranges::transform(kCommands, names.begin(), &Command::name);
   if (name.find_first_of("./") != std::string::npos) {
-    throw Failure(quote(name) + " is not a command",
-                  "to see what a file holds, run: tenvert inspect " + name);
+    throw UsageError(quote(name) + " is not a command",
+                     "to see what a file holds, run: tenvert inspect " + name);
   }
   if (name.starts_with('-')) {
-    throw Failure("the command comes before " + quote(name), suggest("", names, "start with"));
+    throw UsageError("the command comes before " + quote(name), suggest("", names, "start with"));
   }
-  throw Failure("there is no command " + quote(name), suggest(name, names));
+  throw UsageError("there is no command " + quote(name), suggest(name, names));
 }
 
 [[noreturn]] void reject_extra(const Command& command, const std::string& word) {
   if (!word.starts_with('-'))
-    throw Failure(fmt::format("{} has no use for {}", command.name, quote(word)));
+    throw UsageError(fmt::format("{} has no use for {}", command.name, quote(word)));
   const CommandInfo info = describe(command);
   std::vector<std::string_view> names;
   for (const OptionInfo& option : info.options) names.emplace_back(option.names.back());
   const std::string name = word.substr(0, word.find('='));
   const auto meant = nearest(name, names);
-  throw Failure(fmt::format("{} has no option {}", command.name, quote(name)),
-                meant ? "did you mean " + quote(*meant) + "?"
-                      : fmt::format("see tenvert {} --help", command.name));
+  throw UsageError(fmt::format("{} has no option {}", command.name, quote(name)),
+                   meant ? "did you mean " + quote(*meant) + "?"
+                         : fmt::format("see tenvert {} --help", command.name));
 }
 
 void check_operand_count(const Command& command, const Binding& operand, Parser::Count count) {
@@ -102,10 +102,11 @@ void check_operand_count(const Command& command, const Binding& operand, Parser:
   const size_t found = std::get<Texts*>(operand.target)->size();
   if (count == kAny || (count == kOneOrMore ? found > 0 : found == (count == kOne ? 1 : 2))) return;
   constexpr std::array kWanted = {"", "a", "one", "two"};
-  throw Failure(fmt::format("{} takes {} {}{}, found {}", command.name,
-                            kWanted.at(static_cast<size_t>(count)), lowercase(operand.placeholder),
-                            count == kTwo ? "s" : "", found == 0 ? "none" : with_commas(found)),
-                fmt::format("as in: {}", split(command.examples, '\n').at(0)));
+  throw UsageError(
+      fmt::format("{} takes {} {}{}, found {}", command.name,
+                  kWanted.at(static_cast<size_t>(count)), lowercase(operand.placeholder),
+                  count == kTwo ? "s" : "", found == 0 ? "none" : with_commas(found)),
+      fmt::format("as in: {}", split(command.examples, '\n').at(0)));
 }
 
 // Only the chosen command is defined, which keeps a run on a small file near the time of cat.
@@ -170,15 +171,15 @@ void parse_options(const DefineOptions& define, const Texts& words) {
 Exit run(const std::vector<std::string>& words) {
   try {
     return dispatch(words);
-  } catch (const Failure& failure) {
-    print_failure(failure);
-  } catch (const Refusal& refusal) {
-    print_failure(Failure(refusal.finding.message, refusal.finding.help));
+  } catch (const UsageError& failure) {
+    print_usage_error(failure);
+  } catch (const DataError& data_error) {
+    print_usage_error(UsageError(data_error.finding.message, data_error.finding.help));
   } catch (const std::bad_alloc&) {
-    print_failure(out_of_memory());
+    print_usage_error(out_of_memory());
   } catch (const std::filesystem::filesystem_error& error) {
-    print_failure(
-        Failure::from_errno("cannot use " + quote(error.path1().string()), error.code().value()));
+    print_usage_error(UsageError::from_errno("cannot use " + quote(error.path1().string()),
+                                             error.code().value()));
   }
   return Exit::kTrouble;
 }

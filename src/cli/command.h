@@ -40,7 +40,7 @@ extern const Command kFormatsCommand;
 extern const Command kExplainCommand;
 extern const Command kCompletionCommand;
 
-// Parses the command line, runs the command and reports its Failure.
+// Parses the command line, runs the command and reports its UsageError.
 Exit run(const std::vector<std::string>& words);
 
 }  // namespace tenvert

@@ -118,7 +118,7 @@ Exit print_completions(const std::string& shell) {
   constexpr std::array kWriters = {bash_script, zsh_script, fish_script, man_page, reference_page};
   const auto index = static_cast<size_t>(std::ranges::find(names, shell) - names.begin());
   if (index == names.size())
-    throw Failure("there are no completions for " + quote(shell), suggest(shell, names));
+    throw UsageError("there are no completions for " + quote(shell), suggest(shell, names));
   print(kWriters.at(index)(catalog()));
   return Exit::kDone;
 }

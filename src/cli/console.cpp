@@ -11,6 +11,7 @@
 #include "base/parallel.h"
 #include "base/terminal.h"
 #include "base/text.h"
+#include "report/hints.h"
 
 namespace tenvert {
 namespace {
@@ -115,12 +116,12 @@ void print_hint(std::string_view text) {
   if (is_terminal(kStandardError)) print_note(text);
 }
 
-void print_failure(const Failure& failure) {
+void print_usage_error(const UsageError& failure) {
   print_to_stderr(fmt::format("tenvert: {} {}\n", standard_error.paint(Color::kRed, "error:"),
                               printable(failure.what())));
   // Each hint lists a folder, so a long list of missing files gets only a few.
   static size_t hints_left = 10;
-  std::string help = failure.help();
+  std::string help = worded(failure.help());
   if (!failure.missing_file.empty() && hints_left > 0) {
     --hints_left;
     if (const auto meant = similar_file(failure.missing_file))
@@ -135,8 +136,8 @@ void print_findings(const FileResult& result) {
   if (!result.findings.empty()) print_to_stderr(render_findings(result, standard_error));
 }
 
-Failure out_of_memory() {
-  return Failure(
+UsageError out_of_memory() {
+  return UsageError(
       "out of memory",
       "JSON and text are decoded whole, while .npy and safetensors files are read in place");
 }

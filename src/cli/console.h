@@ -1,6 +1,6 @@
 #pragma once
 
-#include "base/failure.h"
+#include "base/usage_error.h"
 #include "report/file_result.h"
 
 namespace tenvert {
@@ -20,9 +20,9 @@ void print(std::string_view text);
 bool reader_is_gone();
 
 void print_to_stderr(std::string_view text);
-void print_failure(const Failure& failure);
+void print_usage_error(const UsageError& failure);
 void print_findings(const FileResult& result);
 
-Failure out_of_memory();
+UsageError out_of_memory();
 
 }  // namespace tenvert

@@ -41,7 +41,7 @@ struct ConvertOptions {
   }
 
   Exit run() const {
-    Conversion plan = {
+    ConversionPlan plan = {
         .selection = selecting.parse(), .assignments = writing.set, .strict = checking.strict};
     plan.target = writing.parse();
     plan.edits = editing.parse();

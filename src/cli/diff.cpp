@@ -1,11 +1,11 @@
 #include <array>
 #include <cmath>
 
-#include "base/failure.h"
+#include "base/usage_error.h"
 #include "cli/console.h"
 #include "cli/input_file.h"
 #include "cli/shared_options.h"
-#include "ops/rename.h"
+#include "ops/edit/rename.h"
 #include "report/difference_table.h"
 #include "report/differences.h"
 
@@ -42,7 +42,8 @@ struct DiffOptions {
 
   Tolerance parse_criteria() const {
     if (min_cosine > 1)
-      throw Failure("--min-cosine cannot be over 1", "equal tensors have a cosine of 1; try 0.999");
+      throw UsageError("--min-cosine cannot be over 1",
+                       "equal tensors have a cosine of 1; try 0.999");
     Tolerance all = tolerance;
     if (!std::isnan(min_cosine)) all.min_cosine = min_cosine;
     if (!std::isnan(max_rel_l2)) all.max_rel_l2 = max_rel_l2;

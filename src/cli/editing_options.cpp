@@ -2,8 +2,8 @@
 
 #include <algorithm>
 
-#include "base/failure.h"
 #include "base/text.h"
+#include "base/usage_error.h"
 #include "cli/console.h"
 #include "cli/shared_options.h"
 
@@ -16,8 +16,8 @@ constexpr std::string_view kScalingInOneStep =
 
 int64_t parse_axis(std::string_view text, const std::string& option) {
   if (const auto axis = to_integer<int64_t>(trim(text))) return *axis;
-  throw Failure(option + " takes the numbers of axes, found " + quote(text),
-                "they count from 0, or from -1 at the end");
+  throw UsageError(option + " takes the numbers of axes, found " + quote(text),
+                   "they count from 0, or from -1 at the end");
 }
 
 }  // namespace
@@ -54,7 +54,7 @@ void note_order_of_scaling(const Scaling& scaling) {
 }  // namespace
 
 Edits EditingOptions::parse() const {
-  if (stack && concat) throw Failure("give --stack or --concat, not both");
+  if (stack && concat) throw UsageError("give --stack or --concat, not both");
   Edits edits;
   edits.renames = Renames(rename);
   if (slice) edits.slice.emplace(*slice);

@@ -1,7 +1,7 @@
 #pragma once
 
 #include "cli/command.h"
-#include "ops/edits.h"
+#include "ops/edit/edits.h"
 
 namespace tenvert {
 struct EditingOptions {
@@ -11,7 +11,7 @@ struct EditingOptions {
   bool lossy = false;
 
   void define(const Parser& parser);
-  // Throws Failure.
+  // Throws UsageError.
   Edits parse() const;
 };
 

@@ -31,7 +31,7 @@ std::string_view describe(Layout layout) {
 }
 
 Listing list(const Schema& schema) {
-  Listing listing = {.holds = describe(schema.capacity.layout)};
+  Listing listing = {.holds = describe(schema.capabilities.layout)};
   listing.extensions.assign(schema.extensions.begin(), std::ranges::find(schema.extensions, ""));
   for (const EncodingInfo& entry : all_encodings()) {
     if (!schema.has(entry.encoding)) continue;
@@ -40,7 +40,7 @@ Listing list(const Schema& schema) {
                               entry.extensions.end());
   }
   for (const DTypeInfo& entry : all_dtypes()) {
-    if (schema.capacity.dtypes.contains(entry.dtype)) listing.dtypes.push_back(entry.name);
+    if (schema.capabilities.dtypes.contains(entry.dtype)) listing.dtypes.push_back(entry.name);
   }
   return listing;
 }
@@ -113,8 +113,8 @@ struct FormatsOptions {
 }  // namespace
 
 std::string describe_contents(const Schema& schema) {
-  return fmt::format("{} of {}", describe(schema.capacity.layout),
-                     describe_dtypes(schema.capacity.dtypes));
+  return fmt::format("{} of {}", describe(schema.capabilities.layout),
+                     describe_dtypes(schema.capabilities.dtypes));
 }
 
 Names encodings_or_extensions(const Schema& schema) {

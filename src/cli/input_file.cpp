@@ -14,7 +14,7 @@ InputFile::InputFile(const std::string& path, const ReadOptions& options, EnumSe
     std::optional<std::string> model_file;
     try {
       *input_ = open_input(path);
-    } catch (const Failure&) {
+    } catch (const UsageError&) {
       // A folder is told only now, since asking first would cost every file a system call.
       if (path == "-" || !is_folder(path)) throw;
       if (options.models) model_file = find_model_file(path);
@@ -33,11 +33,11 @@ InputFile::InputFile(const std::string& path) : input_(std::make_shared<Input>(I
 void InputFile::attempt(const std::function<void()>& step) {
   try {
     if (!failure_) findings.attempt(step);
-  } catch (const Failure& failure) {
+  } catch (const UsageError& failure) {
     failure_ = failure;
   } catch (const std::bad_alloc&) {
-    failure_ = Failure(std::string(out_of_memory().what()) + " on " + quote(path()),
-                       out_of_memory().help());
+    failure_ = UsageError(std::string(out_of_memory().what()) + " on " + quote(path()),
+                          out_of_memory().help());
   }
 }
 
@@ -57,7 +57,7 @@ Exit InputFile::status(bool strict) const {
 }
 
 void InputFile::print_trouble() const {
-  if (failure_) print_failure(*failure_);
+  if (failure_) print_usage_error(*failure_);
 }
 
 void InputFile::print_all() const {

@@ -2,7 +2,7 @@
 
 #include <memory>
 
-#include "base/failure.h"
+#include "base/usage_error.h"
 #include "cli/command.h"
 #include "pipeline/source.h"
 #include "report/file_result.h"
@@ -22,25 +22,25 @@ class InputFile {
   Source source;
 
   bool usable() const { return !failure_ && !findings.has_errors(); }
-  // Runs `step` unless the file could not be read, and records its Refusal or Failure.
+  // Runs `step` unless the file could not be read, and records its DataError or UsageError.
   void attempt(const std::function<void()>& step);
   // The same, if there is no error either.
   void attempt_if_usable(const std::function<void()>& step);
-  void fail(const Failure& failure) { failure_ = failure; }
+  void fail(const UsageError& failure) { failure_ = failure; }
   size_t size() const { return input_->bytes().size(); }
   const SharedBytes& content() const { return input_->content; }
   const std::string& path() const { return input_->path; }
 
   FileResult result(bool strict = false) const;
   Exit status(bool strict = false) const;
-  const std::optional<Failure>& failure() const { return failure_; }
+  const std::optional<UsageError>& failure() const { return failure_; }
   // Each prints to standard error.
   void print_trouble() const;
   void print_all() const;
 
  private:
   std::shared_ptr<Input> input_;  // stays in place, since the source refers to it
-  std::optional<Failure> failure_;
+  std::optional<UsageError> failure_;
 };
 
 }  // namespace tenvert

@@ -2,7 +2,7 @@
 #include "cli/console.h"
 #include "cli/input_file.h"
 #include "cli/shared_options.h"
-#include "ops/slice.h"
+#include "ops/edit/slice.h"
 #include "report/summary.h"
 #include "tensor/picture.h"
 
@@ -16,7 +16,7 @@ void print_while_read(Bytes text) {
 
 bool has_rows(const Node& tree) {
   bool found = false;
-  for_each_terminal(tree, "", [&](const Node& node, const std::string& path) {
+  for_each_terminal(tree, "", [&](const Node& node, const Path& path) {
     found = found || summarize(node, path, {.statistics = false});
   });
   return found;
@@ -67,7 +67,7 @@ struct InspectOptions {
       if (views.image) Picture::check(tensor, place);
       return tensor;
     });
-    for_each_terminal(contents.tree, "", [&](const Node& node, const std::string&) {
+    for_each_terminal(contents.tree, "", [&](const Node& node, const Path&) {
       if (node.is<Unreadable>()) file.findings.add(finding_of(*node.get<Unreadable>()));
     });
     summary.tree = std::move(contents.tree);
@@ -77,18 +77,18 @@ struct InspectOptions {
 
   SummaryOptions parse_views() const {
     if (json && (views.all_values || views.image)) {
-      throw Failure("--all and --image have no JSON form",
-                    "for the values as JSON, use: tenvert convert FILE --to plain");
+      throw UsageError("--all and --image have no JSON form",
+                       "for the values as JSON, use: tenvert convert FILE --to plain");
     }
-    if (views.histogram && !views.statistics) throw Failure("--no-stats excludes --histogram");
+    if (views.histogram && !views.statistics) throw UsageError("--no-stats excludes --histogram");
     SummaryOptions shown = views;
     shown.listing = listing.parse(summary_sort_keys());
     if (const auto& key = shown.listing.sort; key && !views.statistics && needs_statistics(*key))
-      throw Failure("--no-stats excludes --sort " + *key);
+      throw UsageError("--no-stats excludes --sort " + *key);
     if (tree) shown.tree = tree->empty() ? SIZE_MAX : parse_positive("--tree", *tree);
     if (tree && !shown.listing.is_default()) {
-      throw Failure("--tree excludes --sort and --limit",
-                    "for a shorter tree, give a depth, as in --tree=2");
+      throw UsageError("--tree excludes --sort and --limit",
+                       "for a shorter tree, give a depth, as in --tree=2");
     }
     return shown;
   }

@@ -18,10 +18,10 @@ std::vector<FileResult> check_model_repository(const std::string& folder, EnumSe
 
 Model read_old_model(const std::string& path, EnumSet<Rule> ignored) {
   const InputFile file = open_model_once(path, ignored);
-  if (const auto& failure = file.failure()) throw Failure(*failure);
+  if (const auto& failure = file.failure()) throw UsageError(*failure);
   if (file.usable()) return file.source.model.value();
   file.print_all();
-  throw Failure("there is no signature in " + quote(path) + " to compare with");
+  throw UsageError("there is no signature in " + quote(path) + " to compare with");
 }
 
 FileResult check_against(const std::string& model, const std::string& old,

@@ -1,21 +1,21 @@
 // The checks of models themselves, for the commands that share them.
 #pragma once
 
-#include "checks/changes.h"
 #include "cli/command.h"
+#include "models/changes.h"
 #include "report/file_result.h"
 
 namespace tenvert {
 
-// A result for each model. Throws Failure if the folder is missing.
+// A result for each model. Throws UsageError if the folder is missing.
 std::vector<FileResult> check_model_repository(const std::string& folder, EnumSet<Rule> ignored,
                                                bool strict);
 
-// If `model` cannot be read, the result says so. If `old` cannot, that is a Failure.
+// If `model` cannot be read, the result says so. If `old` cannot, that is a UsageError.
 FileResult check_against(const std::string& model, const std::string& old,
                          const Text& signature_name, EnumSet<Rule> ignored, bool strict);
 
-// If the model cannot be read, prints its findings and throws Failure.
+// If the model cannot be read, prints its findings and throws UsageError.
 Model read_old_model(const std::string& path, EnumSet<Rule> ignored);
 
 }  // namespace tenvert

@@ -5,9 +5,9 @@
 #include <CLI/CLI.hpp>
 #include <algorithm>
 
-#include "base/failure.h"
 #include "base/overloaded.h"
 #include "base/text.h"
+#include "base/usage_error.h"
 #include "formats/table.h"
 #include "report/validation.h"
 #include "servers/rules.h"
@@ -22,8 +22,8 @@ bool may_name(const Binding& option, std::string_view word) {
 
 const std::string& only_value(const Binding& option, const Texts& given) {
   if (given.size() == 1) return given[0];
-  throw Failure(fmt::format("{} is given {} times", option.long_name(), given.size()),
-                std::string(option.if_repeated));
+  throw UsageError(fmt::format("{} is given {} times", option.long_name(), given.size()),
+                   std::string(option.if_repeated));
 }
 
 void store_text(const Binding& option, const Texts& given, Text& target) {
@@ -35,8 +35,8 @@ void store_text(const Binding& option, const Texts& given, Text& target) {
   if (option.is_choice) {
     const auto choices = choices_for(option.placeholder);
     if (std::ranges::count(choices, text) == 0) {
-      throw Failure(fmt::format("{} does not take {}", option.long_name(), quote(text)),
-                    suggest(text, choices));
+      throw UsageError(fmt::format("{} does not take {}", option.long_name(), quote(text)),
+                       suggest(text, choices));
     }
   }
   target = text;
@@ -47,8 +47,8 @@ Value converted(const Binding& option, const CLI::Option& parsed, std::string_vi
   try {
     return parsed.as<Value>();
   } catch (const CLI::ConversionError&) {
-    throw Failure(fmt::format("{} takes {}, found {}", option.long_name(), wanted,
-                              quote(parsed.results().back())));
+    throw UsageError(fmt::format("{} takes {}, found {}", option.long_name(), wanted,
+                                 quote(parsed.results().back())));
   }
 }
 
@@ -56,8 +56,8 @@ template <class Number>
 Number number_of(const Binding& option, const CLI::Option& parsed) {
   const std::string& text = only_value(option, parsed.results());
   if (text.starts_with('-') || lowercase(text) == "nan")
-    throw Failure(fmt::format("{} cannot be {}", option.long_name(), quote(text)),
-                  "give 0 or more");
+    throw UsageError(fmt::format("{} cannot be {}", option.long_name(), quote(text)),
+                     "give 0 or more");
   return converted<Number>(
       option, parsed,
       std::is_integral_v<Number> ? "a whole number" : "a number such as 0.5 or 1e-6");
@@ -78,10 +78,10 @@ void store(const Binding& option, const CLI::Option& parsed) {
   const auto option = std::ranges::find_if(bindings.options, [&](const Binding& each) {
     return name == each.long_name() || name == each.short_name();
   });
-  throw Failure(fmt::format("{} needs a value after it", name),
-                option == bindings.options.end()
-                    ? ""
-                    : fmt::format("{} {}: {}", name, option->placeholder, option->description));
+  throw UsageError(fmt::format("{} needs a value after it", name),
+                   option == bindings.options.end()
+                       ? ""
+                       : fmt::format("{} {}: {}", name, option->placeholder, option->description));
 }
 
 }  // namespace

@@ -76,7 +76,7 @@ struct Bindings {
 
 std::vector<std::string_view> choices_for(std::string_view placeholder);
 
-// Fills the targets, and returns the words that are left over. Throws Failure.
+// Fills the targets, and returns the words that are left over. Throws UsageError.
 Texts parse_words(const Bindings& bindings, const Texts& words);
 
 }  // namespace tenvert

@@ -6,8 +6,8 @@
 #include <filesystem>
 #include <set>
 
-#include "base/failure.h"
 #include "base/text.h"
+#include "base/usage_error.h"
 #include "encoding/json/tree.h"
 #include "encoding/yaml/to_json.h"
 #include "pipeline/folder_search.h"
@@ -48,8 +48,9 @@ class ProjectReader {
         fail(yaml_.source_offset(end + 1), "a second document starts here",
              "put all checks in one list");
       return read_root(root, tree);
-    } catch (const Refusal& refusal) {
-      fail(refusal.finding.place.offset.value_or(0), refusal.finding.message, refusal.finding.help);
+    } catch (const DataError& data_error) {
+      fail(data_error.finding.place.offset.value_or(0), data_error.finding.message,
+           data_error.finding.help);
     }
   }
 
@@ -61,11 +62,10 @@ class ProjectReader {
     return static_cast<size_t>(std::ranges::count(input_.bytes().substr(0, offset), '\n')) + 1;
   }
 
-  [[noreturn]] void fail(size_t offset, const std::string& message, std::string help) const {
-    throw ProjectFailure(input_.path, line_of(offset), Failure(message, std::move(help)));
+  [[noreturn]] void fail(size_t offset, const std::string& message, Hint help) const {
+    throw ProjectError(input_.path, line_of(offset), UsageError(message, std::move(help)));
   }
-  [[noreturn]] void fail(const JsonValue& at, const std::string& message,
-                         std::string help = {}) const {
+  [[noreturn]] void fail(const JsonValue& at, const std::string& message, Hint help = {}) const {
     fail(yaml_.source_offset(at.offset()), message, std::move(help));
   }
 
@@ -106,7 +106,7 @@ class ProjectReader {
       try {
         parse_options([&](const Parser& parser) { parsed.define(parser); }, words);
         parsed.check.validation.ignored();
-      } catch (const Failure& failure) {
+      } catch (const UsageError& failure) {
         fail(member.key, failure.what(), failure.help());
       }
     }

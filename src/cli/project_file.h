@@ -14,7 +14,7 @@ struct ProjectCheck {
 // Every key of a check. Its name is the first of `names`, without dashes.
 std::vector<OptionInfo> project_keys();
 
-// With the patterns expanded, and paths that start at the working folder. Throws Failure.
+// With the patterns expanded, and paths that start at the working folder. Throws UsageError.
 std::vector<ProjectCheck> read_project(const Input& input);
 
 }  // namespace tenvert

@@ -1,11 +1,11 @@
-#include "ops/sample.h"
+#include "models/sample.h"
 
 #include "base/text.h"
-#include "checks/signature_check.h"
 #include "cli/model_file.h"
 #include "cli/shared_options.h"
 #include "formats/table.h"
-#include "ops/slice.h"
+#include "models/signature_check.h"
+#include "ops/edit/slice.h"
 #include "pipeline/assignments.h"
 #include "pipeline/examples.h"
 #include "pipeline/folder_output.h"
@@ -30,7 +30,7 @@ Node example_rows(const Document& request, Format format) {
   Node rows = parse_examples(serialized.tensor, serialized.place);
   if (format.schema != &example_schema() || holds_several_calls(format)) return rows;
   if (serialized.tensor.count() != 1) {
-    throw Failure("this format holds one Example", "write a batch with -o FILE.tfrecord");
+    throw UsageError("this format holds one Example", "write a batch with -o FILE.tfrecord");
   }
   transform_tensors(rows, "",
                     [](const Tensor& column, const Place&) { return column.flattened(); });
@@ -66,15 +66,16 @@ struct SampleCommandOptions {
       const size_t equals = text.rfind('=');
       const int64_t size = to_integer<int64_t>(text.substr(equals + 1)).value_or(-1);
       if (equals == std::string::npos || size < 0) {
-        throw Failure("--dim takes NAME=N, found " + quote(text), "write it as in --dim batch=4");
+        throw UsageError("--dim takes NAME=N, found " + quote(text),
+                         "write it as in --dim batch=4");
       }
       options.sizes[text.substr(0, equals)] = size;
     }
     for (const std::string& text : shapes) {
       const size_t equals = text.rfind('=');
       if (equals == std::string::npos || text.find('-', equals) != std::string::npos) {
-        throw Failure("--shape takes NAME=SIZES, found " + quote(text),
-                      "state every size, as in --shape x=2,3");
+        throw UsageError("--shape takes NAME=SIZES, found " + quote(text),
+                         "state every size, as in --shape x=2,3");
       }
       options.shapes[text.substr(0, equals)] = parse_sizes(text.substr(equals + 1), "--shape");
     }
@@ -96,8 +97,8 @@ struct SampleCommandOptions {
     }
     Document document = make_sample(signature, schema.role, sizes(), sample_encoders(findings));
     if (by_name && signature.name != kDefaultSignature &&
-        schema.capacity.fields.contains(Meaning::kSignatureName)) {
-      document.set_field(Meaning::kSignatureName, "signature_name", signature.name);
+        schema.capabilities.fields.contains(FieldKind::kSignatureName)) {
+      document.set_field(FieldKind::kSignatureName, "signature_name", signature.name);
     }
     Assignments(writing.set, target.format).apply(document, findings);
     check_signature(document, {signature}, findings);

@@ -4,13 +4,13 @@
 
 #include "base/output.h"
 #include "base/text.h"
-#include "checks/expect.h"
-#include "checks/signature_check.h"
 #include "cli/console.h"
 #include "cli/model_file.h"
 #include "containers/gzip.h"
 #include "formats/table.h"
-#include "ops/slice.h"
+#include "models/expect.h"
+#include "models/signature_check.h"
+#include "ops/edit/slice.h"
 #include "servers/rules.h"
 
 namespace tenvert {
@@ -25,8 +25,8 @@ size_t parse_size(std::string_view text) {
   const auto number = to_real<double>(text.substr(0, digits));
   if (!number || power == std::string_view::npos ||
       !(rest.empty() || (power > 0 && (rest == "b" || rest == "ib" || rest == "i")))) {
-    throw Failure("--max-size takes a size, found " + quote(text),
-                  "write it as in 1.5MiB, 10MB or 20000");
+    throw UsageError("--max-size takes a size, found " + quote(text),
+                     "write it as in 1.5MiB, 10MB or 20000");
   }
   return static_cast<size_t>(
       std::min(*number * std::pow(rest == "b" ? 1000.0 : 1024.0, power), 0x1p62));
@@ -57,9 +57,11 @@ ReadOptions ReadingOptions::parse(const Texts& operands) const {
   if (dtype) options.dtype = parse_dtype(*dtype);
   if (shape) options.shape = parse_sizes(*shape, "--shape");
   if (options.shape && std::ranges::count(*options.shape, -1) > 0) {
-    throw Failure("--shape states every size", "leave it out, and use --reshape, which takes -1");
+    throw UsageError("--shape states every size",
+                     "leave it out, and use --reshape, which takes -1");
   }
-  if (std::ranges::count(operands, "-") > 1) throw Failure("standard input can be read only once");
+  if (std::ranges::count(operands, "-") > 1)
+    throw UsageError("standard input can be read only once");
   return options;
 }
 
@@ -84,7 +86,7 @@ RowOrder ListingOptions::parse(std::span<const std::string_view> keys) const {
   if (key == "path") key = "name";
   if (key == "bytes") key = "size";
   if (std::ranges::find(keys, key) == keys.end())
-    throw Failure("--sort does not take " + quote(*sort), suggest(key, keys));
+    throw UsageError("--sort does not take " + quote(*sort), suggest(key, keys));
   listing.sort = key;
   return listing;
 }
@@ -106,31 +108,32 @@ void WritingOptions::define(const Parser& parser) {
 Target WritingOptions::parse() const {
   const Format named = to ? parse_format(*to) : Format();
   if (is_folder() && !named.encoding) {
-    throw Failure("a folder has no extension to tell the format",
-                  "name it in full, as in --to " + (to ? *to + ":json" : "npy"));
+    throw UsageError("a folder has no extension to tell the format",
+                     "name it in full, as in --to " + (to ? *to + ":json" : "npy"));
   }
   const Format format = complete_encoding(named, path());
   if (is_binary(format) && is_terminal(path())) {
-    throw Failure(name_of(format) + " is binary, and standard output is a terminal",
-                  "name a file with -o, or use a pipe");
+    throw UsageError(name_of(format) + " is binary, and standard output is a terminal",
+                     "name a file with -o, or use a pipe");
   }
   if (compress &&
       !(format.schema != nullptr && format.schema->file && format.schema->file->compresses)) {
-    throw Failure("--compress is for npz only", "for other formats, end the output's name in .gz");
+    throw UsageError("--compress is for npz only",
+                     "for other formats, end the output's name in .gz");
   }
   Target target = {format, {.pretty = pretty, .compress = compress}};
   if (format.encoding == Encoding::kYaml)
-    throw Failure("YAML is only read, never written", "write JSON, which is YAML too");
+    throw UsageError("YAML is only read, never written", "write JSON, which is YAML too");
   if (format.schema != nullptr && format.schema->file && format.schema->file->write == nullptr) {
-    throw Failure(name_of(format) + " is only read, never written",
-                  "write another format; the bytes of a string go --to blob");
+    throw UsageError(name_of(format) + " is only read, never written",
+                     "write another format; the bytes of a string go --to blob");
   }
   if (format.encoding == Encoding::kBinary && (path() == "-" || path() == "/dev/stdout")) {
-    throw Failure("a binary body needs -o, since standard output gets its header for curl -H");
+    throw UsageError("a binary body needs -o, since standard output gets its header for curl -H");
   }
   target.options.on_header_length = [this](size_t length) { header_length_ = length; };
   if (call && (format.schema == nullptr || !format.schema->log))
-    throw Failure("--call is for a warm-up file only");
+    throw UsageError("--call is for a warm-up file only");
   if (call)
     target.logged_call =
         &*std::ranges::find(format.schema->log->calls, *call, &LogCodec::Call::name);
@@ -140,8 +143,8 @@ Target WritingOptions::parse() const {
 
 void WritingOptions::require_no_request(bool is_checked_as_one, Format format) const {
   if (!is_checked_as_one && set.empty() && format.encoding != Encoding::kBinary) return;
-  throw Failure("a folder holds tensors, not requests",
-                "leave out --server, --max-size, --set and the binary body");
+  throw UsageError("a folder holds tensors, not requests",
+                   "leave out --server, --max-size, --set and the binary body");
 }
 
 void WritingOptions::deliver(const Emitter& emit) const {
@@ -174,13 +177,13 @@ Checks CheckingOptions::parse(EnumSet<Rule> ignored) const {
   if (server) checks.server = find_server(*server);
   checks.values = {finite, range};
   if (max_size) checks.max_size = parse_size(*max_size);
-  if (signature_name && !signature) throw Failure("--signature-name needs --signature");
-  if (signature && !expect.empty()) throw Failure("give --signature or --expect, not both");
+  if (signature_name && !signature) throw UsageError("--signature-name needs --signature");
+  if (signature && !expect.empty()) throw UsageError("give --signature or --expect, not both");
   if (signature) {
     const InputFile file = open_model_once(*signature, ignored);
     if (!file.usable()) {
       file.print_all();
-      throw Failure("there is no signature to check against");
+      throw UsageError("there is no signature to check against");
     }
     const Model& model = file.source.model.value();
     checks.names_signature = checks.calls_by_name(model);
@@ -192,7 +195,7 @@ Checks CheckingOptions::parse(EnumSet<Rule> ignored) const {
     std::vector<TensorSpec>& inputs = checks.expected->usual.inputs;
     const TensorSpec spec = parse_expectation(text);
     if (!spec.name.empty() && std::ranges::count(inputs, spec.name, &TensorSpec::name) > 0) {
-      throw Failure("--expect names " + quote(spec.name) + " twice");
+      throw UsageError("--expect names " + quote(spec.name) + " twice");
     }
     inputs.push_back(spec);
   }
@@ -202,7 +205,7 @@ Checks CheckingOptions::parse(EnumSet<Rule> ignored) const {
 size_t parse_positive(std::string_view option, std::string_view text) {
   const uint64_t number = to_integer<uint64_t>(text).value_or(0);
   if (number == 0)
-    throw Failure(std::string(option) + " takes a whole number from 1, found " + quote(text));
+    throw UsageError(std::string(option) + " takes a whole number from 1, found " + quote(text));
   return number;
 }
 

@@ -1,10 +1,10 @@
-// The options that several commands have. Each `parse` throws Failure.
+// The options that several commands have. Each `parse` throws UsageError.
 #pragma once
 
 #include "cli/command.h"
 #include "ops/select.h"
 #include "pipeline/checks.h"
-#include "pipeline/writer.h"
+#include "pipeline/list_writer.h"
 #include "report/order.h"
 
 namespace tenvert {

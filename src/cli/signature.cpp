@@ -1,8 +1,8 @@
-#include "checks/signature_check.h"
 #include "cli/console.h"
 #include "cli/model_checks.h"
 #include "cli/model_file.h"
 #include "cli/shared_options.h"
+#include "models/signature_check.h"
 #include "report/changes.h"
 #include "report/signatures.h"
 

@@ -1,4 +1,4 @@
-#include "base/failure.h"
+#include "base/usage_error.h"
 #include "cli/validation.h"
 
 namespace tenvert {
@@ -17,7 +17,7 @@ struct ValidateOptions {
 
   Exit run() const {
     if (validation.files.empty() && !validation.model_repository)
-      throw Failure("validate takes a file, found none", "as in: tenvert validate requests/");
+      throw UsageError("validate takes a file, found none", "as in: tenvert validate requests/");
     const std::string first =
         validation.files.empty() ? validation.model_repository.value_or("") : validation.files[0];
     return Report::make(report, validation.checking.signature.value_or(first),

@@ -19,8 +19,8 @@ void ReportOptions::define(const Parser& parser) {
   parser.json(json);
 }
 
-ProjectFailure::ProjectFailure(const std::string& path, size_t at, const Failure& cause)
-    : Failure(fmt::format("{}:{}: {}", path, at, cause.what()), cause.help()),
+ProjectError::ProjectError(const std::string& path, size_t at, const UsageError& cause)
+    : UsageError(fmt::format("{}:{}: {}", path, at, cause.what()), cause.help()),
       file(path),
       line(at) {}
 
@@ -32,9 +32,9 @@ Exit Report::make(const ReportOptions& options, const std::string& subject,
 
   try {
     work(report);
-  } catch (const Failure& failure) {
+  } catch (const UsageError& failure) {
     if (report.format_.name == "text") throw;
-    const auto* const mistake = dynamic_cast<const ProjectFailure*>(&failure);
+    const auto* const mistake = dynamic_cast<const ProjectError*>(&failure);
     report.add(mistake != nullptr ? mistake->result()
                                   : FileResult{.file = subject, .failure = failure.what()});
     print(report.format_.ending(report.run_, {}));
@@ -108,13 +108,13 @@ void Validation::check_files(Report& report) const {
   const Chunks batches = {paths.size(), std::clamp<size_t>(paths.size() / 64, 1, 64)};
   parallel_ordered(batches.count(), [&](size_t batch, Scratch&) -> OrderedStep {
     std::vector<FileResult> results;
-    std::vector<Failure> failures;
+    std::vector<UsageError> failures;
     for (size_t i = batches.first(batch); i < batches.first(batch) + batches.length(batch); ++i) {
       InputFile file(paths[i], options, unreported);
       if (file.size() == 0 && is_folder(paths[i])) {
         file.fail(
-            Failure("there is no file to check in " + quote(paths[i]),
-                    "a folder is searched for the usual extensions; add others with --include"));
+            UsageError("there is no file to check in " + quote(paths[i]),
+                       "a folder is searched for the usual extensions; add others with --include"));
       }
       file.attempt([&] { validate(file.source, file.size(), options, checks, file.findings); });
       results.push_back(file.result(checking.strict));
@@ -125,7 +125,7 @@ void Validation::check_files(Report& report) const {
         was_any_read = was_any_read || result.valid || (fails_with && result.failure.empty());
         report.add(apply_fails_with(result));
       }
-      std::ranges::for_each(failures, print_failure);
+      std::ranges::for_each(failures, print_usage_error);
     };
   });
   // A --range that matched nothing is a mistake only if some file could be read in full.
@@ -137,7 +137,7 @@ void Validation::run(Report& report) const {
                                 !checking.range.empty() || !checking.expect.empty() ||
                                 !include.empty();
   if (files.empty() && (has_file_options || (checking.signature && model_repository))) {
-    throw Failure("there are options for requests, but no files to check", "name the files too");
+    throw UsageError("there are options for requests, but no files to check", "name the files too");
   }
   if (model_repository) {
     for (const FileResult& model :

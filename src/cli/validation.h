@@ -1,7 +1,7 @@
 // What `validate` and `check` share.
 #pragma once
 
-#include "base/failure.h"
+#include "base/usage_error.h"
 #include "cli/shared_options.h"
 #include "report/validation.h"
 
@@ -14,8 +14,8 @@ struct ReportOptions {
 };
 
 // A mistake on one line of a project file. Its message starts with that place.
-struct ProjectFailure : Failure {
-  ProjectFailure(const std::string& path, size_t at, const Failure& cause);
+struct ProjectError : UsageError {
+  ProjectError(const std::string& path, size_t at, const UsageError& cause);
 
   FileResult result() const { return {.file = file, .failure = what(), .failure_line = line}; }
 
@@ -26,8 +26,8 @@ struct ProjectFailure : Failure {
 // Prints each file's result as it comes, and then the totals.
 class Report {
  public:
-  // Whatever reads a report must not take silence for success, so a Failure of `work` goes into it
-  // too, under the name `subject`.
+  // Whatever reads a report must not take silence for success, so a UsageError of `work` goes into
+  // it too, under the name `subject`.
   static Exit make(const ReportOptions& options, const std::string& subject,
                    const std::function<void(Report&)>& work);
 
@@ -55,7 +55,7 @@ struct Validation {
   EnumSet<Rule> ignored() const;
   // With `fails_with`, a file passes if it breaks that rule, and fails if it does not.
   FileResult apply_fails_with(FileResult result) const;
-  // Throws Failure.
+  // Throws UsageError.
   void run(Report& report) const;
 
  private:

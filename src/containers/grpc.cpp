@@ -30,7 +30,7 @@ SharedBytes take_frame(SharedBytes& file) {
   const Bytes bytes = file.view;
   if (static_cast<uint8_t>(bytes.at(0)) > 1) {
     refuse(Rule::kCorrupt, {}, "no gRPC frame starts here: its first byte is 0 or 1",
-           "for a bare message, use --from pb");
+           Hint("for a bare message, use {}", Option{Flag::kFrom, "pb"}));
   }
   if (bytes.size() < kPrefixSize || declared_length(bytes) > bytes.size() - kPrefixSize) {
     refuse(Rule::kTruncated, {},

@@ -132,7 +132,7 @@ std::vector<ZipMember> read_zip(const SharedBytes& archive) {
   const std::unique_ptr<void, int (*)(unzFile)> zip(unzOpen2_64("", &functions), unzClose);
   if (!zip && !archive.view.starts_with("PK")) {
     refuse(Rule::kUnknownFormat, {}, "this is not a zip archive, as a .npz file is",
-           "leave out --from to have the format detected");
+           Hint("leave out {} to have the format detected", Flag::kFrom));
   }
   if (!zip) {
     refuse(Rule::kTruncated, {}, "the zip archive lacks the directory that ends it",

@@ -6,24 +6,24 @@
 namespace tenvert {
 
 std::string Field::label() const {
-  if (meaning == Meaning::kMetadata) return member_path("metadata", name);
+  if (kind == FieldKind::kMetadata) return member_path("metadata", name).text();
   const bool of_tensor =
-      meaning == Meaning::kTensorParameters || meaning == Meaning::kOutputParameters;
-  return of_tensor ? member_path(name, "parameters") : name;
+      kind == FieldKind::kTensorParameters || kind == FieldKind::kOutputParameters;
+  return of_tensor ? member_path(name, "parameters").text() : name;
 }
 
-std::optional<std::string> Document::field(Meaning meaning) const {
-  const auto found = std::ranges::find(fields, meaning, &Field::meaning);
+std::optional<std::string> Document::field(FieldKind kind) const {
+  const auto found = std::ranges::find(fields, kind, &Field::kind);
   return found == fields.end() ? std::nullopt : std::optional(found->text());
 }
 
-void Document::set_field(Meaning meaning, std::string_view field_name, std::string_view value) {
-  std::erase_if(fields, [&](const Field& other) { return other.meaning == meaning; });
-  if (!value.empty()) fields.push_back({meaning, std::string(field_name), std::string(value)});
+void Document::set_field(FieldKind kind, std::string_view field_name, std::string_view value) {
+  std::erase_if(fields, [&](const Field& other) { return other.kind == kind; });
+  if (!value.empty()) fields.push_back({kind, std::string(field_name), std::string(value)});
 }
 
 const Node* Document::parameters() const {
-  const auto found = std::ranges::find(fields, Meaning::kParameters, &Field::meaning);
+  const auto found = std::ranges::find(fields, FieldKind::kParameters, &Field::kind);
   return found == fields.end() ? nullptr : &std::get<Node>(found->value);
 }
 

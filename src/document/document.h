@@ -7,13 +7,14 @@
 #include <vector>
 
 #include "document/node.h"
+#include "document/unread.h"
 
 namespace tenvert {
 
 enum class Role { kData, kRequest, kResponse };
 
 // What a field beside the tensors means, whatever its schema calls it.
-enum class Meaning {
+enum class FieldKind {
   kEndpoint,
   kModelName,
   kModelVersion,
@@ -30,12 +31,12 @@ enum class Meaning {
   kTensorParameters,  // named like their tensor
   kOutputParameters,  // named like their requested output
   // The record of what a reader left behind. No writer has a place for these.
-  kUnread,    // a part of the message, which a change of encoding keeps
+  kDropped,   // a part of the message, which a change of encoding keeps
   kEnvelope,  // what lay around the message
 };
 
 struct Field {
-  Meaning meaning;
+  FieldKind kind;
   std::string name;
   std::variant<std::string, Node> value;
 
@@ -51,12 +52,13 @@ struct Document {
   std::string name;
   Role role = Role::kData;
   std::vector<Field> fields;
+  std::vector<Unread> unread;
 
-  std::optional<std::string> field(Meaning meaning) const;
+  std::optional<std::string> field(FieldKind kind) const;
   // Replaces any field of that meaning; an empty value removes it.
-  void set_field(Meaning meaning, std::string_view field_name, std::string_view value);
-  void leave_behind(std::string field_name, std::string value = {}) {
-    fields.push_back({Meaning::kUnread, std::move(field_name), std::move(value)});
+  void set_field(FieldKind kind, std::string_view field_name, std::string_view value);
+  void add_dropped_field(const Path& path, std::string value = {}) {
+    fields.push_back({FieldKind::kDropped, path.text(), std::move(value)});
   }
 
   const Node* parameters() const;

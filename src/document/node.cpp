@@ -13,7 +13,7 @@ namespace {
 
 // `leave` sees each list and struct after its content.
 template <class AnyNode, class Visit, class Leave>
-void walk(AnyNode& node, const std::string& path, const Visit& visit, const Leave& leave) {
+void walk(AnyNode& node, const Path& path, const Visit& visit, const Leave& leave) {
   if (auto* const items = node.items()) {
     for (size_t i = 0; i < items->size(); ++i) walk((*items)[i], item_path(path, i), visit, leave);
   } else if (auto* const members = node.template get<Struct>()) {
@@ -29,7 +29,7 @@ bool is_readable(std::string_view text) {
          std::ranges::none_of(text, [](char c) { return is_control(c) && !is_space(c); });
 }
 
-constexpr auto kNothing = [](const Node&, const std::string&) {};
+constexpr auto kNothing = [](const Node&, const Path&) {};
 
 }  // namespace
 
@@ -43,13 +43,13 @@ std::vector<Node>* Node::items() {
   return const_cast<std::vector<Node>*>(std::as_const(*this).items());
 }
 
-void for_each_terminal(const Node& node, const std::string& path,
-                       const std::function<void(const Node&, const std::string&)>& visit) {
+void for_each_terminal(const Node& node, const Path& path,
+                       const std::function<void(const Node&, const Path&)>& visit) {
   walk(node, path, visit, kNothing);
 }
 
-void update_terminals(Node& node, const std::string& path,
-                      const std::function<void(Node&, const std::string&)>& visit) {
+void update_terminals(Node& node, const Path& path,
+                      const std::function<void(Node&, const Path&)>& visit) {
   walk(node, path, visit, kNothing);
 }
 
@@ -60,14 +60,14 @@ bool holds_values(const Node& node) {
   return node.is<Tensor>() || node.is<Ragged>() || node.is<Unreadable>();
 }
 
-std::vector<Leaf> leaves(const Node& node, const std::string& path) {
+std::vector<Leaf> leaves(const Node& node, const Path& path) {
   std::vector<Leaf> found;
-  for_each_terminal(node, path, [&](const Node& terminal, const std::string& at) {
+  for_each_terminal(node, path, [&](const Node& terminal, const Path& at) {
     if (const auto* const ragged = terminal.get<Ragged>()) {
-      throw Refusal(ragged->nesting->irregularity);
+      throw DataError(ragged->nesting->irregularity);
     }
     if (const auto* const json = terminal.get<JsonText>(); json != nullptr && json->why_no_tensor) {
-      throw Refusal(*json->why_no_tensor);
+      throw DataError(*json->why_no_tensor);
     }
     if (const auto* const tensor = terminal.get<Tensor>()) {
       found.push_back({{at, terminal.offset}, *tensor});
@@ -76,19 +76,19 @@ std::vector<Leaf> leaves(const Node& node, const std::string& path) {
   return found;
 }
 
-void transform_tensors(Node& node, const std::string& path, const TensorTransform& transform,
+void transform_tensors(Node& node, const Path& path, const TensorTransform& transform,
                        const std::function<void(const Place&)>& on_broken_rows) {
-  const auto replace = [&](Node& terminal, const std::string& at) {
+  const auto replace = [&](Node& terminal, const Path& at) {
     if (auto* const tensor = terminal.get<Tensor>()) {
       *tensor = transform(*tensor, {at, terminal.offset});
     } else if (auto* const ragged = terminal.get<Ragged>()) {
       ragged->values = transform(ragged->values, {at, terminal.offset});
     }
   };
-  walk(node, path, replace, [&](Node& branch, const std::string& at) {
+  walk(node, path, replace, [&](Node& branch, const Path& at) {
     if (!branch.is<Rows>()) return;
     std::set<std::optional<size_t>> counts;
-    for_each_terminal(branch, "", [&](const Node& column, const std::string&) {
+    for_each_terminal(branch, "", [&](const Node& column, const Path&) {
       if (holds_values(column)) counts.insert(row_count(column));
     });
     if (counts.size() == 1 && counts.begin()->has_value()) return;
@@ -98,7 +98,7 @@ void transform_tensors(Node& node, const std::string& path, const TensorTransfor
 }
 
 void rows_to_lists(Node& tree) {
-  walk(tree, "", kNothing, [](Node& branch, const std::string&) {
+  walk(tree, "", kNothing, [](Node& branch, const Path&) {
     if (branch.is<Rows>()) branch.value = List{std::move(*branch.items())};
   });
 }
@@ -111,8 +111,8 @@ std::optional<size_t> row_count(const Node& column) {
 }
 
 size_t common_row_count(const Node& columns) {
-  std::optional<std::pair<size_t, std::string>> first;
-  for_each_terminal(columns, "", [&](const Node& column, const std::string& path) {
+  std::optional<std::pair<size_t, Path>> first;
+  for_each_terminal(columns, "", [&](const Node& column, const Path& path) {
     if (!holds_values(column)) return;
     const Place place = {path, column.offset};
     const std::string name = path.empty() ? "the tensor" : quote(path);
@@ -121,14 +121,16 @@ size_t common_row_count(const Node& columns) {
       refuse(Rule::kLossy, place,
              fmt::format("{} has shape {}, so it has no rows", name,
                          format_shape(leaves(column).at(0).tensor.shape())),
-             "give it a batch dimension, as with --reshape 1,-1, or write --to tf-request");
+             Hint("give it a batch dimension, as with {}, or write {}",
+                  Option{Flag::kReshape, "1,-1"}, Option{Flag::kTo, "tf-request"}));
     }
     if (!first) first = {rows, path};
     if (rows != first->first) {
       refuse(Rule::kRagged, place,
              fmt::format("{} has {}, but {} has {}", name, counted(rows, "row"),
                          quote(first->second), first->first),
-             "rows need one batch size; the columns of --to tf-request do not");
+             Hint("rows need one batch size; the columns of {} do not",
+                  Option{Flag::kTo, "tf-request"}));
     }
   });
   if (!first) refuse(Rule::kEmptyInput, {}, "there is no tensor to write as rows");
@@ -145,16 +147,17 @@ Node as_one_row(Node tree) {
   return tree;
 }
 
-void bytes_to_text(Node& tree, const std::string& path) {
+void bytes_to_text(Node& tree, const Path& path) {
   transform_tensors(tree, path, [](const Tensor& tensor, const Place& place) {
-    const bool is_text = tensor.dtype() == DType::kBytes && !place.path.ends_with("_bytes") &&
+    const bool is_text = tensor.dtype() == DType::kBytes &&
+                         !place.path.text().ends_with("_bytes") &&
                          !find_element<std::string_view>(tensor, std::not_fn(is_readable));
     return is_text ? tensor.viewed_as({DType::kString, tensor.shape()}) : tensor;
   });
 }
 
 void forget_offsets(Node& tree) {
-  const auto forget = [](Node& node, const std::string&) {
+  const auto forget = [](Node& node, const Path&) {
     node.offset.reset();
     if (auto* const ragged = node.get<Ragged>()) {
       auto nesting = std::make_shared<Ragged::Nesting>(*ragged->nesting);

@@ -63,12 +63,20 @@ struct Arguments {
 };
 using Struct = std::vector<Member>;
 
+// How a tensor belongs to its file. A copy in another kind of file may lack all but the usual ones.
+enum class Standing : uint8_t {
+  kUsual,
+  kConstant,  // of an ONNX graph's node or subgraph
+  kUnsaved,   // of a PyTorch module, but outside its state_dict()
+};
+
 // A tree of tensors.
 struct Node {
   std::variant<Empty, Invalid, Unreadable, Opaque, JsonText, Tensor, Ragged, List, Rows, Arguments,
                Struct>
       value;
   std::optional<size_t> offset;  // in a text file
+  Standing standing = Standing::kUsual;
 
   template <class T>
   bool is() const {
@@ -95,10 +103,10 @@ struct Member {
 };
 
 // Each visits every node that has no items or members, depth first, with its path.
-void for_each_terminal(const Node& node, const std::string& path,
-                       const std::function<void(const Node&, const std::string&)>& visit);
-void update_terminals(Node& node, const std::string& path,
-                      const std::function<void(Node&, const std::string&)>& visit);
+void for_each_terminal(const Node& node, const Path& path,
+                       const std::function<void(const Node&, const Path&)>& visit);
+void update_terminals(Node& node, const Path& path,
+                      const std::function<void(Node&, const Path&)>& visit);
 // Whether the node is or holds a tensor, ragged and unreadable ones included.
 bool holds_values(const Node& node);
 
@@ -108,14 +116,14 @@ struct Leaf {
 };
 
 // Refuses a ragged column, and rows that are no tensors, so that none is passed over.
-std::vector<Leaf> leaves(const Node& node, const std::string& path = {});
+std::vector<Leaf> leaves(const Node& node, const Path& path = {});
 // Those refusals alone.
 inline void require_tensors(const Node& node) { leaves(node); }
 
 // Replaces each tensor, and the values of each ragged column. Rows whose columns no longer agree
 // become a List, and `on_broken_rows` is told unless each column is down to one value.
 using TensorTransform = std::function<Tensor(const Tensor&, const Place&)>;
-void transform_tensors(Node& node, const std::string& path, const TensorTransform& transform,
+void transform_tensors(Node& node, const Path& path, const TensorTransform& transform,
                        const std::function<void(const Place&)>& on_broken_rows = nullptr);
 
 // The size of the first dimension of a tensor or a ragged column; empty for a scalar.
@@ -126,7 +134,7 @@ size_t common_row_count(const Node& columns);
 Node as_one_row(Node tree);
 
 // Bytes that are readable text become strings, unless their name ends in _bytes.
-void bytes_to_text(Node& tree, const std::string& path);
+void bytes_to_text(Node& tree, const Path& path);
 // For when the columns are about to lose their first axis, and so become the items of one row.
 void rows_to_lists(Node& tree);
 // For a tree that was read from other text than the file's.

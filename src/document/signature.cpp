@@ -33,7 +33,7 @@ const Signature* Model::find(std::string_view signature_name) const {
 }
 
 const Signature* Expectation::for_document(const Document& document) const {
-  const auto name = document.field(Meaning::kSignatureName);
+  const auto name = document.field(FieldKind::kSignatureName);
   return name && named.is_called_by_name() ? named.find(*name) : &usual;
 }
 

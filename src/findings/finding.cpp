@@ -14,8 +14,8 @@ constexpr size_t kListedByRule = 100;
 
 }  // namespace
 
-void refuse(Rule rule, Place place, std::string message, std::string help) {
-  throw Refusal({rule, Severity::kError, std::move(place), std::move(message), std::move(help)});
+void refuse(Rule rule, Place place, std::string message, Hint help) {
+  throw DataError({rule, Severity::kError, std::move(place), std::move(message), std::move(help)});
 }
 
 void Findings::add(Finding finding) {
@@ -31,7 +31,7 @@ void Findings::add(Finding finding) {
     findings_[of_rule.last].count += finding.count;
     return;
   }
-  std::string pattern = finding.place.path;
+  std::string pattern = finding.place.path.text();
   std::erase_if(pattern, is_digit);
   Tally& alike = by_pattern_[{finding.rule, finding.severity, std::move(pattern)}];
   if (alike.shown == (is_error ? kErrorsListedAlike : kWarningsListedAlike)) {
@@ -43,18 +43,18 @@ void Findings::add(Finding finding) {
   findings_.push_back(std::move(finding));
 }
 
-void Findings::error(Rule rule, Place place, std::string message, std::string help) {
+void Findings::error(Rule rule, Place place, std::string message, Hint help) {
   add({rule, Severity::kError, std::move(place), std::move(message), std::move(help)});
 }
 
 void Findings::error(Rule rule, Place place, std::string message,
-                     const std::function<std::string()>& help) {
+                     const std::function<Hint()>& help) {
   const size_t listed = findings_.size();
   error(rule, std::move(place), std::move(message));
   if (findings_.size() > listed) findings_.back().help = help();
 }
 
-void Findings::warn(Rule rule, Place place, std::string message, std::string help) {
+void Findings::warn(Rule rule, Place place, std::string message, Hint help) {
   add({rule, Severity::kWarning, std::move(place), std::move(message), std::move(help)});
 }
 
@@ -69,10 +69,10 @@ void Findings::report_ignored_cause() {
   // Whoever ignores unknown-format means to pass over other kinds of file.
   if (has_errors_ || !ignored_error_ || ignored_error_ == Rule::kUnknownFormat) return;
   error(Rule::kEmptyInput, {}, "nothing of the file can be read, so nothing is checked",
-        "without --ignore " + std::string(info(*ignored_error_).id) + ", the report says why");
+        Hint("without {}, the report says why", Option{Flag::kIgnore, info(*ignored_error_).id}));
 }
 
-void Findings::merge(const Findings& part, std::string_view prefix) {
+void Findings::merge(const Findings& part, const Path& prefix) {
   for (Finding finding : part.all()) {
     finding.place.path = joined_path(prefix, finding.place.path);
     add(std::move(finding));

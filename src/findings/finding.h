@@ -10,6 +10,7 @@
 #include <vector>
 
 #include "base/enum_set.h"
+#include "base/hint.h"
 #include "findings/place.h"
 #include "findings/rule.h"
 
@@ -22,7 +23,7 @@ struct Finding {
   Severity severity;
   Place place;
   std::string message;
-  std::string help;
+  Hint help;
   size_t count = 1;  // of this fault and the like ones that are not listed
   // The message says which part of a sharded checkpoint or a folder it is about.
   bool names_part = false;
@@ -30,13 +31,13 @@ struct Finding {
 
 // A fault after which the tensor or file at hand cannot be read or written any further.
 // Findings::attempt turns it back into data.
-struct Refusal : std::exception {
-  explicit Refusal(Finding cause) : finding(std::move(cause)) {}
+struct DataError : std::exception {
+  explicit DataError(Finding cause) : finding(std::move(cause)) {}
   const char* what() const noexcept override { return finding.message.c_str(); }
   Finding finding;
 };
 
-[[noreturn]] void refuse(Rule rule, Place place, std::string message, std::string help = {});
+[[noreturn]] void refuse(Rule rule, Place place, std::string message, Hint help = {});
 
 // One file's findings. Repeats are folded into a count, so memory stays bounded.
 class Findings {
@@ -44,26 +45,26 @@ class Findings {
   explicit Findings(EnumSet<Rule> ignored = {}) : ignored_(ignored) {}
 
   void add(Finding finding);
-  void error(Rule rule, Place place, std::string message, std::string help = {});
-  void warn(Rule rule, Place place, std::string message, std::string help = {});
+  void error(Rule rule, Place place, std::string message, Hint help = {});
+  void warn(Rule rule, Place place, std::string message, Hint help = {});
   // For a help that is costly to make: it is made only if the finding will be listed.
-  void error(Rule rule, Place place, std::string message, const std::function<std::string()>& help);
+  void error(Rule rule, Place place, std::string message, const std::function<Hint()>& help);
   // Adds `cause`, in place of the first symptom of it that stands for no other findings.
   void supersede(const std::function<bool(const Finding&)>& is_symptom, Finding cause);
   // Adds the findings of a part, whose paths start at `prefix`.
-  void merge(const Findings& part, std::string_view prefix = {});
+  void merge(const Findings& part, const Path& prefix = {});
 
   // For a file of which nothing was read: an ignored cause must not let it pass its checks unseen.
   void report_ignored_cause();
 
-  // Runs `step`, and records its Refusal if there is one.
+  // Runs `step`, and records its DataError if there is one.
   template <class Step>
   bool attempt(Step&& step) {
     try {
       std::forward<Step>(step)();
       return true;
-    } catch (Refusal& refusal) {
-      add(std::move(refusal.finding));
+    } catch (DataError& data_error) {
+      add(std::move(data_error.finding));
       return false;
     }
   }

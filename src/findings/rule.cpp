@@ -4,8 +4,8 @@
 #include <array>
 #include <vector>
 
-#include "base/failure.h"
 #include "base/text.h"
+#include "base/usage_error.h"
 
 namespace tenvert {
 namespace {
@@ -166,6 +166,10 @@ constexpr std::array kRules = std::to_array<RuleInfo>({
    "A request that fitted may no longer fit, or an output is gone or has another dtype or a wider shape.",
    R"(echo 'input {name: "x" data_type: TYPE_FP32 dims: 3}' > old.pbtxt; sed s/dims:.3/dims:4/ old.pbtxt > new.pbtxt; tenvert signature new.pbtxt --against old.pbtxt)",
    R"(echo 'input {name: "x" data_type: TYPE_FP32 dims: 3}' > old.pbtxt; sed s/dims:.3/dims:-1/ old.pbtxt > new.pbtxt; tenvert signature new.pbtxt --against old.pbtxt)"},
+  {Rule::kUnread, "unread", "Some of the input was not read",
+   "Equal, valid and a silent convert speak for all the data of the input. It is a warning where a model's folder is taken as its checkpoint alone.",
+   R"(mkdir a b; echo '[1]' | tee a/x.json > b/x.json; echo 1 > a/notes; echo 2 > b/notes; tenvert diff a b)",
+   R"(mkdir a b; echo '[1]' | tee a/x.json > b/x.json; echo 1 > a/notes; echo 1 > b/notes; tenvert diff a b)"},
 });
 // clang-format on
 
@@ -184,7 +188,7 @@ Rule parse_rule(std::string_view id) {
     if (entry.id == id) return entry.rule;
     ids.push_back(entry.id);
   }
-  throw Failure("there is no rule " + quote(id), suggest(id, ids));
+  throw UsageError("there is no rule " + quote(id), suggest(id, ids));
 }
 
 }  // namespace tenvert

@@ -45,6 +45,7 @@ enum class Rule {
   kWrongModel,
   kBadModel,
   kBreakingChange,
+  kUnread,
 };
 
 struct RuleInfo {
@@ -59,7 +60,7 @@ struct RuleInfo {
 
 std::span<const RuleInfo> all_rules();
 const RuleInfo& info(Rule rule);
-// Throws Failure, with the nearest id.
+// Throws UsageError, with the nearest id.
 Rule parse_rule(std::string_view id);
 
 }  // namespace tenvert

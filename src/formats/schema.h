@@ -8,7 +8,7 @@
 #include <string_view>
 
 #include "base/sink.h"
-#include "document/capacity.h"
+#include "document/capabilities.h"
 #include "encoding/json/batches.h"
 #include "encoding/proto/fwd.h"
 #include "formats/options.h"
@@ -36,7 +36,7 @@ enum class Match {
 // A field beside the tensors, by its dotted path in the schema's message or its key in a body.
 struct FieldSlot {
   std::string_view name;
-  Meaning meaning;
+  FieldKind kind;
   bool is_number = false;
 };
 
@@ -110,7 +110,7 @@ struct JsonCodec {
   Emitter (*write_with_payload)(const Document&, const WriteContext&) = nullptr;
   std::optional<RowsCodec> rows;
   // Where it holds other things than the message does.
-  std::optional<Capacity> capacity;
+  std::optional<Capabilities> capabilities;
 };
 
 // A format with a layout of its own. Either direction may be missing.
@@ -159,7 +159,7 @@ struct Schema {
   std::string_view name;
   std::string_view description;
   Role role = Role::kData;
-  Capacity capacity;
+  Capabilities capabilities;
   std::span<const FieldSlot> slots;
   // How the names of a file of its own layout end. The second is seldom needed.
   std::array<std::string_view, 2> extensions;
@@ -198,8 +198,8 @@ struct Schema {
   const RowsCodec* rows() const { return json && json->rows ? &*json->rows : nullptr; }
   // The schema of the documents in such a file: that of its records, or else itself.
   const Schema& document_schema() const { return log ? *log->calls[0].request : *this; }
-  const Capacity& capacity_in(Encoding encoding) const {
-    return is_json(encoding) && json && json->capacity ? *json->capacity : capacity;
+  const Capabilities& capabilities_in(Encoding encoding) const {
+    return is_json(encoding) && json && json->capabilities ? *json->capabilities : capabilities;
   }
 };
 

@@ -7,8 +7,8 @@
 #include <array>
 #include <filesystem>
 
-#include "base/failure.h"
 #include "base/text.h"
+#include "base/usage_error.h"
 #include "formats/blob/blob.h"
 #include "formats/csv/csv.h"
 #include "formats/gguf/gguf.h"
@@ -70,9 +70,9 @@ void require_encoding(const Schema& schema, Encoding encoding) {
   for (const EncodingInfo& entry : all_encodings()) {
     if (schema.has(entry.encoding)) names.push_back(entry.name);
   }
-  throw Failure(fmt::format("{} has no encoding {}", schema.name, name_of(encoding)),
-                names.empty() ? fmt::format("write just '{}'", schema.name)
-                              : fmt::format("its encodings are {}", fmt::join(names, ", ")));
+  throw UsageError(fmt::format("{} has no encoding {}", schema.name, name_of(encoding)),
+                   names.empty() ? fmt::format("write just '{}'", schema.name)
+                                 : fmt::format("its encodings are {}", fmt::join(names, ", ")));
 }
 
 std::vector<std::string_view> all_extensions() {
@@ -170,8 +170,9 @@ Format parse_format(std::string_view text) {
   if (!first_known || (!second.empty() && !format.encoding)) {
     const std::string_view wrong = first_known || first.empty() ? second : first;
     const Format by_extension = format_of_path("x." + std::string(wrong));
-    throw Failure("there is no format " + quote(wrong),
-                  suggest(by_extension.encoding ? name_of(by_extension) : wrong, format_names()));
+    throw UsageError(
+        "there is no format " + quote(wrong),
+        suggest(by_extension.encoding ? name_of(by_extension) : wrong, format_names()));
   }
   if (format.schema == nullptr) return format;
   if (format.encoding) require_encoding(*format.schema, *format.encoding);
@@ -199,16 +200,18 @@ Format complete_encoding(Format to, std::string_view output_path) {
     const std::string extension =
         std::filesystem::path(without_gz(output_path)).extension().string();
     const auto meant = nearest(extension, all_extensions());
-    throw Failure(fmt::format("the extension of {} names no format", quote(output_path)),
-                  fmt::format("{}name it with --to, as in --to {}:json",
-                              meant ? fmt::format("did you mean '{}'? Or ", *meant) : "",
-                              to.schema != nullptr ? to.schema->name : kVertex.name));
+    throw UsageError(
+        fmt::format("the extension of {} names no format", quote(output_path)),
+        Hint("{}name it with {}, as in {}",
+             meant ? fmt::format("did you mean '{}'? Or ", *meant) : "", Flag::kTo,
+             Option{Flag::kTo, name_of(Format{to.schema != nullptr ? to.schema : &kVertex,
+                                              Encoding::kJson})}));
   }
   if (to.schema == nullptr) return implied;
   if (implied.schema != nullptr) {
-    throw Failure(fmt::format("--to {} does not go with the extension of {}", to.schema->name,
-                              quote(output_path)),
-                  "leave --to out, or change the extension");
+    throw UsageError(fmt::format("--to {} does not go with the extension of {}", to.schema->name,
+                                 quote(output_path)),
+                     Hint("leave {} out, or change the extension", Flag::kTo));
   }
   require_encoding(*to.schema, *implied.encoding);
   return {to.schema, implied.encoding};
@@ -220,7 +223,8 @@ Format complete_schema(Format to, const Schema* input) {
   if (input != nullptr && input->has(encoding)) {
     // JSON Lines of Examples and the like are written as plain rows, and not as messages.
     const bool lists_rows = encoding == Encoding::kJsonl &&
-                            input->capacity.layout == Layout::kRows && input->rows() == nullptr &&
+                            input->capabilities.layout == Layout::kRows &&
+                            input->rows() == nullptr &&
                             (input->message_rows() != nullptr || input->role != Role::kData);
     return {lists_rows ? &kInstances : input, encoding};
   }

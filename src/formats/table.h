@@ -42,14 +42,14 @@ std::string name_of(Format format);
 bool is_binary(Format format);
 // Every schema and encoding, for help and completions.
 std::vector<std::string_view> format_names();
-// Throws Failure, with the nearest name.
+// Throws UsageError, with the nearest name.
 Format parse_format(std::string_view text);
 
 // What a file's extension says, in any letter case; nothing if it is unknown.
 Format format_of_path(std::string_view path);
 
 // Fills in what `--to` leaves out, from the output's path ("-" is standard output) and the input's
-// schema. Throws Failure.
+// schema. Throws UsageError.
 Format complete_encoding(Format to, std::string_view output_path);
 Format complete_schema(Format to, const Schema* input);
 

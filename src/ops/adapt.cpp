@@ -18,26 +18,26 @@ bool is_flat(const Node& node) {
   return members == nullptr || std::ranges::all_of(*members, &Node::is<Tensor>, &Member::node);
 }
 
-void warn_of_loss(const Adaptation& how, const std::string& what, std::string help,
-                  Findings& findings) {
+void warn_of_loss(const Adaptation& how, const std::string& what, Hint help, Findings& findings) {
   findings.warn(Rule::kLossy, {}, fmt::format("{} has no place for {}", how.target, what),
                 std::move(help));
 }
 
 class Adapter {
  public:
-  Adapter(Document& document, const Capacity& capacity, const Adaptation& how, Findings& findings)
+  Adapter(Document& document, const Capabilities& capabilities, const Adaptation& how,
+          Findings& findings)
       : document_(document),
         root_(document.root),
-        capacity_(capacity),
+        capabilities_(capabilities),
         how_(how),
         findings_(findings) {}
 
   void adapt() {
-    const Layout layout = capacity_.layout;
+    const Layout layout = capabilities_.layout;
     Node* parameters = document_.tensor_parameters();
     if (parameters != nullptr && how_.selected &&
-        !capacity_.fields.contains(Meaning::kParameters)) {
+        !capabilities_.fields.contains(FieldKind::kParameters)) {
       take_parameters_as_tensors();
     }
     parameters = document_.parameters();
@@ -88,7 +88,7 @@ class Adapter {
     }
   }
 
-  void warn(const std::string& what, std::string help = {}) {
+  void warn(const std::string& what, Hint help = {}) {
     if (!how_.selected) warn_of_loss(how_, what, std::move(help), findings_);
   }
 
@@ -96,15 +96,15 @@ class Adapter {
     return how_.expected != nullptr ? how_.expected->for_document(document_) : nullptr;
   }
 
-  void refuse_unwritable(const Node& tree, const std::string& path) const {
-    for_each_terminal(tree, path, [&](const Node& node, const std::string& at) {
-      if (node.is<Ragged>() && capacity_.layout != Layout::kRows) {
-        throw Refusal(node.get<Ragged>()->nesting->irregularity);
+  void refuse_unwritable(const Node& tree, const Path& path) const {
+    for_each_terminal(tree, path, [&](const Node& node, const Path& at) {
+      if (node.is<Ragged>() && capabilities_.layout != Layout::kRows) {
+        throw DataError(node.get<Ragged>()->nesting->irregularity);
       }
       if (!node.is<Opaque>()) return;
       refuse(Rule::kLossy, {at, node.offset},
              "opaque bytes survive only a plain change of encoding",
-             "give the tensor a dtype and a shape, or leave it out with --select");
+             Hint("give the tensor a dtype and a shape, or leave it out with {}", Flag::kSelect));
     });
   }
 
@@ -112,7 +112,7 @@ class Adapter {
   void take_parameters_as_tensors() {
     root_ = document_.tree();
     document_.name.clear();
-    document_.set_field(Meaning::kParameters, "", "");
+    document_.set_field(FieldKind::kParameters, "", "");
   }
 
   // Turns Arguments into what a target without positions holds: the only one, a list, or a struct
@@ -122,7 +122,7 @@ class Adapter {
     const std::string label = std::exchange(document_.name, "");
     if (items.size() == 1) {
       root_ = std::move(items[0]);
-    } else if (capacity_.layout == Layout::kSequence || capacity_.layout == Layout::kTree) {
+    } else if (capabilities_.layout == Layout::kSequence || capabilities_.layout == Layout::kTree) {
       root_.value = List{std::move(items)};
     } else {
       std::span<const TensorSpec> specs;
@@ -130,31 +130,33 @@ class Adapter {
       Struct members;
       for (size_t i = 0; i < items.size(); ++i) {
         const bool is_named = i < specs.size() && !specs[i].name.empty();
-        members.push_back({is_named ? specs[i].name : item_path(label, i), std::move(items[i])});
+        members.push_back(
+            {is_named ? specs[i].name : item_path(label, i).text(), std::move(items[i])});
       }
       root_.value = std::move(members);
     }
   }
 
-  void widen(Node& tree, const std::string& path) const {
+  void widen(Node& tree, const Path& path) const {
     transform_tensors(tree, path, [&](const Tensor& tensor, const Place& place) {
       const DType dtype = tensor.dtype();
-      if (capacity_.dtypes.contains(dtype)) return tensor;
-      const auto wider = widen_within(dtype, capacity_.dtypes);
+      if (capabilities_.dtypes.contains(dtype)) return tensor;
+      const auto wider = widen_within(dtype, capabilities_.dtypes);
       if (!wider) {
         refuse(
             Rule::kLossy, place,
             fmt::format("{} has no dtype that holds {}", how_.target, name_of(dtype)),
-            dtype == DType::kFloat64 && capacity_.dtypes.contains(DType::kFloat32)
-                ? "round it with --cast float32 --lossy"
-            : capacity_.dtypes.contains(DType::kInt64) && !is_text(dtype) && !is_complex(dtype)
-                ? "convert it with --cast int64"
-                : "write a format that has it, such as npz or onnx, or leave it out with --select");
+            dtype == DType::kFloat64 && capabilities_.dtypes.contains(DType::kFloat32)
+                ? Hint("round it with {} {}", Option{Flag::kCast, "float32"}, Flag::kLossy)
+            : capabilities_.dtypes.contains(DType::kInt64) && !is_text(dtype) && !is_complex(dtype)
+                ? Hint("convert it with {}", Option{Flag::kCast, "int64"})
+                : Hint("write a format that has it, such as npz or onnx, or leave it out with {}",
+                       Flag::kSelect));
       }
       findings_.warn(Rule::kWidened, place,
                      fmt::format("{} has no {}, so the same values are written as {}", how_.target,
                                  name_of(dtype), name_of(*wider)),
-                     fmt::format("--cast {} does so without a warning", name_of(*wider)));
+                     Hint("{} does so without a warning", Option{Flag::kCast, name_of(*wider)}));
       return converted(tensor, *wider);
     });
   }
@@ -168,7 +170,8 @@ class Adapter {
 
   void drop_name() {
     if (!document_.name.empty()) {
-      warn("the name " + quote(document_.name), "--select it to drop the name without a warning");
+      warn("the name " + quote(document_.name),
+           Hint("{} it to drop the name without a warning", Flag::kSelect));
     }
     document_.name.clear();
   }
@@ -188,10 +191,11 @@ class Adapter {
       refuse(Rule::kSeveralTensors, {},
              fmt::format("{} holds one tensor, and there are {}: {}", how_.target,
                          with_commas(paths.size()), first_few(paths)),
-             fmt::format("pick one, as in --select {}, or write npz or safetensors", paths[0]));
+             Hint("pick one, as in {}, or write npz or safetensors",
+                  Option{Flag::kSelect, tensors[0].place.path.text()}));
     }
     const Leaf& only = tensors[0];
-    if (!only.place.path.starts_with('[')) document_.name = only.place.path;
+    if (!only.place.path.text().starts_with('[')) document_.name = only.place.path.text();
     root_ = {only.tensor, only.place.offset};
   }
 
@@ -209,24 +213,24 @@ class Adapter {
     if (!is_flat(root_)) warn("nesting, so each tensor is named by its path");
     Struct members;
     for (const auto& [place, tensor] : leaves(root_, std::exchange(document_.name, ""))) {
-      if (!names_.insert(place.path).second) {
+      if (!names_.insert(place.path.text()).second) {
         refuse(Rule::kLossy, place, "two tensors would both be named " + quote(place.path),
                "rename one of them");
       }
-      members.push_back({place.path, {tensor, place.offset}});
+      members.push_back({place.path.text(), {tensor, place.offset}});
     }
     root_.value = std::move(members);
   }
 
   bool has_place(const Field& field) const {
-    if (field.meaning == Meaning::kJsonMember && !how_.same_schema) return false;
-    if (field.meaning == Meaning::kTensorParameters && !names_.contains(field.name)) return false;
-    return capacity_.fields.contains(field.meaning);
+    if (field.kind == FieldKind::kJsonMember && !how_.same_schema) return false;
+    if (field.kind == FieldKind::kTensorParameters && !names_.contains(field.name)) return false;
+    return capabilities_.fields.contains(field.kind);
   }
 
   Document& document_;
   Node& root_;
-  const Capacity& capacity_;
+  const Capabilities& capabilities_;
   const Adaptation& how_;
   Findings& findings_;
   std::set<std::string> names_;
@@ -234,9 +238,9 @@ class Adapter {
 
 }  // namespace
 
-Document adapt(Document document, const Capacity& capacity, const Adaptation& how,
+Document adapt(Document document, const Capabilities& capabilities, const Adaptation& how,
                Findings& findings) {
-  Adapter(document, capacity, how, findings).adapt();
+  Adapter(document, capabilities, how, findings).adapt();
   return document;
 }
 
@@ -250,8 +254,8 @@ void drop_fields(Document& document, const std::function<bool(const Field&)>& ke
     const bool goes_unreported =
         parameters == nullptr
             ? how.selected
-            : parameters->is<Empty>() || (how.selected && how.role == Role::kData &&
-                                          field.meaning != Meaning::kParameters);
+            : parameters->is<Empty>() ||
+                  (how.selected && how.role == Role::kData && field.kind != FieldKind::kParameters);
     if (!goes_unreported && (dropped.empty() || dropped.back() != field.label())) {
       dropped.push_back(field.label());
     }

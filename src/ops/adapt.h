@@ -1,6 +1,6 @@
 #pragma once
 
-#include "document/capacity.h"
+#include "document/capabilities.h"
 #include "document/signature.h"
 
 namespace tenvert {
@@ -22,7 +22,7 @@ struct Adaptation {
 
 // Gives a document the layout, dtypes and fields that a writer asks for. Whatever is lost on the
 // way is a finding: a warning for names, nesting and fields, and a refusal for values.
-Document adapt(Document document, const Capacity& capacity, const Adaptation& how,
+Document adapt(Document document, const Capabilities& capabilities, const Adaptation& how,
                Findings& findings);
 
 // The one place that reports the loss of fields: removes those that `keeps` does not hold for.

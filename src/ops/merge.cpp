@@ -6,8 +6,8 @@
 #include <map>
 #include <set>
 
-#include "base/failure.h"
 #include "base/text.h"
+#include "base/usage_error.h"
 #include "encoding/json/node_writer.h"
 
 namespace tenvert {
@@ -23,13 +23,12 @@ class FieldUnion {
                                  ? nested_text(std::get<Node>(field.value))
                                  : field.text();
     // A field that occurs once is known by its meaning, since each schema has its own name for it.
-    const bool is_one_of_many = field.meaning >= Meaning::kRequestedOutput;
-    const std::string& name = field.meaning == Meaning::kRequestedOutput ? text : field.name;
-    const auto [first, is_new] =
-        texts_.try_emplace({field.meaning, is_one_of_many ? name : ""}, text);
+    const bool is_one_of_many = field.kind >= FieldKind::kRequestedOutput;
+    const std::string& name = field.kind == FieldKind::kRequestedOutput ? text : field.name;
+    const auto [first, is_new] = texts_.try_emplace({field.kind, is_one_of_many ? name : ""}, text);
     if (is_new) {
       fields_.push_back(std::move(field));
-    } else if (first->second != text && field.meaning < Meaning::kUnread) {
+    } else if (first->second != text && field.kind < FieldKind::kDropped) {
       findings_.warn(Rule::kLossy, {},
                      "the inputs differ in " + field.label() + ", and the first is kept");
     }
@@ -40,7 +39,7 @@ class FieldUnion {
  private:
   Findings& findings_;
   std::vector<Field> fields_;
-  std::map<std::pair<Meaning, std::string>, std::string> texts_;
+  std::map<std::pair<FieldKind, std::string>, std::string> texts_;
 };
 
 class Merger {
@@ -54,7 +53,7 @@ class Merger {
     const auto* const members = node.get<Struct>();
     const bool is_renamed = part.name && members != nullptr && members->size() == 1;
     for (Field& field : document.fields) {
-      if (is_renamed && field.meaning == Meaning::kTensorParameters) field.name = *part.name;
+      if (is_renamed && field.kind == FieldKind::kTensorParameters) field.name = *part.name;
       fields_.add(std::move(field));
     }
     if (part.name) {
@@ -96,7 +95,8 @@ class Merger {
 
   void add_named(const std::string& name, Node node) {
     if (!names_.insert(name).second) {
-      throw Failure("two inputs are both called " + quote(name), "name each, as in a=FILE b=FILE");
+      throw UsageError("two inputs are both called " + quote(name),
+                       "name each, as in a=FILE b=FILE");
     }
     named().push_back({name, std::move(node)});
   }
@@ -106,7 +106,7 @@ class Merger {
     if (part.document.root.is<Arguments>() || own.empty() || own == part.stem) return;
     findings_.warn(Rule::kLossy, {},
                    fmt::format("{} loses its own name, {}", quote(part.stem), quote(own)),
-                   "to keep it, give the input as " + quote(own + "=FILE"));
+                   Hint("to keep it, give the input as {}", ShellWord{own + "=FILE"}));
   }
 
   const Layout layout_;
@@ -134,7 +134,7 @@ Document side_by_side(std::vector<Part> parts, Findings& findings) {
   FieldUnion fields(findings);
   Struct members;
   for (Part& part : parts) {
-    if (goes_by_position) part.stem = item_path("", members.size());
+    if (goes_by_position) part.stem = item_path("", members.size()).text();
     for (Field& field : part.document.fields) fields.add(std::move(field));
     const Node& payload = part.document.payload();
     if (!part.name && payload.is<Struct>()) {
@@ -152,8 +152,7 @@ Document as_one_list(std::vector<Document> documents, Findings& findings) {
   List list;
   for (Document& document : documents) {
     for (const Field& field : document.fields) {
-      const bool is_in_tree =
-          field.meaning == Meaning::kParameters && document.root.is<Arguments>();
+      const bool is_in_tree = field.kind == FieldKind::kParameters && document.root.is<Arguments>();
       if (!is_in_tree) fields.add(field);
     }
     list.items.push_back(std::move(document).tree());

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "document/capacity.h"
+#include "document/capabilities.h"
 
 namespace tenvert {
 
@@ -11,8 +11,8 @@ struct Part {
   Document document;
 };
 
-// Makes one document of them, for a target of that layout and role. Throws Failure if two tensors
-// would get one name.
+// Makes one document of them, for a target of that layout and role. Throws UsageError if two
+// tensors would get one name.
 Document merge(std::vector<Part> parts, Layout layout, Role role, Findings& findings);
 
 // The same for tensors that are about to be joined: in their order, and names may repeat.

@@ -2,9 +2,9 @@
 
 #include <algorithm>
 
-#include "base/failure.h"
 #include "base/glob.h"
 #include "base/text.h"
+#include "base/usage_error.h"
 
 namespace tenvert {
 namespace {
@@ -12,8 +12,7 @@ namespace {
 constexpr size_t kMostSuggested = 10'000;
 
 // Returns whether anything is left.
-bool prune(Node& node, const std::string& path, Gaps gaps,
-           const std::function<bool(const std::string&)>& keeps) {
+bool prune(Node& node, const Path& path, Gaps gaps, const std::function<bool(const Path&)>& keeps) {
   if (auto* const items = node.items()) {
     std::vector<Node> kept;
     for (size_t i = 0; i < items->size(); ++i) {
@@ -46,7 +45,7 @@ std::string own_name(std::string_view path) {
 
 void remove_parameters(Document& document) {
   std::erase_if(document.fields,
-                [](const Field& field) { return field.meaning == Meaning::kParameters; });
+                [](const Field& field) { return field.kind == FieldKind::kParameters; });
 }
 
 }  // namespace
@@ -88,10 +87,11 @@ Selection::Selection(const std::vector<std::string>& selected,
 
 bool Selection::picks() const { return !std::ranges::all_of(patterns_, &Pattern::excludes); }
 
-void Selection::observe(const Node& tree, const std::string& prefix) {
+void Selection::observe(const Node& tree, const Path& prefix) {
   if (is_everything()) return;
-  for_each_terminal(tree, prefix, [&](const Node& node, const std::string& path) {
+  for_each_terminal(tree, prefix, [&](const Node& node, const Path& at) {
     if (!holds_values(node)) return;
+    const std::string path = at.text();
     ++observed_;
     if (!path.empty() && some_paths_.size() < kMostSuggested) some_paths_.push_back(path);
     for (Pattern& pattern : patterns_) {
@@ -105,18 +105,19 @@ void Selection::require_matches() const {
       std::ranges::find(patterns_, PathPattern::Reading::kNone, &Pattern::reading);
   if (unmatched == patterns_.end()) {
     if (is_everything() || observed_ > some_paths_.size() ||
-        std::ranges::any_of(some_paths_, [&](const std::string& path) { return keeps(path); }))
+        std::ranges::any_of(some_paths_, [&](const Path& path) { return keeps(path); }))
       return;
-    throw Failure("--exclude leaves no tensor", "a * matches dots too, so narrow the glob");
+    throw UsageError("--exclude leaves no tensor", "a * matches dots too, so narrow the glob");
   }
   const std::vector<std::string_view> paths(some_paths_.begin(), some_paths_.end());
-  throw Failure((unmatched->excludes ? "--exclude " : "--select ") + quote(unmatched->path.text()) +
-                    " matches no tensor",
-                paths.empty() ? "the file has no named tensors"
-                              : suggest(unmatched->path.text(), paths, "the paths are"));
+  throw UsageError((unmatched->excludes ? "--exclude " : "--select ") +
+                       quote(unmatched->path.text()) + " matches no tensor",
+                   paths.empty() ? "the file has no named tensors"
+                                 : suggest(unmatched->path.text(), paths, "the paths are"));
 }
 
-bool Selection::keeps(const std::string& path) const {
+bool Selection::keeps(const Path& at) const {
+  const std::string path = at.text();
   bool selected = std::ranges::all_of(patterns_, &Pattern::excludes);
   for (const Pattern& pattern : patterns_) {
     if (!pattern.path.matches(path, pattern.reading)) continue;
@@ -126,19 +127,17 @@ bool Selection::keeps(const std::string& path) const {
   return selected;
 }
 
-bool keep_selected(Document& document, const Selection& selection, const std::string& prefix,
-                   Gaps gaps, std::vector<std::string>& dropped_parameters) {
-  const auto keeps = [&](const std::string& path) {
-    return selection.keeps(joined_path(prefix, path));
-  };
+bool keep_selected(Document& document, const Selection& selection, const Path& prefix, Gaps gaps,
+                   std::vector<std::string>& dropped_parameters) {
+  const auto keeps = [&](const Path& path) { return selection.keeps(joined_path(prefix, path)); };
   std::erase_if(document.fields, [&](const Field& field) {
-    return field.meaning == Meaning::kTensorParameters && !keeps(field.name);
+    return field.kind == FieldKind::kTensorParameters && !keeps(field.name);
   });
   const bool in_root = prune(document.root, document.name, gaps, keeps);
   Node* const parameters = document.tensor_parameters();
   if (parameters == nullptr) return in_root;
-  const bool in_parameters = prune(*parameters, "parameters", gaps, [&](const std::string& path) {
-    if (!keeps(path)) dropped_parameters.push_back(path);
+  const bool in_parameters = prune(*parameters, "parameters", gaps, [&](const Path& path) {
+    if (!keeps(path)) dropped_parameters.push_back(path.text());
     return keeps(path);
   });
   if (!in_parameters) remove_parameters(document);
@@ -147,8 +146,8 @@ bool keep_selected(Document& document, const Selection& selection, const std::st
 
 void unwrap_lone_tensor(Document& document) {
   std::vector<Member> found;
-  const auto collect = [&](const Node& node, const std::string& path) {
-    if (holds_values(node) && found.size() < 2) found.push_back({path, node});
+  const auto collect = [&](const Node& node, const Path& path) {
+    if (holds_values(node) && found.size() < 2) found.push_back({path.text(), node});
   };
   for_each_terminal(document.root, "", collect);
   const Node* const parameters = document.tensor_parameters();
@@ -161,7 +160,7 @@ void unwrap_lone_tensor(Document& document) {
 
 void blank_unselected(Node& tree, const Selection& selection) {
   if (selection.is_everything()) return;
-  update_terminals(tree, "", [&](Node& node, const std::string& path) {
+  update_terminals(tree, "", [&](Node& node, const Path& path) {
     if (!selection.keeps(path)) node.value = Empty{};
   });
 }
@@ -169,15 +168,15 @@ void blank_unselected(Node& tree, const Selection& selection) {
 Finding finding_of(const Unreadable& tensor, SkipWith option) {
   Finding finding = *tensor.why;
   if (finding.rule != Rule::kUnsupportedDtype) return finding;
-  const std::string skip = option == SkipWith::kExclude
-                               ? "leave it out with --exclude"
-                               : "pass over it with --ignore unsupported-dtype";
-  finding.help = finding.help.empty() ? skip : skip + ", or " + finding.help;
+  const Hint skip = option == SkipWith::kExclude
+                        ? Hint("leave it out with {}", Flag::kExclude)
+                        : Hint("pass over it with {}", Option{Flag::kIgnore, "unsupported-dtype"});
+  finding.help = skip.then(finding.help, ", or ");
   return finding;
 }
 
 void report_unreadable(Node& tree, Findings& findings, SkipWith option) {
-  update_terminals(tree, "", [&](Node& node, const std::string&) {
+  update_terminals(tree, "", [&](Node& node, const Path&) {
     if (!node.is<Unreadable>()) return;
     findings.add(finding_of(*node.get<Unreadable>(), option));
     node.value = Invalid{};

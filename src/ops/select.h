@@ -20,7 +20,7 @@ class PathPattern {
   const std::string& text() const { return text_; }
   bool matches(const std::string& path, Reading as) const;
   Reading best_reading(const std::string& path) const;
-  bool matches(const std::string& path) const { return best_reading(path) != Reading::kNone; }
+  bool matches(const Path& path) const { return best_reading(path.text()) != Reading::kNone; }
 
  private:
   std::string text_;
@@ -38,10 +38,10 @@ class Selection {
   bool is_everything() const { return patterns_.empty(); }
   // Whether tensors were asked for by name, and not just left over.
   bool picks() const;
-  void observe(const Node& tree, const std::string& prefix = {});
-  // Throws Failure for a pattern that matches nothing, and if nothing is left.
+  void observe(const Node& tree, const Path& prefix = {});
+  // Throws UsageError for a pattern that matches nothing, and if nothing is left.
   void require_matches() const;
-  bool keeps(const std::string& path) const;
+  bool keeps(const Path& at) const;
 
  private:
   struct Pattern {
@@ -60,8 +60,8 @@ enum class Gaps { kClosed, kKept };
 
 // Removes what is not selected, and returns whether anything is left. `dropped_parameters` gets the
 // paths of the parameters among that.
-bool keep_selected(Document& document, const Selection& selection, const std::string& prefix,
-                   Gaps gaps, std::vector<std::string>& dropped_parameters);
+bool keep_selected(Document& document, const Selection& selection, const Path& prefix, Gaps gaps,
+                   std::vector<std::string>& dropped_parameters);
 // If the document holds one tensor, that becomes its root, without the tree around it.
 void unwrap_lone_tensor(Document& document);
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/failure.h"
 #include "base/text.h"
+#include "base/usage_error.h"
 #include "encoding/json/documents.h"
 #include "encoding/json/node_writer.h"
 #include "formats/common/body.h"
@@ -32,12 +32,12 @@ Node parameter_value(std::string_view text) {
 }
 
 bool has_metadata(Format format) {
-  return format.schema->file && format.schema->capacity.fields.contains(Meaning::kMetadata);
+  return format.schema->file && format.schema->capabilities.fields.contains(FieldKind::kMetadata);
 }
 
 // Empty if the schema has no such field.
-std::string_view slot_name(const Schema& schema, Meaning meaning) {
-  const auto slot = std::ranges::find(schema.slots, meaning, &FieldSlot::meaning);
+std::string_view slot_name(const Schema& schema, FieldKind kind) {
+  const auto slot = std::ranges::find(schema.slots, kind, &FieldSlot::kind);
   return slot != schema.slots.end() ? slot->name : "";
 }
 
@@ -45,75 +45,77 @@ const FieldSlot& slot_named(std::string_view name, Format format, bool has_param
   const auto slots = format.schema->document_schema().slots;
   const auto slot = std::ranges::find_if(slots, [&](const FieldSlot& candidate) {
     return candidate.name == name ||
-           (candidate.meaning == Meaning::kSignatureName && name == "signature_name");
+           (candidate.kind == FieldKind::kSignatureName && name == "signature_name");
   });
   if (slot != slots.end()) return *slot;
   std::vector<std::string_view> names(slots.size());
   std::ranges::transform(slots, names.begin(), &FieldSlot::name);
   if (has_parameters) names.emplace_back("parameters.KEY");
   if (has_metadata(format)) names.emplace_back("metadata.KEY");
-  throw Failure(
-      fmt::format("{} has no field {} to set", format.schema->name, quote(name)),
-      names.empty() ? "name a request format with --to" : suggest(name, names, "its fields are"));
+  throw UsageError(fmt::format("{} has no field {} to set", format.schema->name, quote(name)),
+                   names.empty() ? Hint("name a request format with {}", Flag::kTo)
+                                 : suggest(name, names, "its fields are"));
 }
 
 }  // namespace
 
 Assignments::Assignments(std::span<const std::string> texts, Format format)
     : schema_(format.schema->document_schema()) {
-  const bool has_parameters =
-      format.schema->capacity_in(format.encoding.value()).fields.contains(Meaning::kParameters);
+  const bool has_parameters = format.schema->capabilities_in(format.encoding.value())
+                                  .fields.contains(FieldKind::kParameters);
   for (const std::string_view text : texts) {
     const size_t equals = text.find('=');
     if (equals == std::string_view::npos) {
-      throw Failure("--set takes FIELD=TEXT, found " + quote(text),
-                    "write it as in --set model_name=resnet");
+      throw UsageError("--set takes FIELD=TEXT, found " + quote(text),
+                       Hint("write it as in {}", Option{Flag::kSet, "model_name=resnet"}));
     }
     const std::string_view name = text.substr(0, equals);
     const std::string_view value = text.substr(equals + 1);
-    if (!is_utf8(text)) throw Failure("the text for --set " + std::string(name) + " is not UTF-8");
+    if (!is_utf8(text))
+      throw UsageError("the text for --set " + std::string(name) + " is not UTF-8");
     if (has_parameters && name.starts_with(kParameterPrefix) && name != kParameterPrefix) {
       parameters_.push_back(
           {std::string(name.substr(kParameterPrefix.size())), parameter_value(value)});
       continue;
     }
     if (has_metadata(format) && name.starts_with(kMetadataPrefix) && name != kMetadataPrefix) {
-      metadata_.push_back({Meaning::kMetadata, std::string(name.substr(kMetadataPrefix.size())),
+      metadata_.push_back({FieldKind::kMetadata, std::string(name.substr(kMetadataPrefix.size())),
                            std::string(value)});
       continue;
     }
     const FieldSlot& slot = slot_named(name, format, has_parameters);
     if (slot.is_number && !value.empty() && !to_integer<int64_t>(value)) {
-      throw Failure(fmt::format("{} is a number, found {}", slot.name, quote(value)),
-                    fmt::format("for a label, set {}", slot_name(schema_, Meaning::kVersionLabel)));
+      throw UsageError(
+          fmt::format("{} is a number, found {}", slot.name, quote(value)),
+          fmt::format("for a label, set {}", slot_name(schema_, FieldKind::kVersionLabel)));
     }
     fields_.push_back({&slot, std::string(value)});
   }
 }
 
 void Assignments::apply(Document& document, Findings& findings) const {
-  EnumSet<Meaning> assigned;
+  EnumSet<FieldKind> assigned;
   for (const auto& [slot, value] : fields_) {
     // The first replaces what the input had, and later ones add to a list.
-    const bool adds =
-        slot->meaning == Meaning::kRequestedOutput && assigned.contains(slot->meaning);
+    const bool adds = slot->kind == FieldKind::kRequestedOutput && assigned.contains(slot->kind);
     if (adds && !value.empty()) {
-      document.fields.push_back({slot->meaning, std::string(slot->name), value});
+      document.fields.push_back({slot->kind, std::string(slot->name), value});
     } else {
-      document.set_field(slot->meaning, slot->name, value);
+      document.set_field(slot->kind, slot->name, value);
     }
-    assigned.insert(slot->meaning);
+    assigned.insert(slot->kind);
   }
-  if (assigned.intersects({Meaning::kModelVersion, Meaning::kVersionLabel}) &&
-      document.field(Meaning::kModelVersion) && document.field(Meaning::kVersionLabel) &&
-      !slot_name(schema_, Meaning::kVersionLabel).empty()) {
-    throw Failure("a request has a version or a version label, not both",
-                  fmt::format("clear the other first, as in --set {}=",
-                              slot_name(schema_, Meaning::kModelVersion)));
+  if (assigned.intersects({FieldKind::kModelVersion, FieldKind::kVersionLabel}) &&
+      document.field(FieldKind::kModelVersion) && document.field(FieldKind::kVersionLabel) &&
+      !slot_name(schema_, FieldKind::kVersionLabel).empty()) {
+    throw UsageError(
+        "a request has a version or a version label, not both",
+        Hint("clear the other first, as in {}",
+             Option{Flag::kSet, fmt::format("{}=", slot_name(schema_, FieldKind::kModelVersion))}));
   }
   for (const Field& entry : metadata_) {
     std::erase_if(document.fields, [&](const Field& field) {
-      return field.meaning == entry.meaning && field.name == entry.name;
+      return field.kind == entry.kind && field.name == entry.name;
     });
     if (!entry.text().empty()) document.fields.push_back(entry);
   }
@@ -122,7 +124,7 @@ void Assignments::apply(Document& document, Findings& findings) const {
 
 void Assignments::set_parameters(Document& document, Findings& findings) const {
   if (document.parameters() == nullptr)
-    document.fields.push_back({Meaning::kParameters, "parameters", Node()});
+    document.fields.push_back({FieldKind::kParameters, "parameters", Node()});
   Node& parameters = *document.parameters();
   if (!parameters.is<Struct>()) {
     if (!parameters.is<Empty>()) {

@@ -11,7 +11,7 @@ namespace tenvert {
 // The FIELD=TEXT of each --set.
 class Assignments {
  public:
-  // Throws Failure if the schema has no such field.
+  // Throws UsageError if the schema has no such field.
   Assignments(std::span<const std::string> texts, Format format);
 
   // Whether all are plain fields, which can be set in a message without rebuilding it.

@@ -3,15 +3,15 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "checks/features.h"
-#include "checks/model_name.h"
-#include "checks/ragged_columns.h"
-#include "checks/signature_check.h"
 #include "formats/table.h"
+#include "models/features.h"
+#include "models/model_name.h"
+#include "models/ragged_columns.h"
+#include "models/signature_check.h"
 #include "ops/select.h"
 #include "pipeline/examples.h"
 #include "pipeline/for_server.h"
-#include "pipeline/writer.h"
+#include "pipeline/list_writer.h"
 #include "servers/rules.h"
 
 namespace tenvert {
@@ -37,13 +37,13 @@ void check_serialized(const Tensor& examples, const TensorSpec& input, const Pla
   try {
     const Node columns = parse_examples(examples, place);
     check_features(std::get<Struct>(columns.value), examples.count(), input, place, findings);
-  } catch (Refusal& refusal) {
-    if (refusal.finding.help.empty()) {
-      refusal.finding.help = fmt::format(
-          "the model parses this input; make it from rows with `tenvert convert --examples {}`",
-          input.name);
+  } catch (DataError& data_error) {
+    if (data_error.finding.help.empty()) {
+      data_error.finding.help =
+          Hint("the model parses this input; make it from rows with `tenvert convert {}`",
+               Option{Flag::kExamples, input.name});
     }
-    findings.add(std::move(refusal.finding));
+    findings.add(std::move(data_error.finding));
   }
 }
 
@@ -74,7 +74,7 @@ void check_example_rows(const Entry& entry, const TensorSpec& input, Findings& f
 
 std::optional<size_t> encoded_size(Entry entry, Format format) {
   bool is_whole = true;
-  for_each_terminal(entry.document.root, "", [&](const Node& node, const std::string&) {
+  for_each_terminal(entry.document.root, "", [&](const Node& node, const Path&) {
     is_whole = is_whole && !node.is<Invalid>();
   });
   if (!is_whole) return std::nullopt;

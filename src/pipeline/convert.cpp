@@ -10,8 +10,8 @@
 #include "ops/merge.h"
 #include "pipeline/examples.h"
 #include "pipeline/for_server.h"
-#include "pipeline/hint_check.h"
 #include "pipeline/prepare.h"
+#include "pipeline/stated_type_check.h"
 
 namespace tenvert {
 namespace {
@@ -23,9 +23,9 @@ bool is_unnamed_call(const Operand& operand) {
 
 // Takes the inputs through one of three routes: a lone document, several inputs merged into one, or
 // a list whose documents are converted one at a time.
-class Converter {
+class ConversionRun {
  public:
-  Converter(std::span<const Operand> operands, Conversion& plan, Findings& findings)
+  ConversionRun(std::span<const Operand> operands, ConversionPlan& plan, Findings& findings)
       : operands_(operands),
         plan_(plan),
         schema_(*plan.target.format.schema),
@@ -69,7 +69,7 @@ class Converter {
   }
 
   bool writes_rows() const {
-    return plan_.row_schema().capacity.layout == Layout::kRows &&
+    return plan_.row_schema().capabilities.layout == Layout::kRows &&
            (schema_.role != Role::kData || holds_several_calls(plan_.target.format));
   }
 
@@ -85,7 +85,7 @@ class Converter {
       if (own.has_errors()) return;
       Document& document = entry.document;
       const auto* const rows = document.root.get<JsonText>();
-      if (rows != nullptr && rows->why_no_tensor) throw Refusal(*rows->why_no_tensor);
+      if (rows != nullptr && rows->why_no_tensor) throw DataError(*rows->why_no_tensor);
       if (rounds_fractions(entry)) {
         round_to_features(document.root, document.name, own);
         if (plan_.checks.expected) take_feature_dtypes(document, *plan_.checks.expected);
@@ -117,7 +117,7 @@ class Converter {
     if (plan_.edits.join) return Entry{side_by_side(std::move(parts), findings_)};
     if (plan_.folder != nullptr)
       return Entry{merge(std::move(parts), Layout::kNamed, Role::kData, findings_)};
-    return Entry{merge(std::move(parts), schema_.capacity.layout, schema_.role, findings_)};
+    return Entry{merge(std::move(parts), schema_.capabilities.layout, schema_.role, findings_)};
   }
 
   void observe(const Entry& entry) {
@@ -157,7 +157,7 @@ class Converter {
           single_ = std::move(entry);
           return;
         }
-        if (!writer_) writer_ = Writer::make(plan_.target, true);
+        if (!writer_) writer_ = ListWriter::make(plan_.target, true);
         if (single_) add_to_list(*std::exchange(single_, std::nullopt));
         add_to_list(std::move(entry));
       });
@@ -169,13 +169,14 @@ class Converter {
   bool select(Entry& entry) {
     if (plan_.selection.is_everything()) return true;
     std::vector<std::string> dropped;
-    const bool names_by_path = schema_.capacity.layout == Layout::kNamed || plan_.folder != nullptr;
+    const bool names_by_path =
+        schema_.capabilities.layout == Layout::kNamed || plan_.folder != nullptr;
     if (!keep_selected(entry.document, plan_.selection, entry.prefix(),
                        names_by_path ? Gaps::kKept : Gaps::kClosed, dropped))
       return false;
     if (!dropped.empty() && schema_.role != Role::kData) {
       findings_.warn(Rule::kLossy, {entry.prefix()}, "--select leaves out " + first_few(dropped),
-                     "to keep them, add --select parameters");
+                     Hint("to keep them, add {}", Option{Flag::kSelect, "parameters"}));
     }
     return true;
   }
@@ -184,7 +185,7 @@ class Converter {
   Bytes json() const { return operands_.size() == 1 ? operands_[0].source->json : ""; }
 
   void add_to_list(Entry entry) {
-    const std::string prefix = entry.prefix();
+    const Path prefix = entry.prefix();
     Findings own;
     own.attempt([&] {
       if (!prepare(entry, plan_, assignments_, json(), own)) return;
@@ -219,21 +220,21 @@ class Converter {
   }
 
   const std::span<const Operand> operands_;
-  Conversion& plan_;
+  ConversionPlan& plan_;
   const Schema& schema_;
   const Assignments assignments_;
-  HintCheck hints_;
+  StatedTypeCheck hints_;
   Findings& findings_;
   std::optional<Entry> single_;
-  std::unique_ptr<Writer> writer_;
+  std::unique_ptr<ListWriter> writer_;
 };
 
 }  // namespace
 
-Emitter convert(std::span<const Operand> operands, Conversion plan, Findings& findings) {
+Emitter convert(std::span<const Operand> operands, ConversionPlan plan, Findings& findings) {
   complete_plan(plan, operands);
   Emitter emit;
-  findings.attempt([&] { emit = Converter(operands, plan, findings).run(); });
+  findings.attempt([&] { emit = ConversionRun(operands, plan, findings).run(); });
   return emit;
 }
 

@@ -2,7 +2,7 @@
 
 #include "formats/table.h"
 #include "ops/adapt.h"
-#include "ops/edits.h"
+#include "ops/edit/edits.h"
 #include "tensor/text_builder.h"
 
 namespace tenvert {
@@ -15,8 +15,9 @@ Node parse_examples(const Tensor& serialized, const Place& place) {
         .message_rows()
         ->read({messages, std::make_shared<Tensor>(serialized)})
         .root;
-  } catch (Refusal& refusal) {
-    refusal.finding.place = {joined_path(place.path, refusal.finding.place.path), place.offset};
+  } catch (DataError& data_error) {
+    data_error.finding.place = {joined_path(place.path, data_error.finding.place.path),
+                                place.offset};
     throw;
   }
 }
@@ -24,7 +25,7 @@ Node parse_examples(const Tensor& serialized, const Place& place) {
 Tensor serialize_examples(Document rows, Findings& findings) {
   const Schema& schema = example_schema();
   const Node columns =
-      adapt(std::move(rows), schema.capacity, {std::string(schema.name)}, findings).root;
+      adapt(std::move(rows), schema.capabilities, {std::string(schema.name)}, findings).root;
   const RowEncoder encoder = schema.message_rows()->write(columns, findings);
   TextBuilder<Spool> examples;
   for (size_t row = 0; row < encoder.count; ++row) examples.add(encoder.encode(row));
@@ -38,7 +39,7 @@ void take_feature_dtypes(Document& document, const Expectation& expected) {
   const Signature features = {.inputs = input->features};
   const SpecIndex index(features, Role::kRequest);
   transform_tensors(document.root, document.name, [&](const Tensor& tensor, const Place& place) {
-    const TensorSpec* const feature = index.find(place.path);
+    const TensorSpec* const feature = index.find(place.path.text());
     const bool widens =
         feature != nullptr && feature->dtype == DType::kFloat32 && is_integer(tensor.dtype());
     return widens ? cast(tensor, DType::kFloat32, Rounding::kRefused, place) : tensor;

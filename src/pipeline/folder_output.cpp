@@ -5,10 +5,10 @@
 #include <algorithm>
 #include <filesystem>
 
-#include "base/failure.h"
 #include "base/folders.h"
 #include "base/output.h"
 #include "base/text.h"
+#include "base/usage_error.h"
 #include "formats/table.h"
 
 namespace tenvert {
@@ -51,23 +51,24 @@ void FolderOutput::add(Entry entry, const Target& target, Findings& findings) {
   drop_fields(
       document, [](const Field&) { return false; }, how, findings);
   for (const auto& [place, tensor] : leaves(document.root, document.name)) {
-    const std::string path = joined_path(entry.prefix(), place.path);
+    const Path path = joined_path(entry.prefix(), place.path);
     const std::string name =
-        escaped_name(path.empty() ? how.default_name : path) + extension_for(target.format);
+        escaped_name(path.empty() ? how.default_name : path.text()) + extension_for(target.format);
     // The temporary file beside it has a longer name.
     constexpr size_t kLongestName = 230;
     if (std::ranges::max(split(name, '/'), {}, &Bytes::size).size() > kLongestName)
-      refuse(Rule::kLimit, place, "this name is too long for a file", "shorten it with --rename");
-    Emitter emit = encode({.document = {{tensor, place.offset}, place.path, document.role}},
+      refuse(Rule::kLimit, place, "this name is too long for a file",
+             Hint("shorten it with {}", Flag::kRename));
+    Emitter emit = encode({.document = {{tensor, place.offset}, place.path.text(), document.role}},
                           *for_one, findings);
     const auto [other, is_new] = files_.try_emplace(
-        lowercase(name),
-        File{path, name, [for_one, emit = std::move(emit)](const Sink& sink) { emit(sink); }});
+        lowercase(name), File{path.text(), name,
+                              [for_one, emit = std::move(emit)](const Sink& sink) { emit(sink); }});
     if (is_new) continue;
     refuse(Rule::kDuplicateField, place,
            fmt::format("{} and {} would share a file on a disk that ignores case",
                        quote(other->second.tensor), quote(path)),
-           "tell them apart with --rename");
+           Hint("tell them apart with {}", Flag::kRename));
   }
   if (files_.empty()) refuse(Rule::kEmptyInput, {}, "there is no tensor to write");
 }
@@ -80,14 +81,14 @@ void FolderOutput::write() const {
       refuse(Rule::kDuplicateField, {file.tensor},
              fmt::format("{} would be a file, and the folder of {}", quote(file.name),
                          quote(inner->second.tensor)),
-             "tell them apart with --rename");
+             Hint("tell them apart with {}", Flag::kRename));
     }
     fs::path path = folder_;
     for (const fs::path& part : fs::path(file.name)) {
       std::error_code absent;
       if (!fs::is_symlink(path /= part, absent)) continue;
-      throw Failure(quote(path.string()) + " is a link, which could lead out of the folder",
-                    "remove it, or name a new folder");
+      throw UsageError(quote(path.string()) + " is a link, which could lead out of the folder",
+                       "remove it, or name a new folder");
     }
   }
   // A file system may also fold case or accents beyond ASCII, which only the inodes show.
@@ -95,9 +96,9 @@ void FolderOutput::write() const {
   for (const auto& [key, file] : files_) {
     const fs::path path = fs::path(folder_) / file.name;
     if (const auto inode = inode_of(path); inode && written.contains(*inode)) {
-      throw Failure(fmt::format("this disk takes {} and {} for one file",
-                                quote(written[*inode]->name), quote(file.name)),
-                    "tell them apart with --rename");
+      throw UsageError(fmt::format("this disk takes {} and {} for one file",
+                                   quote(written[*inode]->name), quote(file.name)),
+                       Hint("tell them apart with {}", Flag::kRename));
     }
     fs::create_directories(path.parent_path());
     write_output(path, file.emit);

@@ -3,7 +3,7 @@
 
 #include <map>
 
-#include "pipeline/writer.h"
+#include "pipeline/list_writer.h"
 
 namespace tenvert {
 class FolderOutput {
@@ -12,7 +12,7 @@ class FolderOutput {
 
   // Encodes each tensor. Refuses two whose files would be one on some disk.
   void add(Entry entry, const Target& target, Findings& findings);
-  // Throws Failure, before any file is written if a link could lead out of the folder.
+  // Throws UsageError, before any file is written if a link could lead out of the folder.
   void write() const;
 
  private:

@@ -29,7 +29,8 @@ void check_default_size(const ServerChecker& checker, const Entry& entry, const 
     checker.error({Rule::kTooLarge, place,
                    fmt::format("{} of {} ({}), since its default limit is {}", what,
                                human_size(size), counted(size, "byte"), human_size(*limit)),
-                   "split the batch; if the server has another limit, give that with --max-size"});
+                   Hint("split the batch; if the server has another limit, give that with {}",
+                        Flag::kMaxSize)});
   };
   const Format format = source.format;
   const bool is_sent_as_is = !source.is_list &&
@@ -48,7 +49,7 @@ void check_default_size(const ServerChecker& checker, const Entry& entry, const 
   }
   check("a request", size, {"", entry.index ? entry.document.root.offset : std::nullopt});
   if (is_grpc || server.id != ServerId::kTriton || size > *limit) return;
-  for_each_terminal(entry.document.root, "", [&](const Node& node, const std::string& path) {
+  for_each_terminal(entry.document.root, "", [&](const Node& node, const Path& path) {
     if (node.is<Tensor>()) check("an input", node.get<Tensor>()->nbytes(), {path, node.offset});
   });
 }
@@ -120,15 +121,15 @@ void address_to_server(const Checks& checks, Document& document, Target& target,
   const bool is_tf = checker.server.id == ServerId::kTfServing;
   // This JSON states no dtypes, so the check of the written bytes could not see them.
   if (is_tf && !is_grpc && schema.states_no_dtypes) {
-    for_each_terminal(document.root, document.name, [&](const Node& node, const std::string& path) {
+    for_each_terminal(document.root, document.name, [&](const Node& node, const Path& path) {
       if (const auto* const tensor = node.get<Tensor>())
         checker.check_json_dtype(tensor->dtype(), name_of(tensor->dtype()), {path, node.offset});
     });
   }
   if (!checks.expected || !is_grpc || target.format.schema->log) return;
-  const auto slot = std::ranges::find(schema.slots, Meaning::kModelName, &FieldSlot::meaning);
-  if (slot != schema.slots.end() && !document.field(Meaning::kModelName))
-    document.set_field(Meaning::kModelName, slot->name, checks.expected->model_name);
+  const auto slot = std::ranges::find(schema.slots, FieldKind::kModelName, &FieldSlot::kind);
+  if (slot != schema.slots.end() && !document.field(FieldKind::kModelName))
+    document.set_field(FieldKind::kModelName, slot->name, checks.expected->model_name);
 }
 
 Emitter checked_for_server(const Checks& checks, const Emitter& emit, Format format,

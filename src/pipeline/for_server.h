@@ -2,7 +2,7 @@
 #pragma once
 
 #include "pipeline/checks.h"
-#include "pipeline/writer.h"
+#include "pipeline/list_writer.h"
 
 namespace tenvert {
 

@@ -223,7 +223,7 @@ class JsonOpener {
         replies.attempt([&] { refuse_error_reply(value); });
       return best.row == nullptr;
     });
-    if (best.row == nullptr) throw Refusal((replies.has_errors() ? replies : faults).all().at(0));
+    if (best.row == nullptr) throw DataError((replies.has_errors() ? replies : faults).all().at(0));
     return best;
   }
 

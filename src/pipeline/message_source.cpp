@@ -11,7 +11,7 @@
 #include "encoding/proto/text_walker.h"
 #include "formats/common/message_io.h"
 #include "formats/table.h"
-#include "ops/compare.h"
+#include "ops/compare/compare.h"
 
 namespace tenvert {
 namespace {
@@ -63,7 +63,8 @@ std::vector<Candidate> plausible_schemas(Encoding encoding, Bytes bytes, bool is
   if (!is_plausible(std::ranges::max(candidates, {}, &Candidate::known), is_expected)) {
     refuse(Rule::kUnknownFormat, {},
            "the content is in none of the formats that `tenvert formats` lists",
-           "name its format with --from; for raw values, give --dtype and --shape");
+           Hint("name its format with {}; for raw values, give {} and {}", Flag::kFrom,
+                Flag::kDtype, Flag::kShape));
   }
   return candidates;
 }
@@ -124,7 +125,8 @@ Trial try_reading(const Schema& schema, Encoding encoding, const SharedBytes& by
   }
   refuse(Rule::kAmbiguousFormat, {},
          fmt::format("the bytes read equally well as {}", fmt::join(readings, " and as ")),
-         fmt::format("say which with --from, as in --from {}", trials[0].schema->name));
+         Hint("say which with {}, as in {}", Flag::kFrom,
+              Option{Flag::kFrom, trials[0].schema->name}));
 }
 
 Trial best_by_validity(const std::vector<Candidate>& candidates, Encoding encoding,

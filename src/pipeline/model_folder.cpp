@@ -6,11 +6,11 @@
 #include <algorithm>
 #include <array>
 
-#include "base/failure.h"
 #include "base/folders.h"
 #include "base/text.h"
-#include "checks/onnx_agreement.h"
+#include "base/usage_error.h"
 #include "formats/table.h"
+#include "models/triton/onnx_agreement.h"
 #include "pipeline/models.h"
 
 namespace tenvert {
@@ -85,7 +85,7 @@ class FolderChecker {
  private:
   bool has(const std::filesystem::path& file) const { return path_exists(folder_ / file); }
 
-  void fault(Place place, std::string message, std::string help) {
+  void fault(Place place, std::string message, Hint help) {
     findings_.error(Rule::kBadModel, std::move(place), std::move(message), std::move(help));
   }
 
@@ -219,7 +219,7 @@ ModelFolder check_model_folder(const std::filesystem::path& folder, EnumSet<Rule
   ModelFolder result = {{folder}, Findings(ignored)};
   try {
     FolderChecker(folder, result).check();
-  } catch (const Failure& failure) {
+  } catch (const UsageError& failure) {
     result.failure = failure.what();
   }
   return result;

@@ -56,11 +56,11 @@ void complete_from_folder(Model& model, const fs::path& path) {
       const Model own = read_model_file(*file);
       const Signature* const usual = own.find(kDefaultSignature);
       config.complete(usual != nullptr ? *usual : own.signatures[0]);
-    } catch (const Refusal& refusal) {
+    } catch (const DataError& data_error) {
       // Stated inputs are enough to check a request, as in a checkout without the weights.
       if (!config.inputs.empty()) return;
-      refuse(Rule::kBadModel, {file->lexically_relative(folder), std::nullopt},
-             refusal.finding.message, refusal.finding.help);
+      refuse(Rule::kBadModel, {file->lexically_relative(folder).string(), std::nullopt},
+             data_error.finding.message, data_error.finding.help);
     }
     model.signatures = {config.signature()};
   }
@@ -75,10 +75,11 @@ void complete_from_folder(Model& model, const fs::path& path) {
 
 void require_model_wanted(const Schema& schema, const ReadOptions& options) {
   if (options.models) return;
-  refuse(Rule::kUnknownFormat, {},
-         fmt::format("this is {}, not a file of tensors", schema.description),
-         "show the model's inputs with `tenvert signature`, or check requests against it with "
-         "--signature");
+  refuse(
+      Rule::kUnknownFormat, {},
+      fmt::format("this is {}, not a file of tensors", schema.description),
+      Hint("show the model's inputs with `tenvert signature`, or check requests against it with {}",
+           Flag::kSignature));
 }
 
 Model make_model(const Schema& schema, Model model, const Input& input) {

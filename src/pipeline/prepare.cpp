@@ -2,24 +2,24 @@
 
 #include <utility>
 
-#include "base/failure.h"
+#include "base/usage_error.h"
 #include "pipeline/examples.h"
 #include "pipeline/for_server.h"
 
 namespace tenvert {
 namespace {
 
-void apply_edits(Entry& entry, Conversion& plan, Findings& findings) try {
+void apply_edits(Entry& entry, ConversionPlan& plan, Findings& findings) try {
   Document& document = entry.document;
   plan.edits.apply(document, findings);
   // Parameters are edited only where they have been asked for.
   if (plan.selection.is_everything()) return;
   if (Node* const parameters = document.tensor_parameters())
     plan.edits.apply(*parameters, "parameters", findings);
-} catch (const Failure& failure) {
+} catch (const UsageError& failure) {
   // The paths that edits know start at the document, and not at its list.
   if (!entry.index) throw;
-  throw Failure("in item " + entry.prefix() + ", " + failure.what(), failure.help());
+  throw UsageError("in item " + entry.prefix().text() + ", " + failure.what(), failure.help());
 }
 
 void pack_as_examples(Entry& entry, const std::string& name, Findings& findings) {
@@ -32,24 +32,24 @@ void pack_as_examples(Entry& entry, const std::string& name, Findings& findings)
 }
 
 // So that the server runs the signature that the request was checked against.
-void name_signature(const Conversion& plan, Document& document) {
+void name_signature(const ConversionPlan& plan, Document& document) {
   const Expectation* const expected = plan.checks.expectation();
   const Schema& schema = plan.target.format.schema->document_schema();
   if (!plan.checks.names_signature || schema.role != Role::kRequest ||
       plan.target.format.encoding == Encoding::kJsonl ||
-      !schema.capacity.fields.contains(Meaning::kSignatureName))
+      !schema.capabilities.fields.contains(FieldKind::kSignatureName))
     return;
   const Signature* const signature = expected->for_document(document);
   if (signature != nullptr &&
       signature->name !=
-          document.field(Meaning::kSignatureName).value_or(std::string(kDefaultSignature))) {
-    document.set_field(Meaning::kSignatureName, "signature_name", signature->name);
+          document.field(FieldKind::kSignatureName).value_or(std::string(kDefaultSignature))) {
+    document.set_field(FieldKind::kSignatureName, "signature_name", signature->name);
   }
 }
 
 }  // namespace
 
-bool prepare(Entry& entry, Conversion& plan, const Assignments& assignments, Bytes json,
+bool prepare(Entry& entry, ConversionPlan& plan, const Assignments& assignments, Bytes json,
              Findings& findings) {
   Document& document = entry.document;
   const Schema& schema = *plan.target.format.schema;

@@ -1,13 +1,13 @@
 #pragma once
 
 #include "pipeline/assignments.h"
-#include "pipeline/conversion.h"
+#include "pipeline/conversion_plan.h"
 
 namespace tenvert {
 
 // Edits a selected entry, sets its fields and checks it. Returns whether it can be written. `json`
-// is the text that it was read from, if that is JSON. Throws Failure.
-bool prepare(Entry& entry, Conversion& plan, const Assignments& assignments, Bytes json,
+// is the text that it was read from, if that is JSON. Throws UsageError.
+bool prepare(Entry& entry, ConversionPlan& plan, const Assignments& assignments, Bytes json,
              Findings& findings);
 
 }  // namespace tenvert

@@ -25,7 +25,7 @@ class Records {
       taken_ += message.view.size();
       check_expansion(size_ - bytes_left(), taken_);
       return message;
-    } catch (const Refusal&) {
+    } catch (const DataError&) {
       rest_ = {};
       throw;
     }
@@ -77,9 +77,9 @@ void read_rows(const Schema& schema, Encoding framing, const ReadContext& contex
         if (message.owner != owners->front()) owners->push_back(message.owner);
         messages.push_back(message.view);
         size += messages.back().size();
-      } catch (Refusal& refusal) {
-        refusal.finding.place.path = item_path("", batches.rows() + messages.size());
-        context.findings.add(std::move(refusal.finding));
+      } catch (DataError& data_error) {
+        data_error.finding.place.path = item_path("", batches.rows() + messages.size());
+        context.findings.add(std::move(data_error.finding));
       }
     }
     batches.add(messages, owners);
@@ -129,7 +129,7 @@ void open_framed(Encoding framing, const ReadContext& context, Source& source) {
          ++i) {
       faults.attempt([&] { source.format.schema = &identify_message(records.take(), context); });
     }
-    if (source.format.schema == nullptr) throw Refusal(faults.all().at(0));
+    if (source.format.schema == nullptr) throw DataError(faults.all().at(0));
   }
   const Schema& schema = *source.format.schema;
   source.is_list = schema.message_rows() == nullptr && has_several(framing, context.input);

@@ -7,10 +7,10 @@
 #include <map>
 #include <set>
 
-#include "base/failure.h"
 #include "base/folders.h"
 #include "base/text.h"
-#include "checks/ensemble.h"
+#include "base/usage_error.h"
+#include "models/triton/ensemble.h"
 #include "pipeline/models.h"
 
 namespace tenvert {
@@ -106,7 +106,7 @@ std::vector<ModelFolder> check_repository(const std::filesystem::path& folder,
   std::error_code error;
   const std::filesystem::directory_iterator opened(folder, error);
   if (error)
-    throw Failure::from_errno("cannot list " + quote(folder.string()), error.value(), help);
+    throw UsageError::from_errno("cannot list " + quote(folder.string()), error.value(), help);
   if (is_one_model(folder)) {
     return {
         Repository((folder / "..").lexically_normal(), ignored).model(folder_name(folder), folder)};

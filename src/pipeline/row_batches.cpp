@@ -36,13 +36,14 @@ void RowBatches::flush() {
 
 // Each batch is read by itself, so a column's dtype must be followed from one to the next.
 void RowBatches::check_dtypes(const Node& columns, const MessageRows& rows) {
-  for_each_terminal(columns, "", [&](const Node& column, const std::string& name) {
+  for_each_terminal(columns, "", [&](const Node& column, const Path& path) {
+    const std::string name = path.text();
     const auto* const ragged = column.get<Ragged>();
     const DType dtype = column.values()->dtype();
     const DType earlier = dtypes_.try_emplace(name, dtype).first->second;
     const size_t row =
         ragged != nullptr && ragged->nesting->present ? ragged->nesting->present->at(0) : 0;
-    if (earlier != dtype) throw Refusal(rows.conflict(name, row, dtype, earlier));
+    if (earlier != dtype) throw DataError(rows.conflict(name, row, dtype, earlier));
   });
 }
 

@@ -2,9 +2,9 @@
 
 #include <deque>
 
-#include "base/failure.h"
 #include "base/folders.h"
 #include "base/text.h"
+#include "base/usage_error.h"
 #include "containers/grpc.h"
 #include "containers/tfrecord.h"
 #include "encoding/json/documents.h"
@@ -184,11 +184,11 @@ Contents read_all(const Source& source, const ReadOptions& options, Findings& fi
     for (const Field& field : entry.document.fields) {
       const auto* const tree = std::get_if<Node>(&field.value);
       if (tree != nullptr && tree == among_tensors) continue;
-      contents.fields.emplace_back(member_path(entry.prefix(), field.label()),
+      contents.fields.emplace_back(member_path(entry.prefix(), field.label()).text(),
                                    tree != nullptr ? nested_text(*tree) : field.text());
     }
     if (const auto* const rows = entry.document.root.get<JsonText>()) {
-      contents.fields.emplace_back(member_path(entry.prefix(), "rows"), rows->text);
+      contents.fields.emplace_back(member_path(entry.prefix(), "rows").text(), rows->text);
     }
     documents.items.resize(entry.index.value_or(0));
     documents.items.push_back(std::move(entry.document).tree());

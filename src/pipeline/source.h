@@ -25,7 +25,7 @@ struct Entry {
   bool is_lines = false;    // its rows are the lines of the file
   size_t payload_size = 0;  // of the binary data after its JSON
 
-  std::string prefix() const { return index ? item_path("", *index) : ""; }
+  Path prefix() const { return index ? item_path("", *index) : Path(); }
 };
 
 // The findings are the entry's own, with paths that start at it. With an error among them, the

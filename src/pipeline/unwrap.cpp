@@ -32,7 +32,7 @@ void undo_compression(Input& input, const ReadOptions& options) {
     return;
   try {
     input.content = decompress(input.bytes());
-  } catch (const Refusal&) {
+  } catch (const DataError&) {
     // Raw values may begin like anything.
     if (!options.dtype || is_named_gzip(input.path)) throw;
   }
@@ -56,7 +56,7 @@ bool unwrap(Input& input, const ReadOptions& options) {
 void mention_yaml(Finding& finding, Bytes text) {
   constexpr size_t kLongestTried = size_t{4} << 20;
   if (text.size() > kLongestTried || !looks_like_text(text)) return;
-  if (finding.help.ends_with("--from yaml")) return;
+  if (finding.help.suggests({Flag::kFrom, "yaml"})) return;
   // YAML would take such a character for a part of the text.
   if (explain_pasted(text, finding.place.offset.value_or(text.size()), "")) return;
   Findings().attempt([&] {
@@ -64,8 +64,8 @@ void mention_yaml(Finding& finding, Bytes text) {
     // Nearly any text is a YAML string.
     const JsonValue value = JsonTree(json.view).parse(0, json.view.size()).value;
     if (value.is_scalar() || (finding.rule != Rule::kSyntax && !value.is_object())) return;
-    finding.help.append(finding.help.empty() ? "" : "; ")
-        .append("as YAML it is sound, and --from yaml reads it");
+    finding.help =
+        finding.help.then({"as YAML it is sound, and {} reads it", Option{Flag::kFrom, "yaml"}});
   });
 }
 

@@ -4,8 +4,8 @@
 
 #include <algorithm>
 
-#include "base/failure.h"
 #include "base/text.h"
+#include "base/usage_error.h"
 #include "encoding/json/element_search.h"
 #include "tensor/scalar.h"
 
@@ -48,7 +48,7 @@ class ValueRules::Walk {
   Walk(const ValueRules& rules, const Entry& entry, Bytes json, Findings& findings)
       : rules_(rules), entry_(entry), json_(json), findings_(findings) {}
 
-  void visit(const Node& node, const std::string& path) {
+  void visit(const Node& node, const Path& path) {
     ancestors_.push_back(node.offset);
     if (const auto* const items = node.items()) {
       for (size_t i = 0; i < items->size(); ++i) visit_child((*items)[i], i, item_path(path, i));
@@ -60,24 +60,24 @@ class ValueRules::Walk {
     } else if (const auto* const rows = node.get<JsonText>();
                rows != nullptr && rows->why_no_tensor) {
       Finding unchecked = *rows->why_no_tensor;
-      unchecked.help = "--finite and --range check tensors alone";
+      unchecked.help = {"{} and {} check tensors alone", Flag::kFinite, Flag::kRange};
       findings_.add(std::move(unchecked));
     } else if (node.is<Invalid>() && !findings_.has_errors()) {
       findings_.error(rules_.finite_ ? Rule::kNotFinite : Rule::kOutOfBounds, {path, node.offset},
                       "these values are no tensor, so they cannot be checked",
-                      "validate without --server and --ignore says why");
+                      Hint("validate without {} and {} says why", Flag::kServer, Flag::kIgnore));
     }
     ancestors_.pop_back();
   }
 
  private:
-  void visit_child(const Node& child, ElementSearch::Step step, const std::string& path) {
+  void visit_child(const Node& child, ElementSearch::Step step, const Path& path) {
     steps_.push_back(step);
     visit(child, path);
     steps_.pop_back();
   }
 
-  void check(const Node& node, const Tensor& values, const std::string& path) {
+  void check(const Node& node, const Tensor& values, const Path& path) {
     if (is_text(values.dtype())) return;
     if (rules_.finite_)
       report(Rule::kNotFinite, find_non_finite(values), "finite", node, values, path);
@@ -89,13 +89,14 @@ class ValueRules::Walk {
                node, values, path);
       } else if (!*range.is_matched && !path.empty()) {
         const std::scoped_lock lock(rules_.seen_->mutex);
-        if (rules_.seen_->paths.size() < kMostPathsSuggested) rules_.seen_->paths.insert(path);
+        if (rules_.seen_->paths.size() < kMostPathsSuggested)
+          rules_.seen_->paths.insert(path.text());
       }
     }
   }
 
   void report(Rule rule, const Violations& violations, const std::string& wanted, const Node& node,
-              const Tensor& values, const std::string& path) {
+              const Tensor& values, const Path& path) {
     for (const size_t part : violations.first_few) {
       const size_t position = is_complex(values.dtype()) ? part / 2 : part;
       const Scalar value = element_at(values, position);
@@ -105,8 +106,7 @@ class ValueRules::Walk {
       const bool is_last = part == violations.first_few.back();
       findings_.add({rule,
                      Severity::kError,
-                     {at.index.empty() ? path : path + format_shape(at.index),
-                      find_offset(value, position, at)},
+                     {element_path(path, at.index), find_offset(value, position, at)},
                      fmt::format("the value must be {}, found {}", wanted, format_scalar(value)),
                      "",
                      is_last ? violations.count - violations.first_few.size() + 1 : 1});
@@ -161,9 +161,9 @@ void ValueRules::require_matches() const {
   for (const Range& range : ranges_) {
     if (!range.path || *range.is_matched) continue;
     const std::vector<std::string_view> paths(seen_->paths.begin(), seen_->paths.end());
-    throw Failure("--range " + quote(range.path->text()) + " matches no tensor of numbers",
-                  paths.empty() ? "no tensor of numbers has a name, so leave out the path"
-                                : suggest(range.path->text(), paths, "the paths are"));
+    throw UsageError("--range " + quote(range.path->text()) + " matches no tensor of numbers",
+                     paths.empty() ? "no tensor of numbers has a name, so leave out the path"
+                                   : suggest(range.path->text(), paths, "the paths are"));
   }
 }
 

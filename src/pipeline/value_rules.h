@@ -5,8 +5,8 @@
 #include <mutex>
 #include <set>
 
-#include "checks/bounds.h"
 #include "ops/select.h"
+#include "ops/stats/bounds.h"
 #include "pipeline/source.h"
 
 namespace tenvert {
@@ -14,13 +14,13 @@ namespace tenvert {
 class ValueRules {
  public:
   ValueRules() = default;
-  // Each range is "[PATH:]LO..HI". Throws Failure.
+  // Each range is "[PATH:]LO..HI". Throws UsageError.
   ValueRules(bool finite, std::span<const std::string> ranges);
 
   bool empty() const { return !finite_ && ranges_.empty(); }
   // `json` is the text that the entry was read from, if that is JSON.
   void check(const Entry& entry, Bytes json, Findings& findings) const;
-  // Throws Failure for a path that no tensor of numbers has matched so far.
+  // Throws UsageError for a path that no tensor of numbers has matched so far.
   void require_matches() const;
 
  private:

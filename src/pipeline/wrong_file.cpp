@@ -93,13 +93,13 @@ void refuse_bad_start(const Input& input) {
   if (named.schema != nullptr && named.schema->is_table &&
       input.bytes().substr(start).starts_with("```"))
     fault = explain_pasted(input.bytes(), start, "a table");
-  if (fault) throw Refusal(*fault);
+  if (fault) throw DataError(*fault);
 }
 
 void refuse_unknown_object(const JsonValue& value) {
   constexpr std::array<std::string_view, 4> kUsualKeys = {"instances", "predictions", "inputs",
                                                           "outputs"};
-  std::string help = "to check it as named arrays, add --from plain";
+  Hint help("to check it as named arrays, add {}", Option{Flag::kFrom, "plain"});
   for (const JsonMember& member : value.members()) {
     const auto meant = nearest(member.name(), kUsualKeys);
     if (meant && meant != member.name()) {

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "encoding/json/writer.h"
+#include "report/hints.h"
 
 namespace tenvert {
 
@@ -15,7 +16,7 @@ std::string render_changes(const FileResult& result, std::span<const Change> cha
   for (const Change& change : changes) {
     if (change.is_breaking()) continue;
     text += fmt::format("{}: {}: {}: {}\n", style.paint(Color::kBold, display_name(result.file)),
-                        style.paint(Color::kGreen, "compatible"), printable(change.path),
+                        style.paint(Color::kGreen, "compatible"), printable(change.path.text()),
                         printable(change.message));
   }
   if (changes.empty()) return text + fmt::format("no change since {}\n", display_name(old));
@@ -33,10 +34,10 @@ std::string render_changes_json(const FileResult& result, std::span<const Change
     json.key("changes").array([&] {
       for (const Change& change : changes) {
         json.object([&] {
-          json.key("path").string(change.path);
+          json.key("path").string(change.path.text());
           json.key("breaking").boolean(change.is_breaking());
           json.key("message").string(change.message);
-          json.key("help").string(change.help);
+          json.key("help").string(worded(change.remedy.value_or(Hint())));
         });
       }
     });

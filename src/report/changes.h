@@ -1,6 +1,6 @@
 #pragma once
 
-#include "checks/changes.h"
+#include "models/changes.h"
 #include "report/file_result.h"
 
 namespace tenvert {

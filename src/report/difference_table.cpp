@@ -8,6 +8,7 @@
 #include <limits>
 
 #include "base/text.h"
+#include "report/hints.h"
 #include "report/numbers.h"
 #include "report/order.h"
 #include "report/table.h"
@@ -46,7 +47,7 @@ std::string remark_on(const Difference& difference) {
   std::string remark;
   if (const auto& cause = difference.cause) {
     remark = name_of(cause->change);
-    if (!cause->undo.empty()) remark += " (" + cause->undo + ')';
+    if (cause->undo) remark += " (" + worded(*cause->undo) + ')';
   }
   if (has_mismatch_counts(difference)) return remark;
   if (!remark.empty()) remark += ": ";
@@ -61,7 +62,7 @@ Row row_of(const Difference& difference) {
   const Mismatches& found = difference.mismatches;
   const bool has_errors = metrics && has_mismatch_counts(difference);
   const size_t nonfinite = metrics ? metrics->nonfinite_mismatched : 0;
-  return {{printable(difference.path)},
+  return {{printable(difference.path.text())},
           {std::string(name_of(difference.status)),
            difference.status == Status::kEqual ? Color::kGreen : Color::kRed},
           {has_mismatch_counts(difference) ? with_commas(found.count) : ""},
@@ -103,7 +104,8 @@ std::span<const std::string_view> difference_sort_keys() {
 }
 
 void sort_differences(std::vector<Difference>& differences, std::string_view key) {
-  std::ranges::stable_sort(differences, NaturalOrder(), &Difference::path);
+  std::ranges::stable_sort(differences, NaturalOrder(),
+                           [](const Difference& difference) { return difference.path.text(); });
   if (key == "name") return;
   std::ranges::stable_sort(differences, std::greater(), [&](const Difference& difference) {
     return std::pair(difference.status != Status::kEqual, sort_score(difference, key));

@@ -3,7 +3,7 @@
 
 #include <span>
 
-#include "ops/compare.h"
+#include "ops/compare/compare.h"
 #include "report/style.h"
 
 namespace tenvert {

@@ -6,8 +6,9 @@
 
 #include "base/text.h"
 #include "encoding/json/writer.h"
-#include "ops/prefix_rename.h"
+#include "ops/compare/prefix_rename.h"
 #include "report/difference_table.h"
+#include "report/hints.h"
 #include "report/numbers.h"
 #include "report/table.h"
 
@@ -48,9 +49,9 @@ std::string render_metrics(const std::optional<Metrics>& metrics) {
 std::string render_cause(const std::optional<Cause>& cause, const Style& style) {
   if (!cause) return "";
   return fmt::format("  cause: {}; {}\n", style.paint(Color::kYellow, name_of(cause->change)),
-                     cause->undo.empty()
-                         ? "A has the rows of B in another order"
-                         : "to undo it, convert this tensor of A with " + cause->undo);
+                     cause->undo
+                         ? "to undo it, convert this tensor of A with " + worded(*cause->undo)
+                         : "A has the rows of B in another order");
 }
 
 std::string render_values(const Tensor& a, const Tensor& b, const Difference& difference,
@@ -113,7 +114,7 @@ void write_metrics(JsonWriter& json, const std::optional<Metrics>& metrics) {
 
 void write_difference(JsonWriter& json, const Difference& difference) {
   const Mismatches& found = difference.mismatches;
-  json.key("path").string(difference.path);
+  json.key("path").string(difference.path.text());
   json.key("status").string(name_of(difference.status));
   if (difference.status == Status::kEqual || difference.status == Status::kValues) {
     json.key("mismatched").number(found.count);
@@ -136,16 +137,14 @@ void write_difference(JsonWriter& json, const Difference& difference) {
   write_metrics(json, difference.metrics);
   if (const auto& cause = difference.cause) {
     json.key("cause").string(name_of(cause->change));
-    if (!cause->undo.empty()) json.key("undo").string(cause->undo);
+    if (cause->undo) json.key("undo").string(worded(*cause->undo));
   }
 }
 
 std::string render_rename(std::span<const Difference> differences) {
   const std::optional<PrefixRename> rename = suggest_rename(differences);
   if (!rename) return "";
-  std::string word;
-  for (const char c : printable(rename->rule)) word += c == '\'' ? R"('\'')" : std::string(1, c);
-  return fmt::format("help: --rename '{}' would pair {}\n", word,
+  return fmt::format("help: {} would pair {}\n", worded(Option{Flag::kRename, rename->rule}),
                      counted(rename->paired, "more tensor"));
 }
 
@@ -197,7 +196,7 @@ std::string render_differences(std::span<const FileResult, 2> files,
   } else {
     for (const Difference* const difference : listed) {
       if (!difference->path.empty())
-        text += style.paint(Color::kBold, printable(difference->path)) + ": ";
+        text += style.paint(Color::kBold, printable(difference->path.text())) + ": ";
       text += render_difference(files, *difference, style);
     }
   }

@@ -2,7 +2,7 @@
 
 #include <span>
 
-#include "ops/compare.h"
+#include "ops/compare/compare.h"
 #include "report/file_result.h"
 
 namespace tenvert {

@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "encoding/json/writer.h"
+#include "report/hints.h"
 
 namespace tenvert {
 namespace {
@@ -32,7 +33,7 @@ std::string render_finding(const std::string& file, const LocatedFinding& locate
                            const Style& style) {
   const Finding& finding = located.finding;
   const Color ink = finding.severity == Severity::kError ? Color::kRed : Color::kYellow;
-  const std::string path = printable(finding.place.path);
+  const std::string path = printable(finding.place.path.text());
   const std::string place =
       located.line == 0 ? file : fmt::format("{}:{}:{}", file, located.line, located.column);
   std::string text = fmt::format(
@@ -46,7 +47,8 @@ std::string render_finding(const std::string& file, const LocatedFinding& locate
                         located.caret, style.paint(ink, path.empty() ? "^" : "^ " + path));
   }
   if (!finding.help.empty())
-    text += fmt::format("  {} {}\n", style.paint(Color::kCyan, "help:"), printable(finding.help));
+    text += fmt::format("  {} {}\n", style.paint(Color::kCyan, "help:"),
+                        printable(worded(finding.help)));
   return text;
 }
 
@@ -58,8 +60,8 @@ std::string LocatedFinding::message() const {
 }
 
 std::string LocatedFinding::full_message() const {
-  return (finding.place.path.empty() ? "" : finding.place.path + ": ") + message() +
-         (finding.help.empty() ? "" : "; help: " + finding.help);
+  return (finding.place.path.empty() ? "" : finding.place.path.text() + ": ") + message() +
+         (finding.help.empty() ? "" : "; help: " + worded(finding.help));
 }
 
 std::vector<LocatedFinding> locate(const Findings& findings, const Input& input) {
@@ -111,11 +113,11 @@ void write_result_members(JsonWriter& json, const FileResult& result) {
       json.object([&] {
         json.key("severity").string(located.severity());
         json.key("rule").string(located.rule());
-        json.key("path").string(located.finding.place.path);
+        json.key("path").string(located.finding.place.path.text());
         located.line == 0 ? json.key("line").null() : json.key("line").number(located.line);
         located.line == 0 ? json.key("column").null() : json.key("column").number(located.column);
         json.key("message").string(located.finding.message);
-        json.key("help").string(located.finding.help);
+        json.key("help").string(worded(located.finding.help));
         json.key("count").number(located.finding.count);
       });
     }

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "ops/distribution.h"
+#include "ops/stats/distribution.h"
 #include "report/style.h"
 
 namespace tenvert {

@@ -52,7 +52,7 @@ class FlaggedTensors {
         entry.statistics && entry.statistics->nan + entry.statistics->infinite() > 0;
     if (!non_finite && !entry.is_all_zero()) return;
     Named& named = non_finite ? non_finite_ : all_zero_;
-    named.emplace(entry.place.path, tensor_notes(entry, style));
+    named.emplace(entry.place.path.text(), tensor_notes(entry, style));
     if (named.size() > kMostNamed) named.erase(std::prev(named.end()));
   }
 
@@ -137,7 +137,7 @@ void write_details(const TensorSummary& entry, const SummaryOptions& options, bo
     if (!text.empty()) sink("\n" + text);
   };
   section(alone ? render_extremes(entry, style)
-                : style.paint(Color::kBold, printable(entry.place.path)) + '\n');
+                : style.paint(Color::kBold, printable(entry.place.path.text())) + '\n');
   if (options.histogram && entry.statistics) {
     section(render_histogram(histogram(tensor, *entry.statistics, kFullHistogramBins),
                              is_integer(measured_values(tensor).dtype()), style));

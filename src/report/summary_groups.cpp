@@ -74,7 +74,8 @@ void Totals::add(const Totals& other) {
 void Groups::add(const TensorSummary& entry) {
   Totals own;
   own.add(entry);
-  std::string_view rest = entry.place.path;
+  const std::string path = entry.place.path.text();
+  std::string_view rest = path;
   size_t at = 0;
   for (size_t parts = 1; parts == 1 || !rest.empty(); ++parts) {
     const std::string name(

@@ -2,7 +2,7 @@
 
 #include "base/spool.h"
 #include "encoding/json/writer.h"
-#include "ops/distribution.h"
+#include "ops/stats/distribution.h"
 #include "report/signatures.h"
 #include "report/summary.h"
 
@@ -51,7 +51,7 @@ void write_histogram(JsonWriter& json, const Histogram& bins) {
 }
 
 void write_tensor(JsonWriter& json, const TensorSummary& entry, const SummaryOptions& options) {
-  json.key("path").string(entry.place.path);
+  json.key("path").string(entry.place.path.text());
   json.key("dtype");
   entry.tensor ? json.string(name_of(entry.tensor->dtype())) : json.null();
   json.key("shape").shape(entry.shape);

@@ -123,7 +123,7 @@ struct TreeRows {
   const SummaryVisitor& add_row;
   std::vector<size_t> depths;
 
-  void add(const Node& node, const std::string& path, size_t depth) {
+  void add(const Node& node, const Path& path, size_t depth) {
     const auto* const items = node.items();
     const auto* const members = node.get<Struct>();
     const size_t size = items != nullptr ? items->size() : members != nullptr ? members->size() : 0;
@@ -131,7 +131,7 @@ struct TreeRows {
     const char* const kind = items != nullptr ? "list" : "struct";
     queue.add(node, path, [=, this](const std::optional<TensorSummary>& entry) {
       if (entry) add_row(*entry);
-      if (has_row) table.add({{printable(path), Color::kBold}, {kind, Color::kDim}});
+      if (has_row) table.add({{printable(path.text()), Color::kBold}, {kind, Color::kDim}});
       if (entry || has_row) depths.push_back(depth);
     });
     for (size_t i = 0; i < size; ++i) {
@@ -160,7 +160,7 @@ Table make_tensor_table(const Node& tree, const SummaryOptions& options, const S
   Table table(std::move(columns));
   const SummaryVisitor add_row = [&](const TensorSummary& entry) {
     listed(entry);
-    table.add(tensor_row(printable(entry.place.path), entry, style));
+    table.add(tensor_row(printable(entry.place.path.text()), entry, style));
   };
   if (!options.listing.is_default()) {
     summarize_all(tree, drawn, each, add_row);

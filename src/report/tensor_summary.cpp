@@ -42,9 +42,8 @@ long double column_value(const TensorSummary& entry, std::string_view key) {
 }
 
 void sort_summaries(std::vector<TensorSummary>& entries, std::string_view key) {
-  std::ranges::stable_sort(entries, NaturalOrder(), [](const TensorSummary& entry) {
-    return std::string_view(entry.place.path);
-  });
+  std::ranges::stable_sort(entries, NaturalOrder(),
+                           [](const TensorSummary& entry) { return entry.place.path.text(); });
   if (key == "name") return;
   if (key == "dtype") {
     std::ranges::stable_sort(entries, NaturalOrder(), &TensorSummary::type_name);
@@ -67,7 +66,7 @@ bool TensorSummary::is_all_zero() const {
          known->min->position == known->max->position;
 }
 
-std::optional<TensorSummary> summarize(const Node& terminal, const std::string& path,
+std::optional<TensorSummary> summarize(const Node& terminal, const Path& path,
                                        const SummaryOptions& options) {
   TensorSummary entry = {{path, terminal.offset}};
   if (const auto* const unreadable = terminal.get<Unreadable>();
@@ -98,7 +97,7 @@ SummaryQueue::SummaryQueue(const Node& tree, const SummaryOptions& options) : op
   if (!options.statistics && !options.checksum) return;
   size_t total = 0;
   size_t largest = 0;
-  for_each_terminal(tree, "", [&](const Node& node, const std::string&) {
+  for_each_terminal(tree, "", [&](const Node& node, const Path&) {
     total += elements_of(node);
     largest = std::max(largest, elements_of(node));
   });
@@ -106,7 +105,7 @@ SummaryQueue::SummaryQueue(const Node& tree, const SummaryOptions& options) : op
   if (largest <= total / 2) progress_.emplace(total);
 }
 
-void SummaryQueue::add(const Node& node, std::string path, Receiver receiver) {
+void SummaryQueue::add(const Node& node, Path path, Receiver receiver) {
   const bool is_large = elements_of(node) >= kLargeTensor;
   if (is_large) flush();
   waiting_.push_back({&node, std::move(path), std::move(receiver)});
@@ -158,7 +157,7 @@ void summarize_all(const Node& tree, const SummaryOptions& options, const Summar
     options.listing.sort ? unsorted.push_back(std::move(*entry)) : list(*entry);
   };
   SummaryQueue queue(tree, options);
-  for_each_terminal(tree, "", [&](const Node& node, const std::string& path) {
+  for_each_terminal(tree, "", [&](const Node& node, const Path& path) {
     queue.add(node, path, std::ref(receive));
   });
   queue.flush();

@@ -4,7 +4,7 @@
 #include <atomic>
 
 #include "document/node.h"
-#include "ops/distribution.h"
+#include "ops/stats/distribution.h"
 #include "report/order.h"
 
 namespace tenvert {
@@ -41,7 +41,7 @@ struct TensorSummary {
 };
 
 // Empty for a node that holds no values.
-std::optional<TensorSummary> summarize(const Node& terminal, const std::string& path,
+std::optional<TensorSummary> summarize(const Node& terminal, const Path& path,
                                        const SummaryOptions& options);
 
 // Summarizes the nodes of a tree, small ones in parallel, and hands them back in order.
@@ -51,13 +51,13 @@ class SummaryQueue {
 
   SummaryQueue(const Node& tree, const SummaryOptions& options);
 
-  void add(const Node& node, std::string path, Receiver receiver);
+  void add(const Node& node, Path path, Receiver receiver);
   void flush();
 
  private:
   struct Waiting {
     const Node* node;
-    std::string path;
+    Path path;
     Receiver receiver;
   };
 

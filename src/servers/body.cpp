@@ -99,7 +99,7 @@ Document read_examples(const Schema& schema, const Body& body) {
     document.root = std::move(root);
   }
   if (const JsonValue* const name = body.value.find("signature_name"))
-    document.set_field(Meaning::kSignatureName, "signature_name", name->text());
+    document.set_field(FieldKind::kSignatureName, "signature_name", name->text());
   document.role = Role::kRequest;
   return document;
 }

@@ -36,7 +36,7 @@ void ServerChecker::error(Deviation deviation) const {
 }
 
 void ServerChecker::refuse(Deviation deviation) const {
-  throw Refusal(error_of(server, std::move(deviation)));
+  throw DataError(error_of(server, std::move(deviation)));
 }
 
 void ServerChecker::warn(Deviation deviation) const {
@@ -54,7 +54,7 @@ const JsonValue* ServerChecker::find_member(const JsonValue& object, std::string
 }
 
 void ServerChecker::check_keys(const JsonValue& object, std::span<const std::string_view> known,
-                               const std::string& path) const {
+                               const Path& path) const {
   std::set<std::string_view> seen;
   for (const JsonMember& each : object.members()) {
     const Place place = {member_path(path, each.name()), each.key.offset()};
@@ -76,10 +76,12 @@ bool ServerChecker::check_json_dtype(DType dtype, std::string_view name, const P
   if (server.rest.dtypes.contains(dtype)) return true;
   const bool has_binary_form = server.grpc.dtypes.contains(dtype);
   error({Rule::kUnsupportedDtype, place, fmt::format("{} in JSON", name),
-         !has_binary_form ? "it has no such dtype; send float32 (--cast float32)"
+         !has_binary_form
+             ? Hint("it has no such dtype; send float32 ({})", Option{Flag::kCast, "float32"})
          : server.id == ServerId::kTfServing
-             ? "send the binary gRPC message (-o FILE.pb)"
-             : "send a binary body (--to binary) or the gRPC message (-o FILE.pb)"});
+             ? Hint("send the binary gRPC message ({})", Option{Flag::kOutput, "FILE.pb"})
+             : Hint("send a binary body ({}) or the gRPC message ({})", Option{Flag::kTo, "binary"},
+                    Option{Flag::kOutput, "FILE.pb"})});
   return false;
 }
 

@@ -11,7 +11,7 @@ struct Deviation {
   Rule rule;  // if it is refused
   Place place;
   std::string what;  // follows "Triton refuses"
-  std::string help;
+  Hint help;
   std::string effect;  // if it is changed: "the model sees 44"
   size_t count = 1;
 };
@@ -34,7 +34,7 @@ struct ServerChecker {
   const JsonValue* find_member(const JsonValue& object, std::string_view key) const;
   // Reports other keys than `known`, and warns of repeated and misspelt ones.
   void check_keys(const JsonValue& object, std::span<const std::string_view> known,
-                  const std::string& path) const;
+                  const Path& path) const;
   // Returns whether JSON can hold the dtype; `name` is how the request spells it.
   bool check_json_dtype(DType dtype, std::string_view name, const Place& place) const;
 };

@@ -81,7 +81,7 @@ Document read_generate_body(const Body& body, Role role) {
   if (role == Role::kRequest) {
     const JsonValue all(JsonKind::kObject, 0, parameters.data(), parameters.size());
     check_parameters(body.checker, all, ParameterOwner::kRequest, "", false);
-    document.fields.push_back({Meaning::kParameters, "parameters", read_parameters(all)});
+    document.fields.push_back({FieldKind::kParameters, "parameters", read_parameters(all)});
   }
   document.root = {std::move(tensors), body.value.offset()};
   return document;

@@ -59,16 +59,16 @@ class OipBodyReader {
                         "");
     if (const JsonValue* const id = json_.optional(body, "id", "")) json_.text(*id, "id");
     const JsonValue parameters = json_.parameters_of(body, ParameterOwner::kRequest, "");
-    document_.fields.push_back({Meaning::kParameters, "parameters", read_parameters(parameters)});
+    document_.fields.push_back({FieldKind::kParameters, "parameters", read_parameters(parameters)});
     replies_in_binary_ = is_true(parameters.find("binary_data_output"));
     const JsonValue* const outputs = json_.optional(body, "outputs", "");
     if (outputs == nullptr) return;
     size_t index = 0;
     for (const JsonValue& output : json_.array(*outputs, "outputs")) {
-      const std::string path = item_path("outputs", index++);
+      const Path path = item_path("outputs", index++);
       const std::string name =
           json_.text(json_.required(output, "name", path), member_path(path, "name"));
-      document_.fields.push_back({Meaning::kRequestedOutput, "outputs", name});
+      document_.fields.push_back({FieldKind::kRequestedOutput, "outputs", name});
       const JsonValue own = json_.parameters_of(output, ParameterOwner::kOutput, path);
       const JsonValue* const binary = own.find("binary_data");
       const bool leaves_json = (binary != nullptr ? is_true(binary) : replies_in_binary_) ||
@@ -81,7 +81,7 @@ class OipBodyReader {
   void check_reply_dtypes() const {
     const Signature* const signature = body_.signature(document_);
     if (signature == nullptr || checker_.server.id != ServerId::kTriton) return;
-    const bool all_in_json = !replies_in_binary_ && !document_.field(Meaning::kRequestedOutput);
+    const bool all_in_json = !replies_in_binary_ && !document_.field(FieldKind::kRequestedOutput);
     for (const TensorSpec& output : signature->outputs) {
       if (!output.dtype || checker_.server.rest.dtypes.contains(*output.dtype)) continue;
       if (!all_in_json && !json_outputs_.contains(output.name)) continue;
@@ -89,7 +89,8 @@ class OipBodyReader {
                       {},
                       fmt::format("to write the {} output {} in JSON", name_of(*output.dtype),
                                   quote(output.name)),
-                      "ask for a binary reply, with --set parameters.binary_data_output=true"});
+                      Hint("ask for a binary reply, with {}",
+                           Option{Flag::kSet, "parameters.binary_data_output=true"})});
     }
   }
 

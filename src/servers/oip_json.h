@@ -11,19 +11,16 @@ class OipJson {
  public:
   OipJson(const Body& body, Role role) : tree_(body.tree), checker_(body.checker), role_(role) {}
 
-  const JsonValue& required(const JsonValue& object, std::string_view key,
-                            const std::string& path) const;
+  const JsonValue& required(const JsonValue& object, std::string_view key, const Path& path) const;
   // Null if it is absent or null.
-  const JsonValue* optional(const JsonValue& object, std::string_view key,
-                            const std::string& path) const;
-  std::string text(const JsonValue& value, const std::string& path) const;
-  std::span<const JsonValue> array(const JsonValue& value, const std::string& path) const;
+  const JsonValue* optional(const JsonValue& object, std::string_view key, const Path& path) const;
+  std::string text(const JsonValue& value, const Path& path) const;
+  std::span<const JsonValue> array(const JsonValue& value, const Path& path) const;
   // An empty object if there are none.
-  JsonValue parameters_of(const JsonValue& object, ParameterOwner owner,
-                          const std::string& path) const;
+  JsonValue parameters_of(const JsonValue& object, ParameterOwner owner, const Path& path) const;
 
-  [[noreturn]] void refuse_value(const JsonValue& value, const std::string& path,
-                                 std::string_view wanted, Rule rule = Rule::kValueType) const;
+  [[noreturn]] void refuse_value(const JsonValue& value, const Path& path, std::string_view wanted,
+                                 Rule rule = Rule::kValueType) const;
 
  private:
   JsonTree& tree_;

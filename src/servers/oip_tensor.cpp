@@ -6,11 +6,11 @@
 #include <utility>
 
 #include "base/text.h"
-#include "checks/signature_check.h"
 #include "encoding/json/long_text.h"
 #include "encoding/json/number_reader.h"
 #include "formats/common/oip_datatypes.h"
 #include "formats/common/stored.h"
+#include "models/signature_check.h"
 #include "servers/oip_json.h"
 #include "servers/values.h"
 
@@ -22,12 +22,12 @@ class OipTensorReader {
   OipTensorReader(const Body& body, Role role, SharedBytes& payload)
       : body_(body), checker_(body.checker), json_(body, role), role_(role), payload_(payload) {}
 
-  void read(const JsonValue& tensor, const std::string& position, Member& member) {
+  void read(const JsonValue& tensor, const Path& position, Member& member) {
     // Its block is taken first, so that a fault here does not shift the later ones.
     const auto block = take_block(tensor, position);
     member.name =
         json_.text(json_.required(tensor, "name", position), member_path(position, "name"));
-    const std::string& path = member.name;
+    const Path& path = member.name;
     const Place place = {path, tensor.offset()};
     checker_.check_keys(
         tensor,
@@ -74,7 +74,7 @@ class OipTensorReader {
     return row->dtype;
   }
 
-  Shape read_sizes(const JsonValue& sizes, const std::string& path) const {
+  Shape read_sizes(const JsonValue& sizes, const Path& path) const {
     Shape shape;
     for (const JsonValue& item : json_.array(sizes, path)) {
       const std::string_view word = item.kind() != JsonKind::kBool ? trim(item.text())
@@ -127,10 +127,10 @@ class OipTensorReader {
   void check_shared_tensor(const TensorType& type, const Place& place) const {
     const Signature* const signature = body_.signature({});
     const TensorSpec* const spec =
-        signature != nullptr ? SpecIndex(*signature, role_).find(place.path) : nullptr;
+        signature != nullptr ? SpecIndex(*signature, role_).find(place.path.text()) : nullptr;
     if (spec == nullptr) return;
     const Tensor unread(type, [](size_t, size_t, char*) {});
-    check_signature({.root = {Struct{{place.path, {unread, place.offset}}}}},
+    check_signature({.root = {Struct{{place.path.text(), {unread, place.offset}}}}},
                     {{.inputs = {*spec}, .max_batch = signature->max_batch}}, checker_.findings);
   }
 
@@ -147,7 +147,7 @@ class OipTensorReader {
     }
   }
 
-  std::optional<SharedBytes> take_block(const JsonValue& tensor, const std::string& path) {
+  std::optional<SharedBytes> take_block(const JsonValue& tensor, const Path& path) {
     const JsonValue* const parameters = tensor.find("parameters");
     const JsonValue* const declared =
         parameters != nullptr ? checker_.find_member(*parameters, "binary_data_size") : nullptr;
@@ -155,8 +155,9 @@ class OipTensorReader {
     const Place place = {member_path(path, "parameters.binary_data_size"), declared->offset()};
     if (checker_.server.refuses(Topic::kBinaryData)) {
       if (tensor.find("data") != nullptr) return std::nullopt;
-      checker_.refuse({Rule::kServerRejects, place, "binary data after the JSON",
-                       "send plain JSON, or the gRPC message (-o FILE.pb)"});
+      checker_.refuse(
+          {Rule::kServerRejects, place, "binary data after the JSON",
+           Hint("send plain JSON, or the gRPC message ({})", Option{Flag::kOutput, "FILE.pb"})});
     }
     const auto size = to_integer<uint64_t>(declared->text());
     if (!size || declared->is_string())
@@ -177,7 +178,7 @@ class OipTensorReader {
   }
 
   std::optional<Tensor> read_data(const JsonValue& data, DType dtype, const Shape& shape,
-                                  const std::string& path) const {
+                                  const Path& path) const {
     const Place place = {path, data.offset()};
     if (!data.is_array() && checker_.server.refuses(Topic::kBareData))
       json_.refuse_value(data, path, "an array; put even a single value in [ ]");
@@ -212,8 +213,8 @@ class OipTensorReader {
 
 }  // namespace
 
-void read_oip_tensor(const Body& body, Role role, const JsonValue& tensor,
-                     const std::string& position, SharedBytes& payload, Member& member) {
+void read_oip_tensor(const Body& body, Role role, const JsonValue& tensor, const Path& position,
+                     SharedBytes& payload, Member& member) {
   OipTensorReader(body, role, payload).read(tensor, position, member);
 }
 

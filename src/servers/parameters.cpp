@@ -93,7 +93,7 @@ void check_parameter(const ServerChecker& checker, const JsonMember& parameter,
 }  // namespace
 
 void check_parameters(const ServerChecker& checker, const JsonValue& parameters,
-                      ParameterOwner owner, const std::string& path, bool is_grpc) {
+                      ParameterOwner owner, const Path& path, bool is_grpc) {
   const auto place_of = [&](std::string_view key, const JsonValue& value) {
     return Place{member_path(path, key), is_grpc ? std::nullopt : std::optional(value.offset())};
   };

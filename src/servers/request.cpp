@@ -8,8 +8,8 @@
 #include <set>
 
 #include "base/text.h"
-#include "checks/model_name.h"
 #include "encoding/json/node_writer.h"
+#include "models/model_name.h"
 #include "servers/parameters.h"
 
 namespace tenvert {
@@ -36,7 +36,7 @@ void check_repeated_names(const ServerChecker& checker, const Request& request) 
       checker.error({Rule::kMissingField, {"", node.offset}, "an input without a name", "name it"});
   }
   for (const Field& field : request.document.fields) {
-    if (field.meaning == Meaning::kRequestedOutput) note("output", field.text(), {field.name});
+    if (field.kind == FieldKind::kRequestedOutput) note("output", field.text(), {field.name});
   }
 }
 
@@ -47,7 +47,7 @@ void check_dtypes_exist(const ServerChecker& checker, const Document& document) 
     checker.error({Rule::kUnsupportedDtype,
                    {name, node.offset},
                    fmt::format("{} in any encoding", name_of(tensor->dtype())),
-                   "send float32 (--cast float32)"});
+                   Hint("send float32 ({})", Option{Flag::kCast, "float32"})});
   }
 }
 
@@ -58,8 +58,8 @@ void check_message_parameters(const ServerChecker& checker, const Document& docu
     const std::string text = nested_text(*node);
     JsonTree tree(text);
     const JsonValue parameters = tree.parse(0, text.size()).value;
-    const ParameterOwner owner = field.meaning == Meaning::kParameters ? ParameterOwner::kRequest
-                                 : field.meaning == Meaning::kTensorParameters
+    const ParameterOwner owner = field.kind == FieldKind::kParameters ? ParameterOwner::kRequest
+                                 : field.kind == FieldKind::kTensorParameters
                                      ? ParameterOwner::kInput
                                      : ParameterOwner::kOutput;
     check_parameters(checker, parameters, owner, field.label(), true);
@@ -100,12 +100,13 @@ void check_sequence_step(const ServerChecker& checker, const Document& document,
   const auto id = std::ranges::find(parameters, "sequence_id", &Member::name);
   const std::string text = id != parameters.end() ? nested_text(id->node) : "0";
   if (signature.sequences == Signature::Sequences::kNamed && (text == "0" || text == R"("")")) {
-    checker.report(Topic::kNoSequence,
-                   {Rule::kServerRejects,
-                    {"parameters.sequence_id"},
-                    "a request to a model with sequence_batching unless it has a sequence_id",
-                    "add one that is not 0 or empty, as with --set parameters.sequence_id=1, and "
-                    "sequence_start on its first request"});
+    checker.report(
+        Topic::kNoSequence,
+        {Rule::kServerRejects,
+         {"parameters.sequence_id"},
+         "a request to a model with sequence_batching unless it has a sequence_id",
+         Hint("add one that is not 0 or empty, as with {}, and sequence_start on its first request",
+              Option{Flag::kSet, "parameters.sequence_id=1"})});
   }
   if (!signature.max_batch) return;
   for (const auto& [name, node] : members_of(&document.root)) {
@@ -121,14 +122,15 @@ void check_sequence_step(const ServerChecker& checker, const Document& document,
 
 void check_tf_signature(const ServerChecker& checker, const Request& request,
                         const Signature& signature) {
-  if (!request.document.field(Meaning::kSignatureName) && request.names_signature &&
+  if (!request.document.field(FieldKind::kSignatureName) && request.names_signature &&
       signature.name != kDefaultSignature) {
-    checker.report(Topic::kNoSignatureName,
-                   {Rule::kMissingField,
-                    {"signature_name"},
-                    fmt::format("to call {} without signature_name, which then means {}",
-                                quote(signature.name), kDefaultSignature),
-                    "add it, as with --set signature_name=" + signature.name});
+    checker.report(
+        Topic::kNoSignatureName,
+        {Rule::kMissingField,
+         {"signature_name"},
+         fmt::format("to call {} without signature_name, which then means {}",
+                     quote(signature.name), kDefaultSignature),
+         Hint("add it, as with {}", Option{Flag::kSet, "signature_name=" + signature.name})});
   }
   if (request.schema.name != "tf-classify-request" || signature.either_side) return;
   const auto is_result = [](const TensorSpec& output) {
@@ -138,11 +140,12 @@ void check_tf_signature(const ServerChecker& checker, const Request& request,
                               signature.inputs[0].name == "inputs" &&
                               signature.inputs[0].takes(DType::kBytes);
   if (takes_examples && std::ranges::all_of(signature.outputs, is_result)) return;
-  checker.error({Rule::kServerRejects,
-                 {},
-                 "Classify and Regress unless the signature takes the strings 'inputs', and gives "
-                 "'classes' and 'scores', or 'outputs'",
-                 "send a Predict request; --examples NAME makes one from rows"});
+  checker.error(
+      {Rule::kServerRejects,
+       {},
+       "Classify and Regress unless the signature takes the strings 'inputs', and gives "
+       "'classes' and 'scores', or 'outputs'",
+       Hint("send a Predict request; {} makes one from rows", Option{Flag::kExamples, "NAME"})});
 }
 
 }  // namespace
@@ -160,14 +163,14 @@ void require_known_schema(const ServerChecker& checker, const Schema& schema, bo
   if (schema.role == Role::kResponse) {
     refuse(Rule::kServerRejects, {"", offset},
            fmt::format("{} never replies with {}", server.title, schema.name),
-           "check it with another --server, or with none");
+           Hint("check it with another {}, or with none", Flag::kServer));
   }
-  checker.refuse(
-      {Rule::kServerRejects,
-       {"", offset},
-       fmt::format("{} as a {}", quote(schema.name), is_grpc ? "gRPC request" : "body"),
-       fmt::format("it takes {}, which `tenvert convert --server {}` writes without --to",
-                   is_grpc ? server.grpc.requests[0] : server.usual_body, server.name)});
+  checker.refuse({Rule::kServerRejects,
+                  {"", offset},
+                  fmt::format("{} as a {}", quote(schema.name), is_grpc ? "gRPC request" : "body"),
+                  Hint("it takes {}, which `tenvert convert {}` writes without {}",
+                       is_grpc ? server.grpc.requests[0] : server.usual_body,
+                       Option{Flag::kServer, server.name}, Flag::kTo)});
 }
 
 std::optional<size_t> default_size_limit(const Server& server, const Schema& schema, bool is_grpc) {
@@ -188,12 +191,13 @@ void check_request(const ServerChecker& checker, const Request& request) {
   if (request.is_grpc && is_oip) check_message_parameters(checker, document);
   if (request.is_grpc && id == ServerId::kTriton && request.message != nullptr)
     check_unsigned_parameters(checker, *request.message);
-  if (request.is_grpc && !request.is_warmup && !document.field(Meaning::kModelName)) {
+  if (request.is_grpc && !request.is_warmup && !document.field(FieldKind::kModelName)) {
     const std::string field = is_oip ? "model_name" : "model_spec.name";
-    checker.report(Topic::kNoModelName, {Rule::kMissingField,
-                                         {field},
-                                         "a gRPC request that names no model",
-                                         fmt::format("add it, as with --set {}=NAME", field)});
+    checker.report(Topic::kNoModelName,
+                   {Rule::kMissingField,
+                    {field},
+                    "a gRPC request that names no model",
+                    Hint("add it, as with {}", Option{Flag::kSet, fmt::format("{}=NAME", field)})});
   }
   if (request.expected == nullptr) return;
   if (request.is_grpc && !request.is_warmup)
@@ -204,11 +208,11 @@ void check_request(const ServerChecker& checker, const Request& request) {
   if (signature->sequences != Signature::Sequences::kNone)
     check_sequence_step(checker, document, *signature);
   if (signature->is_decoupled && is_oip && !request.is_grpc) {
-    checker.report(Topic::kDecoupled,
-                   {Rule::kServerRejects,
-                    {},
-                    "an HTTP /infer body for a decoupled model",
-                    "stream the gRPC message (-o FILE.pb), or use /generate_stream"});
+    checker.report(Topic::kDecoupled, {Rule::kServerRejects,
+                                       {},
+                                       "an HTTP /infer body for a decoupled model",
+                                       Hint("stream the gRPC message ({}), or use /generate_stream",
+                                            Option{Flag::kOutput, "FILE.pb"})});
   }
 }
 

@@ -71,7 +71,7 @@ class PredictBodyReader {
     return read(DType::kFloat64, checker_.findings);
   }
 
-  Node read_tensor(const JsonValue& value, const std::string& name, const std::string& path) const {
+  Node read_tensor(const JsonValue& value, const std::string& name, const Path& path) const {
     const TensorSpec* const spec = spec_of(name);
     if (spec == nullptr || !spec->dtype || is_text(*spec->dtype)) {
       if (const auto strings = read_long_text(body_.tree, value, Base64::kNever))
@@ -196,7 +196,7 @@ void read_signature_name(const Body& body, Document& document) {
                          name->describe() + " as signature_name",
                          "send a string, or leave the key out"});
   }
-  document.set_field(Meaning::kSignatureName, "signature_name", name->text());
+  document.set_field(FieldKind::kSignatureName, "signature_name", name->text());
 }
 
 Document read_tf_predict_body(const Body& body) { return PredictBodyReader(body).read(); }

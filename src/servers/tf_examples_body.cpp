@@ -8,7 +8,7 @@
 namespace tenvert {
 namespace {
 
-void check_feature(const Body& body, const JsonValue& value, const std::string& path) {
+void check_feature(const Body& body, const JsonValue& value, const Path& path) {
   std::vector<JsonValue> cells;
   const Block block = flatten(body.tree, value, QuotedRuns::kAreStrings, cells);
   const auto refuse_as = [&](const std::string& what, const char* help) {
@@ -38,7 +38,7 @@ void check_feature(const Body& body, const JsonValue& value, const std::string& 
   }
 }
 
-void check_example(const Body& body, const JsonValue& example, const std::string& path) {
+void check_example(const Body& body, const JsonValue& example, const Path& path) {
   if (!example.is_object()) {
     body.checker.error({Rule::kValueType,
                         {path, example.offset()},

@@ -44,7 +44,7 @@ class CoercedValues {
   }
 
   // Returns whether the server takes them all.
-  bool report(const ServerChecker& checker, const Tensor& values, const std::string& path) const {
+  bool report(const ServerChecker& checker, const Tensor& values, const Path& path) const {
     bool is_taken = true;
     for (const auto& [key, alike] : kinds_) {
       const auto& [coercion, token, position, count] = alike;
@@ -146,8 +146,9 @@ void check_bare_number(const ServerChecker& checker, std::string_view word, size
         {"", at},
         fmt::format("a bare {} in this JSON", word),
         is_strict
-            ? fmt::format("send a finite number, or the gRPC message of --to {}:pb",
-                          checker.server.id == ServerId::kVertex ? "vertex-request" : "oip-request")
+            ? Hint("send a finite number, or the gRPC message of {}",
+                   Option{Flag::kTo, checker.server.id == ServerId::kVertex ? "vertex-request:pb"
+                                                                            : "oip-request:pb"})
             : "write NaN, Infinity or -Infinity"};
     const bool is_short = word.ends_with("Inf") || word == "-NaN";
     if (checker.report(non_finite, bare) && is_short) checker.error(bare);
@@ -166,7 +167,7 @@ void check_bare_number(const ServerChecker& checker, std::string_view word, size
 
 std::optional<Tensor> read_as_server(const ServerChecker& checker, const JsonTree& tree,
                                      std::span<const JsonValue> cells, const TensorType& type,
-                                     const std::string& path) {
+                                     const Path& path) {
   CoercedValues coerced;
   const Tensor values = is_text(type.dtype())
                             ? read_strings(checker, cells, type, coerced)

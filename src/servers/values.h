@@ -10,7 +10,7 @@ namespace tenvert {
 // be as many as the type has elements. Empty if the server refuses one.
 std::optional<Tensor> read_as_server(const ServerChecker& checker, const JsonTree& tree,
                                      std::span<const JsonValue> cells, const TensorType& type,
-                                     const std::string& path);
+                                     const Path& path);
 
 // Checks what the server's parser makes of each unquoted number in the JSON value at `begin`, and
 // returns its end. `non_finite` is the topic of NaN there.

@@ -8,8 +8,8 @@
 #include <utility>
 #include <vector>
 
-#include "base/failure.h"
 #include "base/text.h"
+#include "base/usage_error.h"
 #include "tensor/small_float.h"
 
 namespace tenvert {
@@ -111,7 +111,8 @@ DType parse_dtype(std::string_view name) {
   std::vector<std::string_view> names(kDTypes.size());
   std::ranges::transform(kDTypes, names.begin(), &DTypeInfo::name);
   const auto meant = guess_dtype(name);
-  throw Failure("there is no dtype " + quote(name), suggest(meant ? name_of(*meant) : name, names));
+  throw UsageError("there is no dtype " + quote(name),
+                   suggest(meant ? name_of(*meant) : name, names));
 }
 
 IntegerRange integer_range(DType dtype) {

@@ -73,7 +73,7 @@ DType component_of(DType dtype);
 std::optional<DType> find_dtype(std::string_view name);
 // Also knows other formats' names, such as FP32, DT_HALF or double. For suggestions only.
 std::optional<DType> guess_dtype(std::string_view name);
-// Throws Failure, with the nearest name.
+// Throws UsageError, with the nearest name.
 DType parse_dtype(std::string_view name);
 
 struct IntegerRange {

@@ -21,9 +21,10 @@ Shape without_batch(Shape shape) {
 
 Tensor as_pixels(const Tensor& tensor, const Place& place) {
   if (is_text(tensor.dtype()) || is_complex(tensor.dtype())) {
-    refuse(
-        Rule::kUnsupportedDtype, place, tensor.type().describe() + " cannot be drawn",
-        is_text(tensor.dtype()) ? "if it holds a picture's file, write that with --to blob" : "");
+    refuse(Rule::kUnsupportedDtype, place, tensor.type().describe() + " cannot be drawn",
+           is_text(tensor.dtype())
+               ? Hint("if it holds a picture's file, write that with {}", Option{Flag::kTo, "blob"})
+               : "");
   }
   Shape shape = without_batch(tensor.shape());
   if (shape.size() == 2) shape.push_back(1);
@@ -32,15 +33,15 @@ Tensor as_pixels(const Tensor& tensor, const Place& place) {
     refuse(Rule::kBadShape, place,
            "shape " + format_shape(tensor.shape()) +
                " is not a matrix, nor HWC or CHW with 1, 3 or 4 channels",
-           "pick one image with --slice, as in --slice 0");
+           Hint("pick one image with {}, as in {}", Flag::kSlice, Option{Flag::kSlice, "0"}));
   }
   if (shape[0] == 4 && is_float(tensor.dtype()) && !is_channel_count(shape[2])) {
     refuse(Rule::kBadShape, place,
            "shape " + format_shape(tensor.shape()) +
                " may be four matrices, such as attention heads, or one RGBA picture",
-           fmt::format("pick a matrix with --slice {}0; for a picture, convert it with --squeeze "
-                       "--transpose 1,2,0",
-                       tensor.ndim() > 3 ? "0," : ""));
+           Hint("pick a matrix with {}; for a picture, convert it with {} {}",
+                Option{Flag::kSlice, tensor.ndim() > 3 ? "0,0" : "0"}, Flag::kSqueeze,
+                Option{Flag::kTranspose, "1,2,0"}));
   }
   Tensor values = converted(tensor, DType::kFloat64).viewed_as({DType::kFloat64, shape});
   if (is_channel_count(shape[2])) return values;

@@ -42,7 +42,7 @@ void for_each_written(const std::function<void(Format, const Tensor&, const std:
     if (!fuzz::keeps_shapes(*format.schema)) continue;
     size_t written = 0;
     for (const DTypeInfo& entry : all_dtypes()) {
-      if (!format.schema->capacity_in(format.encoding.value()).dtypes.contains(entry.dtype))
+      if (!format.schema->capabilities_in(format.encoding.value()).dtypes.contains(entry.dtype))
         continue;
       for (const Shape& shape :
            {Shape{}, Shape{1}, Shape{0}, Shape{2}, Shape{2, 3}, Shape{18, 2}, Shape{2, 0}}) {

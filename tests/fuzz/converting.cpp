@@ -6,7 +6,7 @@
 #include "cli/shared_options.h"
 #include "formats/table.h"
 #include "fuzz/harnesses.h"
-#include "ops/compare.h"
+#include "ops/compare/compare.h"
 #include "pipeline/convert.h"
 #include "report/differences.h"
 
@@ -58,7 +58,7 @@ struct CommandLine {
     for (const auto& [known, flag] : flags) *flag = *flag || known == name;
   }
 
-  Conversion parse() const {
+  ConversionPlan parse() const {
     return {reading.parse({}), selecting.parse(), editing.parse(), examples,
             writing.set,       checking.parse(),  writing.parse()};
   }
@@ -98,7 +98,7 @@ void read_back(Bytes output, Format format, const Findings& findings,
 }
 
 // What the output must hold, where that follows from the edits alone.
-std::optional<std::vector<Leaf>> edited_tensors(const WholeFile& file, Conversion plan) {
+std::optional<std::vector<Leaf>> edited_tensors(const WholeFile& file, ConversionPlan plan) {
   if (file.entries.size() != 1 || !plan.selection.is_everything() || plan.examples ||
       plan.checks.expected || !plan.assignments.empty())
     return std::nullopt;
@@ -113,7 +113,7 @@ std::optional<std::vector<Leaf>> edited_tensors(const WholeFile& file, Conversio
   return findings.has_errors() ? std::nullopt : std::optional(tensors);
 }
 
-bool convert_and_read_back(Case& input, Bytes bytes, const Conversion& plan) {
+bool convert_and_read_back(Case& input, Bytes bytes, const ConversionPlan& plan) {
   WholeFile file(bytes, plan.reading);
   if (file.findings.has_errors() || file.entries.empty() || !is_small(file.tensors())) return false;
   Findings findings;

@@ -1,12 +1,12 @@
 #include <algorithm>
 
-#include "checks/changes.h"
-#include "checks/ensemble.h"
-#include "checks/onnx_agreement.h"
-#include "checks/signature_check.h"
 #include "encoding/json/tree.h"
 #include "fuzz/harnesses.h"
-#include "ops/sample.h"
+#include "models/changes.h"
+#include "models/sample.h"
+#include "models/signature_check.h"
+#include "models/triton/ensemble.h"
+#include "models/triton/onnx_agreement.h"
 #include "pipeline/examples.h"
 #include "report/changes.h"
 #include "report/signatures.h"

@@ -135,7 +135,7 @@ std::string Mutator::mutate(Bytes file) const {
   try {
     // The framing has a parser too.
     if (pick(5) != 0) return mutate_within(file, *this);
-  } catch (const Refusal&) {
+  } catch (const DataError&) {
     // There are no parts to tell apart.
   }
   return change(std::string(file));

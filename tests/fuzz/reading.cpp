@@ -1,12 +1,12 @@
 #include <array>
 
 #include "base/text.h"
-#include "checks/expect.h"
-#include "checks/signature_check.h"
 #include "cli/project_file.h"
 #include "encoding/json/tree.h"
 #include "encoding/yaml/to_json.h"
 #include "fuzz/harnesses.h"
+#include "models/expect.h"
+#include "models/signature_check.h"
 #include "report/summary.h"
 #include "servers/rules.h"
 

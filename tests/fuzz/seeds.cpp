@@ -5,7 +5,7 @@
 #include "containers/gzip.h"
 #include "formats/table.h"
 #include "fuzz/harnesses.h"
-#include "pipeline/writer.h"
+#include "pipeline/list_writer.h"
 
 namespace tenvert::fuzz {
 namespace {

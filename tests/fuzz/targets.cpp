@@ -3,7 +3,7 @@
 #include <algorithm>
 #include <map>
 
-#include "base/failure.h"
+#include "base/usage_error.h"
 #include "containers/gzip.h"
 #include "formats/table.h"
 #include "fuzz/harnesses.h"
@@ -131,9 +131,9 @@ Case Case::parse(Bytes input) {
 bool Target::takes(Bytes input) const {
   try {
     return run(Case::parse(input));
-  } catch (const Refusal&) {
+  } catch (const DataError&) {
     return false;
-  } catch (const Failure&) {
+  } catch (const UsageError&) {
     return false;
   }
 }

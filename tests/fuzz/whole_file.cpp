@@ -1,7 +1,7 @@
 #include "fuzz/whole_file.h"
 
 #include "formats/table.h"
-#include "ops/compare.h"
+#include "ops/compare/compare.h"
 #include "ops/select.h"
 
 namespace tenvert::fuzz {

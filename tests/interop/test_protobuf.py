@@ -99,7 +99,7 @@ def test_a_merged_tensor_that_loses_its_name(tmp_path):
     assert list(json.loads(result.stdout)) == ["input_0", "mask"]
     assert result.stderr.decode().splitlines() == [
         "<stdout>: warning[lossy]: 'input_0' loses its own name, 'image'",
-        "  help: to keep it, give the input as 'image=FILE'"]
+        "  help: to keep it, give the input as image=FILE"]
 
 
 def test_a_wrapped_version_is_a_bare_value_in_json():

@@ -28,7 +28,8 @@ std::string Outcome::held() const {
   if (findings.has_errors()) return said();
   std::vector<std::string> lines;
   for (const auto& [place, tensor] : tensors()) {
-    std::string line = (place.path.empty() ? "" : place.path + " ") + tensor.type().describe();
+    std::string line =
+        (place.path.empty() ? "" : place.path.text() + " ") + tensor.type().describe();
     for (size_t i = 0; i < tensor.count(); ++i) line += " " + format_scalar(element_at(tensor, i));
     lines.push_back(line);
   }
@@ -95,7 +96,7 @@ Tensor random_tensor(DType dtype, const Shape& shape, std::mt19937_64& random) {
   return {type, SharedBytes::own(std::move(storage))};
 }
 
-std::string refusal_of(const std::function<void()>& step) {
+std::string error_of(const std::function<void()>& step) {
   Findings findings;
   return findings.attempt(step) ? "" : std::string(info(findings.all().at(0).rule).id);
 }

@@ -40,6 +40,6 @@ Tensor vector_of(DType dtype, const std::vector<T>& values) {
 // Any bit patterns but NaN's, whose payload text does not keep.
 Tensor random_tensor(DType dtype, const Shape& shape, std::mt19937_64& random);
 // The rule that `step` refuses with, or "".
-std::string refusal_of(const std::function<void()>& step);
+std::string error_of(const std::function<void()>& step);
 
 }  // namespace tenvert::test

@@ -2,6 +2,7 @@
 
 import io
 import re
+import shlex
 import subprocess
 
 import numpy as np
@@ -55,13 +56,13 @@ def test_the_advised_cast_spares_the_other_tensors(schema):
     request = convert(b'{"x": [0.5], "ids": [7]}', f"--to={schema}")
     command = ["convert", "-", "--to=plain", "--expect=x:float64[1]", "--expect=ids:float32[1]"]
     said = run(*command, stdin=request, status=1).stderr.decode()
-    run(*command, "--cast", re.search("--cast '(.*)'", said)[1], stdin=request)
+    run(*command, "--cast", shlex.split(said.split("--cast ")[1])[0], stdin=request)
 
 
 def test_the_advised_cast_names_a_nested_tensor():
     request = convert(b'{"m": {"a": [1], "b": [2]}}', "--to=vertex:pb")
     command = ["convert", "-", "--to=plain", "--expect=m.a:float64[1]", "--expect=m.b:int64[1]"]
-    assert b"--cast 'm.a=float64'" in run(*command, stdin=request, status=1).stderr
+    assert b"--cast m.a=float64" in run(*command, stdin=request, status=1).stderr
     run(*command, "--cast=m.a=float64", stdin=request)
 
 

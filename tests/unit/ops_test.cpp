@@ -1,13 +1,13 @@
 #include <cfloat>
 #include <cmath>
 
-#include "base/failure.h"
-#include "checks/expect.h"
-#include "checks/signature_check.h"
-#include "ops/cast.h"
-#include "ops/compare.h"
-#include "ops/distribution.h"
+#include "base/usage_error.h"
+#include "models/expect.h"
+#include "models/signature_check.h"
+#include "ops/compare/compare.h"
+#include "ops/edit/cast.h"
 #include "ops/select.h"
+#include "ops/stats/distribution.h"
 #include "support/helpers.h"
 
 namespace tenvert::test {
@@ -38,7 +38,7 @@ Status status_of(const Tensor& a, const Tensor& b, const Tolerance& tolerance = 
 
 TEST_CASE("a cast is exact, or asked to round") {
   const auto cast_of = [](double value, DType target, Rounding rounding) {
-    return refusal_of([&] { cast(scalar_tensor(value), target, rounding, {}); });
+    return error_of([&] { cast(scalar_tensor(value), target, rounding, {}); });
   };
   CHECK(cast_of(0.5, DType::kFloat16, Rounding::kRefused).empty());
   CHECK(cast_of(0.1, DType::kFloat32, Rounding::kRefused) == "lossy");
@@ -76,7 +76,7 @@ TEST_CASE("an exact path wins over a glob") {
     selection.require_matches();
     Paths paths;
     for (const Leaf& leaf : leaves(tree)) {
-      if (selection.keeps(leaf.place.path)) paths.push_back(leaf.place.path);
+      if (selection.keeps(leaf.place.path)) paths.push_back(leaf.place.path.text());
     }
     return paths;
   };
@@ -84,7 +84,7 @@ TEST_CASE("an exact path wins over a glob") {
   CHECK(picked("a?") == Paths{"a*", "ab"});
   CHECK(picked("c") == Paths{"c[0].d", "c[1]"});
   CHECK(picked("c[*].d") == Paths{"c[0].d"});
-  CHECK_THROWS_AS(picked("z"), Failure);
+  CHECK_THROWS_AS(picked("z"), UsageError);
 }
 
 TEST_CASE("a request may name its signature and its outputs") {

@@ -8,9 +8,9 @@
 namespace tenvert::test {
 
 TEST_CASE("a tensor's type is sound by construction") {
-  CHECK(refusal_of([] { TensorType(DType::kInt8, {2, -1}); }) == "bad-shape");
-  CHECK(refusal_of([] { TensorType(DType::kInt8, Shape(65, 1)); }) == "limit");
-  CHECK(refusal_of([] {
+  CHECK(error_of([] { TensorType(DType::kInt8, {2, -1}); }) == "bad-shape");
+  CHECK(error_of([] { TensorType(DType::kInt8, Shape(65, 1)); }) == "limit");
+  CHECK(error_of([] {
           TensorType(DType::kInt64, {int64_t{1} << 32, int64_t{1} << 32});
         }) == "bad-shape");
   CHECK(TensorType(DType::kInt8, {}).count() == 1);

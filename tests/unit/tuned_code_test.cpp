@@ -10,7 +10,7 @@
 #include "encoding/json/byte_masks.h"
 #include "encoding/json/number_writer.h"
 #include "encoding/json/tree.h"
-#include "ops/distribution.h"
+#include "ops/stats/distribution.h"
 #include "support/helpers.h"
 #include "tensor/small_float.h"
 #include "tensor/views.h"

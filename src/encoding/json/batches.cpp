@@ -20,7 +20,7 @@ struct Piece {
   bool is_whole = true;
 };
 
-// `parse` fills the piece between two cuts. Its Refusal ends the series.
+// `parse` fills the piece between two cuts. Its DataError ends the series.
 void visit_pieces(Bytes text, std::span<const size_t> cuts,
                   const std::function<void(size_t index, Piece&)>& parse, Findings& findings,
                   const BatchVisitor& visit) {
@@ -36,7 +36,7 @@ void visit_pieces(Bytes text, std::span<const size_t> cuts,
     });
     values.clear();
     for (const Piece& piece : pieces) {
-      if (!piece.is_whole) throw Refusal(piece.findings.all().back());
+      if (!piece.is_whole) throw DataError(piece.findings.all().back());
       findings.merge(piece.findings);
       values.insert(values.end(), piece.values.begin(), piece.values.end());
     }

@@ -126,9 +126,9 @@ Block flatten(JsonTree& tree, const JsonValue& value, QuotedRuns quoted,
   return block;
 }
 
-Finding ragged_finding(const Irregularity& irregular, const std::string& path) {
-  std::string row = path;
-  std::string first_row = path;
+Finding ragged_finding(const Irregularity& irregular, const Path& path) {
+  Path row = path;
+  Path first_row = path;
   for (const int64_t index : irregular.index) {
     row = item_path(row, static_cast<size_t>(index));
     first_row = item_path(first_row, 0);

@@ -42,7 +42,7 @@ enum class QuotedRuns { kAreNumbers, kAreStrings };
 // Appends the scalars and runs of `value` to `cells`, in row-major order.
 Block flatten(JsonTree& tree, const JsonValue& value, QuotedRuns quoted,
               std::vector<JsonValue>& cells);
-Finding ragged_finding(const Irregularity& irregular, const std::string& path);
+Finding ragged_finding(const Irregularity& irregular, const Path& path);
 
 // What a schema's own parsers take without complaint.
 struct Dialect {
@@ -55,9 +55,9 @@ inline constexpr Dialect kServerDialect = {false, true, false};
 inline constexpr Dialect kPlainDialect = {false, false, true};
 
 // Names the element at a position, for a finding.
-using ElementPath = std::function<std::string(size_t position)>;
+using ElementPath = std::function<Path(size_t position)>;
 // "x[1, 0]". It refers to both arguments.
-ElementPath indexed_path(const std::string& path, const TensorType& type);
+ElementPath indexed_path(const Path& path, const TensorType& type);
 
 class CellDecoder {
  public:
@@ -66,8 +66,8 @@ class CellDecoder {
 
   // Parses real numbers or bools into `out`, and returns whether all were sound. The others are
   // findings, and zero.
-  bool decode_into(std::span<const JsonValue> cells, const TensorType& type,
-                   const std::string& path, char* out) const;
+  bool decode_into(std::span<const JsonValue> cells, const TensorType& type, const Path& path,
+                   char* out) const;
   // Any dtype. `inferred`: nobody chose it, so rounding an integer is worth a warning.
   std::optional<Tensor> decode(std::span<const JsonValue> cells, const TensorType& type,
                                const ElementPath& path_of, bool inferred = false) const;
@@ -86,6 +86,6 @@ class CellDecoder {
 // The text of {"b64": "..."}, or null.
 const JsonValue* base64_member(const JsonValue& value);
 // Refuses with `value-type`.
-std::string decode_base64(const JsonValue& text, const std::string& path);
+std::string decode_base64(const JsonValue& text, const Path& path);
 
 }  // namespace tenvert

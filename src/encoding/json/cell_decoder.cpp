@@ -13,15 +13,16 @@ namespace {
 constexpr std::string_view kNullHelp =
     "some JSON writers print NaN and Infinity as null; write the value itself";
 
-std::string_view out_of_range_help(DType dtype, bool inferred) {
+Hint out_of_range_help(DType dtype, bool inferred) {
   if (dtype == DType::kFloat64) return "correct the value; no dtype is wider";
-  return inferred ? "name a dtype that holds it with --dtype, such as uint64 or float64"
-                  : "correct the value, or use a wider dtype";
+  return inferred
+             ? Hint("name a dtype that holds it with {}, such as uint64 or float64", Flag::kDtype)
+             : "correct the value, or use a wider dtype";
 }
 
 Finding describe_remark(Remark remark, const std::string& token, DType dtype, bool inferred) {
-  const auto make = [](Rule rule, Severity severity, std::string message, std::string_view help) {
-    return Finding{rule, severity, {}, std::move(message), std::string(help)};
+  const auto make = [](Rule rule, Severity severity, std::string message, Hint help) {
+    return Finding{rule, severity, {}, std::move(message), std::move(help)};
   };
   const std::string_view wanted = dtype == DType::kBool ? "true or false"
                                   : is_float(dtype)     ? "a number"
@@ -60,17 +61,16 @@ Finding describe_remark(Remark remark, const std::string& token, DType dtype, bo
       return make(
           Rule::kLossy, kWarning,
           fmt::format("{} is rounded, since the fractions beside it make it float64", token),
-          "keep integers in a tensor of their own, or accept this with --dtype float64");
+          Hint("keep integers in a tensor of their own, or accept this with {}",
+               Option{Flag::kDtype, "float64"}));
   }
   __builtin_unreachable();
 }
 
 }  // namespace
 
-ElementPath indexed_path(const std::string& path, const TensorType& type) {
-  return [&](size_t position) {
-    return type.ndim() == 0 ? path : path + format_shape(unravel(position, type.shape()));
-  };
+ElementPath indexed_path(const Path& path, const TensorType& type) {
+  return [&](size_t position) { return element_path(path, unravel(position, type.shape())); };
 }
 
 bool CellDecoder::decode_numbers(std::span<const JsonValue> cells, DType dtype,
@@ -78,9 +78,8 @@ bool CellDecoder::decode_numbers(std::span<const JsonValue> cells, DType dtype,
   Remarks remarks;
   try {
     remarks = read_numbers(cells, dtype, dialect_.quoted_numbers, file_, out);
-  } catch (Refusal& refusal) {
-    const std::string first = path_of(0);
-    refusal.finding.place.path = first.substr(0, first.rfind('['));
+  } catch (DataError& data_error) {
+    data_error.finding.place.path = path_of(0).without_index();
     throw;
   }
   bool sound = true;
@@ -102,7 +101,7 @@ bool CellDecoder::decode_numbers(std::span<const JsonValue> cells, DType dtype,
 }
 
 bool CellDecoder::decode_into(std::span<const JsonValue> cells, const TensorType& type,
-                              const std::string& path, char* out) const {
+                              const Path& path, char* out) const {
   return decode_numbers(cells, type.dtype(), indexed_path(path, type), false, out);
 }
 
@@ -135,7 +134,7 @@ std::optional<Tensor> CellDecoder::decode_text(std::span<const JsonValue> cells,
   return std::move(text).finish(type);
 }
 
-std::string decode_base64(const JsonValue& text, const std::string& path) {
+std::string decode_base64(const JsonValue& text, const Path& path) {
   auto bytes = base64_decode(text.text());
   if (!bytes) {
     refuse(Rule::kValueType, {path, text.offset()}, "expected base64, found " + text.describe(),

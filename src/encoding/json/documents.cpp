@@ -98,12 +98,12 @@ std::optional<JsonDocuments::Entry> JsonDocuments::parse_one(JsonTree& tree, siz
       }
     }
     return Entry{index, value, end};
-  } catch (const Refusal& refusal) {
+  } catch (const DataError& data_error) {
     if (index == 0 && !one_a_line_ && next_line_is_document(tree, text_, start)) {
       several_ = one_a_line_ = true;
       return parse_one(tree, index, findings);
     }
-    findings.add(refusal.finding);
+    findings.add(data_error.finding);
     at_ = several_ && one_a_line_ ? end_of_line(start) : text_.size();
     return std::nullopt;
   }

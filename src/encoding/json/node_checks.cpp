@@ -30,7 +30,7 @@ void check_empty_tensor(const Shape& shape, const Place& place) {
 }
 
 // Readers take an object with the one key b64 for bytes.
-void check_base64_lookalike(const Node& node, const std::string& path, size_t rank) {
+void check_base64_lookalike(const Node& node, const Path& path, size_t rank) {
   if (const auto* const items = node.items()) {
     for (size_t i = 0; i < items->size(); ++i) {
       check_base64_lookalike((*items)[i], item_path(path, i), node.is<Rows>() ? 1 : rank);
@@ -78,8 +78,8 @@ std::optional<Shape> nested_shape(const Node& node) {
   return shape;
 }
 
-void check_empty_tensors(const Node& node, const std::string& path) {
-  for_each_terminal(node, path, [](const Node& terminal, const std::string& at) {
+void check_empty_tensors(const Node& node, const Path& path) {
+  for_each_terminal(node, path, [](const Node& terminal, const Path& at) {
     if (const auto* const tensor = terminal.get<Tensor>()) {
       check_empty_tensor(tensor->shape(), {at, terminal.offset});
     }
@@ -96,16 +96,17 @@ bool has_non_finite(const JsonValue& value) {
          std::ranges::any_of(value.members(), has_non_finite, &JsonMember::value);
 }
 
-void check_nested(const Node& node, const std::string& path) {
+void check_nested(const Node& node, const Path& path) {
   check_empty_tensors(node, path);
   check_base64_lookalike(node, path, 0);
 }
 
-void warn_of_ragged_lists(const Node& node, const std::string& path, Findings& findings) {
+void warn_of_ragged_lists(const Node& node, const Path& path, Findings& findings) {
   if (node.is<List>() && !nested_shape(node) && holds_one_kind(node)) {
-    return findings.warn(Rule::kRagged, {path, node.offset},
-                         "the tensors of this list differ in shape, so its JSON reads as ragged",
-                         "pick one with --select, or write a format that names them, such as npz");
+    return findings.warn(
+        Rule::kRagged, {path, node.offset},
+        "the tensors of this list differ in shape, so its JSON reads as ragged",
+        Hint("pick one with {}, or write a format that names them, such as npz", Flag::kSelect));
   }
   for (size_t i = 0; node.is<List>() && i < node.items()->size(); ++i) {
     warn_of_ragged_lists((*node.items())[i], item_path(path, i), findings);

@@ -28,7 +28,7 @@ bool is_table(std::span<const JsonValue> rows, JsonTree& tree) {
 
 }  // namespace
 
-Node NodeReader::read(const JsonValue& value, const std::string& path) {
+Node NodeReader::read(const JsonValue& value, const Path& path) {
   if (value.is_object() && base64_member(value) == nullptr) return read_object(value, path);
   if (const auto text = read_long_text(tree_, value)) {
     const DType dtype = choose_dtype(kinds_of_text(*text), path).dtype;
@@ -57,8 +57,7 @@ Node NodeReader::read(const JsonValue& value, const std::string& path) {
   return node;
 }
 
-Node NodeReader::read_ragged(const JsonValue& array, const Finding& ragged,
-                             const std::string& path) {
+Node NodeReader::read_ragged(const JsonValue& array, const Finding& ragged, const Path& path) {
   using enum RaggedPolicy::Raggedness;
   if (ragged_policy_.ragged == kList) {
     findings_.warn(Rule::kRagged, ragged.place, ragged.message, "the rows are written as a list");
@@ -73,7 +72,7 @@ Node NodeReader::read_ragged(const JsonValue& array, const Finding& ragged,
   return node;
 }
 
-Node NodeReader::read_object(const JsonValue& object, const std::string& path) {
+Node NodeReader::read_object(const JsonValue& object, const Path& path) {
   if (!check_unique_keys(object, path, findings_)) return {Invalid{}, object.offset()};
   Struct members;
   for (const JsonMember& member : object.members()) {
@@ -84,7 +83,7 @@ Node NodeReader::read_object(const JsonValue& object, const std::string& path) {
   return {std::move(members), object.offset()};
 }
 
-Node NodeReader::read_list(const JsonValue& array, const std::string& path) {
+Node NodeReader::read_list(const JsonValue& array, const Path& path) {
   List list;
   for (const JsonValue& item : array.items()) {
     list.items.push_back(read(item, item_path(path, list.items.size())));
@@ -92,21 +91,22 @@ Node NodeReader::read_list(const JsonValue& array, const std::string& path) {
   return {std::move(list), array.offset()};
 }
 
-bool NodeReader::is_tensor(CellKinds kinds, const std::string& path) const {
+bool NodeReader::is_tensor(CellKinds kinds, const Path& path) const {
   if (!is_mixed(kinds)) return true;
-  const auto wanted = hints_.by_path ? hints_.by_path(path) : std::nullopt;
+  const auto wanted = hints_.by_path ? hints_.by_path(path.text()) : std::nullopt;
   return wanted && suits(kinds, *wanted) && !kinds.contains(CellKind::kObject);
 }
 
-NodeReader::Choice NodeReader::choose_dtype(CellKinds kinds, const std::string& path) const {
-  for (const auto& hint : {hints_.by_path ? hints_.by_path(path) : std::nullopt, hints_.numbers}) {
+NodeReader::Choice NodeReader::choose_dtype(CellKinds kinds, const Path& path) const {
+  for (const auto& hint :
+       {hints_.by_path ? hints_.by_path(path.text()) : std::nullopt, hints_.numbers}) {
     if (hint && suits(kinds, *hint)) return {*hint, false};
   }
   const DType inferred = infer_dtype(kinds);
   return {inferred == DType::kFloat64 ? hints_.fractions : inferred, true};
 }
 
-bool check_unique_keys(const JsonValue& object, const std::string& path, Findings& findings) {
+bool check_unique_keys(const JsonValue& object, const Path& path, Findings& findings) {
   std::unordered_set<std::string_view> seen;
   for (const JsonMember& member : object.members()) {
     if (!seen.insert(member.name()).second) report_repeated_key(member.key, path, findings);
@@ -114,7 +114,7 @@ bool check_unique_keys(const JsonValue& object, const std::string& path, Finding
   return seen.size() == object.members().size();
 }
 
-void report_repeated_key(const JsonValue& key, const std::string& path, Findings& findings) {
+void report_repeated_key(const JsonValue& key, const Path& path, Findings& findings) {
   findings.error(Rule::kDuplicateField, {member_path(path, key.text()), key.offset()},
                  "the key " + quote(key.text()) + " appears twice", "keep one of them");
 }

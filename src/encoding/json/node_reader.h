@@ -33,10 +33,10 @@ class NodeReader {
         findings_(findings) {}
 
   // Objects are structs, even arrays tensors, and other arrays lists.
-  Node read(const JsonValue& value, const std::string& path = {});
+  Node read(const JsonValue& value, const Path& path = {});
   // Each row adds one entry to the first dimension of every tensor. `label` names the array.
-  Node read_rows(const JsonValue& rows, const std::string& label, const std::string& path = {});
-  Node read_rows(const JsonBatches& rows, const std::string& label, const std::string& path = {});
+  Node read_rows(const JsonValue& rows, const Path& label, const Path& path = {});
+  Node read_rows(const JsonBatches& rows, const Path& label, const Path& path = {});
 
  private:
   class Column;
@@ -46,12 +46,12 @@ class NodeReader {
     bool inferred;
   };
 
-  Node read_object(const JsonValue& object, const std::string& path);
-  Node read_list(const JsonValue& array, const std::string& path);
-  Node read_ragged(const JsonValue& array, const Finding& ragged, const std::string& path);
+  Node read_object(const JsonValue& object, const Path& path);
+  Node read_list(const JsonValue& array, const Path& path);
+  Node read_ragged(const JsonValue& array, const Finding& ragged, const Path& path);
   // Whether cells of these kinds are one tensor, be it a faulty one.
-  bool is_tensor(CellKinds kinds, const std::string& path) const;
-  Choice choose_dtype(CellKinds kinds, const std::string& path) const;
+  bool is_tensor(CellKinds kinds, const Path& path) const;
+  Choice choose_dtype(CellKinds kinds, const Path& path) const;
 
   JsonTree& tree_;
   Dialect dialect_;
@@ -61,7 +61,7 @@ class NodeReader {
 };
 
 // Reports each key that `object` repeats, and returns whether there is none.
-bool check_unique_keys(const JsonValue& object, const std::string& path, Findings& findings);
-void report_repeated_key(const JsonValue& key, const std::string& path, Findings& findings);
+bool check_unique_keys(const JsonValue& object, const Path& path, Findings& findings);
+void report_repeated_key(const JsonValue& key, const Path& path, Findings& findings);
 
 }  // namespace tenvert

@@ -130,7 +130,7 @@ class RowWriter {
 
 bool has_no_rows(const Node& columns) {
   bool has_none = true;
-  for_each_terminal(columns, "", [&](const Node& column, const std::string&) {
+  for_each_terminal(columns, "", [&](const Node& column, const Path&) {
     has_none = has_none && row_count(column).value_or(0) == 0;
   });
   return has_none;

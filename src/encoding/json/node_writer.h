@@ -9,9 +9,9 @@
 // bytes as {"b64": ...}. Each check refuses what its writer cannot say.
 namespace tenvert {
 
-void check_nested(const Node& node, const std::string& path = {});
+void check_nested(const Node& node, const Path& path = {});
 // A list of tensors of several shapes looks like one ragged tensor to whoever reads it.
-void warn_of_ragged_lists(const Node& node, const std::string& path, Findings& findings);
+void warn_of_ragged_lists(const Node& node, const Path& path, Findings& findings);
 void write_nested(JsonWriter& json, const Node& node);
 std::string nested_text(const Node& node);
 

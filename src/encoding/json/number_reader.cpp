@@ -183,7 +183,7 @@ Remarks read_all(std::span<const JsonValue> cells, const Request& request) {
   std::vector<Outcome> outcomes(std::max<size_t>(tasks.size(), 1));
   parallel_for(tasks.size(), [&](size_t i, Scratch&) { run_task(request, tasks[i], outcomes[i]); });
   for (const Outcome& outcome : outcomes) {
-    if (outcome.syntax) throw Refusal(*outcome.syntax);
+    if (outcome.syntax) throw DataError(*outcome.syntax);
     if (&outcome != outcomes.data()) outcomes[0].remarks.append(outcome.remarks);
   }
   return outcomes[0].remarks;

@@ -40,7 +40,7 @@ void add_uneven(const JsonValue& value, size_t depth, RaggedBuilder& shapes) {
 // What the columns share during one reading of the rows.
 struct NodeReader::Pass {
   const NodeReader& reader;
-  const std::string& label;
+  const Path& label;
   Findings findings;
   JsonTree* tree = nullptr;        // for what is expanded within a batch
   std::vector<Column*> undecoded;  // the columns that have cells in this batch
@@ -53,8 +53,7 @@ struct NodeReader::Pass {
 class NodeReader::Column {
  public:
   // `earlier` is this column as an earlier pass left it, knowing what all its rows hold.
-  Column(Pass& pass, const Column* parent, std::string name, std::string path,
-         const Column* earlier)
+  Column(Pass& pass, const Column* parent, std::string name, Path path, const Column* earlier)
       : pass_(pass),
         parent_(parent),
         name_(std::move(name)),
@@ -72,7 +71,7 @@ class NodeReader::Column {
     if (invalid_ || form_ != Form::kValues) return values_.cells.clear();
     const auto [dtype, inferred] = choice();
     values_.decode(*pass_.tree, pass_.reader.dialect_, dtype, inferred,
-                   std::bind_front(&Column::element_path, this));
+                   std::bind_front(&Column::path_of_element, this));
   }
 
   bool settle() {
@@ -114,20 +113,19 @@ class NodeReader::Column {
   CellKinds known_kinds() const { return (earlier_ != nullptr ? earlier_ : this)->kinds_; }
   Choice choice() const { return pass_.reader.choose_dtype(known_kinds(), path_); }
 
-  std::string in_row(size_t row) const {
-    if (parent_ == nullptr) return item_path(pass_.label, row);
-    return parent_->in_row(row) + (parent_->form_ == Form::kRecord ? "." : "") + name_;
+  Path in_row(size_t row) const {
+    return parent_ == nullptr ? item_path(pass_.label, row)
+                              : Path(parent_->in_row(row), path_.segments().back());
   }
 
   // A named column is a tensor to its user, while a position means something only within a row.
-  std::string element_path(size_t position) const {
+  Path path_of_element(size_t position) const {
     auto [row, index] = shapes_.locate(position);
     for (const Column* outer = parent_; outer != nullptr; outer = outer->parent_) {
-      if (outer->form_ == Form::kTuple)
-        return in_row(row) + (index.empty() ? "" : format_shape(index));
+      if (outer->form_ == Form::kTuple) return element_path(in_row(row), index);
     }
     index.insert(index.begin(), static_cast<int64_t>(row));
-    return path_ + format_shape(index);
+    return element_path(path_, index);
   }
 
   std::string describe_form() const {
@@ -136,7 +134,7 @@ class NodeReader::Column {
   }
 
   Finding differs(Rule rule, const JsonValue& value, size_t row, std::string_view here,
-                  std::string_view in_first, std::string help) const {
+                  std::string_view in_first, Hint help) const {
     return {rule,
             Severity::kError,
             {in_row(row), value.offset()},
@@ -225,7 +223,7 @@ class NodeReader::Column {
     const auto items = pass_.tree->expand(value).items();
     if (rows_ == 1) {
       first_shape_ = {std::ssize(items)};
-      for (size_t i = 0; i < items.size(); ++i) add_child(item_path("", i), item_path(path_, i));
+      for (size_t i = 0; i < items.size(); ++i) add_child("", item_path(path_, i));
     }
     if (items.size() != children_.size()) {
       return refuse_row(differs_in_shape(value, row, {std::ssize(items)}));
@@ -269,7 +267,7 @@ class NodeReader::Column {
     });
   }
 
-  void add_child(std::string name, std::string path) {
+  void add_child(std::string name, Path path) {
     const Column* const earlier =
         earlier_ != nullptr ? earlier_->children_.at(children_.size()).get() : nullptr;
     children_.push_back(
@@ -303,7 +301,7 @@ class NodeReader::Column {
   Pass& pass_;
   const Column* parent_;
   std::string name_;
-  std::string path_;
+  Path path_;
   const Column* earlier_;
 
   Form form_ = Form::kValues;
@@ -324,14 +322,12 @@ class NodeReader::Column {
   std::map<std::string_view, Column*> by_name_;
 };
 
-Node NodeReader::read_rows(const JsonValue& rows, const std::string& label,
-                           const std::string& path) {
+Node NodeReader::read_rows(const JsonValue& rows, const Path& label, const Path& path) {
   if (rows.is_run() && !rows.run().has_quotes && rows.run().literals == 0) return read(rows, path);
   return read_rows(items_in_batches(tree_, rows), label, path);
 }
 
-Node NodeReader::read_rows(const JsonBatches& rows, const std::string& label,
-                           const std::string& path) {
+Node NodeReader::read_rows(const JsonBatches& rows, const Path& label, const Path& path) {
   const auto gather = [&](Pass& pass, Column& root) {
     return pass.findings.attempt([&] {
       rows(pass.findings, [&](std::span<const JsonValue> batch) {

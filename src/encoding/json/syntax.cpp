@@ -17,7 +17,7 @@ namespace {
 
 struct Explanation {
   std::string message;
-  std::string help;
+  Hint help;
 };
 
 struct Habit {
@@ -150,7 +150,7 @@ bool has_misplaced_comma(const Findings& findings, Bytes text) {
 }
 
 Finding explain_bad_string(Bytes text, size_t start, size_t offset) {
-  const auto fault = [&](std::string message, std::string help) {
+  const auto fault = [&](std::string message, Hint help) {
     return Finding{
         Rule::kSyntax, Severity::kError, {"", offset}, std::move(message), std::move(help)};
   };

@@ -191,9 +191,9 @@ class JsonTree::Builder {
     const Bytes token =
         text.substr(start, cursor_.position() - std::min(start, cursor_.position()));
     if (token.starts_with('"') && !nlohmann::json::accept(token)) {
-      throw Refusal(explain_bad_string(text, start, cursor_.position() - 1));
+      throw DataError(explain_bad_string(text, start, cursor_.position() - 1));
     }
-    throw Refusal(explain_syntax(text, cursor_.token_start(), is_separated ? after : without));
+    throw DataError(explain_syntax(text, cursor_.token_start(), is_separated ? after : without));
   }
 
  private:
@@ -286,7 +286,7 @@ JsonTree::Parsed JsonTree::run_parser(size_t begin, size_t end, Deferred deferre
   try {
     nlohmann::json::sax_parse(Cursor::Iterator(&cursor), Cursor::Iterator(&cursor), &builder,
                               nlohmann::json::input_format_t::json, /*strict=*/false);
-  } catch (const Refusal&) {
+  } catch (const DataError&) {
     runs_.resize(earlier_runs);
     throw;
   }
@@ -307,7 +307,7 @@ JsonTree::Parsed JsonTree::parse(size_t begin, size_t end, Deferred deferred) {
   const size_t earlier_arrays = long_arrays_.size();
   try {
     return run_parser(begin, end, deferred);
-  } catch (const Refusal&) {
+  } catch (const DataError&) {
     // A fault within a long array comes first, and may be the cause of this one.
     std::list<LongArray> passed;
     passed.splice(passed.end(), long_arrays_,
@@ -315,7 +315,7 @@ JsonTree::Parsed JsonTree::parse(size_t begin, size_t end, Deferred deferred) {
                   long_arrays_.end());
     Findings findings;
     for (const LongArray& array : passed) check_syntax(array, findings);
-    if (findings.has_errors()) throw Refusal(findings.all()[0]);
+    if (findings.has_errors()) throw DataError(findings.all()[0]);
     throw;
   }
 }
@@ -323,7 +323,7 @@ JsonTree::Parsed JsonTree::parse(size_t begin, size_t end, Deferred deferred) {
 bool JsonTree::take_separator(size_t& at, char closer) const {
   while (at < text_.size() && is_space(text_[at])) ++at;
   if (at == text_.size() || (text_[at] != ',' && text_[at] != closer)) {
-    throw Refusal(
+    throw DataError(
         explain_syntax(text_, at, closer == ']' ? Expected::kNextItem : Expected::kNextMember));
   }
   return text_[at++] == ',';
@@ -363,7 +363,7 @@ size_t JsonTree::parse_members(size_t begin, const std::function<void(const Json
     return std::min(text_.find_first_not_of(" \n\r\t", at), text_.size());
   };
   const auto expect = [&](size_t at, char c, Expected expected) {
-    if (!text_.substr(at).starts_with(c)) throw Refusal(explain_syntax(text_, at, expected));
+    if (!text_.substr(at).starts_with(c)) throw DataError(explain_syntax(text_, at, expected));
     return at;
   };
   size_t at = expect(token_after(begin), '{', Expected::kValue) + 1;
@@ -422,7 +422,7 @@ void JsonTree::check_unread(Findings& findings) {
       } else {
         check_run_syntax(value, text_);
       }
-    } catch (Refusal& refusal) {
+    } catch (DataError& data_error) {
       // A run is counted by its commas, so a stray or missing one miscounts it. If it is a first
       // row, the next one takes the blame.
       const size_t next = offset_of(std::min(i + 1, runs_.size() - 1));
@@ -431,7 +431,7 @@ void JsonTree::check_unread(Findings& findings) {
         return other.rule == Rule::kRagged ? is_here || other.place.offset == next
                                            : is_here && other.rule == Rule::kElementCount;
       };
-      findings.supersede(is_miscount, std::move(refusal.finding));
+      findings.supersede(is_miscount, std::move(data_error.finding));
     }
   }
 }

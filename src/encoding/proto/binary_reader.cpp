@@ -25,7 +25,7 @@ constexpr size_t kSmallestBorrowed = size_t{1} << 10;
 void check_wire(Bytes bytes, const Descriptor& type, Findings& findings) {
   check_input_proto_size(bytes.size());
   const WireSurvey survey = survey_wire(bytes, type);
-  if (survey.fault) throw Refusal(*survey.fault);
+  if (survey.fault) throw DataError(*survey.fault);
   for (const Finding& finding : survey.unknown_fields) findings.add(finding);
 }
 

@@ -9,7 +9,7 @@
 namespace tenvert {
 namespace {
 
-void refuse_if_too_large(size_t size, const char* help) {
+void refuse_if_too_large(size_t size, const Hint& help) {
   if (size <= kMaxProtoBytes) return;
   refuse(Rule::kLimit, {},
          "a protobuf message must be under 2 GiB, and this one takes at least " + human_size(size),
@@ -25,7 +25,8 @@ bool Draft::is_empty() const {
 }
 
 void check_proto_size(size_t size) {
-  refuse_if_too_large(size, "use npy or safetensors, or keep a part with --select or --slice");
+  refuse_if_too_large(size, Hint("use npy or safetensors, or keep a part with {} or {}",
+                                 Flag::kSelect, Flag::kSlice));
 }
 
 void check_input_proto_size(size_t size) {

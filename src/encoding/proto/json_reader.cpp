@@ -66,8 +66,7 @@ class ProtoJsonReader {
         findings_(findings),
         decoder_(tree, kProtoJsonDialect, findings) {}
 
-  void read_message(const JsonValue& value, Message& message, const std::string& path,
-                    size_t depth) {
+  void read_message(const JsonValue& value, Message& message, const Path& path, size_t depth) {
     objects_.emplace(&message, value);
     const Descriptor& type = *message.GetDescriptor();
     const bool whole = findings_.attempt([&] {
@@ -96,20 +95,19 @@ class ProtoJsonReader {
   }
 
  private:
-  static void require(bool holds, const JsonValue& value, const std::string& path,
+  static void require(bool holds, const JsonValue& value, const Path& path,
                       std::string_view wanted) {
     if (holds) return;
     refuse(Rule::kValueType, {path, value.offset()},
            fmt::format("expected {}, found {}", wanted, value.describe()));
   }
 
-  void warn_nonstandard(const JsonValue& value, const std::string& path, std::string message,
-                        std::string help) {
+  void warn_nonstandard(const JsonValue& value, const Path& path, std::string message, Hint help) {
     findings_.warn(Rule::kNonstandardJson, {path, value.offset()}, std::move(message),
                    std::move(help));
   }
 
-  void note_unknown(const JsonMember& member, const Message& message, const std::string& path) {
+  void note_unknown(const JsonMember& member, const Message& message, const Path& path) {
     if (unknown_ == UnknownFields::kSkip) return;
     const Place place = {member_path(path, member.name()), member.key.offset()};
     if (member.name() == "ETag" || member.name() == "etag") {
@@ -126,10 +124,9 @@ class ProtoJsonReader {
   }
 
   void read_member(const JsonMember& member, Message& message, const FieldDescriptor& field,
-                   const std::string& parent, size_t depth, uint64_t& seen) {
+                   const Path& parent, size_t depth, uint64_t& seen) {
     const JsonValue& value = member.value;
-    const std::string path =
-        is_transparent(field) ? parent : member_path(parent, field.json_name());
+    const Path path = is_transparent(field) ? parent : member_path(parent, field.json_name());
     const uint64_t bit = uint64_t{1} << field.index();
     const auto* const choice = field.real_containing_oneof();
     if ((std::exchange(seen, seen | bit) & bit) != 0 ||
@@ -153,13 +150,13 @@ class ProtoJsonReader {
   }
 
   void read_map(const JsonValue& object, Message& message, const FieldDescriptor& field,
-                const std::string& path, size_t depth) {
+                const Path& path, size_t depth) {
     require(object.is_object(), object, path, "an object");
     check_unique_keys(object, path, findings_);
     for (const JsonMember& member : object.members()) {
       Message& pair = *message.GetReflection()->AddMessage(&message, &field);
       const Descriptor& type = *pair.GetDescriptor();
-      const std::string at = member_path(path, member.name());
+      const Path at = member_path(path, member.name());
       read_single(member.key, pair, *type.field(0), at);
       if (type.field(1)->message_type() == nullptr) {
         read_single(member.value, pair, *type.field(1), at);
@@ -171,7 +168,7 @@ class ProtoJsonReader {
   }
 
   void read_messages(const JsonValue& value, Message& message, const FieldDescriptor& field,
-                     const std::string& path, size_t depth) {
+                     const Path& path, size_t depth) {
     const auto& reflection = *message.GetReflection();
     if (!value.is_array()) {
       const auto index = static_cast<size_t>(reflection.FieldSize(message, &field));
@@ -188,7 +185,7 @@ class ProtoJsonReader {
   }
 
   void read_values(const JsonValue& value, Message& message, const FieldDescriptor& field,
-                   const std::string& path) {
+                   const Path& path) {
     const DType dtype = dtype_of_field(field);
     if (is_text(dtype) && holds_tensor_values(field)) {
       auto text =
@@ -200,7 +197,7 @@ class ProtoJsonReader {
     const Block block =
         flatten(tree_, is_text(dtype) ? tree_.expand(value) : value,
                 is_text(dtype) ? QuotedRuns::kAreStrings : QuotedRuns::kAreNumbers, cells);
-    if (block.irregular) throw Refusal(ragged_finding(*block.irregular, path));
+    if (block.irregular) throw DataError(ragged_finding(*block.irregular, path));
     if (block.shape.size() > 1) {
       warn_nonstandard(value, path, "the values are nested", "write them as one flat list");
       decoded_.nesting[&message] = block.shape;
@@ -220,24 +217,23 @@ class ProtoJsonReader {
         decoded_.damaged.insert(&message);
         message.GetReflection()->ClearField(&message, &field);
       }
-    } catch (const Refusal&) {
+    } catch (const DataError&) {
       message.GetReflection()->ClearField(&message, &field);
       throw;
     }
   }
 
   static std::string read_text(const JsonValue& value, const FieldDescriptor& field,
-                               const std::string& path, std::optional<size_t> index) {
+                               const Path& path, std::optional<size_t> index) {
     const bool is_bytes = field.type() == FieldDescriptor::TYPE_BYTES;
     if (value.is_string() && !is_bytes) return std::string(value.text());
-    const std::string at = index ? item_path(path, *index) : path;
+    const Path at = index ? item_path(path, *index) : path;
     require(value.is_string(), value, at, is_bytes ? "a base64 string" : "a string");
     return decode_base64(value, at);
   }
 
   template <class T>
-  T read_number(const JsonValue& value, const Message& message, DType dtype,
-                const std::string& path) {
+  T read_number(const JsonValue& value, const Message& message, DType dtype, const Path& path) {
     require(value.is_scalar(), value, path, "one value");
     T number{};
     if (!decoder_.decode_into({&value, 1}, TensorType(dtype, {}), path,
@@ -248,7 +244,7 @@ class ProtoJsonReader {
   }
 
   void read_single(const JsonValue& value, Message& message, const FieldDescriptor& field,
-                   const std::string& path) {
+                   const Path& path) {
     const auto& reflection = *message.GetReflection();
     const DType dtype = dtype_of_field(field);
     const auto number = [&]<class T>(T /*zero*/) {
@@ -261,7 +257,7 @@ class ProtoJsonReader {
         if (value.is_string() && !to_integer<int64_t>(value.text())) {
           const auto* const named = field.enum_type()->FindValueByName(std::string(value.text()));
           if (named != nullptr) return reflection.SetEnum(&message, &field, named);
-          throw Refusal(unknown_enum_value({path, value.offset()}, value.text(), field));
+          throw DataError(unknown_enum_value({path, value.offset()}, value.text(), field));
         }
         return reflection.SetEnumValue(&message, &field, number(int32_t{}));
       case FieldDescriptor::CPPTYPE_BOOL:

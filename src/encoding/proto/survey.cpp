@@ -36,7 +36,7 @@ WireType wire_type_of(const FieldDescriptor& field) {
 // How often each field of one message has been seen, by its index.
 using FieldCounts = std::array<size_t, kMostFields>;
 
-Finding too_deep(const std::string& path) {
+Finding too_deep(const Path& path) {
   return {Rule::kLimit,
           Severity::kError,
           {path, std::nullopt},
@@ -82,13 +82,13 @@ class Surveyor {
     size_t index;
   };
 
-  std::string path() const {
-    std::string text;
+  Path path() const {
+    Path at;
     for (const auto [field, index] : steps_) {
-      text = member_path(text, field->json_name());
-      if (field->is_repeated() && !field->is_packable()) text = item_path(text, index);
+      at = member_path(at, field->json_name());
+      if (field->is_repeated() && !field->is_packable()) at = item_path(at, index);
     }
-    return text;
+    return at;
   }
 
   void fail(Finding finding) {
@@ -215,7 +215,7 @@ class Surveyor {
 };
 
 std::string keep_known(Bytes bytes, const Descriptor& type, size_t depth) {
-  if (depth > kMaxMessageDepth) throw Refusal(too_deep(""));
+  if (depth > kMaxMessageDepth) throw DataError(too_deep(""));
   std::string kept;
   WireReader reader(bytes);
   while (const auto record = reader.next()) {
@@ -228,7 +228,7 @@ std::string keep_known(Bytes bytes, const Descriptor& type, size_t depth) {
     append_length_record(kept, record->number,
                          keep_known(record->payload, *field->message_type(), depth + 1));
   }
-  if (reader.stop() != WireReader::Stop::kEnd) throw Refusal(broken_message(reader, depth == 0));
+  if (reader.stop() != WireReader::Stop::kEnd) throw DataError(broken_message(reader, depth == 0));
   return kept;
 }
 

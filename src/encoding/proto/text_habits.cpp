@@ -22,7 +22,7 @@ bool starts_yaml_block(Bytes text, size_t offset) {
 
 std::optional<Finding> explain_text_habit(Bytes text, size_t offset) {
   if (auto pasted = explain_pasted(text, offset, "protobuf text")) return pasted;
-  const auto finding = [&](const std::string& what, const char* help) {
+  const auto finding = [&](const std::string& what, const Hint& help) {
     return Finding{
         Rule::kSyntax, Severity::kError, {"", offset}, "protobuf text does not take " + what, help};
   };
@@ -32,8 +32,9 @@ std::optional<Finding> explain_text_habit(Bytes text, size_t offset) {
   if (rest.starts_with(']') && trim(text.substr(0, offset)).ends_with(','))
     return finding("a trailing comma before ']'", "remove the comma");
   if (starts_yaml_block(text, offset)) {
-    return finding("YAML's indented blocks",
-                   "put fields in { }; YAML needs the ending .yaml, or --from yaml");
+    return finding(
+        "YAML's indented blocks",
+        Hint("put fields in { }; YAML needs the ending .yaml, or {}", Option{Flag::kFrom, "yaml"}));
   }
   return std::nullopt;
 }

@@ -84,7 +84,8 @@ class TextMender {
     if (is_digit(token[0]) || field.enum_type()->FindValueByName(std::string(token)) != nullptr) {
       return;
     }
-    throw Refusal(unknown_enum_value({std::string(field.name()), offset_of(token)}, token, field));
+    throw DataError(
+        unknown_enum_value({std::string(field.name()), offset_of(token)}, token, field));
   }
 
   void mend_float(const FieldDescriptor& field, std::string_view token) {
@@ -230,8 +231,8 @@ Decoded decode_text(Bytes text, const Message& prototype, UnknownFields unknown,
   Decoded decoded;
   decoded.message.reset(prototype.New());
   if (!parser.ParseFromString(mended, decoded.message.get()))
-    throw Refusal(explain_text_habit(text, error.finding().place.offset.value_or(text.size()))
-                      .value_or(error.finding()));
+    throw DataError(explain_text_habit(text, error.finding().place.offset.value_or(text.size()))
+                        .value_or(error.finding()));
 
   positions->index(*decoded.message, positions->root, 0);
   normalize(*decoded.message, findings);

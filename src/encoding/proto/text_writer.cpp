@@ -177,7 +177,7 @@ Emitter binary_as_text(const Rope& message, const Message& prototype) {
   message(spool.sink());
   SharedBytes records = std::move(spool).finish();
   if (const auto fault = survey_wire(records.view, *prototype.GetDescriptor()).fault)
-    throw Refusal(*fault);
+    throw DataError(*fault);
   return [records = std::move(records), &prototype](const Sink& sink) {
     ProtoTextWriter(sink, Attachments()).write_records(records.view, prototype);
   };

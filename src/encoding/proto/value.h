@@ -12,18 +12,18 @@ namespace tenvert {
 
 // Refuses an integer that no double holds, a repeated key, and nesting past protobuf's limit.
 void append_value(Rope& out, int field_number, JsonTree& tree, const JsonValue& value,
-                  const std::string& path);
+                  const Path& path);
 // A record for each item of an array.
 void append_values(Rope& out, int field_number, JsonTree& tree, const JsonValue& array,
-                   const std::string& path);
+                   const Path& path);
 // The same for the rows of a tensor, without its JSON. Declines text, a tensor without values, and
 // one whose JSON would be refused.
 bool try_append_values(Rope& out, int field_number, const Tensor& rows);
 
 // Compact JSON, in which a whole number has no point and NaN is bare. Refuses bytes that are no
 // Value.
-std::string value_as_json(Bytes value, const std::string& path);
+std::string value_as_json(Bytes value, const Path& path);
 // The same for an array of those in a repeated field. The records of `message` are sound.
-SharedBytes values_as_json(Bytes message, int field_number, const std::string& path);
+SharedBytes values_as_json(Bytes message, int field_number, const Path& path);
 
 }  // namespace tenvert

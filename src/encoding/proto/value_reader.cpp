@@ -168,7 +168,7 @@ std::vector<ItemRecords> cut_between_items(Bytes message, int field_number) {
 
 }  // namespace
 
-std::string value_as_json(Bytes value, const std::string& path) {
+std::string value_as_json(Bytes value, const Path& path) {
   std::string text;
   Scratch scratch;
   try {
@@ -179,7 +179,7 @@ std::string value_as_json(Bytes value, const std::string& path) {
   return text;
 }
 
-SharedBytes values_as_json(Bytes message, int field_number, const std::string& path) {
+SharedBytes values_as_json(Bytes message, int field_number, const Path& path) {
   const std::vector<ItemRecords> pieces = cut_between_items(message, field_number);
   Spool text(message.size());
   text.append("[");

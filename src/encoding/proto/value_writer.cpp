@@ -25,8 +25,10 @@ struct Trail {
   std::string_view name;
   std::optional<size_t> index;
 
-  std::string path() const {
-    if (outer == nullptr) return std::string(name);
+  const Path* root = nullptr;  // of the outermost
+
+  Path path() const {
+    if (outer == nullptr) return *root;
     return index ? item_path(outer->path(), *index) : member_path(outer->path(), name);
   }
 };
@@ -113,7 +115,7 @@ class ValueWriter {
         if (after_item) after_item();
       }
     });
-    if (faults.has_errors()) throw Refusal(faults.all()[0]);
+    if (faults.has_errors()) throw DataError(faults.all()[0]);
   }
 
  private:
@@ -140,16 +142,14 @@ class ValueWriter {
   SharedBytes doubles(const JsonValue& cell, const Trail& trail) const {
     Remarks remarks;
     SharedBytes numbers = read_doubles(cell, tree_.text(), remarks);
-    const auto refuse_first = [&](Remark remark, Rule rule, std::string_view fault,
-                                  std::string help) {
+    const auto refuse_first = [&](Remark remark, Rule rule, std::string_view fault, Hint help) {
       const auto& [seen, token] = remarks[remark];
       if (seen.count == 0) return;
-      const std::string index =
-          cell.is_run() ? format_shape(unravel(seen.first, cell.run().shape)) : "";
-      throw Refusal(
+      const Shape index = cell.is_run() ? unravel(seen.first, cell.run().shape) : Shape();
+      throw DataError(
           {rule,
            Severity::kError,
-           {trail.path() + index, token.offset()},
+           {element_path(trail.path(), index), token.offset()},
            fmt::format("a Value's number is a double, and {} {}", token.describe(), fault),
            std::move(help),
            seen.count});
@@ -168,16 +168,16 @@ class ValueWriter {
 }  // namespace
 
 void append_value(Rope& out, int field_number, JsonTree& tree, const JsonValue& value,
-                  const std::string& path) {
-  ValueWriter(out, tree).add(field_number, value, {nullptr, path}, 1);
+                  const Path& path) {
+  ValueWriter(out, tree).add(field_number, value, {.root = &path}, 1);
 }
 
 void append_values(Rope& out, int field_number, JsonTree& tree, const JsonValue& array,
-                   const std::string& path) {
+                   const Path& path) {
   constexpr size_t kMostPending = size_t{4} << 20;
   Spool finished;
   Rope pending;
-  ValueWriter(pending, tree).add_items(field_number, array, {nullptr, path}, 1, [&] {
+  ValueWriter(pending, tree).add_items(field_number, array, {.root = &path}, 1, [&] {
     if (pending.size() <= kMostPending) return;
     check_proto_size(finished.size() + pending.size());
     std::exchange(pending, {})(finished.sink());

@@ -29,8 +29,8 @@ void refuse_pasted(Bytes yaml, size_t begin, size_t end) {
     at = 0;
   if (at == Bytes::npos) return;
   Finding finding = explain_pasted(yaml, begin + at, "YAML").value();
-  finding.help += "; if it is meant, put the text in quotes";
-  throw Refusal(std::move(finding));
+  finding.help = finding.help.then("if it is meant, put the text in quotes");
+  throw DataError(std::move(finding));
 }
 
 }  // namespace
@@ -95,7 +95,7 @@ void YamlEvents::refuse_syntax() {
   const size_t last_event = offset_;
   const size_t offset = offset_of(parser_.problem_mark);
   refuse_pasted(yaml_, last_event, offset);
-  if (auto pasted = explain_pasted(yaml_, offset, "YAML")) throw Refusal(std::move(*pasted));
+  if (auto pasted = explain_pasted(yaml_, offset, "YAML")) throw DataError(std::move(*pasted));
   std::string message = fmt::format("bad YAML: {}", parser_.problem);
   if (parser_.context != nullptr) {
     message += fmt::format(" {} from line {}", parser_.context, parser_.context_mark.line + 1);

@@ -32,11 +32,11 @@ Document read_batch(Role role, JsonTree& tree, const JsonValue& body, const Read
   required_member(body, key, "");
   Document document = {.role = role};
   if (const JsonValue* const name = body.find("signature_name")) {
-    document.set_field(Meaning::kSignatureName, "signature_name",
+    document.set_field(FieldKind::kSignatureName, "signature_name",
                        read_string(*name, "signature_name"));
   }
   if (const JsonValue* const parameters = body.find("parameters")) {
-    document.fields.push_back({Meaning::kParameters, "parameters", read_parameters(*parameters)});
+    document.fields.push_back({FieldKind::kParameters, "parameters", read_parameters(*parameters)});
   }
   keep_other_members(body, keys, document, context.findings);
   if (const JsonValue* const inputs = body.find("inputs");
@@ -74,8 +74,8 @@ JsonBody write_batch(const Document& document, const WriteContext& context) {
   check_rows(document.root, context.findings);
   return [document, role = context.schema.role](JsonWriter& json) {
     json.object([&] {
-      write_text_member(json, "endpoint", document, Meaning::kEndpoint);
-      write_text_member(json, "signature_name", document, Meaning::kSignatureName);
+      write_text_member(json, "endpoint", document, FieldKind::kEndpoint);
+      write_text_member(json, "signature_name", document, FieldKind::kSignatureName);
       write_rows(json.key(rows_key(role)), document.root);
       write_parameters_member(json, document.parameters());
       write_other_members(json, document);

@@ -11,8 +11,7 @@
 namespace tenvert {
 namespace {
 
-[[noreturn]] void refuse_type(std::string_view expected, const JsonValue& value,
-                              const std::string& path) {
+[[noreturn]] void refuse_type(std::string_view expected, const JsonValue& value, const Path& path) {
   refuse(Rule::kValueType, {path, value.offset()},
          fmt::format("expected {}, found {}", expected, value.describe()));
 }
@@ -28,10 +27,10 @@ DType dtype_named(std::span<const DTypeName> names, std::string_view name, const
   if (found != names.end()) return found->dtype;
   std::vector<std::string_view> known(names.size());
   std::ranges::transform(names, known.begin(), &DTypeName::name);
-  throw Refusal(unknown_dtype(place, name, known));
+  throw DataError(unknown_dtype(place, name, known));
 }
 
-JsonValue required_member(const JsonValue& object, std::string_view key, const std::string& path) {
+JsonValue required_member(const JsonValue& object, std::string_view key, const Path& path) {
   if (!object.is_object()) refuse_type("an object", object, path);
   if (const JsonValue* const member = object.find(key)) return *member;
   refuse(Rule::kMissingField, {path, object.offset()}, fmt::format("'{}' is missing", key));
@@ -50,18 +49,17 @@ JsonValue required_rows(const JsonValue& body, const std::string& key) {
   return rows;
 }
 
-std::string read_string(const JsonValue& value, const std::string& path) {
+std::string read_string(const JsonValue& value, const Path& path) {
   if (!value.is_string()) refuse_type("a string", value, path);
   return std::string(value.text());
 }
 
-std::span<const JsonValue> read_array(JsonTree& tree, const JsonValue& value,
-                                      const std::string& path) {
+std::span<const JsonValue> read_array(JsonTree& tree, const JsonValue& value, const Path& path) {
   if (!value.is_array()) refuse_type("an array", value, path);
   return tree.expand(value).items();
 }
 
-Shape read_integers(JsonTree& tree, const JsonValue& value, const std::string& path) {
+Shape read_integers(JsonTree& tree, const JsonValue& value, const Path& path) {
   const auto refuse_shape = [&](const JsonValue& found) {
     refuse(Rule::kBadShape, {path, found.offset()},
            "expected an array of whole numbers, found " + found.describe(),
@@ -77,8 +75,8 @@ Shape read_integers(JsonTree& tree, const JsonValue& value, const std::string& p
   return numbers;
 }
 
-void check_keys(const JsonValue& object, std::span<const std::string_view> known,
-                const std::string& path, Findings& findings) {
+void check_keys(const JsonValue& object, std::span<const std::string_view> known, const Path& path,
+                Findings& findings) {
   check_unique_keys(object, path, findings);
   for (const JsonMember& member : object.members()) {
     if (is_among(known, member.name())) continue;
@@ -126,7 +124,7 @@ void keep_other_members(const JsonValue& body, std::span<const std::string_view>
   for (const JsonMember& member : body.members()) {
     if (is_among(known, member.name()) || member.value.is_null()) continue;
     document.fields.push_back(
-        {Meaning::kJsonMember, std::string(member.name()), compact_text(member.value)});
+        {FieldKind::kJsonMember, std::string(member.name()), compact_text(member.value)});
     if (const auto meant = nearest(member.name(), known)) {
       findings.warn(Rule::kUnknownField, {std::string(member.name()), member.key.offset()},
                     "servers ignore the key " + quote(member.name()),
@@ -137,15 +135,15 @@ void keep_other_members(const JsonValue& body, std::span<const std::string_view>
 
 void write_other_members(JsonWriter& json, const Document& document) {
   for (const Field& field : document.fields) {
-    const bool is_replaced = field.name == "endpoint" && document.field(Meaning::kEndpoint);
-    if (field.meaning == Meaning::kJsonMember && !is_replaced)
+    const bool is_replaced = field.name == "endpoint" && document.field(FieldKind::kEndpoint);
+    if (field.kind == FieldKind::kJsonMember && !is_replaced)
       json.key(field.name).raw(field.text());
   }
 }
 
 void write_text_member(JsonWriter& json, std::string_view key, const Document& document,
-                       Meaning meaning) {
-  if (const auto value = document.field(meaning)) json.key(key).string(*value);
+                       FieldKind kind) {
+  if (const auto value = document.field(kind)) json.key(key).string(*value);
 }
 
 void write_parameters_member(JsonWriter& json, const Node* parameters) {
@@ -158,10 +156,10 @@ void warn_of_refused_dtypes(const Node& node, DTypeSet dtypes, std::string_view 
                             Findings& findings) {
   for (const auto& [place, tensor] : leaves(node)) {
     if (!dtypes.contains(tensor.dtype())) continue;
-    findings.warn(
-        Rule::kUnsupportedDtype, place,
-        fmt::format("{} refuses {} in JSON", server, name_of(tensor.dtype())),
-        "send the binary form (-o FILE.pb), or use --cast if the model takes another dtype");
+    findings.warn(Rule::kUnsupportedDtype, place,
+                  fmt::format("{} refuses {} in JSON", server, name_of(tensor.dtype())),
+                  Hint("send the binary form ({}), or use {} if the model takes another dtype",
+                       Option{Flag::kOutput, "FILE.pb"}, Flag::kCast));
   }
 }
 

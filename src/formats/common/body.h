@@ -27,17 +27,16 @@ constexpr DTypeSet dtypes_in(const Table& table) {
 DType dtype_named(std::span<const DTypeName> names, std::string_view name, const Place& place);
 
 // Each refuses anything else. `path` is that of the object, or of the value.
-JsonValue required_member(const JsonValue& object, std::string_view key, const std::string& path);
+JsonValue required_member(const JsonValue& object, std::string_view key, const Path& path);
 // An array of at least one row.
 JsonValue required_rows(const JsonValue& body, const std::string& key);
-std::string read_string(const JsonValue& value, const std::string& path);
-std::span<const JsonValue> read_array(JsonTree& tree, const JsonValue& value,
-                                      const std::string& path);
-Shape read_integers(JsonTree& tree, const JsonValue& value, const std::string& path);
+std::string read_string(const JsonValue& value, const Path& path);
+std::span<const JsonValue> read_array(JsonTree& tree, const JsonValue& value, const Path& path);
+Shape read_integers(JsonTree& tree, const JsonValue& value, const Path& path);
 
 // Reports keys that are repeated or not among `known`.
-void check_keys(const JsonValue& object, std::span<const std::string_view> known,
-                const std::string& path, Findings& findings);
+void check_keys(const JsonValue& object, std::span<const std::string_view> known, const Path& path,
+                Findings& findings);
 
 // Takes the dtypes of bare numbers from the document's signature or from --dtype.
 DTypeHints dtype_hints(const Document& document, const ReadContext& context);
@@ -55,7 +54,7 @@ void write_other_members(JsonWriter& json, const Document& document);
 
 // Each writes the member only if the document has the field.
 void write_text_member(JsonWriter& json, std::string_view key, const Document& document,
-                       Meaning meaning);
+                       FieldKind kind);
 void write_parameters_member(JsonWriter& json, const Node* parameters);
 
 // Warns of tensors of `dtypes`, which the JSON can say but `server` does not take.

@@ -32,7 +32,7 @@ void read_slot(const Message* message, const FieldSlot& slot, Document& document
   const FieldDescriptor* const field = route.back();
   const auto& reflection = *message->GetReflection();
   const auto add = [&](std::string value) {
-    document.fields.push_back({slot.meaning, std::string(slot.name), std::move(value)});
+    document.fields.push_back({slot.kind, std::string(slot.name), std::move(value)});
   };
   if (field->is_repeated()) {
     for (int i = 0; i < reflection.FieldSize(*message, field); ++i) {
@@ -50,7 +50,7 @@ void write_slot(Message* message, const FieldSlot& slot, const Document& documen
   const auto route = route_to(message->GetDescriptor(), slot.name);
   const FieldDescriptor* const field = route.back();
   const bool is_number = field->cpp_type() == FieldDescriptor::CPPTYPE_INT64;
-  auto value = document.field(slot.meaning);
+  auto value = document.field(slot.kind);
   if (value && is_number && !to_integer<int64_t>(*value)) {
     findings.warn(Rule::kLossy, {std::string(slot.name), std::nullopt},
                   std::string(slot.name) + " is a number, so " + quote(*value) + " is dropped");
@@ -68,7 +68,7 @@ void write_slot(Message* message, const FieldSlot& slot, const Document& documen
   if (is_number) return reflection.SetInt64(message, field, to_integer<int64_t>(*value).value());
   if (!field->is_repeated()) return reflection.SetString(message, field, *value);
   for (const Field& entry : document.fields) {
-    if (entry.meaning == slot.meaning) reflection.AddString(message, field, entry.text());
+    if (entry.kind == slot.kind) reflection.AddString(message, field, entry.text());
   }
 }
 

@@ -14,11 +14,10 @@ namespace tenvert {
 // values in one of several fields, carried in a type wider than their dtype. Fields go by number.
 class MessageView {
  public:
-  MessageView(const Decoded& decoded, const Message& message, std::string path,
-              const ReadContext& context)
+  MessageView(const Decoded& decoded, const Message& message, Path path, const ReadContext& context)
       : decoded_(decoded), message_(message), path_(std::move(path)), context_(context) {}
 
-  const std::string& path() const { return path_; }
+  const Path& path() const { return path_; }
   const ReadContext& context() const { return context_; }
   // Field 0 is the message itself.
   Place place(int field = 0, std::optional<size_t> index = std::nullopt) const;
@@ -53,7 +52,7 @@ class MessageView {
 
   const Decoded& decoded_;
   const Message& message_;
-  std::string path_;
+  Path path_;
   const ReadContext& context_;
 };
 

@@ -43,8 +43,8 @@ class PickleWalk {
 
  private:
   // Empty where there is no tensor.
-  Node walk(const Value& value, const std::string& path) {
-    spend(text_left_, path.size());
+  Node walk(const Value& value, const Path& path) {
+    spend(text_left_, path.text().size());
     if (auto text = text_of(value)) {
       if (!value.is(Type::kNone)) add_field(path, std::move(*text));
       return {};
@@ -72,19 +72,19 @@ class PickleWalk {
     return node;
   }
 
-  std::optional<Node> leaf_of(const Value& value, const std::string& path) {
+  std::optional<Node> leaf_of(const Value& value, const Path& path) {
     if (!value.is(Type::kObject) && !value.is(Type::kPersistentId)) return std::nullopt;
     std::optional<Tensor> tensor;
     try {
-      if (const auto refused = refusals_.find(&value); refused != refusals_.end())
-        throw Refusal(refused->second);
+      if (const auto refused = data_errors_.find(&value); refused != data_errors_.end())
+        throw DataError(refused->second);
       const auto known = tensors_.find(&value);
       tensor = known != tensors_.end() ? known->second : decode(value, {path});
-    } catch (Refusal& refusal) {
-      refusals_.try_emplace(&value, refusal.finding);
-      refusal.finding.place.path = path;
-      spend(text_left_, refusal.finding.message.size() + refusal.finding.help.size());
-      return Node{Unreadable(std::move(refusal.finding))};
+    } catch (DataError& data_error) {
+      data_errors_.try_emplace(&value, data_error.finding);
+      data_error.finding.place.path = path;
+      spend(text_left_, data_error.finding.message.size());
+      return Node{Unreadable(std::move(data_error.finding))};
     }
     if (!tensor) return std::nullopt;
     if (tensors_.emplace(&value, *tensor).second) {
@@ -102,7 +102,7 @@ class PickleWalk {
     return tensor_of(*array, pickle_, place, context_.options);
   }
 
-  Node walk_items(Values items, const std::string& path) {
+  Node walk_items(Values items, const Path& path) {
     if (auto text = joined_text(items)) {
       if (!items.empty()) add_field(path, "[" + *text + "]");
       return {};
@@ -117,13 +117,13 @@ class PickleWalk {
     return list.items.empty() ? Node() : Node{std::move(list)};
   }
 
-  Node walk_members(Values entries, const std::string& path) {
+  Node walk_members(Values entries, const Path& path) {
     Struct members;
     add_members(entries, path, members);
     return finish(std::move(members), path);
   }
 
-  void add_members(Values entries, const std::string& path, Struct& members) {
+  void add_members(Values entries, const Path& path, Struct& members) {
     for (size_t i = 0; i + 1 < entries.size(); i += 2) {
       const Value& key = *entries[i];
       auto name = key.is(Type::kTuple) ? joined_text(key.items) : text_of(key);
@@ -133,12 +133,12 @@ class PickleWalk {
     }
   }
 
-  void add_member(std::string name, const Value& value, const std::string& path, Struct& members) {
+  void add_member(std::string name, const Value& value, const Path& path, Struct& members) {
     Node node = walk(value, member_path(path, name));
     if (!node.is<Empty>()) members.push_back({std::move(name), std::move(node)});
   }
 
-  Node finish(Struct members, const std::string& path) {
+  Node finish(Struct members, const Path& path) {
     std::set<std::string_view> names;
     for (const Member& member : members) {
       if (names.insert(member.name).second) continue;
@@ -149,7 +149,7 @@ class PickleWalk {
     return members.empty() ? Node() : Node{std::move(members)};
   }
 
-  Node walk_object(const Value& object, const std::string& path) {
+  Node walk_object(const Value& object, const Path& path) {
     if (const auto array = as_pickled_array(object)) {
       const Values items = array->data.items;
       const bool is_wrapper = array->shape.items.empty() && items.size() == 1;
@@ -164,8 +164,8 @@ class PickleWalk {
       if (ancestors_.size() > 1 || node.is<Empty>()) return node;
       // A file of one module is as flat as its state_dict.
       Struct flat;
-      update_terminals(node, path, [&](Node& terminal, const std::string& at) {
-        if (holds_values(terminal)) flat.push_back({at, std::move(terminal)});
+      update_terminals(node, path, [&](Node& terminal, const Path& at) {
+        if (holds_values(terminal)) flat.push_back({at.text(), std::move(terminal)});
       });
       return finish(std::move(flat), path);
     }
@@ -240,16 +240,16 @@ class PickleWalk {
     return joined;
   }
 
-  void note_unlisted(const Value& owner, const std::string& path) {
+  void note_unlisted(const Value& owner, const Path& path) {
     if (!dialect_.unlisted) return;
     for (const Bytes name : dialect_.unlisted(owner)) {
-      spend(text_left_, path.size() + name.size());
+      spend(text_left_, path.text().size() + name.size());
       add_field(member_path(path, name), "a tensor outside the state_dict");
     }
   }
 
-  void add_field(const std::string& path, std::string text) {
-    fields_.push_back({Meaning::kUnread, path.empty() ? "value" : path, std::move(text)});
+  void add_field(const Path& path, std::string text) {
+    fields_.push_back({FieldKind::kDropped, path.empty() ? "value" : path.text(), std::move(text)});
   }
 
   static void spend(size_t& left, size_t amount) {
@@ -270,7 +270,7 @@ class PickleWalk {
   std::vector<const Value*> ancestors_;
   std::unordered_set<const Value*> without_tensors_;  // objects that turned out to hold no tensor
   std::unordered_map<const Value*, Tensor> tensors_;
-  std::unordered_map<const Value*, Finding> refusals_;
+  std::unordered_map<const Value*, Finding> data_errors_;
   std::vector<Field> fields_;
 };
 

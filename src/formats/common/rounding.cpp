@@ -19,7 +19,7 @@ bool is_lost_in_float32(double value) {
 
 }  // namespace
 
-void round_to_features(Node& tree, const std::string& path, Findings& findings) {
+void round_to_features(Node& tree, const Path& path, Findings& findings) {
   transform_tensors(tree, path, [&](const Tensor& tensor, const Place& place) {
     if (tensor.dtype() == DType::kBool) return converted(tensor, DType::kInt64);
     if (tensor.dtype() != DType::kFloat64) return tensor;

@@ -125,7 +125,7 @@ Tensor read_length_prefixed(const SharedBytes& bytes, DType dtype,
     }
     if (const Bytes text = take_prefixed(rest); dtype == DType::kString && !is_utf8(text)) {
       refuse(Rule::kValueType, place, fmt::format("string {} is not UTF-8", count),
-             "read it with --dtype bytes");
+             Hint("read it with {}", Option{Flag::kDtype, "bytes"}));
     }
   }
   TensorType type(dtype, shape.value_or(Shape{static_cast<int64_t>(count)}), place);

@@ -66,9 +66,9 @@ std::vector<ColumnProfile> profile_columns(const Body& body, std::span<const Bod
           ++column;
         }
       }
-    } catch (const Refusal& refusal) {
+    } catch (const DataError& data_error) {
       // Thrown in the order of the file, so that the file's first fault is the one reported.
-      return [refusal] { throw Refusal(refusal.finding); };
+      return [data_error] { throw DataError(data_error.finding); };
     }
     return [&whole, part = std::move(part)] {
       for (size_t i = 0; i < whole.size(); ++i) {

@@ -54,7 +54,7 @@ void check_for_totals(const Body& body, Findings& findings) {
   findings.warn(
       Rule::kReinterpreted, {"", row.offset_of(*label)},
       "the last row, " + quote(*label) + ", looks like a row of totals, but is read as data",
-      "remove it, or leave it out with --slice :-1");
+      Hint("remove it, or leave it out with {}", Option{Flag::kSlice, ":-1"}));
 }
 
 // Most tables go on as they start, so a plan from the first piece is tried first. It stands if no
@@ -85,7 +85,7 @@ Document read(const ReadContext& context) {
   const Body body(file, layout);
   if (body.rows() == 0) {
     refuse(Rule::kEmptyInput, {"", layout.begin}, "the table has a header and no rows",
-           "if this row holds values, give --header no");
+           Hint("if this row holds values, give {}", Option{Flag::kHeader, "no"}));
   }
   check_for_totals(body, context.findings);
   Node root = read_cells(body, context);
@@ -155,7 +155,7 @@ Match probe(const Input& input, const ReadOptions& options) {
   return is_table && is_ours && !fits_a_message(file) ? Match::kPossible : Match::kNone;
 }
 
-constexpr Capacity kCapacity = {Layout::kColumns, kAllDTypes - kComplexDTypes};
+constexpr Capabilities kCapabilities = {Layout::kColumns, kAllDTypes - kComplexDTypes};
 
 }  // namespace
 }  // namespace tenvert::csv
@@ -165,7 +165,7 @@ namespace tenvert {
 constexpr Schema kCsv = {
     .name = "csv",
     .description = "A table: a tensor for each named column, or one matrix",
-    .capacity = csv::kCapacity,
+    .capabilities = csv::kCapabilities,
     .extensions = {".csv"},
     .is_table = true,
     .states_no_dtypes = true,
@@ -176,7 +176,7 @@ constexpr Schema kCsv = {
 constexpr Schema kTsv = {
     .name = "tsv",
     .description = "The same with tabs",
-    .capacity = csv::kCapacity,
+    .capabilities = csv::kCapabilities,
     .extensions = {".tsv"},
     .is_table = true,
     .states_no_dtypes = true,

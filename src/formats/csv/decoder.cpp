@@ -57,8 +57,8 @@ class Decoder {
       const auto part = std::make_shared<Part>();
       try {
         read_piece(body_.pieces()[piece], *part);
-      } catch (const Refusal& refusal) {
-        return [refusal] { throw Refusal(refusal.finding); };
+      } catch (const DataError& data_error) {
+        return [data_error] { throw DataError(data_error.finding); };
       }
       return [this, part, &findings] {
         findings.merge(part->findings);
@@ -146,16 +146,17 @@ class Decoder {
     const bool is_gap = !number && spelling_of(cell) <= Spelling::kMissing;
     const std::string token = number ? number->token : is_gap ? "NaN" : lowercase(cell);
     const auto remark = convert_token(token, false, dtype, out);
-    const auto finding = [&](Rule rule, Severity severity, const std::string& rest, Bytes help) {
+    const auto finding = [&](Rule rule, Severity severity, const std::string& rest, Hint help) {
       const std::string what = cell.empty() ? "an empty cell" : quote(cell);
-      return Finding{rule, severity, {}, what + ' ' + rest, std::string(help)};
+      return Finding{rule, severity, {}, what + ' ' + rest, std::move(help)};
     };
     using enum Severity;
     if (remark == Remark::kOutOfRange) {
       return finding(
           Rule::kValueRange, kError,
           fmt::format("is outside the range of {} ({})", name_of(dtype), describe_range(dtype)),
-          "name a dtype that holds it with --dtype, such as uint64, float64 or string");
+          Hint("name a dtype that holds it with {}, such as uint64, float64 or string",
+               Flag::kDtype));
     }
     if (remark && *remark <= Remark::kFraction) {
       return finding(Rule::kValueType, kError, fmt::format("is no value of {}", name_of(dtype)),
@@ -166,14 +167,16 @@ class Decoder {
     if (remark == Remark::kRoundedInteger && column.is_inferred) {
       return finding(Rule::kLossy, kWarning,
                      "is rounded, since the fractions or gaps beside it make it float64",
-                     "keep integers in a full column, or accept this with --dtype float64");
+                     Hint("keep integers in a full column, or accept this with {}",
+                          Option{Flag::kDtype, "float64"}));
     }
     if (!number || !(column.is_inferred || number->is_grouped)) return {};
     const bool has_quoted_comma =
         column.mark == body_.layout().separator && cell.find(column.mark) != Bytes::npos;
     if (!number->is_grouped && !number->is_zero_padded && !has_quoted_comma) return {};
-    return finding(Rule::kReinterpreted, kWarning, "is read as the number " + token,
-                   "if it is text, say so with --dtype string or a signature");
+    return finding(
+        Rule::kReinterpreted, kWarning, "is read as the number " + token,
+        Hint("if it is text, say so with {} or a signature", Option{Flag::kDtype, "string"}));
   }
 
   Node node_of(Target& target, Shape shape) const {
@@ -191,7 +194,8 @@ class Decoder {
       return node_of(targets_[0], {rows, static_cast<int64_t>(*plan_.matrix_width)});
     Struct members;
     for (Target& target : targets_) {
-      if (!target.plan.path.empty()) members.push_back({target.plan.path, node_of(target, {rows})});
+      if (!target.plan.path.empty())
+        members.push_back({target.plan.path.text(), node_of(target, {rows})});
     }
     if (body_.layout().has_header) return {std::move(members)};
     Rows unnamed;

@@ -59,7 +59,8 @@ class Planner {
       if (!names.insert(name).second) {
         refuse(Rule::kDuplicateField, {name, layout_.begin},
                fmt::format("column {} has the name {}, as an earlier one does", i + 1, quote(name)),
-               "rename one of them, or give --header no if this row holds values");
+               Hint("rename one of them, or give {} if this row holds values",
+                    Option{Flag::kHeader, "no"}));
       }
       plan.columns.push_back(column_plan(name, profiles_[i]));
     }
@@ -91,8 +92,9 @@ class Planner {
     } else {
       const ColumnProfile::Example& text = all.first_of(kWords);
       refuse(Rule::kValueType, {"", text.offset}, "expected a number, found " + quote(text.cell),
-             "correct it; or give --header yes if the first row names the columns, and --header "
-             "no to read each column by itself");
+             Hint("correct it; or give {} if the first row names the columns, and {} to read each "
+                  "column by itself",
+                  Option{Flag::kHeader, "yes"}, Option{Flag::kHeader, "no"}));
     }
     plan.columns.resize(profiles_.size());
     return plan;
@@ -107,7 +109,7 @@ class Planner {
     if (is_lone && !std::ranges::all_of(profiles_.subspan(1), is_blank)) {
       refuse(Rule::kMissingField, {"", layout_.begin},
              "this row has only its first cell, so it looks like a title with no header below it",
-             "remove it, or give --header yes to read it as the header");
+             Hint("remove it, or give {} to read it as the header", Option{Flag::kHeader, "yes"}));
     }
     for (size_t i = 0; i < names.size(); ++i) {
       if (!is_number(spelling_of(names[i])) || !holds_numbers(profiles_[i])) continue;
@@ -116,12 +118,13 @@ class Planner {
           Rule::kReinterpreted, {"", layout_.begin},
           fmt::format("the first row has numbers, but is read as the header since {} is none",
                       quote(word != names.end() ? *word : names[0])),
-          "say which it is with --header no or --header yes");
+          Hint("say which it is with {} or {}", Option{Flag::kHeader, "no"},
+               Option{Flag::kHeader, "yes"}));
     }
   }
 
-  ColumnPlan column_plan(const std::string& path, const ColumnProfile& column) const {
-    const auto wanted = hints_.by_path ? hints_.by_path(path) : std::nullopt;
+  ColumnPlan column_plan(const Path& path, const ColumnProfile& column) const {
+    const auto wanted = hints_.by_path ? hints_.by_path(path.text()) : std::nullopt;
     for (const auto& hint : {wanted, hints_.numbers}) {
       if (hint && is_text(*hint)) return {path, hint, false};
     }
@@ -149,8 +152,8 @@ class Planner {
   ColumnPlan number_plan(ColumnPlan plan, const ColumnProfile& column) const {
     try {
       plan.mark = decimal_mark(plan.path, column);
-    } catch (const Refusal& refusal) {
-      return {.path = plan.path, .fault = refusal.finding};
+    } catch (const DataError& data_error) {
+      return {.path = plan.path, .fault = data_error.finding};
     }
     const Spellings integers =
         plan.mark == '.'
@@ -162,7 +165,7 @@ class Planner {
   }
 
   // The column's own cells decide, and failing that the other columns.
-  char decimal_mark(const std::string& path, const ColumnProfile& column) const {
+  char decimal_mark(const Path& path, const ColumnProfile& column) const {
     constexpr const char* kHelp =
         "save the table with decimal points and without thousands separators";
     const Spellings own = column.spellings;

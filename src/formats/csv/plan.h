@@ -7,7 +7,7 @@ namespace tenvert::csv {
 
 // How the cells of one column are read.
 struct ColumnPlan {
-  std::string path;
+  Path path;
   std::optional<DType> dtype;  // none for a column that is left out
   bool is_inferred = true;
   char mark = '.';

@@ -106,20 +106,22 @@ void check_text(const Leaf& leaf, bool escapes_formulas, Findings& findings) {
   leaf.tensor.for_each_text([&](Bytes text) {
     if (!is_utf8(text)) {
       refuse(Rule::kLossy, leaf.place, "a table holds text, and these bytes are not UTF-8",
-             "write --to instances, which has base64, or one element --to blob");
+             Hint("write {}, which has base64, or one element {}", Option{Flag::kTo, "instances"},
+                  Option{Flag::kTo, "blob"}));
     }
     if (escapes_formulas && is_formula(text)) warn_of_formula(text, leaf.place, findings);
     has_words = has_words || is_words(spelling_of(trim(text)));
   });
   if (has_words && leaf.place.path.empty()) {
-    findings.warn(Rule::kLossy, leaf.place,
-                  "the text has no name, so readers would take its first row for the header",
-                  "name it, as in NAME=FILE, or read it back with --header no");
+    findings.warn(
+        Rule::kLossy, leaf.place,
+        "the text has no name, so readers would take its first row for the header",
+        Hint("name it, as in NAME=FILE, or read it back with {}", Option{Flag::kHeader, "no"}));
   }
   if (has_words) return;
   findings.warn(Rule::kLossy, leaf.place,
                 "a table has no dtypes, and this text looks like numbers, bools or missing values",
-                "read it back with --dtype string or a signature");
+                Hint("read it back with {} or a signature", Option{Flag::kDtype, "string"}));
 }
 
 // Such a row looks like the empty ones that spreadsheets leave.
@@ -149,12 +151,13 @@ std::string header_of(const Table& table, Findings& findings) {
   std::string header;
   std::unordered_set<std::string> names;
   for (const auto& [place, tensor] : table.tensors) {
-    if (!is_utf8(place.path)) refuse(Rule::kLossy, place, "this name is not UTF-8", "rename it");
-    if (table.escapes_formulas && is_formula(place.path))
-      warn_of_formula(place.path, place, findings);
+    if (!is_utf8(place.path.text()))
+      refuse(Rule::kLossy, place, "this name is not UTF-8", "rename it");
+    if (table.escapes_formulas && is_formula(place.path.text()))
+      warn_of_formula(place.path.text(), place, findings);
     const size_t width = table.width_of(tensor);
     for (size_t i = 0; i < width; ++i) {
-      const std::string name = width == 1 ? place.path : item_path(place.path, i);
+      const std::string name = (width == 1 ? place.path : item_path(place.path, i)).text();
       if (!names.insert(table.escapes_formulas && is_formula(name) ? "'" + name : name).second)
         refuse(Rule::kLossy, place, "two columns would be named " + quote(name), "rename one");
       append_text(name, table.escapes_formulas, header);
@@ -163,7 +166,7 @@ std::string header_of(const Table& table, Findings& findings) {
   }
   if (std::ranges::none_of(names, is_words, spelling_of)) {
     findings.warn(Rule::kLossy, {}, "these names look like a row of values",
-                  "read the table back with --header yes");
+                  Hint("read the table back with {}", Option{Flag::kHeader, "yes"}));
   }
   header.back() = '\n';
   return header;
@@ -180,7 +183,7 @@ Emitter write_table(const Document& document, char separator, const WriteContext
     const auto& [place, tensor] = leaf;
     if (tensor.count() == 0) {
       refuse(Rule::kLossy, place, "a table has no cells for shape " + format_shape(tensor.shape()),
-             "leave it out with --select");
+             Hint("leave it out with {}", Flag::kSelect));
     }
     if (tensor.ndim() > 2) {
       findings.warn(Rule::kLossy, place,

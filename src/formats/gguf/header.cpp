@@ -82,7 +82,8 @@ class HeaderReader {
 
   void read_version() {
     if (take(kMagic.size()) != kMagic)
-      refuse(Rule::kCorrupt, {}, "the file does not start with GGUF", "leave --from out");
+      refuse(Rule::kCorrupt, {}, "the file does not start with GGUF",
+             Hint("leave {} out", Flag::kFrom));
     header_.is_big_endian = file_.substr(at_).starts_with('\0');
     const auto version = number<uint32_t>();
     if (version == 2 || version == 3) return;
@@ -184,13 +185,13 @@ class HeaderReader {
                     "the metadata has " + quote(key) + " twice, and the first counts",
                     "llama.cpp refuses such a file; write it again");
     } else if (items > kMostItemsShown) {
-      header_.metadata.push_back({Meaning::kUnread, member_path("metadata", key),
+      header_.metadata.push_back({FieldKind::kDropped, member_path("metadata", key).text(),
                                   "an array of " + counted(items, "item")});
     } else if (!is_utf8(key) || !is_utf8(value)) {
-      header_.metadata.push_back({Meaning::kUnread, member_path("metadata", key), value});
+      header_.metadata.push_back({FieldKind::kDropped, member_path("metadata", key).text(), value});
     } else {
       if (key == "general.alignment") read_alignment(type, value);
-      header_.metadata.push_back({Meaning::kMetadata, std::string(key), value});
+      header_.metadata.push_back({FieldKind::kMetadata, std::string(key), value});
     }
     place_ = {};
   }
@@ -206,7 +207,7 @@ class HeaderReader {
     Shape shape(rank);
     std::generate(shape.rbegin(), shape.rend(), [&] { return number<int64_t>(); });
     header_.tensors.push_back(
-        {place_.path, std::move(shape), number<uint32_t>(), number<uint64_t>()});
+        {place_.path.text(), std::move(shape), number<uint32_t>(), number<uint64_t>()});
     place_ = {};
   }
 

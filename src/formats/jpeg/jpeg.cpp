@@ -127,7 +127,7 @@ Document read_jpeg(const ReadContext& context) {
 constexpr Schema kJpeg = {
     .name = "jpeg",
     .description = "The pixels of a picture; read only",
-    .capacity = {Layout::kTensor, kAllDTypes},
+    .capabilities = {Layout::kTensor, kAllDTypes},
     .extensions = {".jpg", ".jpeg"},
     .probe_file = probe_magic<has_jpeg_magic>,
     .file = FileCodec{read_jpeg},

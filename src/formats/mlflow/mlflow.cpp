@@ -28,8 +28,8 @@ struct FrameColumn {
   std::vector<JsonValue> cells;
 };
 
-std::vector<FrameColumn> named_columns(JsonTree& tree, const JsonValue& names,
-                                       const std::string& path, Findings& findings) {
+std::vector<FrameColumn> named_columns(JsonTree& tree, const JsonValue& names, const Path& path,
+                                       Findings& findings) {
   std::vector<FrameColumn> columns;
   std::unordered_map<std::string_view, size_t> seen;
   for (const JsonValue& name : read_array(tree, names, path)) {
@@ -41,7 +41,7 @@ std::vector<FrameColumn> named_columns(JsonTree& tree, const JsonValue& names,
   return columns;
 }
 
-void split_into_columns(JsonTree& tree, std::span<const JsonValue> rows, const std::string& path,
+void split_into_columns(JsonTree& tree, std::span<const JsonValue> rows, const Path& path,
                         std::vector<FrameColumn>& columns) {
   for (size_t i = 0; i < rows.size(); ++i) {
     const auto cells = read_array(tree, rows[i], item_path(path, i));
@@ -105,11 +105,11 @@ Node read_column(NodeReader& reader, FrameColumn& column) {
       column.name);
 }
 
-std::span<const JsonValue> frame_rows(JsonTree& tree, const JsonValue& rows,
-                                      const std::string& path) {
+std::span<const JsonValue> frame_rows(JsonTree& tree, const JsonValue& rows, const Path& path) {
   const auto items = read_array(tree, rows, path);
   if (items.empty())
-    refuse(Rule::kEmptyInput, {path, rows.offset()}, path + " is empty", "add at least one row");
+    refuse(Rule::kEmptyInput, {path, rows.offset()}, path.text() + " is empty",
+           "add at least one row");
   return items;
 }
 
@@ -130,7 +130,7 @@ Document read_frame(JsonTree& tree, const JsonValue& body, const ReadContext& co
            fmt::format("the body has both '{}' and '{}'", key, kRecords), "keep one of them");
   }
   if (const JsonValue* const parameters = body.find("params"))
-    document.fields.push_back({Meaning::kParameters, "params", read_parameters(*parameters)});
+    document.fields.push_back({FieldKind::kParameters, "params", read_parameters(*parameters)});
   keep_other_members(body, std::to_array<std::string_view>({key, kRecords, "params"}), document,
                      context.findings);
   NodeReader reader = node_reader(tree, kPythonDialect, document, context);
@@ -140,12 +140,12 @@ Document read_frame(JsonTree& tree, const JsonValue& body, const ReadContext& co
   } else {
     const JsonValue frame = required_member(body, key, "");
     const JsonValue data = required_member(frame, "data", key);
-    const std::string path = member_path(key, "data");
+    const Path path = member_path(key, "data");
     check_keys(frame, std::to_array<std::string_view>({"columns", "data", "index"}), key,
                context.findings);
     if (const JsonValue* const index = frame.find("index");
         index != nullptr && !counts_rows(read_array(tree, *index, member_path(key, "index")))) {
-      document.leave_behind("index", compact_text(*index));
+      document.add_dropped_field("index", compact_text(*index));
     }
     const JsonValue* const names = frame.find("columns");
     const auto rows = frame_rows(tree, data, path);
@@ -212,7 +212,7 @@ JsonBody write_frame(const Document& document, const WriteContext& context) {
       json.key(kSplit).object([&] {
         if (is_named) {
           json.key("columns").array([&] {
-            for (const Leaf& column : columns) json.string(column.place.path);
+            for (const Leaf& column : columns) json.string(column.place.path.text());
           });
         }
         json.key("data");
@@ -241,9 +241,9 @@ constexpr Schema kMlflow = {
     .name = "mlflow",
     .description = "MLflow's dataframe_split; dataframe_records is read too",
     .role = Role::kRequest,
-    .capacity = {Layout::kColumns,
-                 kAllDTypes - kComplexDTypes,
-                 {Meaning::kParameters, Meaning::kJsonMember}},
+    .capabilities = {Layout::kColumns,
+                     kAllDTypes - kComplexDTypes,
+                     {FieldKind::kParameters, FieldKind::kJsonMember}},
     .is_table = true,
     .states_no_dtypes = true,
     .probe_json = probe_frame,

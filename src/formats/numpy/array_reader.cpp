@@ -62,7 +62,7 @@ class FileCursor {
 std::string take_header_text(FileCursor& cursor) {
   if (!kMagic.starts_with(cursor.peek(kMagic.size()))) {
     refuse(Rule::kUnknownFormat, {}, "this is not a .npy file: it lacks the magic bytes",
-           "leave out --from to have the format detected");
+           Hint("leave out {} to have the format detected", Flag::kFrom));
   }
   const std::string start = cursor.take_header_part(kMagic.size() + 2);
   const int major = static_cast<uint8_t>(start[6]);
@@ -128,7 +128,7 @@ std::string decode_utf32(Bytes item, bool big_endian) {
 
 // Text is padded with NULs to the size of an item.
 Tensor read_text(const SharedBytes& data, const ItemLayout& layout, const TensorType& type,
-                 const Strides& strides, const std::string& path) {
+                 const Strides& strides, const Path& path) {
   if (layout.size == 0) {
     require_implied_size(type, {path});
     return padded(Tensor::of_text(TensorType::vector(type.dtype(), 0), {}), type);
@@ -158,7 +158,7 @@ Tensor read_text(const SharedBytes& data, const ItemLayout& layout, const Tensor
   return std::move(elements).finish(type);
 }
 
-Tensor in_host_order(const Tensor& stored, const ItemLayout& layout, const std::string& path,
+Tensor in_host_order(const Tensor& stored, const ItemLayout& layout, const Path& path,
                      const ReadContext& context) {
   return checked_elements(layout.big_endian ? byte_swapped(stored) : stored, stored.type(), {path},
                           context.options);
@@ -172,7 +172,7 @@ void require_addressable(Shape shape, int64_t item_bytes, const Place& place) {
 }
 
 Node read_items(const SharedBytes& data, const ItemLayout& layout, const Shape& shape,
-                const Strides& strides, const std::string& path, const ReadContext& context) {
+                const Strides& strides, const Path& path, const ReadContext& context) {
   if (layout.dtype) {
     const TensorType type(*layout.dtype, shape, {path});
     if (is_text(type.dtype())) return {read_text(data, layout, type, strides, path)};
@@ -183,7 +183,7 @@ Node read_items(const SharedBytes& data, const ItemLayout& layout, const Shape& 
     Shape field_shape = shape;
     Strides within = {strides.offset + static_cast<int64_t>(field.offset), strides.steps};
     std::ranges::copy(field.shape, std::back_inserter(field_shape));
-    const std::string field_path = member_path(path, field.name);
+    const Path field_path = member_path(path, field.name);
     const auto item_bytes = static_cast<int64_t>(field.size);
     require_addressable(field_shape, item_bytes, {field_path});
     std::ranges::copy(row_major_steps(field.shape, item_bytes), std::back_inserter(within.steps));
@@ -233,8 +233,8 @@ Document read_arrays(const Tensor& file, const ReadContext& context) {
     Document array =
         header ? Document{take_array(cursor, *header, context)} : take_objects(cursor, context);
     if (!arrays.items.empty() || cursor.peek(kMagic.size()) == kMagic) {
-      const std::string prefix = item_path("", arrays.items.size());
-      for (Field& field : array.fields) field.name = joined_path(prefix, field.name);
+      const Path prefix = item_path("", arrays.items.size());
+      for (Field& field : array.fields) field.name = joined_path(prefix, field.name).text();
     }
     std::ranges::move(array.fields, std::back_inserter(fields));
     arrays.items.push_back(std::move(array.root));

@@ -56,9 +56,11 @@ DType opaque_dtype(size_t size, const Place& place, const ReadOptions& options) 
                      options.dtype
                          ? fmt::format(", which is not the size of {}", name_of(*options.dtype))
                          : ""),
-         size == 1   ? "name their type, as in --dtype float8_e4m3fn or --dtype int4"
-         : size == 2 ? "name their type; ml_dtypes saves --dtype bfloat16 so"
-                     : "name their type with --dtype, or save them again as numbers");
+         size == 1 ? Hint("name their type, as in {} or {}", Option{Flag::kDtype, "float8_e4m3fn"},
+                          Option{Flag::kDtype, "int4"})
+         : size == 2
+             ? Hint("name their type; ml_dtypes saves {} so", Option{Flag::kDtype, "bfloat16"})
+             : Hint("name their type with {}, or save them again as numbers", Flag::kDtype));
 }
 
 [[noreturn]] void refuse_descr(std::string_view descr, std::string_view code, const Place& place) {
@@ -75,7 +77,7 @@ DType opaque_dtype(size_t size, const Place& place, const ReadOptions& options) 
 
 ItemLayout parse_element(std::string_view descr, const Place& place, const ReadContext& context) {
   std::string_view code = descr.substr(descr.find_first_of("<>|=") == 0 ? 1 : 0);
-  for (const auto& [alias, meaning] : kAliases) code = code == alias ? meaning : code;
+  for (const auto& [alias, kind] : kAliases) code = code == alias ? kind : code;
   const auto of = [&](DType dtype, size_t size) {
     return ItemLayout{dtype, size, descr[0] == '>'};
   };
@@ -107,8 +109,7 @@ std::optional<size_t> padding_size(const std::string& name, const Literal& descr
   return to_integer<size_t>(descr.text.substr(2));
 }
 
-ItemLayout parse_record(const Literal& entries, const std::string& path,
-                        const ReadContext& context) {
+ItemLayout parse_record(const Literal& entries, const Path& path, const ReadContext& context) {
   ItemLayout record;
   std::set<std::string> names;
   for (const Literal& entry : entries.items) {
@@ -118,7 +119,7 @@ ItemLayout parse_record(const Literal& entries, const std::string& path,
     // A name with a title is (title, name).
     const Literal& label = entry.items[0];
     const std::string& name = label.items.empty() ? label.text : label.items.back().text;
-    const std::string field_path = member_path(path, name);
+    const Path field_path = member_path(path, name);
     const auto padding = padding_size(name, entry.items[1]);
     ItemLayout field =
         padding ? ItemLayout{.size = *padding} : parse_descr(entry.items[1], field_path, context);
@@ -150,7 +151,7 @@ void refuse_objects(const Place& place) {
          "astype('U') for text");
 }
 
-ItemLayout parse_descr(const Literal& descr, const std::string& path, const ReadContext& context) {
+ItemLayout parse_descr(const Literal& descr, const Path& path, const ReadContext& context) {
   if (descr.type == Type::kList) return parse_record(descr, path, context);
   return parse_element(descr.text, {path}, context);
 }

@@ -24,7 +24,7 @@ struct ItemLayout {
 [[noreturn]] void refuse_objects(const Place& place);
 
 // Refuses Python objects, long doubles, and opaque items that --dtype does not name.
-ItemLayout parse_descr(const Literal& descr, const std::string& path, const ReadContext& context);
+ItemLayout parse_descr(const Literal& descr, const Path& path, const ReadContext& context);
 
 // Refuses anything but a tuple of integers.
 Shape parse_shape(const Literal& shape);

@@ -105,9 +105,9 @@ class LiteralParser {
   // The escapes that Python's repr writes.
   void parse_escape(std::string& text) {
     constexpr std::string_view kLetters = "\\'\"nrt";
-    constexpr std::string_view kMeanings = "\\'\"\n\r\t";
+    constexpr std::string_view kFieldKinds = "\\'\"\n\r\t";
     if (const size_t simple = kLetters.find(rest_[0]); simple != std::string_view::npos) {
-      text += kMeanings[simple];
+      text += kFieldKinds[simple];
       return rest_.remove_prefix(1);
     }
     const size_t form = std::string_view("xuU").find(rest_[0]);

@@ -77,12 +77,12 @@ Document read_npz(const ReadContext& context) {
     try {
       if (auto read = read_member(member, context.reporting_to(findings))) {
         node = std::move(read->root);
-        for (Field& field : read->fields) field.name = joined_path(name, field.name);
+        for (Field& field : read->fields) field.name = joined_path(name, field.name).text();
         std::ranges::move(read->fields, std::back_inserter(fields));
       }
-    } catch (Refusal& refusal) {
-      refusal.finding.place.path = joined_path(name, refusal.finding.place.path);
-      node = {Unreadable(std::move(refusal.finding))};
+    } catch (DataError& data_error) {
+      data_error.finding.place.path = joined_path(name, data_error.finding.place.path);
+      node = {Unreadable(std::move(data_error.finding))};
     }
     context.findings.merge(findings, name);
     if (node) arrays.push_back({std::string(name), std::move(*node)});
@@ -104,7 +104,8 @@ Emitter write_npz(const Document& document, const WriteContext& context) {
         !is_utf8(name)) {
       refuse(Rule::kLossy, {name, node.offset},
              quote(name) + " cannot name a member of a zip archive",
-             "give it another name, as in NAME=FILE with --select, or write safetensors");
+             Hint("give it another name, as in NAME=FILE with {}, or write safetensors",
+                  Flag::kSelect));
     }
     auto [size, emit] = numpy::write_array(std::get<Tensor>(node.value), {name, node.offset});
     members.push_back({name + std::string(kNpyExtension), size, std::move(emit)});
@@ -120,7 +121,7 @@ constexpr Schema kNpy = {
     .name = "npy",
     .description = "One NumPy array",
     // The file's own name stands for the tensor's.
-    .capacity = {Layout::kTensor, numpy::kNumpyDTypes},
+    .capabilities = {Layout::kTensor, numpy::kNumpyDTypes},
     .extensions = {kNpyExtension},
     .is_searched_for = true,
     .probe_file = probe_magic<is_npy>,
@@ -130,7 +131,7 @@ constexpr Schema kNpy = {
 constexpr Schema kNpz = {
     .name = "npz",
     .description = "Named NumPy arrays in a zip archive",
-    .capacity = {Layout::kNamed, numpy::kNumpyDTypes},
+    .capabilities = {Layout::kNamed, numpy::kNumpyDTypes},
     .extensions = {".npz"},
     .is_searched_for = true,
     .probe_file = probe_magic<is_zip>,

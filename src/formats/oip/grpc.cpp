@@ -78,9 +78,9 @@ Node read_tensor(const Decoded& decoded, const Proto& tensor,
   });
 }
 
-void keep_parameters(const Parameters& parameters, Meaning meaning, const std::string& name,
+void keep_parameters(const Parameters& parameters, FieldKind kind, const std::string& name,
                      Document& document) {
-  if (!parameters.empty()) document.fields.push_back({meaning, name, read_parameters(parameters)});
+  if (!parameters.empty()) document.fields.push_back({kind, name, read_parameters(parameters)});
 }
 
 template <class Call>
@@ -99,14 +99,14 @@ Document read_infer(Call& call, const Decoded& decoded, const ReadContext& conte
            "every tensor needs one entry, an empty tensor too");
   }
   Document document;
-  keep_parameters(call.parameters(), Meaning::kParameters, "parameters", document);
+  keep_parameters(call.parameters(), FieldKind::kParameters, "parameters", document);
   Struct members;
   size_t next_block = 0;
   for (const Proto& tensor : tensors) {
     std::optional<SharedBytes> block;
     if (!blocks.empty() && !is_in_shared_memory(tensor)) block = {blocks[next_block++], contents};
     members.push_back({tensor.name(), read_tensor(decoded, tensor, block, context)});
-    keep_parameters(tensor.parameters(), Meaning::kTensorParameters, tensor.name(), document);
+    keep_parameters(tensor.parameters(), FieldKind::kTensorParameters, tensor.name(), document);
   }
   if (context.options.server == nullptr) check_names(members, context.findings);
   document.root = {std::move(members), view.place().offset};
@@ -116,8 +116,8 @@ Document read_infer(Call& call, const Decoded& decoded, const ReadContext& conte
         context.findings.error(Rule::kMissingField, view.place(Request::kOutputsFieldNumber),
                                "a requested output has no name");
       }
-      document.fields.push_back({Meaning::kRequestedOutput, "outputs", output.name()});
-      keep_parameters(output.parameters(), Meaning::kOutputParameters, output.name(), document);
+      document.fields.push_back({FieldKind::kRequestedOutput, "outputs", output.name()});
+      keep_parameters(output.parameters(), FieldKind::kOutputParameters, output.name(), document);
     }
   }
   return document;
@@ -128,33 +128,34 @@ Draft write_infer(const Document& document, const WriteContext& context) {
   Draft draft(std::make_shared<Call>());
   Call& call = draft.as<Call>();
   const ParameterIndex index(document, context.findings);
-  const auto restore = [&](auto& owner, Meaning meaning, std::string_view name) {
-    if (const Node* const parameters = index.find(meaning, name)) {
+  const auto restore = [&](auto& owner, FieldKind kind, std::string_view name) {
+    if (const Node* const parameters = index.find(kind, name)) {
       write_parameters(*parameters->get<Struct>(), *owner.mutable_parameters(), context.findings);
     }
   };
-  restore(call, Meaning::kParameters, "parameters");
+  restore(call, FieldKind::kParameters, "parameters");
   for (const auto& [place, tensor] : named_tensors(document)) {
     Proto& message = *tensors_in(call).Add();
-    message.set_name(place.path);
+    message.set_name(place.path.text());
     message.set_datatype(std::string(datatype_of(tensor.dtype())));
     message.mutable_shape()->Add(tensor.shape().begin(), tensor.shape().end());
-    restore(message, Meaning::kTensorParameters, place.path);
+    restore(message, FieldKind::kTensorParameters, place.path.text());
     if (context.options.values != Values::kTyped) {
       draft.attach(call, kBlocksField<Call>, as_block(tensor, place));
     } else if (!kRawOnlyDTypes.contains(tensor.dtype())) {
       draft.attach(*message.mutable_contents(), contents_field(tensor.dtype()), tensor);
     } else {
       refuse(Rule::kLossy, place, message.datatype() + " has no typed contents",
-             "leave out --values typed, or add --cast float32");
+             Hint("leave out {}, or add {}", Option{Flag::kValues, "typed"},
+                  Option{Flag::kCast, "float32"}));
     }
   }
   if constexpr (std::is_same_v<Call, Request>) {
     for (const Field& field : document.fields) {
-      if (field.meaning != Meaning::kRequestedOutput) continue;
+      if (field.kind != FieldKind::kRequestedOutput) continue;
       pb::oip::RequestedOutput& output = *call.add_outputs();
       output.set_name(field.text());
-      restore(output, Meaning::kOutputParameters, field.text());
+      restore(output, FieldKind::kOutputParameters, field.text());
     }
   }
   return draft;

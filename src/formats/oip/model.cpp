@@ -36,7 +36,7 @@ bool is_oip_metadata(const JsonValue& reply) {
 }
 
 // gRPC clients quote the sizes, and leave out the shape of a scalar.
-Shape read_metadata_shape(JsonTree& tree, const JsonValue& tensor, const std::string& path) {
+Shape read_metadata_shape(JsonTree& tree, const JsonValue& tensor, const Path& path) {
   if (tensor.members().size() == 2) return {};
   const JsonValue shape = required_member(tensor, "shape", path);
   Shape sizes;

@@ -47,13 +47,13 @@ void check_names(const Struct& tensors, Findings& findings) {
 std::vector<Leaf> named_tensors(const Document& document) {
   std::vector<Leaf> tensors = leaves(document.root);
   for (const auto& [place, tensor] : tensors) {
-    if (place.path.empty() || !is_utf8(place.path)) {
+    if (place.path.empty() || !is_utf8(place.path.text())) {
       refuse(Rule::kLossy, place, "the protocol cannot name a tensor " + quote(place.path),
              "give it another name, as in NAME=FILE");
     }
   }
   for (const Field& field : document.fields) {
-    if (field.meaning == Meaning::kRequestedOutput && field.text().empty()) {
+    if (field.kind == FieldKind::kRequestedOutput && field.text().empty()) {
       refuse(Rule::kLossy, {field.name}, "a requested output has no name", "remove it");
     }
   }
@@ -87,25 +87,26 @@ Match probe_body(const JsonValue& body) {
   return is_empty_call ? Match::kUsualKeys : Match::kNone;
 }
 
-constexpr std::array kSlots = {FieldSlot{"model_name", Meaning::kModelName},
-                               FieldSlot{"model_version", Meaning::kModelVersion},
-                               FieldSlot{"id", Meaning::kId}};
-constexpr EnumSet<Meaning> kResponseFields = {Meaning::kModelName, Meaning::kModelVersion,
-                                              Meaning::kId, Meaning::kParameters,
-                                              Meaning::kTensorParameters};
-constexpr EnumSet<Meaning> kRequestFields =
-    kResponseFields | EnumSet{Meaning::kRequestedOutput, Meaning::kOutputParameters};
+constexpr std::array kSlots = {FieldSlot{"model_name", FieldKind::kModelName},
+                               FieldSlot{"model_version", FieldKind::kModelVersion},
+                               FieldSlot{"id", FieldKind::kId}};
+constexpr EnumSet<FieldKind> kResponseFields = {FieldKind::kModelName, FieldKind::kModelVersion,
+                                                FieldKind::kId, FieldKind::kParameters,
+                                                FieldKind::kTensorParameters};
+constexpr EnumSet<FieldKind> kRequestFields =
+    kResponseFields | EnumSet{FieldKind::kRequestedOutput, FieldKind::kOutputParameters};
 constexpr DTypeSet kOipDTypes = dtypes_in(kDatatypes) | kTextDTypes;
 constexpr int kOutputsField = 5;
 
 template <Role Side>
-constexpr JsonCodec rest_codec(EnumSet<Meaning> fields) {
+constexpr JsonCodec rest_codec(EnumSet<FieldKind> fields) {
   return {.read = read_body<Side>,
           .write = write_rest,
           .is_protojson = is_protojson,
           .has_payload = announces_binary,
           .write_with_payload = write_binary_body,
-          .capacity = Capacity{Layout::kNamed, kOipDTypes, fields | EnumSet{Meaning::kJsonMember}}};
+          .capabilities =
+              Capabilities{Layout::kNamed, kOipDTypes, fields | EnumSet{FieldKind::kJsonMember}}};
 }
 
 constexpr MessageCodec grpc_codec(const Message& (*prototype)(), int usual_field) {
@@ -123,7 +124,7 @@ constexpr Schema kOipRequest = {
     .name = "oip-request",
     .description = "Open Inference Protocol (KServe, Triton) request; as JSON, the REST body",
     .role = Role::kRequest,
-    .capacity = {Layout::kNamed, oip::kOipDTypes, oip::kRequestFields},
+    .capabilities = {Layout::kNamed, oip::kOipDTypes, oip::kRequestFields},
     .slots = oip::kSlots,
     .probe_json = oip::probe_body<Role::kRequest>,
     .message = oip::grpc_codec(oip::request_prototype, 0),
@@ -134,7 +135,7 @@ constexpr Schema kOipResponse = {
     .name = "oip-response",
     .description = "Open Inference Protocol response; as JSON, the REST body",
     .role = Role::kResponse,
-    .capacity = {Layout::kNamed, oip::kOipDTypes, oip::kResponseFields},
+    .capabilities = {Layout::kNamed, oip::kOipDTypes, oip::kResponseFields},
     .slots = oip::kSlots,
     .probe_json = oip::probe_body<Role::kResponse>,
     .message = oip::grpc_codec(oip::response_prototype, oip::kOutputsField),

@@ -97,7 +97,7 @@ ParameterIndex::ParameterIndex(const Document& document, Findings& findings) {
     check_nested(*node, field.label());
     // A reader would look for the values elsewhere, or take a repeated key for a fault.
     std::set<std::string_view> seen = {kBinarySize};
-    if (field.meaning == Meaning::kTensorParameters) seen.insert(kSharedMemory);
+    if (field.kind == FieldKind::kTensorParameters) seen.insert(kSharedMemory);
     Struct kept;
     for (const Member& member : *node->get<Struct>()) {
       if (seen.insert(member.name).second) {
@@ -107,12 +107,12 @@ ParameterIndex::ParameterIndex(const Document& document, Findings& findings) {
                       "the parameter is repeated or reserved, and is dropped");
       }
     }
-    parameters_[{field.meaning, field.name}] = {std::move(kept)};
+    parameters_[{field.kind, field.name}] = {std::move(kept)};
   }
 }
 
-const Node* ParameterIndex::find(Meaning meaning, std::string_view name) const {
-  const auto found = parameters_.find({meaning, std::string(name)});
+const Node* ParameterIndex::find(FieldKind kind, std::string_view name) const {
+  const auto found = parameters_.find({kind, std::string(name)});
   return found == parameters_.end() ? nullptr : &found->second;
 }
 

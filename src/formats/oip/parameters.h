@@ -19,10 +19,10 @@ class ParameterIndex {
  public:
   // Warns of parameters that have no names and leaves them out.
   ParameterIndex(const Document& document, Findings& findings);
-  const Node* find(Meaning meaning, std::string_view name) const;
+  const Node* find(FieldKind kind, std::string_view name) const;
 
  private:
-  std::map<std::pair<Meaning, std::string>, Node> parameters_;
+  std::map<std::pair<FieldKind, std::string>, Node> parameters_;
 };
 
 }  // namespace tenvert::oip

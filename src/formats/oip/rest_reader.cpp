@@ -58,27 +58,27 @@ class BodyReader {
                                                        "model_version", "parameters", "inputs"};
     keep_other_members(body, std::span(kKeys).first(role == Role::kRequest ? 6 : 5), document_,
                        findings_);
-    for (const auto [key, meaning, is_number] : kOipRequest.slots) {
+    for (const auto [key, kind, is_number] : kOipRequest.slots) {
       if (const JsonValue* const value = body.find(key)) {
-        document_.set_field(meaning, key, read_string(*value, std::string(key)));
+        document_.set_field(kind, key, read_string(*value, std::string(key)));
       }
     }
-    keep_parameters(body, Meaning::kParameters, "parameters", "");
+    keep_parameters(body, FieldKind::kParameters, "parameters", "");
     const JsonValue* const outputs = role == Role::kRequest ? body.find("outputs") : nullptr;
     if (outputs == nullptr) return;
     size_t index = 0;
     for (const JsonValue& output : read_array(tree_, *outputs, "outputs")) {
-      const std::string path = item_path("outputs", index++);
+      const Path path = item_path("outputs", index++);
       const std::string name =
           read_string(required_member(output, "name", path), member_path(path, "name"));
       check_keys(output, std::to_array<std::string_view>({"name", "parameters"}), path, findings_);
-      document_.fields.push_back({Meaning::kRequestedOutput, "outputs", name});
-      keep_parameters(output, Meaning::kOutputParameters, name, path);
+      document_.fields.push_back({FieldKind::kRequestedOutput, "outputs", name});
+      keep_parameters(output, FieldKind::kOutputParameters, name, path);
     }
   }
 
-  void keep_parameters(const JsonValue& owner, Meaning meaning, const std::string& name,
-                       const std::string& path) {
+  void keep_parameters(const JsonValue& owner, FieldKind kind, const std::string& name,
+                       const Path& path) {
     const JsonValue* const parameters = owner.find("parameters");
     if (parameters == nullptr) return;
     if (!parameters->is_object()) {
@@ -89,19 +89,19 @@ class BodyReader {
     Node node = tenvert::read_parameters(*parameters);
     Struct& members = *node.get<Struct>();
     std::erase_if(members, [](const Member& member) { return member.name == kBinarySize; });
-    if (!members.empty()) document_.fields.push_back({meaning, name, std::move(node)});
+    if (!members.empty()) document_.fields.push_back({kind, name, std::move(node)});
   }
 
-  void read_tensor(const JsonValue& tensor, const std::string& position, Member& member) {
+  void read_tensor(const JsonValue& tensor, const Path& position, Member& member) {
     // Its block is taken first, so that a fault here does not shift the later ones.
     const auto block = take_block(tensor, position);
     member.name =
         read_string(required_member(tensor, "name", position), member_path(position, "name"));
-    const std::string& path = member.name;
+    const Path path = member.name;
     check_keys(tensor,
                std::to_array<std::string_view>({"name", "shape", "datatype", "parameters", "data"}),
                path, findings_);
-    keep_parameters(tensor, Meaning::kTensorParameters, path, path);
+    keep_parameters(tensor, FieldKind::kTensorParameters, member.name, path);
     const JsonValue datatype = required_member(tensor, "datatype", path);
     const Place at_datatype = {member_path(path, "datatype"), datatype.offset()};
     const DType dtype =
@@ -125,7 +125,7 @@ class BodyReader {
     }
   }
 
-  std::optional<SharedBytes> take_block(const JsonValue& tensor, const std::string& path) {
+  std::optional<SharedBytes> take_block(const JsonValue& tensor, const Path& path) {
     const JsonValue* const declared = parameter(tensor, kBinarySize);
     if (declared == nullptr) return std::nullopt;
     const Place place = {member_path(path, "parameters.binary_data_size"), declared->offset()};
@@ -141,8 +141,7 @@ class BodyReader {
     return std::exchange(payload_, payload_.slice(*size)).slice(0, *size);
   }
 
-  std::optional<Tensor> read_data(const JsonValue& data, const TensorType& type,
-                                  const std::string& path) {
+  std::optional<Tensor> read_data(const JsonValue& data, const TensorType& type, const Path& path) {
     const Place place = {path, data.offset()};
     if (!data.is_array()) {
       refuse(Rule::kValueType, place, "data must be an array, found " + data.describe(),
@@ -152,7 +151,7 @@ class BodyReader {
     auto values = is_text(type.dtype()) ? read_long_text(tree_, data) : std::nullopt;
     const Block block =
         values ? Block{values->shape()} : flatten(tree_, data, QuotedRuns::kAreStrings, cells);
-    if (block.irregular) throw Refusal(ragged_finding(*block.irregular, path));
+    if (block.irregular) throw DataError(ragged_finding(*block.irregular, path));
     const TensorType nested(type.dtype(), block.shape, place);
     require_value_count(type, type.count(), nested.count(), place);
     if (nested.ndim() > 1 && nested.count() > 0 && nested != type) {

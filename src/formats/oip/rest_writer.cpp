@@ -15,7 +15,8 @@ void require_utf8(const Leaf& leaf) {
     refuse(Rule::kLossy, leaf.place,
            fmt::format("the bytes at index {} are not UTF-8, and this JSON has no base64",
                        format_shape(unravel(*at, leaf.tensor.shape()))),
-           "write Triton's binary body (--to binary) or the gRPC message (-o FILE.pb)");
+           Hint("write Triton's binary body ({}) or the gRPC message ({})",
+                Option{Flag::kTo, "binary"}, Option{Flag::kOutput, "FILE.pb"}));
   }
 }
 
@@ -23,10 +24,10 @@ void require_utf8(const Leaf& leaf) {
 void write_tensor(JsonWriter& json, const ParameterIndex& index, const Leaf& leaf,
                   const Tensor* block) {
   json.object([&] {
-    json.key("name").string(leaf.place.path);
+    json.key("name").string(leaf.place.path.text());
     json.key("shape").shape(leaf.tensor.shape());
     json.key("datatype").string(datatype_of(leaf.tensor.dtype()));
-    const Node* const parameters = index.find(Meaning::kTensorParameters, leaf.place.path);
+    const Node* const parameters = index.find(FieldKind::kTensorParameters, leaf.place.path.text());
     if (block != nullptr) {
       Struct members = parameters != nullptr ? *parameters->get<Struct>() : Struct();
       members.push_back({std::string(kBinarySize), {JsonText{std::to_string(block->nbytes())}}});
@@ -40,13 +41,13 @@ void write_tensor(JsonWriter& json, const ParameterIndex& index, const Leaf& lea
 
 void write_requested_outputs(JsonWriter& json, const ParameterIndex& index,
                              const Document& document) {
-  if (!document.field(Meaning::kRequestedOutput)) return;
+  if (!document.field(FieldKind::kRequestedOutput)) return;
   json.key("outputs").array([&] {
     for (const Field& field : document.fields) {
-      if (field.meaning != Meaning::kRequestedOutput) continue;
+      if (field.kind != FieldKind::kRequestedOutput) continue;
       json.object([&] {
         json.key("name").string(field.text());
-        write_parameters_member(json, index.find(Meaning::kOutputParameters, field.text()));
+        write_parameters_member(json, index.find(FieldKind::kOutputParameters, field.text()));
       });
     }
   });
@@ -58,8 +59,8 @@ JsonBody body_of(const Document& document, const WriteContext& context,
           tensors = named_tensors(document), blocks = std::move(blocks)](JsonWriter& json) {
     json.object([&] {
       for (const FieldSlot& slot : schema.slots)
-        write_text_member(json, slot.name, document, slot.meaning);
-      write_parameters_member(json, index.find(Meaning::kParameters, "parameters"));
+        write_text_member(json, slot.name, document, slot.kind);
+      write_parameters_member(json, index.find(FieldKind::kParameters, "parameters"));
       json.key(tensors_key(schema.role)).array([&] {
         for (size_t i = 0; i < tensors.size(); ++i)
           write_tensor(json, index, tensors[i], blocks.empty() ? nullptr : &blocks[i]);

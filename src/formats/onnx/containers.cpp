@@ -22,20 +22,20 @@ class ContainerReader {
   ContainerReader(Decoded& decoded, const ReadContext& context, Document& document)
       : decoded_(decoded), context_(context), document_(document) {}
 
-  Node read(const pb::onnx::Tensor& tensor, const std::string& path) {
-    leave_behind(path, "name", tensor.name());
-    leave_behind(path, "doc_string", tensor.doc_string());
+  Node read(const pb::onnx::Tensor& tensor, const Path& path) {
+    add_dropped_field(path, "name", tensor.name());
+    add_dropped_field(path, "doc_string", tensor.doc_string());
     for (const pb::onnx::Property& property : tensor.metadata_props()) {
-      leave_behind(member_path(path, "metadata"), property.key(), property.value());
+      add_dropped_field(member_path(path, "metadata"), property.key(), property.value());
     }
     return onnx::read_node(decoded_, tensor, path, context_);
   }
 
-  Node read(const Sequence& sequence, const std::string& path) {
+  Node read(const Sequence& sequence, const Path& path) {
     const MessageView view(decoded_, sequence, path, context_);
     return view.attempt([&] {
       check_kind(sequence.elem_type(), view);
-      if (&sequence != decoded_.message.get()) leave_behind(path, "name", sequence.name());
+      if (&sequence != decoded_.message.get()) add_dropped_field(path, "name", sequence.name());
       List list;
       const auto read_all = [&](const auto& items) {
         for (const auto& item : items)
@@ -48,11 +48,11 @@ class ContainerReader {
     });
   }
 
-  Node read(const Optional& optional, const std::string& path) {
+  Node read(const Optional& optional, const Path& path) {
     const MessageView view(decoded_, optional, path, context_);
     return view.attempt([&] {
       check_kind(optional.elem_type(), view);
-      if (&optional != decoded_.message.get()) leave_behind(path, "name", optional.name());
+      if (&optional != decoded_.message.get()) add_dropped_field(path, "name", optional.name());
       if (optional.has_tensor_value()) return read(optional.tensor_value(), path);
       if (optional.has_sequence_value()) return read(optional.sequence_value(), path);
       if (optional.has_optional_value()) return read(optional.optional_value(), path);
@@ -61,8 +61,8 @@ class ContainerReader {
   }
 
  private:
-  void leave_behind(const std::string& path, const std::string& field, const std::string& value) {
-    if (!value.empty()) document_.leave_behind(member_path(path, field), value);
+  void add_dropped_field(const Path& path, const std::string& field, const std::string& value) {
+    if (!value.empty()) document_.add_dropped_field(member_path(path, field), value);
   }
 
   static void check_kind(int kind, const MessageView& view) {
@@ -94,7 +94,7 @@ Document read_container(Decoded& decoded, const ReadContext& context) {
   // A sequence's paths are bare indices, so its name is a field.
   if (std::is_same_v<Container, Optional>) document.name = container.name();
   if (document.name != container.name()) {
-    document.leave_behind("name", container.name());
+    document.add_dropped_field("name", container.name());
   }
   document.root = ContainerReader(decoded, context, document).read(container, document.name);
   return document;
@@ -138,7 +138,7 @@ Match probe_optional(const JsonValue& value) {
 constexpr Schema kOnnxSequence = {
     .name = "onnx-sequence",
     .description = "ONNX SequenceProto of tensors",
-    .capacity = {Layout::kSequence, kAllDTypes},
+    .capabilities = {Layout::kSequence, kAllDTypes},
     .probe_json = probe_sequence,
     .message = MessageCodec{prototype_of<Sequence>, read_container<Sequence>, draft_sequence},
 };
@@ -146,7 +146,7 @@ constexpr Schema kOnnxSequence = {
 constexpr Schema kOnnxOptional = {
     .name = "onnx-optional",
     .description = "ONNX OptionalProto of a tensor",
-    .capacity = {Layout::kOptionalTensor, kAllDTypes},
+    .capabilities = {Layout::kOptionalTensor, kAllDTypes},
     .probe_json = probe_optional,
     .message = MessageCodec{prototype_of<Optional>, read_container<Optional>, draft_optional},
 };

@@ -112,7 +112,7 @@ bool is_onnx_model(Bytes bytes) {
 constexpr Schema kOnnxModel = {
     .name = "onnx-model",
     .description = "The initializers of an ONNX model, by name; read only",
-    .capacity = {Layout::kNamed, kAllDTypes},
+    .capabilities = {Layout::kNamed, kAllDTypes},
     .extensions = {".onnx"},
     .probe_file = [](const Input& input,
                      const ReadOptions&) { return probe_model(kOnnxModel, is_onnx_model, input); },

@@ -134,10 +134,10 @@ Document read_tensor(Decoded& decoded, const ReadContext& context) {
   document.name = message.name();
   document.root = read_node(decoded, message, document.name, context);
   if (!message.doc_string().empty()) {
-    document.fields.push_back({Meaning::kDocString, "doc_string", message.doc_string()});
+    document.fields.push_back({FieldKind::kDocString, "doc_string", message.doc_string()});
   }
   for (const pb::onnx::Property& property : message.metadata_props()) {
-    document.fields.push_back({Meaning::kMetadata, property.key(), property.value()});
+    document.fields.push_back({FieldKind::kMetadata, property.key(), property.value()});
   }
   return document;
 }
@@ -153,8 +153,8 @@ Draft draft_tensor(const Document& document, const WriteContext& context) {
   write_tensor(draft, message, std::get<Tensor>(document.root.value), context.options);
   if (!document.name.empty()) message.set_name(document.name);
   for (const Field& field : document.fields) {
-    if (field.meaning == Meaning::kDocString) message.set_doc_string(field.text());
-    if (field.meaning != Meaning::kMetadata) continue;
+    if (field.kind == FieldKind::kDocString) message.set_doc_string(field.text());
+    if (field.kind != FieldKind::kMetadata) continue;
     pb::onnx::Property& property = *message.add_metadata_props();
     property.set_key(field.name);
     property.set_value(field.text());
@@ -169,7 +169,7 @@ std::optional<DType> dtype_of(int data_type) {
   return kMappings.at(static_cast<size_t>(data_type - 1)).dtype;
 }
 
-Node read_node(Decoded& decoded, const Proto& message, const std::string& path,
+Node read_node(Decoded& decoded, const Proto& message, const Path& path,
                const ReadContext& context) {
   const MessageView view(decoded, message, path, context);
   if (message.data_location() == Proto::EXTERNAL) decoded.is_self_contained = false;
@@ -203,7 +203,9 @@ void write_tensor(Draft& draft, Proto& message, const Tensor& tensor, const Writ
 constexpr Schema kOnnx = {
     .name = "onnx",
     .description = "ONNX TensorProto",
-    .capacity = {Layout::kNamedTensor, kAllDTypes, {Meaning::kMetadata, Meaning::kDocString}},
+    .capabilities = {Layout::kNamedTensor,
+                     kAllDTypes,
+                     {FieldKind::kMetadata, FieldKind::kDocString}},
     .probe_json = onnx::probe_tensor,
     .message = MessageCodec{prototype_of<onnx::Proto>, onnx::read_tensor, onnx::draft_tensor},
 };

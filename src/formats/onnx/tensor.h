@@ -9,7 +9,7 @@ namespace tenvert::onnx {
 
 std::optional<DType> dtype_of(int data_type);
 
-Node read_node(Decoded& decoded, const pb::onnx::Tensor& message, const std::string& path,
+Node read_node(Decoded& decoded, const pb::onnx::Tensor& message, const Path& path,
                const ReadContext& context);
 // The same for a message whose values, the plain bytes of `field`, were left where they lie.
 Tensor read_in_place(SharedBytes values, int field, const pb::onnx::Tensor& message,

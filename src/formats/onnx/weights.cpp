@@ -101,7 +101,7 @@ void note_inner_initializers(Bytes node, size_t depth, Document& document) {
   const auto visit_graph = [&](const WireRecord& member) {
     if (member.number == kNodeField) note_inner_initializers(member.payload, depth + 1, document);
     if (member.number == pb::onnx::Graph::kInitializerFieldNumber)
-      document.leave_behind(initializer_name(member.payload), "an initializer of a subgraph");
+      document.add_dropped_field(initializer_name(member.payload), "an initializer of a subgraph");
   };
   for_each_record(node, [&](const WireRecord& attribute) {
     if (attribute.number != kAttributeField) return;
@@ -140,8 +140,9 @@ Document read_weights(const ReadContext& context) {
   if (members.empty() && !context.options.models) {
     refuse(Rule::kUnknownFormat, {},
            "this is an ONNX model without initializers, not a file of tensors",
-           "show the model's inputs with `tenvert signature`, or check requests against it with "
-           "--signature");
+           Hint("show the model's inputs with `tenvert signature`, or check requests against it "
+                "with {}",
+                Flag::kSignature));
   }
   std::set<std::string_view> names;
   for (const Member& member : members) {

@@ -3,9 +3,9 @@
 #include <algorithm>
 #include <map>
 
-#include "base/failure.h"
 #include "base/folders.h"
 #include "base/text.h"
+#include "base/usage_error.h"
 #include "containers/gzip.h"
 #include "formats/parts/part.h"
 #include "formats/parts/parts.h"
@@ -73,7 +73,7 @@ std::optional<Reading> reading_for(const fs::path& file, const ReadOptions& opti
   }
   if (!schema->file) return std::nullopt;
   const bool is_checkpoint =
-      schema->file->write == nullptr && schema->capacity.layout != Layout::kTensor;
+      schema->file->write == nullptr && schema->capabilities.layout != Layout::kTensor;
   const bool lacks_dtype = schema->file->needs_dtype && !options.dtype;
   const bool is_wanted = is_checkpoint || (schema->is_searched_for && !lacks_dtype);
   return is_wanted ? std::optional(Reading::kAlone) : std::nullopt;
@@ -139,10 +139,10 @@ Document read_files(const fs::path& folder, const ReadContext& context) {
     for (const Field& field : document->fields) {
       const auto* const text = std::get_if<std::string>(&field.value);
       if (text != nullptr || document->tensor_parameters() == nullptr)
-        whole.leave_behind(member_path(name, field.label()), text != nullptr ? *text : "");
+        whole.add_dropped_field(member_path(name, field.label()), text != nullptr ? *text : "");
     }
     Node tree = std::move(*document).tree();
-    update_terminals(tree, name, [](Node& node, const std::string& path) {
+    update_terminals(tree, name, [](Node& node, const Path& path) {
       auto* const unreadable = node.get<Unreadable>();
       if (unreadable == nullptr) return;
       Finding why = *unreadable->why;
@@ -152,8 +152,8 @@ Document read_files(const fs::path& folder, const ReadContext& context) {
     members.push_back({name, std::move(tree)});
   }
   if (members.empty() && !context.findings.has_errors()) {
-    throw Failure(quote(folder.string()) + " is a folder with no model and no tensor file in it",
-                  "files are found by their extensions; name any other file itself");
+    throw UsageError(quote(folder.string()) + " is a folder with no model and no tensor file in it",
+                     "files are found by their extensions; name any other file itself");
   }
   whole.root = {std::move(members)};
   return whole;
@@ -162,14 +162,16 @@ Document read_files(const fs::path& folder, const ReadContext& context) {
 Document read_folder(const ReadContext& context) {
   const fs::path folder = context.input.path;
   if (!is_folder(folder))
-    throw Failure(quote(context.input.path) + " is not a folder", "leave --from out");
+    throw UsageError(quote(context.input.path) + " is not a folder",
+                     Hint("leave {} out", Flag::kFrom));
   try {
     const auto checkpoint = find_checkpoint(folder);
     if (!checkpoint) return read_files(folder, context);
     return read_file(folder, *checkpoint, Reading::kWithItsParts, context)
         .value_or(Document{{Invalid{}}});
   } catch (const fs::filesystem_error& error) {
-    throw Failure::from_errno("cannot read " + quote(error.path1().string()), error.code().value());
+    throw UsageError::from_errno("cannot read " + quote(error.path1().string()),
+                                 error.code().value());
   }
 }
 
@@ -179,7 +181,7 @@ Document read_folder(const ReadContext& context) {
 constexpr Schema kFolder = {
     .name = "folder",
     .description = "The checkpoint in a folder, or else its tensor files by their paths; read only",
-    .capacity = {Layout::kTree, kAllDTypes, {Meaning::kMetadata}},
+    .capabilities = {Layout::kTree, kAllDTypes, {FieldKind::kMetadata}},
     .file = FileCodec{parts::read_folder},
 };
 

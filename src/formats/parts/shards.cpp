@@ -82,8 +82,8 @@ Document read_split(size_t count, const ReadContext& context) {
              fmt::format("by its metadata, {} is not part {} of {}", quote(file), i + 1, count),
              "give the parts their original names, or download them again");
     }
-    for_each_terminal(part->root, "", [&](const Node& node, const std::string& name) {
-      if (holds_values(node)) set.add(name, node, file);
+    for_each_terminal(part->root, "", [&](const Node& node, const Path& path) {
+      if (holds_values(node)) set.add(path.text(), node, file);
     });
     if (i == 0) whole.fields = std::move(part->fields);
   }
@@ -117,8 +117,9 @@ Document read_indexed(const JsonValue& weight_map, const ReadContext& context) {
     const std::string& file = shard.first;
     std::optional<Document> part = set.read(file, shard.second);
     if (!part) continue;
-    for_each_terminal(part->root, part->name, [&](const Node& node, const std::string& name) {
+    for_each_terminal(part->root, part->name, [&](const Node& node, const Path& path) {
       if (!holds_values(node)) return;
+      const std::string name = path.text();
       const auto listed = file_of.find(name);
       if (listed == file_of.end() || listed->second != file) {
         context.findings.warn(Rule::kUnknownField, {name},
@@ -133,7 +134,7 @@ Document read_indexed(const JsonValue& weight_map, const ReadContext& context) {
       if (files_read.empty()) {
         whole.fields.push_back(std::move(field));
       } else {
-        whole.leave_behind(field.label() + " of " + file, text != nullptr ? *text : "");
+        whole.add_dropped_field(field.label() + " of " + file, text != nullptr ? *text : "");
       }
     }
     files_read.insert(file);
@@ -206,7 +207,7 @@ Match probe_shards(const Input& input, const ReadOptions& options) {
 constexpr Schema kShards = {
     .name = "shards",
     .description = "A *.index.json or the first part of a split GGUF, with its parts; read only",
-    .capacity = {Layout::kNamed, kAllDTypes, {Meaning::kMetadata}},
+    .capabilities = {Layout::kNamed, kAllDTypes, {FieldKind::kMetadata}},
     .probe_file = parts::probe_shards,
     .file = FileCodec{parts::read_shards},
 };

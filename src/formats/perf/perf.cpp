@@ -40,7 +40,7 @@ class StepReader {
   Struct read(std::span<const JsonValue> steps, const std::string& key) {
     std::unordered_map<std::string_view, std::vector<StepValue>> by_name;
     for (size_t i = 0; i < steps.size(); ++i) {
-      const std::string path = item_path(key, i);
+      const Path path = item_path(key, i);
       if (steps[i].members().empty()) {
         refuse(Rule::kValueType, {path, steps[i].offset()},
                "expected an object of inputs, found " + steps[i].describe());
@@ -64,7 +64,7 @@ class StepReader {
   }
 
  private:
-  StepValue step_value(const JsonValue& value, const std::string& path) {
+  StepValue step_value(const JsonValue& value, const Path& path) {
     if (value.is_array()) return {value};
     const JsonValue* const encoded = value.find("b64");
     StepValue step = {encoded != nullptr ? *encoded : required_member(value, "content", path)};
@@ -152,7 +152,8 @@ class StepReader {
     if (strings) return *strings;
     context_.findings.warn(Rule::kReinterpreted, place,
                            "base64 states no dtype, so each step is read as one string of bytes",
-                           "give the dtype with --signature or --dtype, as in --dtype float16");
+                           Hint("give the dtype with {} or {}, as in {}", Flag::kSignature,
+                                Flag::kDtype, Option{Flag::kDtype, "float16"}));
     return Tensor::of_text({DType::kBytes, {}}, {bytes.view}, bytes.owner);
   }
 
@@ -169,7 +170,7 @@ Document read_steps(JsonTree& tree, const JsonValue& body, const ReadContext& co
   const JsonValue data = required_member(body, key, "");
   keep_other_members(body, kSides, document, context.findings);
   if (const std::string other(kSides.at(wants_outputs ? 0 : 1)); body.find(other) != nullptr)
-    document.leave_behind(other);
+    document.add_dropped_field(other);
   std::vector<JsonValue> steps;
   size_t sequences = 0;
   for (const JsonValue& item : read_array(tree, data, key)) {
@@ -177,7 +178,7 @@ Document read_steps(JsonTree& tree, const JsonValue& body, const ReadContext& co
     steps.insert(steps.end(), part.begin(), part.end());
     if (item.is_array()) ++sequences;
   }
-  if (sequences > 0) document.leave_behind("sequences", std::to_string(sequences));
+  if (sequences > 0) document.add_dropped_field("sequences", std::to_string(sequences));
   if (steps.empty())
     refuse(Rule::kEmptyInput, {key, data.offset()}, key + " is empty", "add at least one step");
   document.root = {StepReader(tree, document, context).read(steps, key), data.offset()};
@@ -216,9 +217,9 @@ constexpr Schema kPerfAnalyzer = {
     .name = "perf-analyzer",
     .description = "The --input-data of Triton's perf_analyzer: a step for each row",
     .role = Role::kRequest,
-    .capacity = {Layout::kNamed,
-                 kBasicDTypes | kTextDTypes | DTypeSet{DType::kFloat16, DType::kBfloat16},
-                 {Meaning::kJsonMember}},
+    .capabilities = {Layout::kNamed,
+                     kBasicDTypes | kTextDTypes | DTypeSet{DType::kFloat16, DType::kBfloat16},
+                     {FieldKind::kJsonMember}},
     .states_no_dtypes = true,
     .probe_json = probe_steps,
     .json = JsonCodec{read_steps, write_steps},

@@ -41,7 +41,7 @@ JsonBody write_steps(const Document& document, const WriteContext& /*context*/) 
     if (tensor.count() > 0) continue;
     refuse(Rule::kLossy, place,
            "a step needs values, and this has shape " + format_shape(tensor.shape()),
-           "leave it out with --select");
+           Hint("leave it out with {}", Flag::kSelect));
   }
   return [=](JsonWriter& json) {
     std::vector<ArrayWriter> writers;
@@ -54,7 +54,8 @@ JsonBody write_steps(const Document& document, const WriteContext& /*context*/) 
         for (size_t step = 0; step < steps; ++step) {
           json.object([&] {
             for (size_t i = 0; i < inputs.size(); ++i)
-              write_step_value(json.key(inputs[i].place.path), inputs[i].tensor, writers[i], step);
+              write_step_value(json.key(inputs[i].place.path.text()), inputs[i].tensor, writers[i],
+                               step);
           });
         }
       });

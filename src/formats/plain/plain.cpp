@@ -39,7 +39,8 @@ JsonBody write_plain(const Document& document, const WriteContext& context) {
     if (!has_non_finite(tensor)) continue;
     context.findings.warn(Rule::kNonstandardJson, place,
                           "NaN and Infinity are written bare, which strict parsers refuse",
-                          "Python's json module reads them; --to vertex writes strict JSON");
+                          Hint("Python's json module reads them; {} writes strict JSON",
+                               Option{Flag::kTo, "vertex"}));
   }
   return [root = document.root](JsonWriter& json) { write_nested(json, root); };
 }
@@ -56,18 +57,18 @@ Match probe_line(const JsonValue& line) {
   return is_result ? Match::kLikely : Match::kFallback;
 }
 
-constexpr std::array kBatchSlots = {FieldSlot{"signature_name", Meaning::kSignatureName}};
-constexpr Capacity kBatchCapacity = {
+constexpr std::array kBatchSlots = {FieldSlot{"signature_name", FieldKind::kSignatureName}};
+constexpr Capabilities kBatchCapabilities = {
     Layout::kRows,
     kPlainDTypes,
-    {Meaning::kSignatureName, Meaning::kParameters, Meaning::kJsonMember}};
+    {FieldKind::kSignatureName, FieldKind::kParameters, FieldKind::kJsonMember}};
 
 }  // namespace
 
 constexpr Schema kPlain = {
     .name = "plain",
     .description = "Bare nested arrays and objects",
-    .capacity = {Layout::kTree, kPlainDTypes},
+    .capabilities = {Layout::kTree, kPlainDTypes},
     .states_no_dtypes = true,
     .probe_json = [](const JsonValue&) { return Match::kFallback; },
     .json = JsonCodec{read_plain, write_plain},
@@ -77,7 +78,7 @@ constexpr Schema kInstances = {
     .name = "instances",
     .description = "The request rows of Vertex :predict, TF Serving and KServe v1",
     .role = Role::kRequest,
-    .capacity = kBatchCapacity,
+    .capabilities = kBatchCapabilities,
     .slots = kBatchSlots,
     .states_no_dtypes = true,
     .probe_json = probe_batch<Role::kRequest>,
@@ -88,7 +89,7 @@ constexpr Schema kPredictions = {
     .name = "predictions",
     .description = "The response rows of the same servers",
     .role = Role::kResponse,
-    .capacity = kBatchCapacity,
+    .capabilities = kBatchCapabilities,
     .states_no_dtypes = true,
     .probe_json = probe_batch<Role::kResponse>,
     .json = batch_codec<Role::kResponse>(),

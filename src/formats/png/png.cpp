@@ -2,7 +2,7 @@
 
 #include <png.h>
 
-#include "base/failure.h"
+#include "base/usage_error.h"
 #include "formats/common/pixels.h"
 #include "formats/png/reader.h"
 #include "tensor/picture.h"
@@ -17,7 +17,7 @@ Emitter write_png(const Document& document, const WriteContext& /*context*/) {
   const auto width = static_cast<size_t>(shape[1]);
   if (width > PNG_USER_WIDTH_MAX || height > PNG_USER_HEIGHT_MAX || width * height > kMaxPixels) {
     refuse(Rule::kLimit, {}, "a PNG has at most a million pixels a side, and 2^28 in all",
-           "take every tenth value with --slice ::10,::10");
+           Hint("take every tenth value with {}", Option{Flag::kSlice, "::10,::10"}));
   }
   const Picture picture(tensor, {});
   const size_t depth = picture.channels() == 4 ? 4 : 3;
@@ -38,7 +38,7 @@ Emitter write_png(const Document& document, const WriteContext& /*context*/) {
   Buffer file;
   if (png_image_write_to_memory(&image, file.reserve(size), &size, 0, pixels.data(), 0, nullptr) ==
       0) {
-    throw Failure(std::string("cannot make the PNG: ") + image.message);
+    throw UsageError(std::string("cannot make the PNG: ") + image.message);
   }
   return [bytes = std::move(file).share(size)](const Sink& sink) { sink(bytes.view); };
 }
@@ -48,7 +48,7 @@ Emitter write_png(const Document& document, const WriteContext& /*context*/) {
 constexpr Schema kPng = {
     .name = "png",
     .description = "Read as pixels; written as a heat map of a matrix, or a picture of HWC or CHW",
-    .capacity = {Layout::kNamedTensor, kAllDTypes},
+    .capabilities = {Layout::kNamedTensor, kAllDTypes},
     .extensions = {".png"},
     .probe_file = probe_magic<has_png_magic>,
     .file = FileCodec{read_png, write_png},

@@ -1,7 +1,7 @@
 #include "formats/raw/raw.h"
 
-#include "base/failure.h"
 #include "base/text.h"
+#include "base/usage_error.h"
 #include "formats/common/stored.h"
 
 namespace tenvert {
@@ -10,8 +10,9 @@ namespace {
 Tensor read_raw_tensor(const ReadContext& context) {
   const ReadOptions& options = context.options;
   if (!options.dtype) {
-    throw Failure("raw bytes do not state their dtype",
-                  "give it and the shape, as in --dtype float32 --shape 2,3");
+    throw UsageError("raw bytes do not state their dtype",
+                     Hint("give it and the shape, as in {} {}", Option{Flag::kDtype, "float32"},
+                          Option{Flag::kShape, "2,3"}));
   }
   const SharedBytes& bytes = context.input.content;
   if (is_text(*options.dtype))
@@ -23,7 +24,8 @@ Tensor read_raw_tensor(const ReadContext& context) {
   if (bytes.view.starts_with("\x93NUMPY")) {
     refuse(type.storage_size() == bytes.view.size() ? Rule::kUnknownFormat : Rule::kElementCount,
            {}, "this is a .npy file, so its header would be read as values",
-           "leave out --from raw: a .npy file states its own dtype and shape");
+           Hint("leave out {}: a .npy file states its own dtype and shape",
+                Option{Flag::kFrom, "raw"}));
   }
   return read_block(bytes, type, {}, options);
 }
@@ -56,7 +58,7 @@ constexpr Schema kRaw = {
     .name = "raw",
     .description = "Row-major little-endian elements; read with --dtype and --shape",
     // Nobody expects a name here, so its loss is not worth a warning.
-    .capacity = {Layout::kNamedTensor, kAllDTypes},
+    .capabilities = {Layout::kNamedTensor, kAllDTypes},
     .extensions = {".raw"},
     .is_searched_for = true,
     .probe_file = probe_raw,

@@ -129,7 +129,7 @@ void read_metadata(const JsonValue& metadata, Document& document, Findings& find
   }
   for (const JsonMember& member : metadata.members()) {
     document.fields.push_back(
-        {Meaning::kMetadata, std::string(member.name()), std::string(member.value.text())});
+        {FieldKind::kMetadata, std::string(member.name()), std::string(member.value.text())});
   }
 }
 
@@ -199,9 +199,9 @@ Document read_safetensors(const ReadContext& context) {
   JsonTree tree(file.view.substr(kLengthSize, length));
   try {
     return read_header(tree, file.slice(kLengthSize + length), context);
-  } catch (const Refusal& refusal) {
-    if (refusal.finding.rule != Rule::kSyntax) throw;
-    refuse(Rule::kCorrupt, {}, "the header is not JSON: " + refusal.finding.message);
+  } catch (const DataError& data_error) {
+    if (data_error.finding.rule != Rule::kSyntax) throw;
+    refuse(Rule::kCorrupt, {}, "the header is not JSON: " + data_error.finding.message);
   }
 }
 
@@ -217,7 +217,7 @@ std::string header_text(const Document& document, const std::vector<Leaf>& tenso
       }
       int64_t offset = 0;
       for (const Leaf& leaf : tensors) {
-        json.key(leaf.place.path).object([&] {
+        json.key(leaf.place.path.text()).object([&] {
           const int64_t end = offset + static_cast<int64_t>(leaf.tensor.nbytes());
           json.key("dtype").string(entry_for(leaf.tensor.dtype())->name);
           json.key("shape").shape(leaf.tensor.shape());
@@ -234,16 +234,16 @@ std::string header_text(const Document& document, const std::vector<Leaf>& tenso
 Emitter write_safetensors(const Document& document, const WriteContext& /*context*/) {
   std::vector<Leaf> tensors = leaves(document.root);
   for (const auto& [place, tensor] : tensors) {
-    if (place.path == kMetadataKey || !is_utf8(place.path)) {
+    if (place.path.text() == kMetadataKey || !is_utf8(place.path.text())) {
       refuse(Rule::kLossy, place, "safetensors cannot name a tensor " + quote(place.path));
     }
     if (info(tensor.dtype()).bits < 8 && tensor.count() % 2 != 0) {
       refuse(Rule::kLossy, place, tensor.type().describe() + " does not fill whole bytes",
-             "widen it with --cast float8_e4m3fn");
+             Hint("widen it with {}", Option{Flag::kCast, "float8_e4m3fn"}));
     }
   }
   std::ranges::sort(tensors, {}, [](const Leaf& leaf) {
-    return std::pair(entry_for(leaf.tensor.dtype()), std::string_view(leaf.place.path));
+    return std::pair(entry_for(leaf.tensor.dtype()), leaf.place.path.text());
   });
   return [header = header_text(document, tensors), tensors](const Sink& sink) {
     sink(little_endian<uint64_t>(header.size()));
@@ -259,7 +259,7 @@ Emitter write_safetensors(const Document& document, const WriteContext& /*contex
 constexpr Schema kSafetensors = {
     .name = "safetensors",
     .description = "Named tensors and text metadata, as Hugging Face saves weights",
-    .capacity = {Layout::kNamed, dtypes_in(kSafetensorsNames), {Meaning::kMetadata}},
+    .capabilities = {Layout::kNamed, dtypes_in(kSafetensorsNames), {FieldKind::kMetadata}},
     .extensions = {".safetensors"},
     .is_searched_for = true,
     .probe_file = probe_magic<is_safetensors>,

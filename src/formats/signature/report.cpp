@@ -18,7 +18,7 @@ class ReportReader {
  public:
   ReportReader(JsonTree& tree, Findings& findings) : tree_(tree), findings_(findings) {}
 
-  Signature read_signature(const JsonValue& value, const std::string& path) {
+  Signature read_signature(const JsonValue& value, const Path& path) {
     // People edit these files, and a misspelt key would switch a check off.
     check_keys(value,
                std::to_array<std::string_view>(
@@ -44,13 +44,12 @@ class ReportReader {
   }
 
  private:
-  static std::string text_of(const JsonValue& object, std::string_view key,
-                             const std::string& path) {
+  static std::string text_of(const JsonValue& object, std::string_view key, const Path& path) {
     const JsonValue* const value = object.find(key);
     return value != nullptr ? read_string(*value, member_path(path, key)) : "";
   }
 
-  static bool flag_of(const JsonValue& object, std::string_view key, const std::string& path) {
+  static bool flag_of(const JsonValue& object, std::string_view key, const Path& path) {
     const JsonValue* const value = object.find(key);
     if (value != nullptr && value->kind() != JsonKind::kBool) {
       refuse(Rule::kValueType, {member_path(path, key), value->offset()},
@@ -59,7 +58,7 @@ class ReportReader {
     return value != nullptr && value->text() == "true";
   }
 
-  static int64_t read_size(const JsonValue& value, const std::string& path) {
+  static int64_t read_size(const JsonValue& value, const Path& path) {
     const int64_t size = to_integer<int64_t>(value.text()).value_or(kAnySize - 1);
     if (size < kAnySize) {
       refuse(Rule::kBadShape, {path, value.offset()}, "expected a size, found " + value.describe(),
@@ -69,17 +68,17 @@ class ReportReader {
   }
 
   std::vector<TensorSpec> read_specs(const JsonValue& signature, std::string_view key,
-                                     const std::string& parent) {
+                                     const Path& parent) {
     std::vector<TensorSpec> specs;
     const JsonValue* const list = signature.find(key);
     if (list == nullptr) return specs;
-    const std::string path = member_path(parent, key);
+    const Path path = member_path(parent, key);
     for (const JsonValue& item : read_array(tree_, *list, path))
       specs.push_back(read_spec(item, item_path(path, specs.size())));
     return specs;
   }
 
-  TensorSpec read_spec(const JsonValue& value, const std::string& path) {
+  TensorSpec read_spec(const JsonValue& value, const Path& path) {
     TensorSpec spec = {
         read_string(required_member(value, "name", path), member_path(path, "name"))};
     check_keys(value,
@@ -97,7 +96,7 @@ class ReportReader {
     spec.is_image = flag_of(value, "image", path);
     spec.features = read_specs(value, "features", path);
     if (const JsonValue* const shape = value.find("shape")) {
-      const std::string at = member_path(path, "shape");
+      const Path at = member_path(path, "shape");
       spec.shape.emplace();
       for (const JsonValue& size : read_array(tree_, *shape, at)) {
         if (size.is_string() && to_integer<int64_t>(size.text())) {

@@ -20,11 +20,12 @@ using pb::tf::ExampleRequest;
 constexpr std::array<std::string_view, 4> kExampleBodyKeys = {"examples", "context",
                                                               "signature_name", "model_spec"};
 
-constexpr const char* kNoRequestHelp =
-    "if this is no classify or regress request, add --from plain";
+Hint no_request_help() {
+  return {"if this is no classify or regress request, add {}", Option{Flag::kFrom, "plain"}};
+}
 
 const Node* context_of(const Document& document) {
-  const auto found = std::ranges::find(document.fields, Meaning::kContext, &Field::meaning);
+  const auto found = std::ranges::find(document.fields, FieldKind::kContext, &Field::kind);
   return found == document.fields.end() ? nullptr : &std::get<Node>(found->value);
 }
 
@@ -40,7 +41,7 @@ Document read_example_request(Decoded& decoded, const ReadContext& context) {
   Document document = tf::read_example_list(examples);
   if (with_context.has_context()) {
     Node features = tf::read_features(with_context.context().features(), document);
-    document.fields.push_back({Meaning::kContext, "context", std::move(features)});
+    document.fields.push_back({FieldKind::kContext, "context", std::move(features)});
   }
   return document;
 }
@@ -73,7 +74,7 @@ void make_features(Node& columns, Findings& findings) {
   if (!columns.is<Struct>()) {
     if (columns.is<Invalid>()) return;
     refuse(Rule::kValueType, {"examples", columns.offset}, "an example is an object of features",
-           kNoRequestHelp);
+           no_request_help());
   }
   for (auto& [name, column] : *columns.get<Struct>()) {
     if (column.is<Invalid>()) continue;
@@ -83,7 +84,7 @@ void make_features(Node& columns, Findings& findings) {
                                               : 0;
     if (rank == 0 || rank > 2) {
       findings.error(Rule::kValueType, {name, column.offset},
-                     "a feature is a value, or a flat list of one kind", kNoRequestHelp);
+                     "a feature is a value, or a flat list of one kind", no_request_help());
       column.value = Invalid{};
     } else if (rank == 1 && ragged == nullptr) {
       const Tensor& tensor = *column.get<Tensor>();
@@ -115,12 +116,12 @@ Document read_example_body(JsonTree& tree, const JsonValue& body, const ReadCont
   const JsonValue examples = required_rows(body, "examples");
   document.root = read(examples, "examples");
   if (!holds_values(document.root) && examples.items().size() > 1)
-    document.leave_behind("several Examples without features");
+    document.add_dropped_field("several Examples without features");
   if (const JsonValue* const shared = body.find("context")) {
     Node features = read({JsonKind::kArray, shared->offset(), shared, 1}, "context");
     transform_tensors(features, "",
                       [](const Tensor& tensor, const Place&) { return tensor.flattened(); });
-    document.fields.push_back({Meaning::kContext, "context", std::move(features)});
+    document.fields.push_back({FieldKind::kContext, "context", std::move(features)});
   }
   return document;
 }
@@ -128,7 +129,7 @@ Document read_example_body(JsonTree& tree, const JsonValue& body, const ReadCont
 // As people write features: text as text, and a lone value without brackets.
 Node as_written(Node features, size_t list_axis) {
   bytes_to_text(features, "");
-  update_terminals(features, "", [&](Node& node, const std::string&) {
+  update_terminals(features, "", [&](Node& node, const Path&) {
     const auto* const tensor = node.get<Tensor>();
     if (tensor == nullptr || tensor->ndim() != list_axis + 1 || tensor->shape().back() != 1) return;
     node.value =
@@ -172,8 +173,8 @@ Match probe_example_body(const JsonValue& body) {
   return has_own_keys ? Match::kOwnKeys : Match::kNone;
 }
 
-constexpr Capacity kExampleCapacity = {Layout::kRows, tf::kFeatureDTypes,
-                                       tf::kSpecMeanings | EnumSet{Meaning::kContext}};
+constexpr Capabilities kExampleCapabilities = {Layout::kRows, tf::kFeatureDTypes,
+                                               tf::kSpecFieldKinds | EnumSet{FieldKind::kContext}};
 
 }  // namespace
 
@@ -181,7 +182,7 @@ constexpr Schema kTfClassifyRequest = {
     .name = "tf-classify-request",
     .description = "TF Serving's Classify and Regress request; as JSON, the examples body",
     .role = Role::kRequest,
-    .capacity = kExampleCapacity,
+    .capabilities = kExampleCapabilities,
     .slots = tf::kSpecSlots,
     .takes_ragged_rows = true,
     .rounds_fractions = true,
@@ -193,12 +194,12 @@ constexpr Schema kTfClassifyRequest = {
                             .usual_field = ExampleRequest::kInputFieldNumber,
                             .precedence = Precedence::kYields,
                             .text_is_bytes = true},
-    .json =
-        JsonCodec{.read = read_example_body,
-                  .write = write_example_body,
-                  .is_protojson = is_example_protojson,
-                  .capacity = Capacity{Layout::kRows, tf::kFeatureDTypes,
-                                       kExampleCapacity.fields | EnumSet{Meaning::kJsonMember}}},
+    .json = JsonCodec{.read = read_example_body,
+                      .write = write_example_body,
+                      .is_protojson = is_example_protojson,
+                      .capabilities = Capabilities{Layout::kRows, tf::kFeatureDTypes,
+                                                   kExampleCapabilities.fields |
+                                                       EnumSet{FieldKind::kJsonMember}}},
 };
 
 }  // namespace tenvert

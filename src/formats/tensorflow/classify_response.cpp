@@ -106,7 +106,7 @@ Document read_classes_body(JsonTree& tree, const JsonValue& body, const ReadCont
   std::vector<JsonValue> labels;
   std::vector<JsonValue> scores;
   for (const JsonValue& row : read_array(tree, required_rows(body, "results"), "results")) {
-    const std::string path = item_path("results", lengths.size());
+    const Path path = item_path("results", lengths.size());
     const auto classes = read_array(tree, row, path);
     lengths.push_back(std::ssize(classes));
     for (const JsonValue& one : classes) {
@@ -166,7 +166,7 @@ constexpr Schema kTfClassifyResponse = {
     .name = "tf-classify-response",
     .description = "TF Serving's Classify response: classes and scores; as JSON, the results body",
     .role = Role::kResponse,
-    .capacity = {Layout::kNamed, kClassDTypes, tf::kSpecMeanings},
+    .capabilities = {Layout::kNamed, kClassDTypes, tf::kSpecFieldKinds},
     .slots = tf::kSpecSlots,
     .rounds_fractions = true,
     .probe_json = probe_classes,
@@ -178,7 +178,8 @@ constexpr Schema kTfClassifyResponse = {
     .json = JsonCodec{.read = read_classes_body,
                       .write = write_classes_body,
                       .is_protojson = tf::is_result_protojson,
-                      .capacity = Capacity{Layout::kNamed, kClassDTypes, tf::kResultBodyFields}},
+                      .capabilities =
+                          Capabilities{Layout::kNamed, kClassDTypes, tf::kResultBodyFields}},
 };
 
 }  // namespace tenvert

@@ -40,7 +40,7 @@ void write_features(Draft& draft, const Node& tensors, pb::tf::Features& feature
                     Findings& findings) {
   for (const auto& [place, values] : example_features(tensors, findings)) {
     auto& pair = *features.add_feature();
-    pair.set_key(place.path);
+    pair.set_key(place.path.text());
     pb::tf::Feature& feature = *pair.mutable_value();
     if (is_text(values.dtype())) {
       draft.attach(*feature.mutable_bytes_list(), 1, values);
@@ -94,7 +94,7 @@ Node read_feature_list(const pb::tf::FeatureLists::Pair& list, Document& documen
   std::ranges::move(rows.fields, std::back_inserter(document.fields));
   const Struct& columns = *rows.root.get<Struct>();
   if (!columns.empty()) return columns[0].node;
-  if (steps.empty()) document.leave_behind(list.key() + " (an empty feature list)");
+  if (steps.empty()) document.add_dropped_field(list.key() + " (an empty feature list)");
   return {Empty{}};
 }
 
@@ -122,8 +122,9 @@ Draft draft_sequence_example(const Document& document, const WriteContext& conte
   if (!document.root.is<Struct>()) write_examples(document.root, context.findings);
   Struct constant;
   std::set<std::string> names;
-  for_each_terminal(document.root, "", [&](const Node& node, const std::string& path) {
+  for_each_terminal(document.root, "", [&](const Node& node, const Path& at) {
     if (!holds_values(node)) return;
+    const std::string path = at.text();
     if (!names.insert(path).second)
       refuse(Rule::kLossy, {path}, "two features would have one name");
     if (node.is<Tensor>() && node.get<Tensor>()->ndim() < 2)
@@ -158,7 +159,7 @@ Match probe_sequence_example(const JsonValue& value) {
 constexpr Schema kTfExample = {
     .name = "tf-example",
     .description = "tf.Example; in a TFRecord, one for each row",
-    .capacity = {Layout::kRows, tf::kFeatureDTypes},
+    .capabilities = {Layout::kRows, tf::kFeatureDTypes},
     .takes_ragged_rows = true,
     .rounds_fractions = true,
     .holds_examples = true,
@@ -175,7 +176,7 @@ constexpr Schema kTfExample = {
 constexpr Schema kTfSequenceExample = {
     .name = "tf-sequence-example",
     .description = "tf.SequenceExample: context features [k], and feature lists [T, k]",
-    .capacity = {Layout::kRows, tf::kFeatureDTypes},
+    .capabilities = {Layout::kRows, tf::kFeatureDTypes},
     .takes_ragged_rows = true,
     .rounds_fractions = true,
     .probe_json = tf::probe_sequence_example,

@@ -111,14 +111,14 @@ class Piece {
             list = values;
           });
         });
-        if (kind == ListKind::kNone) return leave_behind(name, "a feature without a list");
+        if (kind == ListKind::kNone) return add_dropped_field(name, "a feature without a list");
         add_feature(column_named(name, position++), kind, list, row);
       });
     });
   }
 
  private:
-  void leave_behind(Bytes name, std::string_view what) {
+  void add_dropped_field(Bytes name, std::string_view what) {
     left_behind.insert(fmt::format("{} ({})", name, what));
   }
 
@@ -138,10 +138,10 @@ class Piece {
       column.values.resize(column.values.size() -
                            column.rows.back().length * item_size(dtype_of(column.kind)));
       column.rows.pop_back();
-      leave_behind(column.name, "the first of two values in one Example");
+      add_dropped_field(column.name, "the first of two values in one Example");
     }
     if (!column.rows.empty() && column.kind != kind) {
-      throw Refusal(source_.conflict(column.name, row, dtype_of(kind), dtype_of(column.kind)));
+      throw DataError(source_.conflict(column.name, row, dtype_of(kind), dtype_of(column.kind)));
     }
     column.kind = kind;
     const size_t before = column.values.size();
@@ -157,7 +157,7 @@ class FeatureColumn {
  public:
   void append(const PieceColumn& piece, const MessageRows& source) {
     if (kind_ != ListKind::kNone && kind_ != piece.kind) {
-      throw Refusal(
+      throw DataError(
           source.conflict(piece.name, piece.rows[0].row, dtype_of(piece.kind), dtype_of(kind_)));
     }
     kind_ = piece.kind;
@@ -191,7 +191,8 @@ class FeatureColumn {
           {name},
           fmt::format("row {} has {}, but row {} has {}", source.first_row + mismatch.row, here,
                       source.first_row + first_.row, first_.length),
-          "write rows, as with -o FILE.jsonl, or pick other features with --select"};
+          Hint("write rows, as with {}, or pick other features with {}",
+               Option{Flag::kOutput, "FILE.jsonl"}, Flag::kSelect)};
     });
   }
 
@@ -223,13 +224,13 @@ Document read_examples(const MessageRows& examples) {
                  Severity::kError,
                  {item_path("", examples.first_row + row)},
                  fmt::format("this is no tf.Example: {}", cause.why)};
-      } catch (const Refusal& refusal) {
-        fault = refusal.finding;
+      } catch (const DataError& data_error) {
+        fault = data_error.finding;
       }
     }
     // Faults wait for their turn, so that the first is reported whatever the threads do.
     return [&, piece, fault] {
-      if (fault) throw Refusal(*fault);
+      if (fault) throw DataError(*fault);
       for (const PieceColumn& column : piece->columns)
         columns[std::string(column.name)].append(column, examples);
       left_behind.merge(piece->left_behind);
@@ -241,7 +242,7 @@ Document read_examples(const MessageRows& examples) {
   }
   if (columns.empty() && examples.messages.size() > 1)
     left_behind.insert(counted(examples.messages.size(), "Example") + " without features");
-  for (const std::string& what : left_behind) document.leave_behind(what);
+  for (const std::string& what : left_behind) document.add_dropped_field(what);
   return document;
 }
 

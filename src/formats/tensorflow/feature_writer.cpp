@@ -63,13 +63,13 @@ FeatureTable feature_table(const Node& columns, Findings& findings) {
   }
   const size_t rows = holds_values(columns) ? common_row_count(columns) : 1;
   std::vector<FeatureSource> features;
-  for_each_terminal(columns, "", [&](const Node& column, const std::string& path) {
+  for_each_terminal(columns, "", [&](const Node& column, const Path& path) {
     const auto* const ragged = column.get<Ragged>();
     const Tensor* const values = column.values();
     if (values == nullptr) return;
-    if (!is_utf8(path)) refuse(Rule::kLossy, {path}, "a feature's name must be UTF-8");
-    features.push_back(
-        {path, *values, ragged != nullptr ? ragged->nesting : nullptr, values->count() / rows});
+    if (!is_utf8(path.text())) refuse(Rule::kLossy, {path}, "a feature's name must be UTF-8");
+    features.push_back({path.text(), *values, ragged != nullptr ? ragged->nesting : nullptr,
+                        values->count() / rows});
     if ((ragged != nullptr ? ragged->shape() : values->shape()).size() > 2) {
       findings.warn(Rule::kLossy, {path, column.offset},
                     "a feature is a flat list, so each row's shape is lost",

@@ -9,15 +9,16 @@
 namespace tenvert::tf {
 
 inline constexpr std::array kPredictSlots = {
-    FieldSlot{"model_spec.name", Meaning::kModelName},
-    FieldSlot{"model_spec.version", Meaning::kModelVersion, true},
-    FieldSlot{"model_spec.signature_name", Meaning::kSignatureName},
-    FieldSlot{"model_spec.version_label", Meaning::kVersionLabel},
-    FieldSlot{"output_filter", Meaning::kRequestedOutput},
+    FieldSlot{"model_spec.name", FieldKind::kModelName},
+    FieldSlot{"model_spec.version", FieldKind::kModelVersion, true},
+    FieldSlot{"model_spec.signature_name", FieldKind::kSignatureName},
+    FieldSlot{"model_spec.version_label", FieldKind::kVersionLabel},
+    FieldSlot{"output_filter", FieldKind::kRequestedOutput},
 };
 inline constexpr std::span<const FieldSlot> kSpecSlots = std::span(kPredictSlots).first(4);
-inline constexpr EnumSet<Meaning> kSpecMeanings = {Meaning::kModelName, Meaning::kModelVersion,
-                                                   Meaning::kSignatureName, Meaning::kVersionLabel};
+inline constexpr EnumSet<FieldKind> kSpecFieldKinds = {
+    FieldKind::kModelName, FieldKind::kModelVersion, FieldKind::kSignatureName,
+    FieldKind::kVersionLabel};
 
 // The members signature_name and model_spec of a REST body.
 void read_model_spec(const JsonValue& body, Document& document);

@@ -24,7 +24,7 @@ const Tensor& regress_output(const Document& document) {
   if (tensor.ndim() != 1 || tensor.count() == 0) {
     refuse(Rule::kLossy, {},
            "a Regress response holds one value a row, and this is " + tensor.type().describe(),
-           "flatten it with --reshape=-1");
+           Hint("flatten it with {}", Option{Flag::kReshape, "-1"}));
   }
   return tensor;
 }
@@ -65,7 +65,7 @@ constexpr Schema kTfRegressResponse = {
     .name = "tf-regress-response",
     .description = "TF Serving's Regress response: a value a row; as JSON, the results body",
     .role = Role::kResponse,
-    .capacity = {Layout::kTensor, {DType::kFloat32}, tf::kSpecMeanings},
+    .capabilities = {Layout::kTensor, {DType::kFloat32}, tf::kSpecFieldKinds},
     .slots = tf::kSpecSlots,
     .rounds_fractions = true,
     .probe_json = probe_regressions,
@@ -74,11 +74,11 @@ constexpr Schema kTfRegressResponse = {
                             .write = draft_regressions,
                             .usual_field = RegressResponse::kResultFieldNumber,
                             .precedence = Precedence::kYields},
-    .json =
-        JsonCodec{.read = read_regressions_body,
-                  .write = write_regressions_body,
-                  .is_protojson = tf::is_result_protojson,
-                  .capacity = Capacity{Layout::kTensor, {DType::kFloat32}, tf::kResultBodyFields}},
+    .json = JsonCodec{.read = read_regressions_body,
+                      .write = write_regressions_body,
+                      .is_protojson = tf::is_result_protojson,
+                      .capabilities =
+                          Capabilities{Layout::kTensor, {DType::kFloat32}, tf::kResultBodyFields}},
 };
 
 }  // namespace tenvert

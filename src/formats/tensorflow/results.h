@@ -5,7 +5,8 @@
 
 namespace tenvert::tf {
 
-inline constexpr EnumSet<Meaning> kResultBodyFields = kSpecMeanings | EnumSet{Meaning::kJsonMember};
+inline constexpr EnumSet<FieldKind> kResultBodyFields =
+    kSpecFieldKinds | EnumSet{FieldKind::kJsonMember};
 
 Tensor float_vector(const std::vector<float>& values);
 

@@ -31,7 +31,7 @@ Document read_predict(Decoded& decoded, const ReadContext& context) {
   document.root = {std::move(members), MessageView(decoded, call, "", context).place().offset};
   if constexpr (std::is_same_v<Call, TfRequest>) {
     const auto note = [&](bool present, const char* name) {
-      if (present) document.leave_behind(name);
+      if (present) document.add_dropped_field(name);
     };
     note(call.has_client_id(), "client_id");
     note(call.has_request_options(), "request_options");
@@ -67,17 +67,17 @@ void read_routing(JsonTree& tree, const JsonValue& body, Document& document) {
   if (const JsonValue* const filter = body.find("output_filter")) {
     for (const JsonValue& name : read_array(tree, *filter, "output_filter")) {
       document.fields.push_back(
-          {Meaning::kRequestedOutput, "output_filter", read_string(name, "output_filter")});
+          {FieldKind::kRequestedOutput, "output_filter", read_string(name, "output_filter")});
     }
   }
 }
 
 void write_routing(JsonWriter& json, const Document& document) {
   tf::write_model_spec(json, document);
-  if (!document.field(Meaning::kRequestedOutput)) return;
+  if (!document.field(FieldKind::kRequestedOutput)) return;
   json.key("output_filter").array([&] {
     for (const Field& field : document.fields) {
-      if (field.meaning == Meaning::kRequestedOutput) json.string(field.text());
+      if (field.kind == FieldKind::kRequestedOutput) json.string(field.text());
     }
   });
 }
@@ -120,16 +120,16 @@ Match probe_columns(const JsonValue& body) {
   return lists_objects ? Match::kNone : Match::kPossible;
 }
 
-constexpr EnumSet<Meaning> kRequestMeanings =
-    tf::kSpecMeanings | EnumSet{Meaning::kRequestedOutput};
+constexpr EnumSet<FieldKind> kRequestFieldKinds =
+    tf::kSpecFieldKinds | EnumSet{FieldKind::kRequestedOutput};
 
 template <Role Side>
-constexpr JsonCodec columns_codec(EnumSet<Meaning> fields) {
+constexpr JsonCodec columns_codec(EnumSet<FieldKind> fields) {
   return {.read = read_columns<Side>,
           .write = write_columns<Side>,
           .is_protojson = holds_tensor_protos<Side>,
-          .capacity = Capacity{Layout::kColumns, kAllDTypes - kComplexDTypes,
-                               fields | EnumSet{Meaning::kJsonMember}}};
+          .capabilities = Capabilities{Layout::kColumns, kAllDTypes - kComplexDTypes,
+                                       fields | EnumSet{FieldKind::kJsonMember}}};
 }
 
 template <class Call>
@@ -147,24 +147,24 @@ constexpr Schema kTfRequest = {
     .name = "tf-request",
     .description = "TF Serving PredictRequest; as JSON, the columnar REST body",
     .role = Role::kRequest,
-    .capacity = {Layout::kNamed, tf::kTfDTypes, kRequestMeanings},
+    .capabilities = {Layout::kNamed, tf::kTfDTypes, kRequestFieldKinds},
     .slots = tf::kPredictSlots,
     .states_no_dtypes = true,
     .probe_json = probe_columns<Role::kRequest>,
     .message = predict_codec<TfRequest>(0),
-    .json = columns_codec<Role::kRequest>(kRequestMeanings),
+    .json = columns_codec<Role::kRequest>(kRequestFieldKinds),
 };
 
 constexpr Schema kTfResponse = {
     .name = "tf-response",
     .description = "TF Serving PredictResponse; as JSON, the columnar REST body",
     .role = Role::kResponse,
-    .capacity = {Layout::kNamed, tf::kTfDTypes, tf::kSpecMeanings},
+    .capabilities = {Layout::kNamed, tf::kTfDTypes, tf::kSpecFieldKinds},
     .slots = tf::kSpecSlots,
     .states_no_dtypes = true,
     .probe_json = probe_columns<Role::kResponse>,
     .message = predict_codec<TfResponse>(TfResponse::kOutputsFieldNumber),
-    .json = columns_codec<Role::kResponse>(tf::kSpecMeanings),
+    .json = columns_codec<Role::kResponse>(tf::kSpecFieldKinds),
 };
 
 }  // namespace tenvert

@@ -76,8 +76,8 @@ const Mapping& mapping_for(const Proto& message, const MessageView& view) {
     refuse(Rule::kMissingField, place, "the tensor has no dtype", "add one, such as DT_FLOAT");
   }
   if (!pb::tf::DataType_IsValid(message.dtype())) {
-    throw Refusal(unknown_dtype(place, std::to_string(message.dtype()),
-                                enum_names(*Proto::descriptor()->field(0))));
+    throw DataError(unknown_dtype(place, std::to_string(message.dtype()),
+                                  enum_names(*Proto::descriptor()->field(0))));
   }
   refuse(Rule::kUnsupportedDtype, place,
          fmt::format("{} values cannot be read", pb::tf::DataType_Name(message.dtype())),
@@ -187,12 +187,12 @@ std::optional<DType> dtype_of(pb::tf::DataType type) {
   return found == kMappings.end() ? std::nullopt : std::optional(found->dtype);
 }
 
-Node read_node(const Decoded& decoded, const Proto& message, const std::string& path,
+Node read_node(const Decoded& decoded, const Proto& message, const Path& path,
                const ReadContext& context, Document& document) {
   const MessageView view(decoded, message, path, context);
   const auto& dims = message.tensor_shape().dim();
   if (std::any_of(dims.begin(), dims.end(), [](const auto& dim) { return !dim.name().empty(); })) {
-    document.leave_behind(member_path(path, "tensor_shape.dim.name"));
+    document.add_dropped_field(member_path(path, "tensor_shape.dim.name"));
   }
   return view.attempt([&] { return read_values(message, view); });
 }
@@ -214,7 +214,7 @@ void write_tensor(Draft& draft, Proto& message, const Tensor& tensor, const Writ
 constexpr Schema kTf = {
     .name = "tf",
     .description = "TensorFlow TensorProto",
-    .capacity = {Layout::kTensor, tf::kTfDTypes},
+    .capabilities = {Layout::kTensor, tf::kTfDTypes},
     .probe_json = tf::probe_tensor,
     .message = MessageCodec{.prototype = prototype_of<tf::Proto>,
                             .read = tf::read_tensor,

@@ -12,7 +12,7 @@ inline constexpr DTypeSet kTfDTypes = kAllDTypes - DTypeSet{DType::kFloat8E8m0fn
 // Empty for a type that has no dtype here, such as DT_RESOURCE.
 std::optional<DType> dtype_of(pb::tf::DataType type);
 
-Node read_node(const Decoded& decoded, const pb::tf::Tensor& message, const std::string& path,
+Node read_node(const Decoded& decoded, const pb::tf::Tensor& message, const Path& path,
                const ReadContext& context, Document& document);
 void write_tensor(Draft& draft, pb::tf::Tensor& message, const Tensor& tensor,
                   const WriteOptions& options);

@@ -76,7 +76,7 @@ void check_envelope(Bytes message, int last_field, Findings& findings) {
   while (const auto field = reader.next()) {
     if (field->number <= last_field && field->type == WireType::kLength) {
       if (!seen.insert(field->number).second)
-        throw Refusal(split_message(fmt::format("field {}", field->number)));
+        throw DataError(split_message(fmt::format("field {}", field->number)));
       continue;
     }
     findings.warn(Rule::kUnknownField, {},
@@ -109,11 +109,11 @@ std::optional<LogCodec::Logged> unwrap_log(Bytes record, const ReadContext& cont
   }
   LogCodec::Logged logged = {call, wants_response ? call->response : call->request, *half};
   if (find_length_record(record, PredictionLog::kLogMetadataFieldNumber)) {
-    logged.envelope.push_back({Meaning::kEnvelope, "log_metadata"});
+    logged.envelope.push_back({FieldKind::kEnvelope, "log_metadata"});
   }
   // Whoever asks for the response has chosen to leave the request.
   if (!wants_response && find_length_record(halves, kResponseField)) {
-    logged.envelope.push_back({Meaning::kEnvelope, "response"});
+    logged.envelope.push_back({FieldKind::kEnvelope, "response"});
   }
   return logged;
 }
@@ -132,7 +132,7 @@ constexpr Schema kTfWarmup = {
     .name = "tf-warmup",
     .description = "TF Serving's warm-up file: a TFRecord of logged requests",
     .role = Role::kRequest,
-    .capacity = {Layout::kNamed, tf::kTfDTypes},
+    .capabilities = {Layout::kNamed, tf::kTfDTypes},
     .extensions = {kWarmupName},
     .is_searched_for = true,
     .probe_file = probe_warmup,

@@ -98,12 +98,12 @@ Tensor Storages::bytes_of(const StorageId& id, bool in_place) {
                        counted(id.count, "value"), counted(member.bytes.count(), "byte")),
            "copy or save the file again");
   }
-  if (fault) throw Refusal(*fault);
+  if (fault) throw DataError(*fault);
   try {
     if (in_place) member.bytes = Tensor::of_bytes(member.bytes.storage());
     if (std::exchange(is_unverified, false)) verify(member);
-  } catch (const Refusal& refusal) {
-    fault = refusal.finding;
+  } catch (const DataError& data_error) {
+    fault = data_error.finding;
     throw;
   }
   return strided_view(member.bytes, {static_cast<int64_t>(id.window_count * id.item_size)},

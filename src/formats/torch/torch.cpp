@@ -146,13 +146,13 @@ void add_constants(Document& document, Document constants) {
   if (members == nullptr || items == nullptr) return;
   for (size_t i = 0; i < items->size(); ++i) {
     update_terminals((*items)[i], fmt::format("CONSTANTS.c{}", i),
-                     [&](Node& node, const std::string& path) {
+                     [&](Node& node, const Path& path) {
                        if (const auto* const unreadable = node.get<Unreadable>()) {
                          Finding why = *unreadable->why;
                          why.place.path = path;
                          node.value = Unreadable(std::move(why));
                        }
-                       if (holds_values(node)) members->push_back({path, std::move(node)});
+                       if (holds_values(node)) members->push_back({path.text(), std::move(node)});
                      });
   }
 }
@@ -161,7 +161,7 @@ Document read(const ReadContext& context) {
   if (is_legacy(context.input.bytes())) return read_legacy(context);
   const auto refuse_other = [] {
     refuse(Rule::kUnknownFormat, {}, "this is not a file that torch.save wrote",
-           "leave out --from to have the format detected");
+           Hint("leave out {} to have the format detected", Flag::kFrom));
   };
   if (!context.input.bytes().starts_with("PK")) refuse_other();
   const Archive archive(context.input.content);
@@ -186,7 +186,7 @@ bool is_archive(const SharedBytes& file) {
   if (first.ends_with("/data.pkl")) return true;
   try {
     return Archive(file).is_torch();
-  } catch (const Refusal&) {
+  } catch (const DataError&) {
     // A cut download has no directory, so its first member has to tell.
     return first.ends_with("/version") || first.find("/data/") != Bytes::npos;
   }
@@ -202,7 +202,7 @@ Match probe(const Input& input, const ReadOptions& /*options*/) {
 constexpr Schema kTorch = {
     .name = "torch",
     .description = "PyTorch's checkpoints and TorchScript, read without running the pickle",
-    .capacity = {Layout::kNamed, kAllDTypes},
+    .capabilities = {Layout::kNamed, kAllDTypes},
     .extensions = {".pt", ".pth"},
     .probe_file = torch::probe,
     .file = FileCodec{.read = torch::read},

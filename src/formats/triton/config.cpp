@@ -115,7 +115,7 @@ ModelConfig::PlacedText Section::text(std::string_view field) const {
 
 Section Section::section(std::string_view field, std::optional<int> index) const {
   const auto& reflection = *message_.GetReflection();
-  const std::string path = member_path(path_, field);
+  const Path path = member_path(path_, field);
   if (!index) return {decoded_, reflection.GetMessage(message_, &descriptor(field)), path};
   // A map is sorted once it is read, so an index would mislead.
   return {decoded_, reflection.GetRepeatedMessage(message_, &descriptor(field), *index),

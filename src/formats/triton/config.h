@@ -11,7 +11,7 @@ using pb::triton::Config;
 // A message within a config, which knows where its fields are.
 class Section {
  public:
-  Section(const Decoded& decoded, const Message& message, std::string path = {})
+  Section(const Decoded& decoded, const Message& message, Path path = {})
       : decoded_(decoded), message_(message), path_(std::move(path)) {}
 
   // A field that is left out is where the message's first one is.
@@ -24,7 +24,7 @@ class Section {
 
   const Decoded& decoded_;
   const Message& message_;
-  std::string path_;
+  Path path_;
 };
 
 // Refuses a config that gives no signature.

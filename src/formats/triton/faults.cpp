@@ -42,7 +42,7 @@ class FaultFinder {
   }
 
  private:
-  void fault(Place place, std::string message, std::string help) {
+  void fault(Place place, std::string message, Hint help) {
     findings_.error(Rule::kBadModel, std::move(place), std::move(message), std::move(help));
   }
 

@@ -38,8 +38,9 @@ Model model_of_config(const std::function<Decoded(Findings&)>& decode, Findings&
   Findings faults;
   const Decoded decoded = decode(faults);
   for (Finding fault : faults.all()) {
-    if (fault.rule == Rule::kUnknownField && !fault.help.starts_with("did you mean")) {
-      fault.help = "if a newer Triton has it, add --ignore unknown-field; " + fault.help;
+    if (fault.rule == Rule::kUnknownField) {
+      fault.help = fault.help.then(
+          {"if a newer Triton has it, add {}", Option{Flag::kIgnore, "unknown-field"}});
     }
     findings.add(std::move(fault));
   }

@@ -7,7 +7,7 @@
 namespace tenvert::vertex {
 namespace {
 
-Node read_parameter(Bytes text, const std::string& path, Findings& findings) {
+Node read_parameter(Bytes text, const Path& path, Findings& findings) {
   JsonTree tree(text);
   const JsonValue value = tree.parse(0, text.size()).value;
   if (value.is_null()) return {Invalid{}};
@@ -25,7 +25,7 @@ Node read_parameter(Bytes text, const std::string& path, Findings& findings) {
 }  // namespace
 
 Node parameters_as_tensors(Node parameters, Findings& findings) {
-  update_terminals(parameters, "parameters", [&](Node& node, const std::string& path) {
+  update_terminals(parameters, "parameters", [&](Node& node, const Path& path) {
     if (node.is<JsonText>()) node = read_parameter(node.get<JsonText>()->text, path, findings);
   });
   if (auto* const members = parameters.get<Struct>()) {

@@ -47,7 +47,7 @@ std::string labels_as_json(std::span<const Bytes> pairs) {
     WireReader reader(pair);
     while (reader.next()) {
     }
-    if (reader.stop() != WireReader::Stop::kEnd) throw Refusal(broken_message(reader, false));
+    if (reader.stop() != WireReader::Stop::kEnd) throw DataError(broken_message(reader, false));
     labels[find_length_record(pair, 1).value_or("")] = find_length_record(pair, 2).value_or("");
   }
   std::string text;
@@ -59,14 +59,14 @@ std::string labels_as_json(std::span<const Bytes> pairs) {
 // Every field but the rows becomes what the body would have.
 Field read_field(const FieldDescriptor& field, std::span<const Bytes> records) {
   const std::string name(std::string_view{field.json_name()});
-  if (is_map(field)) return {Meaning::kJsonMember, name, labels_as_json(records)};
-  if (field.message_type() != nullptr && records.size() > 1) throw Refusal(split_message(name));
+  if (is_map(field)) return {FieldKind::kJsonMember, name, labels_as_json(records)};
+  if (field.message_type() != nullptr && records.size() > 1) throw DataError(split_message(name));
   const std::string json = field.message_type() != nullptr ? value_as_json(records.back(), name)
                                                            : as_json_string(records.back());
-  if (name == "endpoint") return {Meaning::kEndpoint, name, std::string(records.back())};
-  if (name != "parameters") return {Meaning::kJsonMember, name, json};
+  if (name == "endpoint") return {FieldKind::kEndpoint, name, std::string(records.back())};
+  if (name != "parameters") return {FieldKind::kJsonMember, name, json};
   JsonTree tree(json);
-  return {Meaning::kParameters, name, read_parameters(tree.parse(0, json.size()).value)};
+  return {FieldKind::kParameters, name, read_parameters(tree.parse(0, json.size()).value)};
 }
 
 template <Role Side>
@@ -87,7 +87,7 @@ Document read_predict_wire(Bytes message, const ReadContext& context) {
           fmt::format("the schema has no such field {}, and it is left out", record->number));
     }
   }
-  if (reader.stop() != WireReader::Stop::kEnd) throw Refusal(broken_message(reader, true));
+  if (reader.stop() != WireReader::Stop::kEnd) throw DataError(broken_message(reader, true));
   const std::string key(rows_key(Side));
   if (!has_rows)
     refuse(Rule::kEmptyInput, {key}, key + " is empty", "servers need at least one row");
@@ -133,8 +133,8 @@ void with_parsed(Bytes text, std::optional<size_t> offset,
   try {
     JsonTree tree(text);
     use(tree, tree.parse(0, text.size()).value);
-  } catch (Refusal& refusal) {
-    std::optional<size_t>& at = refusal.finding.place.offset;
+  } catch (DataError& data_error) {
+    std::optional<size_t>& at = data_error.finding.place.offset;
     at = at && offset ? std::optional(*at + *offset) : std::nullopt;
     throw;
   }
@@ -192,9 +192,9 @@ Rope write_predict_wire(const Document& document, const WriteContext& context) {
   append_rows(records[rows_field(role)], role, document.root, context.findings);
   for (const Field& field : document.fields) {
     const auto* const tree = std::get_if<Node>(&field.value);
-    const std::string json = tree != nullptr                       ? nested_text(*tree)
-                             : field.meaning == Meaning::kEndpoint ? as_json_string(field.text())
-                                                                   : field.text();
+    const std::string json = tree != nullptr                      ? nested_text(*tree)
+                             : field.kind == FieldKind::kEndpoint ? as_json_string(field.text())
+                                                                  : field.text();
     const FieldDescriptor* const target = find_field(message_of(role), field.name);
     std::optional<Rope> encoded;
     if (target != nullptr && target->number() != rows_field(role)) {
@@ -225,7 +225,7 @@ constexpr MessageCodec predict_message(int usual_field) {
           .wire = WireCodec{read_predict_wire<Side>, decode_rows, write_predict_wire}};
 }
 
-constexpr std::array kPredictRequestSlots = {FieldSlot{"endpoint", Meaning::kEndpoint}};
+constexpr std::array kPredictRequestSlots = {FieldSlot{"endpoint", FieldKind::kEndpoint}};
 
 }  // namespace
 
@@ -233,9 +233,9 @@ constexpr Schema kVertexPredictRequest = {
     .name = "vertex-predict-request",
     .description = "Vertex AI PredictRequest, whose rows are Values; as JSON, the instances body",
     .role = Role::kRequest,
-    .capacity = {Layout::kRows,
-                 kPlainDTypes,
-                 {Meaning::kEndpoint, Meaning::kParameters, Meaning::kJsonMember}},
+    .capabilities = {Layout::kRows,
+                     kPlainDTypes,
+                     {FieldKind::kEndpoint, FieldKind::kParameters, FieldKind::kJsonMember}},
     .slots = kPredictRequestSlots,
     .takes_ragged_rows = true,
     .states_no_dtypes = true,
@@ -249,7 +249,7 @@ constexpr Schema kVertexPredictResponse = {
     .name = "vertex-predict-response",
     .description = "Vertex AI PredictResponse; as JSON, the predictions body",
     .role = Role::kResponse,
-    .capacity = {Layout::kRows, kPlainDTypes, {Meaning::kJsonMember}},
+    .capabilities = {Layout::kRows, kPlainDTypes, {FieldKind::kJsonMember}},
     .takes_ragged_rows = true,
     .states_no_dtypes = true,
     .same_json_as = "predictions",

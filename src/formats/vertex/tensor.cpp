@@ -55,9 +55,9 @@ const Mapping* mapping_for(const Proto& message, int field, const MessageView& v
     if (stated && of_dtype == nullptr) of_dtype = &mapping;
   }
   if (stated && of_dtype == nullptr) {
-    throw Refusal(unknown_dtype(view.place(Proto::kDtypeFieldNumber),
-                                std::to_string(message.dtype()),
-                                enum_names(*Proto::descriptor()->field(0))));
+    throw DataError(unknown_dtype(view.place(Proto::kDtypeFieldNumber),
+                                  std::to_string(message.dtype()),
+                                  enum_names(*Proto::descriptor()->field(0))));
   }
   return of_dtype;
 }
@@ -131,7 +131,8 @@ Node read_nested(const Decoded& decoded, Proto& message, int field, const Messag
     if (message.shape().empty()) return;
     const TensorType type = stated_type(message, DType::kUint8, view);
     if (type.ndim() > 1)
-      document.leave_behind(view.place(Proto::kShapeFieldNumber).path, format_shape(type.shape()));
+      document.add_dropped_field(view.place(Proto::kShapeFieldNumber).path,
+                                 format_shape(type.shape()));
     if (field != Proto::kListValFieldNumber) return;
     require_value_count(type, type.count(), static_cast<size_t>(message.list_val_size()),
                         view.place(field));
@@ -139,14 +140,14 @@ Node read_nested(const Decoded& decoded, Proto& message, int field, const Messag
   if (field == Proto::kListValFieldNumber) {
     List list;
     for (Proto& item : *message.mutable_list_val()) {
-      const std::string path = item_path(view.path(), list.items.size());
+      const Path path = item_path(view.path(), list.items.size());
       list.items.push_back(read_node(decoded, item, path, context, document));
     }
     return {std::move(list)};
   }
   Struct members;
   for (Proto::Pair& pair : *message.mutable_struct_val()) {
-    const std::string path = member_path(view.path(), pair.key());
+    const Path path = member_path(view.path(), pair.key());
     members.push_back(
         {pair.key(), read_node(decoded, *pair.mutable_value(), path, context, document)});
   }
@@ -155,8 +156,8 @@ Node read_nested(const Decoded& decoded, Proto& message, int field, const Messag
 
 }  // namespace
 
-Node read_node(const Decoded& decoded, Proto& message, const std::string& path,
-               const ReadContext& context, Document& document) {
+Node read_node(const Decoded& decoded, Proto& message, const Path& path, const ReadContext& context,
+               Document& document) {
   const MessageView view(decoded, message, path, context);
   return view.attempt([&] {
     const int field = view.value_field(kValueFields);

@@ -8,7 +8,7 @@
 namespace tenvert::vertex {
 
 // Values that were nested like a shape, and had none, leave that shape in `message`.
-Node read_node(const Decoded& decoded, pb::vertex::Tensor& message, const std::string& path,
+Node read_node(const Decoded& decoded, pb::vertex::Tensor& message, const Path& path,
                const ReadContext& context, Document& document);
 
 void write_node(Draft& draft, pb::vertex::Tensor& message, const Node& node,

@@ -39,14 +39,14 @@ Document read_call(Decoded& decoded, const ReadContext& context) {
   document.name = std::is_same_v<Call, pb::vertex::Request> ? "inputs" : "outputs";
   Arguments list;
   for (pb::vertex::Tensor& tensor : tensors_of(call)) {
-    const std::string path = item_path(document.name, list.items.size());
+    const Path path = item_path(document.name, list.items.size());
     list.items.push_back(read_node(decoded, tensor, path, context, document));
   }
   document.root = {std::move(list), MessageView(decoded, call, "", context).place().offset};
   if (call.has_parameters()) {
     Node parameters =
         read_node(decoded, *call.mutable_parameters(), "parameters", context, document);
-    document.fields.push_back({Meaning::kParameters, "parameters", std::move(parameters)});
+    document.fields.push_back({FieldKind::kParameters, "parameters", std::move(parameters)});
   }
   return document;
 }
@@ -71,14 +71,14 @@ constexpr MessageCodec call_codec(int usual_field) {
 }
 
 constexpr DTypeSet kVertexDTypes = kBasicDTypes | kTextDTypes;
-constexpr std::array kVertexRequestSlots = {FieldSlot{"endpoint", Meaning::kEndpoint}};
+constexpr std::array kVertexRequestSlots = {FieldSlot{"endpoint", FieldKind::kEndpoint}};
 
 }  // namespace
 
 constexpr Schema kVertex = {
     .name = "vertex",
     .description = "Vertex AI Tensor",
-    .capacity = {Layout::kTree, kVertexDTypes},
+    .capabilities = {Layout::kTree, kVertexDTypes},
     .probe_json = vertex::probe_tensor,
     .message = MessageCodec{prototype_of<pb::vertex::Tensor>, read_tensor, write_tensor},
 };
@@ -87,7 +87,9 @@ constexpr Schema kVertexRequest = {
     .name = "vertex-request",
     .description = "Vertex AI DirectPredictRequest, and its streaming twins",
     .role = Role::kRequest,
-    .capacity = {Layout::kArguments, kVertexDTypes, {Meaning::kEndpoint, Meaning::kParameters}},
+    .capabilities = {Layout::kArguments,
+                     kVertexDTypes,
+                     {FieldKind::kEndpoint, FieldKind::kParameters}},
     .slots = kVertexRequestSlots,
     .probe_json = [](const JsonValue& body) { return vertex::probe_call(body, Role::kRequest); },
     .message = call_codec<pb::vertex::Request>(0),
@@ -97,7 +99,7 @@ constexpr Schema kVertexResponse = {
     .name = "vertex-response",
     .description = "Vertex AI DirectPredictResponse, and its streaming twins",
     .role = Role::kResponse,
-    .capacity = {Layout::kArguments, kVertexDTypes, {Meaning::kParameters}},
+    .capabilities = {Layout::kArguments, kVertexDTypes, {FieldKind::kParameters}},
     .probe_json = [](const JsonValue& body) { return vertex::probe_call(body, Role::kResponse); },
     .message = call_codec<pb::vertex::Response>(pb::vertex::Response::kOutputsFieldNumber),
 };

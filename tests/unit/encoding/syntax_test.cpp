@@ -1,3 +1,4 @@
+#include "report/hints.h"
 #include "support/helpers.h"
 
 namespace tenvert::test {
@@ -7,7 +8,7 @@ bool names_cause(Bytes text, std::string_view cause) {
   const Outcome outcome = read(text);
   const Finding& finding = outcome.findings.all().at(0);
   return outcome.findings.has_errors() &&
-         (finding.message + finding.help).find(cause) != std::string::npos;
+         (finding.message + worded(finding.help)).find(cause) != std::string::npos;
 }
 
 }  // namespace

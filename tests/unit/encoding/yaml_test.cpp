@@ -9,8 +9,8 @@ namespace {
 std::string from_yaml(Bytes yaml) {
   try {
     return std::string(trim(yaml_to_json(yaml).json.view));
-  } catch (const Refusal& refusal) {
-    const Finding& finding = refusal.finding;
+  } catch (const DataError& data_error) {
+    const Finding& finding = data_error.finding;
     return std::string(info(finding.rule).id) + '@' + std::to_string(finding.place.offset.value());
   }
 }

@@ -1,0 +1,30 @@
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "base/bytes.h"
+#include "findings/finding.h"
+
+namespace tenvert {
+
+// A part of an input that its document does not cover. pipeline/coverage.h says what each kind
+// means for a verdict.
+struct Unread {
+  enum class Kind {
+    kValues,      // known to hold data, such as the later frames of a picture
+    kBytes,       // of no known meaning, such as an unknown field or what follows the data
+    kOtherFile,   // a file of a folder that holds no tensors
+    kTensorFile,  // a tensor file beside the checkpoint that a folder stands for
+    kModelFile,   // a model's text or bookkeeping, such as config.json
+  };
+
+  Kind kind;
+  Path path;         // what `diff` pairs it by: a file's name within the folder, or a field
+  std::string what;  // for messages: "the 3 later frames"
+  Hint help;
+  // Its bytes, by which `diff` compares it. Empty for kValues.
+  std::function<SharedBytes()> content;
+};
+
+}  // namespace tenvert

@@ -1,0 +1,60 @@
+#include "ops/edit/cast.h"
+
+#include <fmt/format.h>
+
+#include "base/text.h"
+#include "findings/finding.h"
+#include "tensor/convert.h"
+#include "tensor/scalar.h"
+
+namespace tenvert {
+namespace {
+
+std::string index_of(const Tensor& tensor, size_t position) {
+  return format_shape(unravel(position, tensor.shape()));
+}
+
+Tensor cast_text(const Tensor& tensor, DType target, const Place& place) {
+  if (is_text(tensor.dtype()) != is_text(target)) {
+    refuse(Rule::kLossy, place,
+           fmt::format("{} cannot be cast to {}", name_of(tensor.dtype()), name_of(target)),
+           Hint("{} applies to every tensor; pick some with {}", Flag::kCast, Flag::kSelect));
+  }
+  const auto at = target == DType::kString
+                      ? find_element<std::string_view>(tensor, std::not_fn(is_utf8))
+                      : std::nullopt;
+  if (at)
+    refuse(Rule::kLossy, place,
+           fmt::format("the bytes at index {} are not UTF-8", index_of(tensor, *at)));
+  return tensor.viewed_as({target, tensor.shape()});
+}
+
+// A float's own shortest text may be that of the double that it was rounded from.
+std::string format_exactly(const Scalar& value) {
+  return format_scalar(std::holds_alternative<float>(value) ? Scalar(to_double(value)) : value);
+}
+
+}  // namespace
+
+Tensor cast(const Tensor& tensor, DType target, Rounding rounding, const Place& place) {
+  if (is_text(tensor.dtype()) || is_text(target)) return cast_text(tensor, target, place);
+  const auto [changed, out_of_range] = find_changes(tensor, target);
+  Tensor result = converted(tensor, target);
+  const Occurrences& faults = rounding == Rounding::kAllowed ? out_of_range : changed;
+  if (faults.count == 0) return result;
+  const bool is_outside = out_of_range.count > 0 && out_of_range.first == faults.first;
+  throw DataError(
+      {rounding == Rounding::kAllowed ? Rule::kValueRange : Rule::kLossy, Severity::kError, place,
+       fmt::format("{} at index {} {}", format_scalar(element_at(tensor, faults.first)),
+                   index_of(tensor, faults.first),
+                   is_outside ? fmt::format("is outside the range of {} ({})", name_of(target),
+                                            describe_range(target))
+                              : fmt::format("would become {} as {}",
+                                            format_exactly(element_at(result, faults.first)),
+                                            name_of(target))),
+       out_of_range.count > 0 ? "choose a dtype that holds it"
+                              : Hint("add {} to round", Flag::kLossy),
+       faults.count});
+}
+
+}  // namespace tenvert

@@ -1,0 +1,40 @@
+#pragma once
+
+#include "ops/edit/edits.h"
+#include "ops/select.h"
+#include "pipeline/checks.h"
+#include "pipeline/folder_output.h"
+
+namespace tenvert {
+
+// One input of `convert`.
+struct Operand {
+  std::optional<std::string> name;  // from NAME=FILE
+  std::string stem;
+  const Source* source;  // which has documents to read
+  Findings* findings;    // for what is wrong with this input alone
+};
+
+// All that the options of `convert` ask for.
+struct ConversionPlan {
+  ReadOptions reading;
+  Selection selection;
+  Edits edits;
+  // The name of a tensor of serialized Examples, which the rows become.
+  std::optional<std::string> examples;
+  std::vector<std::string> assignments;
+  Checks checks;
+  Target target;
+  // Takes the tensors, in place of the emitter that is returned.
+  FolderOutput* folder = nullptr;
+  bool strict = false;
+
+  // The schema that the input's values are first made for.
+  const Schema& row_schema() const;
+};
+
+// Settles what depends on both ends: the output's schema, and how the inputs are read for it.
+// Throws UsageError.
+void complete_plan(ConversionPlan& plan, std::span<const Operand> operands);
+
+}  // namespace tenvert

@@ -1,0 +1,103 @@
+#include "report/hints.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+
+#include "base/overloaded.h"
+#include "base/text.h"
+#include "report/style.h"
+
+namespace tenvert {
+namespace {
+
+constexpr auto kSpellings = std::to_array<std::pair<Flag, std::string_view>>({
+    {Flag::kCast, "--cast"},
+    {Flag::kConcat, "--concat"},
+    {Flag::kDivide, "--divide"},
+    {Flag::kDtype, "--dtype"},
+    {Flag::kExamples, "--examples"},
+    {Flag::kExclude, "--exclude"},
+    {Flag::kExpect, "--expect"},
+    {Flag::kFinite, "--finite"},
+    {Flag::kFrom, "--from"},
+    {Flag::kHeader, "--header"},
+    {Flag::kIgnore, "--ignore"},
+    {Flag::kIgnoreDtype, "--ignore-dtype"},
+    {Flag::kInclude, "--include"},
+    {Flag::kLossy, "--lossy"},
+    {Flag::kMaxSize, "--max-size"},
+    {Flag::kOutput, "-o"},
+    {Flag::kRange, "--range"},
+    {Flag::kRename, "--rename"},
+    {Flag::kReshape, "--reshape"},
+    {Flag::kSelect, "--select"},
+    {Flag::kServer, "--server"},
+    {Flag::kSet, "--set"},
+    {Flag::kShape, "--shape"},
+    {Flag::kSignature, "--signature"},
+    {Flag::kSignatureName, "--signature-name"},
+    {Flag::kSlice, "--slice"},
+    {Flag::kSqueeze, "--squeeze"},
+    {Flag::kStack, "--stack"},
+    {Flag::kSubtract, "--subtract"},
+    {Flag::kTo, "--to"},
+    {Flag::kTranspose, "--transpose"},
+    {Flag::kValues, "--values"},
+});
+
+bool is_plain_in_shell(char c) {
+  return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
+         std::string_view("_-+=.,:/@").find(c) != std::string_view::npos;
+}
+
+std::string in_quotes(std::string_view word) {
+  // Reports escape what a terminal would act on, so such a word needs the shell's own escapes.
+  const bool needs_escapes = printable(" x" + std::string(word)).substr(2) != word;
+  std::string text = needs_escapes ? "$'" : "'";
+  for (const char c : word) {
+    if (needs_escapes && !is_plain_in_shell(c)) {
+      text += fmt::format("\\x{:02x}", static_cast<uint8_t>(c));
+    } else {
+      text += c == '\'' ? R"('\'')" : std::string(1, c);
+    }
+  }
+  return text + '\'';
+}
+
+std::string shell_word(std::string_view word) {
+  // zsh expands a leading =, and GitHub's runner takes :: for a command.
+  const bool is_plain = !word.empty() && word[0] != '=' && word.find("::") == std::string::npos &&
+                        std::ranges::all_of(word, is_plain_in_shell);
+  return is_plain ? std::string(word) : in_quotes(word);
+}
+
+std::string typed_form(const Option& option) {
+  const std::string_view flag = spelling_of(option.flag);
+  if (!option.value) return std::string(flag);
+  // A path stands in quotes here as it does in messages.
+  const bool is_path =
+      option.flag == Flag::kSelect || option.flag == Flag::kExclude || option.flag == Flag::kRename;
+  return fmt::format("{}{}{}", flag, option.value->starts_with('-') ? '=' : ' ',
+                     is_path ? in_quotes(*option.value) : shell_word(*option.value));
+}
+
+}  // namespace
+
+std::string_view spelling_of(Flag flag) {
+  return std::ranges::find(kSpellings, flag, &std::pair<Flag, std::string_view>::first)->second;
+}
+
+std::string worded(const Hint& hint) {
+  std::string text;
+  for (const Hint::Piece& piece : hint.pieces()) {
+    text += std::visit(Overloaded{[](const std::string& prose) { return prose; },
+                                  [](const Option& option) { return typed_form(option); },
+                                  [](const ShellWord& word) { return shell_word(word.text); }},
+                       piece);
+  }
+  return text;
+}
+
+}  // namespace tenvert
