@@ -1,8 +1,10 @@
 #include "base/folders.h"
+#include "base/glob.h"
 
 #include <sys/stat.h>
 
 #include <set>
+#include <span>
 #include <string>
 
 namespace tenvert {
@@ -24,6 +26,30 @@ void walk(const fs::path& folder, std::set<fs::path>& seen,
     visit(folder.empty() ? fs::directory_entry(name, ignored) : entry);
   }
   for (const auto& subfolder : subfolders) walk(subfolder.second, seen, visit);
+}
+
+void expand(const fs::path& start, std::span<const fs::path> parts, std::set<std::string>& paths) {
+  std::error_code ignored;
+  if (parts.empty()) {
+    if (fs::exists(fs::symlink_status(start, ignored))) paths.insert(start);
+    return;
+  }
+  const fs::path folder = start.empty() ? "." : start;
+  if (!is_folder(folder)) return;
+  const std::span<const fs::path> rest = parts.subspan(1);
+  if (parts[0] == "**") {
+    // On its own it is the folder, which is searched.
+    if (rest.empty()) return void(paths.insert(folder));
+    expand(start, rest, paths);
+    return walk_folder(start, [&](const fs::directory_entry& entry) {
+      if (entry.is_directory(ignored)) expand(entry.path(), rest, paths);
+    });
+  }
+  if (path_exists(start / parts[0])) return expand(start / parts[0], rest, paths);
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder)) {
+    const fs::path name = entry.path().filename();
+    if (matches_glob(parts[0], name, HiddenNames::kSkip)) expand(start / name, rest, paths);
+  }
 }
 
 }  // namespace
@@ -48,6 +74,14 @@ std::optional<uint64_t> inode_of(const fs::path& path) {
   struct stat status {};
   if (::stat(path.c_str(), &status) != 0) return std::nullopt;
   return status.st_ino;
+}
+
+std::vector<std::string> expand_glob(const std::string& folder, const std::string& pattern) {
+  const fs::path relative = fs::path(pattern).relative_path();
+  const std::vector<fs::path> parts(relative.begin(), relative.end());
+  std::set<std::string> paths;
+  if (!pattern.empty()) expand(pattern.starts_with('/') ? "/" : folder, parts, paths);
+  return {paths.begin(), paths.end()};
 }
 
 }  // namespace tenvert

@@ -4,6 +4,8 @@
 #include <filesystem>
 #include <functional>
 #include <optional>
+#include <string>
+#include <vector>
 
 namespace tenvert {
 
@@ -14,6 +16,10 @@ bool path_exists(const std::filesystem::path& path);
 // Visits all that lies below `folder` and is not hidden. Follows links, but enters no folder twice.
 void walk_folder(const std::filesystem::path& folder,
                  const std::function<void(const std::filesystem::directory_entry&)>& visit);
+
+// The paths that match a shell's pattern, in which ** stands for any folders. `folder` is where a
+// relative pattern starts.
+std::vector<std::string> expand_glob(const std::string& folder, const std::string& pattern);
 
 // The same for every name of one file. Empty if there is no such file.
 std::optional<uint64_t> inode_of(const std::filesystem::path& path);

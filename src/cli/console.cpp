@@ -112,10 +112,6 @@ void print_note(std::string_view text) {
       fmt::format("tenvert: {} {}\n", standard_error.paint(Color::kCyan, "note:"), text));
 }
 
-void print_hint(std::string_view text) {
-  if (is_terminal(kStandardError)) print_note(text);
-}
-
 void print_usage_error(const UsageError& failure) {
   print_to_stderr(fmt::format("tenvert: {} {}\n", standard_error.paint(Color::kRed, "error:"),
                               printable(failure.what())));

@@ -10,8 +10,7 @@ void set_up_console(std::string_view color);
 const Style& output_style();
 bool output_is_terminal();
 void print_note(std::string_view text);
-// A note that scripts can do without, so it is printed only if standard error is a terminal.
-void print_hint(std::string_view text);
+
 // For output that goes to the terminal by another way than print().
 void stop_progress();
 

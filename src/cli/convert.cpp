@@ -10,13 +10,19 @@ namespace tenvert {
 namespace {
 
 // Several servers take a body of rows, and each has a message of its own.
-void note_other_messages(Format input) {
-  if (input.schema == nullptr || input.schema->rows() == nullptr || input.schema->message) return;
-  print_hint(input.schema->role == Role::kRequest
-                 ? "wrote a bare Vertex Tensor; for a call, add --to vertex-predict-request, "
-                   "vertex-request, tf-request or oip-request"
-                 : "wrote a bare Vertex Tensor; for a reply, add --to vertex-predict-response, "
-                   "vertex-response, tf-response or oip-response");
+void require_named_message(const Source& input) {
+  const Schema* const schema = input.format.schema;
+  if (schema == nullptr || schema->role == Role::kData || schema->has(Encoding::kPb) || schema->log)
+    return;
+  const bool is_request = schema->role == Role::kRequest;
+  Hint choices;
+  for (const char* const family : {"vertex-predict", "vertex", "tf", "oip"})
+    choices = choices.then(
+        Option{Flag::kTo, std::string(family) + (is_request ? "-request" : "-response")}, ", ");
+  throw UsageError(
+      std::string(schema->name) + " can go into several messages, and nothing says which",
+      Hint("add one of {}{}; for a bare Tensor, {}", choices,
+           is_request ? Hint(", or {}", Flag::kServer) : "", Option{Flag::kTo, "vertex"}));
 }
 
 struct ConvertOptions {
@@ -48,14 +54,18 @@ struct ConvertOptions {
     plan.checks = checking.parse();
     plan.reading = reading.parse(inputs);
 
+    plan.reading.expected = plan.checks.expectation();
     plan.examples = examples;
     FolderOutput folder(writing.path());
     if (writing.is_folder()) {
       writing.require_no_request(checking.server || checking.max_size, plan.target.format);
       plan.folder = &folder;
     }
-    const bool leaves_schema_open =
-        !writing.to && !checking.server && plan.target.format.encoding == Encoding::kPb;
+    const bool leaves_schema_open = plan.target.format.schema == nullptr &&
+                                    plan.folder == nullptr &&
+                                    (plan.target.format.encoding == Encoding::kPb ||
+                                     plan.target.format.encoding == Encoding::kTxtpb) &&
+                                    inputs.size() == 1;
 
     Operands sources(inputs, plan.reading);
     std::deque<InputFile>& files = sources.files();
@@ -64,11 +74,14 @@ struct ConvertOptions {
     Findings& findings = files.size() == 1 ? files[0].findings : combined;
     if (sources.are_identified()) {
       files[0].attempt([&] {
-        const Emitter emit = convert(sources.operands(), std::move(plan), findings);
-        if (!emit || !findings.attempt(
-                         [&] { writing.is_folder() ? folder.write() : writing.deliver(emit); }))
-          return;
-        if (leaves_schema_open) note_other_messages(files[0].source.format);
+        const Operand& first = sources.operands()[0];
+        const bool is_for_server = checking.server && first.source->format.schema != nullptr &&
+                                   first.source->format.schema->role == Role::kRequest;
+        if (leaves_schema_open && !first.name && !is_for_server)
+          require_named_message(*first.source);
+        const Emitter emit = convert(sources.operands(), plan, findings);
+        if (emit)
+          findings.attempt([&] { writing.is_folder() ? folder.write() : writing.deliver(emit); });
       });
     }
     Exit status = combined.passes(checking.strict) ? Exit::kDone : Exit::kInvalid;
@@ -85,7 +98,7 @@ struct ConvertOptions {
 
 constexpr Command kConvertCommand = {
     "convert", "Write tensors in another format",
-    "tenvert convert request.json -o request.pb\n"
+    "tenvert convert request.json --to vertex-predict-request -o request.pb\n"
     "tenvert convert image=cat.jpg --divide 255 --stack 0 --server tf-serving\n"
     "tenvert convert model.pt --cast floats=bfloat16 --lossy -o half.safetensors\n",
     define_with<ConvertOptions>};

@@ -1,28 +1,40 @@
 #include "cli/input_file.h"
 
+#include <utility>
 #include "base/folders.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "formats/table.h"
+#include "pipeline/folder_policy.h"
 #include "pipeline/models.h"
 
 namespace tenvert {
 
-InputFile::InputFile(const std::string& path, const ReadOptions& options, EnumSet<Rule> ignored)
+InputFile::InputFile(const std::string& path, const ReadOptions& options, EnumSet<Rule> ignored,
+                     Wanted wanted)
     : findings(ignored), input_(std::make_shared<Input>(Input{path})) {
   attempt([&] {
-    std::optional<std::string> model_file;
+    bool is_signature_alone = false;
     try {
       *input_ = open_input(path);
     } catch (const UsageError&) {
       // A folder is told only now, since asking first would cost every file a system call.
       if (path == "-" || !is_folder(path)) throw;
-      if (options.models) model_file = find_model_file(path);
-      if (model_file) *input_ = open_input(*model_file);
+      const auto model_file = wanted != Wanted::kTensors ? find_model_file(path) : std::nullopt;
+      const auto checkpoint =
+          model_file && wanted == Wanted::kEither ? own_checkpoint(path, options) : std::nullopt;
+      if (model_file && checkpoint.value_or(*model_file) == *model_file) {
+        *input_ = open_input(*model_file);
+        is_signature_alone = !checkpoint;
+      }
     }
     source = identify(*input_, options, findings);
-    // A model's folder stands for its signature, and not for its weights.
-    if (model_file && source.model) source.read = nullptr;
+    if (wanted == Wanted::kTensors || !source.read_model) return;
+    const bool has_weights = source.format.schema != nullptr && source.format.schema->file;
+    const Source::Read read = std::exchange(source.read, nullptr);
+    model = source.read_model(findings);
+    // A folder of versions stands for its signature, and not for its weights.
+    if (has_weights && !is_signature_alone) source.read = read;
   });
 }
 
@@ -46,7 +58,7 @@ void InputFile::attempt_if_usable(const std::function<void()>& step) {
 }
 
 FileResult InputFile::result(bool strict) const {
-  return {path(), source.model ? std::string(source.model->format) : name_of(source.format),
+  return {path(), model ? std::string(model->format) : name_of(source.format),
           locate(findings, *input_), status(strict) == Exit::kDone,
           failure_ ? failure_->what() : ""};
 }

@@ -12,14 +12,18 @@ namespace tenvert {
 // One identified input file, with its findings or the reason why it could not be read.
 class InputFile {
  public:
+  enum class Wanted { kTensors, kModel, kEither };
+
   // A file that cannot be read is recorded, not thrown, so that the others are still handled.
-  InputFile(const std::string& path, const ReadOptions& options, EnumSet<Rule> ignored = {});
+  InputFile(const std::string& path, const ReadOptions& options, EnumSet<Rule> ignored = {},
+            Wanted wanted = Wanted::kTensors);
 
   // A file whose bytes are taken as they are.
   explicit InputFile(const std::string& path);
 
   Findings findings;
   Source source;
+  std::optional<Model> model;  // if it is one, and that is wanted
 
   bool usable() const { return !failure_ && !findings.has_errors(); }
   // Runs `step` unless the file could not be read, and records its DataError or UsageError.

@@ -2,7 +2,9 @@
 #include "cli/console.h"
 #include "cli/input_file.h"
 #include "cli/shared_options.h"
+#include "encoding/json/node_writer.h"
 #include "ops/edit/slice.h"
+#include "pipeline/coverage.h"
 #include "report/summary.h"
 #include "tensor/picture.h"
 
@@ -51,27 +53,38 @@ struct InspectOptions {
   }
 
   // What is shown of a file. A tensor that cannot be read does not hide the others.
-  Summary summarize(InputFile& file, const ReadOptions& options,
-                    const std::optional<Slice>& index) const {
+  Summary summarize(InputFile& file, const std::optional<Slice>& index) const {
     Summary summary;
-    if (file.source.model) summary.signatures = file.source.model->signatures;
-    Contents contents = read_all(file.source, options, file.findings);
+    if (file.model) summary.signatures = file.model->signatures;
+    Document contents = read_all(file.source, {}, file.findings);
+    summary.skipped = skipped_files(contents.unread);
     if (!file.usable()) return summary;
     Selection selection = selecting.parse();
-    selection.observe(contents.tree);
+    selection.observe(contents.root);
     selection.require_matches();
-    blank_unselected(contents.tree, selection);
-    if (index || views.image) require_tensors(contents.tree);
-    transform_tensors(contents.tree, "", [&](Tensor tensor, const Place& place) {
+    blank_unselected(contents.root, selection);
+    if (index || views.image) require_tensors(contents.root);
+    transform_tensors(contents.root, "", [&](Tensor tensor, const Place& place) {
       if (index) tensor = index->apply(tensor, place);
       if (views.image) Picture::check(tensor, place);
       return tensor;
     });
-    for_each_terminal(contents.tree, "", [&](const Node& node, const Path&) {
+    for_each_terminal(contents.root, "", [&](const Node& node, const Path&) {
       if (node.is<Unreadable>()) file.findings.add(finding_of(*node.get<Unreadable>()));
     });
-    summary.tree = std::move(contents.tree);
-    summary.fields = std::move(contents.fields);
+    summary.tree = std::move(contents.root);
+    for (const Field& field : contents.fields) {
+      const auto* const parameters = std::get_if<Node>(&field.value);
+      summary.fields.emplace_back(field.name,
+                                  parameters != nullptr ? nested_text(*parameters) : field.text());
+    }
+    // What is no tensor has no row, and is shown as a field.
+    for_each_terminal(summary.tree, "", [&](const Node& node, const Path& path) {
+      if (node.is<JsonText>())
+        summary.fields.emplace_back(
+            (node.standing == Standing::kSibling ? path : member_path(path, "rows")).text(),
+            node.get<JsonText>()->text);
+    });
     return summary;
   }
 
@@ -96,17 +109,17 @@ struct InspectOptions {
   Exit run() const {
     const SummaryOptions shown = parse_views();
     ReadOptions options = reading.parse(files);
-    options.models = true;
+
     // Checking a whole file would undo the point of --no-stats.
     options.verify = views.statistics;
     const auto index = slice ? std::optional(Slice(*slice)) : std::nullopt;
-    if (index) options.wants_little_of = std::bind_front(&Slice::takes_little_of, *index);
+
     Exit status = Exit::kDone;
     bool follows_another = false;
     for (const std::string& path : files) {
-      InputFile file(path, options);
+      InputFile file(path, options, {}, InputFile::Wanted::kEither);
       Summary summary;
-      file.attempt([&] { summary = summarize(file, options, index); });
+      file.attempt([&] { summary = summarize(file, index); });
       try {
         if (json) {
           TensorsJson tensors;

@@ -19,7 +19,7 @@ std::vector<FileResult> check_model_repository(const std::string& folder, EnumSe
 Model read_old_model(const std::string& path, EnumSet<Rule> ignored) {
   const InputFile file = open_model_once(path, ignored);
   if (const auto& failure = file.failure()) throw UsageError(*failure);
-  if (file.usable()) return file.source.model.value();
+  if (file.usable()) return file.model.value();
   file.print_all();
   throw UsageError("there is no signature in " + quote(path) + " to compare with");
 }
@@ -29,8 +29,7 @@ FileResult check_against(const std::string& model, const std::string& old,
   const Model before = read_old_model(old, ignored);
   InputFile file = open_model_once(model, ignored);
   file.attempt_if_usable([&] {
-    report_breaking(changes_since(before, file.source.model.value(), signature_name),
-                    file.findings);
+    report_breaking(changes_since(before, file.model.value(), signature_name), file.findings);
   });
   return file.result(strict);
 }

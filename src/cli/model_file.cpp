@@ -18,9 +18,9 @@ EnumSet<Rule> ignorable(EnumSet<Rule> ignored) {
 }  // namespace
 
 InputFile open_model(const std::string& path, EnumSet<Rule> ignored) {
-  InputFile file(path, {.verify = false, .models = true}, ignorable(ignored));
+  InputFile file(path, {.verify = false}, ignorable(ignored), InputFile::Wanted::kModel);
   file.attempt_if_usable([&] {
-    if (file.source.model) return;
+    if (file.model) return;
     if (is_folder(file.path())) {
       throw UsageError(quote(path) + " is a folder with no model in it",
                        "a model's folder holds saved_model.pb, config.pbtxt or model.onnx, or "

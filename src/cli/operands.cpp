@@ -18,7 +18,7 @@ std::pair<Text, std::string> split_operand(const std::string& word) {
 
 // A vector of bytes, with an element for each file.
 Source::Read read_bytes(const std::shared_ptr<std::vector<SharedBytes>>& contents) {
-  return [contents](const ReadOptions&, Findings& findings, const EntryVisitor& visit) {
+  return [contents](Access, Findings& findings, const EntryVisitor& visit) {
     std::vector<Bytes> elements;
     for (const SharedBytes& content : *contents) elements.push_back(content.view);
     const auto type = TensorType::vector(DType::kBytes, elements.size());

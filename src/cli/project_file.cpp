@@ -6,11 +6,11 @@
 #include <filesystem>
 #include <set>
 
+#include "base/folders.h"
 #include "base/text.h"
 #include "base/usage_error.h"
 #include "encoding/json/tree.h"
 #include "encoding/yaml/to_json.h"
-#include "pipeline/folder_search.h"
 #include "pipeline/wrong_file.h"
 
 namespace tenvert {

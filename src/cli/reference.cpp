@@ -100,7 +100,7 @@ std::string dtypes_section() {
 std::string rules_section() {
   std::string text =
       "\n## Rules\n\n`tenvert explain RULE` gives the reason, with a bad and a good example.\n" +
-      markdown_head({"Rule", "FieldKind"});
+      markdown_head({"Rule", "Meaning"});
   for (const RuleInfo& rule : all_rules())
     text += markdown_row({code(rule.id), prose(rule.summary)});
   return text;

@@ -128,7 +128,7 @@ struct SampleCommandOptions {
     if (writing.is_folder()) writing.require_no_request(server.has_value(), target.format);
     const EnumSet<Rule> ignored = parse_rules(ignore);
     InputFile file = open_model(models.at(0), ignored);
-    file.attempt_if_usable([&] { write_sample(file.source.model.value(), target, file.findings); });
+    file.attempt_if_usable([&] { write_sample(file.model.value(), target, file.findings); });
     file.print_all();
     return file.status();
   }

@@ -185,7 +185,7 @@ Checks CheckingOptions::parse(EnumSet<Rule> ignored) const {
       file.print_all();
       throw UsageError("there is no signature to check against");
     }
-    const Model& model = file.source.model.value();
+    const Model& model = file.model.value();
     checks.names_signature = checks.calls_by_name(model);
     checks.expected = {choose_signature(model, signature_name), signature_name ? Model() : model,
                        model.name};

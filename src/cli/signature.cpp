@@ -29,7 +29,7 @@ struct SignatureOptions {
   void show(InputFile& file) const {
     std::vector<Signature> signatures;
     file.attempt_if_usable([&] {
-      const Model& model = file.source.model.value();
+      const Model& model = file.model.value();
       signatures =
           signature_name ? std::vector{choose_signature(model, signature_name)} : model.signatures;
     });
@@ -44,7 +44,7 @@ struct SignatureOptions {
   void compare(InputFile& file, const Model& old) const {
     std::vector<Change> changes;
     file.attempt_if_usable(
-        [&] { changes = changes_since(old, file.source.model.value(), signature_name); });
+        [&] { changes = changes_since(old, file.model.value(), signature_name); });
     const bool is_compared = file.usable();
     if (!is_compared) file.print_all();
     report_breaking(changes, file.findings);

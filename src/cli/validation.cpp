@@ -3,13 +3,14 @@
 #include <fmt/format.h>
 
 #include <filesystem>
+#include <set>
 
 #include "base/folders.h"
+#include "base/glob.h"
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/input_file.h"
 #include "cli/model_checks.h"
-#include "pipeline/folder_search.h"
 
 namespace tenvert {
 
@@ -42,13 +43,16 @@ Exit Report::make(const ReportOptions& options, const std::string& subject,
   }
   print(report.format_.ending(report.run_, output_style()));
   const RunResult& run = report.run_;
+  if (run.results.empty())
+    throw UsageError("no file was checked", Hint("without {}, the report says why", Flag::kIgnore));
   if (run.checked() < run.results.size()) return Exit::kTrouble;
   return run.valid() == run.results.size() ? Exit::kDone : Exit::kInvalid;
 }
 
 void Report::add(FileResult result) {
   print(format_.each(result, output_style()));
-  run_.results.push_back(std::move(result));
+  skip(result.skipped.size() + (result.is_skipped ? 1 : 0));
+  if (!result.is_skipped) run_.results.push_back(std::move(result));
 }
 
 void Validation::define(const Parser& parser) {
@@ -66,6 +70,7 @@ EnumSet<Rule> Validation::ignored() const { return parse_rules(ignore); }
 FileResult Validation::apply_fails_with(FileResult result) const {
   if (!fails_with || !result.failure.empty()) return result;
   const std::string_view id = info(*fails_with).id;
+  result.is_skipped = false;
   result.valid = std::ranges::count(result.findings, id, &LocatedFinding::rule) > 0;
   if (result.valid) {
     result.findings.clear();
@@ -79,20 +84,61 @@ FileResult Validation::apply_fails_with(FileResult result) const {
   return result;
 }
 
+struct Validation::Found {
+  std::string path;
+  bool is_model = false;
+  std::optional<Finding> fault;
+  Texts skipped;  // the first file of a folder accounts for these
+};
+
+bool Validation::is_checked(const FolderFile& file, const std::string& path) const {
+  using enum FolderFile::Kind;
+  if (file.kind != kCheckpoint && file.kind != kSavedModel && file.kind != kTensors) return false;
+  if (!checking.signature && !checking.server) return true;
+  // A model is no request.
+  const Schema* const schema = format_of_path(file.name).schema;
+  const bool is_model =
+      file.kind != kTensors || file.name.ends_with(".bin") ||
+      (schema != nullptr && schema->is_checkpoint && schema->file->write == nullptr);
+  std::error_code ignored;
+  return !is_model &&
+         !(checking.signature && std::filesystem::equivalent(path, *checking.signature, ignored));
+}
+
 // A folder without a file to check stands for itself, and so is reported like a missing file.
-Texts Validation::find_files(const ReadOptions& options, Report& report) const {
-  Texts paths;
+std::vector<Validation::Found> Validation::find_files(const ReadOptions& options) const {
+  std::vector<Found> found;
+  std::set<std::string> unmatched(include.begin(), include.end());
   for (const std::string& operand : files) {
-    FoundFiles found = is_folder(operand) ? search_folder(operand, options, include) : FoundFiles();
-    std::erase_if(found.paths, [&](const std::string& path) {
-      std::error_code ignored;
-      return checking.signature && std::filesystem::equivalent(path, *checking.signature, ignored);
-    });
-    report.pass_over(found.passed_over);
-    if (found.paths.empty()) found.paths.push_back(operand);
-    std::ranges::move(found.paths, std::back_inserter(paths));
+    const size_t first = found.size();
+    Texts skipped;
+    const bool is_searched = is_folder(operand);
+    const std::string top = is_searched ? (std::filesystem::path(operand) / "").string() : "";
+    for (FolderFile& file :
+         is_searched ? survey_folder(operand, options) : std::vector<FolderFile>()) {
+      const std::string path = top + file.name;
+      bool is_included = false;
+      for (const std::string& glob : include) {
+        if (!matches_glob(glob, std::filesystem::path(path).filename()) &&
+            !matches_glob(glob, file.name) && !matches_glob(glob, path))
+          continue;
+        is_included = true;
+        unmatched.erase(glob);
+      }
+      if (file.fault && file.fault->rule == Rule::kAmbiguousFormat) file.fault.reset();
+      if (is_included || is_checked(file, path)) {
+        found.push_back({path, file.kind == FolderFile::Kind::kSavedModel, std::move(file.fault)});
+      } else if (file.kind != FolderFile::Kind::kShard) {
+        skipped.push_back(path);
+      }
+    }
+    if (found.size() == first) found.push_back({operand});
+    found[first].skipped = std::move(skipped);
   }
-  return paths;
+  if (!unmatched.empty())
+    throw UsageError("--include " + quote(*unmatched.begin()) + " matches no file",
+                     "it is held against the names and paths of the files in folders");
+  return found;
 }
 
 void Validation::check_files(Report& report) const {
@@ -100,9 +146,8 @@ void Validation::check_files(Report& report) const {
   const Checks checks = checking.parse(unreported);
   ReadOptions options = reading.parse(files);
   checks.apply_to(options);
-  options.plain_objects = false;
 
-  const Texts paths = find_files(options, report);
+  const std::vector<Found> paths = find_files(options);
   bool was_any_read = false;
   // Small files go in batches, so that threads seldom wait for their turn to print.
   const Chunks batches = {paths.size(), std::clamp<size_t>(paths.size() / 64, 1, 64)};
@@ -110,19 +155,35 @@ void Validation::check_files(Report& report) const {
     std::vector<FileResult> results;
     std::vector<UsageError> failures;
     for (size_t i = batches.first(batch); i < batches.first(batch) + batches.length(batch); ++i) {
-      InputFile file(paths[i], options, unreported);
-      if (file.size() == 0 && is_folder(paths[i])) {
+      const Found& found = paths[i];
+      InputFile file(found.path, options, unreported,
+                     found.is_model ? InputFile::Wanted::kEither : InputFile::Wanted::kTensors);
+      if (file.size() == 0 && is_folder(found.path)) {
         file.fail(
-            UsageError("there is no file to check in " + quote(paths[i]),
-                       "a folder is searched for the usual extensions; add others with --include"));
+            UsageError("there is no file to check in " + quote(found.path),
+                       Hint("a folder is searched for the usual extensions; add others with {}",
+                            Flag::kInclude)));
       }
-      file.attempt([&] { validate(file.source, file.size(), options, checks, file.findings); });
-      results.push_back(file.result(checking.strict));
+      if (found.fault) file.findings.add(*found.fault);
+      bool was_read = file.model.has_value();
+      file.attempt([&] {
+        was_read = validate(file.source, file.size(), checks, file.findings) || was_read;
+      });
+      if (file.model && !checks.values.empty()) {
+        file.findings.error(
+            Rule::kUnread, {},
+            "tenvert does not read the weights of a SavedModel, so their values are not checked",
+            "export them, as with numpy.savez, and check that file");
+      }
+      FileResult& result = results.emplace_back(file.result(checking.strict));
+      result.is_skipped = result.valid && !was_read;
+      result.skipped = found.skipped;
       if (const auto& failure = file.failure()) failures.push_back(*failure);
     }
     return [&, results = std::move(results), failures = std::move(failures)] {
       for (const FileResult& result : results) {
-        was_any_read = was_any_read || result.valid || (fails_with && result.failure.empty());
+        was_any_read = was_any_read || (result.valid && !result.is_skipped) ||
+                       (fails_with && result.failure.empty());
         report.add(apply_fails_with(result));
       }
       std::ranges::for_each(failures, print_usage_error);

@@ -3,6 +3,7 @@
 
 #include "base/usage_error.h"
 #include "cli/shared_options.h"
+#include "pipeline/folder_policy.h"
 #include "report/validation.h"
 
 namespace tenvert {
@@ -32,7 +33,7 @@ class Report {
                    const std::function<void(Report&)>& work);
 
   void add(FileResult result);
-  void pass_over(size_t files) { run_.passed_over += files; }
+  void skip(size_t files) { run_.skipped += files; }
 
  private:
   explicit Report(const ReportFormat& format) : format_(format) {}
@@ -59,7 +60,10 @@ struct Validation {
   void run(Report& report) const;
 
  private:
-  Texts find_files(const ReadOptions& options, Report& report) const;
+  struct Found;
+
+  std::vector<Found> find_files(const ReadOptions& options) const;
+  bool is_checked(const FolderFile& file, const std::string& path) const;
   void check_files(Report& report) const;
 };
 

@@ -1,6 +1,7 @@
 #include "document/document.h"
 
 #include <algorithm>
+#include <set>
 #include <utility>
 
 namespace tenvert {
@@ -34,7 +35,61 @@ const Node& Document::payload() const {
   return arguments != nullptr && arguments->items.size() == 1 ? arguments->items[0] : root;
 }
 
+Path Document::root_path() const {
+  if (siblings.empty() || !name.empty()) return name;
+  const auto* const columns = root.get<Struct>();
+  if (columns == nullptr) return root_key;
+  std::set<std::string_view> keys;
+  for (const Member& sibling : siblings) keys.insert(sibling.name);
+  const auto is_taken = [&](const Member& column) { return keys.contains(column.name); };
+  return std::ranges::any_of(*columns, is_taken) ? root_key : "";
+}
+
+void Document::absorb_siblings(const std::function<bool(const Node&)>& takes) {
+  const Path path = root_path();
+  std::erase_if(siblings, [&](const Member& sibling) { return !takes(sibling.node); });
+  if (siblings.empty()) return;
+  if (!path.empty()) root = {Struct{{path.text(), root}}, root.offset};
+  name.clear();
+  std::set<std::string> keys;
+  for (Member& sibling : std::exchange(siblings, {})) {
+    keys.insert(sibling.name);
+    sibling.node.standing = Standing::kSibling;
+    root.get<Struct>()->push_back(std::move(sibling));
+  }
+  std::erase_if(fields, [&](const Field& field) {
+    return field.kind == FieldKind::kJsonMember && keys.contains(field.name);
+  });
+}
+
+Document Document::without_siblings() const {
+  Document rest = *this;
+  auto* const members = rest.root.get<Struct>();
+  const auto is_sibling = [](const Member& one) { return one.node.standing == Standing::kSibling; };
+  if (members != nullptr) std::erase_if(*members, is_sibling);
+  if (members != nullptr && members->size() == 1 && (*members)[0].name == root_key)
+    rest.root = Node((*members)[0].node);
+  return rest;
+}
+
+Node Document::adopt(Document part, const Path& prefix) {
+  part.absorb_siblings([](const Node&) { return true; });
+  const bool has_tensor_parameters = part.tensor_parameters() != nullptr;
+  for (const Field& field : part.fields) {
+    if (has_tensor_parameters && field.kind == FieldKind::kParameters) continue;
+    fields.push_back({FieldKind::kDropped, joined_path(prefix, field.label()).text(), field.value,
+                      field.numbers});
+  }
+  for (Unread& piece : part.unread) {
+    piece.path = joined_path(prefix, piece.path);
+    unread.push_back(std::move(piece));
+  }
+  standings = standings | part.standings;
+  return std::move(part).tree();
+}
+
 Node Document::tree() && {
+  absorb_siblings([](const Node&) { return true; });
   if (name.empty()) return std::move(root);
   Node* const beside = tensor_parameters();
   Node whole = {Struct(1), root.offset};

@@ -39,6 +39,8 @@ struct Field {
   FieldKind kind;
   std::string name;
   std::variant<std::string, Node> value;
+  // The same value, if it is data such as a checkpoint's loss, and not metadata.
+  std::optional<Tensor> numbers;
 
   const std::string& text() const { return std::get<std::string>(value); }
   // For messages: "id", "metadata.format", "image.parameters".
@@ -53,6 +55,12 @@ struct Document {
   Role role = Role::kData;
   std::vector<Field> fields;
   std::vector<Unread> unread;
+  // The data under the other keys of a REST body. Each key is also a kJsonMember field, which is
+  // what goes back into a body.
+  Struct siblings;
+  std::string root_key;  // the key beside those: "predictions"
+  // The standings that this kind of file can have, even if it has no such tensor.
+  EnumSet<Standing> standings;
 
   std::optional<std::string> field(FieldKind kind) const;
   // Replaces any field of that meaning; an empty value removes it.
@@ -70,6 +78,15 @@ struct Document {
 
   // The only argument of a call by position, or else the root.
   const Node& payload() const;
+  // The root's own name, or its key where it needs one beside its siblings.
+  Path root_path() const;
+  // Makes one tree of the root and the siblings that `takes` holds for. The others stay fields.
+  void absorb_siblings(const std::function<bool(const Node&)>& takes);
+  // Undoes that, and so leaves what a model gets.
+  Document without_siblings() const;
+  // Takes over the fields and the unread parts of a document that lies at `prefix` within this
+  // one, and returns its tree.
+  Node adopt(Document part, const Path& prefix);
   // Every tensor that has a path, as one tree.
   Node tree() &&;
   Node tree() const& { return Document(*this).tree(); }

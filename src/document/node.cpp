@@ -29,6 +29,11 @@ bool is_readable(std::string_view text) {
          std::ranges::none_of(text, [](char c) { return is_control(c) && !is_space(c); });
 }
 
+void stop_being_rows(Node& node) {
+  if (node.is<Rows>()) node.value = List{std::move(*node.items())};
+  node.is_records = false;
+}
+
 constexpr auto kNothing = [](const Node&, const Path&) {};
 
 }  // namespace
@@ -51,6 +56,15 @@ void for_each_terminal(const Node& node, const Path& path,
 void update_terminals(Node& node, const Path& path,
                       const std::function<void(Node&, const Path&)>& visit) {
   walk(node, path, visit, kNothing);
+}
+
+void update_nodes(Node& node, const std::function<void(Node&)>& visit) {
+  if (auto* const items = node.items()) {
+    for (Node& item : *items) update_nodes(item, visit);
+  } else if (auto* const members = node.get<Struct>()) {
+    for (Member& member : *members) update_nodes(member.node, visit);
+  }
+  visit(node);
 }
 
 bool holds_values(const Node& node) {
@@ -86,22 +100,18 @@ void transform_tensors(Node& node, const Path& path, const TensorTransform& tran
     }
   };
   walk(node, path, replace, [&](Node& branch, const Path& at) {
-    if (!branch.is<Rows>()) return;
+    if (!branch.is<Rows>() && !branch.is_records) return;
     std::set<std::optional<size_t>> counts;
     for_each_terminal(branch, "", [&](const Node& column, const Path&) {
       if (holds_values(column)) counts.insert(row_count(column));
     });
     if (counts.size() == 1 && counts.begin()->has_value()) return;
-    branch.value = List{std::move(*branch.items())};
+    stop_being_rows(branch);
     if (counts.size() > 1 && on_broken_rows) on_broken_rows({at, branch.offset});
   });
 }
 
-void rows_to_lists(Node& tree) {
-  walk(tree, "", kNothing, [](Node& branch, const Path&) {
-    if (branch.is<Rows>()) branch.value = List{std::move(*branch.items())};
-  });
-}
+void rows_to_lists(Node& tree) { update_nodes(tree, stop_being_rows); }
 
 std::optional<size_t> row_count(const Node& column) {
   if (const auto* const ragged = column.get<Ragged>()) return ragged->nesting->rows;
@@ -156,16 +166,30 @@ void bytes_to_text(Node& tree, const Path& path) {
   });
 }
 
+void report_ragged(Node& tree, Findings& findings) {
+  update_nodes(tree, [&](Node& node) {
+    RaggedFaults faults;
+    if (node.is<Ragged>()) faults.swap(node.get<Ragged>()->faults);
+    if (node.is<List>()) faults.swap(node.get<List>()->faults);
+    if (!faults) return;
+    for (const Finding& fault : *faults) findings.add(fault);
+  });
+}
+
+void accept_ragged(Node& tree) {
+  Findings accepted;
+  report_ragged(tree, accepted);
+}
+
 void forget_offsets(Node& tree) {
-  const auto forget = [](Node& node, const Path&) {
+  update_nodes(tree, [](Node& node) {
     node.offset.reset();
     if (auto* const ragged = node.get<Ragged>()) {
       auto nesting = std::make_shared<Ragged::Nesting>(*ragged->nesting);
       nesting->irregularity.place.offset.reset();
       ragged->nesting = std::move(nesting);
     }
-  };
-  walk(tree, "", forget, forget);
+  });
 }
 
 }  // namespace tenvert

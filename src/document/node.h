@@ -25,6 +25,7 @@ struct Unreadable {
   struct Description {
     Shape shape;
     Stored stored;
+    std::optional<Tensor> bytes;  // as stored, which `diff` compares
   };
 
   explicit Unreadable(Finding cause) : why(std::make_shared<const Finding>(std::move(cause))) {}
@@ -51,6 +52,7 @@ struct JsonText {
 
 struct List {
   std::vector<Node> items;
+  RaggedFaults faults;  // of JSON arrays whose items differ in rank
 };
 // The columns of rows that mix types, as in ["RL", 8450]. Every tensor in them has the same number
 // of rows, which transform_tensors keeps true. Columns with names are a Struct.
@@ -68,6 +70,8 @@ enum class Standing : uint8_t {
   kUsual,
   kConstant,  // of an ONNX graph's node or subgraph
   kUnsaved,   // of a PyTorch module, but outside its state_dict()
+  kSibling,   // under another key of a REST body than the one that the model gets
+  kNumber,    // a number or a list of numbers, such as a checkpoint's loss
 };
 
 // A tree of tensors.
@@ -77,6 +81,10 @@ struct Node {
       value;
   std::optional<size_t> offset;  // in a text file
   Standing standing = Standing::kUsual;
+  // A Struct of the columns of an array of objects, which goes back into JSON as that array.
+  bool is_records = false;
+  // What integers count, if they are dates or durations: "datetime64[s]".
+  std::shared_ptr<const std::string> unit;
 
   template <class T>
   bool is() const {
@@ -107,6 +115,8 @@ void for_each_terminal(const Node& node, const Path& path,
                        const std::function<void(const Node&, const Path&)>& visit);
 void update_terminals(Node& node, const Path& path,
                       const std::function<void(Node&, const Path&)>& visit);
+// Visits every node, each after its items or members.
+void update_nodes(Node& node, const std::function<void(Node&)>& visit);
 // Whether the node is or holds a tensor, ragged and unreadable ones included.
 bool holds_values(const Node& node);
 
@@ -137,6 +147,10 @@ Node as_one_row(Node tree);
 void bytes_to_text(Node& tree, const Path& path);
 // For when the columns are about to lose their first axis, and so become the items of one row.
 void rows_to_lists(Node& tree);
+// Adds the faults of ragged rows, for whoever needs tensors. The tree has none afterwards.
+void report_ragged(Node& tree, Findings& findings);
+// The same without a finding, for a schema whose rows may differ.
+void accept_ragged(Node& tree);
 // For a tree that was read from other text than the file's.
 void forget_offsets(Node& tree);
 

@@ -9,6 +9,9 @@
 
 namespace tenvert {
 
+// Where rows differ, if their schema wants them alike. Null if it does not, as with Examples.
+using RaggedFaults = std::shared_ptr<const std::vector<Finding>>;
+
 // A column of one dtype and one rank that is no tensor: its rows differ in shape, or some have no
 // value.
 struct Ragged {
@@ -31,6 +34,7 @@ struct Ragged {
 
   Tensor values;  // a vector
   std::shared_ptr<const Nesting> nesting;
+  RaggedFaults faults;
 
   // With the rows first, and -1 for a size that varies.
   Shape shape() const;

@@ -14,8 +14,9 @@ struct Unread {
   enum class Kind {
     kValues,      // known to hold data, such as the later frames of a picture
     kBytes,       // of no known meaning, such as an unknown field or what follows the data
-    kOtherFile,   // a file of a folder that holds no tensors
+    kOtherFile,   // a text file of a folder that holds no tensors
     kTensorFile,  // a tensor file beside the checkpoint that a folder stands for
+    kBinaryFile,  // the same, if it is no text and so may hold data
     kModelFile,   // a model's text or bookkeeping, such as config.json
   };
 

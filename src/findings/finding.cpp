@@ -72,6 +72,10 @@ void Findings::report_ignored_cause() {
         Hint("without {}, the report says why", Option{Flag::kIgnore, info(*ignored_error_).id}));
 }
 
+bool Findings::has(Rule rule) const {
+  return std::ranges::find(findings_, rule, &Finding::rule) != findings_.end();
+}
+
 void Findings::merge(const Findings& part, const Path& prefix) {
   for (Finding finding : part.all()) {
     finding.place.path = joined_path(prefix, finding.place.path);

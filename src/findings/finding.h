@@ -70,6 +70,7 @@ class Findings {
   }
 
   const std::vector<Finding>& all() const { return findings_; }
+  bool has(Rule rule) const;
   bool has_errors() const { return has_errors_; }
   bool passes(bool strict) const { return strict ? findings_.empty() : !has_errors_; }
 

@@ -6,15 +6,12 @@
 
 #include "base/input.h"
 #include "document/signature.h"
-#include "encoding/json/ragged_policy.h"
 #include "findings/finding.h"
 
 namespace tenvert {
 
-struct Document;
 struct Schema;
 struct Server;
-class Tensor;
 
 enum class Encoding {
   kJson,
@@ -37,15 +34,14 @@ constexpr bool is_framed(Encoding encoding) {
   return encoding == Encoding::kGrpc || encoding == Encoding::kTfrecord;
 }
 
-// Whether rows may stay JsonText, since nothing needs their tensors.
-enum class KeepJson { kNever, kIfFromMessage, kAlways };
-
 // SCHEMA:ENCODING, where either half may be unknown.
 struct Format {
   const Schema* schema = nullptr;
   std::optional<Encoding> encoding;
 };
 
+// What the user says about how to read a file. The command, its target and its edits have no part
+// in it, so a file holds the same data for all of them.
 struct ReadOptions {
   Format from;
   // For input that does not state them.
@@ -60,25 +56,9 @@ struct ReadOptions {
   // Which half of a logged call to take, and which side of a signature plain tensors are for.
   Role side = Role::kRequest;
 
-  // An object that fits no schema is read as `plain`, and is not `unknown-format`.
-  bool plain_objects = true;
-  RaggedPolicy ragged_policy;
-  KeepJson keep_json = KeepJson::kNever;
-  // A file of rows may come as several documents, so that memory stays bounded.
-  bool in_batches = false;
-  // A plain array is rows, because the target is.
-  bool as_rows = false;
-  // Off: checks that would read all the values, such as checksums, are left out.
+  // Off for --no-stats: checks that would read all the values, such as checksums, are left out.
   bool verify = true;
-  // Whether so little of a tensor is wanted that the checksum over all of it is not worth reading.
-  std::function<bool(const Tensor&)> wants_little_of;
-  // A model is read for its signatures, and is not `unknown-format`.
-  bool models = false;
-  // The file is one of a checkpoint's, and does not stand for the others.
-  bool is_part = false;
 };
-
-using PartReader = std::function<Document(const std::string& path, const ReadOptions&, Findings&)>;
 
 struct ReadContext {
   const Input& input;
@@ -86,12 +66,8 @@ struct ReadContext {
   Findings& findings;
   // What follows a JSON document that announces binary data.
   SharedBytes payload;
-  // For a format that is made of other files: reads one of them, whatever its format.
-  const PartReader* read_part = nullptr;
 
-  ReadContext reporting_to(Findings& other) const {
-    return {input, options, other, payload, read_part};
-  }
+  ReadContext reporting_to(Findings& other) const { return {input, options, other, payload}; }
 };
 
 enum class Values { kRaw, kTyped };

@@ -20,19 +20,6 @@ class JsonWriter;
 class Rope;
 struct Decoded;
 
-// A probe's answer: how well a file fits its row. The best row is taken, and of equals the first.
-enum class Match {
-  kNone,
-  kFallback,  // it would take nearly anything
-  kPossible,
-  kLikely,
-  kUsualKeys,  // which other schemas have too
-  kOwnKeys,
-  kEnvelope,  // a key whose value holds all the rest
-  kCertain,   // magic bytes, or as good
-  kStated,    // the options say so
-};
-
 // A field beside the tensors, by its dotted path in the schema's message or its key in a body.
 struct FieldSlot {
   std::string_view name;
@@ -95,8 +82,8 @@ using JsonBody = std::function<void(JsonWriter&)>;
 struct RowsCodec {
   std::string_view key;
   Document (*read)(JsonTree&, const JsonBatches&, const ReadContext&);
-  // For a line that is no document. From kLikely on, even a lone line is a row.
-  Match (*probe)(const JsonValue& line) = nullptr;
+  // A body whose rows stay JsonText, for a change of encoding.
+  Document (*read_as_text)(JsonTree&, const JsonValue&, const ReadContext&);
 };
 
 // A JSON form that is not ProtoJSON.
@@ -163,8 +150,10 @@ struct Schema {
   std::span<const FieldSlot> slots;
   // How the names of a file of its own layout end. The second is seldom needed.
   std::array<std::string_view, 2> extensions;
-  // `validate` takes such files from a folder without being asked to.
+  // Such files count among the tensor files of a folder.
   bool is_searched_for = false;
+  // It holds a model's weights, and so may stand for the folder that it is in.
+  bool is_checkpoint = false;
   // Its rows may differ in shape and have gaps, so JSON on its way here may too.
   bool takes_ragged_rows = false;
   // Its tensors are the columns of rows, whatever its layout.
@@ -178,8 +167,11 @@ struct Schema {
   // Its JSON is that schema's body, and is detected under that name.
   std::string_view same_json_as;
 
-  Match (*probe_file)(const Input&, const ReadOptions&) = nullptr;
-  Match (*probe_json)(const JsonValue&) = nullptr;
+  // The probes, which pipeline/detect.cpp asks in its own order. The first is as sure as magic
+  // bytes are, and the second goes by a file's name or its looks.
+  bool (*is_certain)(const Input&, const ReadOptions&) = nullptr;
+  bool (*is_likely)(const Input&, const ReadOptions&) = nullptr;
+  bool (*fits_json)(const JsonValue&) = nullptr;
 
   std::optional<MessageCodec> message;
   std::optional<JsonCodec> json;
@@ -211,13 +203,8 @@ const Message& prototype_of() {
 
 // A probe that looks for magic bytes alone.
 template <bool (*HasMagic)(Bytes)>
-Match probe_magic(const Input& input, const ReadOptions& /*options*/) {
-  return !input.bytes().empty() && HasMagic(input.bytes()) ? Match::kCertain : Match::kNone;
-}
-
-template <bool (*Fits)(const JsonValue&)>
-Match probe_certain(const JsonValue& value) {
-  return Fits(value) ? Match::kCertain : Match::kNone;
+bool probe_magic(const Input& input, const ReadOptions& /*options*/) {
+  return !input.bytes().empty() && HasMagic(input.bytes());
 }
 
 }  // namespace tenvert

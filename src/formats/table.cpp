@@ -40,7 +40,7 @@ constexpr std::array kTable = {
     &kTfRequest, &kTfResponse,
     &kOipRequest, &kOipResponse,
     &kInstances, &kPredictions, &kPlain,
-    &kTorch,  // before npz, which takes any zip archive
+    &kTorch,
     &kNpy, &kNpz,
     &kSafetensors,
     &kRaw,
@@ -107,16 +107,10 @@ const Schema* find_schema(std::string_view name) {
 
 const Schema& example_schema() { return kTfExample; }
 const Schema& folder_schema() { return kFolder; }
+
+const Schema& shards_schema() { return kShards; }
 const Schema& message_schema_for(const Schema& schema) {
   return schema.message ? schema : kTfRequest;
-}
-
-Ranking best_row(const std::function<Match(const Schema&)>& probe) {
-  Ranking best;
-  for (const Schema* row : kTable) {
-    if (const Match match = probe(*row); match > best.match) best = {row, match};
-  }
-  return best;
 }
 
 std::span<const EncodingInfo> all_encodings() {

@@ -9,23 +9,18 @@
 
 namespace tenvert {
 
-// In the order that settles ties in detection.
+// In the order of `tenvert formats`.
 std::span<const Schema* const> all_rows();
 // The rows that hold tensors, and not only a model's signatures.
 std::span<const Schema* const> all_schemas();
 const Schema* find_schema(std::string_view name);
 // The schema of the strings that a model parses as Examples, and that --examples makes.
 const Schema& example_schema();
-// The row that reads a folder, which has no bytes to probe.
+// The rows for what is made of other files, which the pipeline reads.
 const Schema& folder_schema();
+const Schema& shards_schema();
 // The schema itself if it has a binary message, and else one that could take its place.
 const Schema& message_schema_for(const Schema& schema);
-
-struct Ranking {
-  const Schema* row = nullptr;  // null if none fits
-  Match match = Match::kNone;
-};
-Ranking best_row(const std::function<Match(const Schema&)>& probe);
 
 struct EncodingInfo {
   Encoding encoding;

@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "document/nested_lists.h"
 #include "tensor/convert.h"
 
 namespace tenvert {
@@ -42,6 +43,8 @@ class Adapter {
     }
     parameters = document_.parameters();
     if (parameters != nullptr) refuse_unwritable(*parameters, "parameters");
+    drop_unsaved_tensors();
+    if (layout != Layout::kRows) nest_rows();
     refuse_unwritable(root_, document_.name);
     if (root_.is<JsonText>() && !how_.takes_json) require_tensors(root_);
     if (root_.is<Arguments>() && layout != Layout::kArguments) unwrap_arguments();
@@ -52,6 +55,44 @@ class Adapter {
   }
 
  private:
+  // A module is written as its state_dict(), unless the user has picked the others.
+  void drop_unsaved_tensors() {
+    if (how_.selected || !document_.standings.contains(Standing::kUnsaved)) return;
+    for_each_terminal(root_, document_.name, [&](const Node& node, const Path& path) {
+      if (node.standing == Standing::kUnsaved) document_.add_dropped_field(path);
+    });
+    update_nodes(root_, [](Node& node) {
+      if (!node.is<Struct>()) return;
+      std::erase_if(*node.get<Struct>(), [](const Member& member) {
+        return member.node.standing == Standing::kUnsaved;
+      });
+    });
+  }
+
+  void nest_rows() {
+    Findings ragged;
+    report_ragged(root_, ragged);
+    for (const Finding& fault : ragged.all())
+      findings_.warn(Rule::kRagged, fault.place, fault.message, "the rows are written as a list");
+    nest_rows(root_);
+  }
+
+  void nest_rows(Node& node) const {
+    bool has_ragged = false;
+    if (node.is_records)
+      update_nodes(node,
+                   [&](const Node& column) { has_ragged = has_ragged || column.is<Ragged>(); });
+    if (has_ragged ||
+        (how_.nests_rows && (node.is_records || node.is<Rows>() || node.is<Ragged>()))) {
+      node = {as_nested_lists(node), node.offset};
+    } else if (auto* const items = node.items()) {
+      for (Node& item : *items) nest_rows(item);
+    } else if (auto* const members = node.get<Struct>()) {
+      node.is_records = node.is_records && capabilities_.layout == Layout::kTree;
+      for (Member& member : *members) nest_rows(member.node);
+    }
+  }
+
   void arrange(Layout layout) {
     switch (layout) {
       case Layout::kTensor:

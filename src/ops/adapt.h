@@ -10,6 +10,8 @@ struct Adaptation {
   Role role = Role::kData;
   // The document is going back to the schema that it came from.
   bool same_schema = false;
+  // The target nests as JSON does, so rows that are no tensor go there as lists.
+  bool nests_rows = false;
   // Rows may be JsonText.
   bool takes_json = false;
   // The user picked tensors, and needs no warning that names, nesting and fields are left behind.

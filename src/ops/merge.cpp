@@ -155,6 +155,8 @@ Document as_one_list(std::vector<Document> documents, Findings& findings) {
       const bool is_in_tree = field.kind == FieldKind::kParameters && document.root.is<Arguments>();
       if (!is_in_tree) fields.add(field);
     }
+    // Those that the target takes are in the root by now.
+    document.siblings.clear();
     list.items.push_back(std::move(document).tree());
   }
   return {.root = {std::move(list)}, .fields = std::move(fields).take()};

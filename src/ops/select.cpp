@@ -89,15 +89,17 @@ bool Selection::picks() const { return !std::ranges::all_of(patterns_, &Pattern:
 
 void Selection::observe(const Node& tree, const Path& prefix) {
   if (is_everything()) return;
-  for_each_terminal(tree, prefix, [&](const Node& node, const Path& at) {
-    if (!holds_values(node)) return;
-    const std::string path = at.text();
-    ++observed_;
-    if (!path.empty() && some_paths_.size() < kMostSuggested) some_paths_.push_back(path);
-    for (Pattern& pattern : patterns_) {
-      pattern.reading = std::min(pattern.reading, pattern.path.best_reading(path));
-    }
+  for_each_terminal(tree, prefix, [&](const Node& node, const Path& path) {
+    if (holds_values(node)) observe_path(path);
   });
+}
+
+void Selection::observe_path(const Path& at) {
+  const std::string path = at.text();
+  ++observed_;
+  if (!path.empty() && some_paths_.size() < kMostSuggested) some_paths_.push_back(path);
+  for (Pattern& pattern : patterns_)
+    pattern.reading = std::min(pattern.reading, pattern.path.best_reading(path));
 }
 
 void Selection::require_matches() const {
@@ -133,7 +135,14 @@ bool keep_selected(Document& document, const Selection& selection, const Path& p
   std::erase_if(document.fields, [&](const Field& field) {
     return field.kind == FieldKind::kTensorParameters && !keeps(field.name);
   });
-  const bool in_root = prune(document.root, document.name, gaps, keeps);
+  const bool in_root = prune(document.root, document.root_path(), gaps, keeps);
+  // The keys beside a body's rows go back into it, unless they are excluded.
+  std::erase_if(document.siblings, [&](Member& sibling) {
+    if (selection.picks() || prune(sibling.node, sibling.name, gaps, keeps))
+      return selection.picks();
+    std::erase_if(document.fields, [&](const Field& field) { return field.name == sibling.name; });
+    return true;
+  });
   Node* const parameters = document.tensor_parameters();
   if (parameters == nullptr) return in_root;
   const bool in_parameters = prune(*parameters, "parameters", gaps, [&](const Path& path) {

@@ -39,6 +39,7 @@ class Selection {
   // Whether tensors were asked for by name, and not just left over.
   bool picks() const;
   void observe(const Node& tree, const Path& prefix = {});
+  void observe_path(const Path& at);
   // Throws UsageError for a pattern that matches nothing, and if nothing is left.
   void require_matches() const;
   bool keeps(const Path& at) const;

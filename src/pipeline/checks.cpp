@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "formats/common/rounding.h"
 #include "formats/table.h"
 #include "models/features.h"
 #include "models/model_name.h"
@@ -67,7 +68,9 @@ void check_example_rows(const Entry& entry, const TensorSpec& input, Findings& f
     // The columns of a lone Example have no axis for rows.
     if (tensor == nullptr || tensor->ndim() > 1) rows = row_count(column).value_or(rows);
   }
-  check_features(*columns, rows, input, place, findings);
+  Node features = root;
+  if (!entry.was_message) findings.attempt([&] { round_to_features(features, {}, findings); });
+  check_features(*features.get<Struct>(), rows, input, place, findings);
 }
 
 }  // namespace
@@ -105,10 +108,11 @@ void Checks::check_tensors(const Entry& entry, const Schema& schema, Findings& f
     if (schema.holds_examples) return;
     check_ragged_columns(entry.document, *signature, findings);
   }
-  check_signature(entry.document, *expected, findings,
-                  [&](const Tensor& examples, const TensorSpec& spec, const Place& place) {
-                    check_serialized(examples, spec, place, findings);
-                  });
+  check_signature(
+      entry.document.root_key.empty() ? entry.document : entry.document.without_siblings(),
+      *expected, findings, [&](const Tensor& examples, const TensorSpec& spec, const Place& place) {
+        check_serialized(examples, spec, place, findings);
+      });
 }
 
 void Checks::check_size(const Entry& entry, Format format, size_t size, Findings& findings) const {
@@ -123,9 +127,17 @@ void Checks::check_item_size(const Entry& entry, Format format, Findings& findin
   if (max_size) check_size(entry, format, encoded_size(entry, format).value_or(0), findings);
 }
 
-void validate(const Source& source, size_t file_size, const ReadOptions& options,
-              const Checks& checks, Findings& findings) {
-  bool was_read = source.model.has_value();
+bool validate(const Source& source, size_t file_size, const Checks& checks, Findings& findings) {
+  if (source.fits_no_schema) {
+    Findings faults;
+    faults.attempt([&] { source.read({}, faults, [](const Entry&, Findings&) {}); });
+    for (const Finding& fault : faults.all()) {
+      if (fault.rule == Rule::kSyntax) findings.add(fault);
+    }
+    findings.add(*source.fits_no_schema);
+    return false;
+  }
+  bool was_read = false;
   const auto check = [&](Entry entry, Findings& own) {
     was_read = true;
     report_unreadable(entry.document.root, own, SkipWith::kIgnore);
@@ -136,11 +148,12 @@ void validate(const Source& source, size_t file_size, const ReadOptions& options
     if (file_size > checks.max_size.value_or(SIZE_MAX))
       checks.check_item_size(entry, source.format, own);
   };
-  ReadOptions batched = options;
-  batched.in_batches = !checks.max_size;
-  if (source.read) findings.attempt([&] { source.read(batched, findings, check); });
+
+  if (source.read)
+    findings.attempt([&] { source.read({.in_batches = !checks.max_size}, findings, check); });
   if (!was_read && (checks.expected || checks.server != nullptr || !checks.values.empty()))
     findings.report_ignored_cause();
+  return was_read;
 }
 
 }  // namespace tenvert

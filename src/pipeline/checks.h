@@ -34,8 +34,7 @@ struct Checks {
 // Empty if the entry cannot be written so.
 std::optional<size_t> encoded_size(Entry entry, Format format);
 
-// Reads a file through, and reports every fault.
-void validate(const Source& source, size_t file_size, const ReadOptions& options,
-              const Checks& checks, Findings& findings);
+// Reads a file through, and reports every fault. Returns whether any of it was read.
+bool validate(const Source& source, size_t file_size, const Checks& checks, Findings& findings);
 
 }  // namespace tenvert

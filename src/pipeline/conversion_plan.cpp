@@ -4,31 +4,12 @@
 
 #include "base/text.h"
 #include "formats/table.h"
+#include "pipeline/detect.h"
 #include "pipeline/for_server.h"
 #include "servers/rules.h"
 
 namespace tenvert {
 namespace {
-
-// How JSON that states no layout is read depends on where it is going.
-void choose_reading(ConversionPlan& plan, bool schema_was_named) {
-  const Schema& schema = plan.row_schema();
-  const Layout layout = schema.capabilities.layout;
-  ReadOptions& options = plan.reading;
-  if (schema.message && (layout == Layout::kTree || layout == Layout::kArguments)) {
-    // A selection or an edit refers to the columns that inspect shows, so rows must become those.
-    const bool keeps_places = plan.selection.is_everything() && !plan.edits.changes_shapes();
-    options.ragged_policy = {RaggedPolicy::Raggedness::kList, schema_was_named && keeps_places};
-  }
-  if (schema.takes_ragged_rows) options.ragged_policy = {RaggedPolicy::Raggedness::kColumn};
-  if (const auto& slice = plan.edits.slice) {
-    options.wants_little_of = std::bind_front(&Slice::takes_little_of, *slice);
-  }
-  options.as_rows = layout == Layout::kRows;
-  // Numbers that are about to be cast or packed are not yet what the model takes.
-  options.expected =
-      plan.edits.changes_dtypes() || plan.examples ? nullptr : plan.checks.expectation();
-}
 
 // Rows that only change their encoding need not be tensors, so any JSON may pass.
 void keep_json_if_unused(ConversionPlan& plan) {
@@ -41,7 +22,8 @@ void keep_json_if_unused(ConversionPlan& plan) {
   const bool takes_any_json =
       !schema.same_json_as.empty() || (server != nullptr && server->passes_rows_on() &&
                                        plan.target.format.encoding == Encoding::kJson);
-  plan.reading.keep_json = takes_any_json ? KeepJson::kAlways : KeepJson::kIfFromMessage;
+  plan.access.rows_as_text =
+      takes_any_json ? Access::RowsAsText::kAlways : Access::RowsAsText::kOfMessages;
 }
 
 }  // namespace
@@ -49,6 +31,13 @@ void keep_json_if_unused(ConversionPlan& plan) {
 const Schema& ConversionPlan::row_schema() const {
   if (examples) return example_schema();
   return target.logged_call != nullptr ? *target.logged_call->request : *target.format.schema;
+}
+
+bool ConversionPlan::takes_siblings() const {
+  const Schema& schema = row_schema();
+  const Layout layout = schema.capabilities.layout;
+  return folder != nullptr || (!schema.message && schema.role == Role::kData &&
+                               (layout == Layout::kNamed || layout == Layout::kTree));
 }
 
 void complete_plan(ConversionPlan& plan, std::span<const Operand> operands) {
@@ -60,9 +49,24 @@ void complete_plan(ConversionPlan& plan, std::span<const Operand> operands) {
     choose_server_schema(*plan.checks.server, plan.target,
                          is_as_given ? operands[0].source->format : Format());
   }
-  const bool schema_was_named = plan.target.format.schema != nullptr;
+
+  // One line for a whole array would read back as one row of it.
+  if (plan.target.format.schema == nullptr && plan.target.format.encoding == Encoding::kJsonl &&
+      alike && first == &plain_schema() && !operands[0].source->is_list && plan.folder == nullptr)
+    plan.target.format.schema = find_schema("instances");
   plan.target.format = complete_schema(plan.target.format, alike ? first : nullptr);
-  choose_reading(plan, schema_was_named);
+  const Schema& target = plan.row_schema();
+  const Layout layout = target.capabilities.layout;
+  const auto is_batch = [](const Operand& operand) {
+    const Schema* const schema = operand.source->format.schema;
+    return schema != nullptr && (schema->is_table || schema->capabilities.layout == Layout::kRows);
+  };
+  // The columns of a batch stay columns, and other JSON keeps its nesting.
+  const bool nests_rows = target.message &&
+                          (layout == Layout::kTree || layout == Layout::kArguments) &&
+                          plan.folder == nullptr && std::ranges::none_of(operands, is_batch);
+  plan.target.adaptation.nests_rows = nests_rows;
+  plan.access.keeps_ragged = nests_rows || target.takes_ragged_rows;
   if (operands.size() == 1 && !operands[0].name) keep_json_if_unused(plan);
   Adaptation& how = plan.target.adaptation;
   how.expected = plan.checks.expectation();

@@ -17,7 +17,8 @@ struct Operand {
 
 // All that the options of `convert` ask for.
 struct ConversionPlan {
-  ReadOptions reading;
+  ReadOptions reading;  // as the inputs were identified with
+  Access access;
   Selection selection;
   Edits edits;
   // The name of a tensor of serialized Examples, which the rows become.
@@ -31,9 +32,11 @@ struct ConversionPlan {
 
   // The schema that the input's values are first made for.
   const Schema& row_schema() const;
+  // Whether the output has a place for the keys beside a body's rows.
+  bool takes_siblings() const;
 };
 
-// Settles what depends on both ends: the output's schema, and how the inputs are read for it.
+// Settles what depends on both ends: the output's schema, and which route the rows take.
 // Throws UsageError.
 void complete_plan(ConversionPlan& plan, std::span<const Operand> operands);
 

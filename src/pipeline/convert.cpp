@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "formats/common/rounding.h"
 #include "ops/merge.h"
+#include "pipeline/coverage.h"
 #include "pipeline/examples.h"
 #include "pipeline/for_server.h"
 #include "pipeline/prepare.h"
@@ -80,13 +81,31 @@ class ConversionRun {
            !entry.was_message;
   }
 
+  // Whether the target holds all of a sibling. One that it does not hold is a dropped field.
+  bool can_write(const Node& sibling) const {
+    const DTypeSet dtypes = schema_.capabilities.dtypes;
+    bool fits = holds_values(sibling);
+    for_each_terminal(sibling, {}, [&](const Node& node, const Path&) {
+      fits = fits && (node.is<Tensor>() ? dtypes.contains(node.get<Tensor>()->dtype())
+                                        : node.is<Struct>() || node.is<Empty>());
+    });
+    return fits;
+  }
+
   void read(const Operand& operand, const std::function<void(Entry)>& take) {
-    operand.source->read(plan_.reading, *operand.findings, [&](Entry entry, Findings& own) {
+    operand.source->read(plan_.access, *operand.findings, [&](Entry entry, Findings& own) {
       if (own.has_errors()) return;
       Document& document = entry.document;
       const auto* const rows = document.root.get<JsonText>();
       if (rows != nullptr && rows->why_no_tensor) throw DataError(*rows->why_no_tensor);
+      report_unwritten(document.unread, own);
+      if (plan_.takes_siblings() && !plan_.edits.join)
+        document.absorb_siblings([&](const Node& sibling) { return can_write(sibling); });
       if (rounds_fractions(entry)) {
+        for (Field& field : document.fields) {
+          if (field.kind == FieldKind::kContext)
+            round_to_features(std::get<Node>(field.value), field.name, own);
+        }
         round_to_features(document.root, document.name, own);
         if (plan_.checks.expected) take_feature_dtypes(document, *plan_.checks.expected);
       }
@@ -121,7 +140,9 @@ class ConversionRun {
   }
 
   void observe(const Entry& entry) {
-    plan_.selection.observe(entry.document.root, joined_path(entry.prefix(), entry.document.name));
+    plan_.selection.observe(entry.document.root,
+                            joined_path(entry.prefix(), entry.document.root_path()));
+    plan_.selection.observe({entry.document.siblings}, entry.prefix());
     if (const Node* const parameters = entry.document.tensor_parameters()) {
       plan_.selection.observe(*parameters, member_path(entry.prefix(), "parameters"));
     }
@@ -140,7 +161,7 @@ class ConversionRun {
     if (selects) {
       Findings faults;
       for (const Operand& operand : operands_) {
-        operand.source->read(plan_.reading, faults, [&](Entry entry, Findings&) {
+        operand.source->read(plan_.access, faults, [&](Entry entry, Findings&) {
           observe(numbered(std::move(entry), count));
         });
       }
@@ -168,6 +189,13 @@ class ConversionRun {
   // Returns whether anything is left of the entry.
   bool select(Entry& entry) {
     if (plan_.selection.is_everything()) return true;
+    bool picks_sibling = false;
+    for_each_terminal(
+        {entry.document.siblings}, entry.prefix(), [&](const Node& node, const Path& path) {
+          picks_sibling = picks_sibling || (holds_values(node) && plan_.selection.picks() &&
+                                            plan_.selection.keeps(path));
+        });
+    if (picks_sibling) entry.document.absorb_siblings([](const Node&) { return true; });
     std::vector<std::string> dropped;
     const bool names_by_path =
         schema_.capabilities.layout == Layout::kNamed || plan_.folder != nullptr;
@@ -231,7 +259,7 @@ class ConversionRun {
 
 }  // namespace
 
-Emitter convert(std::span<const Operand> operands, ConversionPlan plan, Findings& findings) {
+Emitter convert(std::span<const Operand> operands, ConversionPlan& plan, Findings& findings) {
   complete_plan(plan, operands);
   Emitter emit;
   findings.attempt([&] { emit = ConversionRun(operands, plan, findings).run(); });

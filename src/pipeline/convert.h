@@ -6,6 +6,6 @@ namespace tenvert {
 
 // Reads, selects, edits, checks and encodes. Returns what writes the output, or nothing if a
 // finding stands in the way. Throws UsageError.
-Emitter convert(std::span<const Operand> operands, ConversionPlan plan, Findings& findings);
+Emitter convert(std::span<const Operand> operands, ConversionPlan& plan, Findings& findings);
 
 }  // namespace tenvert

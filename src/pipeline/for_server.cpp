@@ -148,7 +148,7 @@ Emitter checked_for_server(const Checks& checks, const Emitter& emit, Format for
   Findings faults;
   if (format.schema->role == Role::kData)
     require_known_schema({*checks.server, findings}, *format.schema, false, std::nullopt);
-  validate(identify(output, options, faults), output.bytes().size(), options, own, faults);
+  validate(identify(output, options, faults), output.bytes().size(), own, faults);
   for (Finding fault : faults.all()) {
     // Lines of the output mean nothing in the input.
     fault.place.offset.reset();

@@ -4,9 +4,11 @@
 
 #include "base/text.h"
 #include "encoding/json/documents.h"
+#include "encoding/json/writer.h"
 #include "encoding/proto/draft.h"
 #include "formats/common/stored.h"
 #include "formats/table.h"
+#include "pipeline/detect.h"
 #include "pipeline/message_source.h"
 #include "pipeline/models.h"
 #include "pipeline/row_batches.h"
@@ -16,19 +18,13 @@
 namespace tenvert {
 namespace {
 
-enum class Among { kTensors, kModelsToo };
+bool fits_a_schema(const JsonValue& value) { return detect_json_tensors(value) != nullptr; }
 
-Ranking rank_json(const JsonValue& value, Among among = Among::kTensors) {
-  return best_row([&](const Schema& row) {
-    const bool is_asked = row.probe_json != nullptr && (!row.model || among == Among::kModelsToo);
-    return is_asked ? row.probe_json(value) : Match::kNone;
-  });
-}
+bool takes_any_json(const Schema& schema) { return &schema == &plain_schema(); }
 
-bool fits_a_schema(const JsonValue& value) { return rank_json(value).match > Match::kFallback; }
-
-bool takes_any_json(const Schema& schema) {
-  return schema.probe_json != nullptr && schema.probe_json(JsonValue()) == Match::kFallback;
+const Schema& schema_or_plain(const JsonValue& value) {
+  const Schema* const schema = detect_json_tensors(value);
+  return schema != nullptr ? *schema : plain_schema();
 }
 
 bool has_payload(const JsonValue& value) {
@@ -37,18 +33,15 @@ bool has_payload(const JsonValue& value) {
   });
 }
 
-// The schema whose rows such lines are; none if each line is a document.
-Ranking rank_as_row(const JsonValue& line, const Schema* stated, bool has_lines) {
-  if (stated != nullptr) {
-    const bool is_row = stated->rows() != nullptr && line.find(stated->rows()->key) == nullptr;
-    return is_row ? Ranking{stated, Match::kPossible} : Ranking();
-  }
-  const Ranking best = best_row([&](const Schema& row) {
-    return row.rows() != nullptr && row.rows()->probe != nullptr ? row.rows()->probe(line)
-                                                                 : Match::kNone;
-  });
-  const bool is_row = has_lines || best.match >= Match::kLikely;
-  return is_row && !fits_a_schema(line) && !is_failed_call(line) ? best : Ranking();
+// The rows as the text of one array.
+Document lines_as_text(const JsonBatches& lines, Findings& findings) {
+  return {{JsonText{json_text([&](JsonWriter& json) {
+    json.array([&] {
+      lines(findings, [&](std::span<const JsonValue> rows) {
+        for (const JsonValue& row : rows) json.copy(row);
+      });
+    });
+  })}}};
 }
 
 // JSON that is not ProtoJSON states no shape for a lone tensor.
@@ -59,7 +52,7 @@ Entry entry_of(const Schema& schema, Document document, const ReadOptions& optio
 }
 
 Entry read_value(const Schema& schema, JsonTree& tree, const JsonValue& value,
-                 const ReadContext& context) {
+                 const ReadContext& context, Access access) {
   if (!takes_any_json(schema) && value.find("error") != nullptr && !fits_a_schema(value)) {
     refuse_error_reply(value);
   }
@@ -78,7 +71,10 @@ Entry read_value(const Schema& schema, JsonTree& tree, const JsonValue& value,
               .payload_size = context.payload.view.size()};
     }
   }
-  return entry_of(schema, schema.json->read(tree, value, context), context.options);
+  const bool is_text =
+      schema.rows() != nullptr && access.rows_as_text == Access::RowsAsText::kAlways;
+  const auto& read = is_text ? schema.rows()->read_as_text : schema.json->read;
+  return entry_of(schema, read(tree, value, context), context.options);
 }
 
 // Visits the values of a list with their indices, each in a tree that it may add to, until the
@@ -112,11 +108,11 @@ void visit_items(const std::shared_ptr<JsonTree>& whole, const JsonValue& array,
 }
 
 // Messages that are rows are read as one table, whichever encoding they are in.
-void read_message_rows(const Schema& schema, const ValueList& values, const ReadOptions& options,
+void read_message_rows(const Schema& schema, const ValueList& values, Access access,
                        Findings& findings, const EntryVisitor& visit) {
   // Kept apart, since only a fault in the JSON spoils the rows after it.
   Findings of_tables;
-  RowBatches batches(schema, options, of_tables, visit);
+  RowBatches batches(schema, access, of_tables, visit);
   values(findings, [&](size_t index, JsonTree& tree, const JsonValue& value) {
     Findings own;
     std::optional<std::string> message;
@@ -163,11 +159,10 @@ class JsonOpener {
     if (source_.format.encoding != Encoding::kProtojson)
       source_.format.encoding = has_lines ? Encoding::kJsonl : Encoding::kJson;
     if (first) {
-      const auto [rows, match] = rank_as_row(first->value, stated_, has_lines);
+      const Schema* const rows = schema_of_rows(first->value, has_lines);
       const bool is_body = server != nullptr && rows != nullptr && first->value.is_object() &&
                            schema_for_server(first->value, *rows, context_.options) == "plain";
-      if (rows != nullptr && !is_body && (has_lines || (match >= Match::kLikely && is_one_line())))
-        return open_rows(*rows);
+      if (rows != nullptr && !is_body && (has_lines || is_one_line())) return open_rows(*rows);
       if (has_several || (has_lines && is_message_row(first->value)))
         return open_list(std::bind_front(visit_lines, text_));
       if (!is_followed) check_rest(documents, faults);
@@ -181,7 +176,15 @@ class JsonOpener {
 
  private:
   bool is_message_row(const JsonValue& line) const {
-    return (stated_ != nullptr ? stated_ : rank_json(line).row)->message_rows() != nullptr;
+    return (stated_ != nullptr ? *stated_ : schema_or_plain(line)).message_rows() != nullptr;
+  }
+
+  // Null if each line is a document.
+  const Schema* schema_of_rows(const JsonValue& line, bool has_lines) const {
+    if (stated_ == nullptr) return detect_json_row(line, has_lines);
+    const bool is_row =
+        has_lines && stated_->rows() != nullptr && line.find(stated_->rows()->key) == nullptr;
+    return is_row ? stated_ : nullptr;
   }
 
   void check_rest(JsonDocuments& documents, Findings& faults) const {
@@ -195,8 +198,8 @@ class JsonOpener {
 
   void open_rows(const Schema& schema) {
     source_.format = {&schema, Encoding::kJsonl};
-    source_.read = [&schema, &input = context_.input](
-                       const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
+    source_.read = [&schema, &input = context_.input, options = context_.options](
+                       Access access, Findings& findings, const EntryVisitor& visit) {
       yield_entry(std::nullopt, findings, visit, [&](Findings& own) {
         JsonTree tree(input.bytes());
         const JsonBatches lines = lines_in_batches(input.bytes());
@@ -204,7 +207,9 @@ class JsonOpener {
         Entry entry =
             entry_of(schema,
                      options.server != nullptr ? read_lines_as_server(schema, tree, lines, context)
-                                               : schema.rows()->read(tree, lines, context),
+                     : access.rows_as_text == Access::RowsAsText::kAlways
+                         ? lines_as_text(lines, own)
+                         : schema.rows()->read(tree, lines, context),
                      options);
         entry.is_lines = true;
         return entry;
@@ -213,37 +218,37 @@ class JsonOpener {
   }
 
   // A failed call may come before the first that succeeded.
-  static Ranking rank_list(const ValueList& values) {
-    Ranking best;
+  static const Schema& schema_of_list(const ValueList& values) {
+    const Schema* schema = nullptr;
     Findings replies;
     Findings faults;
     values(faults, [&](size_t, JsonTree&, const JsonValue& value) {
-      if (!is_failed_call(value)) best = rank_json(value);
-      if (best.row == nullptr && !replies.has_errors())
+      if (!is_failed_call(value)) schema = &schema_or_plain(value);
+      if (schema == nullptr && !replies.has_errors())
         replies.attempt([&] { refuse_error_reply(value); });
-      return best.row == nullptr;
+      return schema == nullptr;
     });
-    if (best.row == nullptr) throw DataError((replies.has_errors() ? replies : faults).all().at(0));
-    return best;
+    if (schema == nullptr) throw DataError((replies.has_errors() ? replies : faults).all().at(0));
+    return *schema;
   }
 
   void open_list(ValueList values) {
-    const Schema& schema = stated_ != nullptr ? *stated_ : *rank_list(values).row;
+    const Schema& schema = stated_ != nullptr ? *stated_ : schema_of_list(values);
     source_.format.schema = &schema;
     if (schema.message_rows() != nullptr) {
-      source_.read = [&schema, values = std::move(values)](const ReadOptions& options,
-                                                           Findings& findings,
+      source_.read = [&schema, values = std::move(values)](Access access, Findings& findings,
                                                            const EntryVisitor& visit) {
-        read_message_rows(schema, values, options, findings, visit);
+        read_message_rows(schema, values, access, findings, visit);
       };
       return;
     }
     source_.is_list = true;
-    source_.read = [&schema, &input = context_.input, values = std::move(values)](
-                       const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
+    source_.read = [&schema, &input = context_.input, values = std::move(values),
+                    options = context_.options](Access access, Findings& findings,
+                                                const EntryVisitor& visit) {
       values(findings, [&](size_t index, JsonTree& tree, const JsonValue& value) {
         yield_entry(index, findings, visit, [&](Findings& own) {
-          return read_value(schema, tree, value, {input, options, own});
+          return read_value(schema, tree, value, {input, options, own}, access);
         });
         return true;
       });
@@ -254,25 +259,27 @@ class JsonOpener {
     if (const auto item = value.first_item(); item && item->is_object()) {
       const ValueList items = std::bind_front(visit_items, tree_, value);
       const bool is_list = stated_ != nullptr      ? !takes_any_json(*stated_)
-                           : is_failed_call(*item) ? rank_list(items).match > Match::kFallback
+                           : is_failed_call(*item) ? !takes_any_json(schema_of_list(items))
                                                    : fits_a_schema(*item);
       if (is_list) return open_list(items);
     }
     const Schema& schema = stated_ != nullptr ? *stated_ : detect(value);
     if (schema.model) {
-      require_model_wanted(schema, context_.options);
-      source_.model = make_model(schema, schema.model->read_json(*tree_, value, context_.findings),
-                                 context_.input);
-      return tree_->check_unread(context_.findings);
+      return open_model(schema, context_.input, source_,
+                        [&schema, tree = tree_, value](Findings& findings) {
+                          Model model = schema.model->read_json(*tree, value, findings);
+                          tree->check_unread(findings);
+                          return model;
+                        });
     }
     source_.format.schema = &schema;
     source_.read = [&schema, &input = context_.input, tree = tree_, value,
-                    payload = std::move(payload)](const ReadOptions& options, Findings& findings,
-                                                  const EntryVisitor& visit) {
+                    payload = std::move(payload), options = context_.options](
+                       Access access, Findings& findings, const EntryVisitor& visit) {
       yield_entry(std::nullopt, findings, visit, [&](Findings& own) {
         std::optional<Entry> entry;
         own.attempt([&] {
-          entry = read_value(schema, *tree, value, {input, options, own, payload});
+          entry = read_value(schema, *tree, value, {input, options, own, payload}, access);
         });
         tree->check_unread(own);
         return entry;
@@ -281,16 +288,16 @@ class JsonOpener {
   }
 
   const Schema& detect(const JsonValue& value) const {
-    const auto [row, match] = rank_json(value, Among::kModelsToo);
+    const Schema* const detected = detect_json(value);
+    const Schema* const row = detected != nullptr ? detected : &plain_schema();
     if (context_.options.server != nullptr) {
       if (const Schema* const taken = find_schema(schema_for_server(value, *row, context_.options)))
         return *taken;
     }
-    if (match > Match::kFallback) return *row;
+    if (detected != nullptr) return *row;
     refuse_error_reply(value);
-    if (value.members().empty() || context_.options.plain_objects) return *row;
-    tree_->check_unread(context_.findings);
-    refuse_unknown_object(value);
+    if (!value.members().empty()) source_.fits_no_schema = unknown_object(value);
+    return *row;
   }
 
   const ReadContext& context_;

@@ -83,8 +83,10 @@ Entry start_reading(const Schema& schema, Encoding encoding, const SharedBytes& 
   return read_decoded(schema, std::move(decoded), context);
 }
 
-Entry finish_reading(Entry entry, const ReadContext& context) {
-  if (const auto& wire = entry.schema->message.value().wire) wire->decode(entry.document, context);
+Entry finish_reading(Entry entry, const ReadContext& context, Access access) {
+  const auto& wire = entry.schema->message.value().wire;
+  if (wire && access.rows_as_text == Access::RowsAsText::kNever)
+    wire->decode(entry.document, context);
   return entry;
 }
 
@@ -166,8 +168,8 @@ Entry read_decoded(const Schema& schema, Decoded decoded, const ReadContext& con
 }
 
 Entry read_encoded(const Schema& schema, Encoding encoding, const SharedBytes& bytes,
-                   const ReadContext& context) {
-  return finish_reading(start_reading(schema, encoding, bytes, context), context);
+                   const ReadContext& context, Access access) {
+  return finish_reading(start_reading(schema, encoding, bytes, context), context, access);
 }
 
 const Schema& identify_message(const SharedBytes& bytes, const ReadContext& context) {
@@ -188,14 +190,15 @@ void open_message(Encoding encoding, const ReadContext& context, Source& source)
   auto best = std::make_shared<std::optional<Trial>>(
       best_by_validity(candidates, encoding, bytes, context));
   source.format.schema = best->value().schema;
-  source.read = [best, &schema = *source.format.schema, encoding, &input = context.input](
-                    const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
+  source.read = [best, &schema = *source.format.schema, encoding, &input = context.input,
+                 options = context.options](Access access, Findings& findings,
+                                            const EntryVisitor& visit) {
     Trial trial = *best ? *std::exchange(*best, std::nullopt)
                         : try_reading(schema, encoding, input.content, {input, options, findings});
     findings.merge(trial.findings);
     if (!trial.entry) return;
     yield_entry(std::nullopt, findings, visit, [&](Findings& own) {
-      return finish_reading(std::move(*trial.entry), {input, options, own});
+      return finish_reading(std::move(*trial.entry), {input, options, own}, access);
     });
   };
 }

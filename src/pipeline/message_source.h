@@ -18,7 +18,7 @@ const Schema& identify_message(const SharedBytes& bytes, const ReadContext& cont
 bool is_canonical_message(Bytes bytes);
 
 Entry read_encoded(const Schema& schema, Encoding encoding, const SharedBytes& bytes,
-                   const ReadContext& context);
+                   const ReadContext& context, Access access = {});
 Entry read_decoded(const Schema& schema, Decoded decoded, const ReadContext& context);
 
 }  // namespace tenvert

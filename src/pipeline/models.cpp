@@ -73,23 +73,25 @@ void complete_from_folder(Model& model, const fs::path& path) {
 
 }  // namespace
 
-void require_model_wanted(const Schema& schema, const ReadOptions& options) {
-  if (options.models) return;
-  refuse(
-      Rule::kUnknownFormat, {},
-      fmt::format("this is {}, not a file of tensors", schema.description),
-      Hint("show the model's inputs with `tenvert signature`, or check requests against it with {}",
-           Flag::kSignature));
-}
-
-Model make_model(const Schema& schema, Model model, const Input& input) {
-  if (model.config) complete_from_folder(model, input.path);
-  if (model.signatures.empty()) {
-    refuse(Rule::kMissingField, {}, "the model has no signature",
-           "export it again with a serving signature");
-  }
-  model.format = schema.name;
-  return model;
+void open_model(const Schema& schema, const Input& input, Source& source,
+                std::function<Model(Findings&)> read) {
+  source.read_model = [&schema, &input, read = std::move(read)](Findings& findings) {
+    Model model = read(findings);
+    if (model.config) complete_from_folder(model, input.path);
+    if (model.signatures.empty()) {
+      refuse(Rule::kMissingField, {}, "the model has no signature",
+             "export it again with a serving signature");
+    }
+    model.format = schema.name;
+    return model;
+  };
+  source.read = [&schema](Access, Findings& findings, const EntryVisitor&) {
+    findings.error(Rule::kUnknownFormat, {},
+                   fmt::format("this is {}, not a file of tensors", schema.description),
+                   Hint("show the model's inputs with `tenvert signature`, or check requests "
+                        "against it with {}",
+                        Flag::kSignature));
+  };
 }
 
 Model read_model_file(const fs::path& file) {
@@ -98,15 +100,17 @@ Model read_model_file(const fs::path& file) {
   if (!found) refuse(Rule::kBadModel, {}, "the folder has no model in it");
   Input input = open_input(*found);
   Findings findings;
-  Source source = identify(input, {.verify = false, .models = true}, findings);
+  const Source source = identify(input, {.verify = false}, findings);
+  std::optional<Model> model;
+  if (source.read_model) findings.attempt([&] { model = source.read_model(findings); });
   for (const Finding& finding : findings.all()) {
     if (finding.severity == Severity::kError)
       refuse(finding.rule, {}, finding.message, finding.help);
   }
-  if (!source.model || source.model->config) {
+  if (!model || model->config) {
     refuse(Rule::kUnknownFormat, {}, "this is not a model", "export the model again");
   }
-  return std::move(*source.model);
+  return std::move(*model);
 }
 
 std::vector<int64_t> versions_in(const fs::path& folder) {

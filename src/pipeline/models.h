@@ -3,14 +3,14 @@
 #include <filesystem>
 
 #include "formats/schema.h"
+#include "pipeline/source.h"
 
 namespace tenvert {
 
-// Refuses a model where tensors were expected, and says what to do with it.
-void require_model_wanted(const Schema& schema, const ReadOptions& options);
-// Completes a config that leaves its inputs or outputs to the model beside it. Refuses a model
-// without signatures.
-Model make_model(const Schema& schema, Model model, const Input& input);
+// Makes a source of a model, which `read` reads. Asked for tensors, it says what the file is. Its
+// model is complete, even if a config leaves the inputs or outputs to the model beside it.
+void open_model(const Schema& schema, const Input& input, Source& source,
+                std::function<Model(Findings&)> read);
 
 // The weights' own file, such as model.onnx. Refuses any other, without a place.
 Model read_model_file(const std::filesystem::path& file);

@@ -64,10 +64,10 @@ size_t read_each(Encoding framing, const ReadContext& context, const MessageRead
 }
 
 // For a schema whose messages are rows.
-void read_rows(const Schema& schema, Encoding framing, const ReadContext& context,
+void read_rows(const Schema& schema, Encoding framing, const ReadContext& context, Access access,
                const EntryVisitor& visit) {
   Records records(framing, context.input.content, context.options.verify);
-  RowBatches batches(schema, context.options, context.findings, visit);
+  RowBatches batches(schema, access, context.findings, visit);
   while (!records.at_end()) {
     const auto owners = std::make_shared<Owners>(1, context.input.content.owner);
     std::vector<Bytes> messages;
@@ -133,14 +133,14 @@ void open_framed(Encoding framing, const ReadContext& context, Source& source) {
   }
   const Schema& schema = *source.format.schema;
   source.is_list = schema.message_rows() == nullptr && has_several(framing, context.input);
-  source.read = [&schema, framing, &input = context.input](
-                    const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
+  source.read = [&schema, framing, &input = context.input, options = context.options](
+                    Access access, Findings& findings, const EntryVisitor& visit) {
     if (schema.message_rows() != nullptr)
-      return read_rows(schema, framing, {input, options, findings}, visit);
+      return read_rows(schema, framing, {input, options, findings}, access, visit);
     read_each(
         framing, {input, options, findings},
         [&](const SharedBytes& message, const ReadContext& own) {
-          return read_encoded(schema, Encoding::kPb, message, own);
+          return read_encoded(schema, Encoding::kPb, message, own, access);
         },
         visit);
   };
@@ -149,8 +149,8 @@ void open_framed(Encoding framing, const ReadContext& context, Source& source) {
 void open_log(const Schema& schema, const ReadContext& context, Source& source) {
   source.is_list =
       !context.input.bytes().empty() && has_several(Encoding::kTfrecord, context.input);
-  source.read = [&log = schema.log.value(), &input = context.input](
-                    const ReadOptions& options, Findings& findings, const EntryVisitor& visit) {
+  source.read = [&log = schema.log.value(), &input = context.input, options = context.options](
+                    Access, Findings& findings, const EntryVisitor& visit) {
     read_log(log, {input, options, findings}, visit);
   };
 }

@@ -8,12 +8,11 @@
 namespace tenvert {
 
 // Reads serialized messages that are rows, such as tf.Examples, as one table: an entry for all of
-// them, or for each batch where the options allow that.
+// them, or for each batch where the access allows that.
 class RowBatches {
  public:
-  RowBatches(const Schema& schema, const ReadOptions& options, Findings& findings,
-             const EntryVisitor& visit)
-      : schema_(schema), in_batches_(options.in_batches), findings_(findings), visit_(visit) {}
+  RowBatches(const Schema& schema, Access access, Findings& findings, const EntryVisitor& visit)
+      : schema_(schema), in_batches_(access.in_batches), findings_(findings), visit_(visit) {}
 
   // Whether so many messages, of `size` bytes in all, are enough for a batch.
   bool is_full(size_t count, size_t size) const {

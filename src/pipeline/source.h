@@ -32,29 +32,40 @@ struct Entry {
 // document may be partial and hold Invalid nodes.
 using EntryVisitor = std::function<void(Entry, Findings&)>;
 
+// How a command takes the documents of a file. It does not change what they hold.
+struct Access {
+  // Rows that only change their encoding need not be tensors.
+  enum class RowsAsText { kNever, kOfMessages, kAlways };
+
+  RowsAsText rows_as_text = RowsAsText::kNever;
+  // A file of rows may come as several documents, so that memory stays bounded.
+  bool in_batches = false;
+  // Ragged rows keep their faults, which are otherwise reported.
+  bool keeps_ragged = false;
+  // A model's folder gives its other tensor files too.
+  bool whole_folder = false;
+};
+
 // An identified file. It refers to the Input.
 struct Source {
-  using Read = std::function<void(const ReadOptions&, Findings&, const EntryVisitor&)>;
+  using Read = std::function<void(Access, Findings&, const EntryVisitor&)>;
 
   Format format;  // as far as it could be told
   bool is_list = false;
   Bytes json;  // what the offsets of its nodes point into, if that is JSON
-  // Reads the documents one at a time, and may run again. Empty if there are none to read.
+  // Reads the documents one at a time, and may run again. Empty if the format is unknown.
   Read read;
-  // Set if the file is a model, and ReadOptions::models allows that.
-  std::optional<Model> model;
+  // Set if the file is a model.
+  std::function<Model(Findings&)> read_model;
+  // Set for a JSON object that is read as `plain` only because it fits no schema.
+  std::optional<Finding> fits_no_schema;
 };
 
 // Unwraps the input, in place. Bad data becomes findings.
 Source identify(Input& input, const ReadOptions& options, Findings& findings);
 
-// A whole file at once.
-struct Contents {
-  Node tree;
-  // Each with its label and its text.
-  std::vector<std::pair<std::string, std::string>> fields;
-};
-Contents read_all(const Source& source, const ReadOptions& options, Findings& findings);
+// A whole file as one document, whose tree has every tensor. A list of documents is a List.
+Document read_all(const Source& source, Access access, Findings& findings);
 
 // For the kinds of source: runs `read` for the document at `index`, and passes on its entry.
 void yield_entry(std::optional<size_t> index, Findings& findings, const EntryVisitor& visit,

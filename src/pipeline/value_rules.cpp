@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cmath>
 
 #include "base/text.h"
 #include "base/usage_error.h"
@@ -13,6 +14,15 @@ namespace tenvert {
 namespace {
 
 constexpr size_t kMostPathsSuggested = 1000;
+
+bool holds_numbers(const Node& node) {
+  return node.values() != nullptr && !is_text(node.values()->dtype());
+}
+
+bool is_number_in_words(std::string_view text) {
+  const std::string word = lowercase(trim(text));
+  return word == "nan" || word == "-nan" || to_real<long double>(word).has_value();
+}
 
 struct ElementIndex {
   Shape index;
@@ -51,7 +61,10 @@ class ValueRules::Walk {
   void visit(const Node& node, const Path& path) {
     ancestors_.push_back(node.offset);
     if (const auto* const items = node.items()) {
+      const bool was_among_numbers = is_among_numbers_;
+      is_among_numbers_ = is_among_numbers_ || std::ranges::any_of(*items, holds_numbers);
       for (size_t i = 0; i < items->size(); ++i) visit_child((*items)[i], i, item_path(path, i));
+      is_among_numbers_ = was_among_numbers;
     } else if (const auto* const members = node.get<Struct>()) {
       for (const Member& member : *members)
         visit_child(member.node, member.name, member_path(path, member.name));
@@ -78,12 +91,19 @@ class ValueRules::Walk {
   }
 
   void check(const Node& node, const Tensor& values, const Path& path) {
-    if (is_text(values.dtype())) return;
-    if (rules_.finite_)
-      report(Rule::kNotFinite, find_non_finite(values), "finite", node, values, path);
+    if (is_text(values.dtype())) return check_text(node, values, path);
+    const bool is_number = node.standing == Standing::kNumber;
+    if (rules_.finite_) {
+      // An infinity is a common sentinel, as in a best loss so far.
+      const bool is_sentinel =
+          is_number && is_float(values.dtype()) &&
+          !find_element<double>(values, [](double value) { return std::isnan(value); });
+      report(Rule::kNotFinite, find_non_finite(values), "finite", node, values, path,
+             is_sentinel ? Severity::kWarning : Severity::kError);
+    }
     for (const Range& range : rules_.ranges_) {
-      if (!range.path || range.path->matches(path) ||
-          (entry_.index && range.path->matches(joined_path(entry_.prefix(), path)))) {
+      if (is_number && !range.path) continue;
+      if (covers(range, path)) {
         range.is_matched->store(true, std::memory_order_relaxed);
         report(Rule::kOutOfBounds, find_outside(values, range.bounds), range.bounds.describe(),
                node, values, path);
@@ -95,8 +115,27 @@ class ValueRules::Walk {
     }
   }
 
+  bool covers(const Range& range, const Path& path) const {
+    return !range.path || range.path->matches(path) ||
+           (entry_.index && range.path->matches(joined_path(entry_.prefix(), path)));
+  }
+
+  // A number in quotes among bare ones is text to the reader, and would pass unchecked.
+  void check_text(const Node& node, const Tensor& values, const Path& path) {
+    if (!is_among_numbers_) return;
+    const bool is_bounded = std::ranges::any_of(
+        rules_.ranges_, [&](const Range& range) { return covers(range, path); });
+    if (!rules_.finite_ && !is_bounded) return;
+    const auto at = find_element<std::string_view>(values, is_number_in_words);
+    if (!at) return;
+    findings_.error(
+        rules_.finite_ ? Rule::kNotFinite : Rule::kOutOfBounds, {path, node.offset},
+        format_scalar(element_at(values, *at)) + " is text among numbers, so it cannot be checked",
+        "write a number without quotes");
+  }
+
   void report(Rule rule, const Violations& violations, const std::string& wanted, const Node& node,
-              const Tensor& values, const Path& path) {
+              const Tensor& values, const Path& path, Severity severity = Severity::kError) {
     for (const size_t part : violations.first_few) {
       const size_t position = is_complex(values.dtype()) ? part / 2 : part;
       const Scalar value = element_at(values, position);
@@ -105,7 +144,7 @@ class ValueRules::Walk {
       if (!at.index.empty()) at.index[0] += static_cast<int64_t>(entry_.first_row);
       const bool is_last = part == violations.first_few.back();
       findings_.add({rule,
-                     Severity::kError,
+                     severity,
                      {element_path(path, at.index), find_offset(value, position, at)},
                      fmt::format("the value must be {}, found {}", wanted, format_scalar(value)),
                      "",
@@ -138,6 +177,7 @@ class ValueRules::Walk {
   std::vector<std::optional<size_t>> ancestors_;
   std::vector<ElementSearch::Step> steps_;
   size_t searches_ = 0;
+  bool is_among_numbers_ = false;
 };
 
 ValueRules::ValueRules(bool finite, std::span<const std::string> ranges)
@@ -152,7 +192,12 @@ ValueRules::ValueRules(bool finite, std::span<const std::string> ranges)
 void ValueRules::check(const Entry& entry, Bytes json, Findings& findings) const {
   if (empty()) return;
   Walk walk(*this, entry, json, findings);
-  walk.visit(entry.document.root, entry.document.name);
+  const Document& document = entry.document;
+  walk.visit(document.root, document.root_path());
+  for (const Member& sibling : document.siblings) walk.visit(sibling.node, sibling.name);
+  for (const Field& field : document.fields) {
+    if (field.numbers) walk.visit({*field.numbers, std::nullopt, Standing::kNumber}, field.name);
+  }
   if (const Node* const parameters = entry.document.tensor_parameters())
     walk.visit(*parameters, "parameters");
 }

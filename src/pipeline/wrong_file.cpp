@@ -96,7 +96,7 @@ void refuse_bad_start(const Input& input) {
   if (fault) throw DataError(*fault);
 }
 
-void refuse_unknown_object(const JsonValue& value) {
+Finding unknown_object(const JsonValue& value) {
   constexpr std::array<std::string_view, 4> kUsualKeys = {"instances", "predictions", "inputs",
                                                           "outputs"};
   Hint help("to check it as named arrays, add {}", Option{Flag::kFrom, "plain"});
@@ -106,8 +106,11 @@ void refuse_unknown_object(const JsonValue& value) {
       help = "did you mean " + quote(*meant) + " for " + quote(member.name()) + "?";
     }
   }
-  refuse(Rule::kUnknownFormat, {"", value.offset()},
-         "the keys of this object fit no schema of a tensor or a request", help);
+  return {Rule::kUnknownFormat,
+          Severity::kError,
+          {"", value.offset()},
+          "the keys of this object fit no schema of a tensor or a request",
+          help};
 }
 
 bool is_failed_call(const JsonValue& value) {

@@ -3,6 +3,7 @@
 #include "base/bytes.h"
 #include "base/input.h"
 #include "encoding/json/value.h"
+#include "findings/finding.h"
 
 namespace tenvert {
 
@@ -11,7 +12,7 @@ void refuse_foreign_file(Bytes bytes);
 // A comment or a code fence at the top hides what a text is, so here the file's name tells.
 void refuse_bad_start(const Input& input);
 void refuse_error_reply(const JsonValue& value);
-[[noreturn]] void refuse_unknown_object(const JsonValue& value);
+Finding unknown_object(const JsonValue& value);
 
 // Whether a line is a server's error reply, and not a row with a column of that name.
 bool is_failed_call(const JsonValue& value);

@@ -82,10 +82,17 @@ std::string render_values(const Tensor& a, const Tensor& b, const Difference& di
 
 std::string render_difference(std::span<const FileResult, 2> files, const Difference& difference,
                               const Style& style) {
-  const auto& [path, status, a, b, mismatches, metrics, cause] = difference;
+  const auto& [path, status, a, b, mismatches, metrics, cause, units, standing, is_excused] =
+      difference;
   if (!a || !b)
-    return fmt::format("{} only in {}\n", (a ? a : b).value().type().describe(),
-                       display_name(files[a ? 0 : 1].file));
+    return fmt::format("{} only in {}{}\n", (a ? a : b).value().type().describe(),
+                       display_name(files[a ? 0 : 1].file),
+                       is_excused ? ", and no difference, since it is no weight" : "");
+  if (units) {
+    return fmt::format("the dtype differs: {} against {}\n",
+                       (*units)[0].empty() ? a->type().describe() : (*units)[0],
+                       (*units)[1].empty() ? b->type().describe() : (*units)[1]);
+  }
   if (status == Status::kValues) return render_values(*a, *b, difference, style);
   return fmt::format("the {} differs: {} against {}{}\n",
                      status == Status::kShape ? "shape" : "dtype", a->type().describe(),
@@ -148,21 +155,38 @@ std::string render_rename(std::span<const Difference> differences) {
                      counted(rename->paired, "more tensor"));
 }
 
+std::string render_metadata(std::span<const MetadataChange> changes, const Style& style) {
+  constexpr size_t kMostListed = 10;
+  const auto shown = [&](const std::optional<std::string>& text) {
+    return text ? shortened(printable(quote(*text)), 40, style) : "none";
+  };
+  std::string text;
+  for (const auto& [name, a, b] : changes.first(std::min(changes.size(), kMostListed))) {
+    text += fmt::format("{} {} differs{}\n", style.paint(Color::kDim, "metadata:"), printable(name),
+                        a || b ? fmt::format(": {} against {}", shown(a), shown(b)) : "");
+  }
+  if (changes.size() <= kMostListed) return text;
+  return text + fmt::format("and {} more, which --json lists\n",
+                            with_commas(changes.size() - kMostListed));
+}
+
 std::string render_outcome(std::span<const Difference> differences, bool in_full,
                            const Style& style) {
+  if (differences.empty()) return style.paint(Color::kRed, "no verdict");
   size_t equal = 0;
   size_t unmatched = 0;
+  size_t excused = 0;
   double largest = 0;
   for (const Difference& difference : differences) {
     largest = std::max(largest, difference.mismatches.max_abs);
     if (difference.status == Status::kEqual) ++equal;
-    if (!difference.a || !difference.b) ++unmatched;
+    if (!difference.a || !difference.b) ++(difference.is_excused ? excused : unmatched);
   }
-  const size_t unequal = differences.size() - equal;
+  const size_t unequal = differences.size() - equal - excused;
   const auto tally = [&](size_t count, const char* what, Color ink) {
     return style.paint(count > 0 ? ink : Color::kPlain, with_commas(count) + ' ' + what);
   };
-  if (in_full || unmatched > 0) {
+  if (in_full || unmatched > 0 || equal + unequal == 0) {
     return fmt::format("{}, {}, {}", tally(equal, "equal", Color::kGreen),
                        tally(unequal - unmatched, "different", Color::kRed),
                        tally(unmatched, "unmatched", Color::kRed));
@@ -174,14 +198,9 @@ std::string render_outcome(std::span<const Difference> differences, bool in_full
 
 }  // namespace
 
-bool all_equal(std::span<const Difference> differences) {
-  return std::ranges::count(differences, Status::kEqual, &Difference::status) ==
-         std::ssize(differences);
-}
-
-std::string render_differences(std::span<const FileResult, 2> files,
-                               std::span<const Difference> differences, size_t limit, bool as_table,
-                               const Style& style) {
+std::string render_differences(std::span<const FileResult, 2> files, const Comparison& comparison,
+                               size_t limit, bool as_table, const Style& style) {
+  const std::vector<Difference>& differences = comparison.tensors;
   constexpr size_t kMostBlocks = 5;
   std::vector<const Difference*> listed;
   for (const Difference& difference : differences) {
@@ -201,20 +220,39 @@ std::string render_differences(std::span<const FileResult, 2> files,
     }
   }
   if (left_out > 0) text += fmt::format("and {} more\n", with_commas(left_out));
-  return text + render_rename(differences) + counted(differences.size(), "tensor") +
-         " compared: " + render_outcome(differences, tabulates, style) + '\n';
+  const auto excused =
+      static_cast<size_t>(std::ranges::count(differences, true, &Difference::is_excused));
+  std::string outcome = render_outcome(differences, tabulates, style);
+  if (!files[0].valid || !files[1].valid)
+    outcome += style.paint(Color::kRed, ", but not all could be compared");
+  if (excused > 0) outcome += fmt::format("; {} without a counterpart", with_commas(excused));
+  if (!comparison.skipped.empty())
+    outcome += fmt::format("; {} not read as tensors", counted(comparison.skipped.size(), "file"));
+  return text + render_metadata(comparison.metadata, style) + render_rename(differences) +
+         counted(differences.size() - excused, "tensor") + " compared: " + outcome + '\n';
 }
 
 std::string render_differences_json(std::span<const FileResult, 2> files,
-                                    std::span<const Difference> differences, size_t limit) {
+                                    const Comparison& comparison, size_t limit) {
+  const std::span<const Difference> differences = comparison.tensors;
   return report_line([&](JsonWriter& json) {
-    json.key("equal").boolean(files[0].valid && files[1].valid && all_equal(differences));
+    json.key("equal").boolean(files[0].valid && files[1].valid && comparison.is_equal());
     json.key("tensors").array([&] {
       for (const Difference& difference : differences.first(std::min(limit, differences.size())))
         json.object([&] { write_difference(json, difference); });
     });
     if (const auto rename = suggest_rename(differences))
       json.key("suggested_rename").string(rename->rule);
+    json.key("metadata").array([&] {
+      for (const MetadataChange& change : comparison.metadata) {
+        json.object([&] {
+          json.key("name").string(change.name);
+          change.a ? json.key("a").string(*change.a) : json.key("a").null();
+          change.b ? json.key("b").string(*change.b) : json.key("b").null();
+        });
+      }
+    });
+    write_skipped(json, comparison.skipped);
     json.key("files").array([&] {
       for (const FileResult& file : files) json.object([&] { write_result_members(json, file); });
     });

@@ -2,19 +2,16 @@
 
 #include <span>
 
-#include "ops/compare/compare.h"
+#include "ops/compare/comparison.h"
 #include "report/file_result.h"
 
 namespace tenvert {
 
-bool all_equal(std::span<const Difference> differences);
-
 // `files` are A and B. At most `limit` tensors are listed, and the last line counts all.
 // `as_table` gives every tensor a row. Without it, many differences make a table of their own.
-std::string render_differences(std::span<const FileResult, 2> files,
-                               std::span<const Difference> differences, size_t limit, bool as_table,
-                               const Style& style);
+std::string render_differences(std::span<const FileResult, 2> files, const Comparison& comparison,
+                               size_t limit, bool as_table, const Style& style);
 std::string render_differences_json(std::span<const FileResult, 2> files,
-                                    std::span<const Difference> differences, size_t limit);
+                                    const Comparison& comparison, size_t limit);
 
 }  // namespace tenvert

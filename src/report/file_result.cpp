@@ -104,10 +104,17 @@ std::string render_findings(const FileResult& result, const Style& style) {
   return text;
 }
 
+void write_skipped(JsonWriter& json, std::span<const std::string> files) {
+  json.key("skipped").array([&] {
+    for (const std::string& file : files) json.string(file);
+  });
+}
+
 void write_result_members(JsonWriter& json, const FileResult& result) {
   json.key("file").string(result.file);
   result.format.empty() ? json.key("format").null() : json.key("format").string(result.format);
   if (!result.failure.empty()) json.key("error").string(result.failure);
+  if (!result.skipped.empty()) write_skipped(json, result.skipped);
   json.key("findings").array([&] {
     for (const LocatedFinding& located : result.findings) {
       json.object([&] {

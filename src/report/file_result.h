@@ -34,12 +34,17 @@ struct FileResult {
   bool valid = false;
   std::string failure;      // why the file could not be read at all
   size_t failure_line = 0;  // from 1, if the cause is on one line
+  // Nothing of it was read, and the cause is ignored.
+  bool is_skipped = false;
+  std::vector<std::string>
+      skipped;  // the files that were not read, of the folder that it is or is in
 };
 
 // In the order of the file's text.
 std::vector<LocatedFinding> locate(const Findings& findings, const Input& input);
 
 std::string render_findings(const FileResult& result, const Style& style);
+void write_skipped(JsonWriter& json, std::span<const std::string> files);
 // The members "file", "format" and "findings", and "error" after a failure.
 void write_result_members(JsonWriter& json, const FileResult& result);
 

@@ -5,13 +5,9 @@
 #include <span>
 #include <string>
 #include <string_view>
+#include "base/natural_order.h"
 
 namespace tenvert {
-
-// Runs of digits compare as numbers, so that layers.2 comes before layers.10.
-struct NaturalOrder {
-  bool operator()(std::string_view a, std::string_view b) const;
-};
 
 // Which rows a report lists, and in what order.
 struct RowOrder {

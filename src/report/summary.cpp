@@ -150,9 +150,7 @@ void write_details(const TensorSummary& entry, const SummaryOptions& options, bo
   }
 }
 
-}  // namespace
-
-void write_summary(const FileResult& result, const Summary& summary, const SummaryOptions& options,
+void write_tensors(const FileResult& result, const Summary& summary, const SummaryOptions& options,
                    const Style& style, const Sink& sink) {
   constexpr size_t kMostFields = 20;
   constexpr size_t kFieldsInOverview = 5;
@@ -198,6 +196,16 @@ void write_summary(const FileResult& result, const Summary& summary, const Summa
     sink("\n" + render_totals(totals, style) + "\n");
   if (!details_each) return;
   for (const TensorSummary& entry : detailed) write_details(entry, options, false, style, sink);
+}
+
+}  // namespace
+
+void write_summary(const FileResult& result, const Summary& summary, const SummaryOptions& options,
+                   const Style& style, const Sink& sink) {
+  write_tensors(result, summary, options, style, sink);
+  if (summary.skipped.empty()) return;
+  sink(fmt::format("\n{} skipped: {}\n", counted(summary.skipped.size(), "file"),
+                   printable(first_few(summary.skipped))));
 }
 
 }  // namespace tenvert

@@ -14,6 +14,7 @@ inline constexpr size_t kFullHistogramBins = 20;
 struct Summary {
   Node tree;
   std::vector<std::pair<std::string, std::string>> fields;
+  std::vector<std::string> skipped;   // files of a folder
   std::vector<Signature> signatures;  // of a model, which has nothing else
 };
 

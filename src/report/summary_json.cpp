@@ -125,6 +125,7 @@ void write_summary_json(const FileResult& result, const Summary& summary,
   JsonWriter json(sink, JsonLayout::kReport);
   json.object([&] {
     write_result_members(json, result);
+    if (!summary.skipped.empty()) write_skipped(json, summary.skipped);
     if (!summary.signatures.empty()) write_signatures_member(json, summary.signatures);
     json.key("tensors").raw(rendered.tensors.view);
     if (rendered.groups) json.key("groups").raw(*rendered.groups);

@@ -23,15 +23,13 @@ std::string render_totals(const RunResult& run, const Style& style) {
                      checked == results.size()
                          ? ""
                          : fmt::format("; {} not read", with_commas(results.size() - checked)),
-                     run.passed_over == 0 ? ""
-                                          : fmt::format("; {} passed over (see --include)",
-                                                        with_commas(run.passed_over)));
+                     run.skipped == 0 ? "" : fmt::format("; {} skipped", with_commas(run.skipped)));
 }
 
 std::string render_json(const FileResult& result, const Style& /*style*/) {
   return report_line([&](JsonWriter& json) {
     write_result_members(json, result);
-    json.key("valid").boolean(result.valid);
+    result.is_skipped ? json.key("valid").null() : json.key("valid").boolean(result.valid);
   });
 }
 

@@ -8,7 +8,7 @@ namespace tenvert {
 
 struct RunResult {
   std::vector<FileResult> results;
-  size_t passed_over = 0;  // files in the folders that were searched
+  size_t skipped = 0;  // files of folders, and files whose fault is ignored
 
   // The files that could be read, and of those the valid ones.
   size_t checked() const;

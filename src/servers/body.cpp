@@ -30,10 +30,10 @@ std::optional<Role> generate_role(const JsonValue& value, const ReadOptions& opt
 template <class Read>
 Node read_leniently(const ReadContext& context, Read read) {
   Findings faults({Rule::kRagged, Rule::kNonstandardJson});
-  ReadOptions options = context.options;
-  options.ragged_policy.ragged = RaggedPolicy::Raggedness::kColumn;
+  const ReadOptions& options = context.options;
   Node node = {Invalid{}};
   faults.attempt([&] { node = read(ReadContext{context.input, options, faults}); });
+  accept_ragged(node);
   for (const Finding& fault : faults.all()) {
     if (options.expected != nullptr || fault.rule == Rule::kSyntax || fault.rule == Rule::kLimit)
       context.findings.add(fault);

@@ -59,8 +59,8 @@ struct CommandLine {
   }
 
   ConversionPlan parse() const {
-    return {reading.parse({}), selecting.parse(), editing.parse(), examples,
-            writing.set,       checking.parse(),  writing.parse()};
+    return {reading.parse({}), {},          selecting.parse(), editing.parse(),
+            examples,          writing.set, checking.parse(),  writing.parse()};
   }
 };
 
@@ -72,7 +72,8 @@ bool has_large_integers(const std::vector<Leaf>& tensors) {
 
 bool are_equal(const Leaf& a, const Leaf& b) {
   const Tolerance exact = {.ignore_dtype = is_text(a.tensor.dtype())};
-  return all_equal(compare({{{}, a.tensor}}, {{{}, b.tensor}}, exact));
+  return compare(comparands({a.tensor}), comparands({b.tensor}), exact).at(0).status ==
+         Status::kEqual;
 }
 
 // Whatever is written is valid, and what is written without a finding holds the same values. JSON
@@ -118,7 +119,8 @@ bool convert_and_read_back(Case& input, Bytes bytes, const ConversionPlan& plan)
   if (file.findings.has_errors() || file.entries.empty() || !is_small(file.tensors())) return false;
   Findings findings;
   const Operand operand = {std::nullopt, "tensor", &file.source, &findings};
-  const Emitter emit = convert({&operand, 1}, plan, findings);
+  ConversionPlan completed = plan;
+  const Emitter emit = convert({&operand, 1}, completed, findings);
   std::string output;
   if (emit) findings.attempt([&] { output = emit_to_string(emit); });
   report_findings(input, findings, file.input);

@@ -20,8 +20,7 @@ Model decode_model(Bytes bytes, const Schema& schema, Findings& findings) {
     return codec.read(bytes, findings);
   JsonTree tree(bytes);
   const JsonValue value = tree.parse(0, bytes.size()).value;
-  return schema.probe_json(value) == Match::kNone ? Model()
-                                                  : codec.read_json(tree, value, findings);
+  return schema.fits_json(value) == false ? Model() : codec.read_json(tree, value, findings);
 }
 
 const Model& other_model() {
@@ -31,7 +30,7 @@ const Model& other_model() {
                  {"name": "examples", "dtype": "string", "shape": [-1],
                   "features": [{"name": "x", "dtype": "float32", "shape": [3]}]}],
       "outputs": [{"name": "y", "dtype": "float32", "shape": [-1, 1]}]}]})",
-                                       {.models = true})
+                                       {})
                                  .model.value();
   return model;
 }
@@ -45,8 +44,7 @@ void compare_models(const Model& old, const Model& model) {
 void read_back_report(const Model& model) {
   const std::string report = render_signatures_json({"file"}, model.signatures);
   require_json(report);
-  require(WholeFile(report, {.models = true}).model.has_value(), "a signature report is read back",
-          report);
+  require(WholeFile(report, {}).model.has_value(), "a signature report is read back", report);
 }
 
 bool are_small(const std::vector<TensorSpec>& specs) {

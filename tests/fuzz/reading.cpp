@@ -38,9 +38,9 @@ const Expectation* choose_expectation(Case& input) {
 }
 
 ReadOptions choose_reading(Case& input, Format from) {
-  ReadOptions options = {.from = from, .models = from.schema == nullptr};
+  ReadOptions options = {.from = from};
   options.verify = !input.flip();
-  options.ragged_policy = {static_cast<RaggedPolicy::Raggedness>(input.choose(3)), input.flip()};
+
   if (const size_t header = input.choose(3); header > 0) options.header = header == 1;
   const size_t dtype = input.choose(4 * all_dtypes().size());
   if (dtype > 0 && dtype <= all_dtypes().size()) options.dtype = all_dtypes()[dtype - 1].dtype;
@@ -106,13 +106,12 @@ bool check_as_server(Case input) {
   Checks checks = {.server = &all_servers()[input.variant % kServerCount]};
   if (const Expectation* const expected = choose_expectation(input)) checks.expected = *expected;
   checks.names_signature = input.flip();
-  ReadOptions options = {.plain_objects = false};
+  ReadOptions options;
   checks.apply_to(options);
   Input file = exact_input(input.body);
   Findings findings;
-  findings.attempt([&] {
-    validate(identify(file, options, findings), input.body.size(), options, checks, findings);
-  });
+  findings.attempt(
+      [&] { validate(identify(file, options, findings), input.body.size(), checks, findings); });
   report_findings(input, findings, file);
   return !findings.has_errors();
 }

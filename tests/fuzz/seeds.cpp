@@ -15,9 +15,11 @@ constexpr size_t kLargestSample = size_t{32} << 10;
 Format detected_format(const std::string& path) {
   Input input = open_input(path);
   Findings findings;
-  const Source source = identify(input, {.models = true}, findings);
-  if (!source.model) return source.format;
-  return {*std::ranges::find(all_rows(), source.model->format, &Schema::name), Encoding::kOwn};
+  const Source source = identify(input, {}, findings);
+  std::optional<Model> model;
+  if (source.read_model) findings.attempt([&] { model = source.read_model(findings); });
+  if (!model) return source.format;
+  return {*std::ranges::find(all_rows(), model->format, &Schema::name), Encoding::kOwn};
 }
 
 void add_written(const Entry& entry, Format format, std::vector<Sample>& samples) {

@@ -15,10 +15,11 @@ Input exact_input(Bytes bytes) {
 WholeFile::WholeFile(Bytes bytes, const ReadOptions& options) : input(exact_input(bytes)) {
   source = identify(input, options, findings);
   format = source.format;
-  model = source.model;
-  if (!source.read) return;
+  if (source.read_model && options.from.schema == nullptr)
+    findings.attempt([&] { model = source.read_model(findings); });
+  if (!source.read || (model && format.schema == nullptr)) return;
   List documents;
-  source.read(options, findings, [&](Entry entry, Findings& own) {
+  source.read({}, findings, [&](Entry entry, Findings& own) {
     report_unreadable(entry.document.root, own);
     documents.items.push_back(entry.document.tree());
     entries.push_back(std::move(entry));

@@ -56,7 +56,8 @@ std::string convert(Bytes bytes, std::string_view format, const WriteOptions& op
   const Source source = identify(input, {}, findings);
   if (!source.read) return said(findings);
   const Operand operand = {std::nullopt, "tensor", &source, &findings};
-  const Emitter emit = tenvert::convert({&operand, 1}, {.target = {to, options}}, findings);
+  ConversionPlan plan = {.target = {to, options}};
+  const Emitter emit = tenvert::convert({&operand, 1}, plan, findings);
   if (!findings.all().empty()) return said(findings);
   std::string output = emit_to_string(emit);
   if (is_json(to.encoding.value()) && output.ends_with('\n')) output.pop_back();

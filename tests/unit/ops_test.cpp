@@ -31,7 +31,7 @@ Tensor scalar_tensor(float value) { return vector_of<float>(DType::kFloat32, {va
 Tensor scalar_tensor(double value) { return vector_of<double>(DType::kFloat64, {value}); }
 
 Status status_of(const Tensor& a, const Tensor& b, const Tolerance& tolerance = {}) {
-  return compare({{{}, a}}, {{{}, b}}, tolerance).at(0).status;
+  return compare(comparands({a}), comparands({b}), tolerance).at(0).status;
 }
 
 }  // namespace

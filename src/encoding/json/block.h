@@ -68,7 +68,7 @@ class CellDecoder {
   // findings, and zero.
   bool decode_into(std::span<const JsonValue> cells, const TensorType& type, const Path& path,
                    char* out) const;
-  // Any dtype. `inferred`: nobody chose it, so rounding an integer is worth a warning.
+  // Any dtype. `inferred`: nobody chose it, so rounding an integer is an error.
   std::optional<Tensor> decode(std::span<const JsonValue> cells, const TensorType& type,
                                const ElementPath& path_of, bool inferred = false) const;
 

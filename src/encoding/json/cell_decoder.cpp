@@ -15,9 +15,8 @@ constexpr std::string_view kNullHelp =
 
 Hint out_of_range_help(DType dtype, bool inferred) {
   if (dtype == DType::kFloat64) return "correct the value; no dtype is wider";
-  return inferred
-             ? Hint("name a dtype that holds it with {}, such as uint64 or float64", Flag::kDtype)
-             : "correct the value, or use a wider dtype";
+  return inferred ? Hint("name a dtype that holds it with {}, such as float64", Flag::kDtype)
+                  : "correct the value, or use a wider dtype";
 }
 
 Finding describe_remark(Remark remark, const std::string& token, DType dtype, bool inferred) {
@@ -59,8 +58,8 @@ Finding describe_remark(Remark remark, const std::string& token, DType dtype, bo
                   "write it without a point or an exponent");
     case Remark::kRoundedInteger:
       return make(
-          Rule::kLossy, kWarning,
-          fmt::format("{} is rounded, since the fractions beside it make it float64", token),
+          Rule::kLossy, kError,
+          fmt::format("{} would be rounded, since the fractions beside it make it float64", token),
           Hint("keep integers in a tensor of their own, or accept this with {}",
                Option{Flag::kDtype, "float64"}));
   }

@@ -70,6 +70,10 @@ void ColumnValues::note(const Finding& finding) {
   same->count += finding.count;
 }
 
+bool ColumnValues::is_out_of_range() const {
+  return std::ranges::find(findings_, Rule::kValueRange, &Finding::rule) != findings_.end();
+}
+
 bool ColumnValues::settle(DType dtype, const std::function<bool()>& has_minus_zero) {
   if (!(refused_as_ - DTypeSet{dtype}).empty()) return false;
   for (Tensor& part : parts_) {

@@ -21,6 +21,7 @@ class ColumnValues {
   // Values that follow those decoded so far.
   void add_decoded(const Tensor& values);
 
+  bool is_out_of_range() const;
   // Brings all batches to the column's final dtype. False if only decoding them again can do that.
   bool settle(DType dtype, const std::function<bool()>& has_minus_zero);
   // A vector; empty if a value is faulty.

@@ -38,6 +38,7 @@ void check_base64_lookalike(const Node& node, const Path& path, size_t rank) {
   }
   const auto* const members = node.get<Struct>();
   if (members == nullptr) return;
+  if (node.is_records) rank = 1;
   for (const auto& [name, inner] : *members) {
     const auto* const tensor = inner.get<Tensor>();
     if (members->size() == 1 && name == "b64" && tensor != nullptr &&

@@ -40,36 +40,60 @@ Node NodeReader::read(const JsonValue& value, const Path& path) {
     Block block = flatten(tree_, value, QuotedRuns::kAreStrings, cells);
     if (!is_tensor(block.kinds, path)) {
       const JsonValue array = tree_.expand(value);
-      const bool as_columns = !ragged_policy_.mixed_as_lists && !block.irregular &&
-                              block.shape.size() == 2 && is_table(array.items(), tree_);
+      const bool as_columns =
+          !block.irregular && block.shape.size() == 2 && is_table(array.items(), tree_);
       node = as_columns ? read_rows(array, path, path) : read_list(array, path);
     } else if (block.irregular) {
       node = read_ragged(value, ragged_finding(*block.irregular, path), path);
     } else {
-      const auto [dtype, inferred] = choose_dtype(block.kinds, path);
-      const TensorType type(dtype, std::move(block.shape), {path, value.offset()});
-      const CellDecoder decoder(tree_, dialect_, findings_);
-      if (auto tensor = decoder.decode(cells, type, indexed_path(path, type), inferred)) {
-        node.value = std::move(*tensor);
-      }
+      node = read_tensor(cells, std::move(block), {path, value.offset()});
     }
   });
   return node;
 }
 
+Node NodeReader::read_tensor(std::span<const JsonValue> cells, Block block, const Place& place) {
+  const Choice choice = choose_dtype(block.kinds, place.path);
+  const auto decode = [&](DType dtype, Findings& findings) {
+    const TensorType type(dtype, block.shape, place);
+    return CellDecoder(tree_, dialect_, findings)
+        .decode(cells, type, indexed_path(place.path, type), choice.inferred);
+  };
+  const bool may_be_unsigned = choice.inferred && choice.dtype == DType::kInt64;
+  Findings faults;
+  std::optional<Tensor> tensor = decode(choice.dtype, may_be_unsigned ? faults : findings_);
+  if (Findings as_unsigned;
+      faults.has(Rule::kValueRange) && (tensor = decode(DType::kUint64, as_unsigned)))
+    faults = std::move(as_unsigned);
+  findings_.merge(faults);
+  return tensor ? Node{std::move(*tensor), place.offset} : Node{Invalid{}, place.offset};
+}
+
 Node NodeReader::read_ragged(const JsonValue& array, const Finding& ragged, const Path& path) {
-  using enum RaggedPolicy::Raggedness;
-  if (ragged_policy_.ragged == kList) {
-    findings_.warn(Rule::kRagged, ragged.place, ragged.message, "the rows are written as a list");
-    return read_list(array, path);
-  }
-  if (ragged_policy_.ragged == kColumn) return read_rows(array, path, path);
-  // It is read all the same, since its dtype and rank can still be checked.
   Findings others({Rule::kRagged});
-  Node node = NodeReader(tree_, dialect_, hints_, {kColumn}, others).read_rows(array, path, path);
-  if (!has_misplaced_comma(others, tree_.text())) findings_.add(ragged);
-  findings_.merge(others);
+  Node node = NodeReader(tree_, dialect_, hints_, others).read_rows(array, path, path);
+  // Items that differ in rank make no column.
+  if (node.is<Invalid>() && !others.has_errors()) {
+    node = read_list(array, path);
+    accept_ragged(node);
+  } else {
+    findings_.merge(others);
+  }
+  const auto faults = std::make_shared<const std::vector<Finding>>(1, ragged);
+  if (node.is<Ragged>()) node.get<Ragged>()->faults = faults;
+  if (node.is<List>()) node.get<List>()->faults = faults;
+  if (node.is<Invalid>() && !has_misplaced_comma(others, tree_.text())) findings_.add(ragged);
   return node;
+}
+
+Node NodeReader::read_records(const JsonValue& array) {
+  Findings faults;
+  Node columns = NodeReader(tree_, dialect_, hints_, faults).read_rows(array, {});
+  if (faults.has_errors() || !holds_values(columns)) return read(array);
+  findings_.merge(faults);
+  accept_ragged(columns);
+  columns.is_records = true;
+  return columns;
 }
 
 Node NodeReader::read_object(const JsonValue& object, const Path& path) {
@@ -102,8 +126,7 @@ NodeReader::Choice NodeReader::choose_dtype(CellKinds kinds, const Path& path) c
        {hints_.by_path ? hints_.by_path(path.text()) : std::nullopt, hints_.numbers}) {
     if (hint && suits(kinds, *hint)) return {*hint, false};
   }
-  const DType inferred = infer_dtype(kinds);
-  return {inferred == DType::kFloat64 ? hints_.fractions : inferred, true};
+  return {infer_dtype(kinds), true};
 }
 
 bool check_unique_keys(const JsonValue& object, const Path& path, Findings& findings) {

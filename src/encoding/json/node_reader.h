@@ -7,7 +7,6 @@
 #include "document/node.h"
 #include "encoding/json/batches.h"
 #include "encoding/json/block.h"
-#include "encoding/json/ragged_policy.h"
 
 namespace tenvert {
 
@@ -17,23 +16,23 @@ struct DTypeHints {
   std::function<std::optional<DType>(std::string_view path)> by_path;
   // For any other numbers.
   std::optional<DType> numbers;
-  // For those that are not all written as integers.
-  DType fractions = DType::kFloat64;
 };
 
-// Reads bare arrays and objects as a tree of tensors, with shapes taken from the nesting.
+// Reads bare arrays and objects as a tree of tensors, with shapes taken from the nesting. Rows that
+// differ in shape carry their faults, for report_ragged.
 class NodeReader {
  public:
-  NodeReader(JsonTree& tree, Dialect dialect, DTypeHints hints, RaggedPolicy ragged_policy,
-             Findings& findings)
+  NodeReader(JsonTree& tree, Dialect dialect, DTypeHints hints, Findings& findings)
       : tree_(tree),
         dialect_(dialect),
         hints_(std::move(hints)),
-        ragged_policy_(ragged_policy),
+
         findings_(findings) {}
 
   // Objects are structs, even arrays tensors, and other arrays lists.
   Node read(const JsonValue& value, const Path& path = {});
+  // An array of objects: a column for each key, or a list if they make no columns.
+  Node read_records(const JsonValue& array);
   // Each row adds one entry to the first dimension of every tensor. `label` names the array.
   Node read_rows(const JsonValue& rows, const Path& label, const Path& path = {});
   Node read_rows(const JsonBatches& rows, const Path& label, const Path& path = {});
@@ -48,6 +47,7 @@ class NodeReader {
 
   Node read_object(const JsonValue& object, const Path& path);
   Node read_list(const JsonValue& array, const Path& path);
+  Node read_tensor(std::span<const JsonValue> cells, Block block, const Place& place);
   Node read_ragged(const JsonValue& array, const Finding& ragged, const Path& path);
   // Whether cells of these kinds are one tensor, be it a faulty one.
   bool is_tensor(CellKinds kinds, const Path& path) const;
@@ -56,7 +56,7 @@ class NodeReader {
   JsonTree& tree_;
   Dialect dialect_;
   DTypeHints hints_;
-  RaggedPolicy ragged_policy_;
+
   Findings& findings_;
 };
 

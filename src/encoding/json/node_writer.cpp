@@ -143,9 +143,9 @@ void write_nested(JsonWriter& json, const Node& node) {
     array_writer(*tensor, json.spaced()).write_nested(json);
   } else if (const auto* const literal = node.get<JsonText>()) {
     json.raw(literal->text);
-  } else if (node.is<Rows>() && has_no_rows(node)) {
+  } else if ((node.is<Rows>() || node.is_records) && has_no_rows(node)) {
     json.array([] {});
-  } else if (node.is<Rows>() || node.is<Ragged>()) {
+  } else if (node.is<Rows>() || node.is_records || node.is<Ragged>()) {
     write_rows(json, node);
   } else if (const auto* const items = node.items()) {
     json.array([&] {

@@ -80,8 +80,10 @@ class NodeReader::Column {
       return *pass_.has_minus_zero;
     };
     if (invalid_) return true;
-    if (form_ == Form::kValues) return values_.settle(choice().dtype, has_zero);
-    return std::ranges::all_of(children_, &Column::settle);
+    if (form_ != Form::kValues) return std::ranges::count(children_, false, &Column::settle) == 0;
+    const auto [dtype, inferred] = choice();
+    is_past_int64_ = inferred && dtype == DType::kInt64 && values_.is_out_of_range();
+    return !is_past_int64_ && values_.settle(dtype, has_zero);
   }
 
   void discard_values() {
@@ -91,9 +93,11 @@ class NodeReader::Column {
 
   Node finish() {
     Node node = {Invalid{}, offset_};
-    if (invalid_) return node;
-    if (form_ == Form::kValues) {
-      pass_.findings.attempt([&] { node.value = finish_values().value; });
+    if (invalid_ || form_ == Form::kValues) {
+      if (!invalid_) pass_.findings.attempt([&] { node.value = finish_values().value; });
+      // No node is left to carry these faults.
+      for (size_t i = 0; node.is<Invalid>() && i < irregularities_.size(); ++i)
+        pass_.findings.add(irregularities_[i]);
     } else if (form_ == Form::kRecord) {
       Struct& members = node.value.emplace<Struct>();
       for (const auto& child : children_) members.push_back({child->name_, child->finish()});
@@ -107,11 +111,14 @@ class NodeReader::Column {
  private:
   enum class Form : uint8_t { kValues, kRecord, kTuple };
 
-  bool keeps_ragged() const {
-    return pass_.reader.ragged_policy_.ragged == RaggedPolicy::Raggedness::kColumn;
-  }
   CellKinds known_kinds() const { return (earlier_ != nullptr ? earlier_ : this)->kinds_; }
-  Choice choice() const { return pass_.reader.choose_dtype(known_kinds(), path_); }
+  Choice choice() const {
+    Choice chosen = pass_.reader.choose_dtype(known_kinds(), path_);
+    const bool is_unsigned = earlier_ != nullptr && earlier_->is_past_int64_;
+    if (is_unsigned && chosen.inferred && chosen.dtype == DType::kInt64)
+      chosen.dtype = DType::kUint64;
+    return chosen;
+  }
 
   Path in_row(size_t row) const {
     return parent_ == nullptr ? item_path(pass_.label, row)
@@ -153,8 +160,9 @@ class NodeReader::Column {
   }
 
   void note_irregular(const std::function<Finding()>& describe) {
-    if (!irregularity_) irregularity_ = std::make_unique<Finding>(describe());
-    if (!keeps_ragged()) pass_.findings.add(describe());
+    constexpr size_t kMostDescribed = 10;
+    if (irregularities_.size() < kMostDescribed) return irregularities_.push_back(describe());
+    ++irregularities_.back().count;
   }
 
   void add_any(const JsonValue& value, size_t row) {
@@ -280,21 +288,22 @@ class NodeReader::Column {
     return *(by_name_[children_.back()->name_] = children_.back().get());
   }
 
-  Finding irregularity() const {
-    if (irregularity_) return *irregularity_;
-    return {Rule::kMissingField,
-            Severity::kError,
-            {path_, offset_},
-            "some rows have no " + quote(path_),
-            "give every row the same keys"};
+  std::vector<Finding> irregularities() const {
+    if (!irregularities_.empty()) return irregularities_;
+    return {{Rule::kMissingField,
+             Severity::kError,
+             {path_, offset_},
+             "some rows have no " + quote(path_),
+             "give every row the same keys"}};
   }
 
   Node finish_values() {
     const auto values = std::move(values_).finish(choice().dtype, pass_.findings);
-    if (!values) return {Invalid{}};
-    Node node = std::move(shapes_).finish(*values, pass_.rows, [&] { return irregularity(); });
-    // Rows of different ranks are no column either.
-    if (node.is<Invalid>() && keeps_ragged()) pass_.findings.add(irregularity());
+    Node node = {Invalid{}};
+    if (values)
+      node = std::move(shapes_).finish(*values, pass_.rows, [&] { return irregularities()[0]; });
+    if (auto* const ragged = node.get<Ragged>())
+      ragged->faults = std::make_shared<const std::vector<Finding>>(irregularities());
     return node;
   }
 
@@ -306,6 +315,7 @@ class NodeReader::Column {
 
   Form form_ = Form::kValues;
   bool invalid_ = false;
+  bool is_past_int64_ = false;
   size_t rows_ = 0;
   size_t first_row_ = 0;
   size_t last_row_ = SIZE_MAX;
@@ -316,7 +326,7 @@ class NodeReader::Column {
   CellKinds kinds_;
   ColumnValues values_;
   RaggedBuilder shapes_;
-  std::unique_ptr<Finding> irregularity_;
+  std::vector<Finding> irregularities_;
 
   std::vector<std::unique_ptr<Column>> children_;
   std::map<std::string_view, Column*> by_name_;

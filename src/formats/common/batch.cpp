@@ -8,10 +8,6 @@
 namespace tenvert {
 namespace {
 
-bool keeps_json(const ReadContext& context) {
-  return context.options.keep_json == KeepJson::kAlways;
-}
-
 // The text itself, so that a finding within it still has its place.
 Node verbatim(JsonTree& tree, const JsonValue& rows, const Input& input) {
   const size_t end = rows.is_run() ? rows.offset() + rows.run().text.size()
@@ -24,9 +20,9 @@ Node verbatim(JsonTree& tree, const JsonValue& rows, const Input& input) {
   return {JsonText(input.content.slice(rows.offset(), end - rows.offset())), rows.offset()};
 }
 
-}  // namespace
-
-Document read_batch(Role role, JsonTree& tree, const JsonValue& body, const ReadContext& context) {
+// All but the rows.
+Document read_envelope(Role role, JsonTree& tree, const JsonValue& body,
+                       const ReadContext& context) {
   const std::array<std::string_view, 3> keys = {rows_key(role), "signature_name", "parameters"};
   const std::string key(rows_key(role));
   required_member(body, key, "");
@@ -38,35 +34,38 @@ Document read_batch(Role role, JsonTree& tree, const JsonValue& body, const Read
   if (const JsonValue* const parameters = body.find("parameters")) {
     document.fields.push_back({FieldKind::kParameters, "parameters", read_parameters(*parameters)});
   }
-  keep_other_members(body, keys, document, context.findings);
+  keep_other_members(tree, body, keys, document, context.findings);
   if (const JsonValue* const inputs = body.find("inputs");
       inputs != nullptr && role == Role::kRequest) {
     context.findings.error(Rule::kWrongField, {"inputs", inputs->offset()},
                            "the body has both 'instances' and 'inputs'",
                            "keep one: rows under 'instances', or columns under 'inputs'");
   }
-  const JsonValue rows = required_rows(body, key);
-  document.root = keeps_json(context)
-                      ? verbatim(tree, rows, context.input)
-                      : node_reader(tree, kServerDialect, document, context).read_rows(rows, key);
+  return document;
+}
+
+}  // namespace
+
+Document read_batch(Role role, JsonTree& tree, const JsonValue& body, const ReadContext& context) {
+  Document document = read_envelope(role, tree, body, context);
+  const std::string key(rows_key(role));
+  document.root =
+      node_reader(tree, kServerDialect, document, context).read_rows(required_rows(body, key), key);
+  return document;
+}
+
+Document read_batch_as_text(Role role, JsonTree& tree, const JsonValue& body,
+                            const ReadContext& context) {
+  Document document = read_envelope(role, tree, body, context);
+  document.root = verbatim(tree, required_rows(body, std::string(rows_key(role))), context.input);
   return document;
 }
 
 Document read_batch_lines(Role role, JsonTree& tree, const JsonBatches& lines,
                           const ReadContext& context) {
   Document document = {.role = role};
-  if (!keeps_json(context)) {
-    document.root = node_reader(tree, kServerDialect, document, context)
-                        .read_rows(lines, std::string(rows_key(role)));
-    return document;
-  }
-  document.root = {JsonText{json_text([&](JsonWriter& json) {
-    json.array([&] {
-      lines(context.findings, [&](std::span<const JsonValue> rows) {
-        for (const JsonValue& row : rows) json.copy(row);
-      });
-    });
-  })}};
+  document.root =
+      node_reader(tree, kServerDialect, document, context).read_rows(lines, rows_key(role));
   return document;
 }
 

@@ -13,12 +13,14 @@ constexpr std::string_view rows_key(Role role) {
 }
 
 Document read_batch(Role role, JsonTree& tree, const JsonValue& body, const ReadContext& context);
+Document read_batch_as_text(Role role, JsonTree& tree, const JsonValue& body,
+                            const ReadContext& context);
 Document read_batch_lines(Role role, JsonTree& tree, const JsonBatches& lines,
                           const ReadContext& context);
 JsonBody write_batch(const Document& document, const WriteContext& context);
 
 template <Role Side>
-constexpr JsonCodec batch_codec(Match (*probe_line)(const JsonValue&) = nullptr) {
+constexpr JsonCodec batch_codec() {
   return {
       .read = [](JsonTree& tree, const JsonValue& body,
                  const ReadContext& context) { return read_batch(Side, tree, body, context); },
@@ -27,7 +29,9 @@ constexpr JsonCodec batch_codec(Match (*probe_line)(const JsonValue&) = nullptr)
                         [](JsonTree& tree, const JsonBatches& lines, const ReadContext& context) {
                           return read_batch_lines(Side, tree, lines, context);
                         },
-                        probe_line}};
+                        [](JsonTree& tree, const JsonValue& body, const ReadContext& context) {
+                          return read_batch_as_text(Side, tree, body, context);
+                        }}};
 }
 
 }  // namespace tenvert

@@ -20,6 +20,29 @@ bool is_among(std::span<const std::string_view> known, std::string_view key) {
   return std::ranges::find(known, key) != known.end();
 }
 
+// Whether the member is one of the fields of Vertex AI's Predict call that hold no data.
+bool describes_call(const JsonMember& member) {
+  constexpr auto kTexts = std::to_array<std::string_view>(
+      {"endpoint", "deployedModelId", "deployed_model_id", "model", "modelVersionId",
+       "model_version_id", "modelDisplayName", "model_display_name"});
+  if (member.value.is_string()) return is_among(kTexts, member.name());
+  return member.name() == "labels" && member.value.is_object() &&
+         std::ranges::all_of(member.value.members(), &JsonValue::is_string, &JsonMember::value);
+}
+
+// Servers take any JSON under another key, so what is no tensor stays text and is no fault.
+Node read_sibling(JsonTree& tree, const JsonMember& member, const std::string& text,
+                  Findings& findings) {
+  Findings faults({Rule::kNonstandardJson});
+  Node node = NodeReader(tree, kPlainDialect, {}, faults).read(member.value, member.name());
+  accept_ragged(node);
+  if (!faults.has_errors()) return node;
+  if (faults.has(Rule::kSyntax) || faults.has(Rule::kLimit)) findings.merge(faults);
+  JsonText json(text);
+  json.why_no_tensor = std::make_shared<const Finding>(faults.all()[0]);
+  return {std::move(json), member.value.offset()};
+}
+
 }  // namespace
 
 DType dtype_named(std::span<const DTypeName> names, std::string_view name, const Place& place) {
@@ -101,8 +124,7 @@ DTypeHints dtype_hints(const Document& document, const ReadContext& context) {
 
 NodeReader node_reader(JsonTree& tree, Dialect dialect, const Document& document,
                        const ReadContext& context) {
-  return {tree, dialect, dtype_hints(document, context), context.options.ragged_policy,
-          context.findings};
+  return {tree, dialect, dtype_hints(document, context), context.findings};
 }
 
 std::string compact_text(const JsonValue& value) {
@@ -118,13 +140,19 @@ Node read_parameters(const JsonValue& parameters) {
   return {std::move(members)};
 }
 
-void keep_other_members(const JsonValue& body, std::span<const std::string_view> known,
-                        Document& document, Findings& findings) {
+void keep_other_members(JsonTree& tree, const JsonValue& body,
+                        std::span<const std::string_view> known, Document& document,
+                        Findings& findings) {
   check_unique_keys(body, "", findings);
+  document.root_key = known[0];
   for (const JsonMember& member : body.members()) {
     if (is_among(known, member.name()) || member.value.is_null()) continue;
     document.fields.push_back(
         {FieldKind::kJsonMember, std::string(member.name()), compact_text(member.value)});
+    if (!describes_call(member))
+      document.siblings.push_back(
+          {std::string(member.name()),
+           read_sibling(tree, member, document.fields.back().text(), findings)});
     if (const auto meant = nearest(member.name(), known)) {
       findings.warn(Rule::kUnknownField, {std::string(member.name()), member.key.offset()},
                     "servers ignore the key " + quote(member.name()),

@@ -47,9 +47,10 @@ std::string compact_text(const JsonValue& value);
 // An object gives a member for each parameter.
 Node read_parameters(const JsonValue& parameters);
 
-// Keeps the members that are not `known`, which servers ignore or define for themselves.
-void keep_other_members(const JsonValue& body, std::span<const std::string_view> known,
-                        Document& document, Findings& findings);
+// Keeps the members that are not `known` as siblings of the root, whose key is the first known one.
+void keep_other_members(JsonTree& tree, const JsonValue& body,
+                        std::span<const std::string_view> known, Document& document,
+                        Findings& findings);
 void write_other_members(JsonWriter& json, const Document& document);
 
 // Each writes the member only if the document has the field.

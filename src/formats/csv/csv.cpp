@@ -130,16 +130,16 @@ bool is_piece_of_code(const std::string& cell) {
 }
 
 template <char Separator>
-Match probe(const Input& input, const ReadOptions& options) {
+bool probe(const Input& input, const ReadOptions& options) {
   const Bytes file = input.bytes();
   const Format named = format_of_path(input.path);
   const bool is_named = named.schema == &kCsv || named.schema == &kTsv;
   const Bytes content = trim(file.substr(bom_length(file)));
-  if (content.empty() || (named.encoding && !is_named)) return {};
+  if (content.empty() || (named.encoding && !is_named)) return false;
   if (!is_named &&
       (!looks_like_text(file) || content.starts_with('{') || content.starts_with('[') ||
        starts_with_event(content) || looks_like_text_proto(content))) {
-    return {};
+    return false;
   }
   TableLayout layout = {Separator};
   Findings().attempt([&] { layout = sniff_layout(file, Separator, options.header); });
@@ -149,10 +149,10 @@ Match probe(const Input& input, const ReadOptions& options) {
                               ? !is_table && (is_json_text(file) || looks_like_text_proto(content))
                               : !is_table || !is_utf8(file) || fits_a_message(file);
     const bool is_ours = named.schema == (Separator == '\t' ? &kTsv : &kCsv);
-    return is_ours && !is_other ? Match::kLikely : Match::kNone;
+    return is_ours && !is_other;
   }
   const bool is_ours = (layout.separator == '\t') == (Separator == '\t');
-  return is_table && is_ours && !fits_a_message(file) ? Match::kPossible : Match::kNone;
+  return is_table && is_ours && !fits_a_message(file);
 }
 
 constexpr Capabilities kCapabilities = {Layout::kColumns, kAllDTypes - kComplexDTypes};
@@ -169,7 +169,7 @@ constexpr Schema kCsv = {
     .extensions = {".csv"},
     .is_table = true,
     .states_no_dtypes = true,
-    .probe_file = csv::probe<','>,
+    .is_likely = csv::probe<','>,
     .file = FileCodec{.read = csv::read<','>, .write = csv::write<','>, .is_text = true},
 };
 
@@ -180,7 +180,7 @@ constexpr Schema kTsv = {
     .extensions = {".tsv"},
     .is_table = true,
     .states_no_dtypes = true,
-    .probe_file = csv::probe<'\t'>,
+    .is_likely = csv::probe<'\t'>,
     .file = FileCodec{.read = csv::read<'\t'>, .write = csv::write<'\t'>, .is_text = true},
 };
 

@@ -138,8 +138,7 @@ Document read_gguf(const ReadContext& context) {
   for (const TensorInfo& tensor : header.tensors)
     tensors.push_back(place_tensor(tensor, header, context.input.content));
   require_apart(tensors);
-  if (!context.options.is_part && context.options.from.schema == nullptr)
-    warn_of_other_parts(header, context.findings);
+  if (context.options.from.schema == nullptr) warn_of_other_parts(header, context.findings);
   const bool swaps_scales = header.is_big_endian && has_swapped_scales(tensors, context.findings);
   Struct members;
   for (const Placed& tensor : tensors)
@@ -158,7 +157,9 @@ constexpr Schema kGguf = {
                       DType::kBfloat16, DType::kFloat32, DType::kFloat64},
                      {FieldKind::kMetadata}},
     .extensions = {".gguf"},
-    .probe_file = probe_magic<gguf::has_magic>,
+    .is_searched_for = true,
+    .is_checkpoint = true,
+    .is_certain = probe_magic<gguf::has_magic>,
     .file = FileCodec{gguf::read_gguf},
 };
 

@@ -129,7 +129,7 @@ constexpr Schema kJpeg = {
     .description = "The pixels of a picture; read only",
     .capabilities = {Layout::kTensor, kAllDTypes},
     .extensions = {".jpg", ".jpeg"},
-    .probe_file = probe_magic<has_jpeg_magic>,
+    .is_certain = probe_magic<has_jpeg_magic>,
     .file = FileCodec{read_jpeg},
 };
 

@@ -131,8 +131,8 @@ Document read_frame(JsonTree& tree, const JsonValue& body, const ReadContext& co
   }
   if (const JsonValue* const parameters = body.find("params"))
     document.fields.push_back({FieldKind::kParameters, "params", read_parameters(*parameters)});
-  keep_other_members(body, std::to_array<std::string_view>({key, kRecords, "params"}), document,
-                     context.findings);
+  keep_other_members(tree, body, std::to_array<std::string_view>({key, kRecords, "params"}),
+                     document, context.findings);
   NodeReader reader = node_reader(tree, kPythonDialect, document, context);
   std::vector<FrameColumn> columns;
   if (records != nullptr) {
@@ -227,12 +227,10 @@ JsonBody write_frame(const Document& document, const WriteContext& context) {
   };
 }
 
-Match probe_frame(const JsonValue& body) {
+bool probe_frame(const JsonValue& body) {
   const JsonValue* const azure = body.find(kAzureSplit);
-  const bool fits =
-      body.find(kSplit) != nullptr || body.find(kRecords) != nullptr ||
-      (azure != nullptr && azure->find("columns") != nullptr && azure->find("data") != nullptr);
-  return fits ? Match::kPossible : Match::kNone;
+  return body.find(kSplit) != nullptr || body.find(kRecords) != nullptr ||
+         (azure != nullptr && azure->find("columns") != nullptr && azure->find("data") != nullptr);
 }
 
 }  // namespace
@@ -246,7 +244,7 @@ constexpr Schema kMlflow = {
                      {FieldKind::kParameters, FieldKind::kJsonMember}},
     .is_table = true,
     .states_no_dtypes = true,
-    .probe_json = probe_frame,
+    .fits_json = probe_frame,
     .json = JsonCodec{read_frame, write_frame},
 };
 

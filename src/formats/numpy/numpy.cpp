@@ -33,27 +33,9 @@ bool is_array(const ZipMember& member) {
          numpy::kMagic;
 }
 
-bool is_worth_verifying(const ZipMember& member, const ReadContext& context) {
-  constexpr size_t kAlwaysVerified = size_t{1} << 20;
-  const ReadOptions& options = context.options;
-  if (!options.verify) return false;
-  if (!options.wants_little_of || !member.deflated.empty() ||
-      member.bytes.count() <= kAlwaysVerified || !is_array(member)) {
-    return true;
-  }
-  bool is_little = false;
-  Findings ignored;
-  ignored.attempt([&] {
-    const Node root =
-        numpy::read_arrays(member.bytes, {context.input, {.verify = false}, ignored}).root;
-    is_little = root.is<Tensor>() && options.wants_little_of(*root.get<Tensor>());
-  });
-  return !is_little;
-}
-
 // Empty for a member that is no array.
 std::optional<Document> read_member(const ZipMember& member, const ReadContext& context) {
-  if (is_worth_verifying(member, context)) verify(member);
+  if (context.options.verify) verify(member);
   if (is_array(member)) return numpy::read_arrays(member.bytes, context);
   context.findings.warn(Rule::kUnknownField, {}, "the member is not a .npy array, and is left out");
   return std::nullopt;
@@ -124,7 +106,7 @@ constexpr Schema kNpy = {
     .capabilities = {Layout::kTensor, numpy::kNumpyDTypes},
     .extensions = {kNpyExtension},
     .is_searched_for = true,
-    .probe_file = probe_magic<is_npy>,
+    .is_certain = probe_magic<is_npy>,
     .file = FileCodec{read_npy, write_npy},
 };
 
@@ -134,7 +116,7 @@ constexpr Schema kNpz = {
     .capabilities = {Layout::kNamed, numpy::kNumpyDTypes},
     .extensions = {".npz"},
     .is_searched_for = true,
-    .probe_file = probe_magic<is_zip>,
+    .is_certain = probe_magic<is_zip>,
     .file = FileCodec{.read = read_npz, .write = write_npz, .compresses = true},
 };
 

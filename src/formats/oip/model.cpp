@@ -73,8 +73,8 @@ Model read_oip_metadata(JsonTree& tree, const JsonValue& reply, Findings& /*find
 }
 
 // It outranks Triton's config, which has a name and a platform too.
-Match probe_metadata_text(const Input& input, const ReadOptions& /*options*/) {
-  if (!looks_like_text_proto(input.bytes())) return Match::kNone;
+bool probe_metadata_text(const Input& input, const ReadOptions& /*options*/) {
+  if (!looks_like_text_proto(input.bytes())) return false;
   bool has_platform = false;
   bool has_datatype = false;
   walk_text(input.bytes().substr(0, size_t{64} << 10), *Metadata::descriptor(),
@@ -83,7 +83,7 @@ Match probe_metadata_text(const Input& input, const ReadOptions& /*options*/) {
                   has_platform || field.name() == "platform" || field.name() == "versions";
               has_datatype = has_datatype || field.name() == "datatype";
             }});
-  return has_platform && has_datatype ? Match::kOwnKeys : Match::kNone;
+  return has_platform && has_datatype;
 }
 
 Model read_metadata_text(Bytes text, Findings& findings) {
@@ -108,8 +108,8 @@ Model read_metadata_text(Bytes text, Findings& findings) {
 constexpr Schema kOipMetadata = {
     .name = "oip-metadata",
     .description = "an inference server's metadata of a model",
-    .probe_file = probe_metadata_text,
-    .probe_json = probe_certain<is_oip_metadata>,
+    .is_certain = probe_metadata_text,
+    .fits_json = is_oip_metadata,
     .model = ModelCodec{read_metadata_text, read_oip_metadata},
 };
 

@@ -74,17 +74,16 @@ bool describes_tensor(const JsonValue& object) {
 }
 
 template <Role Side>
-Match probe_body(const JsonValue& body) {
+bool probe_body(const JsonValue& body) {
   const JsonValue* const tensors = call_tensors(body, Side);
-  if (tensors == nullptr) return Match::kNone;
+  if (tensors == nullptr) return false;
   // One object with a name and data is TF Serving's two columns.
-  if (tensors->is_object())
-    return has_any_key(*tensors, {"datatype"}) ? Match::kOwnKeys : Match::kNone;
+  if (tensors->is_object()) return has_any_key(*tensors, {"datatype"});
   const auto entries = tensor_entries(*tensors);
-  if (std::ranges::any_of(entries, describes_tensor)) return Match::kOwnKeys;
+  if (std::ranges::any_of(entries, describes_tensor)) return true;
   const bool is_empty_call = tensors->kind() == JsonKind::kArray && entries.empty() &&
                              has_any_key(body, {"model_name", "modelName", "id"});
-  return is_empty_call ? Match::kUsualKeys : Match::kNone;
+  return is_empty_call;
 }
 
 constexpr std::array kSlots = {FieldSlot{"model_name", FieldKind::kModelName},
@@ -126,7 +125,7 @@ constexpr Schema kOipRequest = {
     .role = Role::kRequest,
     .capabilities = {Layout::kNamed, oip::kOipDTypes, oip::kRequestFields},
     .slots = oip::kSlots,
-    .probe_json = oip::probe_body<Role::kRequest>,
+    .fits_json = oip::probe_body<Role::kRequest>,
     .message = oip::grpc_codec(oip::request_prototype, 0),
     .json = oip::rest_codec<Role::kRequest>(oip::kRequestFields),
 };
@@ -137,7 +136,7 @@ constexpr Schema kOipResponse = {
     .role = Role::kResponse,
     .capabilities = {Layout::kNamed, oip::kOipDTypes, oip::kResponseFields},
     .slots = oip::kSlots,
-    .probe_json = oip::probe_body<Role::kResponse>,
+    .fits_json = oip::probe_body<Role::kResponse>,
     .message = oip::grpc_codec(oip::response_prototype, oip::kOutputsField),
     .json = oip::rest_codec<Role::kResponse>(oip::kResponseFields),
 };

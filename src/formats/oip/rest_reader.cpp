@@ -56,8 +56,8 @@ class BodyReader {
   void read_fields(const JsonValue& body, Role role) {
     constexpr std::array<std::string_view, 6> kKeys = {"outputs",       "id",         "model_name",
                                                        "model_version", "parameters", "inputs"};
-    keep_other_members(body, std::span(kKeys).first(role == Role::kRequest ? 6 : 5), document_,
-                       findings_);
+    keep_other_members(tree_, body, std::span(kKeys).first(role == Role::kRequest ? 6 : 5),
+                       document_, findings_);
     for (const auto [key, kind, is_number] : kOipRequest.slots) {
       if (const JsonValue* const value = body.find(key)) {
         document_.set_field(kind, key, read_string(*value, std::string(key)));

@@ -122,15 +122,15 @@ Draft draft_optional(const Document& document, const WriteContext& context) {
   return draft;
 }
 
-Match probe_sequence(const JsonValue& value) {
+bool probe_sequence(const JsonValue& value) {
   const bool fits = has_any_key(value, {"elemType", "elem_type", "tensorValues", "tensor_values"});
-  return fits && !is_call(value) ? Match::kUsualKeys : Match::kNone;
+  return fits && !is_call(value);
 }
 
-Match probe_optional(const JsonValue& value) {
+bool probe_optional(const JsonValue& value) {
   const bool fits =
       has_any_key(value, {"tensorValue", "tensor_value", "sequenceValue", "sequence_value"});
-  return fits && !is_call(value) ? Match::kOwnKeys : Match::kNone;
+  return fits && !is_call(value);
 }
 
 }  // namespace
@@ -139,7 +139,7 @@ constexpr Schema kOnnxSequence = {
     .name = "onnx-sequence",
     .description = "ONNX SequenceProto of tensors",
     .capabilities = {Layout::kSequence, kAllDTypes},
-    .probe_json = probe_sequence,
+    .fits_json = probe_sequence,
     .message = MessageCodec{prototype_of<Sequence>, read_container<Sequence>, draft_sequence},
 };
 
@@ -147,7 +147,7 @@ constexpr Schema kOnnxOptional = {
     .name = "onnx-optional",
     .description = "ONNX OptionalProto of a tensor",
     .capabilities = {Layout::kOptionalTensor, kAllDTypes},
-    .probe_json = probe_optional,
+    .fits_json = probe_optional,
     .message = MessageCodec{prototype_of<Optional>, read_container<Optional>, draft_optional},
 };
 

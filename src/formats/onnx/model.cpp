@@ -114,8 +114,11 @@ constexpr Schema kOnnxModel = {
     .description = "The initializers of an ONNX model, by name; read only",
     .capabilities = {Layout::kNamed, kAllDTypes},
     .extensions = {".onnx"},
-    .probe_file = [](const Input& input,
-                     const ReadOptions&) { return probe_model(kOnnxModel, is_onnx_model, input); },
+    .is_searched_for = true,
+    .is_checkpoint = true,
+    .is_certain = probe_magic<is_onnx_model>,
+    .is_likely = [](const Input& input,
+                    const ReadOptions&) { return is_damaged_model(kOnnxModel, input); },
     .file = FileCodec{onnx::read_weights},
     .model = ModelCodec{.read = read_onnx_model, .file_name = "model.onnx"},
 };

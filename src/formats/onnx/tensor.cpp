@@ -142,9 +142,8 @@ Document read_tensor(Decoded& decoded, const ReadContext& context) {
   return document;
 }
 
-Match probe_tensor(const JsonValue& value) {
-  const bool fits = has_any_key(value, {"dataType", "data_type", "dims"}) && !is_call(value);
-  return fits ? Match::kOwnKeys : Match::kNone;
+bool probe_tensor(const JsonValue& value) {
+  return has_any_key(value, {"dataType", "data_type", "dims"}) && !is_call(value);
 }
 
 Draft draft_tensor(const Document& document, const WriteContext& context) {
@@ -206,7 +205,7 @@ constexpr Schema kOnnx = {
     .capabilities = {Layout::kNamedTensor,
                      kAllDTypes,
                      {FieldKind::kMetadata, FieldKind::kDocString}},
-    .probe_json = onnx::probe_tensor,
+    .fits_json = onnx::probe_tensor,
     .message = MessageCodec{prototype_of<onnx::Proto>, onnx::read_tensor, onnx::draft_tensor},
 };
 

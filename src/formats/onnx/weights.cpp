@@ -137,13 +137,7 @@ Document read_weights(const ReadContext& context) {
     for_each_record(record.payload, read_member);
   });
   if (!has_graph) refuse(Rule::kMissingField, {}, "the model has no graph", "export it again");
-  if (members.empty() && !context.options.models) {
-    refuse(Rule::kUnknownFormat, {},
-           "this is an ONNX model without initializers, not a file of tensors",
-           Hint("show the model's inputs with `tenvert signature`, or check requests against it "
-                "with {}",
-                Flag::kSignature));
-  }
+
   std::set<std::string_view> names;
   for (const Member& member : members) {
     if (names.insert(member.name).second) continue;

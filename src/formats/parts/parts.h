@@ -1,4 +1,4 @@
-// Formats that are made of other files.
+// Formats that are made of other files. The pipeline reads them, since a part may have any format.
 #pragma once
 
 #include "formats/schema.h"

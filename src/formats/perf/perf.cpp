@@ -168,7 +168,7 @@ Document read_steps(JsonTree& tree, const JsonValue& body, const ReadContext& co
   Document document = {.role = context.options.side};
   const std::string key(kSides.at(wants_outputs ? 1 : 0));
   const JsonValue data = required_member(body, key, "");
-  keep_other_members(body, kSides, document, context.findings);
+  keep_other_members(tree, body, kSides, document, context.findings);
   if (const std::string other(kSides.at(wants_outputs ? 0 : 1)); body.find(other) != nullptr)
     document.add_dropped_field(other);
   std::vector<JsonValue> steps;
@@ -186,11 +186,11 @@ Document read_steps(JsonTree& tree, const JsonValue& body, const ReadContext& co
 }
 
 // Many other bodies have a key "data", so all of the first step has to fit.
-Match probe_steps(const JsonValue& body) {
+bool probe_steps(const JsonValue& body) {
   const JsonValue* const data = body.find("data");
   std::optional<JsonValue> step = data != nullptr ? data->first_item() : std::nullopt;
   if (step && step->is_array()) step = step->first_item();
-  if (!step) return Match::kNone;
+  if (!step) return false;
   const auto is_side = [](const JsonMember& one) {
     return std::ranges::count(kSides, one.name()) > 0;
   };
@@ -205,10 +205,9 @@ Match probe_steps(const JsonValue& body) {
                : (item && item->is_scalar()) || input.value.find("b64") != nullptr ||
                      (content != nullptr && !content->is_scalar());
   };
-  const bool fits = std::ranges::all_of(body.members(), is_side) &&
-                    std::ranges::all_of(step->members(), is_input) &&
-                    !std::ranges::all_of(step->members(), is_bytes);
-  return fits ? Match::kPossible : Match::kNone;
+  return std::ranges::all_of(body.members(), is_side) &&
+         std::ranges::all_of(step->members(), is_input) &&
+         !std::ranges::all_of(step->members(), is_bytes);
 }
 
 }  // namespace
@@ -221,7 +220,7 @@ constexpr Schema kPerfAnalyzer = {
                      kBasicDTypes | kTextDTypes | DTypeSet{DType::kFloat16, DType::kBfloat16},
                      {FieldKind::kJsonMember}},
     .states_no_dtypes = true,
-    .probe_json = probe_steps,
+    .fits_json = probe_steps,
     .json = JsonCodec{read_steps, write_steps},
 };
 

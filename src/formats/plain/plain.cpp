@@ -16,8 +16,9 @@ Document read_plain(JsonTree& tree, const JsonValue& value, const ReadContext& c
     refuse(Rule::kEmptyInput, {"", value.offset()}, "the object is empty");
   }
   NodeReader reader = node_reader(tree, kPlainDialect, {.role = context.options.side}, context);
-  return {context.options.as_rows && value.first_item() ? reader.read_rows(value, "")
-                                                        : reader.read(value)};
+  const auto first = value.first_item();
+  const bool lists_objects = first && first->is_object() && base64_member(*first) == nullptr;
+  return {lists_objects ? reader.read_records(value) : reader.read(value)};
 }
 
 bool has_non_finite(const Tensor& tensor) {
@@ -46,15 +47,8 @@ JsonBody write_plain(const Document& document, const WriteContext& context) {
 }
 
 template <Role Side>
-Match probe_batch(const JsonValue& body) {
-  return body.find(rows_key(Side)) != nullptr ? Match::kEnvelope : Match::kNone;
-}
-
-// A Vertex batch job writes a line for each instance, and a shard may have only one.
-Match probe_line(const JsonValue& line) {
-  const bool is_result = line.find("prediction") != nullptr && line.members().size() == 2 &&
-                         (line.find("instance") != nullptr || line.find("key") != nullptr);
-  return is_result ? Match::kLikely : Match::kFallback;
+bool probe_batch(const JsonValue& body) {
+  return body.find(rows_key(Side)) != nullptr;
 }
 
 constexpr std::array kBatchSlots = {FieldSlot{"signature_name", FieldKind::kSignatureName}};
@@ -70,7 +64,7 @@ constexpr Schema kPlain = {
     .description = "Bare nested arrays and objects",
     .capabilities = {Layout::kTree, kPlainDTypes},
     .states_no_dtypes = true,
-    .probe_json = [](const JsonValue&) { return Match::kFallback; },
+
     .json = JsonCodec{read_plain, write_plain},
 };
 
@@ -81,8 +75,8 @@ constexpr Schema kInstances = {
     .capabilities = kBatchCapabilities,
     .slots = kBatchSlots,
     .states_no_dtypes = true,
-    .probe_json = probe_batch<Role::kRequest>,
-    .json = batch_codec<Role::kRequest>(probe_line),
+    .fits_json = probe_batch<Role::kRequest>,
+    .json = batch_codec<Role::kRequest>(),
 };
 
 constexpr Schema kPredictions = {
@@ -91,7 +85,7 @@ constexpr Schema kPredictions = {
     .role = Role::kResponse,
     .capabilities = kBatchCapabilities,
     .states_no_dtypes = true,
-    .probe_json = probe_batch<Role::kResponse>,
+    .fits_json = probe_batch<Role::kResponse>,
     .json = batch_codec<Role::kResponse>(),
 };
 

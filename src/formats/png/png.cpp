@@ -50,7 +50,7 @@ constexpr Schema kPng = {
     .description = "Read as pixels; written as a heat map of a matrix, or a picture of HWC or CHW",
     .capabilities = {Layout::kNamedTensor, kAllDTypes},
     .extensions = {".png"},
-    .probe_file = probe_magic<has_png_magic>,
+    .is_certain = probe_magic<has_png_magic>,
     .file = FileCodec{read_png, write_png},
 };
 

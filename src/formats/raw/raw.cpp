@@ -30,17 +30,18 @@ Tensor read_raw_tensor(const ReadContext& context) {
   return read_block(bytes, type, {}, options);
 }
 
-Match probe_raw(const Input& input, const ReadOptions& options) {
-  if (!options.dtype) return Match::kNone;
-  if (kRaw.is_named_like(input.path)) return Match::kStated;
+bool is_stated_raw(const Input& input, const ReadOptions& options) {
+  if (!options.dtype) return false;
+  if (kRaw.is_named_like(input.path)) return true;
   const Bytes bytes = input.bytes();
   const Bytes content = trim(bytes.substr(bom_length(bytes)));
-  const bool is_textual = looks_like_text(bytes);
-  if (is_textual && (content.starts_with('{') || content.starts_with('['))) return Match::kNone;
-  if (options.shape && TensorType(*options.dtype, *options.shape).storage_size() == bytes.size()) {
-    return Match::kStated;
-  }
-  return is_textual || bytes.starts_with("{\"") ? Match::kNone : Match::kFallback;
+  if (looks_like_text(bytes) && (content.starts_with('{') || content.starts_with('[')))
+    return false;
+  return options.shape && TensorType(*options.dtype, *options.shape).storage_size() == bytes.size();
+}
+
+bool may_be_raw(const Input& input, const ReadOptions& options) {
+  return options.dtype && !looks_like_text(input.bytes()) && !input.bytes().starts_with("{\"");
 }
 
 Document read_raw(const ReadContext& context) { return {{read_raw_tensor(context)}}; }
@@ -61,7 +62,8 @@ constexpr Schema kRaw = {
     .capabilities = {Layout::kNamedTensor, kAllDTypes},
     .extensions = {".raw"},
     .is_searched_for = true,
-    .probe_file = probe_raw,
+    .is_certain = is_stated_raw,
+    .is_likely = may_be_raw,
     .file =
         FileCodec{
             .read = read_raw, .write = write_raw, .needs_dtype = true, .takes_any_bytes = true},

@@ -262,7 +262,8 @@ constexpr Schema kSafetensors = {
     .capabilities = {Layout::kNamed, dtypes_in(kSafetensorsNames), {FieldKind::kMetadata}},
     .extensions = {".safetensors"},
     .is_searched_for = true,
-    .probe_file = probe_magic<is_safetensors>,
+    .is_checkpoint = true,
+    .is_certain = probe_magic<is_safetensors>,
     .file = FileCodec{read_safetensors, write_safetensors},
 };
 

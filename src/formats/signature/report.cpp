@@ -129,7 +129,7 @@ Model read_signature_report(JsonTree& tree, const JsonValue& report, Findings& f
 constexpr Schema kSignatureReport = {
     .name = "signature",
     .description = "tenvert's report of a model's signatures",
-    .probe_json = probe_certain<is_signature_report>,
+    .fits_json = is_signature_report,
     .model = ModelCodec{.read_json = read_signature_report},
 };
 

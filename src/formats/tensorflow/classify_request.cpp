@@ -5,10 +5,10 @@
 #include "encoding/json/node_writer.h"
 #include "encoding/proto/decoded.h"
 #include "formats/common/keys.h"
-#include "formats/common/rounding.h"
 #include "formats/tensorflow/example.h"
 #include "formats/tensorflow/model_spec.h"
 #include "formats/tensorflow/tensorflow.h"
+#include "tensor/convert.h"
 #include "tensor/text_builder.h"
 #include "tf_serving.pb.h"
 
@@ -69,7 +69,7 @@ Draft draft_example_request(const Document& document, const WriteContext& contex
   return draft;
 }
 
-// Gives the columns of JSON the dtypes and shapes that their Examples would have.
+// Gives the columns of JSON the shapes that their Examples would have. Fractions stay float64.
 void make_features(Node& columns, Findings& findings) {
   if (!columns.is<Struct>()) {
     if (columns.is<Invalid>()) return;
@@ -97,19 +97,20 @@ void make_features(Node& columns, Findings& findings) {
     }
   }
   transform_tensors(columns, "", [](const Tensor& tensor, const Place&) {
+    if (tensor.dtype() == DType::kBool) return converted(tensor, DType::kInt64);
     return is_text(tensor.dtype()) ? tensor.viewed_as({DType::kBytes, tensor.shape()}) : tensor;
   });
-  round_to_features(columns, "", findings);
 }
 
 Document read_example_body(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
   Document document;
   tf::read_model_spec(body, document);
-  keep_other_members(body, kExampleBodyKeys, document, context.findings);
+  keep_other_members(tree, body, kExampleBodyKeys, document, context.findings);
   const auto read = [&](const JsonValue& rows, const std::string& label) {
     Node columns =
-        NodeReader(tree, kServerDialect, {}, {RaggedPolicy::Raggedness::kColumn}, context.findings)
+        NodeReader(tree, kServerDialect, {.numbers = context.options.dtype}, context.findings)
             .read_rows(rows, label);
+    accept_ragged(columns);
     make_features(columns, context.findings);
     return columns;
   };
@@ -158,19 +159,19 @@ JsonBody write_example_body(const Document& document, const WriteContext& contex
 
 bool is_example_protojson(const JsonValue& body) { return body.find("examples") == nullptr; }
 
-Match probe_example_body(const JsonValue& body) {
+bool probe_example_body(const JsonValue& body) {
   if (const JsonValue* const input = body.find("input")) {
     const bool fits = has_any_key(*input, {"exampleList", "example_list", "exampleListWithContext",
                                            "example_list_with_context"});
-    if (fits) return Match::kOwnKeys;
+    if (fits) return true;
   }
   const JsonValue* const examples = body.find("examples");
   const auto first = examples != nullptr ? examples->first_item() : std::nullopt;
-  if (!first || !first->is_object()) return Match::kNone;
+  if (!first || !first->is_object()) return false;
   const bool has_own_keys = std::ranges::all_of(body.members(), [](const JsonMember& member) {
     return nearest(member.name(), kExampleBodyKeys).has_value();
   });
-  return has_own_keys ? Match::kOwnKeys : Match::kNone;
+  return has_own_keys;
 }
 
 constexpr Capabilities kExampleCapabilities = {Layout::kRows, tf::kFeatureDTypes,
@@ -185,9 +186,10 @@ constexpr Schema kTfClassifyRequest = {
     .capabilities = kExampleCapabilities,
     .slots = tf::kSpecSlots,
     .takes_ragged_rows = true,
+    .states_no_dtypes = true,
     .rounds_fractions = true,
     .holds_examples = true,
-    .probe_json = probe_example_body,
+    .fits_json = probe_example_body,
     .message = MessageCodec{.prototype = prototype_of<ExampleRequest>,
                             .read = read_example_request,
                             .write = draft_example_request,

@@ -100,8 +100,15 @@ Draft draft_classes(const Document& document, const WriteContext& /*context*/) {
   return draft;
 }
 
+DType score_dtype(const Document& document, const ReadContext& context) {
+  const DTypeHints hints = dtype_hints(document, context);
+  const auto stated =
+      hints.by_path && hints.by_path("scores") ? hints.by_path("scores") : hints.numbers;
+  return stated && is_float(*stated) ? *stated : DType::kFloat64;
+}
+
 Document read_classes_body(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
-  Document document = tf::read_routing_of_results(body, context);
+  Document document = tf::read_routing_of_results(tree, body, context);
   std::vector<int64_t> lengths;
   std::vector<JsonValue> labels;
   std::vector<JsonValue> scores;
@@ -124,7 +131,7 @@ Document read_classes_body(JsonTree& tree, const JsonValue& body, const ReadCont
         .decode(cells, TensorType::vector(dtype, cells.size()), [](size_t) { return "results"; });
   };
   const auto texts = decode(labels, DType::kString);
-  const auto numbers = decode(scores, DType::kFloat32);
+  const auto numbers = decode(scores, score_dtype(document, context));
   document.root =
       texts && numbers ? classes_and_scores(lengths, *texts, *numbers) : Node{Invalid{}};
   return document;
@@ -145,7 +152,7 @@ JsonBody write_classes_body(const Document& document, const WriteContext& /*cont
   });
 }
 
-Match probe_classes(const JsonValue& body) {
+bool probe_classes(const JsonValue& body) {
   return tf::probe_results(body, "classifications", [](const JsonValue& results) {
     // Labels that are numbers make it look like an array of numbers.
     if (results.is_run())
@@ -168,8 +175,9 @@ constexpr Schema kTfClassifyResponse = {
     .role = Role::kResponse,
     .capabilities = {Layout::kNamed, kClassDTypes, tf::kSpecFieldKinds},
     .slots = tf::kSpecSlots,
+    .states_no_dtypes = true,
     .rounds_fractions = true,
-    .probe_json = probe_classes,
+    .fits_json = probe_classes,
     .message = MessageCodec{.prototype = prototype_of<ClassifyResponse>,
                             .read = read_classes,
                             .write = draft_classes,

@@ -75,9 +75,8 @@ bool has_map_under(const JsonValue& value, std::string_view outer, std::string_v
   return map != nullptr && map->is_object() && holder->members().size() == 1;
 }
 
-Match probe_example(const JsonValue& value) {
-  return has_map_under(value, "features", "feature") && !is_call(value) ? Match::kOwnKeys
-                                                                        : Match::kNone;
+bool probe_example(const JsonValue& value) {
+  return has_map_under(value, "features", "feature") && !is_call(value);
 }
 
 constexpr std::string_view kListPrefix = "feature_lists.";
@@ -146,11 +145,11 @@ Draft draft_sequence_example(const Document& document, const WriteContext& conte
   return draft;
 }
 
-Match probe_sequence_example(const JsonValue& value) {
+bool probe_sequence_example(const JsonValue& value) {
   const bool fits = has_map_under(value, "featureLists", "featureList") ||
                     has_map_under(value, "feature_lists", "feature_list") ||
                     has_map_under(value, "context", "feature");
-  return fits && !is_call(value) ? Match::kOwnKeys : Match::kNone;
+  return fits && !is_call(value);
 }
 
 }  // namespace
@@ -163,7 +162,7 @@ constexpr Schema kTfExample = {
     .takes_ragged_rows = true,
     .rounds_fractions = true,
     .holds_examples = true,
-    .probe_json = tf::probe_example,
+    .fits_json = tf::probe_example,
     .message = MessageCodec{.prototype = prototype_of<tf::Example>,
                             .read = tf::read_example,
                             .write = tf::draft_example,
@@ -179,7 +178,7 @@ constexpr Schema kTfSequenceExample = {
     .capabilities = {Layout::kRows, tf::kFeatureDTypes},
     .takes_ragged_rows = true,
     .rounds_fractions = true,
-    .probe_json = tf::probe_sequence_example,
+    .fits_json = tf::probe_sequence_example,
     .message = MessageCodec{.prototype = prototype_of<tf::SequenceExample>,
                             .read = tf::read_sequence,
                             .write = tf::draft_sequence_example,

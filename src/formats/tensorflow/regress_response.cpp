@@ -39,10 +39,9 @@ Draft draft_regressions(const Document& document, const WriteContext& /*context*
 }
 
 Document read_regressions_body(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
-  Document document = tf::read_routing_of_results(body, context);
+  Document document = tf::read_routing_of_results(tree, body, context);
   document.root =
-      NodeReader(tree, kServerDialect, {.numbers = DType::kFloat32}, {}, context.findings)
-          .read(required_rows(body, "results"));
+      node_reader(tree, kServerDialect, document, context).read(required_rows(body, "results"));
   return document;
 }
 
@@ -52,7 +51,7 @@ JsonBody write_regressions_body(const Document& document, const WriteContext& /*
   });
 }
 
-Match probe_regressions(const JsonValue& body) {
+bool probe_regressions(const JsonValue& body) {
   return tf::probe_results(body, "regressions", [](const JsonValue& results) {
     return results.is_run() && results.run().shape.size() == 1 && results.run().has_fractions &&
            !results.run().has_quotes && results.run().literals == 0;
@@ -67,8 +66,9 @@ constexpr Schema kTfRegressResponse = {
     .role = Role::kResponse,
     .capabilities = {Layout::kTensor, {DType::kFloat32}, tf::kSpecFieldKinds},
     .slots = tf::kSpecSlots,
+    .states_no_dtypes = true,
     .rounds_fractions = true,
-    .probe_json = probe_regressions,
+    .fits_json = probe_regressions,
     .message = MessageCodec{.prototype = prototype_of<RegressResponse>,
                             .read = read_regressions,
                             .write = draft_regressions,

@@ -11,13 +11,13 @@ inline constexpr EnumSet<FieldKind> kResultBodyFields =
 Tensor float_vector(const std::vector<float>& values);
 
 // All of the body but its results.
-Document read_routing_of_results(const JsonValue& body, const ReadContext& context);
+Document read_routing_of_results(JsonTree& tree, const JsonValue& body, const ReadContext& context);
 JsonBody results_body(const Document& document, std::function<void(JsonWriter&)> results);
 
 bool is_result_protojson(const JsonValue& body);
 // `list` is the message's repeated field, and `fits` says whether the results of a REST body are of
 // this kind.
-Match probe_results(const JsonValue& body, std::string_view list,
-                    bool (*fits)(const JsonValue& results));
+bool probe_results(const JsonValue& body, std::string_view list,
+                   bool (*fits)(const JsonValue& results));
 
 }  // namespace tenvert::tf

@@ -141,10 +141,9 @@ constexpr Schema kSavedModel = {
     .name = "saved-model",
     .description = "a TensorFlow SavedModel",
     .extensions = {"saved_model.pb"},
-    .probe_file =
-        [](const Input& input, const ReadOptions&) {
-          return probe_model(kSavedModel, is_saved_model, input);
-        },
+    .is_certain = probe_magic<is_saved_model>,
+    .is_likely = [](const Input& input,
+                    const ReadOptions&) { return is_damaged_model(kSavedModel, input); },
     .model = ModelCodec{.read = read_saved_model, .file_name = "saved_model.pb"},
 };
 
@@ -152,17 +151,16 @@ constexpr Schema kSavedModelText = {
     .name = "saved-model:txtpb",
     .description = "a TensorFlow SavedModel",
     .extensions = {"saved_model.pbtxt"},
-    .probe_file =
-        [](const Input& input, const ReadOptions&) {
-          return probe_model(kSavedModelText, is_saved_model_text, input);
-        },
+    .is_certain = probe_magic<is_saved_model_text>,
+    .is_likely = [](const Input& input,
+                    const ReadOptions&) { return is_damaged_model(kSavedModelText, input); },
     .model = ModelCodec{.read = read_saved_model_text, .file_name = "saved_model.pbtxt"},
 };
 
 constexpr Schema kTfMetadata = {
     .name = "tf-metadata",
     .description = "TF Serving's metadata of a model",
-    .probe_json = probe_certain<is_tf_metadata>,
+    .fits_json = is_tf_metadata,
     .model = ModelCodec{.read_json = read_tf_metadata},
 };
 

@@ -89,7 +89,7 @@ Document read_columns(JsonTree& tree, const JsonValue& body, const ReadContext& 
   const JsonValue columns = required_member(body, tensors_key(Side), "");
   Document document = {.role = Side};
   read_routing(tree, body, document);
-  keep_other_members(body, kKeys, document, context.findings);
+  keep_other_members(tree, body, kKeys, document, context.findings);
   document.root = node_reader(tree, kServerDialect, document, context).read(columns);
   return document;
 }
@@ -111,13 +111,13 @@ JsonBody write_columns(const Document& document, const WriteContext& context) {
 
 // Values, arrays, or one object of named tensors. Other schemas have lists of objects.
 template <Role Side>
-Match probe_columns(const JsonValue& body) {
+bool probe_columns(const JsonValue& body) {
   const JsonValue* const columns = call_tensors(body, Side);
-  if (columns == nullptr) return Match::kNone;
+  if (columns == nullptr) return false;
   const auto entries = tensor_entries(*columns);
   const bool lists_objects = columns->is_array() && !entries.empty() && entries[0].is_object() &&
                              base64_member(entries[0]) == nullptr;
-  return lists_objects ? Match::kNone : Match::kPossible;
+  return lists_objects ? false : true;
 }
 
 constexpr EnumSet<FieldKind> kRequestFieldKinds =
@@ -150,7 +150,7 @@ constexpr Schema kTfRequest = {
     .capabilities = {Layout::kNamed, tf::kTfDTypes, kRequestFieldKinds},
     .slots = tf::kPredictSlots,
     .states_no_dtypes = true,
-    .probe_json = probe_columns<Role::kRequest>,
+    .fits_json = probe_columns<Role::kRequest>,
     .message = predict_codec<TfRequest>(0),
     .json = columns_codec<Role::kRequest>(kRequestFieldKinds),
 };
@@ -162,7 +162,7 @@ constexpr Schema kTfResponse = {
     .capabilities = {Layout::kNamed, tf::kTfDTypes, tf::kSpecFieldKinds},
     .slots = tf::kSpecSlots,
     .states_no_dtypes = true,
-    .probe_json = probe_columns<Role::kResponse>,
+    .fits_json = probe_columns<Role::kResponse>,
     .message = predict_codec<TfResponse>(TfResponse::kOutputsFieldNumber),
     .json = columns_codec<Role::kResponse>(tf::kSpecFieldKinds),
 };

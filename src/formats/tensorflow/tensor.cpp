@@ -167,11 +167,11 @@ Document read_tensor(Decoded& decoded, const ReadContext& context) {
   return document;
 }
 
-Match probe_tensor(const JsonValue& value) {
+bool probe_tensor(const JsonValue& value) {
   const JsonValue* const dtype = value.find("dtype");
   const bool fits = has_any_key(value, {"tensorShape", "tensor_shape"}) ||
                     (dtype != nullptr && dtype->text().starts_with("DT_"));
-  return fits && !is_call(value) ? Match::kUsualKeys : Match::kNone;
+  return fits && !is_call(value);
 }
 
 Draft draft_tensor(const Document& document, const WriteContext& context) {
@@ -215,7 +215,7 @@ constexpr Schema kTf = {
     .name = "tf",
     .description = "TensorFlow TensorProto",
     .capabilities = {Layout::kTensor, tf::kTfDTypes},
-    .probe_json = tf::probe_tensor,
+    .fits_json = tf::probe_tensor,
     .message = MessageCodec{.prototype = prototype_of<tf::Proto>,
                             .read = tf::read_tensor,
                             .write = tf::draft_tensor,

@@ -46,10 +46,14 @@ bool is_log(Bytes record) {
 }
 
 // TF Serving reads a file of that name as logs, whatever else it may be.
-Match probe_warmup(const Input& input, const ReadOptions& /*options*/) {
+bool is_named_warmup(const Input& input, const ReadOptions& /*options*/) {
+  return kTfWarmup.is_named_like(input.path);
+}
+
+bool holds_logs(const Input& input, const ReadOptions& /*options*/) {
   Bytes rest = input.bytes();
   const bool has_records = starts_with_record(rest);
-  if (kTfWarmup.is_named_like(input.path)) return has_records ? Match::kCertain : Match::kLikely;
+  if (kTfWarmup.is_named_like(input.path)) return has_records;
   // Logs of calls that are not read may come first.
   constexpr int kRecordsTried = 20;
   bool found = false;
@@ -57,7 +61,7 @@ Match probe_warmup(const Input& input, const ReadOptions& /*options*/) {
     for (int i = 0; has_records && i < kRecordsTried && !found && !rest.empty(); ++i)
       found = is_log(take_record(rest, false));
   });
-  return found ? Match::kCertain : Match::kNone;
+  return found;
 }
 
 void check_warmup_count(size_t records, Findings& findings) {
@@ -135,7 +139,8 @@ constexpr Schema kTfWarmup = {
     .capabilities = {Layout::kNamed, tf::kTfDTypes},
     .extensions = {kWarmupName},
     .is_searched_for = true,
-    .probe_file = probe_warmup,
+    .is_certain = holds_logs,
+    .is_likely = is_named_warmup,
     .log = LogCodec{kLoggedCalls, unwrap_log, wrap_log, check_warmup_count},
 };
 

@@ -192,8 +192,8 @@ bool is_archive(const SharedBytes& file) {
   }
 }
 
-Match probe(const Input& input, const ReadOptions& /*options*/) {
-  return is_legacy(input.bytes()) || is_archive(input.content) ? Match::kCertain : Match::kNone;
+bool probe(const Input& input, const ReadOptions& /*options*/) {
+  return is_legacy(input.bytes()) || is_archive(input.content);
 }
 
 }  // namespace
@@ -204,7 +204,9 @@ constexpr Schema kTorch = {
     .description = "PyTorch's checkpoints and TorchScript, read without running the pickle",
     .capabilities = {Layout::kNamed, kAllDTypes},
     .extensions = {".pt", ".pth"},
-    .probe_file = torch::probe,
+    .is_searched_for = true,
+    .is_checkpoint = true,
+    .is_certain = torch::probe,
     .file = FileCodec{.read = torch::read},
 };
 

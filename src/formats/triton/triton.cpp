@@ -25,13 +25,13 @@ bool has_config_fields(Bytes text, const Descriptor& type) {
   return found;
 }
 
-Match probe_config_text(const Input& input, const ReadOptions& /*options*/) {
+bool probe_config_text(const Input& input, const ReadOptions& /*options*/) {
   const Bytes text = input.bytes();
   if (looks_like_text_proto(text) && (has_config_fields(text, *Config::descriptor()) ||
                                       has_config_fields(text, *ConfigReply::descriptor()))) {
-    return Match::kLikely;
+    return true;
   }
-  return kTritonConfig.is_named_like(input.path) ? Match::kPossible : Match::kNone;
+  return kTritonConfig.is_named_like(input.path);
 }
 
 Model model_of_config(const std::function<Decoded(Findings&)>& decode, Findings& findings) {
@@ -93,8 +93,8 @@ constexpr Schema kTritonConfig = {
     .name = "triton-config",
     .description = "a Triton model configuration",
     .extensions = {kConfigFile},
-    .probe_file = probe_config_text,
-    .probe_json = probe_certain<is_config_json>,
+    .is_likely = probe_config_text,
+    .fits_json = is_config_json,
     .model = ModelCodec{read_config_text, read_config_json, kConfigFile},
 };
 

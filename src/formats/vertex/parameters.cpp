@@ -2,6 +2,7 @@
 
 #include <set>
 
+#include "document/nested_lists.h"
 #include "encoding/json/node_reader.h"
 
 namespace tenvert::vertex {
@@ -12,13 +13,16 @@ Node read_parameter(Bytes text, const Path& path, Findings& findings) {
   const JsonValue value = tree.parse(0, text.size()).value;
   if (value.is_null()) return {Invalid{}};
   Findings faults;
-  Node node = NodeReader(tree, kServerDialect, {}, {RaggedPolicy::Raggedness::kList, true}, faults)
-                  .read(value, path);
+  Node node = NodeReader(tree, kServerDialect, {}, faults).read(value, path);
   for (const Finding& fault : faults.all()) {
-    if (fault.severity != Severity::kError && fault.rule != Rule::kLossy) continue;
+    if (fault.severity != Severity::kError) continue;
     findings.warn(Rule::kLossy, {fault.place.path},
                   "a Vertex tensor has no place for this parameter: " + fault.message);
   }
+  accept_ragged(node);
+  update_nodes(node, [](Node& inner) {
+    if (inner.is<Rows>() || inner.is<Ragged>()) inner.value = as_nested_lists(inner);
+  });
   return node;
 }
 

@@ -101,11 +101,10 @@ Document read_predict_wire(Bytes message, const ReadContext& context) {
 
 // Rows that are no tensors are still a sound message, and stay JSON.
 void decode_rows(Document& document, const ReadContext& context) {
-  if (context.options.keep_json != KeepJson::kNever) return;
   JsonText& rows = *document.root.get<JsonText>();
   ReadOptions options = context.options;
   options.dtype = options.dtype.value_or(DType::kFloat64);
-  options.ragged_policy = {RaggedPolicy::Raggedness::kColumn};
+
   JsonTree tree(rows.text);
   Findings findings;
   Node tensors =
@@ -122,6 +121,7 @@ void decode_rows(Document& document, const ReadContext& context) {
     return;
   }
   for (const Finding& finding : findings.all()) context.findings.add(without_offset(finding));
+  accept_ragged(tensors);
   forget_offsets(tensors);
   document.root = std::move(tensors);
 }

@@ -39,24 +39,20 @@ bool is_at_most_a_shape(const JsonValue& item) {
 
 }  // namespace
 
-Match probe_tensor(const JsonValue& value) {
-  return !is_call(value) && has_tensor_keys(value) ? Match::kLikely : Match::kNone;
-}
+bool probe_tensor(const JsonValue& value) { return !is_call(value) && has_tensor_keys(value); }
 
-Match probe_call(const JsonValue& body, Role role) {
+bool probe_call(const JsonValue& body, Role role) {
   const bool has_endpoint = has_any_key(body, {"endpoint"});
   const JsonValue* const tensors = call_tensors(body, role);
   if (tensors == nullptr) {
-    const bool fits = !is_call(body) && has_endpoint == (role == Role::kRequest) &&
-                      (has_tensor_parameters(body) || (has_endpoint && body.members().size() == 1));
-    return fits ? Match::kPossible : Match::kNone;
+    return !is_call(body) && has_endpoint == (role == Role::kRequest) &&
+           (has_tensor_parameters(body) || (has_endpoint && body.members().size() == 1));
   }
   const auto entries = tensor_entries(*tensors);
-  if (has_endpoint || std::ranges::any_of(entries, has_tensor_keys)) return Match::kUsualKeys;
-  if (tensors->kind() != JsonKind::kArray) return Match::kNone;
-  const bool fits = entries.empty() ? has_tensor_parameters(body)
-                                    : std::ranges::all_of(entries, is_at_most_a_shape);
-  return fits ? Match::kLikely : Match::kNone;
+  if (has_endpoint || std::ranges::any_of(entries, has_tensor_keys)) return true;
+  if (tensors->kind() != JsonKind::kArray) return false;
+  return entries.empty() ? has_tensor_parameters(body)
+                         : std::ranges::all_of(entries, is_at_most_a_shape);
 }
 
 }  // namespace tenvert::vertex

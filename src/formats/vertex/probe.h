@@ -4,7 +4,7 @@
 
 namespace tenvert::vertex {
 
-Match probe_tensor(const JsonValue& value);
-Match probe_call(const JsonValue& body, Role role);
+bool probe_tensor(const JsonValue& value);
+bool probe_call(const JsonValue& body, Role role);
 
 }  // namespace tenvert::vertex

@@ -79,7 +79,7 @@ constexpr Schema kVertex = {
     .name = "vertex",
     .description = "Vertex AI Tensor",
     .capabilities = {Layout::kTree, kVertexDTypes},
-    .probe_json = vertex::probe_tensor,
+    .fits_json = vertex::probe_tensor,
     .message = MessageCodec{prototype_of<pb::vertex::Tensor>, read_tensor, write_tensor},
 };
 
@@ -91,7 +91,7 @@ constexpr Schema kVertexRequest = {
                      kVertexDTypes,
                      {FieldKind::kEndpoint, FieldKind::kParameters}},
     .slots = kVertexRequestSlots,
-    .probe_json = [](const JsonValue& body) { return vertex::probe_call(body, Role::kRequest); },
+    .fits_json = [](const JsonValue& body) { return vertex::probe_call(body, Role::kRequest); },
     .message = call_codec<pb::vertex::Request>(0),
 };
 
@@ -100,7 +100,7 @@ constexpr Schema kVertexResponse = {
     .description = "Vertex AI DirectPredictResponse, and its streaming twins",
     .role = Role::kResponse,
     .capabilities = {Layout::kArguments, kVertexDTypes, {FieldKind::kParameters}},
-    .probe_json = [](const JsonValue& body) { return vertex::probe_call(body, Role::kResponse); },
+    .fits_json = [](const JsonValue& body) { return vertex::probe_call(body, Role::kResponse); },
     .message = call_codec<pb::vertex::Response>(pb::vertex::Response::kOutputsFieldNumber),
 };
 

@@ -182,7 +182,7 @@ std::optional<size_t> find_chunk(size_t total, Test test) {
 
 bool Closeness::satisfies(const Tolerance& tolerance) const {
   if (!metrics || !tolerance.uses_metrics()) return mismatches.count == 0;
-  return metrics->nonfinite_mismatched == 0 &&
+  return metrics->nonfinite_mismatched == 0 && (!tolerance.is_stated || mismatches.count == 0) &&
          (!tolerance.min_cosine || metrics->cosine >= *tolerance.min_cosine) &&
          (!tolerance.max_rel_l2 || metrics->rel_l2 <= *tolerance.max_rel_l2);
 }

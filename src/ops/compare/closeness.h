@@ -13,9 +13,12 @@ struct Tolerance {
   double atol = 0;
   double rtol = 0;
   bool ignore_dtype = false;
-  // With either, whole tensors of numbers are compared by that metric, and not value by value.
+  // With either, a tensor of numbers must meet it as a whole.
   std::optional<double> min_cosine;
   std::optional<double> max_rel_l2;
+
+  // The user gave atol or rtol, which then hold beside the metrics too.
+  bool is_stated = false;
 
   bool uses_metrics() const { return min_cosine || max_rel_l2; }
 };

@@ -6,8 +6,8 @@
 namespace tenvert {
 namespace {
 
-Difference compare_pair(const Path& path, const Tensor& a, const Tensor& b,
-                        const Tolerance& tolerance) {
+Difference compare_tensors(const Path& path, const Tensor& a, const Tensor& b,
+                           const Tolerance& tolerance) {
   const bool same_kind = is_text(a.dtype()) == is_text(b.dtype());
   // The dtype of a quantized tensor is ours, and not its file's.
   const bool is_quantized = a.stored() != nullptr || b.stored() != nullptr;
@@ -35,61 +35,120 @@ Difference compare_pair(const Path& path, const Tensor& a, const Tensor& b,
           equal ? std::nullopt : find_cause(a, b, measured, tolerance)};
 }
 
+Difference compare_pair(const Comparand& a, const Comparand& b, Tolerance tolerance) {
+  const Path& path = a.place.path;
+  // Plain integers are how dates are written to other formats.
+  const bool units_differ =
+      a.unit != b.unit && ((!a.unit.empty() && !b.unit.empty()) || a.is_exact || b.is_exact);
+  if (units_differ)
+    return {
+        .path = path,
+        .status = Status::kDtype,
+        .a = a.tensor,
+        .b = b.tensor,
+        .units = std::make_shared<const std::array<std::string, 2>>(std::array{a.unit, b.unit})};
+  if (a.is_exact || b.is_exact) tolerance = {};
+  // A checkpoint states no dtype for a plain number.
+  if (a.standing == Standing::kNumber || b.standing == Standing::kNumber)
+    tolerance.ignore_dtype = true;
+  return compare_tensors(path, a.tensor, b.tensor, tolerance);
+}
+
+// For each of `a`, its partner's position in `b`.
+std::vector<std::optional<size_t>> pair_up(std::span<const Comparand> a,
+                                           std::span<const Comparand> b) {
+  std::multimap<std::string, size_t> unpaired;
+  for (size_t i = 0; i < b.size(); ++i) unpaired.emplace(b[i].place.path.text(), i);
+  std::vector<std::optional<size_t>> partners(a.size());
+  for (const bool by_nesting : {true, false}) {
+    for (size_t i = 0; i < a.size(); ++i) {
+      if (partners[i]) continue;
+      const auto [first, last] = unpaired.equal_range(a[i].place.path.text());
+      const auto partner = std::find_if(first, last, [&](const auto& candidate) {
+        return !by_nesting || b[candidate.second].place.path == a[i].place.path;
+      });
+      if (partner == last) continue;
+      partners[i] = partner->second;
+      unpaired.erase(partner);
+    }
+  }
+  return partners;
+}
+
 }  // namespace
 
-std::vector<Leaf> compared_leaves(const Node& tree) {
-  std::vector<Leaf> tensors;
+std::vector<Comparand> comparands(const Node& tree) {
+  std::vector<Comparand> all;
   for_each_terminal(tree, "", [&](const Node& node, const Path& path) {
-    const auto add = [&](std::string_view part, const Tensor& tensor) {
-      tensors.push_back(
-          {{part.empty() ? path : Path(path.text().append(part)), node.offset}, tensor});
+    const Place place = {path, node.offset};
+    const auto add_exact = [&](std::string_view part, const Tensor& tensor, std::string unit = {}) {
+      all.push_back({{part.empty() ? path : Path(path.text().append(part)), node.offset},
+                     tensor,
+                     node.standing,
+                     std::move(unit),
+                     true});
     };
-    if (node.is<Tensor>()) add("", *node.get<Tensor>());
-    if (const auto* const json = node.get<JsonText>()) {
-      add("", Tensor::of_text({DType::kString, {}}, {json->text}, json->owner));
+    if (node.values() != nullptr)
+      all.push_back({place, *node.values(), node.standing, node.unit ? *node.unit : ""});
+    if (const auto* const json = node.get<JsonText>())
+      add_exact("", Tensor::of_text({DType::kString, {}}, {json->text}, json->owner));
+    if (node.is<Opaque>()) add_exact("", node.get<Opaque>()->bytes);
+    if (const auto* const unreadable = node.get<Unreadable>()) {
+      const auto& known = unreadable->description;
+      if (known && known->bytes)
+        add_exact("", *known->bytes, std::string(known->stored.type) + format_shape(known->shape));
     }
-    if (node.is<Opaque>()) add("", node.get<Opaque>()->bytes);
     if (const auto* const ragged = node.get<Ragged>()) {
       const auto add_sizes = [&](std::string_view part, const std::vector<size_t>& sizes) {
         const Bytes bytes(reinterpret_cast<const char*>(sizes.data()),
                           sizes.size() * sizeof(size_t));
-        add(part, {TensorType::vector(DType::kUint64, sizes.size()),
-                   SharedBytes{bytes, ragged->nesting}});
+        add_exact(part, {TensorType::vector(DType::kUint64, sizes.size()),
+                         SharedBytes{bytes, ragged->nesting}});
       };
-      add("", ragged->values);
       if (ragged->nesting->present) add_sizes(" (rows that have it)", *ragged->nesting->present);
       for (const std::vector<size_t>& ends : ragged->nesting->ends)
         add_sizes(" (where its lists end)", ends);
     }
   });
+  return all;
+}
+
+std::vector<Leaf> compared_leaves(const Node& tree) {
+  std::vector<Leaf> tensors;
+  for (Comparand& one : comparands(tree))
+    tensors.push_back({std::move(one.place), std::move(one.tensor)});
   return tensors;
 }
 
-std::vector<Difference> compare(const std::vector<Leaf>& a, const std::vector<Leaf>& b,
+std::vector<Difference> compare(std::span<const Comparand> a, std::span<const Comparand> b,
                                 const Tolerance& tolerance) {
-  std::multimap<std::string, size_t> unpaired;
-  for (size_t i = 0; i < b.size(); ++i) unpaired.emplace(b[i].place.path.text(), i);
+  const std::vector<std::optional<size_t>> partners = pair_up(a, b);
   std::vector<bool> paired(b.size());
   std::vector<Difference> differences;
+  differences.reserve(a.size());
   size_t total = 0;
-  for (const Leaf& leaf : a) total += leaf.tensor.count();
+  for (const Comparand& one : a) total += one.tensor.count();
   std::optional<SeriesProgress> series;
   if (a.size() > 1) series.emplace(total);
   size_t done = 0;
-  for (const auto& [place, tensor] : a) {
-    if (series) series->report(std::exchange(done, done + tensor.count()));
-    const auto partner = unpaired.lower_bound(place.path.text());
-    if (partner == unpaired.end() || partner->first != place.path.text()) {
-      differences.push_back({place.path, Status::kOnlyInA, tensor});
-      continue;
+  for (size_t i = 0; i < a.size(); ++i) {
+    if (series) series->report(std::exchange(done, done + a[i].tensor.count()));
+    if (partners[i]) {
+      differences.push_back(compare_pair(a[i], b[*partners[i]], tolerance));
+      paired[*partners[i]] = true;
+    } else {
+      differences.push_back({.path = a[i].place.path,
+                             .status = Status::kOnlyInA,
+                             .a = a[i].tensor,
+                             .standing = a[i].standing});
     }
-    differences.push_back(compare_pair(place.path, tensor, b[partner->second].tensor, tolerance));
-    paired[partner->second] = true;
-    unpaired.erase(partner);
   }
   for (size_t i = 0; i < b.size(); ++i) {
     if (!paired[i])
-      differences.push_back({b[i].place.path, Status::kOnlyInB, std::nullopt, b[i].tensor});
+      differences.push_back({.path = b[i].place.path,
+                             .status = Status::kOnlyInB,
+                             .b = b[i].tensor,
+                             .standing = b[i].standing});
   }
   return differences;
 }

@@ -1,9 +1,21 @@
 #pragma once
 
+#include <array>
 #include "document/node.h"
 #include "ops/compare/causes.h"
 
 namespace tenvert {
+
+// Something that `diff` compares, as a tensor.
+struct Comparand {
+  Place place;
+  Tensor tensor;
+  Standing standing = Standing::kUsual;
+  // What the values mean beyond their dtype: a unit of time, or the type of stored bytes.
+  std::string unit;
+  // No tolerance applies, since it is a structure or bytes, and not measurements.
+  bool is_exact = false;
+};
 
 enum class Status { kEqual, kValues, kDtype, kShape, kOnlyInA, kOnlyInB };
 
@@ -15,14 +27,20 @@ struct Difference {
   Mismatches mismatches;
   std::optional<Metrics> metrics;  // of numbers of one shape
   std::optional<Cause> cause;
+  std::shared_ptr<const std::array<std::string, 2>> units;  // if they differ
+  Standing standing = Standing::kUsual;
+  // It has no counterpart, because the other kind of file has no place for one.
+  bool is_excused = false;
 };
 
-// All that a tree holds, as tensors: opaque bytes as they are, and a ragged column as its values
-// and the lengths of its lists.
+// All that a tree holds: opaque and undecodable bytes as they are, and a ragged column as its
+// values and the lengths of its lists.
+std::vector<Comparand> comparands(const Node& tree);
+// The same as plain tensors.
 std::vector<Leaf> compared_leaves(const Node& tree);
 
-// Tensors pair by path.
-std::vector<Difference> compare(const std::vector<Leaf>& a, const std::vector<Leaf>& b,
+// Tensors pair by the text of their paths, and among those that share one, by their nesting.
+std::vector<Difference> compare(std::span<const Comparand> a, std::span<const Comparand> b,
                                 const Tolerance& tolerance);
 
 }  // namespace tenvert

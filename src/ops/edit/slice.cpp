@@ -119,14 +119,6 @@ Tensor Slice::apply(const Tensor& tensor, const Place& place) const {
   return strided_view(tensor, std::move(shape), std::move(strides));
 }
 
-bool Slice::takes_little_of(const Tensor& tensor) const {
-  try {
-    return apply(tensor, {}).count() < tensor.count() / 4;
-  } catch (const UsageError&) {
-    return true;
-  }
-}
-
 Shape parse_sizes(std::string_view text, std::string_view option) {
   std::string commas(text);
   std::ranges::replace(commas, 'x', ',');

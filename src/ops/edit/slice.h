@@ -14,8 +14,6 @@ class Slice {
 
   // A view that reads only the elements it holds. Throws UsageError if it does not suit the shape.
   Tensor apply(const Tensor& tensor, const Place& place) const;
-  // Whether it takes under a quarter of the tensor. One that it does not suit is not read at all.
-  bool takes_little_of(const Tensor& tensor) const;
   bool picks_one_row() const {
     return !items_.empty() && std::holds_alternative<int64_t>(items_[0]);
   }

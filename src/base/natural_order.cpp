@@ -1,4 +1,4 @@
-#include "report/order.h"
+#include "base/natural_order.h"
 
 #include <algorithm>
 

@@ -1,3 +1,5 @@
+#include "pipeline/shards.h"
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -5,38 +7,61 @@
 #include <set>
 
 #include "base/text.h"
+#include "encoding/json/node_reader.h"
 #include "formats/common/body.h"
-#include "formats/parts/part.h"
-#include "formats/parts/parts.h"
-#include "formats/table.h"
+#include "pipeline/detect.h"
 
 namespace tenvert {
-namespace parts {
 namespace {
 
 namespace fs = std::filesystem;
 
+constexpr std::string_view kFirstPart = "-00001-of-";
+constexpr size_t kDigits = 5;
+
+// The number of parts, if the name is like NAME-00001-of-00003.gguf.
+std::optional<size_t> split_count(std::string_view first_name) {
+  const size_t at = first_name.rfind(kFirstPart);
+  if (at == std::string_view::npos) return std::nullopt;
+  const std::string_view rest = first_name.substr(at + kFirstPart.size());
+  if (rest.size() < kDigits || lowercase(rest.substr(kDigits)) != ".gguf") return std::nullopt;
+  const auto count = to_integer<uint64_t>(rest.substr(0, kDigits));
+  return count > 1U ? count : std::nullopt;
+}
+
+std::string split_part_name(const Input& first, size_t index) {
+  std::string name = fs::path(first.path).filename();
+  return name.replace(name.rfind(kFirstPart) + 1, kDigits, fmt::format("{:05}", index + 1));
+}
+
 // The tensors of several files, as one set.
 class ShardSet {
  public:
-  explicit ShardSet(const ReadContext& context)
-      : context_(context), folder_(fs::path(context.input.path).parent_path()) {}
+  ShardSet(const Input& index, Parts& parts, Findings& findings)
+      : parts_(parts), findings_(findings), folder_(fs::path(index.path).parent_path()) {}
 
   // Links are followed wherever they lead, since a download cache is made of them.
-  std::optional<Document> read(const std::string& file, const Place& place = {}) const {
+  std::optional<Document> read(const std::string& file, const Place& place, Format from = {}) {
     const fs::path path = file;
     std::error_code ignored;
     if (path.is_absolute() || std::ranges::count(path, "..") > 0 ||
         file.find('\0') != std::string::npos) {
-      context_.findings.error(Rule::kCorrupt, place,
-                              "the shard " + quote(file) + " is outside the index's own folder",
-                              "move it beside the index, and give its relative path");
+      findings_.error(Rule::kCorrupt, place,
+                      "the shard " + quote(file) + " is outside the index's own folder",
+                      "move it beside the index, and give its relative path");
     } else if (!fs::is_regular_file(folder_ / path, ignored)) {
-      context_.findings.error(Rule::kMissingField, place,
-                              "the shard " + quote(file) + " is missing",
-                              "copy or download it into the same folder");
-    } else {
-      return read_file(folder_, file, Reading::kAlone, context_);
+      findings_.error(Rule::kMissingField, place, "the shard " + quote(file) + " is missing",
+                      "copy or download it into the same folder");
+    } else if (Parts::Part& part = parts_.open(folder_ / path, from);
+               part.source.format.schema == &shards_schema()) {
+      findings_.error(Rule::kCorrupt, place, "the shard " + quote(file) + " is an index itself",
+                      "save the checkpoint again");
+    } else if (auto document = Parts::read(part, file, findings_)) {
+      for (Unread& piece : document->unread) {
+        piece.path = joined_path(file, piece.path);
+        unread_.push_back(std::move(piece));
+      }
+      return document;
     }
     return std::nullopt;
   }
@@ -44,7 +69,7 @@ class ShardSet {
   void add(const std::string& name, const Node& node, const std::string& file) {
     const auto [holder, is_new] = holders_.emplace(name, file);
     if (is_new) return members_.push_back({name, node});
-    context_.findings.error(
+    findings_.error(
         Rule::kDuplicateField, {name},
         fmt::format("both {} and {} hold {}", quote(holder->second), quote(file), quote(name)),
         "the shards may be of different models; download or save them again");
@@ -52,10 +77,15 @@ class ShardSet {
 
   bool holds(const std::string& name) const { return holders_.contains(name); }
   size_t size() const { return members_.size(); }
-  Node tree() && { return {std::move(members_)}; }
+  Document finish(std::vector<Field> fields) && {
+    return {
+        .root = {std::move(members_)}, .fields = std::move(fields), .unread = std::move(unread_)};
+  }
 
  private:
-  const ReadContext& context_;
+  Parts& parts_;
+  Findings& findings_;
+  std::vector<Unread> unread_;
   fs::path folder_;
   std::map<std::string, std::string> holders_;
   Struct members_;
@@ -66,14 +96,12 @@ std::optional<uint64_t> number_field(const Document& document, std::string_view 
   return found == document.fields.end() ? std::nullopt : to_integer<uint64_t>(found->text());
 }
 
-Document read_split(size_t count, const ReadContext& context) {
-  ShardSet set(context);
+Document read_split(const Input& first, size_t count, Parts& parts, Findings& findings) {
+  ShardSet set(first, parts, findings);
   Document whole;
-  std::string file = fs::path(context.input.path).filename();
-  const size_t number_at = file.rfind("00001-of-");
   for (size_t i = 0; i < count && (i == 0 || !whole.fields.empty()); ++i) {
-    file.replace(number_at, 5, fmt::format("{:05}", i + 1));
-    std::optional<Document> part = set.read(file);
+    const std::string file = split_part_name(first, i);
+    std::optional<Document> part = set.read(file, {}, {find_schema("gguf"), Encoding::kOwn});
     if (!part) continue;
     // Only its name made it look like a part.
     if (i == 0 && number_field(*part, "split.count").value_or(0) < 2) return std::move(*part);
@@ -88,28 +116,28 @@ Document read_split(size_t count, const ReadContext& context) {
     if (i == 0) whole.fields = std::move(part->fields);
   }
   const size_t declared = number_field(whole, "split.tensors.count").value_or(set.size());
-  if (declared != set.size() && !context.findings.has_errors()) {
+  if (declared != set.size() && !findings.has_errors()) {
     refuse(Rule::kMissingField, {},
            fmt::format("the model has {}, and its parts hold {}", counted(declared, "tensor"),
                        with_commas(set.size())),
            "the parts may be of different models; download them again");
   }
   std::erase_if(whole.fields, [](const Field& field) { return field.name.starts_with("split."); });
-  whole.root = std::move(set).tree();
-  return whole;
+  return std::move(set).finish(std::move(whole.fields));
 }
 
-// The metadata of the first shard stands for all, and what others add is left behind.
-Document read_indexed(const JsonValue& weight_map, const ReadContext& context) {
+// The metadata of the first shard stands for all, and what others add is a dropped field.
+Document read_indexed(const Input& index, const JsonValue& weight_map, Parts& parts,
+                      Findings& findings) {
   std::map<std::string, std::string> file_of;
   std::map<std::string, Place> files;  // each where the index first names it
-  check_unique_keys(weight_map, "weight_map", context.findings);
+  check_unique_keys(weight_map, "weight_map", findings);
   for (const JsonMember& entry : weight_map.members()) {
     const std::string file = read_string(entry.value, member_path("weight_map", entry.name()));
     file_of.emplace(entry.name(), file);
     files.emplace(file, Place{"", entry.value.offset()});
   }
-  ShardSet set(context);
+  ShardSet set(index, parts, findings);
   Document whole;
   std::set<std::string_view> files_read;
   std::set<std::pair<std::string, std::string>> known_fields;
@@ -122,9 +150,9 @@ Document read_indexed(const JsonValue& weight_map, const ReadContext& context) {
       const std::string name = path.text();
       const auto listed = file_of.find(name);
       if (listed == file_of.end() || listed->second != file) {
-        context.findings.warn(Rule::kUnknownField, {name},
-                              quote(file) + " holds this tensor, and the index does not say so",
-                              "the index may be of another model; download or save it again");
+        findings.warn(Rule::kUnknownField, {name},
+                      quote(file) + " holds this tensor, and the index does not say so",
+                      "the index may be of another model; download or save it again");
       }
       set.add(name, node, file);
     });
@@ -142,13 +170,12 @@ Document read_indexed(const JsonValue& weight_map, const ReadContext& context) {
   for (const JsonMember& entry : weight_map.members()) {
     const std::string name(entry.name());
     if (set.holds(name) || !files_read.contains(entry.value.text())) continue;
-    context.findings.error(Rule::kMissingField, {name, entry.key.offset()},
-                           fmt::format("the index puts {} in {}, which does not hold it",
-                                       quote(name), quote(entry.value.text())),
-                           "the index may be of another model; download or save both again");
+    findings.error(Rule::kMissingField, {name, entry.key.offset()},
+                   fmt::format("the index puts {} in {}, which does not hold it", quote(name),
+                               quote(entry.value.text())),
+                   "the index may be of another model; download or save both again");
   }
-  whole.root = std::move(set).tree();
-  return whole;
+  return std::move(set).finish(std::move(whole.fields));
 }
 
 std::optional<size_t> parts_of_split(const Input& input) {
@@ -165,22 +192,6 @@ std::optional<JsonValue> parse_index(JsonTree& tree) {
   return fits ? std::optional(value) : std::nullopt;
 }
 
-Document read_shards(const ReadContext& context) {
-  if (context.input.path == "-" || context.read_part == nullptr) {
-    refuse(Rule::kMissingField, {}, "the weights are in shards, and standard input has no folder",
-           "name the index instead of piping it");
-  }
-  if (const auto count = parts_of_split(context.input)) return read_split(*count, context);
-  JsonTree tree(context.input.bytes());
-  const auto index = parse_index(tree);
-  if (!index) {
-    refuse(Rule::kMissingField, {}, "this is not one JSON object with a weight_map",
-           "name a *.index.json, or the first part of a split GGUF");
-  }
-  tree.check_unread(context.findings);
-  return read_indexed(*index->find("weight_map"), context);
-}
-
 bool is_index(const Input& input) {
   constexpr size_t kSearched = size_t{64} << 10;
   const Bytes start = input.bytes().substr(bom_length(input.bytes()), kSearched);
@@ -191,25 +202,47 @@ bool is_index(const Input& input) {
   std::optional<JsonValue> index;
   Findings().attempt([&] { index = parse_index(tree); });
   // A request may have a member of that name too.
-  return index && best_row([&](const Schema& row) {
-                    return row.probe_json != nullptr ? row.probe_json(*index) : Match::kNone;
-                  }).match <= Match::kFallback;
-}
-
-Match probe_shards(const Input& input, const ReadOptions& options) {
-  const bool fits = !options.is_part && (parts_of_split(input) || is_index(input));
-  return fits ? Match::kCertain : Match::kNone;
+  return index && detect_json(*index) == nullptr;
 }
 
 }  // namespace
-}  // namespace parts
 
-constexpr Schema kShards = {
-    .name = "shards",
-    .description = "A *.index.json or the first part of a split GGUF, with its parts; read only",
-    .capabilities = {Layout::kNamed, kAllDTypes, {FieldKind::kMetadata}},
-    .probe_file = parts::probe_shards,
-    .file = FileCodec{parts::read_shards},
-};
+bool is_sharded(const Input& input) { return parts_of_split(input) || is_index(input); }
+
+bool is_named_like_shards(std::string_view name) {
+  return name.ends_with(".index.json") || split_count(name);
+}
+
+std::vector<std::string> shard_files(const Input& input) {
+  std::vector<std::string> files;
+  if (const auto count = parts_of_split(input)) {
+    for (size_t i = 1; i < *count; ++i) files.push_back(split_part_name(input, i));
+    return files;
+  }
+  JsonTree tree(input.bytes());
+  Findings().attempt([&] {
+    const auto index = parse_index(tree);
+    if (!index) return;
+    for (const JsonMember& entry : index->find("weight_map")->members())
+      files.emplace_back(entry.value.text());
+  });
+  return files;
+}
+
+Document read_shards(const Input& input, Parts& parts, Findings& findings) {
+  if (input.path == "-") {
+    refuse(Rule::kMissingField, {}, "the weights are in shards, and standard input has no folder",
+           "name the index instead of piping it");
+  }
+  if (const auto count = parts_of_split(input)) return read_split(input, *count, parts, findings);
+  JsonTree tree(input.bytes());
+  const auto index = parse_index(tree);
+  if (!index) {
+    refuse(Rule::kMissingField, {}, "this is not one JSON object with a weight_map",
+           "name a *.index.json, or the first part of a split GGUF");
+  }
+  tree.check_unread(findings);
+  return read_indexed(input, *index->find("weight_map"), parts, findings);
+}
 
 }  // namespace tenvert

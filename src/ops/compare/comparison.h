@@ -1,0 +1,30 @@
+#pragma once
+
+#include <algorithm>
+#include "ops/compare/compare.h"
+
+namespace tenvert {
+
+// A field or a model's file that differs. That alone is no difference.
+struct MetadataChange {
+  std::string name;
+  std::optional<std::string> a;  // unset if that side lacks it, and on both for a file
+  std::optional<std::string> b;
+};
+
+// All that `diff` finds.
+struct Comparison {
+  std::vector<Difference> tensors;
+  std::vector<MetadataChange> metadata;
+  std::vector<std::string> skipped;  // files that were not read as tensors
+
+  // Never, if nothing was compared.
+  bool is_equal() const {
+    const auto is_same = [](const Difference& one) { return one.status == Status::kEqual; };
+    return std::ranges::any_of(tensors, is_same) &&
+           std::ranges::all_of(
+               tensors, [&](const Difference& one) { return is_same(one) || one.is_excused; });
+  }
+};
+
+}  // namespace tenvert

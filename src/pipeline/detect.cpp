@@ -1,0 +1,184 @@
+#include "pipeline/detect.h"
+
+#include <algorithm>
+#include <array>
+
+#include "base/text.h"
+#include "containers/grpc.h"
+#include "containers/tfrecord.h"
+#include "encoding/json/documents.h"
+#include "encoding/json/tree.h"
+#include "encoding/proto/text_walker.h"
+#include "pipeline/message_source.h"
+#include "pipeline/shards.h"
+#include "pipeline/wrong_file.h"
+
+namespace tenvert {
+namespace {
+
+// In each list, the first schema whose probe says yes is taken.
+// clang-format off
+constexpr std::array kByMagic = {
+    "raw",    // with --dtype, if its name or its size agrees
+    "torch",  // before npz, which takes any zip archive
+    "npy", "npz", "safetensors", "tf-warmup", "png", "jpeg", "gguf",
+    // By their fields, since messages have no magic.
+    "oip-metadata", "saved-model", "saved-model:txtpb", "onnx-model"};
+constexpr std::array kByLooks = {
+    "tf-warmup", "csv", "tsv", "triton-config", "saved-model", "saved-model:txtpb", "onnx-model",
+    "raw"};  // with --dtype, any binary file
+constexpr std::array kJsonModels = {"tf-metadata", "triton-config", "oip-metadata", "signature"};
+constexpr std::array kJsonTensors = {
+    // One key holds all the rest.
+    "instances", "predictions",
+    // Keys that no other schema has.
+    "onnx", "onnx-optional", "oip-request", "oip-response", "tf-example", "tf-sequence-example",
+    "tf-classify-request", "tf-classify-response", "tf-regress-response",
+    // Keys that a schema above has too, such as `dtype` or `inputs`.
+    "tf", "onnx-sequence", "vertex", "vertex-request", "vertex-response",
+    // Common words, over values of nearly any form.
+    "tf-request", "tf-response", "mlflow", "perf-analyzer"};
+// clang-format on
+
+template <const auto& Names, class Probe>
+const Schema* first_of(const Probe& fits) {
+  static const auto rows = [] {
+    std::array<const Schema*, Names.size()> found{};
+    std::ranges::transform(Names, found.begin(), [](std::string_view name) {
+      return *std::ranges::find(all_rows(), name, &Schema::name);
+    });
+    return found;
+  }();
+  const auto first = std::ranges::find_if(rows, fits);
+  return first != rows.end() ? *first : nullptr;
+}
+
+Bytes content_of(Bytes text) { return trim(text.substr(bom_length(text))); }
+bool opens_with_bracket(Bytes text) { return text.starts_with('{') || text.starts_with('['); }
+
+// A bare value, or JSON behind a comment or a code fence, which the parser then explains.
+bool may_be_json(const Input& input) {
+  const Bytes start = content_of(input.bytes()).substr(0, 4096);
+  return is_json(format_of_path(input.path).encoding.value_or(Encoding::kOwn)) ||
+         is_digit(start[0]) || start[0] == '-' || start[0] == '"' || start.starts_with("true") ||
+         start.starts_with("false") || start.starts_with("NaN") || start.starts_with("Infinity") ||
+         start.find_first_of("{[") != Bytes::npos;
+}
+
+bool is_json_value(Bytes text) {
+  size_t end = 0;
+  Findings().attempt([&] { end = JsonTree(text).parse(0, text.size()).end; });
+  return end == text.size();
+}
+
+Encoding sniff_encoding(const Input& input) {
+  const Bytes bytes = input.bytes();
+  const Bytes content = content_of(bytes);
+  if (starts_with_record(bytes)) return Encoding::kTfrecord;
+  if (starts_with_frame(bytes)) return Encoding::kGrpc;
+  if (opens_with_bracket(bytes)) return Encoding::kJson;
+  if (!looks_like_text(bytes) && !opens_with_bracket(content)) {
+    const bool is_damaged =
+        format_of_path(input.path).encoding == Encoding::kTfrecord && !is_canonical_message(bytes);
+    return is_damaged ? Encoding::kTfrecord : Encoding::kPb;
+  }
+  // A proto of strings can look like text: a tag may be a newline, and a length a bracket.
+  if (is_canonical_message(bytes) && !is_json_value(content)) return Encoding::kPb;
+  if (opens_with_bracket(content) || starts_with_event(content)) return Encoding::kJson;
+  if (looks_like_text_proto(content)) return Encoding::kTxtpb;
+  return may_be_json(input) ? Encoding::kJson : Encoding::kPb;
+}
+
+// A stated encoding leaves only the models that are in it.
+bool is_candidate(const Schema& row, Format from) {
+  if (from.schema != nullptr) return false;
+  return !from.encoding ||
+         (row.model && (from.encoding == Encoding::kPb || from.encoding == Encoding::kTxtpb));
+}
+
+const Schema* by_magic(const Input& input, const ReadOptions& options) {
+  const Format from = options.from;
+  if (from.schema != nullptr) return from.schema->has(Encoding::kOwn) ? from.schema : nullptr;
+  if (!from.encoding && is_sharded(input)) return &shards_schema();
+  return first_of<kByMagic>([&](const Schema* row) {
+    return is_candidate(*row, from) && row->is_certain(input, options);
+  });
+}
+
+const Schema* by_looks(const Input& input, const ReadOptions& options) {
+  const Schema* const found = first_of<kByLooks>([&](const Schema* row) {
+    return is_candidate(*row, options.from) && row->is_likely(input, options);
+  });
+  // A model may be likely by its file's name alone, and raw values by nothing at all.
+  const bool is_guess =
+      found != nullptr && (found->model || (found->file && found->file->needs_dtype));
+  return is_guess && (starts_with_record(input.bytes()) || is_canonical_message(input.bytes()))
+             ? nullptr
+             : found;
+}
+
+void refuse_empty_file(Bytes bytes) {
+  if (!content_of(bytes).empty()) return;
+  refuse(Rule::kEmptyInput, {},
+         bytes.empty() ? "the file is empty" : "the file is empty but for white space",
+         "check the step that wrote it");
+}
+
+// A Vertex batch job writes a line for each instance, and a shard may have only one.
+bool is_batch_result(const JsonValue& line) {
+  return line.find("prediction") != nullptr && line.members().size() == 2 &&
+         (line.find("instance") != nullptr || line.find("key") != nullptr);
+}
+
+}  // namespace
+
+Format detect_file(const Input& input, const ReadOptions& options) {
+  const Bytes bytes = input.bytes();
+  const Format from = options.from;
+  const Schema* const certain = by_magic(input, options);
+  const Schema* const row = certain != nullptr ? certain : by_looks(input, options);
+  // No bytes are raw values too, and TF Serving loads a log without records.
+  const bool takes_nothing =
+      row != nullptr && ((row->file && row->file->needs_dtype) ||
+                         (row->log && bytes.empty() && options.server != nullptr));
+  if (takes_nothing) return {row, Encoding::kOwn};
+  refuse_empty_file(bytes);
+  if (certain != nullptr) return {certain, Encoding::kOwn};
+
+  if (!starts_with_record(bytes)) refuse_foreign_file(bytes);
+  refuse_bad_start(input);
+  if (row != nullptr && !row->model) return {row, Encoding::kOwn};
+  const Encoding encoding = from.encoding ? *from.encoding : sniff_encoding(input);
+  // A model's JSON goes by its keys.
+  if (row != nullptr && !is_json(encoding)) return {row, Encoding::kOwn};
+  const bool is_possible = from.schema == nullptr || from.schema->has(encoding);
+  return {from.schema, is_possible ? encoding : Encoding::kJson};
+}
+
+bool has_known_magic(const Input& input, const ReadOptions& options) {
+  return by_magic(input, options) != nullptr;
+}
+
+const Schema* detect_json(const JsonValue& value) {
+  const Schema* const model =
+      first_of<kJsonModels>([&](const Schema* row) { return row->fits_json(value); });
+  return model != nullptr ? model : detect_json_tensors(value);
+}
+
+const Schema* detect_json_tensors(const JsonValue& value) {
+  if (!value.is_object()) return nullptr;
+  return first_of<kJsonTensors>([&](const Schema* row) { return row->fits_json(value); });
+}
+
+const Schema* detect_json_row(const JsonValue& line, bool has_lines) {
+  const bool is_row = (has_lines || is_batch_result(line)) &&
+                      detect_json_tensors(line) == nullptr && !is_failed_call(line);
+  return is_row ? find_schema("instances") : nullptr;
+}
+
+const Schema& plain_schema() {
+  static const Schema& plain = *find_schema("plain");
+  return plain;
+}
+
+}  // namespace tenvert

@@ -1,0 +1,257 @@
+#include "pipeline/folder_policy.h"
+
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <array>
+#include <map>
+
+#include "base/folders.h"
+#include "base/glob.h"
+#include "base/natural_order.h"
+#include "base/text.h"
+#include "base/usage_error.h"
+#include "pipeline/detect.h"
+#include "pipeline/shards.h"
+#include "pipeline/unwrap.h"
+
+namespace tenvert {
+namespace {
+
+namespace fs = std::filesystem;
+using FileKind = FolderFile::Kind;
+
+constexpr std::array kWeightNames = {"model", "pytorch_model", "adapter_model",
+                                     "diffusion_pytorch_model"};
+// These go by their names, since a vocabulary has every schema's keys among its words.
+constexpr std::array kModelFiles = {
+    "*config*.json", "*tokenizer*", "*vocab*", "*tokens*.json",  "modules.json",
+    "spiece.model",  "*.bpe.model", "*.spm",   "fingerprint.pb", "keras_metadata.pb"};
+constexpr std::string_view kPipelineIndex = "model_index.json";
+
+bool is_model_file(const std::string& name) {
+  return std::ranges::any_of(kModelFiles,
+                             [&](const char* glob) { return matches_glob(glob, name); });
+}
+
+// Many files other than PyTorch's weights have these endings.
+bool has_vague_ending(std::string_view name) {
+  return name.ends_with(".bin") || name.ends_with(".ckpt") || name.ends_with(".pth.tar");
+}
+
+// The lower the better; empty for a file that cannot stand for its folder.
+std::optional<int> checkpoint_rank(const std::string& name) {
+  constexpr std::array kUsual = {"model.safetensors.index.json", "model.safetensors",
+                                 "pytorch_model.bin.index.json"};
+  const auto* const usual = std::ranges::find(kUsual, name);
+  if (usual != kUsual.end()) return static_cast<int>(usual - kUsual.end());
+  if (is_named_like_shards(name)) return 0;
+  const size_t dot = name.find('.');
+  if (dot == std::string::npos || std::ranges::count(kWeightNames, name.substr(0, dot)) == 0)
+    return std::nullopt;
+  const Schema* const schema = format_of_path(name).schema;
+  if (schema != nullptr ? !schema->is_checkpoint : !has_vague_ending(name)) return std::nullopt;
+  // A variant, such as model.fp16.safetensors, comes after the plain name.
+  return (dot == name.rfind('.') ? 1 : 4) + (name.ends_with(".safetensors")       ? 0
+                                             : schema != nullptr && schema->model ? 2
+                                                                                  : 1);
+}
+
+class Survey {
+ public:
+  Survey(const fs::path& folder, const ReadOptions& options) : folder_(folder), options_(options) {
+    options_.from = {};
+  }
+
+  void add(std::string name) {
+    const FileKind kind = kind_by_name(name);
+    files_.push_back({std::move(name), kind});
+  }
+
+  std::vector<FolderFile> finish() && {
+    std::ranges::sort(files_, NaturalOrder(), &FolderFile::name);
+    for (FolderFile& file : files_) {
+      if (file.kind == FileKind::kTensors) consider_as_checkpoint(file);
+      if (file.kind == FileKind::kSavedModel)
+        model_folders_.try_emplace(folder_of(file.name), &file);
+    }
+    for (const auto& [folder, file] : model_folders_) {
+      if (file->kind == FileKind::kTensors) file->kind = FileKind::kCheckpoint;
+    }
+    for (const FolderFile& file : files_) mark_shards(file);
+    for (FolderFile& file : files_) {
+      if (file.kind == FileKind::kTensors) require_other_shards(file);
+      place_in_model(file);
+    }
+    return std::move(files_);
+  }
+
+ private:
+  // With its last slash, and empty for the top.
+  static std::string folder_of(std::string_view name) {
+    return std::string(name.substr(0, name.rfind('/') + 1));
+  }
+  static std::string base_name(std::string_view name) {
+    return std::string(name.substr(name.rfind('/') + 1));
+  }
+
+  FolderFile* find(const std::string& name) {
+    const auto found = std::ranges::lower_bound(files_, name, NaturalOrder(), &FolderFile::name);
+    return found != files_.end() && found->name == name ? &*found : nullptr;
+  }
+
+  FileKind kind_by_name(const std::string& path) const {
+    const std::string name = lowercase(without_gz(base_name(path)));
+    if (name == "saved_model.pb" || name == "saved_model.pbtxt") return FileKind::kSavedModel;
+    if (name == kPipelineIndex || name == "config.pbtxt") return FileKind::kMetadata;
+    if (has_vague_ending(name)) {
+      const bool is_weights = name.starts_with("pytorch_model") ||
+                              name.starts_with("diffusion_pytorch_model") ||
+                              name == "adapter_model.bin" || has_magic(path);
+      return is_weights ? FileKind::kTensors : FileKind::kOther;
+    }
+    const auto [schema, encoding] = format_of_path(name);
+    if (!encoding) return FileKind::kOther;
+    if (schema == nullptr)
+      return info(*encoding).is_searched_for ? FileKind::kTensors : FileKind::kOther;
+    if (schema->is_table) return FileKind::kTable;
+    const bool lacks_dtype = schema->file && schema->file->needs_dtype && !options_.dtype;
+    return schema->is_searched_for && !lacks_dtype ? FileKind::kTensors : FileKind::kOther;
+  }
+
+  bool has_magic(const std::string& name) const {
+    Input input = open_input(folder_ / name);
+    // If it is damaged, reading it will say so.
+    return !Findings().attempt([&] { unwrap(input, options_); }) ||
+           has_known_magic(input, options_);
+  }
+
+  // A damaged index is known by its name.
+  bool is_index(const std::string& name) const {
+    return !name.ends_with(".index.json") || name.ends_with(".safetensors.index.json") ||
+           name.ends_with(".bin.index.json") || is_sharded(open_input(folder_ / name));
+  }
+
+  void consider_as_checkpoint(FolderFile& file) {
+    const auto rank = checkpoint_rank(base_name(file.name));
+    if (!rank || !is_index(file.name)) return;
+    FolderFile*& best = model_folders_[folder_of(file.name)];
+    const auto best_rank = best != nullptr ? checkpoint_rank(base_name(best->name)) : std::nullopt;
+    if (!best_rank || rank < best_rank) {
+      best = &file;
+    } else if (rank == best_rank && rank == 0) {
+      best->fault = {
+          Rule::kAmbiguousFormat,
+          Severity::kError,
+          {},
+          fmt::format("the folder holds several checkpoints: {}, {}", best->name, file.name),
+          "name one of them"};
+    }
+  }
+
+  void mark_shards(const FolderFile& file) {
+    if (file.kind != FileKind::kCheckpoint && file.kind != FileKind::kTensors) return;
+    std::vector<std::string> shards;
+    if (is_named_like_shards(file.name) && path_exists(folder_ / file.name))
+      shards = shard_files(open_input(folder_ / file.name));
+    // ONNX's exporters give external data these names.
+    if (file.name.ends_with(".onnx"))
+      shards = {base_name(file.name) + ".data", base_name(file.name) + "_data"};
+    for (const std::string& shard : shards) {
+      FolderFile* const found = find(fs::path(folder_of(file.name) + shard).lexically_normal());
+      if (found != nullptr && found->kind != FileKind::kCheckpoint) found->kind = FileKind::kShard;
+    }
+  }
+
+  // Without an index, only names such as model-00002-of-00003.bin tell that a shard is missing.
+  void require_other_shards(FolderFile& file) {
+    constexpr size_t kDigits = 5;
+    constexpr std::string_view kOf = "-of-";
+    const size_t of = file.name.rfind(kOf);
+    if (of == std::string::npos || of < kDigits) return;
+    const auto part = to_integer<uint64_t>(file.name.substr(of - kDigits, kDigits));
+    const auto count = to_integer<uint64_t>(file.name.substr(of + kOf.size(), kDigits));
+    if (!part || !count) return;
+    const auto named = [&](size_t number) {
+      return std::string(file.name).replace(of - kDigits, kDigits, fmt::format("{:05}", number));
+    };
+    // Some programs count from 0, and end one short.
+    const size_t first = find(named(0)) != nullptr ? 0 : 1;
+    for (const size_t other : {*part + 1, first}) {
+      if (other >= first + *count || find(named(other)) != nullptr) continue;
+      file.fault = {Rule::kMissingField,
+                    Severity::kError,
+                    {},
+                    "the shard " + quote(named(other)) + " is missing",
+                    "download it again"};
+    }
+  }
+
+  void place_in_model(FolderFile& file) {
+    bool is_in_pipeline = false;
+    for (std::string folder = folder_of(file.name);;
+         folder = folder_of(folder.substr(0, folder.size() - 1))) {
+      const auto model = model_folders_.find(folder);
+      if (model != model_folders_.end() && model->second != &file) file.is_beside_checkpoint = true;
+      is_in_pipeline = is_in_pipeline || find(folder + std::string(kPipelineIndex)) != nullptr;
+      if (folder.empty()) break;
+    }
+    const bool is_open = file.kind == FileKind::kTensors || file.kind == FileKind::kTable ||
+                         file.kind == FileKind::kOther;
+    if (is_open && (file.is_beside_checkpoint || is_in_pipeline) && is_metadata(file))
+      file.kind = FileKind::kMetadata;
+  }
+
+  bool is_metadata(const FolderFile& file) const {
+    const std::string name = base_name(file.name);
+    const bool has_own_layout = has_vague_ending(name) || format_of_path(name).schema != nullptr;
+    if (file.kind == FileKind::kTensors && has_own_layout) return false;
+    if (is_model_file(name)) return true;
+    if (!file.is_beside_checkpoint || !path_exists(folder_ / file.name)) return false;
+    Input input = open_input(folder_ / file.name);
+    const Bytes text = input.bytes();
+    // A pointer stands for a binary file.
+    if (!looks_like_text(text) || text.starts_with("version https://git-lfs")) return false;
+    if (file.kind != FileKind::kTensors) return true;
+    Findings faults;
+    const Source source = identify(input, options_, faults);
+    return source.fits_no_schema || source.read_model || faults.has(Rule::kUnknownFormat) ||
+           trim(text) == "{}";
+  }
+
+  const fs::path& folder_;
+  ReadOptions options_;
+  std::vector<FolderFile> files_;
+  std::map<std::string, FolderFile*> model_folders_;
+};
+
+}  // namespace
+
+std::vector<FolderFile> survey_folder(const fs::path& folder, const ReadOptions& options) try {
+  Survey survey(folder, options);
+  const size_t top = (folder / "").native().size();
+  walk_folder(folder, [&](const fs::directory_entry& entry) {
+    std::error_code ignored;
+    if (!entry.is_directory(ignored) && !entry.is_other(ignored))
+      survey.add(entry.path().native().substr(top));
+  });
+  return std::move(survey).finish();
+} catch (const fs::filesystem_error& error) {
+  throw UsageError::from_errno("cannot read " + quote(error.path1().string()),
+                               error.code().value());
+}
+
+std::optional<std::string> own_checkpoint(const fs::path& folder, const ReadOptions& options) {
+  Survey survey(folder, options);
+  std::error_code ignored;
+  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
+    if (entry.is_regular_file(ignored) && checkpoint_rank(entry.path().filename()))
+      survey.add(entry.path().filename());
+  }
+  for (const FolderFile& file : std::move(survey).finish()) {
+    if (file.kind == FileKind::kCheckpoint) return folder / file.name;
+  }
+  return std::nullopt;
+}
+
+}  // namespace tenvert

@@ -1,0 +1,38 @@
+#pragma once
+
+#include <filesystem>
+
+#include "findings/finding.h"
+#include "formats/options.h"
+
+namespace tenvert {
+
+// What each file of a folder is, for every command. A model folder has a checkpoint at its top,
+// and stands for it.
+struct FolderFile {
+  enum class Kind {
+    kCheckpoint,  // it stands for the folder that it is in
+    kSavedModel,  // so does this, but its weights cannot be read
+    kShard,       // a checkpoint reads it
+    kTensors,
+    kTable,
+    kMetadata,  // a model's text or bookkeeping
+    kOther,
+  };
+
+  std::string name;  // its path within the folder
+  Kind kind;
+  // It is in a model folder, and is not that folder's own checkpoint.
+  bool is_beside_checkpoint = false;
+  // Why the checkpoint that it belongs to is not whole, or not the only one.
+  std::optional<Finding> fault;
+};
+
+// In natural order, and without hidden files. Throws UsageError.
+std::vector<FolderFile> survey_folder(const std::filesystem::path& folder,
+                                      const ReadOptions& options);
+// The checkpoint that the folder itself stands for, if any.
+std::optional<std::string> own_checkpoint(const std::filesystem::path& folder,
+                                          const ReadOptions& options);
+
+}  // namespace tenvert
