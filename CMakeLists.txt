@@ -97,6 +97,7 @@ if(CMAKE_CXX_COMPILER_ID STREQUAL GNU AND CMAKE_CXX_COMPILER_VERSION VERSION_GRE
   target_compile_options(tenvert_warnings INTERFACE -Wno-dangling-reference)
 endif()
 
+add_subdirectory(proto)
 add_subdirectory(src)
 include(cmake/packaging.cmake)
 if(TENVERT_TESTS)

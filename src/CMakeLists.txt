@@ -1,5 +1,3 @@
-include(protos.cmake)
-
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 set(program_sources ${sources})
 list(FILTER program_sources INCLUDE REGEX "/src/(cli/main|cli/lazy_descriptors|base/huge_pages)\\.cpp$")

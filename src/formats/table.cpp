@@ -33,7 +33,7 @@ namespace tenvert {
 namespace {
 
 // clang-format off
-constexpr std::array kTable = {
+constexpr std::array kBuiltIn = {
     &kVertex, &kVertexRequest, &kVertexResponse,
     &kTf,
     &kOnnx, &kOnnxSequence, &kOnnxOptional,
@@ -56,6 +56,25 @@ constexpr std::array kTable = {
     &kSignatureReport,
 };
 // clang-format on
+
+struct Table {
+  void add(const Schema* row) {
+    rows.push_back(row);
+    if (!row->model || row->file) schemas.push_back(row);
+  }
+
+  std::vector<const Schema*> rows;
+  std::vector<const Schema*> schemas;
+};
+
+Table& table() {
+  static Table all = [] {
+    Table built_in;
+    for (const Schema* row : kBuiltIn) built_in.add(row);
+    return built_in;
+  }();
+  return all;
+}
 
 std::optional<Encoding> find_encoding(std::string_view name) {
   const auto found = std::ranges::find(all_encodings(), name, &EncodingInfo::name);
@@ -89,15 +108,16 @@ std::vector<std::string_view> all_extensions() {
 
 }  // namespace
 
-std::span<const Schema* const> all_rows() { return kTable; }
+std::span<const Schema* const> all_rows() { return table().rows; }
+std::span<const Schema* const> all_schemas() { return table().schemas; }
 
-std::span<const Schema* const> all_schemas() {
-  static const std::vector<const Schema*> schemas = [] {
-    std::vector<const Schema*> rows(kTable.begin(), kTable.end());
-    std::erase_if(rows, [](const Schema* row) { return row->model && !row->file; });
-    return rows;
-  }();
-  return schemas;
+AddedRow::AddedRow(std::shared_ptr<const Schema> row) : row_(std::move(row)) {
+  table().add(row_.get());
+}
+
+AddedRow::~AddedRow() {
+  std::erase(table().rows, row_.get());
+  std::erase(table().schemas, row_.get());
 }
 
 const Schema* find_schema(std::string_view name) {

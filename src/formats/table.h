@@ -1,5 +1,6 @@
 #pragma once
 
+#include <memory>
 #include <span>
 #include <string>
 #include <string_view>
@@ -21,6 +22,19 @@ const Schema& folder_schema();
 const Schema& shards_schema();
 // The schema itself if it has a binary message, and else one that could take its place.
 const Schema& message_schema_for(const Schema& schema);
+
+// Keeps a row that was made at run time in the table, along with whatever it owns. Make it before
+// any input is read, since it ends the life of the spans that the functions above have returned.
+class AddedRow {
+ public:
+  explicit AddedRow(std::shared_ptr<const Schema> row);
+  AddedRow(const AddedRow&) = delete;
+  AddedRow& operator=(const AddedRow&) = delete;
+  ~AddedRow();
+
+ private:
+  std::shared_ptr<const Schema> row_;
+};
 
 struct EncodingInfo {
   Encoding encoding;

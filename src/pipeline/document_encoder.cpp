@@ -5,7 +5,7 @@
 
 #include "base/text.h"
 #include "encoding/json/node_writer.h"
-#include "encoding/proto/reflection.h"
+#include "encoding/proto/whole_message.h"
 #include "formats/common/message_io.h"
 #include "formats/table.h"
 
@@ -37,9 +37,7 @@ Emitter DocumentEncoder::message() {
            fmt::format("{} holds one row, and there are {}", how_.target, with_commas(rows.count)),
            Hint("write a .tfrecord file, or pick a row with {}", Option{Flag::kSlice, ":1"}));
   }
-  Draft only(decode_binary(rows.encode(0), schema_.message.value().prototype(),
-                           UnknownFields::kReport, findings_)
-                 .message);
+  Draft only(decode_binary(rows.encode(0), schema_.message.value().type, findings_).message);
   return context_.encoding == Encoding::kTxtpb ? std::move(only).text(findings_)
                                                : Emitter(std::move(only).binary(findings_));
 }
@@ -70,12 +68,10 @@ std::vector<JsonBody> DocumentEncoder::json() {
   const auto rows = std::make_shared<const RowEncoder>(row_messages());
   std::vector<JsonBody> bodies;
   for (size_t row = 0; row < rows->count; ++row) {
-    bodies.emplace_back(
-        [rows, row, &prototype = schema_.message.value().prototype()](JsonWriter& json) {
-          Findings none;
-          Draft(decode_binary(rows->encode(row), prototype, UnknownFields::kReport, none).message)
-              .json(none)(json);
-        });
+    bodies.emplace_back([rows, row, &type = schema_.message.value().type](JsonWriter& json) {
+      Findings none;
+      Draft(decode_binary(rows->encode(row), type, none).message).json(none)(json);
+    });
   }
   return bodies;
 }
@@ -121,13 +117,13 @@ Rope DocumentEncoder::binary() {
 
 Emitter DocumentEncoder::text() {
   const MessageCodec& codec = schema_.message.value();
-  return codec.wire ? binary_as_text(binary(), codec.prototype()) : draft().text(findings_);
+  return codec.wire ? binary_as_text(binary(), codec.type) : draft().text(findings_);
 }
 
 // Within one schema the very message that was read is written, so nothing is added or dropped.
 Draft DocumentEncoder::transcoded() {
   const bool is_pb = context_.encoding == Encoding::kPb || is_framed(context_.encoding);
-  if (!is_pb && has_unknown_fields(*entry_.message)) {
+  if (!is_pb && !unknown_records(*entry_.message).empty()) {
     entry_.document.fields.push_back({FieldKind::kEnvelope, "the fields that only pb keeps"});
   }
   drop_fields(

@@ -59,10 +59,8 @@ Entry read_value(const Schema& schema, JsonTree& tree, const JsonValue& value,
   const bool is_stated = context.options.from.encoding == Encoding::kProtojson;
   if (!schema.json ||
       (schema.json->is_protojson != nullptr && (is_stated || schema.json->is_protojson(value)))) {
-    return read_decoded(schema,
-                        decode_json(tree, value, schema.message.value().prototype(),
-                                    UnknownFields::kReport, context.findings),
-                        context);
+    return read_decoded(
+        schema, decode_json(tree, value, schema.message.value().type, context.findings), context);
   }
   if (context.options.server != nullptr) {
     if (auto document = read_body_as_server(schema, tree, value, context)) {
@@ -117,8 +115,7 @@ void read_message_rows(const Schema& schema, const ValueList& values, Access acc
     Findings own;
     std::optional<std::string> message;
     own.attempt([&] {
-      const Decoded row =
-          decode_json(tree, value, schema.message.value().prototype(), UnknownFields::kReport, own);
+      const Decoded row = decode_json(tree, value, schema.message.value().type, own);
       message = emit_to_string(Draft(row.message, row.borrowed).binary(own));
     });
     findings.merge(own, item_path("", index));

@@ -7,6 +7,7 @@
 
 #include <algorithm>
 
+#include "encoding/proto/draft.h"
 #include "encoding/proto/survey.h"
 #include "encoding/proto/text_walker.h"
 #include "formats/common/message_io.h"
@@ -24,17 +25,17 @@ struct Candidate {
 };
 
 Candidate assess(const Schema& schema, Encoding encoding, Bytes bytes) {
-  const Descriptor& type = *schema.message->prototype().GetDescriptor();
+  const MessageType& type = schema.message->type;
   if (encoding == Encoding::kTxtpb) {
     const TextSurvey survey = survey_text(bytes, type);
     return {&schema, {survey.known == 0 ? SIZE_MAX : survey.unknown, 0}, survey.known, true};
   }
   const WireSurvey survey = survey_wire(bytes, type, Coverage::kSample);
-  const FieldDescriptor* const usual = type.FindFieldByNumber(schema.message->usual_field);
-  const bool lacks_usual = usual != nullptr && ((survey.top_fields >> usual->index()) & 1) == 0;
-  const size_t unknown = survey.unknown + (lacks_usual ? 1 : 0);
+  const int usual = schema.message->usual_field;
+  const bool lacks_usual = usual != 0 && std::ranges::count(survey.top_fields, usual) == 0;
+  const size_t unknown = survey.unknown + survey.corrupt + (lacks_usual ? 1 : 0);
   return {&schema,
-          {survey.known == 0 ? SIZE_MAX : unknown, survey.anomalies},
+          {survey.known == 0 ? SIZE_MAX : unknown, survey.anomalies + survey.odd_enums},
           survey.known,
           !survey.fault};
 }
@@ -75,11 +76,11 @@ Entry start_reading(const Schema& schema, Encoding encoding, const SharedBytes& 
   const MessageCodec& codec = schema.message.value();
   if (codec.wire && encoding == Encoding::kPb)
     return {codec.wire->read(bytes.view, context), &schema};
-  Decoded decoded =
-      encoding == Encoding::kPb
-          ? decode_in_place(bytes, codec.prototype(), context.findings)
-          : decode_text(bytes.view, codec.prototype(), UnknownFields::kReport, context.findings);
-  if (codec.wire) return {codec.wire->read(decoded.message->SerializeAsString(), context), &schema};
+  Decoded decoded = encoding == Encoding::kPb
+                        ? decode_in_place(bytes, codec.type, context.findings)
+                        : decode_text(bytes.view, codec.type, context.findings);
+  if (codec.wire)
+    return {codec.wire->read(known_fields_as_binary(*decoded.message), context), &schema};
   return read_decoded(schema, std::move(decoded), context);
 }
 

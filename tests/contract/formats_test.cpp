@@ -1,8 +1,5 @@
 // What every row of the format table promises.
 
-#include <google/protobuf/struct.pb.h>
-
-#include "encoding/proto/reflection.h"
 #include "formats/schema.h"
 #include "fuzz/targets.h"
 #include "support/helpers.h"
@@ -147,14 +144,6 @@ TEST_CASE("whatever is written is valid, and a refusal writes nothing") {
     }
   }
   CHECK(written > 300);
-}
-
-TEST_CASE("every message is one that the proto layer takes") {
-  for (const Schema* schema : all_schemas()) {
-    if (!schema->message) continue;
-    CHECK(find_unsupported(*schema->message->prototype().GetDescriptor()).value_or("") == "");
-  }
-  CHECK(find_unsupported(*google::protobuf::Struct::descriptor()).has_value());
 }
 
 TEST_CASE("a file cut at any length is refused, or holds no other values") {

@@ -2,14 +2,16 @@
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/io/coded_stream.h>
 #include <google/protobuf/message.h>
+#include <google/protobuf/unknown_field_set.h>
 
-#include <array>
+#include <vector>
 
 #include "encoding/proto/decoded.h"
 #include "encoding/proto/draft.h"
 #include "encoding/proto/reflection.h"
 #include "encoding/proto/survey.h"
 #include "encoding/proto/varints.h"
+#include "encoding/proto/whole_message.h"
 #include "tensor/prefixed_text.h"
 
 namespace tenvert {
@@ -22,11 +24,14 @@ constexpr size_t kSmallestBorrowed = size_t{1} << 10;
   refuse(Rule::kCorrupt, {}, "the bytes are not a protobuf message: a number is malformed");
 }
 
-void check_wire(Bytes bytes, const Descriptor& type, Findings& findings) {
-  check_input_proto_size(bytes.size());
-  const WireSurvey survey = survey_wire(bytes, type);
-  if (survey.fault) throw DataError(*survey.fault);
-  for (const Finding& finding : survey.unknown_fields) findings.add(finding);
+// Unlike other varints, a tag or a length has at most 32 bits.
+void check_header(const WireRecord& record) {
+  Bytes rest = record.whole;
+  for (int part = record.type == WireType::kLength ? 2 : 1; part > 0; --part) {
+    const size_t before = rest.size();
+    take_varint(rest);
+    if (before - rest.size() > 5) refuse_malformed_number();
+  }
 }
 
 // Whether an odd header is still sound is for libprotobuf to say.
@@ -56,61 +61,77 @@ struct FieldRecords {
     if (is_usual) span = {span.begin(), record.whole.end()};
   }
   bool can_borrow(const FieldDescriptor& field) const {
-    return is_usual && span.size() >= kSmallestBorrowed && holds_tensor_values(field) &&
+    const bool is_plain = field.enum_type() == nullptr && !is_zigzag(field) &&
+                          field.real_containing_oneof() == nullptr &&
+                          (field.is_repeated() || field.type() == FieldDescriptor::TYPE_BYTES);
+    return is_usual && span.size() >= kSmallestBorrowed && is_plain &&
            (count == 1 || (field.is_repeated() && !field.is_packable()));
   }
 };
 
-// Leaves values where they lie, and gives libprotobuf all that is between them, and any field
-// whose records would have to be merged. The bytes have passed the survey.
-class Borrower {
+// Walks the messages itself, so that maps stay lists and values stay where they lie. libprotobuf
+// gets the records between those. The bytes have passed the survey.
+class BinaryReader {
  public:
-  Borrower(std::shared_ptr<const void> owner, Attachments& borrowed)
-      : owner_(std::move(owner)), borrowed_(borrowed) {}
+  BinaryReader(const MessageType& type, std::shared_ptr<const void> owner, Attachments& borrowed)
+      : type_(type), owner_(std::move(owner)), borrowed_(borrowed) {}
 
-  void parse(Bytes bytes, Message& message) {
+  // Nothing is borrowed from a message in several parts, whose values have to be merged.
+  void parse(Bytes bytes, Message& message, bool may_borrow) {
     const Descriptor& type = *message.GetDescriptor();
-    std::array<FieldRecords, kMostFields> fields;
-    WireReader reader(bytes);
-    while (const auto record = reader.next()) {
-      if (const FieldDescriptor* const field = field_of(*record, type))
-        fields.at(static_cast<size_t>(field->index())).add(*record);
-    }
+    may_borrow = may_borrow && bytes.size() >= kSmallestBorrowed;
+    const std::vector<FieldRecords> fields =
+        may_borrow ? records_by_field(bytes, type) : std::vector<FieldRecords>();
     size_t merged = 0;
     for (size_t at = 0, end = 0; at < bytes.size(); at = end) {
       const WireRecord record = WireReader(bytes.substr(at)).next().value();
       end = at + record.whole.size();
       const FieldDescriptor* const field = field_of(record, type);
+      if (field == nullptr && type.map_key() != nullptr) keep_unknown(record, message);
       if (field == nullptr) continue;
-      const FieldRecords& records = fields.at(static_cast<size_t>(field->index()));
-      if (records.can_borrow(*field)) {
+      const FieldRecords records =
+          may_borrow ? fields[static_cast<size_t>(field->index())] : FieldRecords();
+      if (field->message_type() != nullptr) {
+        merge(bytes.substr(merged, at - merged), message);
+        check_header(record);
+        parse(record.payload, inner_message(message, *field),
+              may_borrow && (field->is_repeated() || records.count == 1));
+        merged = end;
+      } else if (records.can_borrow(*field) && type_.use_of(*field) == FieldUse::kValues) {
         merge(bytes.substr(merged, at - merged), message);
         borrowed_.add(message, record.number, view(*field, record, records));
         merged = end = at + records.span.size();
-      } else if (can_enter(*field, record, records)) {
-        merge(bytes.substr(merged, at - merged), message);
-        const auto& reflection = *message.GetReflection();
-        parse(record.payload, field->is_repeated() ? *reflection.AddMessage(&message, field)
-                                                   : *reflection.MutableMessage(&message, field));
-        merged = end;
       }
     }
     merge(bytes.substr(merged), message);
   }
 
  private:
-  static bool can_enter(const FieldDescriptor& field, const WireRecord& record,
-                        const FieldRecords& records) {
-    return field.message_type() != nullptr && record.payload.size() >= kSmallestBorrowed &&
-           has_usual_header(record) && field.real_containing_oneof() == nullptr &&
-           (field.is_repeated() || records.count == 1);
+  static std::vector<FieldRecords> records_by_field(Bytes bytes, const Descriptor& type) {
+    std::vector<FieldRecords> fields(static_cast<size_t>(type.field_count()));
+    WireReader reader(bytes);
+    while (const auto record = reader.next()) {
+      if (const FieldDescriptor* const field = field_of(*record, type))
+        fields[static_cast<size_t>(field->index())].add(*record);
+    }
+    return fields;
+  }
+
+  // The generated parser of a map's entry drops such a record, and a dynamic one keeps it.
+  static void keep_unknown(const WireRecord& record, Message& entry) {
+    const auto& reflection = *entry.GetReflection();
+    if (reflection.GetMessageFactory() != google::protobuf::MessageFactory::generated_factory())
+      return;
+    google::protobuf::UnknownFieldSet one;
+    one.ParseFromArray(record.whole.data(), static_cast<int>(record.whole.size()));
+    reflection.MutableUnknownFields(&entry)->MergeFrom(one);
   }
 
   static void merge(Bytes records, Message& message) {
     if (records.empty()) return;
     google::protobuf::io::CodedInputStream stream(reinterpret_cast<const uint8_t*>(records.data()),
                                                   static_cast<int>(records.size()));
-    if (!message.MergeFromCodedStream(&stream)) refuse_malformed_number();
+    if (!message.MergePartialFromCodedStream(&stream)) refuse_malformed_number();
   }
 
   Tensor view(const FieldDescriptor& field, const WireRecord& first,
@@ -122,45 +143,49 @@ class Borrower {
       return prefixed_text<take_payload>({records.span, owner_},
                                          TensorType::vector(carrier, records.count));
     }
-    if (is_float(carrier))
+    if (wire_type_of(field) != WireType::kVarint)
       return {TensorType::vector(carrier, payload.view.size() / item_size(carrier)), payload};
     auto integers = read_varints(payload, carrier);
     if (!integers) refuse_malformed_number();
     return std::move(*integers);
   }
 
+  const MessageType& type_;
   const std::shared_ptr<const void> owner_;
   Attachments& borrowed_;
 };
 
-}  // namespace
-
-Decoded decode_binary(Bytes bytes, const Message& prototype, UnknownFields unknown,
-                      Findings& findings) {
-  const Descriptor& type = *prototype.GetDescriptor();
-  std::string known;
-  if (unknown == UnknownFields::kSkip) bytes = known = without_unknown_fields(bytes, type);
-  check_wire(bytes, type, findings);
-  Decoded decoded;
-  decoded.message.reset(prototype.New());
-  if (!decoded.message->ParseFromArray(bytes.data(), static_cast<int>(bytes.size())))
-    refuse_malformed_number();
-  normalize(*decoded.message, findings);
-  return decoded;
-}
-
-Decoded decode_in_place(const SharedBytes& bytes, const Message& prototype, Findings& findings) {
-  if (bytes.view.size() < kSmallestBorrowed)
-    return decode_binary(bytes.view, prototype, UnknownFields::kReport, findings);
-  check_wire(bytes.view, *prototype.GetDescriptor(), findings);
+Decoded decode(const SharedBytes& bytes, const MessageType& type, bool may_borrow,
+               Findings& findings) {
+  check_input_proto_size(bytes.view.size());
+  const WireSurvey survey = survey_wire(bytes.view, type);
+  if (survey.fault) throw DataError(*survey.fault);
+  for (const Finding& finding : survey.unknown_fields) findings.add(finding);
   // An arena gives no address out twice, so the values of a repeated key, whose message is
   // dropped, cannot come to be another's.
   const auto arena = std::make_shared<google::protobuf::Arena>();
-  Decoded decoded;
-  decoded.message = {arena, prototype.New(arena.get())};
-  Borrower(bytes.owner, decoded.borrowed).parse(bytes.view, *decoded.message);
-  normalize(*decoded.message, findings);
+  Decoded decoded = {.message = {arena, type.prototype().New(arena.get())},
+                     .has_unread_records = survey.unknown + survey.opaque + survey.odd_enums > 0};
+  BinaryReader(type, bytes.owner, decoded.borrowed).parse(bytes.view, *decoded.message, may_borrow);
+  normalize(*decoded.message, decoded.borrowed, findings);
   return decoded;
+}
+
+}  // namespace
+
+Decoded decode_binary(Bytes bytes, const MessageType& type, Findings& findings) {
+  std::string known;
+  if (type.unknown == UnknownFields::kSkip) bytes = known = without_unknown_fields(bytes, type);
+  return decode({bytes}, type, false, findings);
+}
+
+Decoded decode_in_place(const SharedBytes& bytes, const MessageType& type, Findings& findings) {
+  return decode(bytes, type, true, findings);
+}
+
+void merge_binary(Bytes records, Message& message) {
+  Attachments none;
+  BinaryReader({}, nullptr, none).parse(records, message, false);
 }
 
 }  // namespace tenvert

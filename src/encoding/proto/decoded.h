@@ -9,6 +9,7 @@
 
 #include "base/bytes.h"
 #include "encoding/proto/attachments.h"
+#include "encoding/proto/message_type.h"
 #include "findings/finding.h"
 #include "tensor/shape.h"
 
@@ -32,21 +33,20 @@ struct Decoded {
   std::unordered_map<const Message*, Shape> nesting;
   // Off where values lie in another file, on which a copy of the message must not rely.
   bool is_self_contained = true;
-  bool snake_case = false;  // how the encoding spells fields
+  bool has_unread_records = false;  // unknown fields, or the content of an opaque one
+  bool snake_case = false;          // how the encoding spells fields
 };
 
-// Models hold far more than their signature, and are read with kSkip.
-enum class UnknownFields { kReport, kSkip };
-
 // Each refuses what it cannot read at all, and reports the rest.
-Decoded decode_binary(Bytes bytes, const Message& prototype, UnknownFields unknown,
-                      Findings& findings);
+Decoded decode_binary(Bytes bytes, const MessageType& type, Findings& findings);
 // The same, but bulky fields that hold a tensor's values are borrowed.
-Decoded decode_in_place(const SharedBytes& bytes, const Message& prototype, Findings& findings);
-Decoded decode_text(Bytes text, const Message& prototype, UnknownFields unknown,
-                    Findings& findings);
+Decoded decode_in_place(const SharedBytes& bytes, const MessageType& type, Findings& findings);
+Decoded decode_text(Bytes text, const MessageType& type, Findings& findings);
 // The result refers to `tree`.
-Decoded decode_json(JsonTree& tree, const JsonValue& value, const Message& prototype,
-                    UnknownFields unknown, Findings& findings);
+Decoded decode_json(JsonTree& tree, const JsonValue& value, const MessageType& type,
+                    Findings& findings);
+
+// Adds records that are known to be sound, such as those that were made here.
+void merge_binary(Bytes records, Message& message);
 
 }  // namespace tenvert

@@ -4,7 +4,7 @@
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "encoding/proto/reflection.h"
+#include "encoding/proto/whole_message.h"
 
 namespace tenvert {
 namespace {
@@ -21,7 +21,7 @@ void refuse_if_too_large(size_t size, const Hint& help) {
 bool Draft::is_empty() const {
   std::vector<const FieldDescriptor*> fields;
   message_->GetReflection()->ListFields(*message_, &fields);
-  return fields.empty() && attached_.empty() && !has_unknown_fields(*message_);
+  return fields.empty() && attached_.empty() && unknown_records(*message_).empty();
 }
 
 void check_proto_size(size_t size) {

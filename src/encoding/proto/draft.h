@@ -1,9 +1,12 @@
 #pragma once
 
+#include <functional>
 #include <memory>
+#include <string>
 #include <utility>
 
 #include "encoding/proto/attachments.h"
+#include "encoding/proto/message_type.h"
 #include "encoding/proto/rope.h"
 #include "findings/finding.h"
 
@@ -40,8 +43,11 @@ class Draft {
   Attachments attached_;
 };
 
+// The binary form of a message as it stands, without its unknown fields.
+std::string known_fields_as_binary(const Message& message);
+
 // The text of a binary message that was made here, a record at a time.
-Emitter binary_as_text(const Rope& message, const Message& prototype);
+Emitter binary_as_text(const Rope& message, const MessageType& type);
 
 // Refuses a message that protobuf cannot hold.
 void check_proto_size(size_t size);

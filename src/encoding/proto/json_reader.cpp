@@ -1,8 +1,10 @@
+#include <absl/container/inlined_vector.h>
 #include <fmt/format.h>
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/message.h>
 
 #include <algorithm>
+#include <span>
 
 #include "base/limits.h"
 #include "base/text.h"
@@ -16,6 +18,17 @@ namespace tenvert {
 namespace {
 
 using Objects = std::unordered_map<const Message*, JsonValue>;
+
+using Fields = absl::InlinedVector<const FieldDescriptor*, 8>;
+
+// In proto2 an enum is closed.
+bool takes_any_number(const FieldDescriptor& field) {
+#if GOOGLE_PROTOBUF_VERSION >= 4022000
+  return !field.enum_type()->is_closed();
+#else
+  return field.enum_type()->file()->syntax() == google::protobuf::FileDescriptor::SYNTAX_PROTO3;
+#endif
+}
 
 size_t element_offset(const JsonValue& value, size_t index) {
   if (value.is_run() && index < value.run().count) {
@@ -50,17 +63,12 @@ bool is_unset(const JsonValue& value, const FieldDescriptor& field) {
                              value.items().empty());
 }
 
-// Fields of Vertex's Tensor that add no step to a path.
-bool is_transparent(const FieldDescriptor& field) {
-  return field.name() == "list_val" || field.name() == "struct_val";
-}
-
 class ProtoJsonReader {
  public:
-  ProtoJsonReader(JsonTree& tree, UnknownFields unknown, Decoded& decoded, Objects& objects,
+  ProtoJsonReader(JsonTree& tree, const MessageType& type, Decoded& decoded, Objects& objects,
                   Findings& findings)
       : tree_(tree),
-        unknown_(unknown),
+        type_(type),
         decoded_(decoded),
         objects_(objects),
         findings_(findings),
@@ -81,11 +89,11 @@ class ProtoJsonReader {
     });
     if (!whole) decoded_.damaged.insert(&message);
 
-    uint64_t seen = 0;
+    Fields seen;
     for (const JsonMember& member : value.members()) {
       if (!whole) break;
       const FieldDescriptor* const field = find_field(type, member.name());
-      if (field == nullptr) {
+      if (field == nullptr || type_.use_of(*field) == FieldUse::kSkipped) {
         note_unknown(member, message, path);
       } else if (!findings_.attempt(
                      [&] { read_member(member, message, *field, path, depth, seen); })) {
@@ -108,11 +116,12 @@ class ProtoJsonReader {
   }
 
   void note_unknown(const JsonMember& member, const Message& message, const Path& path) {
-    if (unknown_ == UnknownFields::kSkip) return;
+    if (type_.unknown == UnknownFields::kSkip) return;
     const Place place = {member_path(path, member.name()), member.key.offset()};
-    if (member.name() == "ETag" || member.name() == "etag") {
+    const auto added = std::ranges::find(type_.client_keys, member.name(), &ClientKey::name);
+    if (added != type_.client_keys.end()) {
       return findings_.warn(Rule::kUnknownField, place, quote(member.name()) + " is dropped",
-                            "Google's C# classes add it; it is not part of the message");
+                            fmt::format("{} add it; it is not part of the message", added->client));
     }
     const bool snake_case = member.name().find('_') != std::string_view::npos;
     const auto names = field_names(*message.GetDescriptor(), snake_case);
@@ -124,24 +133,27 @@ class ProtoJsonReader {
   }
 
   void read_member(const JsonMember& member, Message& message, const FieldDescriptor& field,
-                   const Path& parent, size_t depth, uint64_t& seen) {
+                   const Path& parent, size_t depth, Fields& seen) {
     const JsonValue& value = member.value;
-    const Path path = is_transparent(field) ? parent : member_path(parent, field.json_name());
-    const uint64_t bit = uint64_t{1} << field.index();
+    const Path path =
+        type_.use_of(field) == FieldUse::kItems ? parent : member_path(parent, field.json_name());
+
     const auto* const choice = field.real_containing_oneof();
-    if ((std::exchange(seen, seen | bit) & bit) != 0 ||
+    if (std::ranges::count(seen, &field) > 0 ||
         (choice != nullptr && !value.is_null() &&
          message.GetReflection()->HasOneof(message, choice))) {
       refuse(Rule::kDuplicateField, {path, member.key.offset()},
              quote(member.name()) + " sets a field that is already set", "keep one of them");
     }
+    seen.push_back(&field);
     if (is_unset(value, field)) return;
-    if (is_map(field)) return read_map(value, message, field, path, depth);
+    if (field.is_map()) return read_map(value, message, field, path, depth);
     if (field.is_repeated()) {
       if (!value.is_array()) {
         warn_nonstandard(value, path, "a list is given as a bare value", "put it in [ ]");
       }
       if (field.message_type() != nullptr) return read_messages(value, message, field, path, depth);
+      if (field.enum_type() != nullptr) return read_enums(value, message, field, path);
       return read_values(value, message, field, path);
     }
     if (field.message_type() == nullptr) return read_single(value, message, field, path);
@@ -157,13 +169,42 @@ class ProtoJsonReader {
       Message& pair = *message.GetReflection()->AddMessage(&message, &field);
       const Descriptor& type = *pair.GetDescriptor();
       const Path at = member_path(path, member.name());
-      read_single(member.key, pair, *type.field(0), at);
+      read_key(member.key, pair, at);
       if (type.field(1)->message_type() == nullptr) {
         read_single(member.value, pair, *type.field(1), at);
       } else {
         read_message(member.value, *pair.GetReflection()->MutableMessage(&pair, type.field(1)), at,
                      depth + 1);
       }
+    }
+  }
+
+  void read_key(const JsonValue& key, Message& entry, const Path& path) {
+    const FieldDescriptor& field = *entry.GetDescriptor()->map_key();
+    if (field.type() != FieldDescriptor::TYPE_BOOL) return read_single(key, entry, field, path);
+    require(key.text() == "true" || key.text() == "false", key, path, "true or false");
+    entry.GetReflection()->SetBool(&entry, &field, key.text() == "true");
+  }
+
+  int read_enum(const JsonValue& value, const Message& message, const FieldDescriptor& field,
+                const Path& path) {
+    if (value.is_string() && !to_integer<int64_t>(value.text())) {
+      const auto* const named = field.enum_type()->FindValueByName(std::string(value.text()));
+      if (named != nullptr) return named->number();
+    } else {
+      const auto number = read_number<int32_t>(value, message, DType::kInt32, path);
+      if (takes_any_number(field) || enum_name(field, number)) return number;
+    }
+    throw DataError(unknown_enum_value({path, value.offset()}, value.text(), field));
+  }
+
+  void read_enums(const JsonValue& value, Message& message, const FieldDescriptor& field,
+                  const Path& path) {
+    const JsonValue list = tree_.expand(value);
+    size_t index = 0;
+    for (const JsonValue& item : list.is_array() ? list.items() : std::span(&list, 1)) {
+      message.GetReflection()->AddEnumValue(
+          &message, &field, read_enum(item, message, field, item_path(path, index++)));
     }
   }
 
@@ -187,7 +228,7 @@ class ProtoJsonReader {
   void read_values(const JsonValue& value, Message& message, const FieldDescriptor& field,
                    const Path& path) {
     const DType dtype = dtype_of_field(field);
-    if (is_text(dtype) && holds_tensor_values(field)) {
+    if (is_text(dtype) && type_.use_of(field) == FieldUse::kValues) {
       auto text =
           read_long_text(tree_, value, dtype == DType::kBytes ? Base64::kAlways : Base64::kNever);
       if (text && text->ndim() == 1)
@@ -213,7 +254,7 @@ class ProtoJsonReader {
     try {
       const bool sound = decoder_.decode_into(cells, type, path, out);
       // A faulty value is a zero that still counts; a faulty size would mislead.
-      if (!sound && is_shape(field)) {
+      if (!sound && type_.use_of(field) == FieldUse::kShape) {
         decoded_.damaged.insert(&message);
         message.GetReflection()->ClearField(&message, &field);
       }
@@ -254,12 +295,7 @@ class ProtoJsonReader {
       case FieldDescriptor::CPPTYPE_STRING:
         return reflection.SetString(&message, &field, read_text(value, field, path, std::nullopt));
       case FieldDescriptor::CPPTYPE_ENUM:
-        if (value.is_string() && !to_integer<int64_t>(value.text())) {
-          const auto* const named = field.enum_type()->FindValueByName(std::string(value.text()));
-          if (named != nullptr) return reflection.SetEnum(&message, &field, named);
-          throw DataError(unknown_enum_value({path, value.offset()}, value.text(), field));
-        }
-        return reflection.SetEnumValue(&message, &field, number(int32_t{}));
+        return reflection.SetEnumValue(&message, &field, read_enum(value, message, field, path));
       case FieldDescriptor::CPPTYPE_BOOL:
         return reflection.SetBool(&message, &field, number(bool{}));
       case FieldDescriptor::CPPTYPE_FLOAT:
@@ -278,7 +314,7 @@ class ProtoJsonReader {
   }
 
   JsonTree& tree_;
-  const UnknownFields unknown_;
+  const MessageType& type_;
   Decoded& decoded_;
   Objects& objects_;
   Findings& findings_;
@@ -287,12 +323,12 @@ class ProtoJsonReader {
 
 }  // namespace
 
-Decoded decode_json(JsonTree& tree, const JsonValue& value, const Message& prototype,
-                    UnknownFields unknown, Findings& findings) {
+Decoded decode_json(JsonTree& tree, const JsonValue& value, const MessageType& type,
+                    Findings& findings) {
   Decoded decoded;
-  decoded.message.reset(prototype.New());
+  decoded.message.reset(type.prototype().New());
   const auto objects = std::make_shared<Objects>();
-  ProtoJsonReader(tree, unknown, decoded, *objects, findings)
+  ProtoJsonReader(tree, type, decoded, *objects, findings)
       .read_message(value, *decoded.message, "", 0);
   decoded.locate = [objects](const Message& message, const FieldDescriptor* field,
                              std::optional<size_t> index) {

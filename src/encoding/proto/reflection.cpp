@@ -5,10 +5,12 @@
 #include <google/protobuf/message.h>
 
 #include <algorithm>
+#include <bit>
 #include <limits>
 
-#include "base/limits.h"
 #include "base/text.h"
+#include "encoding/json/number_writer.h"
+#include "encoding/proto/message_type.h"
 
 // Only these accessors reach a repeated field's memory; their successors copy each element.
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -36,138 +38,23 @@ auto visit_element_type(const FieldDescriptor& field, Visit visit) {
   }
 }
 
-const std::string& key_of(const Message& pair) {
-  return pair.GetReflection()->GetStringReference(pair, pair.GetDescriptor()->field(0), nullptr);
-}
-
-void normalize_map(google::protobuf::RepeatedPtrField<Message>& pairs, Findings& findings) {
-  for (Message& pair : pairs) {
-    const Descriptor& type = *pair.GetDescriptor();
-    if (key_of(pair).empty()) pair.GetReflection()->SetString(&pair, type.field(0), "");
-    if (type.field(1)->message_type() != nullptr) {
-      pair.GetReflection()->MutableMessage(&pair, type.field(1));
-    }
-  }
-  std::stable_sort(pairs.pointer_begin(), pairs.pointer_end(),
-                   [](const Message* a, const Message* b) { return key_of(*a) < key_of(*b); });
-  int kept = 0;
-  for (int i = 0; i < pairs.size(); ++i) {
-    if (i + 1 == pairs.size() || key_of(pairs[i]) != key_of(pairs[i + 1])) {
-      pairs.SwapElements(kept++, i);
-      continue;
-    }
-    findings.warn(Rule::kDuplicateField, {key_of(pairs[i]), std::nullopt},
-                  "the key " + quote(key_of(pairs[i])) + " appears twice",
-                  "as in protobuf, the last one counts");
-  }
-  pairs.DeleteSubrange(kept, pairs.size() - kept);
-}
-
-void check_utf8(const Message& message, const FieldDescriptor& field) {
-  const auto check = [&](std::string_view text) {
-    if (is_utf8(text)) return;
-    refuse(Rule::kValueType, {},
-           fmt::format("{} must be UTF-8, found {}", std::string_view(field.name()), quote(text)));
-  };
-  if (!field.is_repeated()) return check(message.GetReflection()->GetString(message, &field));
-  for (const std::string& text :
-       message.GetReflection()->GetRepeatedPtrField<std::string>(message, &field)) {
-    check(text);
-  }
-}
-
-void normalize_at(Message& message, size_t depth, Findings& findings) {
-  if (depth > kMaxMessageDepth) {
-    refuse(Rule::kLimit, {}, fmt::format("messages are nested more than {} deep", kMaxMessageDepth),
-           "protobuf counts a struct as two levels");
-  }
-  const auto& reflection = *message.GetReflection();
-  std::vector<const FieldDescriptor*> fields;
-  reflection.ListFields(message, &fields);
-  for (const FieldDescriptor* field : fields) {
-    if (field->type() == FieldDescriptor::TYPE_STRING) check_utf8(message, *field);
-    if (field->message_type() == nullptr) continue;
-    if (!field->is_repeated()) {
-      normalize_at(*reflection.MutableMessage(&message, field), depth + 1, findings);
-      continue;
-    }
-    auto& items = *reflection.MutableRepeatedPtrField<Message>(&message, field);
-    if (is_map(*field) && field->message_type()->field(0)->type() == FieldDescriptor::TYPE_STRING)
-      normalize_map(items, findings);
-    for (Message& item : items) normalize_at(item, depth + 1, findings);
-  }
-}
-
-std::optional<std::string> fault_of(const FieldDescriptor& field) {
-  const Descriptor* const inner = field.message_type();
-  if (field.is_map()) return "is a map; write it as a repeated message named ...Pair";
-  if (field.type() == FieldDescriptor::TYPE_GROUP) return "is a group";
-  if (field.enum_type() != nullptr && field.is_repeated()) return "is a repeated enum";
-  if (!is_map(field)) return std::nullopt;
-  const bool is_pair = field.is_repeated() && inner->field_count() == 2 &&
-                       inner->field(0)->number() == 1 && inner->field(0)->has_presence() &&
-                       inner->field(0)->type() == FieldDescriptor::TYPE_STRING &&
-                       inner->field(1)->number() == 2 && inner->field(1)->has_presence();
-  if (is_pair) return std::nullopt;
-  return "is named like a map, but is no list of an optional string key and a value";
-}
-
 }  // namespace
 
-std::optional<std::string> find_unsupported(const Descriptor& type) {
-  std::vector<const Descriptor*> types = {&type};
-  for (size_t next = 0; next < types.size(); ++next) {
-    const Descriptor& message = *types[next];
-    if (message.field_count() > kMostFields) {
-      return fmt::format("{} has over {} fields", std::string_view(message.name()), kMostFields);
-    }
-    for (int i = 0; i < message.field_count(); ++i) {
-      const FieldDescriptor& field = *message.field(i);
-      if (const auto fault = fault_of(field)) return std::string(field.full_name()) + " " + *fault;
-      const Descriptor* const inner = field.message_type();
-      if (inner != nullptr && std::ranges::count(types, inner) == 0) types.push_back(inner);
-    }
-  }
-  return std::nullopt;
-}
+const Descriptor& MessageType::descriptor() const { return *prototype().GetDescriptor(); }
 
-bool has_unknown_fields(const Message& message) {
-  const auto& reflection = *message.GetReflection();
-  if (!reflection.GetUnknownFields(message).empty()) return true;
-  std::vector<const FieldDescriptor*> fields;
-  reflection.ListFields(message, &fields);
-  return std::ranges::any_of(fields, [&](const FieldDescriptor* field) {
-    if (field->message_type() == nullptr) return false;
-    if (!field->is_repeated()) return has_unknown_fields(reflection.GetMessage(message, field));
-    const auto& items = reflection.GetRepeatedPtrField<Message>(message, field);
-    return std::any_of(items.begin(), items.end(), has_unknown_fields);
-  });
-}
-
-bool is_wrapper(const Descriptor& type) { return type.name() == "Int64Value"; }
-
-bool is_map(const FieldDescriptor& field) {
-  return field.message_type() != nullptr &&
-         std::string_view(field.message_type()->name()).ends_with("Pair");
-}
-
-bool holds_tensor_values(const FieldDescriptor& field) {
-  const std::string_view name = field.name();
-  return field.message_type() == nullptr &&
-         (name.ends_with("_val") || name.ends_with("_data") || name.ends_with("_content") ||
-          name.ends_with("_contents"));
-}
-
-bool is_shape(const FieldDescriptor& field) {
-  return field.name() == "shape" || field.name() == "dims";
+bool is_wrapper(const Descriptor& type) {
+  return type.well_known_type() >= Descriptor::WELLKNOWNTYPE_DOUBLEVALUE &&
+         type.well_known_type() <= Descriptor::WELLKNOWNTYPE_BOOLVALUE;
 }
 
 const FieldDescriptor* find_field(const Descriptor& type, std::string_view name) {
+  const FieldDescriptor* found = nullptr;
   for (int i = 0; i < type.field_count(); ++i) {
     const FieldDescriptor* const field = type.field(i);
-    if (name == field->json_name() || name == field->name()) return field;
+    if (name == field->json_name()) return field;
+    if (name == field->name()) found = field;
   }
-  return nullptr;
+  return found;
 }
 
 std::vector<std::string_view> field_names(const Descriptor& type, bool snake_case) {
@@ -179,8 +66,88 @@ std::vector<std::string_view> field_names(const Descriptor& type, bool snake_cas
   return names;
 }
 
-const Message& prototype_of_field(const FieldDescriptor& field) {
-  return *google::protobuf::MessageFactory::generated_factory()->GetPrototype(field.message_type());
+std::string_view text_name(const FieldDescriptor& field) {
+  return field.type() == FieldDescriptor::TYPE_GROUP ? field.message_type()->name() : field.name();
+}
+
+std::vector<const FieldDescriptor*> present_fields(const Message& message,
+                                                   const Attachments& attached) {
+  const Descriptor& type = *message.GetDescriptor();
+  if (type.map_key() != nullptr) return {type.map_key(), type.map_value()};
+  std::vector<const FieldDescriptor*> fields;
+  message.GetReflection()->ListFields(message, &fields);
+  for (const FieldDescriptor* field : attached.set_fields(message)) {
+    const auto at = std::ranges::lower_bound(fields, field->number(), {}, &FieldDescriptor::number);
+    if (at == fields.end() || *at != field) fields.insert(at, field);
+  }
+  return fields;
+}
+
+const Message& prototype_of_field(const Message& parent, const FieldDescriptor& field) {
+  return *parent.GetReflection()->GetMessageFactory()->GetPrototype(field.message_type());
+}
+
+Message& inner_message(Message& parent, const FieldDescriptor& field) {
+  const auto& reflection = *parent.GetReflection();
+  return field.is_repeated() ? *reflection.AddMessage(&parent, &field)
+                             : *reflection.MutableMessage(&parent, &field);
+}
+
+void for_each_inner(const Message& parent, const FieldDescriptor& field,
+                    const std::function<void(const Message&)>& visit) {
+  const auto& reflection = *parent.GetReflection();
+  if (!field.is_repeated()) return visit(reflection.GetMessage(parent, &field));
+  for (const Message& item : reflection.GetRepeatedPtrField<Message>(parent, &field)) visit(item);
+}
+
+uint64_t number_bits(const Message& message, const FieldDescriptor& field, int index) {
+  using google::protobuf::Reflection;
+  const Reflection& reflection = *message.GetReflection();
+  const auto get = [&](auto single, auto repeated) {
+    return field.is_repeated() ? (reflection.*repeated)(message, &field, index)
+                               : (reflection.*single)(message, &field);
+  };
+  switch (field.cpp_type()) {
+    case FieldDescriptor::CPPTYPE_BOOL:
+      return get(&Reflection::GetBool, &Reflection::GetRepeatedBool) ? 1 : 0;
+    case FieldDescriptor::CPPTYPE_FLOAT:
+      return std::bit_cast<uint32_t>(get(&Reflection::GetFloat, &Reflection::GetRepeatedFloat));
+    case FieldDescriptor::CPPTYPE_DOUBLE:
+      return std::bit_cast<uint64_t>(get(&Reflection::GetDouble, &Reflection::GetRepeatedDouble));
+    case FieldDescriptor::CPPTYPE_UINT32:
+      return get(&Reflection::GetUInt32, &Reflection::GetRepeatedUInt32);
+    case FieldDescriptor::CPPTYPE_UINT64:
+      return get(&Reflection::GetUInt64, &Reflection::GetRepeatedUInt64);
+    case FieldDescriptor::CPPTYPE_INT64:
+      return static_cast<uint64_t>(get(&Reflection::GetInt64, &Reflection::GetRepeatedInt64));
+    case FieldDescriptor::CPPTYPE_ENUM:
+      return static_cast<uint64_t>(
+          get(&Reflection::GetEnumValue, &Reflection::GetRepeatedEnumValue));
+    default:
+      return static_cast<uint64_t>(get(&Reflection::GetInt32, &Reflection::GetRepeatedInt32));
+  }
+}
+
+std::string number_text(const Message& message, const FieldDescriptor& field) {
+  const uint64_t bits = number_bits(message, field);
+  switch (field.cpp_type()) {
+    case FieldDescriptor::CPPTYPE_BOOL:
+      return bits != 0 ? "true" : "false";
+    case FieldDescriptor::CPPTYPE_FLOAT:
+      return format_float(std::bit_cast<float>(static_cast<uint32_t>(bits)));
+    case FieldDescriptor::CPPTYPE_DOUBLE:
+      return format_float(std::bit_cast<double>(bits));
+    case FieldDescriptor::CPPTYPE_UINT64:
+      return std::to_string(bits);
+    default:
+      return std::to_string(static_cast<int64_t>(bits));
+  }
+}
+
+std::optional<std::string_view> enum_name(const FieldDescriptor& field, int number) {
+  const auto* const value = field.enum_type()->FindValueByNumber(number);
+  if (value == nullptr) return std::nullopt;
+  return value->name();
 }
 
 DType dtype_of_field(const FieldDescriptor& field) {
@@ -222,8 +189,6 @@ char* append_elements(Message& message, const FieldDescriptor& field, size_t cou
     return reinterpret_cast<char*>(values.AddNAlreadyReserved(static_cast<int>(count)));
   });
 }
-
-void normalize(Message& message, Findings& findings) { normalize_at(message, 0, findings); }
 
 Finding unknown_dtype(const Place& place, std::string_view given,
                       const std::vector<std::string_view>& names) {

@@ -1,53 +1,58 @@
 #pragma once
 
+#include <cstdint>
+#include <functional>
 #include <memory>
 #include <optional>
 #include <string>
 #include <string_view>
 #include <vector>
 
+#include "encoding/proto/attachments.h"
 #include "encoding/proto/fwd.h"
 #include "findings/finding.h"
 #include "tensor/tensor.h"
 
 namespace tenvert {
 
-// This layer takes less than all of protobuf. What it lacks in a message, if anything; the contract
-// tests ask that of every schema.
-std::optional<std::string> find_unsupported(const Descriptor& type);
-inline constexpr int kMostFields = 32;
-
-// Whether a field stands for a map: see Pair in formats/vertex/vertex.proto.
-bool is_map(const FieldDescriptor& field);
-
-// Whether a field holds a tensor's values, which a reader must then ask a MessageView for. Their
-// names end in _val, _data, _content or _contents.
-bool holds_tensor_values(const FieldDescriptor& field);
-bool is_shape(const FieldDescriptor& field);
-
 // Whether its JSON is the bare value of its one field.
 bool is_wrapper(const Descriptor& type);
-// At any depth. Only the binary encoding keeps them.
-bool has_unknown_fields(const Message& message);
 
 // By either spelling.
 const FieldDescriptor* find_field(const Descriptor& type, std::string_view name);
 // The names to suggest for a misspelt one.
 std::vector<std::string_view> field_names(const Descriptor& type, bool snake_case);
 
+// A group goes by the name of its type.
+std::string_view text_name(const FieldDescriptor& field);
+
+// The fields to write, in the order of their numbers. A map's entry always has both.
+std::vector<const FieldDescriptor*> present_fields(const Message& message,
+                                                   const Attachments& attached);
+
 // An empty message of a field's type.
-const Message& prototype_of_field(const FieldDescriptor& field);
+const Message& prototype_of_field(const Message& parent, const FieldDescriptor& field);
+// The message of a singular field, or a new item of a repeated one.
+Message& inner_message(Message& parent, const FieldDescriptor& field);
+// Visits the message of a singular field, or the items of a repeated one.
+void for_each_inner(const Message& parent, const FieldDescriptor& field,
+                    const std::function<void(const Message&)>& visit);
+
+// A number, bool or enum, or an item of a list of them. A negative integer has its sign extended.
+uint64_t number_bits(const Message& message, const FieldDescriptor& field, int index = 0);
+// A singular one as JSON has it, but never quoted. An enum is its number.
+std::string number_text(const Message& message, const FieldDescriptor& field);
+// Empty if the field's enum has no such number.
+std::optional<std::string_view> enum_name(const FieldDescriptor& field, int number);
+
 // The dtype of a field's elements. An enum is int32.
 DType dtype_of_field(const FieldDescriptor& field);
-// The elements of a repeated field, or the bytes of a singular one, borrowed as a vector.
+// The elements of a repeated field that is no enum, or the bytes of a singular one, borrowed as a
+// vector.
 Tensor field_values(const Message& message, const FieldDescriptor& field,
                     std::shared_ptr<const void> owner);
 // Appends `count` elements, not yet set, to a repeated field of numbers or bools.
 char* append_elements(Message& message, const FieldDescriptor& field, size_t count);
-
-// Gives every map the form that libprotobuf writes: sorted, with the last of equal keys, and both
-// halves present. Refuses strings that are not UTF-8, and nesting past protobuf's limit.
-void normalize(Message& message, Findings& findings);
 
 // Says that `given` is none of a format's `names` for dtypes, and suggests the one that was meant.
 Finding unknown_dtype(const Place& place, std::string_view given,

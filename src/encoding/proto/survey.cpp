@@ -5,6 +5,7 @@
 
 #include <algorithm>
 #include <array>
+#include <vector>
 
 #include "base/limits.h"
 #include "base/text.h"
@@ -13,28 +14,6 @@
 
 namespace tenvert {
 namespace {
-
-WireType wire_type_of(const FieldDescriptor& field) {
-  switch (field.type()) {
-    case FieldDescriptor::TYPE_FLOAT:
-    case FieldDescriptor::TYPE_FIXED32:
-    case FieldDescriptor::TYPE_SFIXED32:
-      return WireType::kFixed32;
-    case FieldDescriptor::TYPE_DOUBLE:
-    case FieldDescriptor::TYPE_FIXED64:
-    case FieldDescriptor::TYPE_SFIXED64:
-      return WireType::kFixed64;
-    case FieldDescriptor::TYPE_STRING:
-    case FieldDescriptor::TYPE_BYTES:
-    case FieldDescriptor::TYPE_MESSAGE:
-      return WireType::kLength;
-    default:
-      return WireType::kVarint;
-  }
-}
-
-// How often each field of one message has been seen, by its index.
-using FieldCounts = std::array<size_t, kMostFields>;
 
 Finding too_deep(const Path& path) {
   return {Rule::kLimit,
@@ -46,33 +25,16 @@ Finding too_deep(const Path& path) {
 
 constexpr size_t kLargeMessage = size_t{1} << 20;
 
-// Whether a record looks like another schema's values: one more packed run, a second field of
-// values, or a vast shape or id. Reading would show that too, but only after a pass over it all.
-bool is_stray_bulk(const WireRecord& record, const FieldDescriptor& field,
-                   const FieldCounts& seen) {
-  const size_t count = seen.at(static_cast<size_t>(field.index()));
-  if (count > 1) return count == 2 && field.is_packable() && record.type == WireType::kLength;
-  if (record.payload.size() <= kLargeMessage / 2) return false;
-  if (!holds_tensor_values(field))
-    return is_shape(field) || (field.type() == FieldDescriptor::TYPE_BYTES && !field.is_repeated());
-  const Descriptor& type = *field.containing_type();
-  for (int i = 0; i < type.field_count(); ++i) {
-    const bool is_other = i != field.index() && seen.at(static_cast<size_t>(i)) > 0;
-    if (is_other && holds_tensor_values(*type.field(i))) return true;
-  }
-  return false;
-}
-
 class Surveyor {
  public:
-  explicit Surveyor(Coverage coverage) : coverage_(coverage) {
+  Surveyor(const MessageType& type, Coverage coverage) : type_(type), coverage_(coverage) {
     constexpr size_t kSampledRecords = 20'000;
     records_left_.fill(coverage == Coverage::kSample ? kSampledRecords : SIZE_MAX);
   }
 
-  WireSurvey survey(Bytes bytes, const Descriptor& type) {
+  WireSurvey survey(Bytes bytes) {
     is_large_ = bytes.size() > kLargeMessage;
-    visit_message(bytes, type, false);
+    visit_message(bytes, type_.descriptor(), false);
     return std::move(result_);
   }
 
@@ -92,7 +54,7 @@ class Surveyor {
   }
 
   void fail(Finding finding) {
-    if (finding.rule == Rule::kCorrupt) ++result_.unknown;
+    if (finding.rule == Rule::kCorrupt) ++result_.corrupt;
     if (result_.fault) return;
     if (finding.rule == Rule::kCorrupt) finding.place.path = path();
     result_.fault = std::move(finding);
@@ -102,44 +64,50 @@ class Surveyor {
     fail({Rule::kCorrupt, Severity::kError, {}, std::move(message), ""});
   }
 
-  // `cut`: the file ends inside this message, which is already a finding.
-  void visit_message(Bytes bytes, const Descriptor& type, bool cut) {
-    if (steps_.size() > kMaxMessageDepth) return fail(too_deep(""));
-    // One that declares no fields is never looked into.
-    const bool unread = type.field_count() == 0;
-    FieldCounts seen{};
-    WireReader reader(bytes);
-    size_t& records_left = records_left_[steps_.empty() ? 0 : 1];
-    while (const auto record = reader.next()) {
-      if (records_left == 0) return;
-      --records_left;
-      if (!unread) visit_record(*record, type, seen, false);
-    }
-    if (reader.stop() == WireReader::Stop::kEnd) return;
-    if (!cut || reader.stop() != WireReader::Stop::kCut)
-      fail(broken_message(reader, steps_.empty()));
-    if (reader.cut_record() && !unread && (cut || steps_.empty())) {
-      visit_record(*reader.cut_record(), type, seen, true);
-    }
+  // How often each field of one message has been seen, and what those are to the schema.
+  struct Seen {
+    size_t first_count;  // within counts_
+    bool has_dtype = false;
+    bool has_shape = false;
+  };
+
+  size_t& count_of(const FieldDescriptor& field, const Seen& seen) {
+    return counts_[seen.first_count + static_cast<size_t>(field.index())];
   }
 
-  void visit_record(const WireRecord& record, const Descriptor& type, FieldCounts& seen, bool cut) {
+  // `cut`: the file ends inside this message, which is already a finding.
+  void visit_message(Bytes bytes, const Descriptor& type, bool cut, bool is_opaque = false) {
+    if (steps_.size() > kMaxMessageDepth) return fail(too_deep(""));
+    Seen seen = {counts_.size()};
+    counts_.resize(counts_.size() + static_cast<size_t>(type.field_count()));
+    WireReader reader(bytes);
+    size_t& records_left = records_left_[steps_.empty() ? 0 : 1];
+    for (std::optional<WireRecord> record; records_left > 0 && (record = reader.next());) {
+      --records_left;
+      if (!is_opaque) visit_record(*record, type, seen, false);
+    }
+    if (reader.stop() != WireReader::Stop::kEnd &&
+        (!cut || reader.stop() != WireReader::Stop::kCut))
+      fail(broken_message(reader, steps_.empty()));
+    if (reader.cut_record() && !is_opaque && (cut || steps_.empty()))
+      visit_record(*reader.cut_record(), type, seen, true);
+    result_.states_type = result_.states_type || (seen.has_dtype && seen.has_shape);
+    counts_.resize(seen.first_count);
+  }
+
+  void visit_record(const WireRecord& record, const Descriptor& type, Seen& seen, bool cut) {
     const FieldDescriptor* const field = field_of(record, type);
     if (field == nullptr) return note_unknown(record);
     ++result_.known;
-    if (steps_.empty()) result_.top_fields |= uint64_t{1} << field->index();
-    const size_t index = seen.at(static_cast<size_t>(field->index()))++;
+    const size_t index = count_of(*field, seen)++;
+    if (index == 0) note_first(*field, seen);
     if (index > 0 && !field->is_repeated()) ++result_.anomalies;
-    if (const auto* const choice = field->real_containing_oneof()) {
-      for (int i = 0; i < choice->field_count(); ++i) {
-        result_.anomalies += choice->field(i) != field &&
-                             seen.at(static_cast<size_t>(choice->field(i)->index())) > 0;
-      }
-    }
 
     steps_.push_back({field, index});
     if (field->message_type() != nullptr) {
-      visit_message(record.payload, *field->message_type(), cut);
+      const bool is_opaque = type_.use_of(*field) == FieldUse::kOpaque;
+      result_.opaque += is_opaque;
+      visit_message(record.payload, *field->message_type(), cut, is_opaque);
     } else if (!cut) {
       result_.anomalies += is_large_ && is_stray_bulk(record, *field, seen);
       visit_value(record, *field, index);
@@ -147,21 +115,47 @@ class Surveyor {
     steps_.pop_back();
   }
 
+  void note_first(const FieldDescriptor& field, Seen& seen) {
+    if (steps_.empty()) result_.top_fields.push_back(field.number());
+    const FieldUse use = type_.use_of(field);
+    seen.has_dtype = seen.has_dtype || use == FieldUse::kDtype;
+    seen.has_shape = seen.has_shape || use == FieldUse::kShape;
+    result_.has_values = result_.has_values || use == FieldUse::kValues;
+    const auto* const choice = field.real_containing_oneof();
+    for (int i = 0; choice != nullptr && i < choice->field_count(); ++i)
+      result_.anomalies += choice->field(i) != &field && count_of(*choice->field(i), seen) > 0;
+  }
+
+  // Whether a record looks like another schema's values: one more packed run, a second field of
+  // values, or a vast shape or id. Reading would show that too, but only after a pass over it all.
+  bool is_stray_bulk(const WireRecord& record, const FieldDescriptor& field, const Seen& seen) {
+    const size_t count = count_of(field, seen);
+    if (count > 1) return count == 2 && field.is_packable() && record.type == WireType::kLength;
+    if (record.payload.size() <= kLargeMessage / 2) return false;
+    if (const FieldUse use = type_.use_of(field); use != FieldUse::kValues) {
+      return use == FieldUse::kShape ||
+             (field.type() == FieldDescriptor::TYPE_BYTES && !field.is_repeated());
+    }
+    const Descriptor& type = *field.containing_type();
+    for (int i = 0; i < type.field_count(); ++i) {
+      const FieldDescriptor& other = *type.field(i);
+      if (&other != &field && count_of(other, seen) > 0 && type_.use_of(other) == FieldUse::kValues)
+        return true;
+    }
+    return false;
+  }
+
   void visit_value(const WireRecord& record, const FieldDescriptor& field, size_t index) {
-    if (field.is_packable()) {
-      const bool packed = record.type == WireType::kLength;
-      // However many values were written the other way, it is one habit.
-      result_.anomalies += index == 0 && packed != field.is_packed();
-      if (packed) visit_packed(record.payload, field);
-    } else if (field.enum_type() != nullptr) {
-      result_.anomalies +=
-          field.enum_type()->FindValueByNumber(static_cast<int>(record.varint)) == nullptr;
-    } else if (field.type() == FieldDescriptor::TYPE_STRING) {
-      const Bytes text = covered(record.payload);
-      if (!is_utf8(text)) return fail_corrupt("a string field is not UTF-8");
-      // A name has no control characters, but data may.
-      const bool is_data = field.is_repeated() || field.name() == "label";
-      result_.anomalies += !is_data && std::ranges::any_of(text, is_control);
+    const bool packed = field.is_packable() && record.type == WireType::kLength;
+    // However many values were written the other way, it is one habit.
+    result_.anomalies += index == 0 && field.is_packable() && packed != field.is_packed();
+    if (packed) return visit_packed(record.payload, field);
+    if (field.type() == FieldDescriptor::TYPE_ENUM) {
+      result_.odd_enums += !enum_name(field, static_cast<int>(record.varint));
+    } else if (field.type() == FieldDescriptor::TYPE_BOOL) {
+      result_.anomalies += record.varint > 1;
+    } else if (field.type() == FieldDescriptor::TYPE_STRING && !is_utf8(covered(record.payload))) {
+      fail_corrupt("a string field is not UTF-8");
     }
   }
 
@@ -207,32 +201,61 @@ class Surveyor {
                                       "only binary output of the same schema keeps it"});
   }
 
+  const MessageType& type_;
   const Coverage coverage_;
   bool is_large_ = false;
   WireSurvey result_;
   std::vector<Step> steps_;
+  std::vector<size_t> counts_;            // for the fields of each message that is being visited
   std::array<size_t, 2> records_left_{};  // in the outermost message, and within it
 };
 
-std::string keep_known(Bytes bytes, const Descriptor& type, size_t depth) {
+std::string keep_known(Bytes bytes, const MessageType& schema, const Descriptor& type,
+                       size_t depth) {
   if (depth > kMaxMessageDepth) throw DataError(too_deep(""));
   std::string kept;
   WireReader reader(bytes);
   while (const auto record = reader.next()) {
     const FieldDescriptor* const field = field_of(*record, type);
-    if (field == nullptr) continue;
-    if (field->message_type() == nullptr) {
+    if (field == nullptr || schema.use_of(*field) == FieldUse::kSkipped) continue;
+    if (field->type() != FieldDescriptor::TYPE_MESSAGE) {
       kept += record->whole;
       continue;
     }
     append_length_record(kept, record->number,
-                         keep_known(record->payload, *field->message_type(), depth + 1));
+                         keep_known(record->payload, schema, *field->message_type(), depth + 1));
   }
   if (reader.stop() != WireReader::Stop::kEnd) throw DataError(broken_message(reader, depth == 0));
   return kept;
 }
 
 }  // namespace
+
+WireType wire_type_of(const FieldDescriptor& field) {
+  switch (field.type()) {
+    case FieldDescriptor::TYPE_FLOAT:
+    case FieldDescriptor::TYPE_FIXED32:
+    case FieldDescriptor::TYPE_SFIXED32:
+      return WireType::kFixed32;
+    case FieldDescriptor::TYPE_DOUBLE:
+    case FieldDescriptor::TYPE_FIXED64:
+    case FieldDescriptor::TYPE_SFIXED64:
+      return WireType::kFixed64;
+    case FieldDescriptor::TYPE_STRING:
+    case FieldDescriptor::TYPE_BYTES:
+    case FieldDescriptor::TYPE_MESSAGE:
+      return WireType::kLength;
+    case FieldDescriptor::TYPE_GROUP:
+      return WireType::kGroup;
+    default:
+      return WireType::kVarint;
+  }
+}
+
+bool is_zigzag(const FieldDescriptor& field) {
+  return field.type() == FieldDescriptor::TYPE_SINT32 ||
+         field.type() == FieldDescriptor::TYPE_SINT64;
+}
 
 const FieldDescriptor* field_of(const WireRecord& record, const Descriptor& type) {
   const FieldDescriptor* const field = type.FindFieldByNumber(record.number);
@@ -257,12 +280,12 @@ Finding broken_message(const WireReader& reader, bool outermost) {
           "copy or save the file again"};
 }
 
-WireSurvey survey_wire(Bytes bytes, const Descriptor& type, Coverage coverage) {
-  return Surveyor(coverage).survey(bytes, type);
+WireSurvey survey_wire(Bytes bytes, const MessageType& type, Coverage coverage) {
+  return Surveyor(type, coverage).survey(bytes);
 }
 
-std::string without_unknown_fields(Bytes bytes, const Descriptor& type) {
-  return keep_known(bytes, type, 0);
+std::string without_unknown_fields(Bytes bytes, const MessageType& type) {
+  return keep_known(bytes, type, type.descriptor(), 0);
 }
 
 }  // namespace tenvert

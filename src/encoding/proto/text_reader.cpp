@@ -16,6 +16,7 @@
 #include "encoding/proto/reflection.h"
 #include "encoding/proto/text_habits.h"
 #include "encoding/proto/text_walker.h"
+#include "encoding/proto/whole_message.h"
 
 namespace tenvert {
 namespace {
@@ -29,7 +30,7 @@ class TextMender {
   TextMender(Bytes text, UnknownFields unknown, Findings& findings)
       : text_(text), unknown_(unknown), findings_(findings) {}
 
-  std::string mend(const Descriptor& type) {
+  std::string mend(const MessageType& type) {
     const Bytes body = text_.substr(bom_length(text_));
     blank(text_.substr(0, bom_length(text_)));
     walk_text(body, type,
@@ -215,11 +216,10 @@ class TextPositions {
 
 }  // namespace
 
-Decoded decode_text(Bytes text, const Message& prototype, UnknownFields unknown,
-                    Findings& findings) {
+Decoded decode_text(Bytes text, const MessageType& type, Findings& findings) {
   check_input_proto_size(text.size());
-  TextMender mender(text, unknown, findings);
-  const std::string mended = mender.mend(*prototype.GetDescriptor());
+  TextMender mender(text, type.unknown, findings);
+  const std::string mended = mender.mend(type);
   check_input_proto_size(mended.size());
 
   const auto positions = std::make_shared<TextPositions>(text);
@@ -227,15 +227,16 @@ Decoded decode_text(Bytes text, const Message& prototype, UnknownFields unknown,
   TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
   parser.WriteLocationsTo(&positions->root);
+  parser.AllowPartialMessage(true);
   parser.SetRecursionLimit(kMaxMessageDepth);
   Decoded decoded;
-  decoded.message.reset(prototype.New());
+  decoded.message.reset(type.prototype().New());
   if (!parser.ParseFromString(mended, decoded.message.get()))
     throw DataError(explain_text_habit(text, error.finding().place.offset.value_or(text.size()))
                         .value_or(error.finding()));
 
   positions->index(*decoded.message, positions->root, 0);
-  normalize(*decoded.message, findings);
+  normalize(*decoded.message, decoded.borrowed, findings);
   decoded.locate = [positions](const Message& message, const FieldDescriptor* field,
                                std::optional<size_t> element) {
     return positions->locate(message, field, element);

@@ -14,8 +14,8 @@ namespace {
 
 class TextWalker {
  public:
-  TextWalker(Bytes text, const TextVisitor& visitor)
-      : rest_(text.substr(bom_length(text))), visitor_(visitor) {}
+  TextWalker(Bytes text, const MessageType& schema, const TextVisitor& visitor)
+      : rest_(text.substr(bom_length(text))), schema_(schema), visitor_(visitor) {}
 
   // `type` is null inside an unknown field.
   bool walk_fields(const Descriptor* type, size_t depth) {
@@ -23,8 +23,7 @@ class TextWalker {
       const char* const start = rest_.data();
       const std::string_view name = peek() == '[' ? take_through(']') : take_word();
       if (name.empty()) return false;
-      const FieldDescriptor* field = type != nullptr ? find_field(*type, name) : nullptr;
-      if (field != nullptr && name != field->name()) field = nullptr;
+      const FieldDescriptor* const field = type != nullptr ? field_named(*type, name) : nullptr;
       if (field != nullptr && visitor_.known_field) visitor_.known_field(*field);
       const bool complete = walk_values(field, depth);
       if (!take(',')) take(';');
@@ -44,6 +43,15 @@ class TextWalker {
   }
 
  private:
+  const FieldDescriptor* field_named(const Descriptor& type, std::string_view name) const {
+    for (int i = 0; i < type.field_count(); ++i) {
+      const FieldDescriptor* const field = type.field(i);
+      if (name == text_name(*field))
+        return schema_.use_of(*field) == FieldUse::kSkipped ? nullptr : field;
+    }
+    return nullptr;
+  }
+
   bool walk_values(const FieldDescriptor* field, size_t depth) {
     take(':');
     if (!take('[')) return walk_value(field, depth);
@@ -105,21 +113,22 @@ class TextWalker {
   }
 
   Bytes rest_;
+  const MessageType& schema_;
   const TextVisitor& visitor_;
 };
 
 }  // namespace
 
-void walk_text(Bytes text, const Descriptor& type, const TextVisitor& visitor) {
-  TextWalker(text, visitor).walk_fields(&type, 0);
+void walk_text(Bytes text, const MessageType& type, const TextVisitor& visitor) {
+  TextWalker(text, type, visitor).walk_fields(&type.descriptor(), 0);
 }
 
 bool looks_like_text_proto(Bytes text) {
   return !text.starts_with('{') && looks_like_text(text) &&
-         TextWalker(text, {}).starts_with_field();
+         TextWalker(text, {}, {}).starts_with_field();
 }
 
-TextSurvey survey_text(Bytes text, const Descriptor& type) {
+TextSurvey survey_text(Bytes text, const MessageType& type) {
   constexpr size_t kSampleSize = size_t{1} << 20;
   TextSurvey survey;
   walk_text(text.substr(0, kSampleSize), type,

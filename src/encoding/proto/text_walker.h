@@ -5,6 +5,7 @@
 
 #include "base/bytes.h"
 #include "encoding/proto/fwd.h"
+#include "encoding/proto/message_type.h"
 
 namespace tenvert {
 
@@ -19,7 +20,7 @@ struct TextVisitor {
 };
 
 // Stops quietly where the text is malformed; the parser reports that.
-void walk_text(Bytes text, const Descriptor& type, const TextVisitor& visitor);
+void walk_text(Bytes text, const MessageType& type, const TextVisitor& visitor);
 
 // Whether the text opens with a field name and a ':' or a bracket.
 bool looks_like_text_proto(Bytes text);
@@ -28,6 +29,6 @@ struct TextSurvey {
   size_t known = 0;
   size_t unknown = 0;  // unknown fields and enum names
 };
-TextSurvey survey_text(Bytes text, const Descriptor& type);
+TextSurvey survey_text(Bytes text, const MessageType& type);
 
 }  // namespace tenvert

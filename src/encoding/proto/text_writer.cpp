@@ -6,13 +6,15 @@
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/message.h>
 
-#include <algorithm>
+#include <memory>
+#include <string>
 
 #include "base/spool.h"
 #include "encoding/json/number_writer.h"
 #include "encoding/proto/draft.h"
 #include "encoding/proto/reflection.h"
 #include "encoding/proto/survey.h"
+#include "encoding/proto/whole_message.h"
 
 namespace tenvert {
 namespace {
@@ -27,38 +29,14 @@ void write_text_numbers(Bytes json, const Sink& sink) {
   sink(absl::StrReplaceAll({json.data(), json.size()}, {{"NaN", "nan"}, {"Infinity", "inf"}}));
 }
 
-// Of a singular field that is no string, enum or message.
-std::string number_as_json(const Message& message, const FieldDescriptor& field) {
-  const auto& reflection = *message.GetReflection();
-  switch (field.cpp_type()) {
-    case FieldDescriptor::CPPTYPE_BOOL:
-      return reflection.GetBool(message, &field) ? "true" : "false";
-    case FieldDescriptor::CPPTYPE_FLOAT:
-      return format_float(reflection.GetFloat(message, &field));
-    case FieldDescriptor::CPPTYPE_DOUBLE:
-      return format_float(reflection.GetDouble(message, &field));
-    case FieldDescriptor::CPPTYPE_UINT32:
-      return std::to_string(reflection.GetUInt32(message, &field));
-    case FieldDescriptor::CPPTYPE_UINT64:
-      return std::to_string(reflection.GetUInt64(message, &field));
-    case FieldDescriptor::CPPTYPE_INT64:
-      return std::to_string(reflection.GetInt64(message, &field));
-    default:
-      return std::to_string(reflection.GetInt32(message, &field));
-  }
-}
-
 class ProtoTextWriter {
  public:
   ProtoTextWriter(const Sink& sink, const Attachments& attached)
       : sink_(sink), attached_(attached) {}
 
   void write_message(const Message& message) {
-    std::vector<const FieldDescriptor*> fields;
-    message.GetReflection()->ListFields(message, &fields);
-    std::ranges::copy(attached_.set_fields(message), std::back_inserter(fields));
-    std::ranges::sort(fields, {}, &FieldDescriptor::number);
-    for (const FieldDescriptor* field : fields) write_field(message, *field);
+    for (const FieldDescriptor* field : present_fields(message, attached_))
+      write_field(message, *field);
   }
 
   // The records have passed the survey, and none is unknown.
@@ -67,47 +45,53 @@ class ProtoTextWriter {
     while (const auto record = reader.next()) {
       const FieldDescriptor& field = *field_of(*record, *prototype.GetDescriptor());
       if (field.message_type() != nullptr) {
-        write_binary(field, record->payload);
+        write_binary(prototype, field, record->payload);
         continue;
       }
       const std::unique_ptr<Message> part(prototype.New());
-      if (part->ParseFromArray(record->whole.data(), static_cast<int>(record->whole.size())))
+      if (part->ParsePartialFromArray(record->whole.data(), static_cast<int>(record->whole.size())))
         write_field(*part, field);
     }
   }
 
  private:
-  void write_binary(const FieldDescriptor& field, Bytes message) {
-    write_braces(field, [&] { write_records(message, prototype_of_field(field)); });
+  void write_binary(const Message& parent, const FieldDescriptor& field, Bytes message) {
+    write_braces(field, [&] { write_records(message, prototype_of_field(parent, field)); });
   }
 
   void write_field(const Message& message, const FieldDescriptor& field) {
-    const auto& reflection = *message.GetReflection();
     if (const auto attached = attached_.find(message, field.number()); !attached.empty()) {
-      for (const Tensor& values : attached) write_values(field, values);
-    } else if (field.message_type() != nullptr && field.is_repeated()) {
-      for (int i = 0; i < reflection.FieldSize(message, &field); ++i) {
-        const Message& item = reflection.GetRepeatedMessage(message, &field, i);
-        write_braces(field, [&] { write_message(item); });
+      for (const Tensor& values : attached) {
+        if (field.message_type() == nullptr) {
+          write_values(field, values);
+        } else {
+          values.for_each_text([&](Bytes item) { write_binary(message, field, item); });
+        }
       }
     } else if (field.message_type() != nullptr) {
-      write_braces(field, [&] { write_message(reflection.GetMessage(message, &field)); });
+      for_each_inner(message, field, [&](const Message& item) {
+        write_braces(field, [&] { write_message(item); });
+      });
+    } else if (field.enum_type() != nullptr) {
+      write_line(field, [&] { write_enums(message, field); });
     } else if (field.is_repeated() || is_text(dtype_of_field(field))) {
       write_values(field, field_values(message, field, nullptr));
-    } else if (field.enum_type() != nullptr) {
-      const int number = reflection.GetEnumValue(message, &field);
-      const auto* const named = field.enum_type()->FindValueByNumber(number);
-      write_line(field, [&] {
-        sink_(named != nullptr ? std::string(named->name()) : std::to_string(number));
-      });
     } else {
-      write_line(field, [&] { write_text_numbers(number_as_json(message, field), sink_); });
+      write_line(field, [&] { write_text_numbers(number_text(message, field), sink_); });
     }
   }
 
+  void write_enums(const Message& message, const FieldDescriptor& field) {
+    const bool is_list = field.is_repeated();
+    for (int i = 0; i < (is_list ? message.GetReflection()->FieldSize(message, &field) : 1); ++i) {
+      const auto number = static_cast<int32_t>(number_bits(message, field, i));
+      if (is_list) sink_(i == 0 ? "[" : ", ");
+      sink_(enum_name(field, number).value_or(std::to_string(number)));
+    }
+    if (is_list) sink_("]");
+  }
+
   void write_values(const FieldDescriptor& field, const Tensor& values) {
-    if (field.message_type() != nullptr)
-      return values.for_each_text([&](Bytes message) { write_binary(field, message); });
     if (is_text(values.dtype())) {
       return values.for_each_text([&](Bytes text) {
         if (text.size() > kEscapedAtOnce) return write_quoted(field, Tensor::of_bytes({text}));
@@ -135,7 +119,7 @@ class ProtoTextWriter {
   }
 
   void write_name(const FieldDescriptor& field, Bytes after) {
-    sink_(name_.assign(indent_).append(field.name()).append(after));
+    sink_(name_.assign(indent_).append(text_name(field)).append(after));
   }
 
   template <class Value>
@@ -165,20 +149,19 @@ class ProtoTextWriter {
 }  // namespace
 
 Emitter Draft::text(Findings& findings) && {
-  normalize(*message_, findings);
+  normalize(*message_, attached_, findings);
   check_proto_size(attached_.least_size());
   return [draft = std::move(*this)](const Sink& sink) {
     ProtoTextWriter(sink, draft.attached_).write_message(*draft.message_);
   };
 }
 
-Emitter binary_as_text(const Rope& message, const Message& prototype) {
+Emitter binary_as_text(const Rope& message, const MessageType& type) {
   Spool spool(message.size());
   message(spool.sink());
   SharedBytes records = std::move(spool).finish();
-  if (const auto fault = survey_wire(records.view, *prototype.GetDescriptor()).fault)
-    throw DataError(*fault);
-  return [records = std::move(records), &prototype](const Sink& sink) {
+  if (const auto fault = survey_wire(records.view, type).fault) throw DataError(*fault);
+  return [records = std::move(records), &prototype = type.prototype()](const Sink& sink) {
     ProtoTextWriter(sink, Attachments()).write_records(records.view, prototype);
   };
 }

@@ -22,9 +22,12 @@ void append_varint(std::string& out, uint64_t value) {
   out += static_cast<char>(value);
 }
 
+void append_tag(std::string& out, int field_number, WireType type) {
+  append_varint(out, static_cast<uint64_t>(field_number) << 3 | static_cast<uint64_t>(type));
+}
+
 void append_length_header(std::string& out, int field_number, size_t length) {
-  append_varint(
-      out, static_cast<uint64_t>(field_number) << 3 | static_cast<uint64_t>(WireType::kLength));
+  append_tag(out, field_number, WireType::kLength);
   append_varint(out, length);
 }
 
@@ -66,20 +69,22 @@ bool WireReader::read_record(WireRecord& record, int group_depth) {
     case WireType::kLength:
       return read_varint(record.varint) && take(record.varint, record.payload);
     case WireType::kGroup:
-      return read_group(record.number, group_depth + 1);
+      return read_group(record, group_depth + 1);
     case WireType::kGroupEnd:
       return group_depth > 0 || fail(Stop::kInvalid);
   }
   return false;
 }
 
-bool WireReader::read_group(int number, int depth) {
+bool WireReader::read_group(WireRecord& group, int depth) {
   if (std::cmp_greater(depth, kMaxMessageDepth)) return fail(Stop::kInvalid);
+  const char* const start = rest_.data();
   WireRecord inner{};
   do {
+    group.payload = {start, rest_.data()};
     if (!read_record(inner, depth)) return false;
   } while (inner.type != WireType::kGroupEnd);
-  return inner.number == number || fail(Stop::kInvalid);
+  return inner.number == group.number || fail(Stop::kInvalid);
 }
 
 bool WireReader::take(uint64_t size, Bytes& taken) {

@@ -14,7 +14,7 @@ struct WireRecord {
   int number;
   WireType type;
   uint64_t varint;  // the value, or the declared length
-  Bytes payload;    // of a length record
+  Bytes payload;    // what lies within a length record or a group, or the bytes of a fixed number
   Bytes whole;
 };
 
@@ -33,7 +33,7 @@ class WireReader {
 
  private:
   bool read_record(WireRecord& record, int group_depth);
-  bool read_group(int number, int depth);
+  bool read_group(WireRecord& group, int depth);
   bool take(uint64_t size, Bytes& taken);
   bool fail(Stop stop);
 
@@ -70,6 +70,7 @@ inline size_t tag_size(int field_number) {
 std::optional<Bytes> find_length_record(Bytes message, int field_number);
 
 void append_varint(std::string& out, uint64_t value);
+void append_tag(std::string& out, int field_number, WireType type);
 void append_length_header(std::string& out, int field_number, size_t length);
 void append_length_record(std::string& out, int field_number, Bytes payload);
 

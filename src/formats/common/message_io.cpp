@@ -1,5 +1,6 @@
 #include "formats/common/message_io.h"
 
+#include <fmt/format.h>
 #include <google/protobuf/descriptor.h>
 #include <google/protobuf/message.h>
 
@@ -7,6 +8,7 @@
 
 #include "base/text.h"
 #include "encoding/proto/reflection.h"
+#include "encoding/proto/whole_message.h"
 
 namespace tenvert {
 namespace {
@@ -45,6 +47,18 @@ void read_slot(const Message* message, const FieldSlot& slot, Document& document
   }
 }
 
+// Setting a member of a oneof clears the one that was set.
+void warn_of_rival(const Message& message, const FieldDescriptor& field, const FieldSlot& slot,
+                   Findings& findings) {
+  const auto* const choice = field.real_containing_oneof();
+  if (choice == nullptr) return;
+  const auto* const rival = message.GetReflection()->GetOneofFieldDescriptor(message, choice);
+  if (rival == nullptr || rival == &field) return;
+  findings.warn(Rule::kLossy, {slot.name},
+                fmt::format("the message holds {0} or {1} but not both, so {1} is dropped",
+                            std::string_view(field.name()), std::string_view(rival->name())));
+}
+
 void write_slot(Message* message, const FieldSlot& slot, const Document& document,
                 Findings& findings) {
   const auto route = route_to(message->GetDescriptor(), slot.name);
@@ -59,9 +73,11 @@ void write_slot(Message* message, const FieldSlot& slot, const Document& documen
   // An unset number is an absent wrapper.
   const size_t parents = route.size() - (is_number && !value ? 2 : 1);
   for (const FieldDescriptor* step : std::span(route).first(parents)) {
+    if (value) warn_of_rival(*message, *step, slot, findings);
     if (!value && !message->GetReflection()->HasField(*message, step)) return;
     message = message->GetReflection()->MutableMessage(message, step);
   }
+  if (value) warn_of_rival(*message, *field, slot, findings);
   const auto& reflection = *message->GetReflection();
   reflection.ClearField(message, route[parents]);
   if (!value) return;
@@ -80,7 +96,19 @@ Document read_message(const Schema& schema, Decoded& decoded, const ReadContext&
   for (const FieldSlot& slot : schema.slots) read_slot(decoded.message.get(), slot, document);
   std::ranges::move(others, std::back_inserter(document.fields));
   document.role = schema.role;
+  if (decoded.has_unread_records) {
+    if (std::string records = unknown_records(*decoded.message); !records.empty())
+      document.unread.push_back(unknown_fields(SharedBytes::own(std::move(records))));
+  }
   return document;
+}
+
+Unread unknown_fields(SharedBytes records) {
+  return {Unread::Kind::kBytes,
+          "unknown fields",
+          "the fields that the schema does not describe",
+          {},
+          [records = std::move(records)] { return records; }};
 }
 
 void write_slots(Message& message, const Document& document, const WriteContext& context) {

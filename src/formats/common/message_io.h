@@ -9,6 +9,9 @@ namespace tenvert {
 // Reads the tensors, and the fields in the slots.
 Document read_message(const Schema& schema, Decoded& decoded, const ReadContext& context);
 
+// For Document::unread. Equal messages have equal `records`.
+Unread unknown_fields(SharedBytes records);
+
 // Makes the slots of `message` say what the document's fields do.
 void write_slots(Message& message, const Document& document, const WriteContext& context);
 

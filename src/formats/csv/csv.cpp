@@ -118,7 +118,7 @@ bool is_json_text(Bytes text) {
 bool fits_a_message(Bytes file) {
   return std::ranges::any_of(all_schemas(), [&](const Schema* schema) {
     if (!schema->message) return false;
-    const WireSurvey wire = survey_wire(file, *schema->message->prototype().GetDescriptor());
+    const WireSurvey wire = survey_wire(file, schema->message->type);
     return !wire.fault && wire.unknown == 0;
   });
 }

@@ -1,9 +1,12 @@
 #include <fmt/format.h>
+#include <google/protobuf/descriptor.h>
+#include <open_inference_grpc.pb.h>
 
 #include <algorithm>
 
 #include "base/text.h"
 #include "encoding/proto/draft.h"
+#include "encoding/proto/maps.h"
 #include "formats/common/message_view.h"
 #include "formats/common/stored.h"
 #include "formats/oip/parameters.h"
@@ -12,10 +15,9 @@
 namespace tenvert::oip {
 namespace {
 
-using pb::oip::Request;
-using pb::oip::Response;
-using Proto = pb::oip::Tensor;
-using Typed = pb::oip::Contents;
+using Request = inference::ModelInferRequest;
+using Response = inference::ModelInferResponse;
+using Typed = inference::InferTensorContents;
 
 constexpr std::array kContentsFields = {1, 2, 3, 4, 5, 6, 7, 8};
 
@@ -42,11 +44,13 @@ int contents_field(DType dtype) {
   }
 }
 
+template <class Proto>
 bool is_in_shared_memory(const Proto& tensor) {
-  return std::any_of(tensor.parameters().begin(), tensor.parameters().end(),
-                     [](const auto& pair) { return pair.key() == kSharedMemory; });
+  return std::ranges::any_of(message_entries(tensor, Proto::kParametersFieldNumber),
+                             [](const auto& entry) { return entry.key == kSharedMemory; });
 }
 
+template <class Proto>
 Node read_tensor(const Decoded& decoded, const Proto& tensor,
                  const std::optional<SharedBytes>& block, const ReadContext& context) {
   const MessageView view(decoded, tensor, tensor.name(), context);
@@ -78,9 +82,11 @@ Node read_tensor(const Decoded& decoded, const Proto& tensor,
   });
 }
 
-void keep_parameters(const Parameters& parameters, FieldKind kind, const std::string& name,
+template <class Owner>
+void keep_parameters(const Owner& owner, FieldKind kind, const std::string& name,
                      Document& document) {
-  if (!parameters.empty()) document.fields.push_back({kind, name, read_parameters(parameters)});
+  Struct parameters = read_parameters(owner, Owner::kParametersFieldNumber);
+  if (!parameters.empty()) document.fields.push_back({kind, name, Node{std::move(parameters)}});
 }
 
 template <class Call>
@@ -91,7 +97,8 @@ Document read_infer(Call& call, const Decoded& decoded, const ReadContext& conte
       std::make_shared<const Tensor>(view.values(kBlocksField<Call>));
   Buffer scratch;
   const auto blocks = contents->read_as<Bytes>(0, contents->count(), scratch);
-  const auto held = std::count_if(tensors.begin(), tensors.end(), std::not_fn(is_in_shared_memory));
+  const auto held = std::count_if(tensors.begin(), tensors.end(),
+                                  [](const auto& tensor) { return !is_in_shared_memory(tensor); });
   if (!blocks.empty() && std::ssize(blocks) != held) {
     refuse(Rule::kElementCount, view.place(kBlocksField<Call>),
            fmt::format("there are {} but raw contents for {}",
@@ -99,14 +106,14 @@ Document read_infer(Call& call, const Decoded& decoded, const ReadContext& conte
            "every tensor needs one entry, an empty tensor too");
   }
   Document document;
-  keep_parameters(call.parameters(), FieldKind::kParameters, "parameters", document);
+  keep_parameters(call, FieldKind::kParameters, "parameters", document);
   Struct members;
   size_t next_block = 0;
-  for (const Proto& tensor : tensors) {
+  for (const auto& tensor : tensors) {
     std::optional<SharedBytes> block;
     if (!blocks.empty() && !is_in_shared_memory(tensor)) block = {blocks[next_block++], contents};
     members.push_back({tensor.name(), read_tensor(decoded, tensor, block, context)});
-    keep_parameters(tensor.parameters(), FieldKind::kTensorParameters, tensor.name(), document);
+    keep_parameters(tensor, FieldKind::kTensorParameters, tensor.name(), document);
   }
   if (context.options.server == nullptr) check_names(members, context.findings);
   document.root = {std::move(members), view.place().offset};
@@ -117,7 +124,7 @@ Document read_infer(Call& call, const Decoded& decoded, const ReadContext& conte
                                "a requested output has no name");
       }
       document.fields.push_back({FieldKind::kRequestedOutput, "outputs", output.name()});
-      keep_parameters(output.parameters(), FieldKind::kOutputParameters, output.name(), document);
+      keep_parameters(output, FieldKind::kOutputParameters, output.name(), document);
     }
   }
   return document;
@@ -128,14 +135,15 @@ Draft write_infer(const Document& document, const WriteContext& context) {
   Draft draft(std::make_shared<Call>());
   Call& call = draft.as<Call>();
   const ParameterIndex index(document, context.findings);
-  const auto restore = [&](auto& owner, FieldKind kind, std::string_view name) {
+  const auto restore = [&]<class Owner>(Owner& owner, FieldKind kind, std::string_view name) {
     if (const Node* const parameters = index.find(kind, name)) {
-      write_parameters(*parameters->get<Struct>(), *owner.mutable_parameters(), context.findings);
+      write_parameters(*parameters->get<Struct>(), owner, Owner::kParametersFieldNumber,
+                       context.findings);
     }
   };
   restore(call, FieldKind::kParameters, "parameters");
   for (const auto& [place, tensor] : named_tensors(document)) {
-    Proto& message = *tensors_in(call).Add();
+    auto& message = *tensors_in(call).Add();
     message.set_name(place.path.text());
     message.set_datatype(std::string(datatype_of(tensor.dtype())));
     message.mutable_shape()->Add(tensor.shape().begin(), tensor.shape().end());
@@ -153,7 +161,7 @@ Draft write_infer(const Document& document, const WriteContext& context) {
   if constexpr (std::is_same_v<Call, Request>) {
     for (const Field& field : document.fields) {
       if (field.kind != FieldKind::kRequestedOutput) continue;
-      pb::oip::RequestedOutput& output = *call.add_outputs();
+      auto& output = *call.add_outputs();
       output.set_name(field.text());
       restore(output, FieldKind::kOutputParameters, field.text());
     }
@@ -165,6 +173,18 @@ Draft write_infer(const Document& document, const WriteContext& context) {
 
 const Message& request_prototype() { return Request::default_instance(); }
 const Message& response_prototype() { return Response::default_instance(); }
+
+FieldUse use_of(const FieldDescriptor& field) {
+  using Input = Request::InferInputTensor;
+  const Descriptor* const owner = field.containing_type();
+  if (owner == Typed::descriptor()) return FieldUse::kValues;
+  if (owner == Request::descriptor() || owner == Response::descriptor())
+    return field.type() == FieldDescriptor::TYPE_BYTES ? FieldUse::kValues : FieldUse::kPlain;
+  if (owner != Input::descriptor() && owner != Response::InferOutputTensor::descriptor())
+    return FieldUse::kPlain;
+  if (field.number() == Input::kDatatypeFieldNumber) return FieldUse::kDtype;
+  return field.number() == Input::kShapeFieldNumber ? FieldUse::kShape : FieldUse::kPlain;
+}
 
 Document read_grpc(Decoded& decoded, const ReadContext& context) {
   Message& message = *decoded.message;

@@ -1,3 +1,5 @@
+#include <open_inference_grpc.pb.h>
+
 #include <google/protobuf/descriptor.h>
 
 #include <algorithm>
@@ -7,12 +9,14 @@
 #include "encoding/proto/text_walker.h"
 #include "formats/oip/oip.h"
 #include "formats/oip/parts.h"
-#include "oip_metadata.pb.h"
 
 namespace tenvert {
 namespace {
 
-using pb::oip::Metadata;
+using Metadata = inference::ModelMetadataResponse;
+
+constexpr MessageType kMetadataReply = {.prototype = prototype_of<Metadata>,
+                                        .unknown = UnknownFields::kSkip};
 
 DType signature_dtype(std::string_view datatype, const Place& place) {
   const DType dtype = dtype_named(oip::kDatatypes, datatype, place);
@@ -77,7 +81,7 @@ bool probe_metadata_text(const Input& input, const ReadOptions& /*options*/) {
   if (!looks_like_text_proto(input.bytes())) return false;
   bool has_platform = false;
   bool has_datatype = false;
-  walk_text(input.bytes().substr(0, size_t{64} << 10), *Metadata::descriptor(),
+  walk_text(input.bytes().substr(0, size_t{64} << 10), kMetadataReply,
             {.known_field = [&](const FieldDescriptor& field) {
               has_platform =
                   has_platform || field.name() == "platform" || field.name() == "versions";
@@ -87,12 +91,11 @@ bool probe_metadata_text(const Input& input, const ReadOptions& /*options*/) {
 }
 
 Model read_metadata_text(Bytes text, Findings& findings) {
-  const Decoded decoded =
-      decode_text(text, Metadata::default_instance(), UnknownFields::kSkip, findings);
+  const Decoded decoded = decode_text(text, kMetadataReply, findings);
   const auto& reply = static_cast<const Metadata&>(*decoded.message);
   const auto specs_of = [&](const auto& ports) {
     std::vector<TensorSpec> specs;
-    for (const Metadata::Port& port : ports) {
+    for (const Metadata::TensorMetadata& port : ports) {
       const Place place = {port.name(), decoded.locate(port, nullptr, std::nullopt)};
       specs.push_back({port.name(), signature_dtype(port.datatype(), place),
                        dimensions(Shape(port.shape().begin(), port.shape().end()), place)});

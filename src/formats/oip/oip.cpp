@@ -109,7 +109,7 @@ constexpr JsonCodec rest_codec(EnumSet<FieldKind> fields) {
 }
 
 constexpr MessageCodec grpc_codec(const Message& (*prototype)(), int usual_field) {
-  return {.prototype = prototype,
+  return {.type = {prototype, use_of},
           .read = read_grpc,
           .write = write_grpc,
           .usual_field = usual_field,

@@ -1,5 +1,7 @@
 #include "formats/oip/parameters.h"
 
+#include <open_inference_grpc.pb.h>
+
 #include <cmath>
 #include <set>
 
@@ -9,15 +11,16 @@
 #include "encoding/json/number_writer.h"
 #include "encoding/json/tree.h"
 #include "encoding/json/writer.h"
+#include "encoding/proto/maps.h"
 #include "formats/oip/parts.h"
 
 namespace tenvert::oip {
 namespace {
 
-using pb::oip::Parameter;
+using Parameter = inference::InferParameter;
 
 void write_parameter(JsonWriter& json, const Parameter& parameter) {
-  switch (parameter.choice_case()) {
+  switch (parameter.parameter_choice_case()) {
     case Parameter::kBoolParam:
       return json.boolean(parameter.bool_param());
     case Parameter::kInt64Param:
@@ -28,7 +31,7 @@ void write_parameter(JsonWriter& json, const Parameter& parameter) {
       return json.string(parameter.string_param());
     case Parameter::kDoubleParam:
       return json.raw(format_float(parameter.double_param()));
-    case Parameter::CHOICE_NOT_SET:
+    case Parameter::PARAMETER_CHOICE_NOT_SET:
       return json.null();
   }
 }
@@ -57,25 +60,23 @@ std::optional<Parameter> read_parameter(const JsonValue& value) {
 
 }  // namespace
 
-Node read_parameters(const Parameters& parameters) {
+Struct read_parameters(const Message& owner, int field) {
   Struct members;
-  for (const auto& pair : parameters) {
+  for (const auto& entry : map_entries<const Parameter>(owner, field)) {
     members.push_back(
-        {pair.key(),
-         {JsonText{json_text([&](JsonWriter& json) { write_parameter(json, pair.value()); })}}});
+        {entry.key,
+         {JsonText{json_text([&](JsonWriter& json) { write_parameter(json, entry.value); })}}});
   }
-  return {std::move(members)};
+  return members;
 }
 
-void write_parameters(const Struct& members, Parameters& parameters, Findings& findings) {
+void write_parameters(const Struct& members, Message& owner, int field, Findings& findings) {
   for (const auto& [name, node] : members) {
     const std::string text = nested_text(node);
     JsonTree tree(text);
     const JsonValue value = tree.parse(0, text.size()).value;
     if (const auto parameter = read_parameter(value)) {
-      pb::oip::ParameterPair& pair = *parameters.Add();
-      pair.set_key(name);
-      *pair.mutable_value() = *parameter;
+      add_map_entry<Parameter>(owner, field, name) = *parameter;
     } else {
       findings.warn(Rule::kLossy, {member_path("parameters", name)},
                     "a gRPC parameter is a string, a number or a bool, so " + value.describe() +

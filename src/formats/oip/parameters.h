@@ -3,16 +3,14 @@
 #include <map>
 
 #include "document/document.h"
-#include "open_inference.pb.h"
+#include "encoding/proto/fwd.h"
 
 namespace tenvert::oip {
 
-using Parameters = google::protobuf::RepeatedPtrField<pb::oip::ParameterPair>;
-
-// Between gRPC's typed parameters and a document's.
-Node read_parameters(const Parameters& parameters);
+// Between a document's parameters and gRPC's, which are a map in the field of that number.
+Struct read_parameters(const Message& owner, int field);
 // Warns of what is not a string, a number or a bool, and leaves it out.
-void write_parameters(const Struct& members, Parameters& parameters, Findings& findings);
+void write_parameters(const Struct& members, Message& owner, int field, Findings& findings);
 
 // The parameters of a document, of its tensors and of its requested outputs.
 class ParameterIndex {

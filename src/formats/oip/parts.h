@@ -23,6 +23,7 @@ std::vector<Leaf> named_tensors(const Document& document);
 
 const Message& request_prototype();
 const Message& response_prototype();
+FieldUse use_of(const FieldDescriptor& field);
 Document read_grpc(Decoded& decoded, const ReadContext& context);
 Draft write_grpc(const Document& document, const WriteContext& context);
 

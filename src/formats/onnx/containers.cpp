@@ -1,4 +1,5 @@
 #include <fmt/format.h>
+#include <onnx/onnx-data.pb.h>
 
 #include <array>
 
@@ -9,8 +10,8 @@
 namespace tenvert {
 namespace {
 
-using pb::onnx::Optional;
-using pb::onnx::Sequence;
+using Optional = ::onnx::OptionalProto;
+using Sequence = ::onnx::SequenceProto;
 
 // Both containers keep the values of kind K in field K + 2.
 enum ElementKind { kNoKind, kTensorKind, kSparseKind, kSequenceKind, kMapKind, kOptionalKind };
@@ -22,10 +23,10 @@ class ContainerReader {
   ContainerReader(Decoded& decoded, const ReadContext& context, Document& document)
       : decoded_(decoded), context_(context), document_(document) {}
 
-  Node read(const pb::onnx::Tensor& tensor, const Path& path) {
+  Node read(const ::onnx::TensorProto& tensor, const Path& path) {
     add_dropped_field(path, "name", tensor.name());
     add_dropped_field(path, "doc_string", tensor.doc_string());
-    for (const pb::onnx::Property& property : tensor.metadata_props()) {
+    for (const ::onnx::StringStringEntryProto& property : tensor.metadata_props()) {
       add_dropped_field(member_path(path, "metadata"), property.key(), property.value());
     }
     return onnx::read_node(decoded_, tensor, path, context_);
@@ -140,7 +141,9 @@ constexpr Schema kOnnxSequence = {
     .description = "ONNX SequenceProto of tensors",
     .capabilities = {Layout::kSequence, kAllDTypes},
     .fits_json = probe_sequence,
-    .message = MessageCodec{prototype_of<Sequence>, read_container<Sequence>, draft_sequence},
+    .message =
+        MessageCodec{
+            {prototype_of<Sequence>, onnx::use_of}, read_container<Sequence>, draft_sequence},
 };
 
 constexpr Schema kOnnxOptional = {
@@ -148,7 +151,9 @@ constexpr Schema kOnnxOptional = {
     .description = "ONNX OptionalProto of a tensor",
     .capabilities = {Layout::kOptionalTensor, kAllDTypes},
     .fits_json = probe_optional,
-    .message = MessageCodec{prototype_of<Optional>, read_container<Optional>, draft_optional},
+    .message =
+        MessageCodec{
+            {prototype_of<Optional>, onnx::use_of}, read_container<Optional>, draft_optional},
 };
 
 }  // namespace tenvert

@@ -10,14 +10,14 @@ namespace {
 
 namespace fs = std::filesystem;
 
-std::optional<std::string> entry(const pb::onnx::Tensor& message, std::string_view key) {
-  for (const pb::onnx::Property& property : message.external_data()) {
+std::optional<std::string> entry(const ::onnx::TensorProto& message, std::string_view key) {
+  for (const ::onnx::StringStringEntryProto& property : message.external_data()) {
     if (property.key() == key) return property.value();
   }
   return std::nullopt;
 }
 
-std::optional<size_t> byte_count(const pb::onnx::Tensor& message, std::string_view key,
+std::optional<size_t> byte_count(const ::onnx::TensorProto& message, std::string_view key,
                                  const Place& place) {
   const auto text = entry(message, key);
   if (!text) return std::nullopt;
@@ -76,8 +76,8 @@ SharedBytes open_shared(const fs::path& file) {
 
 }  // namespace
 
-SharedBytes read_external_data(const pb::onnx::Tensor& message, const MessageView& view) {
-  const Place place = view.place(pb::onnx::Tensor::kExternalDataFieldNumber);
+SharedBytes read_external_data(const ::onnx::TensorProto& message, const MessageView& view) {
+  const Place place = view.place(::onnx::TensorProto::kExternalDataFieldNumber);
   const std::string location = entry(message, "location").value_or("");
   if (location.empty()) refuse(Rule::kMissingField, place, "the external data has no location");
   const SharedBytes file = open_shared(resolve(location, view.context().input.path, place));

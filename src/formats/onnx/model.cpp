@@ -1,3 +1,6 @@
+#include <google/protobuf/descriptor.h>
+#include <onnx/onnx.pb.h>
+
 #include <algorithm>
 #include <array>
 #include <set>
@@ -7,13 +10,28 @@
 #include "formats/common/model_probe.h"
 #include "formats/onnx/onnx.h"
 #include "formats/onnx/tensor.h"
-#include "onnx_model.pb.h"
 
 namespace tenvert {
 namespace {
 
-using pb::onnx::Graph;
-using pb::onnx::Type;
+using ::onnx::GraphProto;
+using ::onnx::ModelProto;
+using ::onnx::TensorProto;
+using ::onnx::TypeProto;
+
+// Of a model, the graph without its nodes; of a tensor, the name.
+FieldUse use_in_signature(const FieldDescriptor& field) {
+  const Descriptor* const owner = field.containing_type();
+  const int number = field.number();
+  const bool is_skipped =
+      (owner == ModelProto::descriptor() && number != ModelProto::kGraphFieldNumber) ||
+      (owner == GraphProto::descriptor() && number == GraphProto::kNodeFieldNumber) ||
+      (owner == TensorProto::descriptor() && number != TensorProto::kNameFieldNumber);
+  return is_skipped ? FieldUse::kSkipped : FieldUse::kPlain;
+}
+
+template <class Part>
+constexpr MessageType kSignatureOf = {prototype_of<Part>, use_in_signature, UnknownFields::kSkip};
 
 // Exporters write such words for "any size", and do not mean that all those sizes are one.
 bool names_a_size(std::string_view word) {
@@ -24,11 +42,12 @@ bool names_a_size(std::string_view word) {
          to_integer<int64_t>(name).value_or(1) > 0 && std::ranges::count(kPlaceholders, name) == 0;
 }
 
-void describe_tensor(const Type::OfTensor& type, TensorSpec& spec) {
+template <class DenseOrSparse>
+void describe_tensor(const DenseOrSparse& type, TensorSpec& spec) {
   spec.dtype = onnx::dtype_of(type.elem_type());
   if (!type.has_shape()) return;
   spec.shape.emplace();
-  for (const Type::Dimension& dim : type.shape().dim()) {
+  for (const auto& dim : type.shape().dim()) {
     if (names_a_size(dim.dim_param())) {
       spec.shape->emplace_back(dim.dim_param());
     } else {
@@ -38,7 +57,7 @@ void describe_tensor(const Type::OfTensor& type, TensorSpec& spec) {
   }
 }
 
-void describe_type(const Type& type, TensorSpec& spec) {
+void describe_type(const TypeProto& type, TensorSpec& spec) {
   const auto add_kind = [&](std::string_view kind) {
     spec.kind.append(spec.kind.empty() ? "" : " of ").append(kind);
   };
@@ -58,27 +77,26 @@ void describe_type(const Type& type, TensorSpec& spec) {
   }
 }
 
-TensorSpec spec_of_value(const Graph::ValueInfo& value) {
+TensorSpec spec_of_value(const ::onnx::ValueInfoProto& value) {
   TensorSpec spec = {value.name()};
   describe_type(value.type(), spec);
   return spec;
 }
 
 Model read_onnx_model(Bytes bytes, Findings& findings) {
-  const Decoded decoded =
-      decode_binary(bytes, pb::onnx::Model::default_instance(), UnknownFields::kSkip, findings);
-  const auto& model = static_cast<const pb::onnx::Model&>(*decoded.message);
+  const Decoded decoded = decode_binary(bytes, kSignatureOf<ModelProto>, findings);
+  const auto& model = static_cast<const ModelProto&>(*decoded.message);
   if (!model.has_graph()) return {};
-  const Graph& graph = model.graph();
+  const GraphProto& graph = model.graph();
   std::set<std::string_view> defaults;
   for (const auto& initializer : graph.initializer()) defaults.insert(initializer.name());
   for (const auto& sparse : graph.sparse_initializer()) defaults.insert(sparse.values().name());
   Signature signature = {graph.name()};
-  for (const Graph::ValueInfo& input : graph.input()) {
+  for (const ::onnx::ValueInfoProto& input : graph.input()) {
     signature.inputs.push_back(spec_of_value(input));
     if (defaults.contains(input.name())) signature.inputs.back().optional = true;
   }
-  for (const Graph::ValueInfo& output : graph.output())
+  for (const ::onnx::ValueInfoProto& output : graph.output())
     signature.outputs.push_back(spec_of_value(output));
   return {.signatures = {signature}};
 }
@@ -90,13 +108,12 @@ bool is_onnx_model(Bytes bytes) {
   WireReader reader(bytes);
   while (const auto record = reader.next()) {
     if (record->number == 2 && record->type != WireType::kLength) return false;
-    if (record->number != pb::onnx::Model::kGraphFieldNumber) continue;
+    if (record->number != ModelProto::kGraphFieldNumber) continue;
     bool found = false;
     Findings findings;
     findings.attempt([&] {
-      const Decoded decoded =
-          decode_binary(record->payload, Graph::default_instance(), UnknownFields::kSkip, findings);
-      const auto& graph = static_cast<const Graph&>(*decoded.message);
+      const Decoded decoded = decode_binary(record->payload, kSignatureOf<GraphProto>, findings);
+      const auto& graph = static_cast<const GraphProto&>(*decoded.message);
       const auto& outputs = graph.output();
       found = outputs.empty() ? graph.has_name() && !graph.initializer().empty() &&
                                     !graph.initializer(0).name().empty()

@@ -1,6 +1,7 @@
 #include "formats/onnx/tensor.h"
 
 #include <fmt/format.h>
+#include <google/protobuf/descriptor.h>
 
 #include <algorithm>
 #include <array>
@@ -16,7 +17,7 @@ namespace tenvert {
 namespace onnx {
 namespace {
 
-using Proto = pb::onnx::Tensor;
+using Proto = ::onnx::TensorProto;
 constexpr int kRawData = Proto::kRawDataFieldNumber;
 constexpr int kInt32s = Proto::kInt32DataFieldNumber;
 
@@ -136,7 +137,7 @@ Document read_tensor(Decoded& decoded, const ReadContext& context) {
   if (!message.doc_string().empty()) {
     document.fields.push_back({FieldKind::kDocString, "doc_string", message.doc_string()});
   }
-  for (const pb::onnx::Property& property : message.metadata_props()) {
+  for (const ::onnx::StringStringEntryProto& property : message.metadata_props()) {
     document.fields.push_back({FieldKind::kMetadata, property.key(), property.value()});
   }
   return document;
@@ -154,7 +155,7 @@ Draft draft_tensor(const Document& document, const WriteContext& context) {
   for (const Field& field : document.fields) {
     if (field.kind == FieldKind::kDocString) message.set_doc_string(field.text());
     if (field.kind != FieldKind::kMetadata) continue;
-    pb::onnx::Property& property = *message.add_metadata_props();
+    ::onnx::StringStringEntryProto& property = *message.add_metadata_props();
     property.set_key(field.name);
     property.set_value(field.text());
   }
@@ -166,6 +167,13 @@ Draft draft_tensor(const Document& document, const WriteContext& context) {
 std::optional<DType> dtype_of(int data_type) {
   if (data_type < 1 || data_type > std::ssize(kMappings)) return std::nullopt;
   return kMappings.at(static_cast<size_t>(data_type - 1)).dtype;
+}
+
+FieldUse use_of(const FieldDescriptor& field) {
+  if (field.containing_type() != Proto::descriptor()) return FieldUse::kPlain;
+  if (field.number() == Proto::kDataTypeFieldNumber) return FieldUse::kDtype;
+  if (field.number() == Proto::kDimsFieldNumber) return FieldUse::kShape;
+  return is_value_field(field.number()) ? FieldUse::kValues : FieldUse::kPlain;
 }
 
 Node read_node(Decoded& decoded, const Proto& message, const Path& path,
@@ -206,7 +214,9 @@ constexpr Schema kOnnx = {
                      kAllDTypes,
                      {FieldKind::kMetadata, FieldKind::kDocString}},
     .fits_json = onnx::probe_tensor,
-    .message = MessageCodec{prototype_of<onnx::Proto>, onnx::read_tensor, onnx::draft_tensor},
+    .message =
+        MessageCodec{
+            {prototype_of<onnx::Proto>, onnx::use_of}, onnx::read_tensor, onnx::draft_tensor},
 };
 
 }  // namespace tenvert

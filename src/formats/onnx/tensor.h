@@ -1,27 +1,31 @@
 #pragma once
 
+#include <onnx/onnx.pb.h>
+
 #include "document/document.h"
 #include "encoding/proto/draft.h"
 #include "formats/common/message_view.h"
-#include "onnx.pb.h"
 
 namespace tenvert::onnx {
 
 std::optional<DType> dtype_of(int data_type);
 
-Node read_node(Decoded& decoded, const pb::onnx::Tensor& message, const Path& path,
+// For a TensorProto, and any message that holds one.
+FieldUse use_of(const FieldDescriptor& field);
+
+Node read_node(Decoded& decoded, const ::onnx::TensorProto& message, const Path& path,
                const ReadContext& context);
 // The same for a message whose values, the plain bytes of `field`, were left where they lie.
-Tensor read_in_place(SharedBytes values, int field, const pb::onnx::Tensor& message,
+Tensor read_in_place(SharedBytes values, int field, const ::onnx::TensorProto& message,
                      const MessageView& view);
 bool is_value_field(int field);
-void write_tensor(Draft& draft, pb::onnx::Tensor& message, const Tensor& tensor,
+void write_tensor(Draft& draft, ::onnx::TensorProto& message, const Tensor& tensor,
                   const WriteOptions& options);
 
 // The initializers of a model's main graph.
 Document read_weights(const ReadContext& context);
 
 // The bytes that external_data names. Refuses any file outside the input's own folder.
-SharedBytes read_external_data(const pb::onnx::Tensor& message, const MessageView& view);
+SharedBytes read_external_data(const ::onnx::TensorProto& message, const MessageView& view);
 
 }  // namespace tenvert::onnx

@@ -5,12 +5,11 @@
 #include "base/text.h"
 #include "encoding/proto/wire.h"
 #include "formats/onnx/tensor.h"
-#include "onnx_model.pb.h"
 
 namespace tenvert::onnx {
 namespace {
 
-using TensorProto = pb::onnx::Tensor;
+using TensorProto = ::onnx::TensorProto;
 
 void for_each_record(Bytes message, const std::function<void(const WireRecord&)>& visit) {
   WireReader reader(message);
@@ -57,8 +56,9 @@ Node decode_initializer(Bytes tensor, const std::string& name, const ReadContext
     const auto at = static_cast<size_t>(values->whole.data() - tensor.data());
     tensor = rest.append(tensor.substr(0, at)).append(tensor.substr(at + values->whole.size()));
   }
-  Decoded decoded = decode_binary(tensor, TensorProto::default_instance(), UnknownFields::kSkip,
-                                  context.findings);
+  Decoded decoded = decode_binary(
+      tensor, {.prototype = prototype_of<TensorProto>, .unknown = UnknownFields::kSkip},
+      context.findings);
   const auto& message = static_cast<const TensorProto&>(*decoded.message);
   if (!values) return read_node(decoded, message, name, context);
   return {read_in_place({values->payload, context.input.content.owner}, values->number, message,
@@ -80,8 +80,7 @@ Node read_initializer(Bytes tensor, const std::string& name, const ReadContext& 
 
 Member sparse_initializer(Bytes sparse) {
   const std::string name = initializer_name(
-      find_length_record(sparse, pb::onnx::Graph::SparseInitializer::kValuesFieldNumber)
-          .value_or(""));
+      find_length_record(sparse, ::onnx::SparseTensorProto::kValuesFieldNumber).value_or(""));
   return {name,
           {Unreadable({Rule::kUnsupportedDtype,
                        Severity::kError,
@@ -100,7 +99,7 @@ void note_inner_initializers(Bytes node, size_t depth, Document& document) {
   if (3 * depth > kMaxMessageDepth) refuse(Rule::kLimit, {}, "graphs are nested too deep");
   const auto visit_graph = [&](const WireRecord& member) {
     if (member.number == kNodeField) note_inner_initializers(member.payload, depth + 1, document);
-    if (member.number == pb::onnx::Graph::kInitializerFieldNumber)
+    if (member.number == ::onnx::GraphProto::kInitializerFieldNumber)
       document.add_dropped_field(initializer_name(member.payload), "an initializer of a subgraph");
   };
   for_each_record(node, [&](const WireRecord& attribute) {
@@ -120,10 +119,10 @@ Document read_weights(const ReadContext& context) {
   bool has_graph = false;
   const auto read_member = [&](const WireRecord& record) {
     if (record.number == kNodeField) note_inner_initializers(record.payload, 1, document);
-    if (record.number == pb::onnx::Graph::kInitializerFieldNumber) {
+    if (record.number == ::onnx::GraphProto::kInitializerFieldNumber) {
       const std::string name = initializer_name(record.payload);
       members.push_back({name, read_initializer(record.payload, name, context)});
-    } else if (record.number == pb::onnx::Graph::kSparseInitializerFieldNumber) {
+    } else if (record.number == ::onnx::GraphProto::kSparseInitializerFieldNumber) {
       members.push_back(sparse_initializer(record.payload));
     } else {
       return;
@@ -132,7 +131,7 @@ Document read_weights(const ReadContext& context) {
       refuse(Rule::kMissingField, {}, "an initializer has no name", "export the model again");
   };
   for_each_record(context.input.bytes(), [&](const WireRecord& record) {
-    if (record.number != pb::onnx::Model::kGraphFieldNumber) return;
+    if (record.number != ::onnx::ModelProto::kGraphFieldNumber) return;
     has_graph = true;
     for_each_record(record.payload, read_member);
   });

@@ -1,3 +1,5 @@
+#include <tensorflow_serving/apis/classification.pb.h>
+
 #include <algorithm>
 #include <numeric>
 
@@ -10,12 +12,11 @@
 #include "formats/tensorflow/tensorflow.h"
 #include "tensor/convert.h"
 #include "tensor/text_builder.h"
-#include "tf_serving.pb.h"
 
 namespace tenvert {
 namespace {
 
-using pb::tf::ExampleRequest;
+using ExampleRequest = tensorflow::serving::ClassificationRequest;
 
 constexpr std::array<std::string_view, 4> kExampleBodyKeys = {"examples", "context",
                                                               "signature_name", "model_spec"};
@@ -59,7 +60,7 @@ Draft draft_example_request(const Document& document, const WriteContext& contex
   }
   Message* list = input.mutable_example_list();
   if (shared != nullptr) list = input.mutable_example_list_with_context();
-  draft.attach(*list, ExampleRequest::List::kExamplesFieldNumber,
+  draft.attach(*list, tensorflow::serving::ExampleList::kExamplesFieldNumber,
                std::move(examples).finish(TensorType::vector(DType::kBytes, rows.count)));
   if (shared != nullptr) {
     auto& features =
@@ -142,9 +143,9 @@ Node as_written(Node features, size_t list_axis) {
 JsonBody write_example_body(const Document& document, const WriteContext& context) {
   // By way of the Examples, so that both encodings hold the same.
   const RowEncoder encoder = tf::write_examples(document.root, context.findings);
-  google::protobuf::RepeatedPtrField<pb::tf::Example> examples;
-  for (size_t row = 0; row < encoder.count; ++row) tf::write_example(encoder, row, *examples.Add());
-  const Node rows = as_written(tf::read_example_list(examples).root, 1);
+  std::vector<std::string> examples(encoder.count);
+  for (size_t row = 0; row < encoder.count; ++row) examples[row] = encoder.encode(row);
+  const Node rows = as_written(tf::read_serialized_examples(std::move(examples)).root, 1);
   check_rows(rows, context.findings);
   return [document, rows](JsonWriter& json) {
     json.object([&] {
@@ -190,7 +191,7 @@ constexpr Schema kTfClassifyRequest = {
     .rounds_fractions = true,
     .holds_examples = true,
     .fits_json = probe_example_body,
-    .message = MessageCodec{.prototype = prototype_of<ExampleRequest>,
+    .message = MessageCodec{.type = {prototype_of<ExampleRequest>},
                             .read = read_example_request,
                             .write = draft_example_request,
                             .usual_field = ExampleRequest::kInputFieldNumber,

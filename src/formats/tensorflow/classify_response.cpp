@@ -1,3 +1,5 @@
+#include <tensorflow_serving/apis/classification.pb.h>
+
 #include <algorithm>
 
 #include "document/ragged_builder.h"
@@ -7,12 +9,11 @@
 #include "formats/tensorflow/results.h"
 #include "formats/tensorflow/tensorflow.h"
 #include "tensor/text_builder.h"
-#include "tf_serving.pb.h"
 
 namespace tenvert {
 namespace {
 
-using pb::tf::ClassifyResponse;
+using ClassifyResponse = tensorflow::serving::ClassificationResponse;
 
 // The outputs of a classifying signature, from a label and a score for each class of each row.
 Node classes_and_scores(const std::vector<int64_t>& lengths, const Tensor& labels,
@@ -85,7 +86,7 @@ std::pair<Tensor, Tensor> classify_outputs(const Document& document) {
 
 Draft draft_classes(const Document& document, const WriteContext& /*context*/) {
   Draft draft(std::make_shared<ClassifyResponse>());
-  ClassifyResponse::Row* row = nullptr;
+  tensorflow::serving::Classifications* row = nullptr;
   for_each_class(
       classify_outputs(document),
       [&](const auto& add_classes) {
@@ -178,7 +179,7 @@ constexpr Schema kTfClassifyResponse = {
     .states_no_dtypes = true,
     .rounds_fractions = true,
     .fits_json = probe_classes,
-    .message = MessageCodec{.prototype = prototype_of<ClassifyResponse>,
+    .message = MessageCodec{.type = {prototype_of<ClassifyResponse>},
                             .read = read_classes,
                             .write = draft_classes,
                             .usual_field = ClassifyResponse::kResultFieldNumber,

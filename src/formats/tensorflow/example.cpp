@@ -4,44 +4,56 @@
 #include <set>
 
 #include "encoding/proto/decoded.h"
+#include "encoding/proto/maps.h"
+#include "encoding/proto/wire.h"
 #include "formats/common/keys.h"
 #include "formats/tensorflow/tensorflow.h"
 
 namespace tenvert {
 namespace tf {
 
-Document read_example_list(const google::protobuf::RepeatedPtrField<pb::tf::Example>& examples) {
-  const auto serialized = std::make_shared<std::vector<std::string>>();
-  for (pb::tf::Example example : examples) {
-    // Unknown fields have been reported, and the wire reader would refuse them.
-    example.DiscardUnknownFields();
-    serialized->push_back(example.SerializeAsString());
-  }
-  const std::vector<Bytes> views(serialized->begin(), serialized->end());
-  return read_examples({views, serialized});
+namespace {
+
+using tensorflow::Feature;
+using tensorflow::FeatureList;
+using tensorflow::FeatureLists;
+
+std::string length_record(int field_number, Bytes payload) {
+  std::string record;
+  append_length_record(record, field_number, payload);
+  return record;
 }
 
-void write_example(const RowEncoder& rows, size_t row, pb::tf::Example& example) {
-  if (!example.ParseFromString(rows.encode(row)))
-    refuse(Rule::kLimit, {}, "an Example must be under 2 GiB");
+}  // namespace
+
+Document read_serialized_examples(std::vector<std::string> examples) {
+  const auto owner = std::make_shared<const std::vector<std::string>>(std::move(examples));
+  const std::vector<Bytes> views(owner->begin(), owner->end());
+  return read_examples({views, owner});
 }
 
-Node read_features(const pb::tf::Features& features, Document& document) {
-  google::protobuf::RepeatedPtrField<pb::tf::Example> one;
-  *one.Add()->mutable_features() = features;
-  Document row = read_example_list(one);
+Document read_example_list(
+    const google::protobuf::RepeatedPtrField<tensorflow::Example>& examples) {
+  std::vector<std::string> serialized;
+  // Unknown fields have been reported, and the wire reader would refuse them.
+  for (const tensorflow::Example& example : examples)
+    serialized.push_back(known_fields_as_binary(example));
+  return read_serialized_examples(std::move(serialized));
+}
+
+Node read_features(const tensorflow::Features& features, Document& document) {
+  Document row = read_serialized_examples({length_record(1, known_fields_as_binary(features))});
   std::ranges::move(row.fields, std::back_inserter(document.fields));
   transform_tensors(row.root, "",
                     [](const Tensor& tensor, const Place&) { return tensor.flattened(); });
   return std::move(row.root);
 }
 
-void write_features(Draft& draft, const Node& tensors, pb::tf::Features& features,
+void write_features(Draft& draft, const Node& tensors, tensorflow::Features& features,
                     Findings& findings) {
   for (const auto& [place, values] : example_features(tensors, findings)) {
-    auto& pair = *features.add_feature();
-    pair.set_key(place.path.text());
-    pb::tf::Feature& feature = *pair.mutable_value();
+    auto& feature = add_map_entry<Feature>(features, tensorflow::Features::kFeatureFieldNumber,
+                                           place.path.text());
     if (is_text(values.dtype())) {
       draft.attach(*feature.mutable_bytes_list(), 1, values);
     } else if (is_float(values.dtype())) {
@@ -54,8 +66,8 @@ void write_features(Draft& draft, const Node& tensors, pb::tf::Features& feature
 
 namespace {
 
-using pb::tf::Example;
-using pb::tf::SequenceExample;
+using tensorflow::Example;
+using tensorflow::SequenceExample;
 
 Document read_example(Decoded& decoded, const ReadContext& /*context*/) {
   Document document;
@@ -82,18 +94,19 @@ bool probe_example(const JsonValue& value) {
 constexpr std::string_view kListPrefix = "feature_lists.";
 
 // A feature list is read as rows of one feature.
-Node read_feature_list(const pb::tf::FeatureLists::Pair& list, Document& document) {
-  google::protobuf::RepeatedPtrField<Example> steps;
-  for (const pb::tf::Feature& feature : list.value().feature()) {
-    auto& pair = *steps.Add()->mutable_features()->add_feature();
-    pair.set_key(list.key());
-    *pair.mutable_value() = feature;
+Node read_feature_list(const MapEntry<const FeatureList>& list, Document& document) {
+  std::vector<std::string> steps;
+  for (const Feature& feature : list.value.feature()) {
+    const std::string entry =
+        length_record(1, list.key) + length_record(2, known_fields_as_binary(feature));
+    steps.push_back(length_record(1, length_record(1, entry)));
   }
-  Document rows = read_example_list(steps);
+  Document rows = read_serialized_examples(std::move(steps));
   std::ranges::move(rows.fields, std::back_inserter(document.fields));
   const Struct& columns = *rows.root.get<Struct>();
   if (!columns.empty()) return columns[0].node;
-  if (steps.empty()) document.add_dropped_field(list.key() + " (an empty feature list)");
+  if (list.value.feature().empty())
+    document.add_dropped_field(list.key + " (an empty feature list)");
   return {Empty{}};
 }
 
@@ -103,11 +116,12 @@ Document read_sequence(Decoded& decoded, const ReadContext& context) {
   document.root = read_features(sequence.context(), document);
   Struct& members = *document.root.get<Struct>();
   const size_t in_context = members.size();
-  for (const auto& list : sequence.feature_lists().feature_list()) {
+  for (const auto& list : map_entries<const FeatureList>(sequence.feature_lists(),
+                                                         FeatureLists::kFeatureListFieldNumber)) {
     // Both maps may have one name.
-    const bool is_taken = std::ranges::binary_search(std::span(members).first(in_context),
-                                                     list.key(), {}, &Member::name);
-    Member member = {is_taken ? std::string(kListPrefix) + list.key() : list.key(), {Invalid{}}};
+    const bool is_taken = std::ranges::binary_search(std::span(members).first(in_context), list.key,
+                                                     {}, &Member::name);
+    Member member = {is_taken ? std::string(kListPrefix) + list.key : list.key, {Invalid{}}};
     context.findings.attempt([&] { member.node = read_feature_list(list, document); });
     members.push_back(std::move(member));
   }
@@ -128,16 +142,20 @@ Draft draft_sequence_example(const Document& document, const WriteContext& conte
       refuse(Rule::kLossy, {path}, "two features would have one name");
     if (node.is<Tensor>() && node.get<Tensor>()->ndim() < 2)
       return constant.push_back({path, node});
-    auto& list = *sequence.mutable_feature_lists()->add_feature_list();
+
     const bool was_taken =
         path.starts_with(kListPrefix) && names.contains(path.substr(kListPrefix.size()));
-    list.set_key(was_taken ? path.substr(kListPrefix.size()) : path);
+    auto& list = add_map_entry<FeatureList>(*sequence.mutable_feature_lists(),
+                                            FeatureLists::kFeatureListFieldNumber,
+                                            was_taken ? path.substr(kListPrefix.size()) : path);
     const RowEncoder steps = write_examples({Struct{{path, node}}}, context.findings);
     for (size_t step = 0; step < steps.count; ++step) {
-      Example example;
-      write_example(steps, step, example);
-      pb::tf::Feature& feature = *list.mutable_value()->add_feature();
-      if (example.features().feature_size() > 0) feature = example.features().feature(0).value();
+      const std::string example = steps.encode(step);
+      check_proto_size(example.size());
+      // Down through the Example's features and their one entry, to its value.
+      Bytes feature = example;
+      for (const int field : {1, 1, 2}) feature = find_length_record(feature, field).value_or("");
+      merge_binary(feature, *list.add_feature());
     }
   });
   if (!constant.empty())
@@ -163,7 +181,7 @@ constexpr Schema kTfExample = {
     .rounds_fractions = true,
     .holds_examples = true,
     .fits_json = tf::probe_example,
-    .message = MessageCodec{.prototype = prototype_of<tf::Example>,
+    .message = MessageCodec{.type = {prototype_of<tf::Example>},
                             .read = tf::read_example,
                             .write = tf::draft_example,
                             .usual_field = tf::Example::kFeaturesFieldNumber,
@@ -179,7 +197,7 @@ constexpr Schema kTfSequenceExample = {
     .takes_ragged_rows = true,
     .rounds_fractions = true,
     .fits_json = tf::probe_sequence_example,
-    .message = MessageCodec{.prototype = prototype_of<tf::SequenceExample>,
+    .message = MessageCodec{.type = {prototype_of<tf::SequenceExample>},
                             .read = tf::read_sequence,
                             .write = tf::draft_sequence_example,
                             .usual_field = tf::SequenceExample::kFeatureListsFieldNumber,

@@ -1,4 +1,7 @@
 #include "formats/tensorflow/model_spec.h"
+#include "formats/tensorflow/tensor.h"
+
+#include <google/protobuf/descriptor.h>
 
 #include <algorithm>
 
@@ -11,6 +14,13 @@ constexpr std::array kSpecKeys = {FieldSlot{"name", FieldKind::kModelName},
                                   FieldSlot{"version_label", FieldKind::kVersionLabel}};
 
 }  // namespace
+
+FieldUse use_in_call(const FieldDescriptor& field) {
+  // The .proto files declare no fields for the messages that are only passed on.
+  const bool is_opaque =
+      field.message_type() != nullptr && field.message_type()->field_count() == 0;
+  return is_opaque ? FieldUse::kOpaque : use_of(field);
+}
 
 void read_model_spec(const JsonValue& body, Document& document) {
   if (const JsonValue* const name = body.find("signature_name")) {

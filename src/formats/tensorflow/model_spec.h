@@ -20,6 +20,9 @@ inline constexpr EnumSet<FieldKind> kSpecFieldKinds = {
     FieldKind::kModelName, FieldKind::kModelVersion, FieldKind::kSignatureName,
     FieldKind::kVersionLabel};
 
+// For the messages of the calls, and of their logs.
+FieldUse use_in_call(const FieldDescriptor& field);
+
 // The members signature_name and model_spec of a REST body.
 void read_model_spec(const JsonValue& body, Document& document);
 void write_model_spec(JsonWriter& json, const Document& document);

@@ -1,14 +1,15 @@
+#include <tensorflow_serving/apis/regression.pb.h>
+
 #include "encoding/json/node_writer.h"
 #include "encoding/proto/decoded.h"
 #include "encoding/proto/draft.h"
 #include "formats/tensorflow/results.h"
 #include "formats/tensorflow/tensorflow.h"
-#include "tf_serving.pb.h"
 
 namespace tenvert {
 namespace {
 
-using pb::tf::RegressResponse;
+using RegressResponse = tensorflow::serving::RegressionResponse;
 
 Document read_regressions(Decoded& decoded, const ReadContext& /*context*/) {
   std::vector<float> values;
@@ -69,7 +70,7 @@ constexpr Schema kTfRegressResponse = {
     .states_no_dtypes = true,
     .rounds_fractions = true,
     .fits_json = probe_regressions,
-    .message = MessageCodec{.prototype = prototype_of<RegressResponse>,
+    .message = MessageCodec{.type = {prototype_of<RegressResponse>},
                             .read = read_regressions,
                             .write = draft_regressions,
                             .usual_field = RegressResponse::kResultFieldNumber,

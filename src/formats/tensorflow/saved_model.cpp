@@ -1,33 +1,57 @@
+#include <google/protobuf/descriptor.h>
+#include <tensorflow/core/protobuf/saved_model.pb.h>
+
 #include <algorithm>
 
 #include "encoding/json/value.h"
 #include "encoding/proto/decoded.h"
+#include "encoding/proto/maps.h"
 #include "encoding/proto/text_walker.h"
 #include "formats/common/model_probe.h"
 #include "formats/tensorflow/graph_inputs.h"
 #include "formats/tensorflow/tensor.h"
 #include "formats/tensorflow/tensorflow.h"
-#include "saved_model.pb.h"
 
 namespace tenvert {
 namespace {
 
-using pb::tf::MetaGraph;
-using pb::tf::SavedModel;
-using pb::tf::SignatureDef;
+using MetaGraph = tensorflow::MetaGraphDef;
+using tensorflow::SavedModel;
+using tensorflow::SignatureDef;
 
-TensorSpec spec_of(const SignatureDef::InfoPair& pair) {
+using tensorflow::TensorInfo;
+
+// Neither the graph nor the values of defaults are needed.
+FieldUse use_in_signature(const FieldDescriptor& field) {
+  const bool is_skipped = field.containing_type() == MetaGraph::descriptor()
+                              ? field.number() == MetaGraph::kGraphDefFieldNumber
+                              : field.containing_type() == tensorflow::TensorProto::descriptor();
+  return is_skipped ? FieldUse::kSkipped : FieldUse::kPlain;
+}
+
+template <class Part>
+constexpr MessageType kSignaturesOf = {prototype_of<Part>, use_in_signature, UnknownFields::kSkip};
+
+auto signatures_of(const MetaGraph& graph) {
+  return map_entries<const SignatureDef>(graph, MetaGraph::kSignatureDefFieldNumber);
+}
+
+auto outputs_of(const SignatureDef& signature) {
+  return map_entries<const TensorInfo>(signature, SignatureDef::kOutputsFieldNumber);
+}
+
+TensorSpec spec_of(const MapEntry<const TensorInfo>& entry) {
   constexpr int kReferenceOffset = 100;
-  const pb::tf::TensorInfo& tensor = pair.value();
-  TensorSpec spec = {pair.key()};
+  const TensorInfo& tensor = entry.value;
+  TensorSpec spec = {entry.key};
   if (tensor.has_composite_tensor()) {
     spec.kind = "composite";
     return spec;
   }
-  spec.dtype = tf::dtype_of(static_cast<pb::tf::DataType>(tensor.dtype() % kReferenceOffset));
+  spec.dtype = tf::dtype_of(static_cast<tensorflow::DataType>(tensor.dtype() % kReferenceOffset));
   if (spec.dtype == DType::kBytes) spec.dtype = DType::kString;
-  if (!spec.dtype && tensor.dtype() != pb::tf::DT_INVALID)
-    spec.kind = pb::tf::DataType_Name(tensor.dtype());
+  if (!spec.dtype && tensor.dtype() != tensorflow::DT_INVALID)
+    spec.kind = tensorflow::DataType_Name(tensor.dtype());
   if (tensor.has_coo_sparse()) spec.kind = "sparse";
   if (!tensor.tensor_shape().unknown_rank()) {
     spec.shape.emplace();
@@ -43,18 +67,20 @@ using GraphSource = std::function<tf::Graph&()>;
 
 Model model_of(const MetaGraph& graph, const GraphSource& operations) {
   std::vector<Signature> signatures;
-  for (const auto& pair : graph.signature_def()) {
+  for (const auto& [name, stated] : signatures_of(graph)) {
     // __saved_model_init_op and its kin are markers that cannot be called.
-    if (pair.key().starts_with("__saved_model_")) continue;
-    Signature signature = {pair.key()};
+    if (name.starts_with("__saved_model_")) continue;
+    Signature signature = {name};
     std::vector<std::string> values;
-    for (const auto& input : pair.value().inputs()) {
-      values.push_back(input.value().name());
+    const auto defaults = message_entries(stated, SignatureDef::kDefaultsFieldNumber);
+    for (const auto& input :
+         map_entries<const TensorInfo>(stated, SignatureDef::kInputsFieldNumber)) {
+      values.push_back(input.value.name());
       signature.inputs.push_back(spec_of(input));
-      signature.inputs.back().optional = std::ranges::any_of(
-          pair.value().defaults(), [&](const auto& entry) { return entry.key() == input.key(); });
+      signature.inputs.back().optional =
+          std::ranges::any_of(defaults, [&](const auto& entry) { return entry.key == input.key; });
     }
-    for (const auto& output : pair.value().outputs()) signature.outputs.push_back(spec_of(output));
+    for (const auto& output : outputs_of(stated)) signature.outputs.push_back(spec_of(output));
     if (operations && std::ranges::any_of(signature.inputs, &TensorSpec::is_text_tensor)) {
       tf::describe_uses(operations(), values, signature.inputs);
     }
@@ -84,36 +110,33 @@ bool is_saved_model(Bytes bytes) {
   bool found = false;
   Findings findings;
   findings.attempt([&] {
-    const Decoded decoded =
-        decode_binary(bytes, SavedModel::default_instance(), UnknownFields::kSkip, findings);
+    const Decoded decoded = decode_binary(bytes, kSignaturesOf<SavedModel>, findings);
     const auto& graphs = static_cast<const SavedModel&>(*decoded.message).meta_graphs();
     found = std::any_of(graphs.begin(), graphs.end(), [](const MetaGraph& graph) {
       const auto& tags = graph.meta_info_def().tags();
-      const auto& signatures = graph.signature_def();
+      const auto signatures = signatures_of(graph);
       return (!tags.empty() && (tags[0] == "serve" || tags[0] == "train")) ||
-             (!signatures.empty() && !signatures[0].key().empty() &&
-              signatures[0].value().outputs_size() > 0);
+             (!signatures.empty() && !signatures[0].key.empty() &&
+              !outputs_of(signatures[0].value).empty());
     });
   });
   return found;
 }
 
 Model read_saved_model(Bytes bytes, Findings& findings) {
-  return served_model(
-      decode_binary(bytes, SavedModel::default_instance(), UnknownFields::kSkip, findings),
-      [&] { return bytes; });
+  return served_model(decode_binary(bytes, kSignaturesOf<SavedModel>, findings),
+                      [&] { return bytes; });
 }
 
 bool is_saved_model_text(Bytes text) {
   const Bytes start = text.substr(0, 4096);
-  return looks_like_text_proto(start) && survey_text(start, *SavedModel::descriptor()).known > 0;
+  return looks_like_text_proto(start) && survey_text(start, kSignaturesOf<SavedModel>).known > 0;
 }
 
 Model read_saved_model_text(Bytes text, Findings& findings) {
   std::string binary;
-  return served_model(
-      decode_text(text, SavedModel::default_instance(), UnknownFields::kSkip, findings),
-      [&]() -> Bytes { return binary = tf::graphs_as_binary(text); });
+  return served_model(decode_text(text, kSignaturesOf<SavedModel>, findings),
+                      [&]() -> Bytes { return binary = tf::graphs_as_binary(text); });
 }
 
 const JsonValue* signature_map(const JsonValue& reply) {
@@ -124,8 +147,8 @@ const JsonValue* signature_map(const JsonValue& reply) {
 bool is_tf_metadata(const JsonValue& reply) { return signature_map(reply) != nullptr; }
 
 Model read_tf_metadata(JsonTree& tree, const JsonValue& reply, Findings& findings) {
-  const Decoded decoded = decode_json(tree, *signature_map(reply), MetaGraph::default_instance(),
-                                      UnknownFields::kSkip, findings);
+  const Decoded decoded =
+      decode_json(tree, *signature_map(reply), kSignaturesOf<MetaGraph>, findings);
   Model model = model_of(static_cast<const MetaGraph&>(*decoded.message), nullptr);
   for (const char* const key : {"model_spec", "modelSpec"}) {
     const JsonValue* const spec = reply.find(key);

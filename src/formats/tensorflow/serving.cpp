@@ -1,41 +1,45 @@
+#include <tensorflow_serving/apis/predict.pb.h>
+
 #include <algorithm>
 #include <array>
 
 #include "base/text.h"
 #include "encoding/json/node_writer.h"
+#include "encoding/proto/maps.h"
 #include "formats/common/body.h"
 #include "formats/common/keys.h"
 #include "formats/tensorflow/model_spec.h"
 #include "formats/tensorflow/tensor.h"
 #include "formats/tensorflow/tensorflow.h"
-#include "tf_serving.pb.h"
 
 namespace tenvert {
 namespace {
 
-using TfRequest = pb::tf::Request;
-using TfResponse = pb::tf::Response;
+using TfRequest = tensorflow::serving::PredictRequest;
+using TfResponse = tensorflow::serving::PredictResponse;
 
-auto& pairs_of(TfRequest& request) { return *request.mutable_inputs(); }
-auto& pairs_of(TfResponse& response) { return *response.mutable_outputs(); }
+using tensorflow::TensorProto;
+
+template <class Call>
+constexpr int kTensorsField =
+    std::is_same_v<Call, TfRequest> ? int{TfRequest::kInputsFieldNumber}
+                                    : int{TfResponse::kOutputsFieldNumber};
 
 template <class Call>
 Document read_predict(Decoded& decoded, const ReadContext& context) {
-  auto& call = static_cast<Call&>(*decoded.message);
+  const auto& call = static_cast<const Call&>(*decoded.message);
   Document document;
   Struct members;
-  for (const pb::tf::TensorPair& pair : pairs_of(call)) {
-    members.push_back(
-        {pair.key(), tf::read_node(decoded, pair.value(), pair.key(), context, document)});
-  }
+  for (const auto& [name, tensor] : map_entries<const TensorProto>(call, kTensorsField<Call>))
+    members.push_back({name, tf::read_node(decoded, tensor, name, context, document)});
   document.root = {std::move(members), MessageView(decoded, call, "", context).place().offset};
   if constexpr (std::is_same_v<Call, TfRequest>) {
-    const auto note = [&](bool present, const char* name) {
-      if (present) document.add_dropped_field(name);
-    };
-    note(call.has_client_id(), "client_id");
-    note(call.has_request_options(), "request_options");
-    note(call.has_predict_streamed_options(), "predict_streamed_options");
+    if (call.has_client_id())
+      document.add_dropped_field("client_id", is_utf8(call.client_id())
+                                                  ? call.client_id()
+                                                  : base64_encode(call.client_id()));
+    if (call.has_request_options()) document.add_dropped_field("request_options");
+    if (call.has_predict_streamed_options()) document.add_dropped_field("predict_streamed_options");
   }
   return document;
 }
@@ -44,9 +48,8 @@ template <class Call>
 Draft write_predict(const Document& document, const WriteContext& context) {
   Draft draft(std::make_shared<Call>());
   for (const auto& [name, node] : std::get<Struct>(document.root.value)) {
-    pb::tf::TensorPair& pair = *pairs_of(draft.as<Call>()).Add();
-    pair.set_key(name);
-    tf::write_tensor(draft, *pair.mutable_value(), std::get<Tensor>(node.value), context.options);
+    tf::write_tensor(draft, add_map_entry<TensorProto>(draft.as<Call>(), kTensorsField<Call>, name),
+                     std::get<Tensor>(node.value), context.options);
   }
   return draft;
 }
@@ -134,7 +137,7 @@ constexpr JsonCodec columns_codec(EnumSet<FieldKind> fields) {
 
 template <class Call>
 constexpr MessageCodec predict_codec(int usual_field) {
-  return {.prototype = prototype_of<Call>,
+  return {.type = {prototype_of<Call>, tf::use_in_call},
           .read = read_predict<Call>,
           .write = write_predict<Call>,
           .usual_field = usual_field,

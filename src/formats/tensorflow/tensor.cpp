@@ -1,6 +1,8 @@
 #include "formats/tensorflow/tensor.h"
 
 #include <fmt/format.h>
+#include <fmt/ranges.h>
+#include <google/protobuf/descriptor.h>
 
 #include <algorithm>
 #include <array>
@@ -17,13 +19,13 @@ namespace tenvert {
 namespace tf {
 namespace {
 
-using Proto = pb::tf::Tensor;
+using Proto = tensorflow::TensorProto;
 constexpr int kContent = Proto::kTensorContentFieldNumber;
 constexpr int kInts = Proto::kIntValFieldNumber;
 constexpr int kFloat8s = Proto::kFloat8ValFieldNumber;
 
 struct Mapping {
-  pb::tf::DataType type;
+  tensorflow::DataType type;
   DType dtype;
   int field;
   bool quantized = false;
@@ -31,38 +33,38 @@ struct Mapping {
 
 // A dtype is written as the first type listed for it.
 constexpr std::array kMappings = std::to_array<Mapping>({
-    {pb::tf::DT_FLOAT, DType::kFloat32, Proto::kFloatValFieldNumber},
-    {pb::tf::DT_DOUBLE, DType::kFloat64, Proto::kDoubleValFieldNumber},
-    {pb::tf::DT_HALF, DType::kFloat16, Proto::kHalfValFieldNumber},
-    {pb::tf::DT_BFLOAT16, DType::kBfloat16, Proto::kHalfValFieldNumber},
-    {pb::tf::DT_COMPLEX64, DType::kComplex64, Proto::kScomplexValFieldNumber},
-    {pb::tf::DT_COMPLEX128, DType::kComplex128, Proto::kDcomplexValFieldNumber},
-    {pb::tf::DT_BOOL, DType::kBool, Proto::kBoolValFieldNumber},
-    {pb::tf::DT_STRING, DType::kBytes, Proto::kStringValFieldNumber},
-    {pb::tf::DT_STRING, DType::kString, Proto::kStringValFieldNumber},
-    {pb::tf::DT_INT64, DType::kInt64, Proto::kInt64ValFieldNumber},
-    {pb::tf::DT_UINT32, DType::kUint32, Proto::kUint32ValFieldNumber},
-    {pb::tf::DT_UINT64, DType::kUint64, Proto::kUint64ValFieldNumber},
-    {pb::tf::DT_INT32, DType::kInt32, kInts},
-    {pb::tf::DT_INT16, DType::kInt16, kInts},
-    {pb::tf::DT_UINT16, DType::kUint16, kInts},
-    {pb::tf::DT_INT8, DType::kInt8, kInts},
-    {pb::tf::DT_UINT8, DType::kUint8, kInts},
-    {pb::tf::DT_INT4, DType::kInt4, kInts},
-    {pb::tf::DT_UINT4, DType::kUint4, kInts},
-    {pb::tf::DT_INT2, DType::kInt2, kInts},
-    {pb::tf::DT_UINT2, DType::kUint2, kInts},
-    {pb::tf::DT_FLOAT8_E5M2, DType::kFloat8E5m2, kFloat8s},
-    {pb::tf::DT_FLOAT8_E4M3FN, DType::kFloat8E4m3fn, kFloat8s},
-    {pb::tf::DT_FLOAT8_E4M3FNUZ, DType::kFloat8E4m3fnuz, kFloat8s},
-    {pb::tf::DT_FLOAT8_E5M2FNUZ, DType::kFloat8E5m2fnuz, kFloat8s},
-    {pb::tf::DT_FLOAT8_E8M0FNU, DType::kFloat8E8m0fnu, kFloat8s},
-    {pb::tf::DT_FLOAT4_E2M1FN, DType::kFloat4E2m1fn, kFloat8s},
-    {pb::tf::DT_QINT8, DType::kInt8, kInts, true},
-    {pb::tf::DT_QUINT8, DType::kUint8, kInts, true},
-    {pb::tf::DT_QINT16, DType::kInt16, kInts, true},
-    {pb::tf::DT_QUINT16, DType::kUint16, kInts, true},
-    {pb::tf::DT_QINT32, DType::kInt32, kInts, true},
+    {tensorflow::DT_FLOAT, DType::kFloat32, Proto::kFloatValFieldNumber},
+    {tensorflow::DT_DOUBLE, DType::kFloat64, Proto::kDoubleValFieldNumber},
+    {tensorflow::DT_HALF, DType::kFloat16, Proto::kHalfValFieldNumber},
+    {tensorflow::DT_BFLOAT16, DType::kBfloat16, Proto::kHalfValFieldNumber},
+    {tensorflow::DT_COMPLEX64, DType::kComplex64, Proto::kScomplexValFieldNumber},
+    {tensorflow::DT_COMPLEX128, DType::kComplex128, Proto::kDcomplexValFieldNumber},
+    {tensorflow::DT_BOOL, DType::kBool, Proto::kBoolValFieldNumber},
+    {tensorflow::DT_STRING, DType::kBytes, Proto::kStringValFieldNumber},
+    {tensorflow::DT_STRING, DType::kString, Proto::kStringValFieldNumber},
+    {tensorflow::DT_INT64, DType::kInt64, Proto::kInt64ValFieldNumber},
+    {tensorflow::DT_UINT32, DType::kUint32, Proto::kUint32ValFieldNumber},
+    {tensorflow::DT_UINT64, DType::kUint64, Proto::kUint64ValFieldNumber},
+    {tensorflow::DT_INT32, DType::kInt32, kInts},
+    {tensorflow::DT_INT16, DType::kInt16, kInts},
+    {tensorflow::DT_UINT16, DType::kUint16, kInts},
+    {tensorflow::DT_INT8, DType::kInt8, kInts},
+    {tensorflow::DT_UINT8, DType::kUint8, kInts},
+    {tensorflow::DT_INT4, DType::kInt4, kInts},
+    {tensorflow::DT_UINT4, DType::kUint4, kInts},
+    {tensorflow::DT_INT2, DType::kInt2, kInts},
+    {tensorflow::DT_UINT2, DType::kUint2, kInts},
+    {tensorflow::DT_FLOAT8_E5M2, DType::kFloat8E5m2, kFloat8s},
+    {tensorflow::DT_FLOAT8_E4M3FN, DType::kFloat8E4m3fn, kFloat8s},
+    {tensorflow::DT_FLOAT8_E4M3FNUZ, DType::kFloat8E4m3fnuz, kFloat8s},
+    {tensorflow::DT_FLOAT8_E5M2FNUZ, DType::kFloat8E5m2fnuz, kFloat8s},
+    {tensorflow::DT_FLOAT8_E8M0FNU, DType::kFloat8E8m0fnu, kFloat8s},
+    {tensorflow::DT_FLOAT4_E2M1FN, DType::kFloat4E2m1fn, kFloat8s},
+    {tensorflow::DT_QINT8, DType::kInt8, kInts, true},
+    {tensorflow::DT_QUINT8, DType::kUint8, kInts, true},
+    {tensorflow::DT_QINT16, DType::kInt16, kInts, true},
+    {tensorflow::DT_QUINT16, DType::kUint16, kInts, true},
+    {tensorflow::DT_QINT32, DType::kInt32, kInts, true},
 });
 
 // From tensor_content to float8_val.
@@ -72,15 +74,15 @@ const Mapping& mapping_for(const Proto& message, const MessageView& view) {
   const auto* const found = std::ranges::find(kMappings, message.dtype(), &Mapping::type);
   if (found != kMappings.end()) return *found;
   const Place place = view.place(Proto::kDtypeFieldNumber);
-  if (message.dtype() == pb::tf::DT_INVALID) {
+  if (message.dtype() == tensorflow::DT_INVALID) {
     refuse(Rule::kMissingField, place, "the tensor has no dtype", "add one, such as DT_FLOAT");
   }
-  if (!pb::tf::DataType_IsValid(message.dtype())) {
+  if (!tensorflow::DataType_IsValid(message.dtype())) {
     throw DataError(unknown_dtype(place, std::to_string(message.dtype()),
                                   enum_names(*Proto::descriptor()->field(0))));
   }
   refuse(Rule::kUnsupportedDtype, place,
-         fmt::format("{} values cannot be read", pb::tf::DataType_Name(message.dtype())),
+         fmt::format("{} values cannot be read", tensorflow::DataType_Name(message.dtype())),
          "in TensorFlow, turn them into a tensor of ordinary numbers or strings");
 }
 
@@ -147,7 +149,7 @@ Node read_values(const Proto& message, const MessageView& view) {
   if (view.damaged()) return {Invalid{}};
   const Mapping& mapping = mapping_for(message, view);
   const TensorType type = stated_type(message, mapping.dtype, view);
-  const std::string& type_name = pb::tf::DataType_Name(mapping.type);
+  const std::string& type_name = tensorflow::DataType_Name(mapping.type);
   if (mapping.quantized) {
     view.context().findings.warn(Rule::kReinterpreted, view.place(Proto::kDtypeFieldNumber),
                                  fmt::format("{} is read as {}; the message holds no scale",
@@ -182,9 +184,17 @@ Draft draft_tensor(const Document& document, const WriteContext& context) {
 
 }  // namespace
 
-std::optional<DType> dtype_of(pb::tf::DataType type) {
+std::optional<DType> dtype_of(tensorflow::DataType type) {
   const auto* const found = std::ranges::find(kMappings, type, &Mapping::type);
   return found == kMappings.end() ? std::nullopt : std::optional(found->dtype);
+}
+
+FieldUse use_of(const FieldDescriptor& field) {
+  if (field.containing_type() != Proto::descriptor()) return FieldUse::kPlain;
+  if (field.number() == Proto::kDtypeFieldNumber) return FieldUse::kDtype;
+  if (field.number() == Proto::kTensorShapeFieldNumber) return FieldUse::kShape;
+  if (field.message_type() != nullptr) return FieldUse::kOpaque;
+  return field.number() >= kContent ? FieldUse::kValues : FieldUse::kPlain;
 }
 
 Node read_node(const Decoded& decoded, const Proto& message, const Path& path,
@@ -192,7 +202,10 @@ Node read_node(const Decoded& decoded, const Proto& message, const Path& path,
   const MessageView view(decoded, message, path, context);
   const auto& dims = message.tensor_shape().dim();
   if (std::any_of(dims.begin(), dims.end(), [](const auto& dim) { return !dim.name().empty(); })) {
-    document.add_dropped_field(member_path(path, "tensor_shape.dim.name"));
+    std::vector<std::string_view> names;
+    for (const auto& dim : dims) names.emplace_back(dim.name());
+    document.add_dropped_field(member_path(path, "tensor_shape.dim.name"),
+                               fmt::format("{}", fmt::join(names, ", ")));
   }
   return view.attempt([&] { return read_values(message, view); });
 }
@@ -200,7 +213,7 @@ Node read_node(const Decoded& decoded, const Proto& message, const Path& path,
 void write_tensor(Draft& draft, Proto& message, const Tensor& tensor, const WriteOptions& options) {
   const Mapping& mapping = *std::ranges::find(kMappings, tensor.dtype(), &Mapping::dtype);
   message.set_dtype(mapping.type);
-  pb::tf::Shape& shape = *message.mutable_tensor_shape();
+  tensorflow::TensorShapeProto& shape = *message.mutable_tensor_shape();
   for (const int64_t size : tensor.shape()) shape.add_dim()->set_size(size);
   if (is_text(tensor.dtype()) || options.values == Values::kTyped) {
     draft.attach(message, mapping.field, carried_values(tensor));
@@ -216,7 +229,7 @@ constexpr Schema kTf = {
     .description = "TensorFlow TensorProto",
     .capabilities = {Layout::kTensor, tf::kTfDTypes},
     .fits_json = tf::probe_tensor,
-    .message = MessageCodec{.prototype = prototype_of<tf::Proto>,
+    .message = MessageCodec{.type = {prototype_of<tf::Proto>, tf::use_of},
                             .read = tf::read_tensor,
                             .write = tf::draft_tensor,
                             .usual_field = tf::Proto::kTensorShapeFieldNumber,

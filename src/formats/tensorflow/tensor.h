@@ -1,8 +1,9 @@
 #pragma once
 
+#include <tensorflow/core/framework/tensor.pb.h>
+
 #include "encoding/proto/draft.h"
 #include "formats/common/message_view.h"
-#include "tensorflow.pb.h"
 
 namespace tenvert::tf {
 
@@ -10,11 +11,14 @@ namespace tenvert::tf {
 inline constexpr DTypeSet kTfDTypes = kAllDTypes - DTypeSet{DType::kFloat8E8m0fnu};
 
 // Empty for a type that has no dtype here, such as DT_RESOURCE.
-std::optional<DType> dtype_of(pb::tf::DataType type);
+std::optional<DType> dtype_of(tensorflow::DataType type);
 
-Node read_node(const Decoded& decoded, const pb::tf::Tensor& message, const Path& path,
+// For a TensorProto, and any message that holds one.
+FieldUse use_of(const FieldDescriptor& field);
+
+Node read_node(const Decoded& decoded, const tensorflow::TensorProto& message, const Path& path,
                const ReadContext& context, Document& document);
-void write_tensor(Draft& draft, pb::tf::Tensor& message, const Tensor& tensor,
+void write_tensor(Draft& draft, tensorflow::TensorProto& message, const Tensor& tensor,
                   const WriteOptions& options);
 
 }  // namespace tenvert::tf

@@ -1,3 +1,5 @@
+#include <tensorflow_serving/apis/prediction_log.pb.h>
+
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -7,14 +9,14 @@
 #include "containers/tfrecord.h"
 #include "encoding/proto/survey.h"
 #include "encoding/proto/wire.h"
+#include "formats/tensorflow/model_spec.h"
 #include "formats/tensorflow/tensor.h"
 #include "formats/tensorflow/tensorflow.h"
-#include "tf_serving.pb.h"
 
 namespace tenvert {
 namespace {
 
-using pb::tf::PredictionLog;
+using tensorflow::serving::PredictionLog;
 
 constexpr std::string_view kWarmupName = "tf_serving_warmup_requests";
 constexpr int kRequestField = 1;
@@ -38,11 +40,14 @@ const LogCodec::Call* call_in(Bytes record) {
 bool is_log(Bytes record) {
   const LogCodec::Call* const call = call_in(record);
   if (call == nullptr) return false;
-  const WireSurvey survey = survey_wire(record, *PredictionLog::descriptor(), Coverage::kSample);
+  const WireSurvey survey =
+      survey_wire(record, {prototype_of<PredictionLog>, tf::use_in_call}, Coverage::kSample);
   // No other message has much in field 6, so a Predict log may have flaws.
-  return call == kLoggedCalls.data() ? survey.known > 2 && survey.unknown * 2 < survey.known &&
-                                           survey.anomalies * 2 < survey.known
-                                     : survey.known > 3 && survey.unknown + survey.anomalies == 0;
+  const size_t unknown = survey.unknown + survey.corrupt;
+  const size_t anomalies = survey.anomalies + survey.odd_enums;
+  return call == kLoggedCalls.data()
+             ? survey.known > 2 && unknown * 2 < survey.known && anomalies * 2 < survey.known
+             : survey.known > 3 && unknown + anomalies == 0;
 }
 
 // TF Serving reads a file of that name as logs, whatever else it may be.

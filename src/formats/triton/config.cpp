@@ -55,7 +55,7 @@ void describe_ports(const Config& config, const Section& root, ModelConfig& resu
   }
 }
 
-void describe_sequences(const pb::triton::SequenceBatching& batching, const Section& at,
+void describe_sequences(const inference::ModelSequenceBatching& batching, const Section& at,
                         ModelConfig& result) {
   result.sequences = batching.iterative_sequence() ? Signature::Sequences::kIterative
                                                    : Signature::Sequences::kNamed;
@@ -68,8 +68,9 @@ void describe_sequences(const pb::triton::SequenceBatching& batching, const Sect
   }
 }
 
-ModelConfig::Step step_of(const pb::triton::Ensemble::Step& step, const Section& at) {
-  const auto links = [&](std::string_view field, int count) {
+ModelConfig::Step step_of(const inference::ModelEnsembling::Step& step, const Section& at) {
+  const auto links = [&](std::string_view field) {
+    const int count = at.size(field);
     std::vector<ModelConfig::Step::Link> all;
     all.reserve(static_cast<size_t>(count));
     for (int i = 0; i < count; ++i) {
@@ -78,10 +79,10 @@ ModelConfig::Step step_of(const pb::triton::Ensemble::Step& step, const Section&
     return all;
   };
   return {at.text("model_name"), step.model_version(), at.place("model_version"),
-          links("input_map", step.input_map_size()), links("output_map", step.output_map_size())};
+          links("input_map"), links("output_map")};
 }
 
-ModelConfig::VersionPolicy policy_of(const pb::triton::Versions& stated, Place place) {
+ModelConfig::VersionPolicy policy_of(const inference::ModelVersionPolicy& stated, Place place) {
   ModelConfig::VersionPolicy policy = {.place = std::move(place)};
   if (stated.has_latest()) policy.latest = stated.latest().num_versions();
   if (stated.has_all()) policy.latest = SIZE_MAX;
@@ -109,6 +110,10 @@ Place Section::place(std::string_view field) const {
           is_left_out ? locate(message_.GetDescriptor()->field(0)) : offset};
 }
 
+int Section::size(std::string_view field) const {
+  return message_.GetReflection()->FieldSize(message_, &descriptor(field));
+}
+
 ModelConfig::PlacedText Section::text(std::string_view field) const {
   return {message_.GetReflection()->GetString(message_, &descriptor(field)), place(field)};
 }
@@ -119,7 +124,7 @@ Section Section::section(std::string_view field, std::optional<int> index) const
   if (!index) return {decoded_, reflection.GetMessage(message_, &descriptor(field)), path};
   // A map is sorted once it is read, so an index would mislead.
   return {decoded_, reflection.GetRepeatedMessage(message_, &descriptor(field), *index),
-          is_map(descriptor(field)) ? path : item_path(path, static_cast<size_t>(*index))};
+          descriptor(field).is_map() ? path : item_path(path, static_cast<size_t>(*index))};
 }
 
 ModelConfig describe(const Config& config, const Section& root) {
@@ -128,7 +133,7 @@ ModelConfig describe(const Config& config, const Section& root) {
       .platform = root.text("platform"),
       .backend = root.text("backend"),
       .file = root.text("default_model_filename"),
-      .has_file_for_each_gpu = !config.cc_model_filenames().empty(),
+      .has_file_for_each_gpu = root.size("cc_model_filenames") > 0,
       .max_batch = config.max_batch_size(),
       .max_batch_place = root.place("max_batch_size"),
       .versions = policy_of(config.version_policy(), root.place("version_policy")),

@@ -1,12 +1,13 @@
 #pragma once
 
+#include <model_config.pb.h>
+
 #include "document/model_config.h"
 #include "encoding/proto/decoded.h"
-#include "triton_config.pb.h"
 
 namespace tenvert::triton {
 
-using pb::triton::Config;
+using Config = inference::ModelConfig;
 
 // A message within a config, which knows where its fields are.
 class Section {
@@ -16,6 +17,7 @@ class Section {
 
   // A field that is left out is where the message's first one is.
   Place place(std::string_view field) const;
+  int size(std::string_view field) const;
   ModelConfig::PlacedText text(std::string_view field) const;
   Section section(std::string_view field, std::optional<int> index = std::nullopt) const;
 

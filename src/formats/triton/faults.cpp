@@ -92,7 +92,7 @@ class FaultFinder {
     for (int i = 0; i < items.size(); ++i) {
       const auto& sources = items[i].source_input();
       if (sources.size() != 1 ||
-          std::ranges::count(config_.input(), sources[0], &pb::triton::Input::name) == 0) {
+          std::ranges::count(config_.input(), sources[0], &inference::ModelInput::name) == 0) {
         fault(root_.section(field, i).place("source_input"),
               "source_input must be one of the config's inputs", "name exactly one");
       }
@@ -137,7 +137,7 @@ class FaultFinder {
   }
 
   void check_instances() {
-    using pb::triton::Instances;
+    using Instances = inference::ModelInstanceGroup;
     for (int i = 0; i < config_.instance_group_size(); ++i) {
       const Instances& group = config_.instance_group(i);
       if (group.gpus().empty()) continue;

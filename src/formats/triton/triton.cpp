@@ -1,5 +1,7 @@
 #include "formats/triton/triton.h"
 
+#include <grpc_service.pb.h>
+
 #include <algorithm>
 #include <array>
 
@@ -10,11 +12,14 @@
 namespace tenvert {
 namespace {
 
-using pb::triton::Config;
-using pb::triton::ConfigReply;
+using triton::Config;
+using ConfigReply = inference::ModelConfigResponse;
+
+constexpr MessageType kConfig = {prototype_of<Config>};
+constexpr MessageType kConfigReply = {prototype_of<ConfigReply>};
 
 // Requests have a name, an input and parameters too, but none of these.
-bool has_config_fields(Bytes text, const Descriptor& type) {
+bool has_config_fields(Bytes text, const MessageType& type) {
   constexpr auto kDistinctive = std::to_array<std::string_view>(
       {"platform", "backend", "max_batch_size", "data_type", "dims", "ensemble_scheduling"});
   bool found = false;
@@ -27,8 +32,8 @@ bool has_config_fields(Bytes text, const Descriptor& type) {
 
 bool probe_config_text(const Input& input, const ReadOptions& /*options*/) {
   const Bytes text = input.bytes();
-  if (looks_like_text_proto(text) && (has_config_fields(text, *Config::descriptor()) ||
-                                      has_config_fields(text, *ConfigReply::descriptor()))) {
+  if (looks_like_text_proto(text) &&
+      (has_config_fields(text, kConfig) || has_config_fields(text, kConfigReply))) {
     return true;
   }
   return kTritonConfig.is_named_like(input.path);
@@ -54,14 +59,9 @@ Model model_of_config(const std::function<Decoded(Findings&)>& decode, Findings&
 }
 
 Model read_config_text(Bytes text, Findings& findings) {
-  const Message& prototype = has_config_fields(text, *ConfigReply::descriptor())
-                                 ? prototype_of<ConfigReply>()
-                                 : prototype_of<Config>();
-  return model_of_config(
-      [&](Findings& faults) {
-        return decode_text(text, prototype, UnknownFields::kReport, faults);
-      },
-      findings);
+  const MessageType& type = has_config_fields(text, kConfigReply) ? kConfigReply : kConfig;
+  return model_of_config([&](Findings& faults) { return decode_text(text, type, faults); },
+                         findings);
 }
 
 // The gRPC reply wraps it.
@@ -80,10 +80,7 @@ bool is_config_json(const JsonValue& reply) {
 
 Model read_config_json(JsonTree& tree, const JsonValue& reply, Findings& findings) {
   return model_of_config(
-      [&](Findings& faults) {
-        return decode_json(tree, config_within(reply), Config::default_instance(),
-                           UnknownFields::kReport, faults);
-      },
+      [&](Findings& faults) { return decode_json(tree, config_within(reply), kConfig, faults); },
       findings);
 }
 

@@ -1,6 +1,8 @@
 // Vertex AI's Predict call. Its JSON is the `instances` or `predictions` body, and its rows go
 // between the two forms as JSON text, so that whatever JSON can say survives.
 
+#include <google/cloud/aiplatform/v1/prediction_service.pb.h>
+
 #include <fmt/format.h>
 #include <google/protobuf/descriptor.h>
 
@@ -17,15 +19,15 @@
 #include "encoding/proto/wire.h"
 #include "formats/common/batch.h"
 #include "formats/common/body.h"
+#include "formats/common/message_io.h"
 #include "formats/vertex/vertex.h"
-#include "predict.pb.h"
 #include "tensor/convert.h"
 
 namespace tenvert {
 namespace {
 
-using pb::vertex::PredictRequest;
-using pb::vertex::PredictResponse;
+using google::cloud::aiplatform::v1::PredictRequest;
+using google::cloud::aiplatform::v1::PredictResponse;
 
 const Descriptor& message_of(Role role) {
   return role == Role::kRequest ? *PredictRequest::descriptor() : *PredictResponse::descriptor();
@@ -59,7 +61,7 @@ std::string labels_as_json(std::span<const Bytes> pairs) {
 // Every field but the rows becomes what the body would have.
 Field read_field(const FieldDescriptor& field, std::span<const Bytes> records) {
   const std::string name(std::string_view{field.json_name()});
-  if (is_map(field)) return {FieldKind::kJsonMember, name, labels_as_json(records)};
+  if (field.is_map()) return {FieldKind::kJsonMember, name, labels_as_json(records)};
   if (field.message_type() != nullptr && records.size() > 1) throw DataError(split_message(name));
   const std::string json = field.message_type() != nullptr ? value_as_json(records.back(), name)
                                                            : as_json_string(records.back());
@@ -75,6 +77,7 @@ Document read_predict_wire(Bytes message, const ReadContext& context) {
   check_input_proto_size(message.size());
   std::map<int, std::vector<Bytes>> records;
   bool has_rows = false;
+  std::string unknown;
   WireReader reader(message);
   while (const auto record = reader.next()) {
     if (record->type == WireType::kLength && record->number == rows_field(Side)) {
@@ -82,6 +85,7 @@ Document read_predict_wire(Bytes message, const ReadContext& context) {
     } else if (record->type == WireType::kLength && record->number <= type.field_count()) {
       records[record->number].push_back(record->payload);
     } else {
+      unknown += record->whole;
       context.findings.warn(
           Rule::kUnknownField, {},
           fmt::format("the schema has no such field {}, and it is left out", record->number));
@@ -93,6 +97,8 @@ Document read_predict_wire(Bytes message, const ReadContext& context) {
     refuse(Rule::kEmptyInput, {key}, key + " is empty", "servers need at least one row");
   Document document = {.root = {JsonText{values_as_json(message, rows_field(Side), key)}},
                        .role = Side};
+  if (!unknown.empty())
+    document.unread.push_back(unknown_fields(SharedBytes::own(std::move(unknown))));
   for (const auto& [number, payloads] : records) {
     document.fields.push_back(read_field(*type.FindFieldByNumber(number), payloads));
   }
@@ -164,7 +170,7 @@ void append_rows(Rope& out, Role role, Node rows, Findings& findings) {
 std::optional<Rope> encode_member(const FieldDescriptor& field, JsonTree& tree,
                                   const JsonValue& value) {
   Rope out;
-  if (is_map(field)) {
+  if (field.is_map()) {
     std::map<Bytes, Bytes> labels;
     for (const JsonMember& member : value.members()) {
       if (member.value.is_string()) labels[member.name()] = member.value.text();
@@ -218,7 +224,7 @@ Rope write_predict_wire(const Document& document, const WriteContext& context) {
 
 template <Role Side, class Call>
 constexpr MessageCodec predict_message(int usual_field) {
-  return {.prototype = prototype_of<Call>,
+  return {.type = {prototype_of<Call>},
           .usual_field = usual_field,
           // Real floats hardly ever parse as a struct, while every fourth struct parses as floats.
           .precedence = Precedence::kWins,

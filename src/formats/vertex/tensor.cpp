@@ -1,19 +1,21 @@
 #include "formats/vertex/tensor.h"
 
 #include <fmt/format.h>
+#include <google/protobuf/descriptor.h>
 
 #include <algorithm>
 #include <array>
 #include <set>
 
 #include "base/text.h"
+#include "encoding/proto/maps.h"
 #include "encoding/proto/reflection.h"
 #include "formats/common/stored.h"
 
 namespace tenvert::vertex {
 namespace {
 
-using Proto = pb::vertex::Tensor;
+using Proto = v1::Tensor;
 
 struct Mapping {
   Proto::DataType type;
@@ -146,15 +148,29 @@ Node read_nested(const Decoded& decoded, Proto& message, int field, const Messag
     return {std::move(list)};
   }
   Struct members;
-  for (Proto::Pair& pair : *message.mutable_struct_val()) {
-    const Path path = member_path(view.path(), pair.key());
+  for (const auto& [name, member] : map_entries<Proto>(message, field)) {
     members.push_back(
-        {pair.key(), read_node(decoded, *pair.mutable_value(), path, context, document)});
+        {name, read_node(decoded, member, member_path(view.path(), name), context, document)});
   }
   return {std::move(members)};
 }
 
 }  // namespace
+
+FieldUse use_of(const FieldDescriptor& field) {
+  if (field.containing_type() != Proto::descriptor()) return FieldUse::kPlain;
+  switch (field.number()) {
+    case Proto::kDtypeFieldNumber:
+      return FieldUse::kDtype;
+    case Proto::kShapeFieldNumber:
+      return FieldUse::kShape;
+    case Proto::kListValFieldNumber:
+    case Proto::kStructValFieldNumber:
+      return FieldUse::kItems;
+    default:
+      return FieldUse::kValues;
+  }
+}
 
 Node read_node(const Decoded& decoded, Proto& message, const Path& path, const ReadContext& context,
                Document& document) {
@@ -177,9 +193,8 @@ void write_node(Draft& draft, Proto& message, const Node& node, const WriteConte
       if (!names.insert(member.name).second)
         refuse(Rule::kDuplicateField, {member.name},
                "two tensors are both named " + quote(member.name));
-      Proto::Pair& pair = *message.add_struct_val();
-      pair.set_key(member.name);
-      write_node(draft, *pair.mutable_value(), member.node, context);
+      write_node(draft, add_map_entry<Proto>(message, Proto::kStructValFieldNumber, member.name),
+                 member.node, context);
     }
   } else if (const auto* const tensor = node.get<Tensor>()) {
     const Mapping& mapping = *std::ranges::find(kMappings, tensor->dtype(), &Mapping::dtype);

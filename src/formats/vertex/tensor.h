@@ -1,17 +1,21 @@
 #pragma once
 
-#include <vertex.pb.h>
+#include <google/cloud/aiplatform/v1/types.pb.h>
 
 #include "encoding/proto/draft.h"
 #include "formats/common/message_view.h"
 
 namespace tenvert::vertex {
 
+namespace v1 = google::cloud::aiplatform::v1;
+
+// For a Tensor, and any message that holds one.
+FieldUse use_of(const FieldDescriptor& field);
+
 // Values that were nested like a shape, and had none, leave that shape in `message`.
-Node read_node(const Decoded& decoded, pb::vertex::Tensor& message, const Path& path,
+Node read_node(const Decoded& decoded, v1::Tensor& message, const Path& path,
                const ReadContext& context, Document& document);
 
-void write_node(Draft& draft, pb::vertex::Tensor& message, const Node& node,
-                const WriteContext& context);
+void write_node(Draft& draft, v1::Tensor& message, const Node& node, const WriteContext& context);
 
 }  // namespace tenvert::vertex

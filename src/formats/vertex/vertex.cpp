@@ -1,5 +1,7 @@
 #include "formats/vertex/vertex.h"
 
+#include <google/cloud/aiplatform/v1/prediction_service.pb.h>
+
 #include <array>
 
 #include "formats/vertex/parameters.h"
@@ -11,11 +13,22 @@ namespace {
 
 using vertex::read_node;
 using vertex::write_node;
+using vertex::v1::DirectPredictRequest;
+using vertex::v1::DirectPredictResponse;
+
+constexpr std::array kClientKeys = {ClientKey{"ETag", "Google's C# classes"},
+                                    ClientKey{"etag", "Google's C# classes"}};
+
+template <class Concrete>
+constexpr MessageType tensor_message() {
+  return {
+      .prototype = prototype_of<Concrete>, .use_of = vertex::use_of, .client_keys = kClientKeys};
+}
 
 Document read_tensor(Decoded& decoded, const ReadContext& context) {
   Document document;
   document.root =
-      read_node(decoded, static_cast<pb::vertex::Tensor&>(*decoded.message), "", context, document);
+      read_node(decoded, static_cast<vertex::v1::Tensor&>(*decoded.message), "", context, document);
   if (document.root.is<Empty>() && decoded.message->ByteSizeLong() == 0 &&
       !context.findings.has_errors()) {
     refuse(Rule::kEmptyInput, {"", document.root.offset}, "the tensor is empty: no field is set");
@@ -24,21 +37,21 @@ Document read_tensor(Decoded& decoded, const ReadContext& context) {
 }
 
 Draft write_tensor(const Document& document, const WriteContext& context) {
-  Draft draft(std::make_shared<pb::vertex::Tensor>());
-  write_node(draft, draft.as<pb::vertex::Tensor>(), document.root, context);
+  Draft draft(std::make_shared<vertex::v1::Tensor>());
+  write_node(draft, draft.as<vertex::v1::Tensor>(), document.root, context);
   return draft;
 }
 
-auto& tensors_of(pb::vertex::Request& request) { return *request.mutable_inputs(); }
-auto& tensors_of(pb::vertex::Response& response) { return *response.mutable_outputs(); }
+auto& tensors_of(DirectPredictRequest& request) { return *request.mutable_inputs(); }
+auto& tensors_of(DirectPredictResponse& response) { return *response.mutable_outputs(); }
 
 template <class Call>
 Document read_call(Decoded& decoded, const ReadContext& context) {
   auto& call = static_cast<Call&>(*decoded.message);
   Document document;
-  document.name = std::is_same_v<Call, pb::vertex::Request> ? "inputs" : "outputs";
+  document.name = std::is_same_v<Call, DirectPredictRequest> ? "inputs" : "outputs";
   Arguments list;
-  for (pb::vertex::Tensor& tensor : tensors_of(call)) {
+  for (vertex::v1::Tensor& tensor : tensors_of(call)) {
     const Path path = item_path(document.name, list.items.size());
     list.items.push_back(read_node(decoded, tensor, path, context, document));
   }
@@ -67,7 +80,7 @@ Draft write_call(const Document& document, const WriteContext& context) {
 
 template <class Call>
 constexpr MessageCodec call_codec(int usual_field) {
-  return {prototype_of<Call>, read_call<Call>, write_call<Call>, usual_field};
+  return {tensor_message<Call>(), read_call<Call>, write_call<Call>, usual_field};
 }
 
 constexpr DTypeSet kVertexDTypes = kBasicDTypes | kTextDTypes;
@@ -80,7 +93,7 @@ constexpr Schema kVertex = {
     .description = "Vertex AI Tensor",
     .capabilities = {Layout::kTree, kVertexDTypes},
     .fits_json = vertex::probe_tensor,
-    .message = MessageCodec{prototype_of<pb::vertex::Tensor>, read_tensor, write_tensor},
+    .message = MessageCodec{tensor_message<vertex::v1::Tensor>(), read_tensor, write_tensor},
 };
 
 constexpr Schema kVertexRequest = {
@@ -92,7 +105,7 @@ constexpr Schema kVertexRequest = {
                      {FieldKind::kEndpoint, FieldKind::kParameters}},
     .slots = kVertexRequestSlots,
     .fits_json = [](const JsonValue& body) { return vertex::probe_call(body, Role::kRequest); },
-    .message = call_codec<pb::vertex::Request>(0),
+    .message = call_codec<DirectPredictRequest>(0),
 };
 
 constexpr Schema kVertexResponse = {
@@ -101,7 +114,7 @@ constexpr Schema kVertexResponse = {
     .role = Role::kResponse,
     .capabilities = {Layout::kArguments, kVertexDTypes, {FieldKind::kParameters}},
     .fits_json = [](const JsonValue& body) { return vertex::probe_call(body, Role::kResponse); },
-    .message = call_codec<pb::vertex::Response>(pb::vertex::Response::kOutputsFieldNumber),
+    .message = call_codec<DirectPredictResponse>(DirectPredictResponse::kOutputsFieldNumber),
 };
 
 }  // namespace tenvert
