@@ -59,7 +59,7 @@ find_package(ZLIB REQUIRED)
 find_path(UTF8CPP_INCLUDE_DIR utf8/checked.h PATH_SUFFIXES utf8cpp REQUIRED)
 # These have no package file in Debian.
 add_library(tenvert_plain_libraries INTERFACE)
-foreach(library minizip:minizip/unzip.h csv:csv.h deflate:libdeflate.h yaml:yaml.h re2:re2/re2.h cryptopp:cryptopp/crc.h)
+foreach(library minizip:minizip/unzip.h deflate:libdeflate.h yaml:yaml.h re2:re2/re2.h cryptopp:cryptopp/crc.h)
   string(REPLACE ":" ";" library ${library})
   list(POP_FRONT library name header)
   find_path(${name}_INCLUDE_DIR ${header} REQUIRED)

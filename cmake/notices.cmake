@@ -1,6 +1,6 @@
 # A static binary carries its libraries, and so their notices, as Debian's packages state them.
 set(notices ${PROJECT_BINARY_DIR}/licenses)
-foreach(package libabsl-dev libc6-dev libcli11-dev libcrypto++-dev libcsv-dev libdeflate-dev
+foreach(package libabsl-dev libc6-dev libcli11-dev libcrypto++-dev libdeflate-dev
         libdragonbox-dev libfast-float-dev libfmt-dev libjpeg62-turbo-dev libminizip-dev libpng-dev
         libprotobuf-dev libre2-dev libstdc++6 libutfcpp-dev libyaml-dev nlohmann-json3-dev zlib1g-dev)
   find_file(notice_of_${package} copyright PATH_SUFFIXES share/doc/${package} REQUIRED)

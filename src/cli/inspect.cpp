@@ -74,6 +74,7 @@ struct InspectOptions {
     });
     summary.tree = std::move(contents.root);
     for (const Field& field : contents.fields) {
+      if (field.kind == FieldKind::kSetting) continue;
       const auto* const parameters = std::get_if<Node>(&field.value);
       summary.fields.emplace_back(field.name,
                                   parameters != nullptr ? nested_text(*parameters) : field.text());

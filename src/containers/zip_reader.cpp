@@ -61,8 +61,13 @@ void apply_zip64(Bytes extra, std::initializer_list<ZPOS64_T*> fields) {
   }
 }
 
-// Where the current member's data starts, after its own header. Completes the sizes in `entry`.
-std::optional<size_t> locate_data(unzFile zip, Bytes archive, unz_file_info64& entry) {
+struct MemberOffsets {
+  size_t header;
+  size_t data;
+};
+
+// Where the current member lies. Completes the sizes in `entry`.
+std::optional<MemberOffsets> locate_data(unzFile zip, Bytes archive, unz_file_info64& entry) {
   constexpr size_t kEntrySize = 46;
   constexpr size_t kLocalHeaderSize = 30;
   const auto from = [&](ZPOS64_T offset) {
@@ -79,14 +84,14 @@ std::optional<size_t> locate_data(unzFile zip, Bytes archive, unz_file_info64& e
   const size_t name_size = load<uint16_t>(header.data() + kLocalHeaderSize - 4);
   if (header.substr(kLocalHeaderSize, name_size) != listing.substr(kEntrySize, entry.size_filename))
     return std::nullopt;
-  return offset + kLocalHeaderSize + name_size +
-         load<uint16_t>(header.data() + kLocalHeaderSize - 2);
+  return MemberOffsets{offset, offset + kLocalHeaderSize + name_size +
+                                   load<uint16_t>(header.data() + kLocalHeaderSize - 2)};
 }
 
 // `unclaimed` is what earlier members left of the archive. Members that share bytes could
 // multiply them without end.
 ZipMember current_member(unzFile zip, const SharedBytes& archive, const Inflater& inflater,
-                         size_t& unclaimed) {
+                         size_t& unclaimed, size_t& first_header) {
   unz_file_info64 entry{};
   const bool listed =
       unzGetCurrentFileInfo64(zip, &entry, nullptr, 0, nullptr, 0, nullptr, 0) == UNZ_OK;
@@ -101,7 +106,8 @@ ZipMember current_member(unzFile zip, const SharedBytes& archive, const Inflater
   }
   const auto located = listed ? locate_data(zip, archive.view, entry) : std::nullopt;
   if (!located) refuse_damaged("the member's header contradicts the zip directory", name);
-  const size_t start = *located;
+  const size_t start = located->data;
+  first_header = std::min(first_header, located->header);
   if (start > archive.view.size() || entry.compressed_size > archive.view.size() - start ||
       entry.compressed_size > unclaimed) {
     refuse_damaged("the member overlaps another, or runs past the end of the file", name);
@@ -122,6 +128,25 @@ ZipMember current_member(unzFile zip, const SharedBytes& archive, const Inflater
           static_cast<uint32_t>(entry.crc), stored ? Bytes() : data.view};
 }
 
+[[noreturn]] void refuse_more_than_one_archive() {
+  refuse(Rule::kUnread, {}, "the file holds more than one zip archive, or other data beside it",
+         "save each to a file of its own; for torch.distributed.checkpoint, run dcp_to_torch_save");
+}
+
+// Whether the last end record closes the file, and counts its offsets from the file's first byte.
+bool fills_file(Bytes file) {
+  constexpr size_t kEndSize = 22;
+  constexpr size_t kLocatorSize = 20;
+  const size_t end = file.rfind("PK\5\6", file.size() - kEndSize);
+  if (end == Bytes::npos) return true;
+  const Bytes after =
+      file.substr(std::min(file.size(), end + kEndSize + load<uint16_t>(&file[end + 20])));
+  if (!std::ranges::all_of(after, [](char c) { return c == 0 || is_space(c); })) return false;
+  if (end >= kLocatorSize && file.substr(end - kLocatorSize).starts_with("PK\6\7"))
+    return load<uint64_t>(&file[end - 12]) == file.rfind("PK\6\6", end);
+  return size_t{load<uint32_t>(&file[end + 12])} + load<uint32_t>(&file[end + 16]) >= end;
+}
+
 }  // namespace
 
 std::vector<ZipMember> read_zip(const SharedBytes& archive) {
@@ -138,12 +163,14 @@ std::vector<ZipMember> read_zip(const SharedBytes& archive) {
     refuse(Rule::kTruncated, {}, "the zip archive lacks the directory that ends it",
            "copy or save the file again");
   }
+  if (archive.view.starts_with("PK") && !fills_file(archive.view)) refuse_more_than_one_archive();
   const Inflater inflater;
+  size_t first_header = SIZE_MAX;
   std::vector<ZipMember> members;
   size_t unclaimed = archive.view.size();
   int status = unzGoToFirstFile(zip.get());
   for (; status == UNZ_OK; status = unzGoToNextFile(zip.get())) {
-    members.push_back(current_member(zip.get(), archive, inflater, unclaimed));
+    members.push_back(current_member(zip.get(), archive, inflater, unclaimed, first_header));
   }
   // Where the count reads 65,535, minizip finds the end by running into it. Release 0.1 wrote that
   // count, and no zip64 record, for any larger one.
@@ -153,6 +180,8 @@ std::vector<ZipMember> read_zip(const SharedBytes& archive) {
   if (status != UNZ_END_OF_LIST_OF_FILE && !is_uncounted) {
     refuse_damaged("the zip directory is damaged");
   }
+  // Python counts the offsets of an appended archive from the start of the file.
+  if (first_header != 0 && archive.view.starts_with("PK\3\4")) refuse_more_than_one_archive();
   return members;
 }
 

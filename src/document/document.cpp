@@ -77,8 +77,8 @@ Node Document::adopt(Document part, const Path& prefix) {
   const bool has_tensor_parameters = part.tensor_parameters() != nullptr;
   for (const Field& field : part.fields) {
     if (has_tensor_parameters && field.kind == FieldKind::kParameters) continue;
-    fields.push_back({FieldKind::kDropped, joined_path(prefix, field.label()).text(), field.value,
-                      field.numbers});
+    fields.push_back({field.kind == FieldKind::kSetting ? field.kind : FieldKind::kDropped,
+                      joined_path(prefix, field.label()).text(), field.value, field.numbers});
   }
   for (Unread& piece : part.unread) {
     piece.path = joined_path(prefix, piece.path);

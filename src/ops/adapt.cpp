@@ -43,7 +43,7 @@ class Adapter {
     }
     parameters = document_.parameters();
     if (parameters != nullptr) refuse_unwritable(*parameters, "parameters");
-    drop_unsaved_tensors();
+
     if (layout != Layout::kRows) nest_rows();
     refuse_unwritable(root_, document_.name);
     if (root_.is<JsonText>() && !how_.takes_json) require_tensors(root_);
@@ -55,20 +55,6 @@ class Adapter {
   }
 
  private:
-  // A module is written as its state_dict(), unless the user has picked the others.
-  void drop_unsaved_tensors() {
-    if (how_.selected || !document_.standings.contains(Standing::kUnsaved)) return;
-    for_each_terminal(root_, document_.name, [&](const Node& node, const Path& path) {
-      if (node.standing == Standing::kUnsaved) document_.add_dropped_field(path);
-    });
-    update_nodes(root_, [](Node& node) {
-      if (!node.is<Struct>()) return;
-      std::erase_if(*node.get<Struct>(), [](const Member& member) {
-        return member.node.standing == Standing::kUnsaved;
-      });
-    });
-  }
-
   void nest_rows() {
     Findings ragged;
     report_ragged(root_, ragged);
@@ -290,6 +276,7 @@ void drop_fields(Document& document, const std::function<bool(const Field&)>& ke
   std::vector<std::string> dropped;
   std::erase_if(document.fields, [&](const Field& field) {
     if (keeps(field)) return false;
+    if (field.kind == FieldKind::kSetting) return true;
     // Parameters change what a call does, so their loss is reported even after a --select.
     const auto* const parameters = std::get_if<Node>(&field.value);
     const bool goes_unreported =

@@ -129,6 +129,34 @@ bool Selection::keeps(const Path& at) const {
   return selected;
 }
 
+bool Selection::names(const Path& at) const {
+  return std::ranges::any_of(patterns_, [&](const Pattern& pattern) {
+    return !pattern.excludes && pattern.path.text() == at.text();
+  });
+}
+
+void drop_unsaved(Document& document, const Selection& selection, Findings& findings) {
+  if (!document.standings.contains(Standing::kUnsaved)) return;
+  std::vector<std::string> dropped;
+  bool has_others = false;
+  Node rest = document.root;
+  update_terminals(rest, document.name, [&](Node& node, const Path& path) {
+    if (node.standing != Standing::kUnsaved || selection.names(path)) {
+      has_others = has_others || holds_values(node);
+    } else if (holds_values(node)) {
+      dropped.push_back(path.text());
+      node.value = Empty{};
+    }
+  });
+  if (dropped.empty() || (selection.picks() && !has_others)) return;
+  prune(rest, document.name, Gaps::kKept, [](const Path&) { return true; });
+  document.root = std::move(rest);
+  findings.warn(
+      Rule::kLossy, {},
+      "a module is written as its state_dict(), which lacks " + first_few(dropped),
+      Hint("to write such a tensor, name it, as in {}", Option{Flag::kSelect, dropped[0]}));
+}
+
 bool keep_selected(Document& document, const Selection& selection, const Path& prefix, Gaps gaps,
                    std::vector<std::string>& dropped_parameters) {
   const auto keeps = [&](const Path& path) { return selection.keeps(joined_path(prefix, path)); };

@@ -43,6 +43,8 @@ class Selection {
   // Throws UsageError for a pattern that matches nothing, and if nothing is left.
   void require_matches() const;
   bool keeps(const Path& at) const;
+  // Whether it is picked by its exact path.
+  bool names(const Path& at) const;
 
  private:
   struct Pattern {
@@ -63,6 +65,9 @@ enum class Gaps { kClosed, kKept };
 // paths of the parameters among that.
 bool keep_selected(Document& document, const Selection& selection, const Path& prefix, Gaps gaps,
                    std::vector<std::string>& dropped_parameters);
+// A module is written as its state_dict(). Its other tensors stay only if the selection asks for
+// them.
+void drop_unsaved(Document& document, const Selection& selection, Findings& findings);
 // If the document holds one tensor, that becomes its root, without the tree around it.
 void unwrap_lone_tensor(Document& document);
 

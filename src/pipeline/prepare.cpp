@@ -57,6 +57,7 @@ bool prepare(Entry& entry, ConversionPlan& plan, const Assignments& assignments,
   if (!plan.selection.is_everything() || !plan.edits.empty() || plan.examples ||
       !assignments.fit_slots())
     entry.message.reset();
+  drop_unsaved(document, plan.selection, findings);
   report_unreadable(document.root, findings);
   apply_edits(entry, plan, findings);
   plan.checks.values.check(entry, json, findings);

@@ -96,7 +96,7 @@ class ValueRules::Walk {
     if (rules_.finite_) {
       // An infinity is a common sentinel, as in a best loss so far.
       const bool is_sentinel =
-          is_number && is_float(values.dtype()) &&
+          is_number && values.dtype() == DType::kFloat64 &&
           !find_element<double>(values, [](double value) { return std::isnan(value); });
       report(Rule::kNotFinite, find_non_finite(values), "finite", node, values, path,
              is_sentinel ? Severity::kWarning : Severity::kError);

@@ -191,15 +191,17 @@ Table make_group_table(std::span<const GroupRow> groups, const Style& style) {
     const Totals& totals = group.totals;
     std::string types;
     for (const auto& type : totals.by_type) types.append(types.empty() ? "" : "/") += type.first;
-    table.add({{printable(group.name), group.shape ? Color::kPlain : Color::kBold},
-               {totals.by_type.size() > 2 || types.size() > 12 ? "mixed" : types},
-               {group.shape ? format_shape(*group.shape) : ""},
-               {with_commas(totals.all.tensors)},
-               {short_count(totals.all.elements)},
-               {human_size(totals.all.bytes)},
-               {totals.min ? brief(*totals.min) : ""},
-               {totals.max ? brief(*totals.max) : ""},
-               group_notes(totals)});
+    table.add(
+        {{printable(group.name), group.shape ? Color::kPlain : Color::kBold},
+         {totals.by_type.size() > 2 || (totals.by_type.size() == 2 && types.size() > 12) ? "mixed"
+                                                                                         : types},
+         {group.shape ? format_shape(*group.shape) : ""},
+         {with_commas(totals.all.tensors)},
+         {short_count(totals.all.elements)},
+         {human_size(totals.all.bytes)},
+         {totals.min ? brief(*totals.min) : ""},
+         {totals.max ? brief(*totals.max) : ""},
+         group_notes(totals)});
     depths.push_back(group.depth);
   }
   draw_guides(table, depths, style);

@@ -1,10 +1,12 @@
 #include "formats/common/pickled.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 #include <span>
 #include <unordered_map>
 #include <unordered_set>
+#include <utility>
 
 #include "base/limits.h"
 #include "base/text.h"
@@ -37,8 +39,17 @@ class PickleWalk {
 
   Document run() && {
     Node root = walk(*pickle_.root, "");
-    return {.root = root.is<Empty>() ? Node{Struct()} : std::move(root),
-            .fields = std::move(fields_)};
+    document_.root = root.is<Empty>() ? Node{Struct()} : std::move(root);
+    for (Member& attribute : of_tensors_) {
+      if (auto* const members = document_.root.get<Struct>()) {
+        members->push_back(std::move(attribute));
+      } else {
+        document_.unread.push_back({Unread::Kind::kValues, attribute.name,
+                                    "a tensor that is an attribute of another",
+                                    "save the tensors in a dict"});
+      }
+    }
+    return std::move(document_);
   }
 
  private:
@@ -46,7 +57,11 @@ class PickleWalk {
   Node walk(const Value& value, const Path& path) {
     spend(text_left_, path.text().size());
     if (auto text = text_of(value)) {
-      if (!value.is(Type::kNone)) add_field(path, std::move(*text));
+      const std::array<const Value*, 1> alone = {&value};
+      const auto data = scalar_data(alone, pickle_);
+      if (!value.is(Type::kNone))
+        add_field(path, std::move(*text),
+                  data ? std::optional(data->viewed_as({data->dtype(), {}})) : data);
       return {};
     }
     if (auto leaf = leaf_of(value, path)) return std::move(*leaf);
@@ -84,15 +99,20 @@ class PickleWalk {
       data_errors_.try_emplace(&value, data_error.finding);
       data_error.finding.place.path = path;
       spend(text_left_, data_error.finding.message.size());
-      return Node{Unreadable(std::move(data_error.finding))};
+      return Node{Unreadable(std::move(data_error.finding)), std::nullopt, standing()};
     }
     if (!tensor) return std::nullopt;
     if (tensors_.emplace(&value, *tensor).second) {
       spend(text_left_, size_of(&value[Value::kArguments][3]));
-      note_unlisted(value, path);
+      for (Member& attribute : walk_unsaved(value, path))
+        of_tensors_.push_back(
+            {member_path(path, attribute.name).text(), std::move(attribute.node)});
+    } else if (is_unsaved_) {
+      // An attribute that only points at a weight again, as an LSTM's _flat_weights do.
+      return Node();
     }
     spend(bytes_left_, tensor->type().storage_size());
-    return Node{std::move(*tensor)};
+    return Node{std::move(*tensor), std::nullopt, standing()};
   }
 
   std::optional<Tensor> decode(const Value& value, const Place& place) {
@@ -104,7 +124,7 @@ class PickleWalk {
 
   Node walk_items(Values items, const Path& path) {
     if (auto text = joined_text(items)) {
-      if (!items.empty()) add_field(path, "[" + *text + "]");
+      if (!items.empty()) add_field(path, "[" + *text + "]", scalar_data(items, pickle_));
       return {};
     }
     List list;
@@ -159,8 +179,11 @@ class PickleWalk {
     // Looking through the attributes takes time even where none is walked.
     for (const Value* attribute : state.items) spend(text_left_, 1 + size_of(attribute));
     if (const auto entries = dialect_.members ? dialect_.members(object) : std::nullopt) {
-      note_unlisted(object, path);
-      Node node = walk_members(*entries, path);
+      document_.standings.insert(Standing::kUnsaved);
+      Struct members;
+      add_members(*entries, path, members);
+      std::ranges::move(walk_unsaved(object, path), std::back_inserter(members));
+      Node node = finish(std::move(members), path);
       if (ancestors_.size() > 1 || node.is<Empty>()) return node;
       // A file of one module is as flat as its state_dict.
       Struct flat;
@@ -240,16 +263,22 @@ class PickleWalk {
     return joined;
   }
 
-  void note_unlisted(const Value& owner, const Path& path) {
-    if (!dialect_.unlisted) return;
-    for (const Bytes name : dialect_.unlisted(owner)) {
-      spend(text_left_, path.text().size() + name.size());
-      add_field(member_path(path, name), "a tensor outside the state_dict");
-    }
+  Struct walk_unsaved(const Value& owner, const Path& path) {
+    Struct members;
+    if (!dialect_.unsaved) return members;
+    const bool was_unsaved = std::exchange(is_unsaved_, true);
+    add_members(dialect_.unsaved(owner), path, members);
+    is_unsaved_ = was_unsaved;
+    if (!members.empty()) document_.standings.insert(Standing::kUnsaved);
+    return members;
   }
 
-  void add_field(const Path& path, std::string text) {
-    fields_.push_back({FieldKind::kDropped, path.empty() ? "value" : path.text(), std::move(text)});
+  Standing standing() const { return is_unsaved_ ? Standing::kUnsaved : Standing::kUsual; }
+
+  void add_field(const Path& path, std::string text, std::optional<Tensor> numbers) {
+    document_.fields.push_back({is_unsaved_ ? FieldKind::kSetting : FieldKind::kDropped,
+                                path.empty() ? "value" : path.text(), std::move(text),
+                                std::move(numbers)});
   }
 
   static void spend(size_t& left, size_t amount) {
@@ -271,7 +300,9 @@ class PickleWalk {
   std::unordered_set<const Value*> without_tensors_;  // objects that turned out to hold no tensor
   std::unordered_map<const Value*, Tensor> tensors_;
   std::unordered_map<const Value*, Finding> data_errors_;
-  std::vector<Field> fields_;
+  bool is_unsaved_ = false;  // within what a state_dict() lacks
+  Struct of_tensors_;        // the attributes of tensors, by their whole paths
+  Document document_;
 };
 
 }  // namespace

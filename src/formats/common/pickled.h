@@ -18,8 +18,8 @@ struct PickleDialect {
   std::function<std::optional<Tensor>(const pickle::Value&, const Place&)> tensor;
   // Keys and values in turn, for an object of which only some parts count.
   std::function<std::optional<std::vector<const pickle::Value*>>(const pickle::Value&)> members;
-  // The attributes of such an object, or of a tensor, that are tensors and do not count.
-  std::function<std::vector<Bytes>(const pickle::Value&)> unlisted;
+  // The same for its other attributes, and for those of a tensor.
+  std::function<std::vector<const pickle::Value*>(const pickle::Value&)> unsaved;
   // The size of the tensors' data outside the pickle.
   size_t stored_bytes = 0;
 };

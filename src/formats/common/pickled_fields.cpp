@@ -71,4 +71,44 @@ std::optional<std::string> scalar_text(const pickle::Value& value, const pickle:
   return text;
 }
 
+std::optional<Tensor> scalar_data(std::span<const pickle::Value* const> values,
+                                  const pickle::Pickle& pickle) {
+  using Type = pickle::Value::Type;
+  std::vector<int64_t> integers;
+  std::vector<double> reals;
+  std::vector<std::string> others;
+  for (const pickle::Value* const value : values) {
+    if (value->is(Type::kInteger) || value->is(Type::kBool)) {
+      integers.push_back(value->number);
+      reals.push_back(static_cast<double>(value->number));
+    } else if (value->is(Type::kFloat)) {
+      reals.push_back(std::bit_cast<double>(value->number));
+    } else if (value->is(Type::kHugeInteger) ||
+               (value->is(Type::kBytes) && !is_utf8(value->text))) {
+      others.emplace_back(value->text);
+    } else if (const auto array = as_pickled_array(*value)) {
+      const Tensor scalar = tensor_of(*array, pickle, {}, {});
+      if (is_text(scalar.dtype())) continue;
+      Buffer scratch;
+      reals.push_back(converted(scalar, DType::kFloat64).read_as<double>(0, 1, scratch)[0]);
+      if (!is_float(scalar.dtype())) {
+        const Tensor wide =
+            converted(scalar, scalar.dtype() == DType::kUint64 ? DType::kUint64 : DType::kInt64);
+        integers.push_back(wide.read_as<int64_t>(0, 1, scratch)[0]);
+      }
+    }
+  }
+  const auto vector_of = [](DType dtype, const auto& numbers) {
+    const std::string bytes(reinterpret_cast<const char*>(numbers.data()),
+                            numbers.size() * sizeof(numbers[0]));
+    return Tensor(TensorType::vector(dtype, numbers.size()), SharedBytes::own(bytes));
+  };
+  if (reals.size() > integers.size()) return vector_of(DType::kFloat64, reals);
+  if (others.empty())
+    return integers.empty() ? std::nullopt : std::optional(vector_of(DType::kInt64, integers));
+  for (const int64_t number : integers) others.push_back(std::to_string(number));
+  const TensorType type = TensorType::vector(DType::kBytes, others.size());
+  return Tensor::of_text(type, std::move(others));
+}
+
 }  // namespace tenvert

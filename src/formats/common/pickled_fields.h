@@ -4,11 +4,17 @@
 #include <string>
 
 #include "encoding/pickle/pickle.h"
+#include "tensor/tensor.h"
 
 namespace tenvert {
 
 // None, a number, text, a name or a NumPy scalar, much as Python prints it. Empty for any other
 // value, and for a scalar that only a tensor can hold.
 std::optional<std::string> scalar_text(const pickle::Value& value, const pickle::Pickle& pickle);
+
+// The numbers among such values, as a vector. Where there are none but there is other data, such as
+// bytes or integers past 64 bits, that as bytes. Empty for text alone.
+std::optional<Tensor> scalar_data(std::span<const pickle::Value* const> values,
+                                  const pickle::Pickle& pickle);
 
 }  // namespace tenvert

@@ -1,9 +1,7 @@
 #include "formats/csv/records.h"
 
-#include <csv.h>
-
 #include <algorithm>
-#include <memory>
+#include <array>
 #include <utility>
 
 #include "base/text.h"
@@ -59,39 +57,46 @@ const std::vector<Bytes>& Records::cells() {
   return cells_;
 }
 
-void Records::parse_quoted() {
-  struct Row {
-    std::deque<std::string>& cells;
-    bool is_complete = false;
-  } row = {unquoted_};
-  const auto on_cell = [](void* text, size_t size, void* state) {
-    static_cast<Row*>(state)->cells.emplace_back(Bytes(static_cast<const char*>(text), size));
-  };
-  const auto on_row = [](int, void* state) { static_cast<Row*>(state)->is_complete = true; };
-
-  csv_parser parser{};
-  csv_init(&parser, CSV_STRICT | CSV_STRICT_FINI);
-  const std::unique_ptr<csv_parser, decltype(&csv_free)> cleanup(&parser, csv_free);
-  csv_set_delim(&parser, static_cast<unsigned char>(separator_));
-  unquoted_.clear();
-  for (size_t from = begin_;;) {
-    // Its buffer grows by a fixed step, which would make a long cell quadratic.
-    csv_set_blk_size(&parser, at_ - begin_ + 1);
-    const size_t taken = csv_parse(&parser, &text_[from], at_ - from, on_cell, on_row, &row);
-    if (taken < at_ - from) {
-      refuse(Rule::kSyntax, {"", from == begin_ ? from + taken : begin_},
-             "a quote in this row neither opens nor closes a cell",
-             R"(put the whole cell in quotes, and double each quote within it: "5"" disk")");
+std::string Records::take_quoted_cell() {
+  std::string cell;
+  for (;;) {
+    const size_t closing = text_.find('"', ++at_);
+    if (closing == Bytes::npos) {
+      refuse(Rule::kSyntax, {"", begin_}, "a quote in this row is never closed",
+             "close it, or get the rest of the file if it was cut");
     }
-    if (row.is_complete || at_ == text_.size()) break;
-    // The row cannot end before the line of the next quote.
-    from = std::exchange(at_, std::min(text_.find('"', at_), text_.size()));
-    take_line();
+    cell += text_.substr(at_, closing - at_);
+    at_ = closing + 1;
+    if (at_ == text_.size() || text_[at_] != '"') return cell;
+    cell += '"';
   }
-  if (csv_fini(&parser, on_cell, on_row, &row) != 0) {
-    refuse(Rule::kSyntax, {"", begin_}, "a quote in this row is never closed",
-           "close it, or get the rest of the file if it was cut");
+}
+
+void Records::parse_quoted() {
+  const auto skip_blanks = [&] {
+    while (at_ < text_.size() && text_[at_] != separator_ &&
+           (text_[at_] == ' ' || text_[at_] == '\t'))
+      ++at_;
+  };
+  const std::array stops = {separator_, '"', '\n', '\r'};
+  unquoted_.clear();
+  for (at_ = begin_;; ++at_) {
+    skip_blanks();
+    if (text_.substr(at_).starts_with('"')) {
+      unquoted_.push_back(take_quoted_cell());
+      skip_blanks();
+    } else {
+      const size_t from = std::exchange(
+          at_, std::min(text_.find_first_of(stops.data(), at_, stops.size()), text_.size()));
+      unquoted_.emplace_back(trim(text_.substr(from, at_ - from)));
+    }
+    if (at_ == text_.size() || text_[at_] == '\n' || text_[at_] == '\r') break;
+    if (text_[at_] == separator_) continue;
+    refuse(Rule::kSyntax, {"", at_ <= begin_ + line_.size() ? at_ : begin_},
+           "a quote in this row neither opens nor closes a cell",
+           R"(put the whole cell in quotes, and double each quote within it: "5"" disk")");
   }
+  at_ = std::min(at_ + 1, text_.size());
   cells_.assign(unquoted_.begin(), unquoted_.end());
 }
 

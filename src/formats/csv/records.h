@@ -8,8 +8,8 @@
 
 namespace tenvert::csv {
 
-// Steps through the rows of a part of a file, passing over the empty ones. libcsv reads each row
-// that has a quoted cell; any other is only cut at its separators, and never copied.
+// Steps through the rows of a part of a file, passing over the empty ones. A row without a quoted
+// cell is only cut at its separators, and never copied.
 class Records {
  public:
   Records(Bytes file, char separator, size_t begin, size_t end = Bytes::npos);
@@ -33,6 +33,7 @@ class Records {
   Bytes take_line();
   bool has_quoted_cell();
   void parse_quoted();
+  std::string take_quoted_cell();
 
   Bytes text_;
   char separator_;

@@ -1,6 +1,5 @@
 #include "formats/csv/writer.h"
 
-#include <csv.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -32,9 +31,9 @@ void append_text(Bytes text, bool escapes_formulas, std::string& out) {
     out += cell;
     return;
   }
-  const size_t at = out.size();
-  out.resize(at + csv_write(nullptr, 0, cell.data(), cell.size()));
-  csv_write(&out[at], out.size() - at, cell.data(), cell.size());
+  out += '"';
+  for (const char c : cell) out.append(c == '"' ? 2 : 1, c);
+  out += '"';
 }
 
 // Calls `take` after it has appended each of the elements to `out`.

@@ -100,12 +100,14 @@ bool has_swapped_scales(std::span<const Placed> tensors, Findings& findings) {
 Node undecodable(const Placed& tensor, std::string message) {
   const Stored stored = {tensor.block != nullptr ? tensor.block->name : "unknown",
                          tensor.bytes.view.size()};
-  return {Unreadable({Rule::kUnsupportedDtype,
-                      Severity::kError,
-                      {tensor.info->name},
-                      std::move(message),
-                      "use another quantization"},
-                     {tensor.type.shape(), stored})};
+  return {Unreadable(
+      {Rule::kUnsupportedDtype,
+       Severity::kError,
+       {tensor.info->name},
+       std::move(message),
+       "use another quantization"},
+      {tensor.type.shape(), stored,
+       tensor.block != nullptr ? std::optional(Tensor::of_bytes(tensor.bytes)) : std::nullopt})};
 }
 
 Node node_of(const Placed& tensor, bool is_big_endian, bool swaps_scales) {

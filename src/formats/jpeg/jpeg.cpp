@@ -12,12 +12,14 @@
 #include <csetjmp>
 
 #include "formats/common/pixels.h"
+#include "formats/common/trailing.h"
 
 namespace tenvert {
 namespace {
 
 // Each scan of a progressive file passes over all the pixels, and real files have about ten.
 constexpr int kMaxScans = 100;
+constexpr Bytes kJpegMagic = "\xff\xd8\xff";
 
 class JpegReader {
  public:
@@ -34,7 +36,8 @@ class JpegReader {
   JpegReader& operator=(const JpegReader&) = delete;
   ~JpegReader() { jpeg_destroy_decompress(&jpeg_); }
 
-  Tensor read(Findings& findings) {
+  // The height and the width.
+  std::pair<size_t, size_t> read_header() {
     guarded([&] {
       jpeg_create_decompress(&jpeg_);
       jpeg_.progress = &progress_;
@@ -43,6 +46,14 @@ class JpegReader {
       jpeg_read_header(&jpeg_, TRUE);
       jpeg_calc_output_dimensions(&jpeg_);
     });
+    return {jpeg_.output_height, jpeg_.output_width};
+  }
+
+  // For after read().
+  size_t end() const { return file_.size() - jpeg_.src->bytes_in_buffer; }
+
+  // For after read_header().
+  Tensor read(Findings& findings) {
     const TensorType type = pixels_type(DType::kUint8, jpeg_.output_height, jpeg_.output_width,
                                         static_cast<size_t>(jpeg_.output_components));
     report_markers(findings);
@@ -75,10 +86,19 @@ class JpegReader {
   // After most warnings, libjpeg would make up the pixels that it lacks.
   static void on_message(j_common_ptr jpeg, int level) {
     const int code = jpeg->err->msg_code;
-    const bool is_header_padding =
-        code == JWRN_EXTRANEOUS_DATA && reader_of(jpeg).jpeg_.input_scan_number == 0;
-    if (level < 0 && code != JWRN_JFIF_MAJOR && code != JWRN_NOT_SEQUENTIAL && !is_header_padding)
-      stop(jpeg);
+    const bool is_harmless = code == JWRN_JFIF_MAJOR || code == JWRN_NOT_SEQUENTIAL ||
+                             (code == JWRN_EXTRANEOUS_DATA && reader_of(jpeg).is_padding());
+    if (level < 0 && !is_harmless) stop(jpeg);
+  }
+
+  // Damage too leaves bytes over after a scan, but not one byte repeated up to the end marker.
+  bool is_padding() const {
+    if (jpeg_.input_scan_number == 0) return true;
+    const auto count = static_cast<size_t>(errors_.msg_parm.i[0]);
+    const size_t marker = file_.find("\xff\xd9", end() - std::min<size_t>(end(), 2));
+    if (errors_.msg_parm.i[1] != JPEG_EOI || marker == Bytes::npos || marker < count) return false;
+    const Bytes extra = file_.substr(marker - count, count);
+    return extra.find_first_not_of(extra[0]) == Bytes::npos;
   }
 
   // libjpeg leaves `step` by longjmp, so it must own nothing.
@@ -116,10 +136,28 @@ class JpegReader {
   std::jmp_buf return_{};
 };
 
-bool has_jpeg_magic(Bytes bytes) { return bytes.starts_with("\xff\xd8\xff"); }
+bool has_jpeg_magic(Bytes bytes) { return bytes.starts_with(kJpegMagic); }
+
+// A camera's previews and gain maps are smaller than its picture, and are no frames.
+bool has_frame(Bytes rest, std::pair<size_t, size_t> size) {
+  constexpr int kMostTried = 16;
+  bool found = false;
+  for (int i = 0; i < kMostTried && !found; ++i, rest.remove_prefix(1)) {
+    const size_t start = rest.find(kJpegMagic);
+    if (start == Bytes::npos) break;
+    rest.remove_prefix(start);
+    Findings().attempt([&] { found = JpegReader(rest).read_header() == size; });
+  }
+  return found;
+}
 
 Document read_jpeg(const ReadContext& context) {
-  return {{JpegReader(context.input.bytes()).read(context.findings)}};
+  JpegReader reader(context.input.bytes());
+  const auto size = reader.read_header();
+  Document document = {{reader.read(context.findings)}};
+  const SharedBytes rest = context.input.content.slice(reader.end());
+  note_rest_of_picture(has_frame(rest.view, size), rest, document, context.findings);
+  return document;
 }
 
 }  // namespace

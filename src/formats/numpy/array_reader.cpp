@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "formats/common/pickled.h"
 #include "formats/common/stored.h"
+#include "formats/common/trailing.h"
 #include "formats/numpy/array.h"
 #include "formats/numpy/descr.h"
 #include "tensor/text_builder.h"
@@ -176,7 +177,8 @@ Node read_items(const SharedBytes& data, const ItemLayout& layout, const Shape& 
   if (layout.dtype) {
     const TensorType type(*layout.dtype, shape, {path});
     if (is_text(type.dtype())) return {read_text(data, layout, type, strides, path)};
-    return {in_host_order(strided_view(data, type, strides), layout, path, context)};
+    return {.value = in_host_order(strided_view(data, type, strides), layout, path, context),
+            .unit = layout.unit};
   }
   Struct members;
   for (const ItemLayout& field : layout.fields) {
@@ -215,7 +217,7 @@ Node take_array(FileCursor& cursor, const Header& header, const ReadContext& con
   const Tensor data = cursor.take(type.count() * layout.size,
                                   layout.dtype ? type.describe() : "shape " + format_shape(shape));
   if (layout.dtype && !is_text(type.dtype()) && !fortran_order) {
-    return {in_host_order(data.viewed_as(type), layout, "", context)};
+    return {.value = in_host_order(data.viewed_as(type), layout, "", context), .unit = layout.unit};
   }
   const Strides strides = {0, fortran_order ? column_major_steps(shape, item_bytes)
                                             : row_major_steps(shape, item_bytes)};
@@ -227,26 +229,22 @@ Node take_array(FileCursor& cursor, const Header& header, const ReadContext& con
 Document read_arrays(const Tensor& file, const ReadContext& context) {
   FileCursor cursor(file);
   List arrays;
-  std::vector<Field> fields;
+  Document whole;
   do {
     const auto header = take_header(cursor, context);
     Document array =
         header ? Document{take_array(cursor, *header, context)} : take_objects(cursor, context);
-    if (!arrays.items.empty() || cursor.peek(kMagic.size()) == kMagic) {
-      const Path prefix = item_path("", arrays.items.size());
-      for (Field& field : array.fields) field.name = joined_path(prefix, field.name).text();
-    }
-    std::ranges::move(array.fields, std::back_inserter(fields));
-    arrays.items.push_back(std::move(array.root));
+    const bool is_listed = !arrays.items.empty() || cursor.peek(kMagic.size()) == kMagic;
+    arrays.items.push_back(
+        whole.adopt(std::move(array), is_listed ? item_path({}, arrays.items.size()) : Path()));
   } while (cursor.peek(kMagic.size()) == kMagic);
+  whole.root = arrays.items.size() == 1 ? std::move(arrays.items[0]) : Node{std::move(arrays)};
   if (cursor.left() > 0) {
-    context.findings.warn(
-        Rule::kTrailingData, {},
-        fmt::format("the array is followed by {}", counted(cursor.left(), "byte")),
-        "they are not read; check that the header's shape and dtype are right");
+    note_trailing_bytes(cursor.take(cursor.left(), ""), "the array",
+                        "they are not read; check that the header's shape and dtype are right",
+                        whole, context.findings);
   }
-  return {.root = arrays.items.size() == 1 ? std::move(arrays.items[0]) : Node{std::move(arrays)},
-          .fields = std::move(fields)};
+  return whole;
 }
 
 }  // namespace tenvert::numpy

@@ -87,12 +87,12 @@ ItemLayout parse_element(std::string_view descr, const Place& place, const ReadC
     }
   }
   if (const std::string kind = lowercase(code.substr(0, 3)); kind == "m8" || kind == "m8[") {
-    context.findings.warn(
-        Rule::kReinterpreted, place,
-        fmt::format("{}{} is read as int64", code[0] == 'M' ? "datetime64" : "timedelta64",
-                    code.substr(2)),
-        "the unit is not kept, and NaT is the smallest int64");
-    return of(DType::kInt64, sizeof(int64_t));
+    ItemLayout layout = of(DType::kInt64, sizeof(int64_t));
+    layout.unit = std::make_shared<const std::string>(
+        fmt::format("{}{}", code[0] == 'M' ? "datetime64" : "timedelta64", code.substr(2)));
+    context.findings.warn(Rule::kReinterpreted, place, *layout.unit + " is read as int64",
+                          "no output keeps the unit, and NaT is the smallest int64");
+    return layout;
   }
   const auto length = code.empty() ? std::nullopt : to_integer<size_t>(code.substr(1));
   if (length && *length <= INT32_MAX) {

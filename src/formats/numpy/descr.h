@@ -14,6 +14,7 @@ struct ItemLayout {
   size_t size = 0;
   bool big_endian = false;
   std::vector<ItemLayout> fields;
+  std::shared_ptr<const std::string> unit;  // of dates and durations
 
   // Of a field, within its record.
   std::string name;

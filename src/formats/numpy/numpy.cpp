@@ -44,7 +44,7 @@ std::optional<Document> read_member(const ZipMember& member, const ReadContext& 
 Document read_npz(const ReadContext& context) {
   std::vector<ZipMember> members = read_zip(context.input.content);
   if (context.options.verify) inflate_ahead(members);
-  std::vector<Field> fields;
+  Document whole;
   Struct arrays;
   std::set<std::string_view> names;
   for (const ZipMember& member : members) {
@@ -58,9 +58,12 @@ Document read_npz(const ReadContext& context) {
     std::optional<Node> node;
     try {
       if (auto read = read_member(member, context.reporting_to(findings))) {
-        node = std::move(read->root);
-        for (Field& field : read->fields) field.name = joined_path(name, field.name).text();
-        std::ranges::move(read->fields, std::back_inserter(fields));
+        node = whole.adopt(std::move(*read), name);
+      } else {
+        whole.unread.push_back(
+            {Unread::Kind::kBytes, name, "the member " + quote(name), {}, [bytes = member.bytes] {
+               return bytes.storage();
+             }});
       }
     } catch (DataError& data_error) {
       data_error.finding.place.path = joined_path(name, data_error.finding.place.path);
@@ -72,7 +75,8 @@ Document read_npz(const ReadContext& context) {
   if (arrays.empty() && !members.empty()) {
     refuse(Rule::kUnknownFormat, {}, "this zip archive holds no .npy arrays", "unpack it first");
   }
-  return {.root = {std::move(arrays)}, .fields = std::move(fields)};
+  whole.root = {std::move(arrays)};
+  return whole;
 }
 
 Emitter write_npz(const Document& document, const WriteContext& context) {

@@ -5,6 +5,7 @@
 #include <csetjmp>
 
 #include "formats/common/pixels.h"
+#include "formats/common/trailing.h"
 
 namespace tenvert {
 namespace {
@@ -61,6 +62,15 @@ class PngReader {
     return {type, std::move(pixels).share(type.storage_size())};
   }
 
+  // For after read().
+  size_t end() const { return position_; }
+  bool has_later_frames() const {
+    png_unknown_chunkp animation = nullptr;
+    return (png_get_unknown_chunks(png_, info_, &animation) > 0 &&
+            file_.find("fdAT") != Bytes::npos) ||
+           file_.substr(position_).starts_with("\x89PNG");
+  }
+
  private:
   static png_const_bytep chunk_name(const char* name) {
     return reinterpret_cast<png_const_bytep>(name);
@@ -97,11 +107,6 @@ class PngReader {
     png_uint_32 size = 0;
     if (png_get_eXIf_1(png_, info_, &size, &exif) != 0)
       warn_of_orientation({reinterpret_cast<const char*>(exif), size}, findings);
-    png_unknown_chunkp animation = nullptr;
-    if (png_get_unknown_chunks(png_, info_, &animation) > 0) {
-      findings.warn(Rule::kLossy, {}, "the PNG is animated, and only its first picture is read",
-                    "save each frame as a file of its own");
-    }
   }
 
   Bytes file_;
@@ -115,7 +120,11 @@ class PngReader {
 }  // namespace
 
 Document read_png(const ReadContext& context) {
-  return {{PngReader(context.input.bytes()).read(context.findings)}};
+  PngReader reader(context.input.bytes());
+  Document document = {{reader.read(context.findings)}};
+  note_rest_of_picture(reader.has_later_frames(), context.input.content.slice(reader.end()),
+                       document, context.findings);
+  return document;
 }
 
 }  // namespace tenvert

@@ -44,6 +44,8 @@ constexpr std::array kSafetensorsNames = std::to_array<DTypeName>({
     {"BOOL", DType::kBool},
 });
 
+constexpr std::array<std::string_view, 2> kSixBitNames = {"F6_E2M3", "F6_E3M2"};
+
 const DTypeName* entry_for(DType dtype) {
   return std::ranges::find(kSafetensorsNames, dtype, &DTypeName::dtype);
 }
@@ -63,17 +65,16 @@ struct Extent {
   auto operator<=>(const Extent&) const = default;
 };
 
-Tensor read_entry(JsonTree& tree, const JsonMember& entry, const SharedBytes& data, Extent& extent,
-                  const ReadContext& context) {
+Node read_entry(JsonTree& tree, const JsonMember& entry, const SharedBytes& data, Extent& extent,
+                const ReadContext& context) {
   const std::string name(entry.name());
   check_unique_keys(entry.value, name, context.findings);
   const JsonValue dtype = required_member(entry.value, "dtype", name);
-  if (dtype.text().starts_with("F6_")) {
-    refuse(Rule::kUnsupportedDtype, {name}, "6-bit floats have no agreed bit order");
-  }
-  const TensorType type(dtype_named(kSafetensorsNames, dtype.text(), {name}),
-                        read_integers(tree, required_member(entry.value, "shape", name), name),
-                        {name});
+  const auto* const six_bits = std::ranges::find(kSixBitNames, dtype.text());
+  const bool is_opaque = six_bits != kSixBitNames.end();
+  const TensorType type(
+      is_opaque ? DType::kUint8 : dtype_named(kSafetensorsNames, dtype.text(), {name}),
+      read_integers(tree, required_member(entry.value, "shape", name), name), {name});
   const Shape offsets =
       read_integers(tree, required_member(entry.value, "data_offsets", name), name);
   if (offsets.size() != 2 || offsets[0] < 0 || offsets[1] < offsets[0]) {
@@ -83,11 +84,12 @@ Tensor read_entry(JsonTree& tree, const JsonMember& entry, const SharedBytes& da
   extent.begin = static_cast<size_t>(offsets[0]);
   extent.end = static_cast<size_t>(offsets[1]);
   const bool is_packed = info(type.dtype()).bits < 8;
-  if (is_packed && type.count() % 2 != 0) {
+  if ((is_packed && type.count() % 2 != 0) || (is_opaque && type.count() % 4 != 0)) {
     refuse(Rule::kElementCount, {name}, type.describe() + " does not fill whole bytes");
   }
-  require_byte_count(type, type.storage_size() / (is_packed ? 2 : 1), extent.end - extent.begin,
-                     {name});
+  require_byte_count(type,
+                     is_opaque ? type.count() / 4 * 3 : type.storage_size() / (is_packed ? 2 : 1),
+                     extent.end - extent.begin, {name});
   if (extent.end > data.view.size()) {
     refuse(Rule::kTruncated, {name},
            fmt::format("{} ends at byte {} of the data, which has {}", type.describe(),
@@ -95,7 +97,15 @@ Tensor read_entry(JsonTree& tree, const JsonMember& entry, const SharedBytes& da
            "copy or download the file again");
   }
   const Tensor bytes = Tensor::of_bytes(data.slice(extent.begin, extent.end - extent.begin));
-  return is_packed ? unpacked(bytes, type) : checked_elements(bytes, type, {name}, context.options);
+  if (is_opaque) {
+    return {Unreadable({Rule::kUnsupportedDtype,
+                        Severity::kError,
+                        {name},
+                        "6-bit floats have no agreed bit order"},
+                       {type.shape(), {*six_bits, bytes.count()}, bytes})};
+  }
+  return {is_packed ? unpacked(bytes, type)
+                    : checked_elements(bytes, type, {name}, context.options)};
 }
 
 void check_coverage(std::vector<Extent> extents, const Struct& members, size_t size,
@@ -169,7 +179,7 @@ Document read_header(JsonTree& tree, const SharedBytes& data, const ReadContext&
       }
       Extent extent = {.member = members.size()};
       members.push_back({std::string(entry.name()),
-                         {read_entry(tree, entry, data, extent, context.reporting_to(own))}});
+                         read_entry(tree, entry, data, extent, context.reporting_to(own))});
       extents.push_back(extent);
     });
     tree.check_unread(own);

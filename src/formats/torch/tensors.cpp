@@ -206,16 +206,8 @@ std::optional<Tensor> rebuild(const Value& value, const TensorSource& source) {
   return call(function, value[Value::kArguments], value[Value::kState], source, 0);
 }
 
-std::vector<Bytes> tensor_attributes(const Value& owner) {
-  const Value& attributes =
-      rebuilder(owner).empty() ? owner[Value::kState] : owner[Value::kArguments][3];
-  std::vector<Bytes> names;
-  // All of a TorchScript module's attributes count.
-  if (!attributes.is(Value::Type::kDict) || name_of(owner).starts_with("__torch__.")) return names;
-  for (size_t i = 0; i + 1 < attributes.items.size(); i += 2) {
-    if (!rebuilder(attributes[i + 1]).empty()) names.push_back(attributes[i].text);
-  }
-  return names;
+const Value* tensor_attributes(const Value& value) {
+  return rebuilder(value).empty() ? nullptr : &value[Value::kArguments][3];
 }
 
 }  // namespace tenvert::torch

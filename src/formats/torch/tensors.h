@@ -18,7 +18,7 @@ struct TensorSource {
 // any other value. Refuses a tensor that is damaged or not dense.
 std::optional<Tensor> rebuild(const pickle::Value& value, const TensorSource& source);
 
-// The names of the attributes of a module or a tensor that are tensors, and in no state_dict.
-std::vector<Bytes> tensor_attributes(const pickle::Value& owner);
+// The dict of what was set on a tensor, if it has one. Null for a value that is no tensor.
+const pickle::Value* tensor_attributes(const pickle::Value& value);
 
 }  // namespace tenvert::torch

@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "formats/common/pickled.h"
+#include "formats/common/trailing.h"
 #include "formats/torch/modules.h"
 #include "formats/torch/tensors.h"
 
@@ -22,7 +23,7 @@ Document read_objects(const pickle::Pickle& pickle, Storages& storages,
                       const ReadContext& context) {
   const TensorSource source = {pickle, storages, context.options};
   const auto tensor = [&](const Value& value, const Place&) { return rebuild(value, source); };
-  return read_pickled(pickle, {tensor, module_members, tensor_attributes, storages.total_bytes()},
+  return read_pickled(pickle, {tensor, module_members, other_attributes, storages.total_bytes()},
                       context);
 }
 
@@ -75,12 +76,17 @@ Document read_legacy(const ReadContext& context) {
   const pickle::Pickle objects = take_pickle();
   const pickle::Pickle keys = take_pickle();
   Storages storages = take_storages(rest, *keys.root, objects);
-  if (!rest.view.empty()) {
-    context.findings.warn(Rule::kTrailingData, {},
-                          "the last storage is followed by " + counted(rest.view.size(), "byte"),
-                          "they are not read; save one object to a file");
+  Document document = read_objects(objects, storages, context);
+  if (is_legacy(rest.view) || rest.view.starts_with("PK\3\4")) {
+    document.unread.push_back({Unread::Kind::kValues,
+                               {},
+                               "the objects that follow the first",
+                               "save one object to a file"});
+  } else {
+    note_trailing_bytes(Tensor::of_bytes(rest), "the last storage",
+                        "they are not read; save one object to a file", document, context.findings);
   }
-  return read_objects(objects, storages, context);
+  return document;
 }
 
 // The members share a folder of any name.
@@ -142,7 +148,8 @@ class Archive {
 // Under the names by which TorchScript's code refers to them. A frozen model's weights are here.
 void add_constants(Document& document, Document constants) {
   auto* const members = document.root.get<Struct>();
-  auto* const items = constants.root.items();
+  Node tree = document.adopt(std::move(constants), "CONSTANTS");
+  auto* const items = tree.items();
   if (members == nullptr || items == nullptr) return;
   for (size_t i = 0; i < items->size(); ++i) {
     update_terminals((*items)[i], fmt::format("CONSTANTS.c{}", i),
