@@ -2,14 +2,15 @@
 
 #include "base/text.h"
 #include "cli/model_file.h"
-#include "pipeline/repository.h"
+#include "models/triton/repository.h"
+#include "pipeline/models.h"
 
 namespace tenvert {
 
 std::vector<FileResult> check_model_repository(const std::string& folder, EnumSet<Rule> ignored,
                                                bool strict) {
   std::vector<FileResult> results;
-  for (const ModelFolder& model : check_repository(folder, ignored)) {
+  for (const ModelFolder& model : check_repository(folder, model_readers(), ignored)) {
     results.push_back({model.input.path, "triton-config", locate(model.findings, model.input),
                        model.failure.empty() && model.findings.passes(strict), model.failure});
   }

@@ -176,7 +176,7 @@ void Validation::check_files(Report& report) const {
             "export them, as with numpy.savez, and check that file");
       }
       FileResult& result = results.emplace_back(file.result(checking.strict));
-      result.is_skipped = result.valid && !was_read;
+      result.is_skipped = result.valid && !was_read && file.findings.has_ignored_error();
       result.skipped = found.skipped;
       if (const auto& failure = file.failure()) failures.push_back(*failure);
     }

@@ -14,6 +14,7 @@ struct Unread {
   enum class Kind {
     kValues,      // known to hold data, such as the later frames of a picture
     kBytes,       // of no known meaning, such as an unknown field or what follows the data
+    kMetadata,    // text that is too long to be a field, such as a vocabulary
     kOtherFile,   // a text file of a folder that holds no tensors
     kTensorFile,  // a tensor file beside the checkpoint that a folder stands for
     kBinaryFile,  // the same, if it is no text and so may hold data
@@ -26,6 +27,10 @@ struct Unread {
   Hint help;
   // Its bytes, by which `diff` compares it. Empty for kValues.
   std::function<SharedBytes()> content;
+
+  bool is_file() const {
+    return kind != Kind::kValues && kind != Kind::kBytes && kind != Kind::kMetadata;
+  }
 };
 
 }  // namespace tenvert

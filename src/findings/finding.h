@@ -71,6 +71,7 @@ class Findings {
 
   const std::vector<Finding>& all() const { return findings_; }
   bool has(Rule rule) const;
+  bool has_ignored_error() const { return ignored_error_.has_value(); }
   bool has_errors() const { return has_errors_; }
   bool passes(bool strict) const { return strict ? findings_.empty() : !has_errors_; }
 

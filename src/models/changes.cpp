@@ -3,9 +3,9 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "document/model_config.h"
 #include "models/signature_changes.h"
 #include "models/signature_check.h"
+#include "models/triton/config.h"
 
 namespace tenvert {
 namespace {

@@ -61,7 +61,7 @@ std::vector<std::string> compare_unread(std::span<const Unread> a, std::span<con
   for (const auto& [path, sides] : by_path) {
     if (have_same_bytes(sides[0], sides[1])) continue;
     const Unread& part = *(sides[0].empty() ? sides[1] : sides[0]).front();
-    if (part.kind == Unread::Kind::kModelFile) {
+    if (part.kind == Unread::Kind::kModelFile || part.kind == Unread::Kind::kMetadata) {
       metadata.push_back(path);
       continue;
     }
@@ -78,8 +78,7 @@ std::vector<std::string> compare_unread(std::span<const Unread> a, std::span<con
 std::vector<std::string> skipped_files(std::span<const Unread> unread) {
   std::vector<std::string> names;
   for (const Unread& part : unread) {
-    if (part.kind != Unread::Kind::kValues && part.kind != Unread::Kind::kBytes)
-      names.push_back(part.path.text());
+    if (part.is_file()) names.push_back(part.path.text());
   }
   return names;
 }

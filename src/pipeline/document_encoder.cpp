@@ -8,6 +8,7 @@
 #include "encoding/proto/whole_message.h"
 #include "formats/common/message_io.h"
 #include "formats/table.h"
+#include "pipeline/json_read_back.h"
 
 namespace tenvert {
 
@@ -61,6 +62,7 @@ std::vector<JsonBody> DocumentEncoder::json() {
           document, {schema_, Encoding::kPb, context_.options, losses});
       findings_.merge(losses);
     }
+    if (!entry_.index) check_body_reads_back(document, context_);
     return {schema_.json->write(document, context_)};
   }
   if (!splits_into_messages()) return {draft().json(findings_)};
@@ -81,7 +83,9 @@ Emitter DocumentEncoder::row_lines() {
   rows_only.fields = {};
   Node root = adapted(rows_only).root;
   check_rows(root, findings_);
-  return [root = std::move(root)](const Sink& sink) { write_row_lines(sink, root); };
+  Emitter lines = [root = std::move(root)](const Sink& sink) { write_row_lines(sink, root); };
+  check_lines_read_back(lines, {&schema_, Encoding::kJsonl}, findings_);
+  return lines;
 }
 
 Emitter DocumentEncoder::json_with_payload() {

@@ -112,7 +112,8 @@ def test_onnx_initializers(typed, tmp_path):
     assert read(model) == bits(ARRAYS)
     shown = run("inspect", model).stdout
     assert b"1 signature" in shown and b"2 tensors" in shown
-    assert report("inspect", tmp_path)["tensors"] == []
+    assert report("inspect", tmp_path)["tensors"] == report(
+        "inspect", tmp_path / "model.onnx")["tensors"]
     model.write_bytes(model.read_bytes()[:60])
     assert b"truncated" in run("validate", model, status=1).stdout
 
@@ -159,7 +160,8 @@ def test_a_folder_of_tensor_files(tmp_path):
     np.save(tmp_path / "layer" / "out.npy", ARRAYS["a"])
     np.savez(tmp_path / "more.npz", b=ARRAYS["b"])
     (tmp_path / "config.json").write_text('{"hidden_size": 4}')
-    assert read(tmp_path) == bits({"layer/out": ARRAYS["a"], "more.b": ARRAYS["b"]})
+    assert read(tmp_path) == bits({"layer/out": ARRAYS["a"], "more.b": ARRAYS["b"],
+                                   "config.hidden_size": np.array(4)})
     (tmp_path / "cut.npy").write_bytes((tmp_path / "layer" / "out.npy").read_bytes()[:-1])
     assert "in 'cut.npy'" in faults(tmp_path)[0][1]
     np.save(tmp_path / "more.npy", ARRAYS["a"])

@@ -53,7 +53,8 @@ def deflated(path):
 def test_weights_convert_quietly(name):
     result = run("convert", FOLDER / f"{name}.pt", "--to=safetensors")
     assert result.stdout == (FOLDER / f"{name}.safetensors").read_bytes()
-    assert not result.stderr
+    assert (b"state_dict(), which lacks cache" in result.stderr if name == "module"
+            else not result.stderr)
 
 
 def test_an_archive_that_was_zipped_again():

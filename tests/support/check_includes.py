@@ -7,9 +7,9 @@ import re
 import sys
 from pathlib import Path, PurePath
 
-LAYERS = ["base", "findings", "tensor", "document", "containers", "encoding", "formats", "ops", "models",
-          "servers", "pipeline", "report", "cli"]
-BLIND_TO_FORMATS = {"ops", "report"}
+LAYERS = ["base", "findings", "tensor", "document", "containers", "encoding", "ops", "models",
+          "formats", "servers", "pipeline", "report", "cli"]
+BLIND_TO_FORMATS = {"report"}
 SYSTEM_HEADER = re.compile(
     r"(sys|linux|asm|arpa|net|netinet)/.+|(dirent|dlfcn|fcntl|fnmatch|ftw|glob|grp|malloc|netdb"
     r"|poll|pthread|pwd|sched|semaphore|signal|spawn|strings|termios|unistd|utime)\.h|csignal")

@@ -75,7 +75,9 @@ def test_a_model_whose_config_was_not_read_does_not_pass(tmp_path):
 
 
 def test_files_of_other_kinds_can_be_passed_over():
-    run("validate", "-", "--finite", "--ignore=unknown-format", stdin=b"just some words")
+    said = run("validate", "-", TESTDATA / "rest/rows.jsonl", "--finite", "--ignore=unknown-format",
+               stdin=b"just some words").stdout
+    assert said == b"1 file checked: 1 valid, 0 invalid; 1 skipped\n"
 
 
 def test_a_classify_body_must_name_a_signature_of_the_model():

@@ -144,15 +144,6 @@ def test_a_mean_that_was_meant_for_divided_pixels():
     assert b"--subtract" not in shown("123.675")
 
 
-@pytest.mark.parametrize("key, hint", [
-    ("instances", b"for a call, add --to vertex-predict-request"),
-    ("predictions", b"for a reply, add --to vertex-predict-response")])
-def test_rows_that_became_a_bare_tensor(key, hint, tmp_path):
-    (tmp_path / "body.json").write_text(f'{{"{key}": [1]}}')
-    command = ["convert", tmp_path / "body.json", "-o", tmp_path / "body.pb"]
-    assert b"wrote a bare Vertex Tensor; " + hint in on_terminal(*command)
-
-
 @pytest.mark.parametrize("text, message", [
     (b'["a\xc3', "ends inside a string"),
     (b'["a\\"', "ends inside a string"),

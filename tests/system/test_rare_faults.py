@@ -63,7 +63,7 @@ READING = [
      "to make it [2, 3, 1], as with convert --slice ...,None"),
     ({"x": [1], "y": [2]}, "--from plain --expect float32[1]", "error[unexpected-input]",
      "--expect 'y:DTYPE[DIMS]'"),
-    (animation(), "", "warning[lossy]", "animated"),
+    (animation(), "", "error[unread]", "frames after the first"),
     (safetensors({"dtype": "F4", "shape": [3], "data_offsets": [0, 2]}, b"\0\0"), "",
      "error[element-count]", "whole bytes"),
     (npy_header((0,), [("a", "<f4"), ("a", "<f4")]), "", "error[duplicate-field]",

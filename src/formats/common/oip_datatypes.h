@@ -6,7 +6,6 @@
 
 namespace tenvert::oip {
 
-// In the order of Triton's DataType, from 1.
 inline constexpr std::array kDatatypes = std::to_array<DTypeName>({
     {"BOOL", DType::kBool},
     {"UINT8", DType::kUint8},

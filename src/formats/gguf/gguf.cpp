@@ -145,7 +145,16 @@ Document read_gguf(const ReadContext& context) {
   Struct members;
   for (const Placed& tensor : tensors)
     members.push_back({tensor.info->name, node_of(tensor, header.is_big_endian, swaps_scales)});
-  return {.root = {std::move(members)}, .fields = std::move(header.metadata)};
+  Document document = {.root = {std::move(members)}, .fields = std::move(header.metadata)};
+  for (const auto& [name, bytes] : header.long_arrays) {
+    document.unread.push_back(
+        {Unread::Kind::kMetadata,
+         name,
+         name,
+         {},
+         [content = SharedBytes{bytes, context.input.content.owner}] { return content; }});
+  }
+  return document;
 }
 
 }  // namespace

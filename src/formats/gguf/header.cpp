@@ -179,6 +179,7 @@ class HeaderReader {
     place_.path = key;
     const ValueType type = value_type();
     size_t items = 0;
+    const size_t start = at_;
     const std::string value = type == kArray ? array_text(0, items) : scalar_text(type);
     if (!keys_.insert(key).second) {
       findings.warn(Rule::kDuplicateField, place_,
@@ -187,6 +188,8 @@ class HeaderReader {
     } else if (items > kMostItemsShown) {
       header_.metadata.push_back({FieldKind::kDropped, member_path("metadata", key).text(),
                                   "an array of " + counted(items, "item")});
+      header_.long_arrays.emplace_back(header_.metadata.back().name,
+                                       file_.substr(start, at_ - start));
     } else if (!is_utf8(key) || !is_utf8(value)) {
       header_.metadata.push_back({FieldKind::kDropped, member_path("metadata", key).text(), value});
     } else {

@@ -17,6 +17,7 @@ struct TensorInfo {
 struct Header {
   bool is_big_endian = false;
   std::vector<Field> metadata;
+  std::vector<std::pair<std::string, Bytes>> long_arrays;  // which the metadata only counts
   std::vector<TensorInfo> tensors;
   size_t alignment = 32;
   size_t data_start = 0;  // may lie past the end of a file without tensors

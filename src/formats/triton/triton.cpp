@@ -7,7 +7,7 @@
 
 #include "encoding/json/value.h"
 #include "encoding/proto/text_walker.h"
-#include "formats/triton/config.h"
+#include "models/triton/description.h"
 
 namespace tenvert {
 namespace {

@@ -1,6 +1,6 @@
 #pragma once
 
-#include "document/model_config.h"
+#include "models/triton/config.h"
 
 namespace tenvert {
 

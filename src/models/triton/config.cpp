@@ -1,4 +1,4 @@
-#include "document/model_config.h"
+#include "models/triton/config.h"
 
 #include <algorithm>
 #include <set>

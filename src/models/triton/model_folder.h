@@ -3,7 +3,8 @@
 #include <filesystem>
 
 #include "base/input.h"
-#include "document/model_config.h"
+#include "models/triton/config.h"
+#include "models/triton/layout.h"
 
 namespace tenvert {
 
@@ -18,6 +19,7 @@ struct ModelFolder {
 };
 
 // All that needs no other model: layout, versions, the config, and its agreement with ONNX.
-ModelFolder check_model_folder(const std::filesystem::path& folder, EnumSet<Rule> ignored);
+ModelFolder check_model_folder(const std::filesystem::path& folder, const ModelReaders& readers,
+                               EnumSet<Rule> ignored);
 
 }  // namespace tenvert

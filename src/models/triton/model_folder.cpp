@@ -1,4 +1,4 @@
-#include "pipeline/model_folder.h"
+#include "models/triton/model_folder.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -9,9 +9,7 @@
 #include "base/folders.h"
 #include "base/text.h"
 #include "base/usage_error.h"
-#include "formats/table.h"
 #include "models/triton/onnx_agreement.h"
-#include "pipeline/models.h"
 
 namespace tenvert {
 namespace {
@@ -46,8 +44,13 @@ std::vector<std::string_view> backend_column(std::string_view Backend::*column) 
 
 class FolderChecker {
  public:
-  FolderChecker(const std::filesystem::path& folder, ModelFolder& result)
-      : folder_(folder), name_(folder_name(folder)), result_(result), findings_(result.findings) {}
+  FolderChecker(const std::filesystem::path& folder, const ModelReaders& readers,
+                ModelFolder& result)
+      : folder_(folder),
+        readers_(readers),
+        name_(folder_name(folder)),
+        result_(result),
+        findings_(result.findings) {}
 
   void check() {
     const std::vector<int64_t> versions = versions_in(folder_);
@@ -100,11 +103,10 @@ class FolderChecker {
     }
     result_.input.path = folder_ / kConfigFile;
     result_.input = open_input(result_.input.path);
-    const Schema& schema = **std::ranges::find_if(
-        all_rows(), [](const Schema* row) { return row->is_named_like(kConfigFile); });
+
     const size_t before = error_count();
     findings_.attempt([&] {
-      ModelConfig config = *schema.model.value().read(result_.input.bytes(), findings_).config;
+      ModelConfig config = *readers_.config(result_.input.bytes(), findings_).config;
       if (error_count() == before) result_.config = std::move(config);
     });
     return result_.config.has_value();
@@ -196,7 +198,7 @@ class FolderChecker {
     } else if (backend.name == kOnnxBackend) {
       Findings unreadable;
       unreadable.attempt([&] {
-        const Model model = read_model_file(folder_ / file);
+        const Model model = readers_.weights(folder_ / file);
         if (model.format != "onnx-model")
           refuse(Rule::kUnknownFormat, {}, "this is not an ONNX model", "export the model again");
         config.complete(model.signatures[0]);
@@ -208,6 +210,7 @@ class FolderChecker {
   }
 
   const std::filesystem::path& folder_;
+  const ModelReaders& readers_;
   const std::string name_;
   ModelFolder& result_;
   Findings& findings_;
@@ -215,10 +218,11 @@ class FolderChecker {
 
 }  // namespace
 
-ModelFolder check_model_folder(const std::filesystem::path& folder, EnumSet<Rule> ignored) {
+ModelFolder check_model_folder(const std::filesystem::path& folder, const ModelReaders& readers,
+                               EnumSet<Rule> ignored) {
   ModelFolder result = {{folder}, Findings(ignored)};
   try {
-    FolderChecker(folder, result).check();
+    FolderChecker(folder, readers, result).check();
   } catch (const UsageError& failure) {
     result.failure = failure.what();
   }

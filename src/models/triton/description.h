@@ -2,8 +2,8 @@
 
 #include <model_config.pb.h>
 
-#include "document/model_config.h"
 #include "encoding/proto/decoded.h"
+#include "models/triton/config.h"
 
 namespace tenvert::triton {
 

@@ -1,14 +1,19 @@
-#include "formats/triton/config.h"
+#include "models/triton/description.h"
 
 #include <algorithm>
 #include <array>
 
 #include "base/text.h"
 #include "encoding/proto/reflection.h"
-#include "formats/common/oip_datatypes.h"
 
 namespace tenvert::triton {
 namespace {
+
+// In the order of the config's DataType, from 1.
+constexpr std::array kDataTypes = {
+    DType::kBool,    DType::kUint8,   DType::kUint16, DType::kUint32,  DType::kUint64,
+    DType::kInt8,    DType::kInt16,   DType::kInt32,  DType::kInt64,   DType::kFloat16,
+    DType::kFloat32, DType::kFloat64, DType::kBytes,  DType::kBfloat16};
 
 template <class InputOrOutput>
 ModelConfig::Port port_of(const InputOrOutput& stated, const Section& at) {
@@ -17,7 +22,7 @@ ModelConfig::Port port_of(const InputOrOutput& stated, const Section& at) {
                             .is_shape_tensor = stated.is_shape_tensor(),
                             .dtype_place = at.place("data_type"),
                             .dims_place = at.place("dims")};
-  if (stated.data_type() < 1 || stated.data_type() > std::ssize(oip::kDatatypes)) {
+  if (stated.data_type() < 1 || stated.data_type() > std::ssize(kDataTypes)) {
     refuse(Rule::kMissingField, port.dtype_place, quote(stated.name()) + " has no data_type",
            "add one, such as TYPE_FP32");
   }
@@ -25,7 +30,7 @@ ModelConfig::Port port_of(const InputOrOutput& stated, const Section& at) {
     refuse(Rule::kBadShape, port.dims_place, format_shape(port.dims) + " has a negative size",
            "-1 means any size");
   }
-  port.dtype = oip::kDatatypes.at(static_cast<size_t>(stated.data_type()) - 1).dtype;
+  port.dtype = kDataTypes.at(static_cast<size_t>(stated.data_type()) - 1);
   if (is_text(port.dtype)) port.dtype = DType::kString;
   if (stated.has_reshape()) {
     port.reshape.emplace(stated.reshape().shape().begin(), stated.reshape().shape().end());

@@ -5,7 +5,7 @@
 #include <set>
 
 #include "base/text.h"
-#include "formats/triton/config.h"
+#include "models/triton/description.h"
 
 namespace tenvert::triton {
 namespace {

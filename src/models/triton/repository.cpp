@@ -1,4 +1,4 @@
-#include "pipeline/repository.h"
+#include "models/triton/repository.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -11,7 +11,6 @@
 #include "base/text.h"
 #include "base/usage_error.h"
 #include "models/triton/ensemble.h"
-#include "pipeline/models.h"
 
 namespace tenvert {
 namespace {
@@ -28,8 +27,8 @@ bool is_one_model(const std::filesystem::path& folder) {
 
 class Repository {
  public:
-  Repository(const std::filesystem::path& root, EnumSet<Rule> ignored)
-      : root_(root), ignored_(ignored) {
+  Repository(const std::filesystem::path& root, const ModelReaders& readers, EnumSet<Rule> ignored)
+      : root_(root), readers_(readers), ignored_(ignored) {
     std::error_code unreadable;
     for (const auto& entry : std::filesystem::directory_iterator(root, unreadable)) {
       const std::string name = entry.path().filename();
@@ -42,7 +41,8 @@ class Repository {
   // Each model is checked once, however many ensembles use it.
   const ModelFolder& model(const std::string& name, const std::filesystem::path& folder) {
     if (const auto known = models_.find(name); known != models_.end()) return known->second;
-    ModelFolder& model = models_.emplace(name, check_model_folder(folder, ignored_)).first->second;
+    ModelFolder& model =
+        models_.emplace(name, check_model_folder(folder, readers_, ignored_)).first->second;
     if (!model.config || !model.config->steps) return model;
     loading_.insert(name);
     std::vector<const ModelConfig*> configs;
@@ -91,6 +91,7 @@ class Repository {
   }
 
   const std::filesystem::path root_;
+  const ModelReaders& readers_;
   const EnumSet<Rule> ignored_;
   std::set<std::string> names_;
   std::map<std::string, ModelFolder> models_;
@@ -100,7 +101,7 @@ class Repository {
 }  // namespace
 
 std::vector<ModelFolder> check_repository(const std::filesystem::path& folder,
-                                          EnumSet<Rule> ignored) {
+                                          const ModelReaders& readers, EnumSet<Rule> ignored) {
   const std::string help =
       "a repository holds NAME/config.pbtxt and NAME/1/model.onnx, or the like";
   std::error_code error;
@@ -108,10 +109,10 @@ std::vector<ModelFolder> check_repository(const std::filesystem::path& folder,
   if (error)
     throw UsageError::from_errno("cannot list " + quote(folder.string()), error.value(), help);
   if (is_one_model(folder)) {
-    return {
-        Repository((folder / "..").lexically_normal(), ignored).model(folder_name(folder), folder)};
+    return {Repository((folder / "..").lexically_normal(), readers, ignored)
+                .model(folder_name(folder), folder)};
   }
-  Repository repository(folder, ignored);
+  Repository repository(folder, readers, ignored);
   std::vector<ModelFolder> models;
   for (const std::string& name : repository.names())
     models.push_back(repository.model(name, folder / name));

@@ -1,0 +1,113 @@
+"""One policy says what each file of a folder is, for every command."""
+
+import json
+import shutil
+
+import numpy as np
+import pytest
+from arrays import npy
+from inputs import npz
+from program import TESTDATA, convert, report, run
+
+WEIGHTS = convert(npz(w=np.ones(2, np.float32)), "--to=safetensors")
+ARRAY = npy(np.arange(3))
+
+
+def folder(path, files):
+    for name, content in files.items():
+        (path / name).parent.mkdir(parents=True, exist_ok=True)
+        (path / name).write_bytes(content)
+    return path
+
+
+def paths(path):
+    return [tensor["path"] for tensor in report("inspect", path)["tensors"]]
+
+
+@pytest.mark.parametrize("name", [
+    "model.safetensors", "adapter_model.safetensors", "diffusion_pytorch_model.fp16.safetensors"])
+def test_a_model_folder_stands_for_its_checkpoint(name, tmp_path):
+    folder(tmp_path, {name: WEIGHTS, "config.json": b'{"dtype": "float32",}',
+                      "vocab.json": b'{"instances": 7}', "README.md": b"text"})
+    assert paths(tmp_path) == ["w"]
+    assert report("inspect", tmp_path)["skipped"] == ["README.md", "config.json", "vocab.json"]
+    assert run("validate", tmp_path, "--strict").stdout.endswith(b"0 invalid; 3 skipped\n")
+    assert not run("convert", tmp_path, "--to=npz").stderr
+
+
+def test_other_tensor_files_are_named_where_they_are_left_out(tmp_path):
+    folder(tmp_path, {"model.safetensors": WEIGHTS, "head/model.safetensors": WEIGHTS})
+    said = run("convert", tmp_path, "--to=npz", "--strict", status=1).stderr
+    assert b"warning[unread]" in said and b"'head/model.safetensors'" in said
+    assert [t["path"] for t in report("diff", tmp_path, tmp_path)["tensors"]] == ["w", "head.w"]
+
+
+def test_a_broken_request_beside_a_model_is_no_metadata(tmp_path):
+    folder(tmp_path, {"model.safetensors": WEIGHTS, "request.json": b'{"instances": [1,]}'})
+    assert b"error[syntax]" in run("validate", tmp_path, status=1).stdout
+
+
+def test_a_pipeline_holds_its_models_under_their_paths(tmp_path):
+    folder(tmp_path, {"model_index.json": b'{"unet": ["a", "b"]}', "unet/config.json": b"{}",
+                      "unet/diffusion_pytorch_model.safetensors": WEIGHTS,
+                      "scheduler/scheduler_config.json": b'{"steps": 1000}'})
+    assert paths(tmp_path) == ["unet.w"]
+    run("validate", tmp_path, "--strict")
+
+
+def test_a_model_s_text_is_printed_and_no_difference(tmp_path):
+    a, b = (folder(tmp_path / side, {"model.safetensors": WEIGHTS, "config.json": side.encode()})
+            for side in "ab")
+    assert b"metadata: config.json differs" in run("diff", a, b).stdout
+
+
+@pytest.mark.parametrize("name", ["notes.txt", "weights.h5", "odd.json"])
+def test_other_files_are_compared_by_their_bytes(name, tmp_path):
+    a, b, c = (folder(tmp_path / side, {"x.npy": ARRAY, **extra}) for side, extra in [
+        ("a", {name: b'{"a": [1, null]}'}), ("b", {name: b'{"a": [2, null]}'}), ("c", {})])
+    assert report("diff", a, a)["skipped"] == [name]
+    for other in (b, c):
+        assert b"error[unread]" in run("diff", a, other, status=1).stderr
+        run("diff", a, other, "--exclude", name)
+
+
+def test_tables_and_json_of_no_schema_are_data(tmp_path):
+    folder(tmp_path, {"x.npy": ARRAY, "x.json": b'{"step": 1}', "t.csv": b"a,b\n1,2\n"})
+    assert paths(tmp_path) == ["t.a", "t.b", "x.json.step", "x"]
+
+
+def test_a_pointer_is_a_broken_file(tmp_path):
+    folder(tmp_path, {"x.npy": ARRAY, "y.pb": b"version https://git-lfs.github.com/spec/v1\n"})
+    assert b"Git LFS pointer" in run("convert", tmp_path, "--to=npz", status=1).stderr
+
+
+def test_convert_names_binary_files_that_it_leaves_out(tmp_path):
+    folder(tmp_path, {"x.npy": ARRAY, "w.h5": b"\x89HDF\0", "log.txt": b"text"})
+    said = run("convert", tmp_path, "--to=npz").stderr
+    assert b"warning[unread]: the output leaves out 'w.h5'\n" in said
+
+
+def test_validate_finds_a_missing_shard(tmp_path):
+    folder(tmp_path, {"model-00001-of-00002.safetensors": WEIGHTS})
+    assert b"error[missing-field]" in run("validate", tmp_path, status=1).stdout
+
+
+def test_shards_are_checked_once_through_their_index(tmp_path):
+    index = json.dumps({"weight_map": {"w": "a.safetensors"}}).encode()
+    folder(tmp_path, {"a.safetensors": WEIGHTS, "model.safetensors.index.json": index})
+    assert run("validate", tmp_path).stdout == b"1 file checked: 1 valid, 0 invalid\n"
+
+
+def test_a_saved_model_is_valid_but_its_weights_get_no_verdict(tmp_path):
+    model = next((TESTDATA / "models").rglob("saved_model.pb"))
+    shutil.copy(model, folder(tmp_path, {"fingerprint.pb": b"\x08\x01", "variables/v": b"\0"}))
+    run("validate", tmp_path, "--strict")
+    assert b"error[unread]" in run("validate", tmp_path, "--finite", status=1).stdout
+    assert b"0 tensors compared: no verdict" in run("diff", tmp_path, tmp_path, status=1).stdout
+
+
+def test_a_run_that_checks_nothing_is_a_usage_error(tmp_path):
+    folder(tmp_path, {"app.json": b'{"name": "app"}'})
+    assert b"no file was checked" in run(
+        "validate", tmp_path, "--ignore=unknown-format", status=2).stderr
+    assert b"matches no file" in run("validate", tmp_path, "--include=*.cvs", status=2).stderr

@@ -1,0 +1,65 @@
+"""JSON that states no dtype holds the same data for every command and target."""
+
+import io
+import json
+
+import numpy as np
+import pytest
+from program import convert, report, run
+
+REPLY = b'{"predictions": [1, 2], "scores": [0.25, 0.5], "note": [null]}'
+
+
+def tensors(text):
+    return {t["path"]: t["dtype"] for t in report("inspect", "-", stdin=text)["tensors"]}
+
+
+def test_another_key_is_data():
+    assert tensors(REPLY) == {"predictions": "int64", "scores": "float64"}
+    arrays = np.load(io.BytesIO(convert(REPLY, "--to=npz")))
+    assert {name: arrays[name].tolist() for name in arrays} == {
+        "predictions": [1, 2], "scores": [0.25, 0.5]}
+    assert json.loads(convert(REPLY)) == json.loads(REPLY)
+    assert json.loads(convert(REPLY, "--select=scores", "--to=plain")) == [0.25, 0.5]
+    assert b"no place for scores, note" in run("convert", "-", "--to=npy", stdin=REPLY).stderr
+
+
+def test_another_key_is_no_input_of_the_model():
+    body = b'{"instances": [[1, 2]], "weights": [0.5]}'
+    run("validate", "-", "--expect=x:int32[-1,2]", stdin=body)
+    run("convert", "-", "--expect=x:int32[-1,2]", "--to=npz", stdin=body)
+
+
+@pytest.mark.parametrize("text, dtype", [
+    (b'{"results": [1700000001.5]}', "float64"), (b"[18446744073709551615, 1]", "uint64"),
+    (b'{"examples": [{"x": 1700000001.5}]}', "float64"),
+    (b'{"instances": [{"x": 1}, {"x": 18446744073709551615}]}', "uint64")])
+def test_numbers_keep_their_value(text, dtype):
+    assert list(tensors(text).values()) == [dtype]
+
+
+def test_an_integer_is_not_rounded_for_the_fractions_beside_it():
+    text = b"[9007199254740993, 0.5]"
+    assert b"error[lossy]" in run("validate", "-", stdin=text, status=1).stdout
+    run("validate", "-", "--dtype=float64", stdin=text)
+
+
+@pytest.mark.parametrize("value", [
+    [["a", 1], ["b", 2]], [{"a": 1, "b": "x"}, {"a": 2, "b": "y"}], [{"a": [1]}, {"b": [2, 3]}],
+    [[[1, 2], [3, 4]], [[5], [6, 7]]], [1, [2, 3]]])
+def test_a_vertex_tensor_keeps_the_nesting(value):
+    tensor = convert(json.dumps(value).encode(), "--to=pb")
+    assert json.loads(convert(tensor, "--to=plain")) == value
+
+
+def test_text_among_numbers_fails_a_value_rule():
+    said = run("validate", "-", "--finite", stdin=b'{"instances": [[1.0, "NaN"]]}', status=1).stdout
+    assert b"error[not-finite]" in said
+    run("validate", "-", "--finite", stdin=b'{"instances": [[1.0, "RL"]]}')
+
+
+@pytest.mark.parametrize("key, choice", [
+    ("instances", b"--to vertex-predict-request"), ("predictions", b"--to oip-response")])
+def test_a_body_of_rows_needs_its_message_named(key, choice, tmp_path):
+    body = json.dumps({key: [1]}).encode()
+    assert choice in run("convert", "-", "-o", tmp_path / "x.pb", stdin=body, status=2).stderr
