@@ -63,7 +63,8 @@ struct DiffOptions {
     const Tolerance criteria = parse_criteria();
     Renames renames(rename);
     std::array inputs = {InputFile(files.at(0), options), InputFile(files.at(1), options)};
-    const Access access = {.whole_folder = std::ranges::all_of(
+    const Access access = {.keeps_ragged = true,
+                           .whole_folder = std::ranges::all_of(
                                files, [](const std::string& file) { return is_folder(file); })};
     std::array<DiffSide, 2> sides;
     for (size_t i = 0; i < sides.size(); ++i) {

@@ -45,6 +45,7 @@ class Adapter {
     if (parameters != nullptr) refuse_unwritable(*parameters, "parameters");
 
     if (layout != Layout::kRows) nest_rows();
+    if (root_.is_records && !how_.takes_ragged_rows) require_tensors(root_);
     refuse_unwritable(root_, document_.name);
     if (root_.is<JsonText>() && !how_.takes_json) require_tensors(root_);
     if (root_.is<Arguments>() && layout != Layout::kArguments) unwrap_arguments();

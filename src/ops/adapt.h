@@ -12,6 +12,7 @@ struct Adaptation {
   bool same_schema = false;
   // The target nests as JSON does, so rows that are no tensor go there as lists.
   bool nests_rows = false;
+  bool takes_ragged_rows = false;
   // Rows may be JsonText.
   bool takes_json = false;
   // The user picked tensors, and needs no warning that names, nesting and fields are left behind.

@@ -1,69 +1,18 @@
 #include "pipeline/diff.h"
 
 #include <algorithm>
-#include <map>
 
-#include "base/text.h"
 #include "document/nested_lists.h"
-#include "encoding/json/node_reader.h"
 #include "encoding/json/node_writer.h"
+#include "formats/schema.h"
 #include "pipeline/coverage.h"
+#include "pipeline/field_values.h"
 
 namespace tenvert {
 namespace {
 
-// The fields of one side: numbers, which are compared where both sides have them, and text.
-class Fields {
- public:
-  explicit Fields(const Document& document) {
-    for (const Field& field : document.fields) {
-      if (const auto* const tree = std::get_if<Node>(&field.value)) {
-        add_tree(*tree, field.name);
-      } else if (field.numbers) {
-        add_numbers(*field.numbers, field.name);
-      } else {
-        add_text(field.name, field.text());
-      }
-    }
-  }
-
-  Struct numbers;
-  std::map<std::string, std::string> texts;
-
- private:
-  void add_numbers(const Tensor& values, const Path& path) {
-    numbers.push_back({path.text(), {values, std::nullopt, Standing::kNumber}});
-  }
-
-  // A field may be repeated.
-  void add_text(const Path& path, std::string_view text) {
-    const auto [entry, is_new] = texts.try_emplace(path.text(), text);
-    if (!is_new) entry->second.append(", ").append(text);
-  }
-
-  // Parameters, and the context of Examples, which is data even where it is text.
-  void add_tree(const Node& tree, const Path& path) {
-    for_each_terminal(tree, path, [&](const Node& node, const Path& at) {
-      if (node.is<Tensor>()) add_numbers(*node.get<Tensor>(), at);
-      if (node.is<JsonText>()) add_json(node.get<JsonText>()->text, at);
-    });
-  }
-
-  void add_json(Bytes text, const Path& path) {
-    JsonTree tree(text);
-    Findings faults;
-    Node parsed =
-        NodeReader(tree, kPlainDialect, {}, faults).read(tree.parse(0, text.size()).value);
-    report_ragged(parsed, faults);
-    if (faults.has_errors() || !holds_values(parsed)) return add_text(path, text);
-    for (const auto& [place, tensor] : leaves(parsed, path))
-      is_text(tensor.dtype()) ? add_text(place.path, nested_text({tensor}))
-                              : add_numbers(tensor, place.path);
-  }
-};
-
 // Another format is not expected to have the same fields.
-void compare_texts(const Fields& a, const Fields& b, bool are_alike, Comparison& result) {
+void compare_texts(const FieldValues& a, const FieldValues& b, bool are_alike, Comparison& result) {
   for (const auto& [name, text] : a.texts) {
     const auto other = b.texts.find(name);
     if (other == b.texts.end() ? !are_alike : other->second == text) continue;
@@ -75,11 +24,34 @@ void compare_texts(const Fields& a, const Fields& b, bool are_alike, Comparison&
   }
 }
 
-// Rows that are columns on one side may be nested lists on the other, as in a Vertex Tensor.
-void nest_like(Node& columns, const Node& other) {
-  if (!(columns.is<Rows>() || columns.is_records) || !other.is<List>()) return;
-  const auto is_row = [](const Node& item) { return item.is<List>() || item.is<Struct>(); };
-  if (std::ranges::all_of(*other.items(), is_row)) columns = {as_nested_lists(columns)};
+// One side may have had no other way to arrange the same data.
+void arrange_like(DiffSide& side, const Node& other) {
+  Node& tree = side.document.root;
+  if (other.is<List>()) {
+    const auto is_row = [](const Node& item) { return item.is<List>() || item.is<Struct>(); };
+    // A Vertex Tensor nests rows as lists, and bare JSON cannot tell a list of tensors from one.
+    const bool nests = tree.is<Rows>() || tree.is_records
+                           ? std::ranges::all_of(*other.items(), is_row)
+                           : tree.is<Tensor>() && side.schema->states_no_dtypes &&
+                                 other.items()->size() > 1 &&
+                                 row_count(tree) == other.items()->size();
+    if (nests) tree = {as_nested_lists(tree)};
+  }
+  // The only argument of a call by position is what other formats hold by itself.
+  const auto lone_argument = [](const Node& root) -> const Node* {
+    const auto* const members = root.get<Struct>();
+    if (members == nullptr || members->size() != 1 || !(*members)[0].node.is<Arguments>())
+      return nullptr;
+    const std::vector<Node>& arguments = *(*members)[0].node.items();
+    return arguments.size() == 1 && arguments[0].is<Struct>() ? arguments.data() : nullptr;
+  };
+  const auto is_call = [](const Member& member) {
+    return member.node.is<Arguments>() || member.name.ends_with(']') ||
+           member.name.find("].") != std::string::npos;
+  };
+  if (lone_argument(tree) != nullptr && other.is<Struct>() &&
+      std::ranges::none_of(*other.get<Struct>(), is_call))
+    tree = Node(*lone_argument(tree));
 }
 
 // What cannot be decoded is compared by its stored bytes, if the reader knows them.
@@ -113,10 +85,12 @@ void pair_lone_tensors(std::vector<Comparand>& a, std::vector<Comparand>& b, boo
 Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolerance& tolerance) {
   Document& a = sides[0].document;
   Document& b = sides[1].document;
-  nest_like(a.root, b.root);
-  nest_like(b.root, a.root);
-  std::array fields = {Fields(a), Fields(b)};
-  std::array numbers = {Node{std::move(fields[0].numbers)}, Node{std::move(fields[1].numbers)}};
+  if (selection.is_everything()) {
+    arrange_like(sides[0], b.root);
+    arrange_like(sides[1], a.root);
+  }
+  std::array fields = {FieldValues(a), FieldValues(b)};
+  std::array numbers = {Node{std::move(fields[0].data)}, Node{std::move(fields[1].data)}};
   for (const Node* const tree : {&a.root, &b.root, &numbers[0], &numbers[1]})
     selection.observe(*tree);
   for (const Document* const document : {&a, &b}) {

@@ -21,6 +21,7 @@ DocumentEncoder::DocumentEncoder(Entry entry, const Target& target, Format forma
       findings_(findings) {
   how_.target = name_of(format);
   how_.role = schema_.role;
+  how_.takes_ragged_rows = schema_.takes_ragged_rows;
   how_.same_schema = entry_.schema != nullptr && entry_.schema->shares_fields_with(schema_);
   how_.takes_json = schema_.rows() != nullptr;
 }

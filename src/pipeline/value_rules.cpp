@@ -8,6 +8,7 @@
 #include "base/text.h"
 #include "base/usage_error.h"
 #include "encoding/json/element_search.h"
+#include "pipeline/field_values.h"
 #include "tensor/scalar.h"
 
 namespace tenvert {
@@ -195,9 +196,7 @@ void ValueRules::check(const Entry& entry, Bytes json, Findings& findings) const
   const Document& document = entry.document;
   walk.visit(document.root, document.root_path());
   for (const Member& sibling : document.siblings) walk.visit(sibling.node, sibling.name);
-  for (const Field& field : document.fields) {
-    if (field.numbers) walk.visit({*field.numbers, std::nullopt, Standing::kNumber}, field.name);
-  }
+  for (const Member& value : FieldValues(document).data) walk.visit(value.node, value.name);
   if (const Node* const parameters = entry.document.tensor_parameters())
     walk.visit(*parameters, "parameters");
 }

@@ -73,7 +73,7 @@ FILES: dict[str, Callable[[Numbers], bytes]] = {
     "siblings.json": lambda n: text({"predictions": rows(n), "scores": rows(n),
                                      "more": {"deep": [[next(n)], [next(n), next(n)]]}}),
     "columns.json": lambda n: text({"inputs": {"x": rows(n)}, "labels": [next(n)]}),
-    "oip.json": lambda n: oip(n, latency=next(n)),
+    "oip.json": lambda n: oip(n, latency=next(n), parameters={"t": next(n)}),
     "results.json": lambda n: text({"results": [next(n), next(n)]}),
     "classes.json": lambda n: text({"results": [[["a", next(n)], ["b", next(n)]]]}),
     "examples.json": lambda n: text({"examples": [{"x": next(n)}], "context": {"c": next(n)}}),
