@@ -57,12 +57,15 @@ struct MessageCodec {
   FunctionRef<Document(Decoded&, const ReadContext&)> read;
   FunctionRef<Draft(const Document&, const WriteContext&)> write;
   // A field that the schema's writers always set, so that its absence tells against the schema.
+  // In a call it holds the tensors, without which the call is never detected.
   int usual_field = 0;
   Precedence precedence = Precedence::kUsual;
   // Where several schemas fit equally and none is valid, this one's findings are the ones to show.
   bool explains_best = false;
   // It has one type for text and bytes, so readable bytes go into a REST body as text.
   bool text_is_bytes = false;
+  // Each of its tensors is written with a dtype and a shape.
+  bool states_types = true;
   std::optional<WireCodec> wire;  // in place of read and write
   std::optional<MessageRowsCodec> rows;
 };

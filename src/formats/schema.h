@@ -75,11 +75,12 @@ struct LogCodec {
     const Schema* schema;
     Bytes message;
     std::vector<Field> envelope;
+    std::vector<Unread> unread;
   };
 
   std::span<const Call> calls;  // the usual one first
   // Empty for a record that holds nothing to read.
-  std::optional<Logged> (*unwrap)(Bytes record, const ReadContext&);
+  std::optional<Logged> (*unwrap)(const SharedBytes& record, const ReadContext&);
   Rope (*wrap)(const Call&, Rope request);
   void (*check_count)(size_t records, Findings&);
 };

@@ -9,7 +9,7 @@
 #include "encoding/json/documents.h"
 #include "encoding/json/tree.h"
 #include "encoding/proto/text_walker.h"
-#include "pipeline/message_source.h"
+#include "pipeline/detect_message.h"
 #include "pipeline/shards.h"
 #include "pipeline/wrong_file.h"
 

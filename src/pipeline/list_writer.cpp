@@ -10,6 +10,7 @@
 #include "formats/table.h"
 #include "ops/merge.h"
 #include "pipeline/document_encoder.h"
+#include "pipeline/read_back.h"
 
 namespace tenvert {
 namespace {
@@ -120,6 +121,20 @@ Emitter framed(RowEncoder messages, Encoding framing) {
   };
 }
 
+Emitter encode_messages(Entry entry, const Target& target, Findings& findings) {
+  const Encoding encoding = target.format.encoding.value();
+  // A file of messages is detected by its first ones.
+  const bool reads_back = entry.index.value_or(0) == 0 && entry.first_row == 0 &&
+                          may_go_undetected(entry.document, target.format);
+  DocumentEncoder encoder(std::move(entry), target, target.format, findings);
+  Emitter output = !is_framed(encoding)             ? encoder.message()
+                   : encoder.splits_into_messages() ? framed(encoder.row_messages(), encoding)
+                                                    : framed(encoder.binary(), encoding);
+  if (reads_back && !findings.has_errors() && !findings.has(Rule::kAmbiguousFormat))
+    warn_unless_detected(output, target.format, findings);
+  return output;
+}
+
 class FramedListWriter : public ListWriter {
  public:
   explicit FramedListWriter(const Target& target) : target_(target) {}
@@ -188,13 +203,10 @@ Emitter encode(Entry entry, const Target& target, Findings& findings) {
     writer.add(std::move(entry), findings);
     return writer.finish(findings);
   }
+  if (encoding == Encoding::kPb || encoding == Encoding::kTxtpb || is_framed(encoding.value()))
+    return encode_messages(std::move(entry), target, findings);
   DocumentEncoder encoder(std::move(entry), target, target.format, findings);
   if (schema->file) return encoder.file();
-  if (encoding == Encoding::kPb || encoding == Encoding::kTxtpb) return encoder.message();
-  if (is_framed(encoding.value())) {
-    return encoder.splits_into_messages() ? framed(encoder.row_messages(), *encoding)
-                                          : framed(encoder.binary(), *encoding);
-  }
   if (encoding == Encoding::kBinary) return encoder.json_with_payload();
   if (encoding == Encoding::kJsonl && schema->rows() != nullptr) return encoder.row_lines();
   return [bodies = encoder.json(), layout = layout_of(target),

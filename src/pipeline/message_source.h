@@ -1,24 +1,31 @@
 #pragma once
 
+#include <optional>
+
 #include "encoding/proto/decoded.h"
 #include "formats/schema.h"
 #include "pipeline/source.h"
 
 namespace tenvert {
 
-// A binary or text proto. Neither names its schema, and one schema's bytes often parse as
-// another's. So schemas are ranked by structure, and by validity only last: a broken tensor of one
-// schema must not pass as a sound one of another.
+// A file that is one binary or text proto.
 void open_message(Encoding encoding, const ReadContext& context, Source& source);
 
-// The same for one binary message within a file. Refuses one that fits no schema, or several.
-const Schema& identify_message(const SharedBytes& bytes, const ReadContext& context);
+// A message as one schema reads it.
+struct MessageReading {
+  const Schema* schema = nullptr;
+  Findings findings;
+  std::optional<Entry> entry;  // empty after a fault that ends the reading
+};
 
-// Whether the bytes are just what some schema's own writers would make.
-bool is_canonical_message(Bytes bytes);
+// All but the decoding that a WireCodec leaves for later. The findings go into the result.
+MessageReading start_reading(const Schema& schema, Encoding encoding, const SharedBytes& bytes,
+                             const ReadContext& context);
+// The rest. Nothing in a binary message shows its schema, so if that was detected, each finding
+// names it.
+std::optional<Entry> finish_reading(MessageReading reading, const ReadContext& context,
+                                    Access access, bool names_schema);
 
-Entry read_encoded(const Schema& schema, Encoding encoding, const SharedBytes& bytes,
-                   const ReadContext& context, Access access = {});
 Entry read_decoded(const Schema& schema, Decoded decoded, const ReadContext& context);
 
 }  // namespace tenvert

@@ -3,6 +3,7 @@
 #include "containers/grpc.h"
 #include "containers/gzip.h"
 #include "containers/tfrecord.h"
+#include "pipeline/detect_message.h"
 #include "pipeline/message_source.h"
 #include "pipeline/row_batches.h"
 
@@ -86,16 +87,37 @@ void read_rows(const Schema& schema, Encoding framing, const ReadContext& contex
   }
 }
 
+// The records that hold nothing to read, such as the logs of other calls.
+std::vector<Unread> skipped_records(const LogCodec& log, const ReadContext& context) {
+  std::vector<Unread> skipped;
+  Findings reported_later;
+  for (Records records(Encoding::kTfrecord, context.input.content, false); !records.at_end();) {
+    reported_later.attempt([&] {
+      const SharedBytes record = records.take();
+      if (log.unwrap(record, context.reporting_to(reported_later))) return;
+      skipped.push_back(
+          {Unread::Kind::kBytes, "other records", "a record of another call", {}, [record] {
+             return SharedBytes(record);
+           }});
+    });
+  }
+  return skipped;
+}
+
 void read_log(const LogCodec& log, const ReadContext& context, const EntryVisitor& visit) {
   bool holds_any = false;
   const auto read = [&](const SharedBytes& record, const ReadContext& own) -> std::optional<Entry> {
-    auto logged = log.unwrap(record.view, own);
+    auto logged = log.unwrap(record, own);
     if (!logged) return std::nullopt;
-    holds_any = true;
-    Entry entry =
-        read_encoded(*logged->schema, Encoding::kPb, {logged->message, record.owner}, own);
-    entry.logged_call = logged->call;
-    std::ranges::move(logged->envelope, std::back_inserter(entry.document.fields));
+    if (!std::exchange(holds_any, true))
+      std::ranges::move(skipped_records(log, own), std::back_inserter(logged->unread));
+    std::optional<Entry> entry = finish_reading(
+        start_reading(*logged->schema, Encoding::kPb, {logged->message, record.owner}, own), own,
+        {}, false);
+    if (!entry) return entry;
+    entry->logged_call = logged->call;
+    std::ranges::move(logged->envelope, std::back_inserter(entry->document.fields));
+    std::ranges::move(logged->unread, std::back_inserter(entry->document.unread));
     return entry;
   };
   const size_t records = read_each(Encoding::kTfrecord, context, read, visit);
@@ -120,27 +142,33 @@ void read_log(const LogCodec& log, const ReadContext& context, const EntryVisito
 
 void open_framed(Encoding framing, const ReadContext& context, Source& source) {
   source.format.encoding = framing;
-  if (source.format.schema == nullptr) {
+  const bool is_detected = source.format.schema == nullptr;
+  if (is_detected) {
     // One small message may fit several schemas, or none, so the first that tells decides.
     constexpr int kMessagesTried = 16;
     Records records(framing, context.input.content, context.options.verify);
     Findings faults;
     for (int i = 0; source.format.schema == nullptr && i < kMessagesTried && !records.at_end();
          ++i) {
-      faults.attempt([&] { source.format.schema = &identify_message(records.take(), context); });
+      faults.attempt([&] {
+        const MessageReading reading = detect_message(Encoding::kPb, records.take(), context);
+        source.format.schema = reading.schema;
+        faults.merge(reading.findings);
+      });
     }
     if (source.format.schema == nullptr) throw DataError(faults.all().at(0));
   }
   const Schema& schema = *source.format.schema;
   source.is_list = schema.message_rows() == nullptr && has_several(framing, context.input);
-  source.read = [&schema, framing, &input = context.input, options = context.options](
+  source.read = [&schema, framing, is_detected, &input = context.input, options = context.options](
                     Access access, Findings& findings, const EntryVisitor& visit) {
     if (schema.message_rows() != nullptr)
       return read_rows(schema, framing, {input, options, findings}, access, visit);
     read_each(
         framing, {input, options, findings},
         [&](const SharedBytes& message, const ReadContext& own) {
-          return read_encoded(schema, Encoding::kPb, message, own, access);
+          return finish_reading(start_reading(schema, Encoding::kPb, message, own), own, access,
+                                is_detected);
         },
         visit);
   };

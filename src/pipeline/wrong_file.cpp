@@ -19,6 +19,8 @@ struct ForeignFile {
   std::string_view what;
   std::string_view help;
   size_t offset = 0;  // of the magic
+  // What the file starts with, since a later magic alone may be the content of a string.
+  std::string_view start;
 };
 
 constexpr std::string_view kSaveAsUtf8 =
@@ -60,9 +62,9 @@ constexpr std::array kForeignFiles = std::to_array<ForeignFile>({
     {"GIF89a", "a GIF picture", kSaveAsPng},
     {"II*\0"sv, "a TIFF picture", kSaveAsPng},
     {"MM\0*"sv, "a TIFF picture", kSaveAsPng},
-    {"WEBPVP8", "a WebP picture", kSaveAsPng, 8},
-    {"ftypheic", "a HEIC picture", kSaveAsPng, 4},
-    {"ftypavif", "an AVIF picture", kSaveAsPng, 4},
+    {"WEBPVP8", "a WebP picture", kSaveAsPng, 8, "RIFF"},
+    {"ftypheic", "a HEIC picture", kSaveAsPng, 4, "\0\0"sv},
+    {"ftypavif", "an AVIF picture", kSaveAsPng, 4, "\0\0"sv},
     {"HTTP/", "an HTTP reply with its headers", "save the body alone; leave out curl's -i"},
     {"<!DOCTYPE", "a web page", "the download probably failed; check the address and your access"},
     {"<!doctype", "a web page", "the download probably failed; check the address and your access"},
@@ -79,8 +81,10 @@ const JsonValue* error_message(const JsonValue& value) {
 }  // namespace
 
 void refuse_foreign_file(Bytes bytes) {
-  for (const auto& [magic, what, help, offset] : kForeignFiles) {
-    if (bytes.size() < offset || !bytes.substr(offset).starts_with(magic)) continue;
+  for (const auto& [magic, what, help, offset, start] : kForeignFiles) {
+    if (!bytes.starts_with(start) || bytes.size() < offset ||
+        !bytes.substr(offset).starts_with(magic))
+      continue;
     refuse(Rule::kUnknownFormat, {}, "this is " + std::string(what), std::string(help));
   }
 }

@@ -83,10 +83,8 @@ TEST_CASE("every format reads back what it wrote, and is detected without flags"
     CHECK_MESSAGE(holds_just(told, tensor), told.held());
     if (!states_dtypes(format)) return;
     const Outcome detected = read(bytes);
-    // Typed contents without a model name are one field 5, like Vertex's floatVal alone.
-    const bool is_hard = tensor.count() <= 1 || (format.schema->name.starts_with("oip") &&
-                                                 !read_as(bytes, "vertex").findings.has_errors());
-    const bool may_be_ambiguous = is_hard && detected.said() == "error[ambiguous-format]";
+    const bool may_be_ambiguous =
+        tensor.count() <= 1 && detected.said() == "error[ambiguous-format]";
     CHECK_MESSAGE((may_be_ambiguous || holds_just(detected, tensor)), name_of(detected.format), " ",
                   detected.held());
   });

@@ -4,7 +4,6 @@ import shutil
 
 import numpy as np
 import pytest
-from onnx import helper, numpy_helper
 from program import TESTDATA, report, run
 from test_torch import archive, view
 
@@ -41,14 +40,6 @@ def test_a_tensor_that_is_an_attribute_of_another():
     pickled = (b"(Vw\nctorch._utils\n_rebuild_parameter_with_state\n(" + TENSOR + b"I00\n}(Vscale\n"
                + TENSOR + b"dtRd.")
     assert "w.scale" in loss("-", archive(pickled))
-
-
-def test_an_initializer_of_a_branch():
-    def graph(name, nodes):
-        return helper.make_graph(nodes, name, [], [], [numpy_helper.from_array(np.ones(2), name)])
-    choice = helper.make_node("If", ["c"], ["y"], then_branch=graph("inner", []))
-    model = helper.make_model(graph("outer", [choice]))
-    assert "inner" in loss("-", model.SerializeToString())
 
 
 def test_a_rename_does_not_join_two_tensors_of_one_path():

@@ -152,11 +152,11 @@ def weight(name, **external):
     return tensor
 
 
-SPARSE = helper.make_sparse_tensor(weight("w"), numpy_helper.from_array(np.arange(2)), [4])
+SPARSE = helper.make_sparse_tensor(weight("w"), numpy_helper.from_array(np.array([1, 0])), [4])
 
 
 @pytest.mark.parametrize("model, words", [
-    (onnx_weights(sparse=[SPARSE]), "sparse tensors cannot be read"),
+    (onnx_weights(sparse=[SPARSE]), "must ascend"),
     (onnx_weights(weight("")), "has no name"),
     (onnx_weights(weight("w"), weight("w")), "two initializers are named 'w'"),
     (onnx_weights(weight("w", location="data", offset="two")), "not a number of bytes"),

@@ -1,21 +1,24 @@
-#include <fast_float/fast_float.h>
-#include <fmt/format.h>
+#include <google/protobuf/arena.h>
 #include <google/protobuf/io/tokenizer.h>
+#include <google/protobuf/io/zero_copy_stream_impl_lite.h>
 #include <google/protobuf/text_format.h>
 
 #include <algorithm>
 #include <array>
-#include <cmath>
-#include <limits>
+#include <iterator>
 #include <map>
+#include <memory>
+#include <optional>
+#include <utility>
+#include <vector>
 
 #include "base/limits.h"
 #include "base/text.h"
 #include "encoding/proto/decoded.h"
 #include "encoding/proto/draft.h"
-#include "encoding/proto/reflection.h"
+
 #include "encoding/proto/text_habits.h"
-#include "encoding/proto/text_walker.h"
+#include "encoding/proto/text_mender.h"
 #include "encoding/proto/whole_message.h"
 
 namespace tenvert {
@@ -23,120 +26,53 @@ namespace {
 
 using google::protobuf::TextFormat;
 
-// Copies the text for libprotobuf, mending what it would get wrong: it rounds a float twice, makes
-// an overflow infinite, and stops at the first unknown name. Line numbers stay as they are.
-class TextMender {
- public:
-  TextMender(Bytes text, UnknownFields unknown, Findings& findings)
-      : text_(text), unknown_(unknown), findings_(findings) {}
-
-  std::string mend(const MessageType& type) {
-    const Bytes body = text_.substr(bom_length(text_));
-    blank(text_.substr(0, bom_length(text_)));
-    walk_text(body, type,
-              {[&](const Descriptor& parent, std::string_view name, Bytes whole) {
-                 drop_unknown(parent, name, whole);
-               },
-               nullptr,
-               [&](const FieldDescriptor& field, std::string_view token) {
-                 if (field.enum_type() != nullptr) check_enum(field, token);
-                 if (is_float(dtype_of_field(field))) mend_float(field, token);
-               },
-               [&](Bytes rest) { require_line_feed(rest); }});
-    return std::move(mended_.append(text_.substr(copied_)));
-  }
-
-  bool dropped_any() const { return dropped_any_; }
-
- private:
-  size_t offset_of(Bytes part) const { return static_cast<size_t>(part.data() - text_.data()); }
-
-  // Every server's libprotobuf would take what follows for a part of the comment.
-  void require_line_feed(Bytes after_comment) const {
-    const size_t next = after_comment.find_first_not_of(" \r\t");
-    if (next == Bytes::npos || after_comment[next] == '\n' || after_comment[next] == '#') return;
-    refuse(Rule::kSyntax, {"", offset_of(after_comment)},
-           "a lone CR does not end a comment in protobuf text, so what follows would be lost",
-           "save the file with LF or CRLF line ends");
-  }
-
-  void replace(Bytes part, std::string_view replacement) {
-    mended_.append(text_.substr(copied_, offset_of(part) - copied_)).append(replacement);
-    copied_ = offset_of(part) + part.size();
-  }
-
-  void blank(Bytes part) {
-    std::string spaces(part);
-    std::ranges::replace_if(
-        spaces, [](char c) { return c != '\n'; }, ' ');
-    replace(part, spaces);
-  }
-
-  void drop_unknown(const Descriptor& parent, std::string_view name, Bytes whole) {
-    blank(whole);
-    if (unknown_ == UnknownFields::kSkip) return;
-    dropped_any_ = true;
-    findings_.error(Rule::kUnknownField, {std::string(name), offset_of(name)},
-                    "the schema has no field " + quote(name),
-                    suggest(name, field_names(parent, true), "the fields are"));
-  }
-
-  void check_enum(const FieldDescriptor& field, std::string_view token) {
-    if (is_digit(token[0]) || field.enum_type()->FindValueByName(std::string(token)) != nullptr) {
-      return;
-    }
-    throw DataError(
-        unknown_enum_value({std::string(field.name()), offset_of(token)}, token, field));
-  }
-
-  void mend_float(const FieldDescriptor& field, std::string_view token) {
-    if (!is_digit(token[0]) && token[0] != '.') return;
-    const char* const end = token.data() + token.size();
-    double wide = 0;
-    float narrow = 0;
-    const char* const stop = fast_float::from_chars(token.data(), end, wide).ptr;
-    const DType dtype = dtype_of_field(field);
-    if (dtype == DType::kFloat32) fast_float::from_chars(token.data(), end, narrow);
-    if (std::isinf(wide) || std::isinf(narrow)) {
-      findings_.error(Rule::kValueRange, {std::string(field.name()), offset_of(token)},
-                      fmt::format("{} is outside the range of {} ({})", quote(token),
-                                  name_of(dtype), describe_range(dtype)),
-                      "correct the value, or write inf");
-    } else if (dtype == DType::kFloat32 &&
-               (wide > std::numeric_limits<float>::max() || static_cast<float>(wide) != narrow)) {
-      replace({token.data(), stop}, fmt::format("{:.17e}", static_cast<double>(narrow)));
-    }
-  }
-
-  const Bytes text_;
-  const UnknownFields unknown_;
-  Findings& findings_;
-  std::string mended_;
-  size_t copied_ = 0;
-  bool dropped_any_ = false;
-};
-
+// From lines and columns of the mended text to offsets in the original.
 class LineIndex {
  public:
-  explicit LineIndex(Bytes text) : text_(text), has_tabs_(text.find('\t') != Bytes::npos) {
-    for (size_t at = 0; (at = text.find('\n', at)) != Bytes::npos;) starts_.push_back(++at);
+  explicit LineIndex(const MendedText& mended)
+      : text_(mended.text.view),
+        owner_(mended.text.owner),
+        pieces_(mended.pieces),
+        has_tabs_(text_.find('\t') != Bytes::npos) {
+    constexpr size_t kBetweenMarks = 512;
+    for (size_t at = 0; (at = text_.find('\n', at)) != Bytes::npos;) {
+      ++last_line_;
+      if (++at >= marks_.back().start + kBetweenMarks) marks_.push_back({last_line_, at});
+    }
   }
 
   std::optional<size_t> offset(int line, int column) const {
-    if (line < 0 || std::cmp_greater_equal(line, starts_.size())) return std::nullopt;
-    size_t at = starts_[static_cast<size_t>(line)];
-    if (!has_tabs_) return std::min(at + static_cast<size_t>(column), text_.size());
+    if (line < 0 || line > last_line_) return std::nullopt;
+    auto [reached, at] = *std::prev(std::ranges::upper_bound(marks_, line, {}, &Mark::line));
+    for (; reached < line; ++reached) at = text_.find('\n', at) + 1;
+    if (!has_tabs_) return original(std::min(at + static_cast<size_t>(column), text_.size()));
     // libprotobuf counts a tab as up to 8 columns.
     for (int seen = 0; seen < column && at < text_.size(); ++at) {
       seen += text_[at] == '\t' ? 8 - seen % 8 : 1;
     }
-    return at;
+    return original(at);
   }
 
  private:
+  struct Mark {
+    int line;
+    size_t start;
+  };
+
+  size_t original(size_t offset) const {
+    const auto next = std::ranges::upper_bound(pieces_, std::pair(offset, SIZE_MAX));
+    const auto [start, original_start] = *std::prev(next);
+    // A replacement may be longer than what it replaces.
+    const size_t end = next != pieces_.end() ? next->second : SIZE_MAX;
+    return std::min(original_start + (offset - start), end);
+  }
+
   Bytes text_;
+  std::shared_ptr<const void> owner_;
+  std::vector<std::pair<size_t, size_t>> pieces_;
   bool has_tabs_;
-  std::vector<size_t> starts_ = {0};
+  int last_line_ = 0;
+  std::vector<Mark> marks_ = {{0, 0}};  // of some lines only, since each value may have its own
 };
 
 class FirstError : public google::protobuf::io::ErrorCollector {
@@ -171,7 +107,7 @@ class FirstError : public google::protobuf::io::ErrorCollector {
 // Where each message and its fields are in the text.
 class TextPositions {
  public:
-  explicit TextPositions(Bytes text) : lines(text) {}
+  explicit TextPositions(const MendedText& text) : lines(text) {}
 
   void index(const Message& message, const TextFormat::ParseInfoTree& info,
              std::optional<size_t> offset) {
@@ -214,15 +150,31 @@ class TextPositions {
       messages_;
 };
 
-}  // namespace
+// Swaps each stand-in for its values. It stays where its field has further values.
+void restore_bulks(Message& message, const TextPositions& positions,
+                   std::map<size_t, Tensor>& bulks, Attachments& borrowed) {
+  const auto& reflection = *message.GetReflection();
+  std::vector<const FieldDescriptor*> fields;
+  reflection.ListFields(message, &fields);
+  for (const FieldDescriptor* field : fields) {
+    const int count = field->is_repeated() ? reflection.FieldSize(message, field) : 1;
+    for (int i = 0; field->message_type() != nullptr && i < count; ++i) {
+      restore_bulks(field->is_repeated() ? *reflection.MutableRepeatedMessage(&message, field, i)
+                                         : *reflection.MutableMessage(&message, field),
+                    positions, bulks, borrowed);
+    }
+    if (field->message_type() != nullptr || count > 1) continue;
+    auto bulk = bulks.extract(positions.locate(message, field, 0).value_or(Bytes::npos));
+    if (!bulk) continue;
+    reflection.ClearField(&message, field);
+    borrowed.add(message, field->number(), std::move(bulk.mapped()));
+  }
+}
 
-Decoded decode_text(Bytes text, const MessageType& type, Findings& findings) {
-  check_input_proto_size(text.size());
-  TextMender mender(text, type.unknown, findings);
-  const std::string mended = mender.mend(type);
-  check_input_proto_size(mended.size());
-
-  const auto positions = std::make_shared<TextPositions>(text);
+// Empty if some long values could not be put back.
+std::optional<Decoded> parse_text(Bytes text, MendedText mended, const MessageType& type) {
+  check_input_proto_size(mended.text.view.size());
+  const auto positions = std::make_shared<TextPositions>(mended);
   FirstError error(positions->lines);
   TextFormat::Parser parser;
   parser.RecordErrorsTo(&error);
@@ -230,20 +182,41 @@ Decoded decode_text(Bytes text, const MessageType& type, Findings& findings) {
   parser.AllowPartialMessage(true);
   parser.SetRecursionLimit(kMaxMessageDepth);
   Decoded decoded;
-  decoded.message.reset(type.prototype().New());
-  if (!parser.ParseFromString(mended, decoded.message.get()))
+  if (mended.bulks.empty()) {
+    decoded.message.reset(type.prototype().New());
+  } else {
+    // An arena gives no address out twice, so no message comes to have another's values.
+    const auto arena = std::make_shared<google::protobuf::Arena>();
+    decoded.message = {arena, type.prototype().New(arena.get())};
+  }
+  google::protobuf::io::ArrayInputStream stream(mended.text.view.data(),
+                                                static_cast<int>(mended.text.view.size()));
+  if (!parser.Parse(&stream, decoded.message.get()))
     throw DataError(explain_text_habit(text, error.finding().place.offset.value_or(text.size()))
                         .value_or(error.finding()));
 
   positions->index(*decoded.message, positions->root, 0);
-  normalize(*decoded.message, decoded.borrowed, findings);
+  if (!mended.bulks.empty())
+    restore_bulks(*decoded.message, *positions, mended.bulks, decoded.borrowed);
+  if (!mended.bulks.empty()) return std::nullopt;
   decoded.locate = [positions](const Message& message, const FieldDescriptor* field,
                                std::optional<size_t> element) {
     return positions->locate(message, field, element);
   };
   decoded.snake_case = true;
-  if (mender.dropped_any()) decoded.damaged.insert(decoded.message.get());
+  if (mended.lacks_fields) decoded.damaged.insert(decoded.message.get());
   return decoded;
+}
+
+}  // namespace
+
+Decoded decode_text(Bytes text, const MessageType& type, Findings& findings) {
+  check_input_proto_size(text.size());
+  std::optional<Decoded> decoded = parse_text(text, mend_text(text, type, true, findings), type);
+  Findings repeated;
+  if (!decoded) decoded = parse_text(text, mend_text(text, type, false, repeated), type);
+  normalize(*decoded.value().message, decoded.value().borrowed, findings);
+  return std::move(decoded).value();
 }
 
 }  // namespace tenvert

@@ -25,7 +25,8 @@ class TextWalker {
       if (name.empty()) return false;
       const FieldDescriptor* const field = type != nullptr ? field_named(*type, name) : nullptr;
       if (field != nullptr && visitor_.known_field) visitor_.known_field(*field);
-      const bool complete = walk_values(field, depth);
+      const bool complete =
+          (field != nullptr && hand_over(*field, start)) || walk_values(field, depth);
       if (!take(',')) take(';');
       if (type != nullptr && field == nullptr && visitor_.unknown_field) {
         visitor_.unknown_field(*type, name, {start, rest_.data()});
@@ -50,6 +51,14 @@ class TextWalker {
         return schema_.use_of(*field) == FieldUse::kSkipped ? nullptr : field;
     }
     return nullptr;
+  }
+
+  bool hand_over(const FieldDescriptor& field, const char* name) {
+    if (!visitor_.take_values || schema_.use_of(field) != FieldUse::kValues) return false;
+    const Bytes from_name(name, rest_.data() + rest_.size());
+    const size_t taken = visitor_.take_values(field, from_name);
+    if (taken > 0) rest_ = from_name.substr(taken);
+    return taken > 0;
   }
 
   bool walk_values(const FieldDescriptor* field, size_t depth) {

@@ -17,6 +17,8 @@ struct TextVisitor {
   std::function<void(const FieldDescriptor&, std::string_view token)> scalar;
   // The text after a comment, from the CR or LF that ends it.
   std::function<void(Bytes rest)> after_comment;
+  // May deal with a field of values itself, from its name on, and returns how much it has taken.
+  std::function<size_t(const FieldDescriptor&, Bytes rest)> take_values;
 };
 
 // Stops quietly where the text is malformed; the parser reports that.

@@ -106,7 +106,7 @@ Document read_message(const Schema& schema, Decoded& decoded, const ReadContext&
 Unread unknown_fields(SharedBytes records) {
   return {Unread::Kind::kBytes,
           "unknown fields",
-          "the fields that the schema does not describe",
+          "the content of unknown fields",
           {},
           [records = std::move(records)] { return records; }};
 }

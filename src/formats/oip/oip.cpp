@@ -95,7 +95,7 @@ constexpr EnumSet<FieldKind> kResponseFields = {FieldKind::kModelName, FieldKind
 constexpr EnumSet<FieldKind> kRequestFields =
     kResponseFields | EnumSet{FieldKind::kRequestedOutput, FieldKind::kOutputParameters};
 constexpr DTypeSet kOipDTypes = dtypes_in(kDatatypes) | kTextDTypes;
-constexpr int kOutputsField = 5;
+constexpr int kTensorsField = 5;
 
 template <Role Side>
 constexpr JsonCodec rest_codec(EnumSet<FieldKind> fields) {
@@ -108,11 +108,11 @@ constexpr JsonCodec rest_codec(EnumSet<FieldKind> fields) {
               Capabilities{Layout::kNamed, kOipDTypes, fields | EnumSet{FieldKind::kJsonMember}}};
 }
 
-constexpr MessageCodec grpc_codec(const Message& (*prototype)(), int usual_field) {
+constexpr MessageCodec grpc_codec(const Message& (*prototype)()) {
   return {.type = {prototype, use_of},
           .read = read_grpc,
           .write = write_grpc,
-          .usual_field = usual_field,
+          .usual_field = kTensorsField,
           .text_is_bytes = true};
 }
 
@@ -126,7 +126,7 @@ constexpr Schema kOipRequest = {
     .capabilities = {Layout::kNamed, oip::kOipDTypes, oip::kRequestFields},
     .slots = oip::kSlots,
     .fits_json = oip::probe_body<Role::kRequest>,
-    .message = oip::grpc_codec(oip::request_prototype, 0),
+    .message = oip::grpc_codec(oip::request_prototype),
     .json = oip::rest_codec<Role::kRequest>(oip::kRequestFields),
 };
 
@@ -137,7 +137,7 @@ constexpr Schema kOipResponse = {
     .capabilities = {Layout::kNamed, oip::kOipDTypes, oip::kResponseFields},
     .slots = oip::kSlots,
     .fits_json = oip::probe_body<Role::kResponse>,
-    .message = oip::grpc_codec(oip::response_prototype, oip::kOutputsField),
+    .message = oip::grpc_codec(oip::response_prototype),
     .json = oip::rest_codec<Role::kResponse>(oip::kResponseFields),
 };
 

@@ -141,9 +141,10 @@ constexpr Schema kOnnxSequence = {
     .description = "ONNX SequenceProto of tensors",
     .capabilities = {Layout::kSequence, kAllDTypes},
     .fits_json = probe_sequence,
-    .message =
-        MessageCodec{
-            {prototype_of<Sequence>, onnx::use_of}, read_container<Sequence>, draft_sequence},
+    .message = MessageCodec{{prototype_of<Sequence>, onnx::use_of},
+                            read_container<Sequence>,
+                            draft_sequence,
+                            Sequence::kElemTypeFieldNumber},
 };
 
 constexpr Schema kOnnxOptional = {
@@ -151,9 +152,10 @@ constexpr Schema kOnnxOptional = {
     .description = "ONNX OptionalProto of a tensor",
     .capabilities = {Layout::kOptionalTensor, kAllDTypes},
     .fits_json = probe_optional,
-    .message =
-        MessageCodec{
-            {prototype_of<Optional>, onnx::use_of}, read_container<Optional>, draft_optional},
+    .message = MessageCodec{{prototype_of<Optional>, onnx::use_of},
+                            read_container<Optional>,
+                            draft_optional,
+                            Optional::kElemTypeFieldNumber},
 };
 
 }  // namespace tenvert

@@ -128,7 +128,7 @@ bool is_onnx_model(Bytes bytes) {
 
 constexpr Schema kOnnxModel = {
     .name = "onnx-model",
-    .description = "The initializers of an ONNX model, by name; read only",
+    .description = "The initializers and constants of an ONNX model; read only",
     .capabilities = {Layout::kNamed, kAllDTypes},
     .extensions = {".onnx"},
     .is_searched_for = true,

@@ -22,7 +22,7 @@ bool is_value_field(int field);
 void write_tensor(Draft& draft, ::onnx::TensorProto& message, const Tensor& tensor,
                   const WriteOptions& options);
 
-// The initializers of a model's main graph.
+// The tensors of a model. The rest of it is fields that only `diff` looks at.
 Document read_weights(const ReadContext& context);
 
 // The bytes that external_data names. Refuses any file outside the input's own folder.

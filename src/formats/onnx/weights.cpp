@@ -1,151 +1,234 @@
-// A model's initializers. Its records are stepped through in place, so that it is never copied.
-#include <set>
+// All the tensors of a model: its initializers, and those of its nodes, subgraphs and functions.
+// Its records are stepped through in place, so that it is never copied.
+
+#include <fmt/format.h>
+#include <onnx/onnx.pb.h>
+
+#include <cstdint>
+#include <string>
+#include <unordered_map>
+#include <unordered_set>
+#include <utility>
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "encoding/proto/wire.h"
+#include "encoding/json/node_writer.h"
+#include "formats/onnx/model_tensors.h"
 #include "formats/onnx/tensor.h"
 
 namespace tenvert::onnx {
 namespace {
 
-using TensorProto = ::onnx::TensorProto;
+using ::onnx::AttributeProto;
+using ::onnx::FunctionProto;
+using ::onnx::GraphProto;
+using ::onnx::ModelProto;
+using ::onnx::NodeProto;
+using ::onnx::TensorProto;
 
-void for_each_record(Bytes message, const std::function<void(const WireRecord&)>& visit) {
-  WireReader reader(message);
-  while (const auto record = reader.next()) visit(*record);
-  if (reader.stop() == WireReader::Stop::kEnd) return;
-  const bool is_cut = reader.stop() == WireReader::Stop::kCut;
-  refuse(is_cut ? Rule::kTruncated : Rule::kCorrupt, {},
-         is_cut ? "the model ends within a field" : "the model is not a sound protobuf message",
-         "copy or download the file again");
+std::string text_at(Bytes message, int field) {
+  return std::string(find_length_record(message, field).value_or(""));
 }
 
-std::string initializer_name(Bytes tensor) {
-  return std::string(find_length_record(tensor, TensorProto::kNameFieldNumber).value_or(""));
+std::string within(const std::string& scope, std::string_view name) {
+  return scope.empty() ? std::string(name) : fmt::format("{}.{}", scope, name);
 }
 
-// The one record that holds all of a tensor's values as plain bytes, if there is such a record.
-std::optional<WireRecord> find_plain_values(Bytes tensor) {
-  std::optional<WireRecord> found;
-  size_t value_records = 0;
-  uint64_t data_type = 0;
-  bool is_special = false;
-  for_each_record(tensor, [&](const WireRecord& record) {
-    if (record.number == TensorProto::kDataTypeFieldNumber) data_type = record.varint;
-    is_special = is_special || record.number == TensorProto::kSegmentFieldNumber ||
-                 (record.number == TensorProto::kDataLocationFieldNumber && record.varint != 0);
-    if (!is_value_field(record.number)) return;
-    ++value_records;
-    found = record;
-  });
-  if (!found || value_records > 1 || is_special || found->type != WireType::kLength)
-    return std::nullopt;
-  const auto dtype = dtype_of(static_cast<int>(data_type));
-  const bool is_plain =
-      found->number == TensorProto::kRawDataFieldNumber ||
-      (found->number == TensorProto::kFloatDataFieldNumber && dtype == DType::kFloat32) ||
-      (found->number == TensorProto::kDoubleDataFieldNumber && dtype == DType::kFloat64);
-  return is_plain ? found : std::nullopt;
+// The number of a length record, and else 0.
+int part_number(const WireRecord& record) {
+  return record.type == WireType::kLength ? record.number : 0;
 }
 
-Node decode_initializer(Bytes tensor, const std::string& name, const ReadContext& context) {
-  const auto values = find_plain_values(tensor);
-  std::string rest;
-  if (values) {
-    const auto at = static_cast<size_t>(values->whole.data() - tensor.data());
-    tensor = rest.append(tensor.substr(0, at)).append(tensor.substr(at + values->whole.size()));
+// FNV-1a, which only has to tell two versions of a model apart.
+class Digest {
+ public:
+  void add(Bytes bytes) {
+    for (const char byte : bytes) state_ = (state_ ^ static_cast<uint8_t>(byte)) * 0x100000001b3;
   }
-  Decoded decoded = decode_binary(
-      tensor, {.prototype = prototype_of<TensorProto>, .unknown = UnknownFields::kSkip},
-      context.findings);
-  const auto& message = static_cast<const TensorProto&>(*decoded.message);
-  if (!values) return read_node(decoded, message, name, context);
-  return {read_in_place({values->payload, context.input.content.owner}, values->number, message,
-                        MessageView(decoded, message, name, context))};
-}
+  std::string text() const { return fmt::format("digest {:016x}", state_); }
 
-// A fault in one initializer, such as missing external data, does not block the others.
-Node read_initializer(Bytes tensor, const std::string& name, const ReadContext& context) {
-  Findings own;
-  Node node;
-  own.attempt([&] { node = decode_initializer(tensor, name, context.reporting_to(own)); });
-  for (Finding finding : own.all()) {
-    if (finding.place.path.empty()) finding.place.path = name;
-    if (finding.severity == Severity::kError) return {Unreadable(std::move(finding))};
-    context.findings.add(std::move(finding));
-  }
-  return node;
-}
+ private:
+  uint64_t state_ = 0xcbf29ce484222325;
+};
 
-Member sparse_initializer(Bytes sparse) {
-  const std::string name = initializer_name(
-      find_length_record(sparse, ::onnx::SparseTensorProto::kValuesFieldNumber).value_or(""));
-  return {name,
-          {Unreadable({Rule::kUnsupportedDtype,
-                       Severity::kError,
-                       {name},
-                       "sparse tensors cannot be read",
-                       "save it as a dense one"})}};
-}
+// What is neither a tensor nor a field of its own goes into one digest, so that nothing is lost.
+class ModelReader {
+ public:
+  explicit ModelReader(const ReadContext& context) : context_(context) {}
 
-constexpr int kNodeField = 1;
-
-// Those of the branches and loop bodies within a node.
-void note_inner_initializers(Bytes node, size_t depth, Document& document) {
-  constexpr int kAttributeField = 5;
-  constexpr int kGraphField = 6;
-  constexpr int kGraphsField = 11;
-  if (3 * depth > kMaxMessageDepth) refuse(Rule::kLimit, {}, "graphs are nested too deep");
-  const auto visit_graph = [&](const WireRecord& member) {
-    if (member.number == kNodeField) note_inner_initializers(member.payload, depth + 1, document);
-    if (member.number == ::onnx::GraphProto::kInitializerFieldNumber)
-      document.add_dropped_field(initializer_name(member.payload), "an initializer of a subgraph");
-  };
-  for_each_record(node, [&](const WireRecord& attribute) {
-    if (attribute.number != kAttributeField) return;
-    for_each_record(attribute.payload, [&](const WireRecord& value) {
-      if (value.number == kGraphField || value.number == kGraphsField)
-        for_each_record(value.payload, visit_graph);
+  Document read() && {
+    bool has_graph = false;
+    size_t trainings = 0;
+    for_each_record(context_.input.bytes(), [&](const WireRecord& record) {
+      switch (part_number(record)) {
+        case ModelProto::kGraphFieldNumber:
+          has_graph = true;
+          return read_graph(record.payload, "", 0);
+        case ModelProto::kFunctionsFieldNumber:
+          return read_function(record.payload);
+        case ModelProto::kTrainingInfoFieldNumber:
+          return read_training(record.payload, fmt::format("training_info.{}", trainings++));
+        case ModelProto::kMetadataPropsFieldNumber:
+          return note(within("metadata", text_at(record.payload, 1)), text_at(record.payload, 2));
+        case ModelProto::kProducerNameFieldNumber:
+          return note("producer_name", std::string(record.payload));
+        case ModelProto::kProducerVersionFieldNumber:
+          return note("producer_version", std::string(record.payload));
+        default:
+          return rest_.add(record.whole);
+      }
     });
-  });
-}
+    if (!has_graph) refuse(Rule::kMissingField, {}, "the model has no graph", "export it again");
+    note("graph", fmt::format("{}, {}", counted(nodes_, "node"), rest_.text()));
+    // The initializers keep their names, and any other tensor yields.
+    for (Member& constant : constants_) {
+      const std::string wanted = constant.name;
+      while (!names_.insert(constant.name).second)
+        constant.name = fmt::format("{}_{}", wanted, ++repeats_[wanted] + 1);
+      constant.node.standing = Standing::kConstant;
+      initializers_.push_back(std::move(constant));
+    }
+    document_.root = {std::move(initializers_)};
+    document_.standings = {Standing::kConstant};
+    return std::move(document_);
+  }
+
+ private:
+  void note(std::string name, std::string value) {
+    document_.fields.push_back({FieldKind::kSetting, std::move(name), std::move(value)});
+  }
+
+  // Where its values are stored is no part of a tensor, but its description is.
+  Node read_tensor(Bytes tensor, const std::string& name, bool is_sparse) {
+    if (is_sparse) return read_sparse(tensor, name, context_);
+    WireReader reader(tensor);
+    while (const auto record = reader.next()) {
+      if (record->number == TensorProto::kDocStringFieldNumber ||
+          record->number > TensorProto::kDataLocationFieldNumber)
+        rest_.add(record->whole);
+    }
+    return read_dense(tensor, name, context_);
+  }
+
+  void read_initializer(const WireRecord& record, const std::string& scope) {
+    const bool is_sparse = record.number == GraphProto::kSparseInitializerFieldNumber;
+    const Bytes named =
+        is_sparse ? find_length_record(record.payload, 1).value_or("") : record.payload;
+    const std::string own_name = text_at(named, TensorProto::kNameFieldNumber);
+    if (own_name.empty())
+      refuse(Rule::kMissingField, {}, "an initializer has no name", "export the model again");
+    const std::string name = within(scope, own_name);
+    (scope.empty() ? initializers_ : constants_)
+        .push_back({name, read_tensor(record.payload, name, is_sparse)});
+    if (scope.empty() && !names_.insert(name).second) {
+      context_.findings.error(Rule::kDuplicateField, {name},
+                              "two initializers are named " + quote(name),
+                              "export the model again");
+    }
+  }
+
+  void read_graph(Bytes graph, const std::string& scope, size_t depth) {
+    if (3 * depth > kMaxMessageDepth) refuse(Rule::kLimit, {}, "graphs are nested too deep");
+    for_each_record(graph, [&](const WireRecord& record) {
+      switch (part_number(record)) {
+        case GraphProto::kNodeFieldNumber:
+          return read_operation(record.payload, scope, depth);
+        case GraphProto::kInitializerFieldNumber:
+        case GraphProto::kSparseInitializerFieldNumber:
+          return read_initializer(record, scope);
+        default:
+          return rest_.add(record.whole);
+      }
+    });
+  }
+
+  void read_function(Bytes function) {
+    const std::string scope = within(text_at(function, FunctionProto::kDomainFieldNumber),
+                                     text_at(function, FunctionProto::kNameFieldNumber));
+    for_each_record(function, [&](const WireRecord& record) {
+      if (part_number(record) == FunctionProto::kNodeFieldNumber)
+        return read_operation(record.payload, scope, 1);
+      if (part_number(record) == FunctionProto::kAttributeProtoFieldNumber)
+        return read_attribute(record.payload, scope, false, 1);
+      rest_.add(record.whole);
+    });
+  }
+
+  void read_training(Bytes training, const std::string& scope) {
+    using ::onnx::TrainingInfoProto;
+    for_each_record(training, [&](const WireRecord& record) {
+      if (part_number(record) == TrainingInfoProto::kInitializationFieldNumber)
+        return read_graph(record.payload, within(scope, "initialization"), 1);
+      if (part_number(record) == TrainingInfoProto::kAlgorithmFieldNumber)
+        return read_graph(record.payload, within(scope, "algorithm"), 1);
+      rest_.add(record.whole);
+    });
+  }
+
+  // A node goes by its first output, which is unique, while its own name may be empty.
+  void read_operation(Bytes node, const std::string& scope, size_t depth) {
+    ++nodes_;
+    Bytes output;
+    for_each_record(node, [&](const WireRecord& record) {
+      if (part_number(record) == NodeProto::kOutputFieldNumber && output.empty())
+        output = record.payload;
+      if (part_number(record) != NodeProto::kAttributeFieldNumber) rest_.add(record.whole);
+    });
+    const std::string operation = text_at(node, NodeProto::kOpTypeFieldNumber);
+    const std::string name =
+        within(scope, output.empty() ? within("unnamed", operation) : std::string(output));
+    for_each_record(node, [&](const WireRecord& record) {
+      if (part_number(record) == NodeProto::kAttributeFieldNumber)
+        read_attribute(record.payload, name, operation == "Constant", depth);
+    });
+  }
+
+  void read_attribute(Bytes attribute, const std::string& owner, bool is_constant, size_t depth) {
+    const std::string path = within(owner, text_at(attribute, AttributeProto::kNameFieldNumber));
+    const std::string& name = is_constant ? owner : path;
+    size_t items = 0;
+    bool is_plain = true;
+    for_each_record(attribute, [&](const WireRecord& record) {
+      const int field = part_number(record);
+      const bool is_graph =
+          field == AttributeProto::kGFieldNumber || field == AttributeProto::kGraphsFieldNumber;
+      const bool is_dense =
+          field == AttributeProto::kTFieldNumber || field == AttributeProto::kTensorsFieldNumber;
+      const bool is_sparse = field == AttributeProto::kSparseTensorFieldNumber ||
+                             field == AttributeProto::kSparseTensorsFieldNumber;
+      if (is_graph || is_dense || is_sparse) {
+        is_plain = false;
+        const std::string item = items++ == 0 ? name : fmt::format("{}_{}", name, items);
+        if (is_graph) return read_graph(record.payload, item, depth + 1);
+        return constants_.push_back({item, read_tensor(record.payload, item, is_sparse)});
+      }
+      // Within a function, it may only refer to an attribute of the call.
+      if (field == AttributeProto::kRefAttrNameFieldNumber) is_plain = false;
+      if (record.number > AttributeProto::kGraphsFieldNumber) rest_.add(record.whole);
+    });
+    if (!is_plain) return;
+    Node value = read_plain_attribute(attribute, name, context_);
+    if (value.is<Empty>()) return;
+    if (is_constant || !value.is<Tensor>()) return constants_.push_back({name, std::move(value)});
+    constexpr size_t kMostShown = 16;
+    if (value.get<Tensor>()->count() <= kMostShown) return note(name, nested_text(value));
+    Digest digest;
+    digest.add(attribute);
+    note(name, fmt::format("{}, {}", value.get<Tensor>()->type().describe(), digest.text()));
+  }
+
+  const ReadContext& context_;
+  Document document_;
+  Struct initializers_;  // of the main graph
+  Struct constants_;
+  std::unordered_set<std::string> names_;
+  std::unordered_map<std::string, size_t> repeats_;
+  size_t nodes_ = 0;
+  Digest rest_;
+};
 
 }  // namespace
 
-Document read_weights(const ReadContext& context) {
-  Struct members;
-  Document document;
-  bool has_graph = false;
-  const auto read_member = [&](const WireRecord& record) {
-    if (record.number == kNodeField) note_inner_initializers(record.payload, 1, document);
-    if (record.number == ::onnx::GraphProto::kInitializerFieldNumber) {
-      const std::string name = initializer_name(record.payload);
-      members.push_back({name, read_initializer(record.payload, name, context)});
-    } else if (record.number == ::onnx::GraphProto::kSparseInitializerFieldNumber) {
-      members.push_back(sparse_initializer(record.payload));
-    } else {
-      return;
-    }
-    if (members.back().name.empty())
-      refuse(Rule::kMissingField, {}, "an initializer has no name", "export the model again");
-  };
-  for_each_record(context.input.bytes(), [&](const WireRecord& record) {
-    if (record.number != ::onnx::ModelProto::kGraphFieldNumber) return;
-    has_graph = true;
-    for_each_record(record.payload, read_member);
-  });
-  if (!has_graph) refuse(Rule::kMissingField, {}, "the model has no graph", "export it again");
-
-  std::set<std::string_view> names;
-  for (const Member& member : members) {
-    if (names.insert(member.name).second) continue;
-    context.findings.error(Rule::kDuplicateField, {member.name},
-                           "two initializers are named " + quote(member.name),
-                           "export the model again");
-  }
-  document.root = {std::move(members)};
-  return document;
-}
+Document read_weights(const ReadContext& context) { return ModelReader(context).read(); }
 
 }  // namespace tenvert::onnx

@@ -158,6 +158,11 @@ Draft draft_sequence_example(const Document& document, const WriteContext& conte
       merge_binary(feature, *list.add_feature());
     }
   });
+  if (!sequence.has_feature_lists() && is_framed(context.encoding)) {
+    context.findings.warn(Rule::kAmbiguousFormat, {},
+                          "without feature lists, the records will be taken for Examples",
+                          Hint("read them with {}", Option{Flag::kFrom, context.schema.name}));
+  }
   if (!constant.empty())
     write_features(draft, {std::move(constant)}, *sequence.mutable_context(), context.findings);
   return draft;
@@ -187,6 +192,7 @@ constexpr Schema kTfExample = {
                             .usual_field = tf::Example::kFeaturesFieldNumber,
                             .precedence = Precedence::kYields,
                             .text_is_bytes = true,
+                            .states_types = false,
                             .rows = MessageRowsCodec{tf::read_examples, tf::write_examples}},
 };
 
@@ -202,7 +208,8 @@ constexpr Schema kTfSequenceExample = {
                             .write = tf::draft_sequence_example,
                             .usual_field = tf::SequenceExample::kFeatureListsFieldNumber,
                             .precedence = Precedence::kYields,
-                            .text_is_bytes = true},
+                            .text_is_bytes = true,
+                            .states_types = false},
 };
 
 }  // namespace tenvert

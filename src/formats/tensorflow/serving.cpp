@@ -136,11 +136,11 @@ constexpr JsonCodec columns_codec(EnumSet<FieldKind> fields) {
 }
 
 template <class Call>
-constexpr MessageCodec predict_codec(int usual_field) {
+constexpr MessageCodec predict_codec() {
   return {.type = {prototype_of<Call>, tf::use_in_call},
           .read = read_predict<Call>,
           .write = write_predict<Call>,
-          .usual_field = usual_field,
+          .usual_field = kTensorsField<Call>,
           .text_is_bytes = true};
 }
 
@@ -154,7 +154,7 @@ constexpr Schema kTfRequest = {
     .slots = tf::kPredictSlots,
     .states_no_dtypes = true,
     .fits_json = probe_columns<Role::kRequest>,
-    .message = predict_codec<TfRequest>(0),
+    .message = predict_codec<TfRequest>(),
     .json = columns_codec<Role::kRequest>(kRequestFieldKinds),
 };
 
@@ -166,7 +166,7 @@ constexpr Schema kTfResponse = {
     .slots = tf::kSpecSlots,
     .states_no_dtypes = true,
     .fits_json = probe_columns<Role::kResponse>,
-    .message = predict_codec<TfResponse>(TfResponse::kOutputsFieldNumber),
+    .message = predict_codec<TfResponse>(),
     .json = columns_codec<Role::kResponse>(tf::kSpecFieldKinds),
 };
 

@@ -9,6 +9,7 @@
 #include "containers/tfrecord.h"
 #include "encoding/proto/survey.h"
 #include "encoding/proto/wire.h"
+#include "formats/common/message_io.h"
 #include "formats/tensorflow/model_spec.h"
 #include "formats/tensorflow/tensor.h"
 #include "formats/tensorflow/tensorflow.h"
@@ -79,7 +80,7 @@ void check_warmup_count(size_t records, Findings& findings) {
 }
 
 // Checks the fields around the request and the response, which are checked when they are read.
-void check_envelope(Bytes message, int last_field, Findings& findings) {
+void check_envelope(Bytes message, int last_field, std::string& unknown, Findings& findings) {
   WireReader reader(message);
   std::set<int> seen;
   while (const auto field = reader.next()) {
@@ -88,6 +89,7 @@ void check_envelope(Bytes message, int last_field, Findings& findings) {
         throw DataError(split_message(fmt::format("field {}", field->number)));
       continue;
     }
+    unknown += field->whole;
     findings.warn(Rule::kUnknownField, {},
                   fmt::format("a PredictionLog has no such field {}", field->number));
   }
@@ -95,8 +97,10 @@ void check_envelope(Bytes message, int last_field, Findings& findings) {
     refuse(Rule::kCorrupt, {}, "the record is not a protobuf message");
 }
 
-std::optional<LogCodec::Logged> unwrap_log(Bytes record, const ReadContext& context) {
-  check_envelope(record, PredictionLog::kPredictStreamedLogFieldNumber, context.findings);
+std::optional<LogCodec::Logged> unwrap_log(const SharedBytes& log, const ReadContext& context) {
+  const Bytes record = log.view;
+  std::string unknown;
+  check_envelope(record, PredictionLog::kPredictStreamedLogFieldNumber, unknown, context.findings);
   if (context.options.server != nullptr &&
       (find_length_record(record, kSessionRunField) ||
        find_length_record(record, PredictionLog::kPredictStreamedLogFieldNumber))) {
@@ -105,7 +109,7 @@ std::optional<LogCodec::Logged> unwrap_log(Bytes record, const ReadContext& cont
   }
   const LogCodec::Call* const call = call_in(record);
   const Bytes halves = call != nullptr ? find_length_record(record, call->number).value_or("") : "";
-  check_envelope(halves, kResponseField, context.findings);
+  check_envelope(halves, kResponseField, unknown, context.findings);
   const bool wants_response = context.options.side == Role::kResponse;
   const auto half = find_length_record(halves, wants_response ? kResponseField : kRequestField);
   if (!half) {
@@ -117,12 +121,18 @@ std::optional<LogCodec::Logged> unwrap_log(Bytes record, const ReadContext& cont
     return std::nullopt;
   }
   LogCodec::Logged logged = {call, wants_response ? call->response : call->request, *half};
-  if (find_length_record(record, PredictionLog::kLogMetadataFieldNumber)) {
-    logged.envelope.push_back({FieldKind::kEnvelope, "log_metadata"});
-  }
+  if (!unknown.empty()) logged.unread.push_back(unknown_fields(SharedBytes::own(unknown)));
+  if (const auto metadata = find_length_record(record, PredictionLog::kLogMetadataFieldNumber))
+    logged.envelope.push_back({FieldKind::kEnvelope, "log_metadata", base64_encode(*metadata)});
   // Whoever asks for the response has chosen to leave the request.
-  if (!wants_response && find_length_record(halves, kResponseField)) {
+  if (const auto response = find_length_record(halves, kResponseField);
+      response && !wants_response) {
     logged.envelope.push_back({FieldKind::kEnvelope, "response"});
+    logged.unread.push_back({Unread::Kind::kBytes,
+                             "response",
+                             "the logged response",
+                             {},
+                             [bytes = SharedBytes{*response, log.owner}] { return bytes; }});
   }
   return logged;
 }

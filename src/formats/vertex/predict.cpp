@@ -228,6 +228,7 @@ constexpr MessageCodec predict_message(int usual_field) {
           .usual_field = usual_field,
           // Real floats hardly ever parse as a struct, while every fourth struct parses as floats.
           .precedence = Precedence::kWins,
+          .states_types = false,
           .wire = WireCodec{read_predict_wire<Side>, decode_rows, write_predict_wire}};
 }
 

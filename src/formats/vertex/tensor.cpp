@@ -179,8 +179,14 @@ Node read_node(const Decoded& decoded, Proto& message, const Path& path, const R
     const int field = view.value_field(kValueFields);
     const bool nested =
         field == Proto::kListValFieldNumber || field == Proto::kStructValFieldNumber;
-    return nested ? read_nested(decoded, message, field, view, document)
-                  : read_values(message, field, view);
+    if (nested) return read_nested(decoded, message, field, view, document);
+    Node node = read_values(message, field, view);
+    if (!node.is<Tensor>() && !node.is<Invalid>() && !message.shape().empty()) {
+      document.add_dropped_field(
+          view.place(Proto::kShapeFieldNumber).path,
+          format_shape(Shape(message.shape().begin(), message.shape().end())));
+    }
+    return node;
   });
 }
 

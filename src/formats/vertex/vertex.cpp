@@ -105,7 +105,7 @@ constexpr Schema kVertexRequest = {
                      {FieldKind::kEndpoint, FieldKind::kParameters}},
     .slots = kVertexRequestSlots,
     .fits_json = [](const JsonValue& body) { return vertex::probe_call(body, Role::kRequest); },
-    .message = call_codec<DirectPredictRequest>(0),
+    .message = call_codec<DirectPredictRequest>(DirectPredictRequest::kInputsFieldNumber),
 };
 
 constexpr Schema kVertexResponse = {

@@ -285,6 +285,30 @@ TEST_CASE("two messages in a row are merged as libprotobuf merges them") {
   }
 }
 
+TEST_CASE("long values in text are those that libprotobuf reads, whatever their spelling") {
+  const DynamicType dynamic("proto3");
+  const auto times = [](std::string_view piece) {
+    std::string text;
+    while (text.size() < 70'000) text += piece;
+    return text;
+  };
+  for (const std::string& text :
+       {"list2: [" + times("1.5, -inf, 1e-3,\n") + "2] one_of_type5: 1",
+        "one_of_type11 {" + times("list18: -7\n\t") + "} list8: [" + times("true, ") + "false]",
+        "list5: [" + times("1, ") + "010]", "list5: 0x10 " + times("list5: 1 "),
+        times("list1: 0.1 ") + "one_of_type5: 1 list1: 2",
+        "one_of_type12: \"" + times(R"(a\377\n\"\\)") + "\" list5: 1",
+        "one_of_type12: \"" + times("a") + "\" 'b'",
+        "one_of_type12: \"" + times("a") + R"(\x41\1")"}) {
+    INFO(text.substr(0, 40));
+    const auto theirs = dynamic.blank();
+    REQUIRE(protobuf::TextFormat::ParseFromString(text, theirs.get()));
+    Findings findings;
+    CHECK((bytes_of(decode_text(text, dynamic.type(), findings)) == deterministic_bytes(*theirs)));
+    CHECK(said(findings) == "");
+  }
+}
+
 TEST_CASE("of a repeated key of any type, the last counts and is reported") {
   const DynamicType dynamic("proto3");
   Findings findings;

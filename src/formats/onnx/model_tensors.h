@@ -1,0 +1,23 @@
+// The tensors within a model, read from its records in place. A fault in one, such as missing
+// external data, makes that one Unreadable and does not block the others.
+#pragma once
+
+#include <functional>
+#include <string>
+
+#include "document/node.h"
+#include "encoding/proto/wire.h"
+#include "formats/options.h"
+
+namespace tenvert::onnx {
+
+// Refuses a message that is cut or malformed.
+void for_each_record(Bytes message, const std::function<void(const WireRecord&)>& visit);
+
+Node read_dense(Bytes tensor, const std::string& name, const ReadContext& context);
+// As the dense tensor that it stands for.
+Node read_sparse(Bytes sparse, const std::string& name, const ReadContext& context);
+// The number, the string or the list of either that an AttributeProto holds; Empty if none.
+Node read_plain_attribute(Bytes attribute, const std::string& name, const ReadContext& context);
+
+}  // namespace tenvert::onnx

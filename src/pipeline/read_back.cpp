@@ -1,0 +1,61 @@
+#include "pipeline/read_back.h"
+
+#include <algorithm>
+#include <optional>
+#include <vector>
+
+#include "formats/table.h"
+#include "ops/compare/compare.h"
+#include "pipeline/source.h"
+
+namespace tenvert {
+namespace {
+
+constexpr size_t kMostReadBack = size_t{64} << 10;
+
+std::optional<std::vector<Leaf>> tensors_in(const Source& source) {
+  Findings findings;
+  const Document document = read_all(source, {.keeps_ragged = true}, findings);
+  if (!source.read || findings.has_errors()) return std::nullopt;
+  return compared_leaves(document.root);
+}
+
+}  // namespace
+
+bool may_go_undetected(const Document& document, Format format) {
+  const Schema& schema = *format.schema;
+  const bool states_types = schema.message.value().states_types;
+  size_t size = 0;
+  bool is_typed = false;
+  for_each_terminal(document.root, {}, [&](const Node& node, const Path&) {
+    if (size > kMostReadBack) return;
+    if (node.is<JsonText>()) size += node.get<JsonText>()->text.size();
+    if (node.is<Opaque>()) size += node.get<Opaque>()->bytes.count();
+    const Tensor* const values = node.values();
+    if (values == nullptr) return;
+    is_typed = is_typed || (states_types && values->count() > 1);
+    size += values->count() > kMostReadBack ? values->count() : values->nbytes();
+  });
+  return !is_typed && size <= kMostReadBack;
+}
+
+void warn_unless_detected(const Emitter& output, Format format, Findings& findings) {
+  Input input = {"-", SharedBytes::own(emit_to_string(output))};
+  Findings faults;
+  const Source detected = identify(input, {}, faults);
+  if (detected.read && detected.format.schema == format.schema) return;
+  const auto found = tensors_in(detected);
+  const auto written = tensors_in(identify(input, {.from = format}, faults));
+  if (found && written && std::ranges::equal(*found, *written, [&](const Leaf& a, const Leaf& b) {
+        // As in `diff`, the name of a lone tensor does not count.
+        return (found->size() == 1 || a.place.path == b.place.path) &&
+               identical(a.tensor, b.tensor);
+      })) {
+    return;
+  }
+  findings.warn(Rule::kAmbiguousFormat, {},
+                "nothing in the output tells that it is " + name_of(format),
+                Hint("read it with {}", Option{Flag::kFrom, name_of(format)}));
+}
+
+}  // namespace tenvert

@@ -1,0 +1,14 @@
+#pragma once
+
+#include "formats/schema.h"
+
+namespace tenvert {
+
+// Whether a document is slight enough that its message could fit no schema, or another one. A dtype
+// and a shape rule that out, and so do many values.
+bool may_go_undetected(const Document& document, Format format);
+
+// Reads an output as a later command would, and warns unless that finds the same data.
+void warn_unless_detected(const Emitter& output, Format format, Findings& findings);
+
+}  // namespace tenvert
