@@ -54,7 +54,7 @@ struct ConvertOptions {
     plan.checks = checking.parse();
     plan.reading = reading.parse(inputs);
 
-    plan.reading.expected = plan.checks.expectation();
+    plan.checks.apply_to_source(plan.reading);
     plan.examples = examples;
     FolderOutput folder(writing.path());
     if (writing.is_folder()) {

@@ -7,6 +7,7 @@
 #include "base/input.h"
 #include "document/signature.h"
 #include "findings/finding.h"
+#include "findings/verdicts.h"
 
 namespace tenvert {
 
@@ -48,8 +49,9 @@ struct ReadOptions {
   std::optional<DType> dtype;
   std::optional<Shape> shape;
   const Expectation* expected = nullptr;
-  // A body is read as this server reads it, and what servers disagree on is left to its rules.
+  // The server that judges the file, and its answers on what departs from the schema.
   const Server* server = nullptr;
+  Verdicts verdicts;
 
   // Whether a table's first row names its columns; unset, that is guessed.
   std::optional<bool> header;
@@ -67,6 +69,7 @@ struct ReadContext {
   // What follows a JSON document that announces binary data.
   SharedBytes payload;
 
+  Judge judge() const { return {options.verdicts, findings}; }
   ReadContext reporting_to(Findings& other) const { return {input, options, other, payload}; }
 };
 

@@ -13,6 +13,7 @@
 #include "pipeline/examples.h"
 #include "pipeline/for_server.h"
 #include "pipeline/list_writer.h"
+#include "servers/request.h"
 #include "servers/rules.h"
 
 namespace tenvert {
@@ -93,26 +94,29 @@ std::optional<size_t> encoded_size(Entry entry, Format format) {
 
 bool Checks::calls_by_name(const Model& model) const {
   // A saved report does not say what kind of model it is of, but the server does.
-  return model.is_called_by_name() ||
-         (model.format == "signature" && server != nullptr && server->id == ServerId::kTfServing);
+  return model.is_called_by_name() || (model.format == "signature" && server != nullptr &&
+                                       server->refuses(Topic::kNoSignatureName));
 }
 
-void Checks::check_tensors(const Entry& entry, const Schema& schema, Findings& findings) const {
+void Checks::check_tensors(const Entry& entry, Format format, Findings& findings) const {
   if (!expected) return;
+  const Schema& schema = *format.schema;
   // With a server, check_request does this, since only gRPC reads the model's name.
   if (server == nullptr) check_model_name(entry.document, *expected, findings);
   const Signature* const signature = expected->for_document(entry.document);
   const TensorSpec* const input = signature != nullptr ? signature->examples_input() : nullptr;
   if (input != nullptr && schema.holds_examples) return check_example_rows(entry, *input, findings);
+  Document document =
+      entry.document.root_key.empty() ? entry.document : entry.document.without_siblings();
   if (server != nullptr && signature != nullptr) {
     if (schema.holds_examples) return;
-    check_ragged_columns(entry.document, *signature, findings);
+    if (!is_sent_by_grpc(format)) drop_extra_names(*server, schema, *signature, document, findings);
+    check_ragged_columns(document, *signature, findings);
   }
-  check_signature(
-      entry.document.root_key.empty() ? entry.document : entry.document.without_siblings(),
-      *expected, findings, [&](const Tensor& examples, const TensorSpec& spec, const Place& place) {
-        check_serialized(examples, spec, place, findings);
-      });
+  check_signature(document, *expected, findings,
+                  [&](const Tensor& examples, const TensorSpec& spec, const Place& place) {
+                    check_serialized(examples, spec, place, findings);
+                  });
 }
 
 void Checks::check_size(const Entry& entry, Format format, size_t size, Findings& findings) const {
@@ -142,7 +146,8 @@ bool validate(const Source& source, size_t file_size, const Checks& checks, Find
     was_read = true;
     report_unreadable(entry.document.root, own, SkipWith::kIgnore);
     if (checks.server != nullptr) check_for_server(checks, entry, source, file_size, own);
-    checks.check_tensors(entry, *entry.schema, own);
+    checks.check_tensors(
+        entry, {entry.schema, entry.was_message ? Encoding::kPb : source.format.encoding}, own);
     checks.values.check(entry, source.json, own);
     if (!source.is_list) return checks.check_size(entry, source.format, file_size, own);
     if (file_size > checks.max_size.value_or(SIZE_MAX))
@@ -153,7 +158,9 @@ bool validate(const Source& source, size_t file_size, const Checks& checks, Find
     findings.attempt([&] { source.read({.in_batches = !checks.max_size}, findings, check); });
   if (!was_read && (checks.expected || checks.server != nullptr || !checks.values.empty()))
     findings.report_ignored_cause();
-  return was_read;
+  // TF Serving loads a log without records.
+  const bool is_empty_log = source.read && file_size == 0 && source.format.schema->log;
+  return was_read || is_empty_log;
 }
 
 }  // namespace tenvert

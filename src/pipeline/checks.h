@@ -2,6 +2,7 @@
 
 #include "pipeline/source.h"
 #include "pipeline/value_rules.h"
+#include "servers/rules.h"
 
 namespace tenvert {
 
@@ -21,10 +22,18 @@ struct Checks {
   void apply_to(ReadOptions& options) const {
     options.expected = expectation();
     options.server = server;
+    if (server != nullptr) options.verdicts = server->verdicts();
   }
 
-  // `schema` is the one in which the model would get the entry.
-  void check_tensors(const Entry& entry, const Schema& schema, Findings& findings) const;
+  // The same for the input of `convert`. What only counts in a request as it is sent is left to the
+  // check of the output.
+  void apply_to_source(ReadOptions& options) const {
+    apply_to(options);
+    if (server != nullptr) options.verdicts = server->verdicts_on_source();
+  }
+
+  // `format` is the one in which the model would get the entry.
+  void check_tensors(const Entry& entry, Format format, Findings& findings) const;
   // A whole file, which takes `size` bytes in `format`.
   void check_size(const Entry& entry, Format format, size_t size, Findings& findings) const;
   // A document of a list is measured alone, as it would be sent.

@@ -20,7 +20,7 @@ void keep_json_if_unused(ConversionPlan& plan) {
   if (needs_tensors || schema.rows() == nullptr) return;
   const Server* const server = plan.checks.server;
   const bool takes_any_json =
-      !schema.same_json_as.empty() || (server != nullptr && server->passes_rows_on() &&
+      !schema.same_json_as.empty() || (server != nullptr && server->takes(Topic::kNoTensor) &&
                                        plan.target.format.encoding == Encoding::kJson);
   plan.access.rows_as_text =
       takes_any_json ? Access::RowsAsText::kAlways : Access::RowsAsText::kOfMessages;

@@ -98,6 +98,7 @@ class ConversionRun {
       Document& document = entry.document;
       const auto* const rows = document.root.get<JsonText>();
       if (rows != nullptr && rows->why_no_tensor) throw DataError(*rows->why_no_tensor);
+      if (plan_.checks.server != nullptr) require_decoded(document.root);
       report_unwritten(document.unread, own);
       if (plan_.takes_siblings() && !plan_.edits.join)
         document.absorb_siblings([&](const Node& sibling) { return can_write(sibling); });

@@ -139,8 +139,9 @@ Format detect_file(const Input& input, const ReadOptions& options) {
   const Schema* const row = certain != nullptr ? certain : by_looks(input, options);
   // No bytes are raw values too, and TF Serving loads a log without records.
   const bool takes_nothing =
-      row != nullptr && ((row->file && row->file->needs_dtype) ||
-                         (row->log && bytes.empty() && options.server != nullptr));
+      row != nullptr &&
+      ((row->file && row->file->needs_dtype) ||
+       (row->log && bytes.empty() && options.verdicts.refuses(Topic::kBadWarmup)));
   if (takes_nothing) return {row, Encoding::kOwn};
   refuse_empty_file(bytes);
   if (certain != nullptr) return {certain, Encoding::kOwn};

@@ -1,36 +1,30 @@
 #include "pipeline/for_server.h"
 
 #include <fmt/format.h>
+#include <set>
 
 #include "base/spool.h"
 #include "base/text.h"
 #include "formats/table.h"
+#include "servers/parameters.h"
 #include "servers/request.h"
 
 namespace tenvert {
 namespace {
 
-// Whether the format is a protobuf message, in any encoding, and not a REST body.
-bool is_sent_by_grpc(Format format) {
-  const Encoding encoding = format.encoding.value_or(Encoding::kJson);
-  if (format.schema != nullptr && !format.schema->json)
-    return format.schema->message || format.schema->log;
-  return encoding == Encoding::kPb || encoding == Encoding::kTxtpb ||
-         encoding == Encoding::kProtojson || is_framed(encoding);
-}
-
-void check_default_size(const ServerChecker& checker, const Entry& entry, const Source& source,
-                        size_t file_size, bool is_grpc) {
-  const Server& server = checker.server;
+void check_default_size(const Server& server, const Entry& entry, const Source& source,
+                        size_t file_size, bool is_grpc, Findings& findings) {
   const auto limit = default_size_limit(server, *entry.schema, is_grpc);
   if (!limit) return;
-  const auto check = [&](const std::string& what, size_t size, const Place& place) {
+  const auto check = [&](std::optional<Topic> topic, const char* what, size_t size,
+                         const Place& place) {
     if (size <= *limit) return;
-    checker.error({Rule::kTooLarge, place,
-                   fmt::format("{} of {} ({}), since its default limit is {}", what,
-                               human_size(size), counted(size, "byte"), human_size(*limit)),
-                   Hint("split the batch; if the server has another limit, give that with {}",
-                        Flag::kMaxSize)});
+    server.judge(findings).report(
+        topic, Rule::kTooLarge, place,
+        fmt::format("{} of {} ({}), since its default limit is {}", what, human_size(size),
+                    counted(size, "byte"), human_size(*limit)),
+        Hint("split the batch; if the server has another limit, give that with {}",
+             Flag::kMaxSize));
   };
   const Format format = source.format;
   const bool is_sent_as_is = !source.is_list &&
@@ -47,44 +41,84 @@ void check_default_size(const ServerChecker& checker, const Entry& entry, const 
     size =
         encoded_size(entry, {entry.schema, is_grpc ? Encoding::kPb : Encoding::kJson}).value_or(0);
   }
-  check("a request", size, {"", entry.index ? entry.document.root.offset : std::nullopt});
-  if (is_grpc || server.id != ServerId::kTriton || size > *limit) return;
+  check(std::nullopt, "a request", size,
+        {"", entry.index ? entry.document.root.offset : std::nullopt});
+  if (is_grpc || !server.refuses(Topic::kLargeInput) || size > *limit) return;
+  std::set<std::string_view> in_shared_memory;
+  for (const Field& field : entry.document.fields) {
+    if (field.kind == FieldKind::kTensorParameters &&
+        !parameter_text(field, "shared_memory_region").empty())
+      in_shared_memory.insert(field.name);
+  }
   for_each_terminal(entry.document.root, "", [&](const Node& node, const Path& path) {
-    if (node.is<Tensor>()) check("an input", node.get<Tensor>()->nbytes(), {path, node.offset});
+    if (node.is<Tensor>() && !in_shared_memory.contains(path.text()))
+      check(Topic::kLargeInput, "an input", node.get<Tensor>()->nbytes(), {path, node.offset});
   });
+}
+
+// What holds for the file, and not for each of its requests.
+void check_json_file(const Server& server, const Source& source, Findings& findings) {
+  const Judge judge = server.judge(findings);
+  if (bom_length(source.json) > 0) {
+    findings.warn(Rule::kNonstandardJson, {"", 0},
+                  "the file starts with a byte order mark, which a server's parser may refuse",
+                  "save it as UTF-8 without one");
+  }
+  if (source.second_value) {
+    judge.report(Topic::kSecondBody, Rule::kSyntax, {"", source.second_value},
+                 "a second value after the body",
+                 "remove it; a .jsonl file can hold several requests", "", "ignores it");
+  } else if (source.is_list && source.format.encoding == Encoding::kJson) {
+    judge.report(std::nullopt, Rule::kServerRejects, {}, "an array of requests",
+                 "send one object at a time; a .jsonl file can hold several");
+  }
 }
 
 }  // namespace
 
+bool is_sent_by_grpc(Format format) {
+  const Encoding encoding = format.encoding.value_or(Encoding::kJson);
+  if (format.schema != nullptr && !format.schema->json)
+    return format.schema->message || format.schema->log;
+  return encoding == Encoding::kPb || encoding == Encoding::kTxtpb ||
+         encoding == Encoding::kProtojson || is_framed(encoding);
+}
+
+void require_decoded(const Node& tree) {
+  for_each_terminal(tree, {}, [](const Node& node, const Path& path) {
+    if (!node.is<Invalid>()) return;
+    refuse(Rule::kValueType, {path, node.offset},
+           "these values are no tensor, so they cannot be converted",
+           "mend what the warnings name");
+  });
+}
+
 void check_for_server(const Checks& checks, const Entry& entry, const Source& source,
                       size_t file_size, Findings& findings) {
-  const ServerChecker checker = {*checks.server, findings};
+  const Server& server = *checks.server;
   const Schema& schema = *entry.schema;
   const Role role = entry.document.role;
   const Encoding encoding = source.format.encoding.value();
   const bool is_grpc = entry.was_message || is_sent_by_grpc({&schema, encoding});
+  const auto* const lone = entry.document.root.get<Tensor>();
+  if (!source.json.empty() && role == Role::kData && lone != nullptr && is_text(lone->dtype()) &&
+      lone->ndim() == 0) {
+    refuse(Rule::kServerRejects, {"", entry.document.root.offset},
+           fmt::format("{} refuses a body that is one JSON string", server.title),
+           "it was probably encoded twice; send the object itself");
+  }
   // Triton's /generate and --side output give plain tensors a role.
   if (schema.role != Role::kData || role == Role::kData)
-    require_known_schema(checker, schema, is_grpc, entry.document.root.offset);
+    require_known_schema(server, schema, is_grpc, entry.document.root.offset);
   if (role != Role::kRequest) return;
-  const bool is_batch_job = entry.is_lines;
-  if (is_batch_job && checker.server.id != ServerId::kVertex) {
-    checker.refuse({Rule::kServerRejects,
-                    {},
-                    "rows as JSON Lines",
-                    fmt::format("it takes {}; write a .json file", checker.server.usual_body)});
-  }
-  if (!is_grpc && encoding == Encoding::kJson && entry.index == 0) {
-    checker.error({Rule::kServerRejects,
-                   {},
-                   "an array of requests",
-                   "send one object at a time; a .jsonl file can hold several"});
-  }
+  if (!is_grpc && entry.index.value_or(0) == 0) check_json_file(server, source, findings);
   const bool is_warmup = entry.logged_call != nullptr;
-  check_request(checker, {entry.document, schema, checks.expectation(), checks.names_signature,
-                          is_grpc, is_warmup, entry.message.get()});
-  if (!checks.max_size && !is_batch_job && !is_warmup)
-    check_default_size(checker, entry, source, file_size, is_grpc);
+  check_request(server,
+                {entry.document, schema, checks.expectation(), checks.names_signature, is_grpc,
+                 is_warmup, entry.is_lines, entry.message.get()},
+                findings);
+  if (!checks.max_size && !entry.is_lines && !is_warmup)
+    check_default_size(server, entry, source, file_size, is_grpc, findings);
 }
 
 void choose_server_schema(const Server& server, Target& target, Format input) {
@@ -101,7 +135,7 @@ void choose_server_schema(const Server& server, Target& target, Format input) {
   }
   if (to.schema != nullptr) return;
   to.schema = find_schema((is_sent_by_grpc(to) ? server.grpc : server.rest).requests[0]);
-  target.may_write_columns = !server.columnar_request().empty() && to.schema->rows() != nullptr;
+  target.may_write_columns = !server.columnar_request.empty() && to.schema->rows() != nullptr;
 }
 
 bool needs_every_input(const Server& server, Format format) {
@@ -110,22 +144,19 @@ bool needs_every_input(const Server& server, Format format) {
 
 void address_to_server(const Checks& checks, Document& document, Target& target,
                        Findings& findings) {
-  const ServerChecker checker = {*checks.server, findings};
+  const Server& server = *checks.server;
   if (document.role != Role::kRequest) return;
   if (target.may_write_columns && !document.root.is<JsonText>() &&
       !Findings().attempt([&] { common_row_count(document.root); })) {
-    target.format.schema = find_schema(checker.server.columnar_request());
+    target.format.schema = find_schema(server.columnar_request);
   }
   const Schema& schema = target.format.schema->document_schema();
   const bool is_grpc = is_sent_by_grpc(target.format);
-  const bool is_tf = checker.server.id == ServerId::kTfServing;
+
   // This JSON states no dtypes, so the check of the written bytes could not see them.
-  if (is_tf && !is_grpc && schema.states_no_dtypes) {
-    for_each_terminal(document.root, document.name, [&](const Node& node, const Path& path) {
-      if (const auto* const tensor = node.get<Tensor>())
-        checker.check_json_dtype(tensor->dtype(), name_of(tensor->dtype()), {path, node.offset});
-    });
-  }
+  if (server.refuses(Topic::kNoTensor) && !is_grpc && schema.states_no_dtypes &&
+      !schema.holds_examples)
+    check_json_dtypes(server, document, findings);
   if (!checks.expected || !is_grpc || target.format.schema->log) return;
   const auto slot = std::ranges::find(schema.slots, FieldKind::kModelName, &FieldSlot::kind);
   if (slot != schema.slots.end() && !document.field(FieldKind::kModelName))
@@ -147,7 +178,7 @@ Emitter checked_for_server(const Checks& checks, const Emitter& emit, Format for
   own.apply_to(options);
   Findings faults;
   if (format.schema->role == Role::kData)
-    require_known_schema({*checks.server, findings}, *format.schema, false, std::nullopt);
+    require_known_schema(*checks.server, *format.schema, false, std::nullopt);
   validate(identify(output, options, faults), output.bytes().size(), own, faults);
   for (Finding fault : faults.all()) {
     // Lines of the output mean nothing in the input.

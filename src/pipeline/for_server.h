@@ -6,6 +6,12 @@
 
 namespace tenvert {
 
+// Whether the format is a protobuf message, in any encoding, and not a REST body.
+bool is_sent_by_grpc(Format format);
+
+// Refuses the values that a server lets pass although they make no tensor.
+void require_decoded(const Node& tree);
+
 // Each needs checks that have a server.
 
 void check_for_server(const Checks& checks, const Entry& entry, const Source& source,

@@ -6,14 +6,15 @@
 #include "encoding/json/documents.h"
 #include "encoding/json/writer.h"
 #include "encoding/proto/draft.h"
+#include "formats/common/keys.h"
 #include "formats/common/stored.h"
 #include "formats/table.h"
 #include "pipeline/detect.h"
 #include "pipeline/message_source.h"
 #include "pipeline/models.h"
 #include "pipeline/row_batches.h"
+#include "pipeline/server_json.h"
 #include "pipeline/wrong_file.h"
-#include "servers/body.h"
 
 namespace tenvert {
 namespace {
@@ -47,7 +48,7 @@ Document lines_as_text(const JsonBatches& lines, Findings& findings) {
 // JSON that is not ProtoJSON states no shape for a lone tensor.
 Entry entry_of(const Schema& schema, Document document, const ReadOptions& options) {
   apply_stated_shape(document.root, options);
-  document.role = schema.role;
+  if (schema.role != Role::kData) document.role = schema.role;
   return {std::move(document), &schema};
 }
 
@@ -62,17 +63,18 @@ Entry read_value(const Schema& schema, JsonTree& tree, const JsonValue& value,
     return read_decoded(
         schema, decode_json(tree, value, schema.message.value().type, context.findings), context);
   }
-  if (context.options.server != nullptr) {
-    if (auto document = read_body_as_server(schema, tree, value, context)) {
-      return {.document = std::move(*document),
-              .schema = &schema,
-              .payload_size = context.payload.view.size()};
-    }
-  }
+
   const bool is_text =
       schema.rows() != nullptr && access.rows_as_text == Access::RowsAsText::kAlways;
   const auto& read = is_text ? schema.rows()->read_as_text : schema.json->read;
-  return entry_of(schema, read(tree, value, context), context.options);
+  if (context.options.server == nullptr)
+    return entry_of(schema, read(tree, value, context), context.options);
+  const ReadOptions options = options_for(schema, context.options);
+  const ReadContext judged = {context.input, options, context.findings, context.payload};
+  Entry entry =
+      entry_of(schema, read(tree, parse_as_server(schema, tree, value, judged), judged), options);
+  entry.payload_size = context.payload.view.size();
+  return entry;
 }
 
 // Visits the values of a list with their indices, each in a tree that it may add to, until the
@@ -140,13 +142,11 @@ class JsonOpener {
     Findings faults;
     const auto first = documents.next(*tree_, faults);
     const bool is_followed = first && first->index == 0 && has_payload(first->value);
-    const Server* const server = context_.options.server;
-    // A server takes a .json file as one body, whatever follows.
-    const bool is_one_body = server != nullptr && first && first->index == 0 &&
-                             !source_.format.encoding &&
-                             format_of_path(context_.input.path).encoding == Encoding::kJson &&
-                             !starts_with_event(text_);
-    const bool has_several = !is_followed && !is_one_body && documents.has_several();
+    const bool has_several = !is_followed && documents.has_several();
+    if (has_several && first && !source_.format.encoding && !starts_with_event(text_) &&
+        format_of_path(context_.input.path).encoding == Encoding::kJson) {
+      source_.second_value = text_.find_first_not_of(" \t\r\n", first->end);
+    }
     const auto is_one_line = [&] {
       return first && !has_several && text_.substr(0, first->end).find('\n') == Bytes::npos;
     };
@@ -157,12 +157,11 @@ class JsonOpener {
       source_.format.encoding = has_lines ? Encoding::kJsonl : Encoding::kJson;
     if (first) {
       const Schema* const rows = schema_of_rows(first->value, has_lines);
-      const bool is_body = server != nullptr && rows != nullptr && first->value.is_object() &&
-                           schema_for_server(first->value, *rows, context_.options) == "plain";
+      const bool is_body = generate_role(first->value, context_.options).has_value();
       if (rows != nullptr && !is_body && (has_lines || is_one_line())) return open_rows(*rows);
       if (has_several || (has_lines && is_message_row(first->value)))
         return open_list(std::bind_front(visit_lines, text_));
-      if (!is_followed) check_rest(documents, faults);
+      if (!is_followed) check_rest(first->value, documents, faults);
     }
     context_.findings.merge(faults);
     if (first)
@@ -184,30 +183,33 @@ class JsonOpener {
     return is_row ? stated_ : nullptr;
   }
 
-  void check_rest(JsonDocuments& documents, Findings& faults) const {
-    const Server* const server = context_.options.server;
-    if (server == nullptr) {
-      documents.next(*tree_, faults);
-    } else {
-      check_text_after({*server, faults}, text_, documents.position());
-    }
+  void check_rest(const JsonValue& value, JsonDocuments& documents, Findings& faults) const {
+    const size_t end = documents.position();
+    Findings of_rest;
+    documents.next(*tree_, context_.options.server != nullptr ? of_rest : faults);
+    if (of_rest.all().empty()) return;
+    const ReadOptions options =
+        options_for(stated_ != nullptr ? *stated_ : schema_or_plain(value), context_.options);
+    judge_text_after(end, of_rest, {context_.input, options, faults});
   }
 
   void open_rows(const Schema& schema) {
     source_.format = {&schema, Encoding::kJsonl};
-    source_.read = [&schema, &input = context_.input, options = context_.options](
+    const bool has_server = context_.options.server != nullptr;
+    source_.read = [&schema, &input = context_.input,
+                    options =
+                        has_server ? options_for(schema, context_.options) : context_.options](
                        Access access, Findings& findings, const EntryVisitor& visit) {
       yield_entry(std::nullopt, findings, visit, [&](Findings& own) {
         JsonTree tree(input.bytes());
         const JsonBatches lines = lines_in_batches(input.bytes());
         const ReadContext context = {input, options, own};
-        Entry entry =
-            entry_of(schema,
-                     options.server != nullptr ? read_lines_as_server(schema, tree, lines, context)
-                     : access.rows_as_text == Access::RowsAsText::kAlways
-                         ? lines_as_text(lines, own)
-                         : schema.rows()->read(tree, lines, context),
-                     options);
+        if (options.server != nullptr) parse_lines_as_server(schema, context);
+        Entry entry = entry_of(schema,
+                               access.rows_as_text == Access::RowsAsText::kAlways
+                                   ? lines_as_text(lines, own)
+                                   : schema.rows()->read(tree, lines, context),
+                               options);
         entry.is_lines = true;
         return entry;
       });
@@ -288,7 +290,7 @@ class JsonOpener {
     const Schema* const detected = detect_json(value);
     const Schema* const row = detected != nullptr ? detected : &plain_schema();
     if (context_.options.server != nullptr) {
-      if (const Schema* const taken = find_schema(schema_for_server(value, *row, context_.options)))
+      if (const Schema* const taken = schema_for_server(value, detected, context_.options))
         return *taken;
     }
     if (detected != nullptr) return *row;

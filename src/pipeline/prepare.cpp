@@ -69,7 +69,7 @@ bool prepare(Entry& entry, ConversionPlan& plan, const Assignments& assignments,
   if (document.role == Role::kData) document.role = schema.role;
   if (plan.checks.server != nullptr)
     address_to_server(plan.checks, document, plan.target, findings);
-  plan.checks.check_tensors(entry, schema, findings);
+  plan.checks.check_tensors(entry, plan.target.format, findings);
   return !findings.has_errors();
 }
 

@@ -122,7 +122,7 @@ void read_log(const LogCodec& log, const ReadContext& context, const EntryVisito
   };
   const size_t records = read_each(Encoding::kTfrecord, context, read, visit);
   const bool wants_responses = context.options.side == Role::kResponse;
-  if (context.options.server != nullptr && !wants_responses) {
+  if (context.options.verdicts.refuses(Topic::kBadWarmup) && !wants_responses) {
     // TF Serving loads a model whose log has nothing to run, but not one whose log is too long.
     Findings excess;
     log.check_count(records, excess);

@@ -53,6 +53,8 @@ struct Source {
   Format format;  // as far as it could be told
   bool is_list = false;
   Bytes json;  // what the offsets of its nodes point into, if that is JSON
+  // Where a second value starts, in a file that is named as if it held one.
+  std::optional<size_t> second_value;
   // Reads the documents one at a time, and may run again. Empty if the format is unknown.
   Read read;
   // Set if the file is a model.

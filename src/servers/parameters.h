@@ -1,16 +1,22 @@
 #pragma once
 
-#include "servers/checker.h"
+#include <string>
+#include <string_view>
+
+#include "document/document.h"
+#include "servers/rules.h"
 
 namespace tenvert {
 
-enum class ParameterOwner { kRequest, kInput, kOutput };
+// Checks the Open Inference Protocol's parameters: of the request, its inputs and its outputs.
+void check_parameters(const Server& server, const Document& request, bool is_grpc,
+                      Findings& findings);
 
-// Checks an object of the Open Inference Protocol's parameters. Those of a message have no offsets.
-void check_parameters(const ServerChecker& checker, const JsonValue& parameters,
-                      ParameterOwner owner, const Path& path, bool is_grpc);
+// Whether the server reads this parameter of a request itself, and does not pass it to the model.
+bool is_reserved(const Server& server, std::string_view key);
 
-// Whether Triton reads this parameter of a request itself, and does not pass it to the model.
-bool is_triton_parameter(std::string_view key);
+// The JSON of a parameter; empty if it is absent.
+std::string parameter_text(const Field& parameters, std::string_view key);
+std::string request_parameter(const Document& request, std::string_view key);
 
 }  // namespace tenvert

@@ -1,15 +1,18 @@
-// The rules that need no JSON text, and so hold for REST and gRPC alike.
+// What a server asks of a request that has been read, beyond what its reader has judged.
 #pragma once
 
+#include <optional>
+
+#include "document/signature.h"
 #include "formats/schema.h"
-#include "servers/checker.h"
+#include "servers/rules.h"
 
 namespace tenvert {
 
 // Whether the schema is one of the server's requests or replies.
 bool supports(const Server& server, const Schema& schema, bool is_grpc);
 // Refuses any other schema.
-void require_known_schema(const ServerChecker& checker, const Schema& schema, bool is_grpc,
+void require_known_schema(const Server& server, const Schema& schema, bool is_grpc,
                           std::optional<size_t> offset);
 
 // In bytes. Empty if none is known.
@@ -22,9 +25,25 @@ struct Request {
   bool names_signature;  // its model is one whose signatures are called by name
   bool is_grpc;
   bool is_warmup;
+  bool is_lines;           // its rows are the lines of a file
   const Message* message;  // if it is at hand
+
+  // Null without a model to check against.
+  const Signature* signature() const {
+    return expected != nullptr ? expected->for_document(document) : nullptr;
+  }
 };
 
-void check_request(const ServerChecker& checker, const Request& request);
+void check_request(const Server& server, const Request& request, Findings& findings);
+
+// Its parts, for the Open Inference Protocol and for JSON that states no dtypes.
+void check_oip_request(const Server& server, const Request& request, Findings& findings);
+void check_bare_body(const Server& server, const Request& request, Findings& findings);
+
+// Reports the tensors whose dtype the server does not take as bare values.
+void check_json_dtypes(const Server& server, const Document& document, Findings& findings);
+// Takes out the inputs that the model lacks, if the server lets a REST body have them.
+void drop_extra_names(const Server& server, const Schema& schema, const Signature& signature,
+                      Document& request, Findings& findings);
 
 }  // namespace tenvert

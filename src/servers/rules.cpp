@@ -35,6 +35,7 @@ constexpr Origin kMlserverParser = {"rest/requests.py json", Evidence::kRun};
 constexpr Origin kMlserverValues = {"codecs/numpy.py NumpyCodec", Evidence::kRun};
 constexpr Origin kMlserverBase64 = {"codecs/base64.py"};
 constexpr Origin kVertexProto = {"aiplatform/v1/prediction_service.proto"};
+constexpr Origin kVertexBatch = {"the documentation of batch predictions"};
 
 constexpr Origin inferred(Origin origin) { return {origin.source, Evidence::kInferred}; }
 constexpr Origin only_read(Origin origin) { return {origin.source, Evidence::kRead}; }
@@ -43,29 +44,38 @@ constexpr Behavior changes(Origin by) { return {Answer::kChanges, by.evidence, b
 constexpr Behavior refuses(Origin by) { return {Answer::kRefuses, by.evidence, by.source}; }
 constexpr Behavior kNotApplicable;
 
+using enum Scope;
 using enum Topic;
 
 // clang-format off
 constexpr std::array kServerRules = std::to_array<ServerRule>({
   // TF Serving, Triton, KServe, MLServer, Vertex AI
   {kUnknownKey, "an unknown key at the top",
-   {takes(kTfBody), takes(kTritonBody), takes(kKserveBody), takes(kMlserverBody), refuses(inferred(kVertexProto))}},
-  {kExtraColumn, "an extra name in an instance",
-   {refuses(kTfRows), kNotApplicable, takes(only_read(kKserveParser)), kNotApplicable, takes(kVertexProto)}},
-  {kExtraInput, "an extra name in columnar inputs",
-   {changes(kTfBody), kNotApplicable, takes(only_read(kKserveParser))}},
-  {kRagged, "ragged values of a tensor",
-   {refuses(kTfRows), takes(kTritonValues), refuses(kKserveValues), refuses(kMlserverValues), takes(kVertexProto)}},
+   {takes(kTfBody), takes(kTritonBody), takes(kKserveBody), takes(kMlserverBody), refuses(inferred(kVertexProto))}, kSentRequests},
+  {kUnknownInnerKey, "an unknown key in a tensor or an output",
+   {kNotApplicable, takes(kTritonBody), takes(kKserveBody), takes(kMlserverBody)}},
+  {kRepeatedKey, "a key twice in one object",
+   {changes(kTfBody), changes(kTritonBody), changes(only_read(kKserveParser)), changes(only_read(kMlserverParser)), refuses(inferred(kVertexProto))}},
+  {kNullField, "null for an optional key, such as id",
+   {refuses(kTfBody), refuses(kTritonBody), takes(kKserveBody), takes(kMlserverBody)}},
+  {kNumericName, "a model_version or signature_name that is no string",
+   {refuses(kTfSignatures), takes(kTritonBody), takes(only_read(kKserveBody)), takes(only_read(kMlserverBody))}},
+  {kTextAfter, "text after the JSON",
+   {changes(kTfParser), refuses(kTritonParser), refuses(kKserveParser), refuses(kMlserverParser), refuses(inferred(kVertexProto))}},
+  {kSecondBody, "a second body in a .json file",
+   {changes(kTfParser), refuses(kTritonParser), refuses(kKserveParser), refuses(kMlserverParser), refuses(inferred(kVertexProto))}},
   {kBareNonFinite, "bare NaN or Infinity in data",
-   {kNotApplicable, takes(kTritonParser), takes(kKserveBody), refuses(kMlserverParser)}},
+   {kNotApplicable, takes(kTritonParser), takes(kKserveBody), refuses(kMlserverParser)}, kSentRequests},
   {kBareNonFiniteInRows, "bare NaN or Infinity in rows or columns",
-   {takes(kTfParser), kNotApplicable, refuses(kKserveParser), kNotApplicable, refuses(inferred(kVertexProto))}},
+   {takes(kTfParser), kNotApplicable, refuses(kKserveParser), kNotApplicable, refuses(inferred(kVertexProto))}, kSentRequests},
+  {kShortNonFinite, "bare Inf or -NaN",
+   {takes(kTfParser), takes(kTritonParser), refuses(only_read(kKserveParser))}, kSentRequests},
+  {kLargeInteger, "an integer beyond 2^53",
+   {takes(kTfValues), takes(kTritonValues), takes(only_read(kKserveValues)), takes(only_read(kMlserverValues)), changes(inferred(kVertexProto))}, kSentRequests},
   {kNullFloat, "null as a float",
-   {refuses(kTfValues), refuses(kTritonValues), changes(kKserveValues), changes(kMlserverValues), takes(kVertexProto)}},
+   {refuses(kTfValues), refuses(kTritonValues), changes(kKserveValues), changes(kMlserverValues), takes(kVertexProto)}, kRepliesToo},
   {kNullInteger, "null as an integer",
    {refuses(kTfValues), refuses(kTritonValues), refuses(kKserveValues), refuses(kMlserverValues), takes(kVertexProto)}},
-  {kNullField, "null as id, parameters or outputs",
-   {kNotApplicable, refuses(kTritonBody), takes(kKserveBody), takes(kMlserverBody)}},
   {kWholeFloat, "3.0 as an integer",
    {refuses(kTfValues), refuses(kTritonValues), takes(kKserveValues), takes(kMlserverValues), takes(kVertexProto)}},
   {kQuotedNumber, "a number in quotes",
@@ -80,47 +90,96 @@ constexpr std::array kServerRules = std::to_array<ServerRule>({
    {refuses(kTfValues), refuses(kTritonValues), changes(inferred(kKserveValues)), changes(inferred(kMlserverValues)), takes(kVertexProto)}},
   {kNarrowInteger, "200 as int8",
    {changes(kTfValues), changes(kTritonValues), refuses(kKserveValues), refuses(kMlserverValues), takes(kVertexProto)}},
+  {kWideInteger, "2^40 as int32 or narrower",
+   {refuses(kTfValues), changes(kTritonValues), refuses(kKserveValues), refuses(kMlserverValues), takes(kVertexProto)}},
+  {kNegativeUnsigned, "-1 as uint8",
+   {changes(kTfValues), refuses(kTritonValues), refuses(kKserveValues), refuses(kMlserverValues), takes(kVertexProto)}},
   {kFloatOverflow, "1e39 as float32",
    {changes(kTfValues), changes(kTritonValues), changes(inferred(kKserveValues)), changes(inferred(kMlserverValues)), takes(kVertexProto)}},
-  {kLargeInteger, "an integer beyond 2^53",
-   {takes(kTfValues), takes(kTritonValues), takes(only_read(kKserveValues)), takes(only_read(kMlserverValues)), changes(inferred(kVertexProto))}},
+  {kDoubleOverflow, "1e999 as a float",
+   {refuses(kTfParser), refuses(kTritonParser), changes(inferred(kKserveValues)), refuses(only_read(kMlserverParser)), refuses(inferred(kVertexProto))}},
+  {kBase64Object, "{\"b64\": ...} as a string",
+   {takes(kTfBase64), refuses(kTritonValues), changes(only_read(kKserveValues)), changes(kMlserverBase64), takes(kVertexProto)}, kSentRequests},
+  {kUrlSafeBase64, "URL-safe or badly padded base64",
+   {refuses(kTfBase64)}},
+  {kSpacedBase64, "white space in base64",
+   {takes(kTfBase64)}},
+  {kNoTensor, "rows or columns that are ragged, or no tensors",
+   {refuses(kTfRows), kNotApplicable, takes(only_read(kKserveParser)), kNotApplicable, takes(kVertexProto)}},
+  {kNestedRows, "an object in an object, or a list of mixed types",
+   {refuses(kTfValues), kNotApplicable, takes(only_read(kKserveParser)), kNotApplicable, takes(kVertexProto)}},
+  {kNullInput, "null for a name in rows or columns",
+   {refuses(kTfValues), kNotApplicable, takes(only_read(kKserveParser)), kNotApplicable, takes(kVertexProto)}},
+  {kExtraColumn, "an extra name in an instance",
+   {refuses(kTfRows), kNotApplicable, changes(only_read(kKserveParser)), kNotApplicable, changes(kVertexProto)}},
+  {kExtraInput, "an extra name in columnar inputs",
+   {changes(kTfBody), kNotApplicable, changes(only_read(kKserveParser))}},
+  {kRowsAsLines, "rows as JSON Lines",
+   {refuses(kTfBody), kNotApplicable, refuses(only_read(kKserveParser)), kNotApplicable, takes(kVertexBatch)}},
+  {kFailedInstance, "an error among a batch job's results",
+   {kNotApplicable, kNotApplicable, kNotApplicable, kNotApplicable, refuses(kVertexBatch)}},
+  {kMixedFeature, "[1, 2.5] or null as a feature", {refuses(kTfFeatures)}},
+  {kUnevenFeature, "[1, true] as a feature, or examples of different kinds",
+   {takes(kTfFeatures)}},
+  {kRaggedData, "ragged data of a tensor",
+   {kNotApplicable, takes(kTritonValues), refuses(kKserveValues), refuses(kMlserverValues)}},
+  {kBareData, "data that is no array",
+   {kNotApplicable, refuses(kTritonBody), refuses(kKserveBody), takes(kMlserverBody)}},
   {kLooseSize, "\"2\" or 2.0 in a shape",
    {kNotApplicable, refuses(kTritonBody), takes(kKserveBody), takes(kMlserverBody)}},
   {kOpenSize, "one -1 in a shape",
    {kNotApplicable, refuses(kTritonBody), takes(kKserveValues), takes(kMlserverValues)}},
   {kLowerCaseDatatype, "the datatype fp32",
    {kNotApplicable, refuses(kTritonValues), takes(kKserveValues), refuses(kMlserverBody)}},
-  {kBareData, "data that is no array",
-   {kNotApplicable, refuses(kTritonBody), refuses(kKserveBody), takes(kMlserverBody)}},
+  {kFloat16InJson, "FP16 data in JSON",
+   {kNotApplicable, refuses(kTritonValues), refuses(kKserveValues), takes(kMlserverValues)}, kSentRequests},
+  {kBfloat16InJson, "BF16 data in JSON",
+   {kNotApplicable, refuses(kTritonValues), refuses(kKserveValues), refuses(kMlserverBody)}, kSentRequests},
+  {kNoName, "an input whose name is empty",
+   {kNotApplicable, refuses(kTritonNames), takes(only_read(kKserveBody)), takes(only_read(kMlserverBody))}},
   {kRepeatedName, "a repeated input or output name",
-   {changes(kTfBody), refuses(kTritonNames), changes(only_read(kKserveBody)), changes(only_read(kMlserverBody))}},
-  {kTextAfter, "text after the JSON",
-   {changes(kTfParser), refuses(kTritonParser), refuses(kKserveParser), refuses(kMlserverParser), refuses(inferred(kVertexProto))}},
-  {kBase64Object, "{\"b64\": ...} as a string",
-   {takes(kTfBase64), refuses(kTritonValues), changes(only_read(kKserveValues)), changes(kMlserverBase64), takes(kVertexProto)}},
-  {kUrlSafeBase64, "URL-safe or badly padded base64",
-   {refuses(kTfBase64), kNotApplicable, kNotApplicable, changes(kMlserverBase64)}},
+   {refuses(inferred(kTfRouting)), refuses(kTritonNames), changes(only_read(kKserveBody)), changes(only_read(kMlserverBody))}},
   {kBinaryData, "binary data after the JSON",
-   {kNotApplicable, takes(kTritonInfer), takes(only_read(kKserveParser)), refuses(only_read(kMlserverBody))}},
+   {kNotApplicable, takes(kTritonInfer), takes(only_read(kKserveParser)), refuses(only_read(kMlserverBody))}, kSentRequests},
   {kSharedMemory, "an input in shared memory",
    {kNotApplicable, takes(kTritonParameters), refuses(inferred(kKserveBody)), refuses(inferred(kMlserverBody))}},
+  {kUndecodedBase64, "URL-safe or wrapped text for content_type base64",
+   {kNotApplicable, kNotApplicable, kNotApplicable, changes(kMlserverBase64)}},
+  {kLargeInput, "one decoded input beyond the size limit",
+   {kNotApplicable, refuses(kTritonBody)}},
   {kNestedParameter, "a list, object or null as a parameter",
    {kNotApplicable, refuses(kTritonParameters), refuses(kKserveBody), takes(kMlserverBody), takes(kVertexProto)}},
+  {kNestedTensorParameter, "a list, object or null as a tensor's parameter",
+   {kNotApplicable, takes(kTritonParameters), refuses(kKserveBody), takes(kMlserverBody)}},
   {kReservedParameter, "a reserved parameter of the wrong type",
    {kNotApplicable, refuses(kTritonParameters), kNotApplicable, refuses(kMlserverBody)}},
+  {kReservedPrefix, "a parameter that starts with triton_",
+   {kNotApplicable, refuses(kTritonParameters)}},
+  {kUnsignedParameter, "uint64_param for a parameter of the model",
+   {kNotApplicable, refuses(kTritonGrpc)}},
+  {kSharedOutput, "binary_data or classification in shared memory",
+   {kNotApplicable, refuses(kTritonParameters)}},
   {kNoModelName, "a gRPC request without a model name",
    {refuses(kTfRouting), refuses(inferred(kTritonGrpc)), refuses(inferred(kKserveBody)), refuses(inferred(kMlserverBody))}},
+  {kOtherModel, "another model's name in a REST body",
+   {takes(kTfSignatures), takes(kTritonBody), takes(only_read(kKserveBody)), takes(only_read(kMlserverBody)), takes(kVertexProto)}},
   {kDefaultLeftOut, "REST without an input that has a default", {refuses(kTfBody)}},
   {kNoSignatureName, "no signature_name and no serving_default", {refuses(kTfSignatures)}},
-  {kMixedFeature, "[1, 2.5] or null as a feature", {refuses(kTfFeatures)}},
+  {kReplyDtype, "asking for JSON of an output that has none",
+   {refuses(kTfReplies), refuses(kTritonInfer)}},
   {kNoSequence, "a sequence step without an id, or batched", {kNotApplicable, refuses(kTritonSequences)}},
   {kDecoupled, "HTTP /infer for a decoupled model", {kNotApplicable, refuses(kTritonInfer)}},
-  {kPerfInteger, "1 as a float, for perf_analyzer", {kNotApplicable, refuses({"perf_analyzer: src/perf_utils.cc"})}},
-  {kRaggedReply, "ragged predictions in a reply",
-   {refuses(kTfReplies), kNotApplicable, takes(only_read(kKserveParser)), kNotApplicable, takes(kVertexProto)}},
+  {kBadWarmup, "a warm-up with a session run, or over 1,000 records",
+   {refuses({"servables/tensorflow/saved_model_warmup.cc"})}, kSentRequests},
+  {kBareTable, "columns and data without dataframe_split",
+   {kNotApplicable, kNotApplicable, kNotApplicable, refuses(inferred({"mlserver_mlflow/runtime.py"}))}, kSentRequests},
+  {kGenerate, "a /generate body",
+   {kNotApplicable, takes({"src/http_server.cc ExactMappingInput"})}},
+  {kPerfNumber, "1 as a float, or FP16 as numbers, for perf_analyzer", {kNotApplicable, refuses({"perf_analyzer: src/perf_utils.cc"})}, kSentRequests},
 });
 // clang-format on
 
+static_assert(kServerRules.size() == kTopicCount);
 static_assert([] {
   size_t index = 0;
   return std::ranges::all_of(kServerRules, [&](const ServerRule& rule) {
@@ -134,73 +193,120 @@ constexpr size_t kMiB = size_t{1} << 20;
 constexpr size_t kLargestMessage = 2048 * kMiB - 1;
 constexpr SizeLimit kPredictLimit = {3 * kMiB / 2, Evidence::kRead, "Vertex AI's documentation"};
 
+using enum Route::Items;
+
 constexpr std::array kServers = std::to_array<Server>({
-    {ServerId::kTfServing,
-     "tf-serving",
-     "TF Serving",
-     "tensorflow/serving",
-     R"({"instances": [...]} or {"inputs": {NAME: [...]}})",
-     {{"instances", "tf-request", "tf-classify-request"},
-      {"predictions", "tf-response", "tf-classify-response", "tf-regress-response"},
-      kUsualDTypes - DTypeSet{DType::kUint16}},
-     {{"tf-request", "tf-classify-request"},
-      {"tf-response", "tf-classify-response", "tf-regress-response"},
-      kAllDTypes,
-      {kLargestMessage, Evidence::kRead, "model_servers/server.cc BuildAndStart"}}},
-    {ServerId::kTriton,
-     "triton",
-     "Triton",
-     "triton-inference-server/server",
-     R"({"inputs": [{"name", "shape", "datatype", "data"}]})",
-     {{"oip-request", "perf-analyzer"},
-      {"oip-response"},
-      kUsualDTypes,
-      {64 * kMiB, Evidence::kRead, kTritonParser.source}},
-     {{"oip-request"},
-      {"oip-response"},
-      kWithHalf | DTypeSet{DType::kBfloat16},
-      {kLargestMessage, Evidence::kRead, "src/common.h"}}},
-    {ServerId::kKserve,
-     "kserve",
-     "KServe",
-     "kserve/kserve",
-     R"({"inputs": [{"name", "shape", "datatype", "data"}]} or {"instances": [...]})",
-     {{"oip-request", "instances", "tf-request"},
-      {"oip-response", "predictions", "tf-response"},
-      kUsualDTypes},
-     {{"oip-request"},
-      {"oip-response"},
-      kWithHalf,
-      {8 * kMiB, Evidence::kRead, "constants/constants.py"}}},
-    {ServerId::kMlserver,
-     "mlserver",
-     "MLServer",
-     "SeldonIO/MLServer",
-     R"({"inputs": [{"name", "shape", "datatype", "data"}]})",
-     {{"oip-request", "mlflow"}, {"oip-response"}, kWithHalf},
-     {{"oip-request"},
-      {"oip-response"},
-      kWithHalf,
-      {4 * kMiB, Evidence::kInferred, "settings.py leaves gRPC's default"}}},
-    {ServerId::kVertex,
-     "vertex",
-     "Vertex AI",
-     "googleapis/googleapis",
-     R"({"instances": [...]})",
-     {{"instances", "vertex-predict-request"},
-      {"predictions", "vertex-predict-response"},
-      kAllDTypes,
-      kPredictLimit},
-     {{"vertex-predict-request", "vertex-request"},
-      {"vertex-predict-response", "vertex-response"},
-      kAllDTypes,
-      kPredictLimit}},
+    {.name = "tf-serving",
+     .title = "TF Serving",
+     .repository = "tensorflow/serving",
+     .usual_body = R"({"instances": [...]} or {"inputs": {NAME: [...]}})",
+     .rest = {{"instances", "tf-request", "tf-classify-request"},
+              {"predictions", "tf-response", "tf-classify-response", "tf-regress-response"},
+              kUsualDTypes - DTypeSet{DType::kUint16}},
+     .grpc = {{"tf-request", "tf-classify-request"},
+              {"tf-response", "tf-classify-response", "tf-regress-response"},
+              kAllDTypes,
+              {kLargestMessage, Evidence::kRead, "model_servers/server.cc BuildAndStart"}},
+     .routes = {{{"instances", kAny, "instances"},
+                 {"inputs", kAny, "tf-request"},
+                 {"examples", kAny, "tf-classify-request"}}},
+     .columnar_request = "tf-request",
+     .tensor_request = "tf-request"},
+    {.name = "triton",
+     .title = "Triton",
+     .repository = "triton-inference-server/server",
+     .usual_body = R"({"inputs": [{"name", "shape", "datatype", "data"}]})",
+     .rest = {{"oip-request", "perf-analyzer"},
+              {"oip-response"},
+              kUsualDTypes,
+              {64 * kMiB, Evidence::kRead, kTritonParser.source}},
+     .grpc = {{"oip-request"},
+              {"oip-response"},
+              kWithHalf | DTypeSet{DType::kBfloat16},
+              {kLargestMessage, Evidence::kRead, "src/common.h"}},
+     .routes = {{{"inputs", kObjects, "oip-request"}}}},
+    {.name = "kserve",
+     .title = "KServe",
+     .repository = "kserve/kserve",
+     .usual_body = R"({"inputs": [{"name", "shape", "datatype", "data"}]} or {"instances": [...]})",
+     .rest = {{"oip-request", "instances", "tf-request"},
+              {"oip-response", "predictions", "tf-response"},
+              kUsualDTypes},
+     .grpc = {{"oip-request"},
+              {"oip-response"},
+              kWithHalf,
+              {8 * kMiB, Evidence::kRead, "constants/constants.py"}},
+     .routes = {{{"inputs", kTensors, "oip-request"}, {"inputs", kAny, "tf-request"}}},
+     .keeps_last_key = true},
+    {.name = "mlserver",
+     .title = "MLServer",
+     .repository = "SeldonIO/MLServer",
+     .usual_body = R"({"inputs": [{"name", "shape", "datatype", "data"}]})",
+     .rest = {{"oip-request", "mlflow"}, {"oip-response"}, kWithHalf},
+     .grpc = {{"oip-request"},
+              {"oip-response"},
+              kWithHalf,
+              {4 * kMiB, Evidence::kInferred, "settings.py leaves gRPC's default"}},
+     .routes = {{{"inputs", kObjects, "oip-request"}}},
+     .keeps_last_key = true},
+    {.name = "vertex",
+     .title = "Vertex AI",
+     .repository = "googleapis/googleapis",
+     .usual_body = R"({"instances": [...]})",
+     .rest = {{"instances", "vertex-predict-request"},
+              {"predictions", "vertex-predict-response"},
+              kAllDTypes,
+              kPredictLimit},
+     .grpc = {{"vertex-predict-request", "vertex-request"},
+              {"vertex-predict-response", "vertex-response"},
+              kAllDTypes,
+              kPredictLimit},
+     .body_keys = {"instances", "parameters", "labels", "endpoint"},
+     .tensor_request = "vertex-request"},
 });
+
+template <class AnswerTo>
+Verdicts column_of(const Server& server, AnswerTo answer_to) {
+  Verdicts verdicts = {.server = server.title, .keeps_last_key = server.keeps_last_key};
+  std::ranges::transform(kServerRules, verdicts.answers.begin(), [&](const ServerRule& rule) {
+    return answer_to(rule, server.behavior(rule.topic).answer);
+  });
+  return verdicts;
+}
 
 }  // namespace
 
 const Behavior& Server::behavior(Topic topic) const {
-  return kServerRules.at(static_cast<size_t>(topic)).behaviors.at(static_cast<size_t>(id));
+  const auto column = static_cast<size_t>(this - kServers.data());
+  return kServerRules.at(static_cast<size_t>(topic)).behaviors.at(column);
+}
+
+const Verdicts& Server::verdicts() const {
+  static const auto columns = [] {
+    std::array<Verdicts, kServerCount> all;
+    std::ranges::transform(kServers, all.begin(), [](const Server& server) {
+      return column_of(server, [](const ServerRule&, Answer answer) { return answer; });
+    });
+    return all;
+  }();
+  return columns.at(static_cast<size_t>(this - kServers.data()));
+}
+
+Verdicts Server::verdicts_on_source() const {
+  return column_of(*this, [](const ServerRule& rule, Answer answer) {
+    // To `convert`, an object of named values is data, and no /generate body.
+    const bool is_left_to_output =
+        rule.topic == kGenerate || (rule.scope == kSentRequests && answer != Answer::kTakes);
+    return is_left_to_output ? Answer::kDoesNotApply : answer;
+  });
+}
+
+Verdicts Server::verdicts_on_reply() const {
+  return column_of(*this, [](const ServerRule& rule, Answer answer) {
+    const bool is_taken =
+        answer == Answer::kTakes || (answer == Answer::kChanges && rule.scope == kRepliesToo);
+    return is_taken ? Answer::kTakes : Answer::kDoesNotApply;
+  });
 }
 
 std::span<const Server> all_servers() { return kServers; }

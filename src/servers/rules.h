@@ -6,56 +6,13 @@
 #include <span>
 #include <string_view>
 
+#include "findings/verdicts.h"
 #include "tensor/dtype.h"
 
 namespace tenvert {
 
-enum class ServerId { kTfServing, kTriton, kKserve, kMlserver, kVertex };
 inline constexpr size_t kServerCount = 5;
 
-// What the servers disagree on, in the order of the table.
-enum class Topic {
-  kUnknownKey,
-  kExtraColumn,
-  kExtraInput,
-  kRagged,
-  kBareNonFinite,
-  kBareNonFiniteInRows,
-  kNullFloat,
-  kNullInteger,
-  kNullField,
-  kWholeFloat,
-  kQuotedNumber,
-  kBitAsBool,
-  kOtherAsBool,
-  kOtherAsNumber,
-  kOtherAsText,
-  kNarrowInteger,
-  kFloatOverflow,
-  kLargeInteger,
-  kLooseSize,
-  kOpenSize,
-  kLowerCaseDatatype,
-  kBareData,
-  kRepeatedName,
-  kTextAfter,
-  kBase64Object,
-  kUrlSafeBase64,
-  kBinaryData,
-  kSharedMemory,
-  kNestedParameter,
-  kReservedParameter,
-  kNoModelName,
-  kDefaultLeftOut,
-  kNoSignatureName,
-  kMixedFeature,
-  kNoSequence,
-  kDecoupled,
-  kPerfInteger,
-  kRaggedReply,
-};
-
-enum class Answer { kDoesNotApply, kTakes, kChanges, kRefuses };
 // Whether the server's code was read, or also run, or the answer follows from other facts.
 enum class Evidence { kRead, kRun, kInferred };
 
@@ -65,10 +22,19 @@ struct Behavior {
   std::string_view source;
 };
 
+// Which files a row speaks of.
+enum class Scope {
+  kRequests,
+  // Only a request as it is sent. `convert` may mend it, and has its output judged instead.
+  kSentRequests,
+  kRepliesToo,
+};
+
 struct ServerRule {
   Topic topic;
   std::string_view text;
-  std::array<Behavior, kServerCount> behaviors;  // by ServerId
+  std::array<Behavior, kServerCount> behaviors;  // in the order of all_servers()
+  Scope scope = Scope::kRequests;
 };
 
 struct SizeLimit {
@@ -86,25 +52,39 @@ struct Transport {
   SizeLimit limit;
 };
 
+// The schema that a server takes a body for, where the body itself leaves that in doubt.
+struct Route {
+  enum class Items { kAny, kObjects, kTensors };
+
+  std::string_view key;
+  Items items;  // of the list under that key
+  std::string_view schema;
+};
+
 struct Server {
-  ServerId id;
   std::string_view name;
   std::string_view title;
   std::string_view repository;  // where its sources are
   std::string_view usual_body;
   Transport rest;
   Transport grpc;
+  // Each list has its empty entries last.
+  std::array<Route, 3> routes;
+  std::array<std::string_view, 4> body_keys;  // where it refuses an unknown one
+  // The body for tensors that share no batch size, and so make no rows. Empty if it has none.
+  std::string_view columnar_request;
+  std::string_view tensor_request = "oip-request";  // the message that holds any tensor exactly
+  bool keeps_last_key = false;                      // of those that an object repeats
 
   const Behavior& behavior(Topic topic) const;
+  bool takes(Topic topic) const { return behavior(topic).answer == Answer::kTakes; }
   bool refuses(Topic topic) const { return behavior(topic).answer == Answer::kRefuses; }
-  // The body for tensors that share no batch size, and so make no rows. Empty if it has none.
-  std::string_view columnar_request() const {
-    return id == ServerId::kTfServing ? "tf-request" : "";
-  }
-  // It hands `instances` to the model unread.
-  bool passes_rows_on() const { return id == ServerId::kKserve || id == ServerId::kVertex; }
-  // It parses JSON with Python, and makes tensors with NumPy.
-  bool is_python() const { return id == ServerId::kKserve || id == ServerId::kMlserver; }
+  Judge judge(Findings& findings) const { return {verdicts(), findings}; }
+  // Its column of the table: for a request as it is sent, and for the input of `convert`.
+  const Verdicts& verdicts() const;
+  Verdicts verdicts_on_source() const;
+  // What it would take in a request, its replies may hold too.
+  Verdicts verdicts_on_reply() const;
 };
 
 std::span<const Server> all_servers();

@@ -26,10 +26,18 @@ def findings(body: str | bytes, *options: object, status: int) -> list[Any]:
 
 
 def expect_answer(answer: str, body: str | bytes, *options: object) -> None:
-    """The answer is y (taken without a word), ~ (changed) or n (refused)."""
+    """The answer is y (taken without a word), ~ (changed), n (refused), or w: taken, with a
+    warning for each fault that the schema finds."""
     found = findings(body, *options, status=int(answer == "n"))
-    if answer != "n":
-        assert {each["rule"] for each in found} == ({"server-changes"} if answer == "~" else set())
+    rules = {each["rule"] for each in found}
+    if answer == "w":
+        at = options.index("--server")
+        data = body.encode() if isinstance(body, str) else body
+        strict = run("validate", "-", "--json", "--strict", *options[:at], *options[at + 2:],
+                     stdin=data, status=1).stdout
+        assert rules == {each["rule"] for each in json.loads(strict)["findings"]}
+    elif answer != "n":
+        assert rules == ({"server-changes"} if answer == "~" else set())
 
 
 def oip(datatype: str = "FP32", data: str = "[1, 2]", shape: str = "[1, 2]", rest: str = "") -> str:
@@ -51,25 +59,25 @@ def config(folder: Path, more: str = "") -> Path:
     ("ynyny", '{"instances": [[1, 2]]}'),
     ("ynynn", '{"inputs": {"x": [1, 2]}}'),
     ("ynynn", '{"instances": [1], "trace": 1}'),
-    ("nnyny", '{"instances": [[1], [2, 3]]}'),
-    ("nnyny", '{"instances": [{"a": 1}, {"a": 1, "b": 2}]}'),
-    ("nnyny", '{"instances": [1, null]}'),
+    ("nnwnw", '{"instances": [[1], [2, 3]]}'),
+    ("nnwnw", '{"instances": [{"a": 1}, {"a": 1, "b": 2}]}'),
+    ("nnwnw", '{"instances": [1, null]}'),
     ("ynnnn", '{"instances": [NaN]}'),
     ("ynyny", '{"instances": ["NaN"]}'),
     ("ynyn~", '{"instances": [9007199254740993]}'),
     ("~nnnn", '{"instances": [1]} end'),
     ("nnnnn", json.dumps('{"instances": [1]}')),
     ("nnnnn", '[1, 2]'),
-    ("ynyny", '{"instances": [{"b64": "cGVh\\ncnM"}]}'),
+    ("wnwnw", '{"instances": [{"b64": "cGVh\\ncnM"}]}'),
     ("nnyny", '{"instances": [{"b64": "-_-_"}]}'),
-    ("nnyny", '{"instances": [{"b64": "YQ==="}]}'),
-    ("~nynn", '{"inputs": {"x": 1, "x": 2}}'),
-    ("ynnnn", '{"examples": [{"a": [1, true], "b": "x"}], "context": {"c": 1.5}}'),
+    ("nnwnw", '{"instances": [{"b64": "YQ==="}]}'),
+    ("~nwnn", '{"inputs": {"x": 1, "x": 2}}'),
+    ("wnnnn", '{"examples": [{"a": [1, true], "b": "x"}], "context": {"c": 1.5}}'),
     ("nnnnn", '{"examples": [{"a": [1, 2.5]}]}'),
     ("nnnnn", '{"examples": [{"a": null}]}'),
-    ("nnnny", '[1]\n[2, 3]\n'),
+    ("nnnnw", '[1]\n[2, 3]\n'),
     ("nnnnn", '{"key": 1, "prediction": 2}\n{"key": 2, "error": {"message": "no"}}\n'),
-    ("nnyny", '{"predictions": [[1], [2, 3]]}'),
+    ("nnwnw", '{"predictions": [[1], [2, 3]]}'),
     ("nynnn", '{"text_input": "hi", "max_tokens": 5}'),
     ("nyyyn", oip()),
     ("nyyyn", oip(rest=', "trace": 1')),
@@ -83,26 +91,26 @@ def test_bodies(answers: str, body: str) -> None:
 
 # A answer for each of OIP_SERVERS.
 @pytest.mark.parametrize("answers, body", [
-    ("ynn", oip(data="[[1], [2, 3]]", shape="[3]")),
+    ("wnn", oip(data="[[1], [2, 3]]", shape="[3]")),
     ("yyn", oip(data="[NaN, -Infinity]")),
     ("ynn", oip(data="[Inf, 1]")),
     ("n~~", oip(data="[null, 1]")),
     ("n~~", oip(data='["1.5", 1]')),
     ("~~~", oip(data="[1e39, 1]")),
     ("nnn", oip("INT8", "[null, 1]")),
-    ("nyy", oip("INT8", "[3.0, 1]")),
+    ("nww", oip("INT8", "[3.0, 1]")),
     ("~nn", oip("INT8", "[200, 1]")),
     ("nnn", oip("UINT8", "[-1, 1]")),
-    ("nyy", oip("BOOL", "[1, 0]")),
+    ("nww", oip("BOOL", "[1, 0]")),
     ("n~~", oip("BYTES", '[{"b64": "AA=="}, "a"]')),
-    ("nyy", oip(shape='["1", 2.0]')),
-    ("nyy", oip(shape="[false, 2]", data="[]")),
-    ("nyy", oip(shape="[-1, 2]")),
+    ("nww", oip(shape='["1", 2.0]')),
+    ("nww", oip(shape="[false, 2]", data="[]")),
+    ("nww", oip(shape="[-1, 2]")),
     ("nnn", oip(shape="[-1, -1]")),
     ("nnn", oip(shape="[3]")),
     ("yyy", oip(data="[]", shape="[0, 3]")),
-    ("nny", oip(data="1", shape="[1]")),
-    ("nyn", oip("fp32")),
+    ("nnw", oip(data="1", shape="[1]")),
+    ("nwn", oip("fp32")),
     ("nny", oip("FP16")),
     ("nnn", oip("BF16")),
     ("nyy", oip(rest=', "id": null')),
@@ -154,7 +162,7 @@ def test_a_wrapped_value_is_named() -> None:
 
 
 @pytest.mark.parametrize("answer, more, body", [
-    ("y", "", oip(rest=', "model_name": "other"')),
+    ("w", "", oip(rest=', "model_name": "other"')),
     ("n", "", oip(shape="[2]")),
     ("n", "sequence_batching {}", oip()),
     ("n", "sequence_batching {}", with_parameters('{"sequence_id": 0}')),
@@ -342,7 +350,7 @@ def test_a_name_twice_in_an_instance():
     body = '{"instances": [{"a": 1}, {"a": 1, "a": 2}]}'
     [found] = findings(body, "--server=tf-serving", status=1)
     assert (found["rule"], found["path"], found["message"]) == (
-        "duplicate-field", "instances[1]", "TF Serving refuses the name 'a' twice")
+        "duplicate-field", "instances[1].a", "the key 'a' appears twice")
 
 
 def test_only_triton_takes_a_grpc_input_in_shared_memory():

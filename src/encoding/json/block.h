@@ -5,7 +5,9 @@
 #include <vector>
 
 #include "base/enum_set.h"
+#include "encoding/json/coercion.h"
 #include "encoding/json/tree.h"
+#include "findings/verdicts.h"
 #include "tensor/tensor.h"
 
 // From nested JSON arrays to a tensor: first the shape and the kinds of values, then the values.
@@ -49,10 +51,18 @@ struct Dialect {
   bool quoted_numbers;
   bool bare_non_finite;
   bool whole_floats;
+  // On any other value that is not plainly of its dtype.
+  const Verdicts* verdicts = &kStrictVerdicts;
 };
 inline constexpr Dialect kProtoJsonDialect = {true, false, true};
 inline constexpr Dialect kServerDialect = {false, true, false};
 inline constexpr Dialect kPlainDialect = {false, false, true};
+
+inline Dialect server_dialect(const Verdicts& verdicts) {
+  Dialect dialect = kServerDialect;
+  dialect.verdicts = &verdicts;
+  return dialect;
+}
 
 // Names the element at a position, for a finding.
 using ElementPath = std::function<Path(size_t position)>;
@@ -75,6 +85,9 @@ class CellDecoder {
  private:
   bool decode_numbers(std::span<const JsonValue> cells, DType dtype, const ElementPath& path_of,
                       bool inferred, char* out) const;
+  bool judge(const Coerced& values, Departure departure, const ElementPath& path_of) const;
+  bool judge_numbers(std::span<const JsonValue> cells, DType dtype, const ElementPath& path_of,
+                     bool inferred, char* out) const;
   std::optional<Tensor> decode_text(std::span<const JsonValue> cells, const TensorType& type,
                                     const ElementPath& path_of) const;
 
@@ -85,6 +98,9 @@ class CellDecoder {
 
 // The text of {"b64": "..."}, or null.
 const JsonValue* base64_member(const JsonValue& value);
+inline bool is_url_safe(std::string_view base64) {
+  return base64.find('-') != std::string_view::npos || base64.find('_') != std::string_view::npos;
+}
 // Refuses with `value-type`.
 std::string decode_base64(const JsonValue& text, const Path& path);
 

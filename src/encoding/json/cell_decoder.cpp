@@ -1,10 +1,14 @@
 #include <fmt/format.h>
 
+#include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/text.h"
 #include "encoding/json/block.h"
 #include "encoding/json/number_reader.h"
+#include "encoding/json/writer.h"
+#include "tensor/scalar.h"
 #include "tensor/text_builder.h"
 
 namespace tenvert {
@@ -12,6 +16,10 @@ namespace {
 
 constexpr std::string_view kNullHelp =
     "some JSON writers print NaN and Infinity as null; write the value itself";
+
+constexpr std::array kCoercibleRemarks = {Remark::kNull,     Remark::kWrongType,
+                                          Remark::kFraction, Remark::kOutOfRange,
+                                          Remark::kQuoted,   Remark::kWholeFloat};
 
 Hint out_of_range_help(DType dtype, bool inferred) {
   if (dtype == DType::kFloat64) return "correct the value; no dtype is wider";
@@ -53,9 +61,11 @@ Finding describe_remark(Remark remark, const std::string& token, DType dtype, bo
                   fmt::format("a bare {} is not standard JSON", token),
                   "strict parsers refuse it; ProtoJSON has it in quotes");
     case Remark::kWholeFloat:
-      return make(Rule::kNonstandardJson, kWarning,
-                  fmt::format("{} is read as an integer, but the server refuses this form", token),
-                  "write it without a point or an exponent");
+      return make(
+          Rule::kNonstandardJson, kWarning,
+          fmt::format("{} is read as an integer, but TF Serving and Triton refuse this form",
+                      token),
+          "write it without a point or an exponent");
     case Remark::kRoundedInteger:
       return make(
           Rule::kLossy, kError,
@@ -66,10 +76,82 @@ Finding describe_remark(Remark remark, const std::string& token, DType dtype, bo
   __builtin_unreachable();
 }
 
+// What the schema says of one value that is not plainly a number of its dtype.
+Finding describe_token(const JsonValue& token, DType dtype, bool inferred) {
+  std::array<char, 8> unused{};
+  const auto remark = convert_token(token.text(), token.is_string(), dtype, unused.data());
+  return describe_remark(remark.value_or(Remark::kQuoted), token.describe(), dtype, inferred);
+}
+
+// As Abseil does: white space and missing padding pass.
+std::string decode_leniently(const JsonValue& encoded, const Path& path, size_t position,
+                             Coercions& coercions) {
+  const auto note = [&](Topic topic) {
+    coercions.note({topic, Rule::kValueType, encoded, position});
+  };
+  if (is_url_safe(encoded.text())) note(Topic::kUrlSafeBase64);
+  if (auto bytes = base64_decode(encoded.text())) return std::move(*bytes);
+  std::string text(encoded.text());
+  std::erase_if(text, is_space);
+  note(Topic::kSpacedBase64);
+  return decode_base64({JsonKind::kString, encoded.offset(), text.data(), text.size()}, path);
+}
+
+// What the schema says, and what a server makes, of one value that is not plainly a string.
+Departure text_departure(const Coerced& values) {
+  const std::string found = values.token.describe();
+  switch (values.topic.value()) {
+    case Topic::kOtherAsText:
+      return {.what = found + " as a string",
+              .help = "send a string, in quotes",
+              .fault = "expected a string, found " + found,
+              .effect = "hands it to the model as it is"};
+    case Topic::kBase64Object:
+      return {.what = R"({"b64": ...} as a string)",
+              .help = "send a plain string, or other bytes in a binary encoding",
+              .effect = "hands it to the model undecoded"};
+    default:
+      return {.what = found + " as base64",
+              .help = "send base64 with + and /, without spaces or line breaks",
+              .fault = "expected base64, found " + found};
+  }
+}
+
 }  // namespace
 
 ElementPath indexed_path(const Path& path, const TensorType& type) {
   return [&](size_t position) { return element_path(path, unravel(position, type.shape())); };
+}
+
+bool CellDecoder::judge(const Coerced& values, Departure departure,
+                        const ElementPath& path_of) const {
+  departure.topic = values.topic;
+  departure.rule = values.rule;
+  departure.place = {path_of(values.position), values.token.offset()};
+  departure.count = values.count;
+  return Judge{*dialect_.verdicts, findings_}.report(departure);
+}
+
+bool CellDecoder::judge_numbers(std::span<const JsonValue> cells, DType dtype,
+                                const ElementPath& path_of, bool inferred, char* out) const {
+  const Coercions coercions = coerce(cells, dtype, out);
+  bool sound = true;
+  for (const Coerced& values : coercions.kinds()) {
+    Finding fault = describe_token(values.token, dtype, inferred);
+    const Tensor element({dtype, {}},
+                         SharedBytes{{out + values.position * item_size(dtype), item_size(dtype)}});
+    Departure departure = {.help = std::move(fault.help),
+                           .fault = std::move(fault.message),
+                           .effect = "the model sees " + format_scalar(element_at(element, 0))};
+    // The server need not have the dtype that is inferred here.
+    if (!inferred || values.topic)
+      departure.what = fmt::format("{} as {}", values.token.describe(), name_of(dtype));
+    if (values.rule != Rule::kValueRange && !is_float(dtype))
+      departure.help = dtype == DType::kBool ? "send true or false"
+                                             : "send an integer, with no quotes, point or exponent";
+    sound &= judge(values, std::move(departure), path_of);
+  }
+  return sound;
 }
 
 bool CellDecoder::decode_numbers(std::span<const JsonValue> cells, DType dtype,
@@ -81,11 +163,16 @@ bool CellDecoder::decode_numbers(std::span<const JsonValue> cells, DType dtype,
     data_error.finding.place.path = path_of(0).without_index();
     throw;
   }
-  bool sound = true;
+  // A server may take what the schema does not, so it must be known what each such value becomes.
+  const auto is_seen = [&](Remark remark) { return remarks[remark].seen.count > 0; };
+  const bool is_judged =
+      !dialect_.verdicts->is_strict() && std::ranges::any_of(kCoercibleRemarks, is_seen);
+  bool sound = !is_judged || judge_numbers(cells, dtype, path_of, inferred, out);
   for (size_t kind = 0; kind < kRemarkCount; ++kind) {
     const auto remark = static_cast<Remark>(kind);
     const auto& [seen, token] = remarks[remark];
-    if (seen.count == 0 || (remark == Remark::kBareNonFinite && dialect_.bare_non_finite) ||
+    if (seen.count == 0 || (is_judged && std::ranges::count(kCoercibleRemarks, remark) > 0) ||
+        (remark == Remark::kBareNonFinite && dialect_.bare_non_finite) ||
         (remark == Remark::kWholeFloat && dialect_.whole_floats) ||
         (remark == Remark::kRoundedInteger && !inferred)) {
       continue;
@@ -119,17 +206,20 @@ std::optional<Tensor> CellDecoder::decode_text(std::span<const JsonValue> cells,
                                                const TensorType& type,
                                                const ElementPath& path_of) const {
   TextBuilder<InMemory> text;
-  for (const JsonValue& cell : cells) {
-    if (const JsonValue* const encoded = base64_member(cell)) {
-      text.add(decode_base64(*encoded, path_of(text.count())));
-    } else if (cell.is_string()) {
-      text.add(cell.text());
-    } else {
-      findings_.error(Rule::kValueType, {path_of(text.count()), cell.offset()},
-                      "expected a string, found " + (cell.is_run() ? "numbers" : cell.describe()));
-      return std::nullopt;
-    }
-  }
+  Coercions coercions;
+  for_each_token(cells, [&](const JsonValue& token, size_t position) {
+    if (token.is_string()) return text.add(token.text());
+    const JsonValue* const encoded = base64_member(token);
+    coercions.note({encoded != nullptr ? Topic::kBase64Object : Topic::kOtherAsText,
+                    Rule::kValueType, token, position});
+    if (token.is_scalar()) return text.add(token.text());
+    text.add(encoded != nullptr ? decode_leniently(*encoded, path_of(position), position, coercions)
+                                : json_text([&](JsonWriter& json) { json.copy(token); }));
+  });
+  bool sound = true;
+  for (const Coerced& values : coercions.kinds())
+    sound &= judge(values, text_departure(values), path_of);
+  if (!sound) return std::nullopt;
   return std::move(text).finish(type);
 }
 

@@ -34,11 +34,14 @@ class LongText {
     const Block block = flatten(tree, item, QuotedRuns::kAreStrings, cells_);
     count_item(block.shape);
     CellKinds others = block.kinds - CellKinds{CellKind::kString};
-    if (base64_ == Base64::kMarked) others = others - CellKinds{CellKind::kBase64};
+    if (base64_ == Base64::kMarked || base64_ == Base64::kMarkedStandard)
+      others = others - CellKinds{CellKind::kBase64};
     if (block.irregular || cells_.empty() || !others.empty()) give_up();
     for (const JsonValue& cell : cells_) {
       const JsonValue* const encoded = base64_ == Base64::kAlways ? &cell : base64_member(cell);
       if (encoded != nullptr) dtype_ = DType::kBytes;
+      if (encoded != nullptr && base64_ == Base64::kMarkedStandard && is_url_safe(encoded->text()))
+        give_up();
       encoded != nullptr ? text_.add(decode_base64(*encoded, "")) : text_.add(cell.text());
     }
   }

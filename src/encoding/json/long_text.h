@@ -8,7 +8,15 @@
 namespace tenvert {
 
 // In ProtoJSON, the field says whether its strings are base64. Elsewhere {"b64": ...} does.
-enum class Base64 { kMarked, kNever, kAlways };
+// kMarkedStandard takes no URL-safe base64.
+enum class Base64 { kMarked, kMarkedStandard, kNever, kAlways };
+
+// Leaves to the usual way of reading each {"b64": ...} that the server would object to.
+inline Base64 marked_base64(const Verdicts& verdicts) {
+  const Answer answer = verdicts.answer(Topic::kBase64Object);
+  if (answer == Answer::kChanges || answer == Answer::kRefuses) return Base64::kNever;
+  return verdicts.refuses(Topic::kUrlSafeBase64) ? Base64::kMarkedStandard : Base64::kMarked;
+}
 
 // Reads a long array of strings, flat or evenly nested, a batch at a time and in bounded memory.
 // Its dtype is bytes if any was base64. Empty for any other value, and for one with a

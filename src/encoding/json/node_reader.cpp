@@ -1,6 +1,7 @@
 #include "encoding/json/node_reader.h"
 
 #include <algorithm>
+#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
@@ -26,11 +27,19 @@ bool is_table(std::span<const JsonValue> rows, JsonTree& tree) {
   return std::ranges::none_of(columns, is_mixed);
 }
 
+Finding repeated_key(const JsonValue& key, const Path& path) {
+  return {Rule::kDuplicateField,
+          Severity::kError,
+          {member_path(path, key.text()), key.offset()},
+          "the key " + quote(key.text()) + " appears twice",
+          "keep one of them"};
+}
+
 }  // namespace
 
 Node NodeReader::read(const JsonValue& value, const Path& path) {
   if (value.is_object() && base64_member(value) == nullptr) return read_object(value, path);
-  if (const auto text = read_long_text(tree_, value)) {
+  if (const auto text = read_long_text(tree_, value, marked_base64(*dialect_.verdicts))) {
     const DType dtype = choose_dtype(kinds_of_text(*text), path).dtype;
     return {text->viewed_as({dtype, text->shape()}), value.offset()};
   }
@@ -96,11 +105,26 @@ Node NodeReader::read_records(const JsonValue& array) {
   return columns;
 }
 
+void NodeReader::judge_null(const JsonMember& member, const Path& parent,
+                            Findings& findings) const {
+  Judge{*dialect_.verdicts, findings}.report(
+      Topic::kNullInput, Rule::kValueType,
+      {member_path(parent, member.name()), member.value.offset()},
+      "null as " + quote(member.name()), "send the value itself");
+}
+
 Node NodeReader::read_object(const JsonValue& object, const Path& path) {
-  if (!check_unique_keys(object, path, findings_)) return {Invalid{}, object.offset()};
+  const Verdicts& verdicts = *dialect_.verdicts;
+  const auto kept = without_repeats(tree_, object, path, {verdicts, findings_}).members();
+  if (kept.size() < object.members().size() &&
+      verdicts.answer(Topic::kRepeatedKey) != Answer::kChanges)
+    return {Invalid{}, object.offset()};
   Struct members;
-  for (const JsonMember& member : object.members()) {
-    if (member.value.is_null()) continue;
+  for (const JsonMember& member : kept) {
+    if (member.value.is_null()) {
+      judge_null(member, path, findings_);
+      continue;
+    }
     members.push_back(
         {std::string(member.name()), read(member.value, member_path(path, member.name()))});
   }
@@ -137,9 +161,27 @@ bool check_unique_keys(const JsonValue& object, const Path& path, Findings& find
   return seen.size() == object.members().size();
 }
 
+JsonValue without_repeats(JsonTree& tree, const JsonValue& object, const Path& path,
+                          const Judge& judge) {
+  std::vector<JsonMember> kept;
+  std::unordered_map<std::string_view, size_t> positions;
+  for (const JsonMember& member : object.members()) {
+    const auto [earlier, is_new] = positions.try_emplace(member.name(), kept.size());
+    if (is_new) {
+      kept.push_back(member);
+      continue;
+    }
+    const bool keeps_last = judge.verdicts.keeps_last_key;
+    judge.report(Topic::kRepeatedKey, repeated_key(member.key, path),
+                 "the key " + quote(member.name()) + " twice",
+                 keeps_last ? "reads only the last" : "reads only the first");
+    if (keeps_last) kept[earlier->second] = member;
+  }
+  return kept.size() == object.members().size() ? object : tree.make_object(object.offset(), kept);
+}
+
 void report_repeated_key(const JsonValue& key, const Path& path, Findings& findings) {
-  findings.error(Rule::kDuplicateField, {member_path(path, key.text()), key.offset()},
-                 "the key " + quote(key.text()) + " appears twice", "keep one of them");
+  findings.add(repeated_key(key, path));
 }
 
 }  // namespace tenvert

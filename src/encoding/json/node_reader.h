@@ -45,6 +45,8 @@ class NodeReader {
     bool inferred;
   };
 
+  // A member that is null counts as absent, which not every server allows.
+  void judge_null(const JsonMember& member, const Path& parent, Findings& findings) const;
   Node read_object(const JsonValue& object, const Path& path);
   Node read_list(const JsonValue& array, const Path& path);
   Node read_tensor(std::span<const JsonValue> cells, Block block, const Place& place);
@@ -62,6 +64,9 @@ class NodeReader {
 
 // Reports each key that `object` repeats, and returns whether there is none.
 bool check_unique_keys(const JsonValue& object, const Path& path, Findings& findings);
+// The object with one member of each key: the one that the server keeps.
+JsonValue without_repeats(JsonTree& tree, const JsonValue& object, const Path& path,
+                          const Judge& judge);
 void report_repeated_key(const JsonValue& key, const Path& path, Findings& findings);
 
 }  // namespace tenvert

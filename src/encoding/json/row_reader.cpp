@@ -111,6 +111,7 @@ class NodeReader::Column {
  private:
   enum class Form : uint8_t { kValues, kRecord, kTuple };
 
+  const Verdicts& verdicts() const { return *pass_.reader.dialect_.verdicts; }
   CellKinds known_kinds() const { return (earlier_ != nullptr ? earlier_ : this)->kinds_; }
   Choice choice() const {
     Choice chosen = pass_.reader.choose_dtype(known_kinds(), path_);
@@ -193,7 +194,9 @@ class NodeReader::Column {
   Block take_cells(const JsonValue& value) {
     const bool is_worth_trying = values_.cells.empty() && value.is_array() &&
                                  (known_kinds().empty() || is_text(choice().dtype));
-    const auto text = is_worth_trying ? read_long_text(*pass_.tree, value) : std::nullopt;
+    const auto text = is_worth_trying
+                          ? read_long_text(*pass_.tree, value, marked_base64(verdicts()))
+                          : std::nullopt;
     if (!text) return flatten(*pass_.tree, value, QuotedRuns::kAreStrings, values_.cells);
     values_.add_decoded(*text);
     return {text->shape(), kinds_of_text(*text)};
@@ -242,7 +245,11 @@ class NodeReader::Column {
   void add_record(const JsonValue& record, size_t row) {
     size_t position = 0;
     for (const JsonMember& member : record.members()) {
-      if (member.value.is_null()) continue;
+      if (member.value.is_null()) {
+        if (verdicts().refuses(Topic::kNullInput))
+          pass_.reader.judge_null(member, in_row(row), pass_.findings);
+        continue;
+      }
       const bool is_in_place =
           position < children_.size() && is_same_key(children_[position]->name_, member.name());
       Column& child = is_in_place ? *children_[position] : child_named(member.name());

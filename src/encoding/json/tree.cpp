@@ -405,6 +405,10 @@ JsonValue JsonTree::expand(const JsonValue& value) {
   return parse(value.offset(), value.offset() + value.run().text.size(), Deferred::kNone).value;
 }
 
+JsonValue JsonTree::make_object(size_t offset, std::span<const JsonMember> members) {
+  return {JsonKind::kObject, offset, keep(members).data(), members.size()};
+}
+
 void JsonTree::check_unread(Findings& findings) {
   for (const LongArray& array : long_arrays_) {
     if (!std::exchange(array.checked, true)) check_syntax(array, findings);

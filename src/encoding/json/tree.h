@@ -30,6 +30,8 @@ class JsonTree {
   Parsed parse(size_t begin, size_t end);
   // A run as ordinary arrays; any other value as it is.
   JsonValue expand(const JsonValue& value);
+  // An object that the text does not have in this form.
+  JsonValue make_object(size_t offset, std::span<const JsonMember> members);
   // Reports syntax errors in the runs and long arrays that nothing has read.
   void check_unread(Findings& findings);
   // Forgets every value.

@@ -27,15 +27,15 @@ Document read_envelope(Role role, JsonTree& tree, const JsonValue& body,
   const std::string key(rows_key(role));
   required_member(body, key, "");
   Document document = {.role = role};
-  if (const JsonValue* const name = body.find("signature_name")) {
+  if (const JsonValue* const name = optional_member(body, "signature_name", "", context)) {
     document.set_field(FieldKind::kSignatureName, "signature_name",
-                       read_string(*name, "signature_name"));
+                       read_name(*name, "signature_name", context));
   }
   if (const JsonValue* const parameters = body.find("parameters")) {
     document.fields.push_back({FieldKind::kParameters, "parameters", read_parameters(*parameters)});
   }
   keep_other_members(tree, body, keys, document, context.findings);
-  if (const JsonValue* const inputs = body.find("inputs");
+  if (const JsonValue* const inputs = optional_member(body, "inputs", "", context);
       inputs != nullptr && role == Role::kRequest) {
     context.findings.error(Rule::kWrongField, {"inputs", inputs->offset()},
                            "the body has both 'instances' and 'inputs'",
@@ -49,8 +49,11 @@ Document read_envelope(Role role, JsonTree& tree, const JsonValue& body,
 Document read_batch(Role role, JsonTree& tree, const JsonValue& body, const ReadContext& context) {
   Document document = read_envelope(role, tree, body, context);
   const std::string key(rows_key(role));
+  const JsonValue rows = required_rows(body, key);
   document.root =
-      node_reader(tree, kServerDialect, document, context).read_rows(required_rows(body, key), key);
+      read_bare_values(Topic::kNoTensor, context, [&](Dialect dialect, const ReadContext& own) {
+        return node_reader(tree, dialect, document, own).read_rows(rows, key);
+      });
   return document;
 }
 
@@ -65,7 +68,9 @@ Document read_batch_lines(Role role, JsonTree& tree, const JsonBatches& lines,
                           const ReadContext& context) {
   Document document = {.role = role};
   document.root =
-      node_reader(tree, kServerDialect, document, context).read_rows(lines, rows_key(role));
+      read_bare_values(Topic::kNoTensor, context, [&](Dialect dialect, const ReadContext& own) {
+        return node_reader(tree, dialect, document, own).read_rows(lines, rows_key(role));
+      });
   return document;
 }
 

@@ -53,6 +53,25 @@ DType dtype_named(std::span<const DTypeName> names, std::string_view name, const
   throw DataError(unknown_dtype(place, name, known));
 }
 
+const JsonValue* optional_member(const JsonValue& object, std::string_view key, const Path& path,
+                                 const ReadContext& context) {
+  const auto member = std::ranges::find(object.members(), key, &JsonMember::name);
+  if (member != object.members().end() && member->value.is_null()) {
+    context.judge().report(Topic::kNullField, Rule::kServerRejects,
+                           {member_path(path, key), member->value.offset()},
+                           "null as " + quote(key), "leave the key out");
+  }
+  return object.find(key);
+}
+
+std::string read_name(const JsonValue& value, std::string_view key, const ReadContext& context) {
+  if (value.is_string()) return std::string(value.text());
+  context.judge().require(Topic::kNumericName, Rule::kValueType, {key, value.offset()},
+                          fmt::format("{} as {}", value.describe(), key), "put it in quotes",
+                          "expected a string, found " + value.describe());
+  return compact_text(value);
+}
+
 JsonValue required_member(const JsonValue& object, std::string_view key, const Path& path) {
   if (!object.is_object()) refuse_type("an object", object, path);
   if (const JsonValue* const member = object.find(key)) return *member;
@@ -101,11 +120,17 @@ Shape read_integers(JsonTree& tree, const JsonValue& value, const Path& path) {
 void check_keys(const JsonValue& object, std::span<const std::string_view> known, const Path& path,
                 Findings& findings) {
   check_unique_keys(object, path, findings);
+  check_known_keys(object, known, path, {kStrictVerdicts, findings});
+}
+
+void check_known_keys(const JsonValue& object, std::span<const std::string_view> known,
+                      const Path& path, const Judge& judge) {
   for (const JsonMember& member : object.members()) {
     if (is_among(known, member.name())) continue;
-    findings.error(Rule::kUnknownField, {member_path(path, member.name()), member.key.offset()},
-                   "there is no field " + quote(member.name()),
-                   suggest(member.name(), known, "the fields are"));
+    judge.report(Topic::kUnknownInnerKey, Rule::kUnknownField,
+                 {member_path(path, member.name()), member.key.offset()}, "",
+                 suggest(member.name(), known, "the fields are"),
+                 "there is no field " + quote(member.name()));
   }
 }
 
@@ -125,6 +150,28 @@ DTypeHints dtype_hints(const Document& document, const ReadContext& context) {
 NodeReader node_reader(JsonTree& tree, Dialect dialect, const Document& document,
                        const ReadContext& context) {
   return {tree, dialect, dtype_hints(document, context), context.findings};
+}
+
+Node read_bare_values(Topic topic, const ReadContext& context,
+                      const std::function<Node(Dialect, const ReadContext&)>& read) {
+  const Verdicts& verdicts = context.options.verdicts;
+  if (!verdicts.takes(topic)) return read(server_dialect(verdicts), context);
+  Findings faults;
+  Node node = {Invalid{}};
+  faults.attempt([&] { node = read(kServerDialect, context.reporting_to(faults)); });
+  for (const Finding& fault : faults.all()) {
+    if (context.options.expected != nullptr || fault.severity == Severity::kWarning ||
+        fault.rule == Rule::kSyntax || fault.rule == Rule::kLimit) {
+      context.findings.add(fault);
+    } else {
+      context.judge().report(topic, fault);
+    }
+  }
+  // A model may take ragged rows, so even with a signature they are no error here.
+  Findings ragged;
+  report_ragged(node, ragged);
+  for (const Finding& fault : ragged.all()) context.judge().report(topic, fault);
+  return node;
 }
 
 std::string compact_text(const JsonValue& value) {

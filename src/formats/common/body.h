@@ -1,6 +1,7 @@
 // What the formats share whose JSON is not ProtoJSON.
 #pragma once
 
+#include <functional>
 #include <span>
 
 #include "document/document.h"
@@ -26,6 +27,11 @@ constexpr DTypeSet dtypes_in(const Table& table) {
 // Refuses with `unknown-dtype`.
 DType dtype_named(std::span<const DTypeName> names, std::string_view name, const Place& place);
 
+// Null if the member is absent or null. Some servers refuse the latter.
+const JsonValue* optional_member(const JsonValue& object, std::string_view key, const Path& path,
+                                 const ReadContext& context);
+// The text of a member that names a model or a part of it, such as model_version.
+std::string read_name(const JsonValue& value, std::string_view key, const ReadContext& context);
 // Each refuses anything else. `path` is that of the object, or of the value.
 JsonValue required_member(const JsonValue& object, std::string_view key, const Path& path);
 // An array of at least one row.
@@ -38,10 +44,20 @@ Shape read_integers(JsonTree& tree, const JsonValue& value, const Path& path);
 void check_keys(const JsonValue& object, std::span<const std::string_view> known, const Path& path,
                 Findings& findings);
 
+// Only the latter.
+void check_known_keys(const JsonValue& object, std::span<const std::string_view> known,
+                      const Path& path, const Judge& judge);
+
 // Takes the dtypes of bare numbers from the document's signature or from --dtype.
 DTypeHints dtype_hints(const Document& document, const ReadContext& context);
 NodeReader node_reader(JsonTree& tree, Dialect dialect, const Document& document,
                        const ReadContext& context);
+
+// Reads the bare values of a server's body. Where the server takes `topic`, it hands them to the
+// model unread. Their faults are then warnings, and leave Invalid nodes, unless a signature says
+// what the model takes.
+Node read_bare_values(Topic topic, const ReadContext& context,
+                      const std::function<Node(Dialect, const ReadContext&)>& read);
 
 std::string compact_text(const JsonValue& value);
 // An object gives a member for each parameter.

@@ -2,10 +2,12 @@
 #pragma once
 
 #include <initializer_list>
+#include <optional>
 #include <span>
 
 #include "document/document.h"
 #include "encoding/json/value.h"
+#include "formats/options.h"
 
 namespace tenvert {
 
@@ -18,6 +20,10 @@ const JsonValue* call_tensors(const JsonValue& body, Role role);
 inline bool is_call(const JsonValue& body) {
   return body.find("inputs") != nullptr || body.find("outputs") != nullptr;
 }
+
+// Which side of Triton's /generate an object is, if it is one and the server has that endpoint.
+// Only a model's names can tell.
+std::optional<Role> generate_role(const JsonValue& value, const ReadOptions& options);
 
 // The objects that may each describe a tensor: the items of a list, or one object alone.
 std::span<const JsonValue> tensor_entries(const JsonValue& tensors);

@@ -20,6 +20,7 @@ namespace {
 constexpr std::string_view kSplit = "dataframe_split";
 constexpr std::string_view kRecords = "dataframe_records";
 constexpr std::string_view kAzureSplit = "input_data";
+constexpr std::array<std::string_view, 3> kSplitKeys = {"columns", "data", "index"};
 // Python's json module reads the body.
 constexpr Dialect kPythonDialect = {.bare_non_finite = true, .whole_floats = true};
 
@@ -120,29 +121,59 @@ bool counts_rows(std::span<const JsonValue> index) {
       index, [&](const JsonValue& label) { return label.text() == std::to_string(row++); });
 }
 
+// A table as pandas splits it, with no key around it.
+bool is_bare_split(const JsonValue& body) {
+  const JsonValue* const names = body.find("columns");
+  const JsonValue* const data = body.find("data");
+  const auto is_own = [](const JsonMember& one) {
+    return std::ranges::count(kSplitKeys, one.name()) > 0;
+  };
+  if (names == nullptr || data == nullptr || !names->is_array() ||
+      !std::ranges::all_of(body.members(), is_own))
+    return false;
+  const auto first_row = data->first_item();
+  const bool has_rows =
+      data->is_run() ? data->run().shape.size() > 1 : first_row && first_row->is_array();
+  if (!has_rows || !names->is_run())
+    return has_rows && names->first_item() && names->first_item()->is_scalar();
+  // Numbers as names may as well be a tensor called `columns`, unless there is one for each cell.
+  const int64_t width = data->is_run()        ? data->run().shape[1]
+                        : first_row->is_run() ? first_row->run().shape[0]
+                                              : std::ssize(first_row->items());
+  return names->run().shape == Shape{width} &&
+         (names->run().has_quotes || !names->run().has_fractions);
+}
+
 Document read_frame(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
   Document document = {.role = Role::kRequest};
   const bool is_azure = body.find(kSplit) == nullptr && body.find(kAzureSplit) != nullptr;
-  const std::string key(is_azure ? kAzureSplit : kSplit);
+  const bool is_bare = !is_azure && body.find(kSplit) == nullptr &&
+                       body.find(kRecords) == nullptr && body.find("columns") != nullptr;
+  const std::string key(is_bare ? "" : is_azure ? kAzureSplit : kSplit);
   const JsonValue* const records = body.find(kRecords);
   if (records != nullptr && body.find(key) != nullptr) {
     refuse(Rule::kWrongField, {std::string(kRecords), records->offset()},
            fmt::format("the body has both '{}' and '{}'", key, kRecords), "keep one of them");
   }
-  if (const JsonValue* const parameters = body.find("params"))
-    document.fields.push_back({FieldKind::kParameters, "params", read_parameters(*parameters)});
-  keep_other_members(tree, body, std::to_array<std::string_view>({key, kRecords, "params"}),
-                     document, context.findings);
+  if (is_bare) {
+    context.judge().report(Topic::kBareTable, Rule::kServerRejects, {"", body.offset()},
+                           "a table without 'dataframe_split' around it",
+                           Hint("`tenvert convert {}` adds it", Option{Flag::kTo, "mlflow"}));
+  } else {
+    if (const JsonValue* const parameters = body.find("params"))
+      document.fields.push_back({FieldKind::kParameters, "params", read_parameters(*parameters)});
+    keep_other_members(tree, body, std::to_array<std::string_view>({key, kRecords, "params"}),
+                       document, context.findings);
+  }
   NodeReader reader = node_reader(tree, kPythonDialect, document, context);
   std::vector<FrameColumn> columns;
   if (records != nullptr) {
     columns = record_columns(frame_rows(tree, *records, std::string(kRecords)), context.findings);
   } else {
-    const JsonValue frame = required_member(body, key, "");
+    const JsonValue frame = is_bare ? body : required_member(body, key, "");
     const JsonValue data = required_member(frame, "data", key);
     const Path path = member_path(key, "data");
-    check_keys(frame, std::to_array<std::string_view>({"columns", "data", "index"}), key,
-               context.findings);
+    check_keys(frame, kSplitKeys, key, context.findings);
     if (const JsonValue* const index = frame.find("index");
         index != nullptr && !counts_rows(read_array(tree, *index, member_path(key, "index")))) {
       document.add_dropped_field("index", compact_text(*index));
@@ -229,7 +260,7 @@ JsonBody write_frame(const Document& document, const WriteContext& context) {
 
 bool probe_frame(const JsonValue& body) {
   const JsonValue* const azure = body.find(kAzureSplit);
-  return body.find(kSplit) != nullptr || body.find(kRecords) != nullptr ||
+  return is_bare_split(body) || body.find(kSplit) != nullptr || body.find(kRecords) != nullptr ||
          (azure != nullptr && azure->find("columns") != nullptr && azure->find("data") != nullptr);
 }
 

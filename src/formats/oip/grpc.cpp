@@ -58,8 +58,6 @@ Node read_tensor(const Decoded& decoded, const Proto& tensor,
     const MessageView typed(decoded, tensor.contents(), member_path(tensor.name(), "contents"),
                             context);
     if (view.damaged() || typed.damaged()) return {Invalid{}};
-    if (is_in_shared_memory(tensor) && context.options.server != nullptr) return {Invalid{}};
-    if (is_in_shared_memory(tensor)) refuse_shared_memory(view.place());
     if (tensor.datatype().empty()) {
       refuse(Rule::kMissingField, view.place(), "the tensor has no datatype",
              "add one, such as FP32");
@@ -67,6 +65,7 @@ Node read_tensor(const Decoded& decoded, const Proto& tensor,
     const TensorType type(
         dtype_named(kDatatypes, tensor.datatype(), view.place(Proto::kDatatypeFieldNumber)),
         {tensor.shape().begin(), tensor.shape().end()}, view.place(Proto::kShapeFieldNumber));
+    if (is_in_shared_memory(tensor)) return {in_shared_memory(type, view.place(), context)};
     const int field = typed.value_field(kContentsFields);
     if (field != 0 && (block || kRawOnlyDTypes.contains(type.dtype()))) {
       refuse(Rule::kWrongField, typed.place(field),
@@ -115,7 +114,7 @@ Document read_infer(Call& call, const Decoded& decoded, const ReadContext& conte
     members.push_back({tensor.name(), read_tensor(decoded, tensor, block, context)});
     keep_parameters(tensor, FieldKind::kTensorParameters, tensor.name(), document);
   }
-  if (context.options.server == nullptr) check_names(members, context.findings);
+  check_names(members, context);
   document.root = {std::move(members), view.place().offset};
   if constexpr (std::is_same_v<Call, Request>) {
     for (const auto& output : call.outputs()) {

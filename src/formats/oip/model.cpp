@@ -7,6 +7,7 @@
 #include "base/text.h"
 #include "encoding/proto/decoded.h"
 #include "encoding/proto/text_walker.h"
+#include "formats/common/keys.h"
 #include "formats/oip/oip.h"
 #include "formats/oip/parts.h"
 
@@ -31,12 +32,21 @@ std::vector<Dimension> dimensions(std::span<const int64_t> sizes, const Place& p
   return {sizes.begin(), sizes.end()};
 }
 
+// A data set may have a name, inputs and outputs too, but those hold values.
+bool lists_ports(const JsonValue* ports) {
+  if (ports == nullptr || ports->kind() != JsonKind::kArray) return false;
+  const auto first = ports->first_item();
+  return !first || has_any_key(*first, {"name", "datatype"});
+}
+
 bool is_oip_metadata(const JsonValue& reply) {
   const JsonValue* const inputs = reply.find("inputs");
+  const JsonValue* const outputs = reply.find("outputs");
   const auto has_data = [](const JsonValue& tensor) { return tensor.find("data") != nullptr; };
-  return inputs != nullptr && std::ranges::none_of(inputs->items(), has_data) &&
-         (reply.find("platform") != nullptr || reply.find("versions") != nullptr ||
-          (reply.find("name") != nullptr && reply.find("outputs") != nullptr));
+  return (reply.find("platform") != nullptr || reply.find("versions") != nullptr ||
+          (reply.find("name") != nullptr && outputs != nullptr)) &&
+         lists_ports(inputs) && (outputs == nullptr || lists_ports(outputs)) &&
+         std::ranges::none_of(inputs->items(), has_data);
 }
 
 // gRPC clients quote the sizes, and leave out the shape of a scalar.

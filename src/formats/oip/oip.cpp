@@ -25,21 +25,27 @@ Tensor as_block(const Tensor& tensor, const Place& place) {
   return Tensor::of_bytes(std::move(block).finish());
 }
 
-void refuse_shared_memory(const Place& place) {
-  refuse(Rule::kMissingField, place,
-         "the values are in the server's shared memory, not in the file",
-         "save the request with its data");
+Tensor in_shared_memory(const TensorType& type, const Place& place, const ReadContext& context) {
+  const Finding absent = {Rule::kMissingField, Severity::kError, place,
+                          "the values are in the server's shared memory, not in the file",
+                          "save the request with its data"};
+  const bool is_refused = context.options.verdicts.refuses(Topic::kSharedMemory);
+  context.judge().require(Topic::kSharedMemory, is_refused ? Rule::kServerRejects : absent.rule,
+                          place, "an input in shared memory", absent.help, absent.message);
+  return {type, [absent](size_t, size_t, char*) { throw DataError(absent); }};
 }
 
-void check_names(const Struct& tensors, Findings& findings) {
+void check_names(const Struct& tensors, const ReadContext& context) {
   std::set<std::string_view> seen;
   for (const auto& [name, node] : tensors) {
     if (name.empty()) {
-      if (!node.is<Invalid>())
-        findings.error(Rule::kMissingField, {"", node.offset}, "a tensor has no name");
+      if (node.is<Invalid>()) continue;
+      context.judge().report(Topic::kNoName, Rule::kMissingField, {"", node.offset},
+                             "an input without a name", "name it", "a tensor has no name");
     } else if (!seen.insert(name).second) {
-      findings.error(Rule::kDuplicateField, {name, node.offset},
-                     "two tensors are called " + quote(name), "rename or remove one of them");
+      context.judge().report(Topic::kRepeatedName, Rule::kDuplicateField, {name, node.offset},
+                             "the input " + quote(name) + " twice", "rename or remove one of them",
+                             "two tensors are called " + quote(name), "the model may see only one");
     }
   }
 }

@@ -3,8 +3,6 @@
 #include <algorithm>
 
 #include "base/text.h"
-#include "encoding/json/long_text.h"
-#include "formats/common/stored.h"
 #include "formats/oip/oip.h"
 #include "formats/oip/parts.h"
 
@@ -32,7 +30,7 @@ class BodyReader {
       : tree_(tree), context_(context), findings_(context.findings), payload_(context.payload) {}
 
   Document read(const JsonValue& body, Role role) && {
-    const std::string key = role == Role::kRequest ? "inputs" : "outputs";
+    const std::string key(tensors_key(role));
     const JsonValue tensors = required_member(body, key, "");
     findings_.attempt([&] { read_fields(body, role); });
     Struct members;
@@ -41,7 +39,7 @@ class BodyReader {
       findings_.attempt([&] { read_tensor(tensor, item_path(key, members.size()), member); });
       members.push_back(std::move(member));
     }
-    check_names(members, findings_);
+    check_names(members, context_);
     if (!payload_.view.empty() && !findings_.has_errors()) {
       findings_.error(Rule::kElementCount, {},
                       fmt::format("{} of binary data belong to no tensor",
@@ -59,79 +57,79 @@ class BodyReader {
     keep_other_members(tree_, body, std::span(kKeys).first(role == Role::kRequest ? 6 : 5),
                        document_, findings_);
     for (const auto [key, kind, is_number] : kOipRequest.slots) {
-      if (const JsonValue* const value = body.find(key)) {
-        document_.set_field(kind, key, read_string(*value, std::string(key)));
-      }
+      const bool is_id = kind == FieldKind::kId;
+      const JsonValue* const value =
+          is_id ? optional_member(body, key, "", context_) : body.find(key);
+      if (value == nullptr) continue;
+      document_.set_field(kind, key,
+                          is_id ? read_string(*value, key) : read_name(*value, key, context_));
     }
     keep_parameters(body, FieldKind::kParameters, "parameters", "");
-    const JsonValue* const outputs = role == Role::kRequest ? body.find("outputs") : nullptr;
+    const JsonValue* const outputs =
+        role == Role::kRequest ? optional_member(body, "outputs", "", context_) : nullptr;
     if (outputs == nullptr) return;
     size_t index = 0;
-    for (const JsonValue& output : read_array(tree_, *outputs, "outputs")) {
+    for (const JsonValue& item : read_array(tree_, *outputs, "outputs")) {
       const Path path = item_path("outputs", index++);
-      const std::string name =
-          read_string(required_member(output, "name", path), member_path(path, "name"));
-      check_keys(output, std::to_array<std::string_view>({"name", "parameters"}), path, findings_);
+      const JsonValue output = without_repeats(tree_, item, path, context_.judge());
+      const std::string name = name_in(output, path);
+      check_known_keys(output, std::to_array<std::string_view>({"name", "parameters"}), path,
+                       context_.judge());
       document_.fields.push_back({FieldKind::kRequestedOutput, "outputs", name});
       keep_parameters(output, FieldKind::kOutputParameters, name, path);
     }
   }
 
+  static std::string name_in(const JsonValue& object, const Path& path) {
+    return read_string(required_member(object, "name", path), member_path(path, "name"));
+  }
+
   void keep_parameters(const JsonValue& owner, FieldKind kind, const std::string& name,
-                       const Path& path) {
-    const JsonValue* const parameters = owner.find("parameters");
+                       const Path& owner_path) {
+    const JsonValue* const parameters = optional_member(owner, "parameters", owner_path, context_);
     if (parameters == nullptr) return;
+    const Path path = member_path(owner_path, "parameters");
     if (!parameters->is_object()) {
-      refuse(Rule::kValueType, {member_path(path, "parameters"), parameters->offset()},
+      refuse(Rule::kValueType, {path, parameters->offset()},
              "expected an object, found " + parameters->describe());
     }
-    check_unique_keys(*parameters, member_path(path, "parameters"), findings_);
-    Node node = tenvert::read_parameters(*parameters);
+    const JsonValue kept = without_repeats(tree_, *parameters, path, context_.judge());
+    Node node = read_parameters(kept);
     Struct& members = *node.get<Struct>();
+    for (size_t i = 0; i < members.size(); ++i)
+      members[i].node.offset = kept.members()[i].value.offset();
     std::erase_if(members, [](const Member& member) { return member.name == kBinarySize; });
     if (!members.empty()) document_.fields.push_back({kind, name, std::move(node)});
   }
 
-  void read_tensor(const JsonValue& tensor, const Path& position, Member& member) {
+  void read_tensor(const JsonValue& item, const Path& position, Member& member) {
     // Its block is taken first, so that a fault here does not shift the later ones.
-    const auto block = take_block(tensor, position);
-    member.name =
-        read_string(required_member(tensor, "name", position), member_path(position, "name"));
-    const Path path = member.name;
-    check_keys(tensor,
-               std::to_array<std::string_view>({"name", "shape", "datatype", "parameters", "data"}),
-               path, findings_);
-    keep_parameters(tensor, FieldKind::kTensorParameters, member.name, path);
-    const JsonValue datatype = required_member(tensor, "datatype", path);
-    const Place at_datatype = {member_path(path, "datatype"), datatype.offset()};
-    const DType dtype =
-        dtype_named(kDatatypes, read_string(datatype, at_datatype.path), at_datatype);
-    const JsonValue shape = required_member(tensor, "shape", path);
-    const Place at_shape = {member_path(path, "shape"), shape.offset()};
-    const TensorType type(dtype, read_integers(tree_, shape, at_shape.path), at_shape);
-    const Place place = {path, tensor.offset()};
-    if (parameter(tensor, kSharedMemory) != nullptr) refuse_shared_memory(place);
-    if (!block) {
-      if (auto values =
-              read_data(required_member(tensor, "data", path), type, member_path(path, "data"))) {
-        member.node.value = std::move(*values);
-        warn_of_refused_dtypes({Struct{member}}, kRawOnlyDTypes, "Triton", findings_);
-      }
-    } else if (tensor.find("data") == nullptr) {
-      member.node.value = read_block(*block, type, place, context_.options);
-    } else {
-      refuse(Rule::kWrongField, place, "the tensor has both data and binary_data_size",
-             "keep one of them");
-    }
+    const auto block = take_block(item, position);
+    member.name = name_in(item, position);
+    const JsonValue tensor = without_repeats(tree_, item, member.name, context_.judge());
+    member.name = name_in(tensor, position);
+    check_known_keys(
+        tensor,
+        std::to_array<std::string_view>({"name", "shape", "datatype", "parameters", "data"}),
+        member.name, context_.judge());
+    keep_parameters(tensor, FieldKind::kTensorParameters, member.name, member.name);
+    const bool is_shared = parameter(tensor, kSharedMemory) != nullptr;
+    if (auto values = read_rest_tensor(tree_, tensor, member.name, {block, is_shared}, context_))
+      member.node.value = std::move(*values);
   }
 
   std::optional<SharedBytes> take_block(const JsonValue& tensor, const Path& path) {
     const JsonValue* const declared = parameter(tensor, kBinarySize);
     if (declared == nullptr) return std::nullopt;
     const Place place = {member_path(path, "parameters.binary_data_size"), declared->offset()};
+    context_.judge().require(
+        Topic::kBinaryData, Rule::kServerRejects, place, "binary data after the JSON",
+        Hint("send plain JSON, or the gRPC message ({})", Option{Flag::kOutput, "FILE.pb"}));
     const auto size = to_integer<uint64_t>(declared->text());
-    if (!size)
-      refuse(Rule::kValueType, place, "expected a number of bytes, found " + declared->describe());
+    if (!size || declared->is_string()) {
+      refuse(Rule::kValueType, place,
+             "expected a number of bytes as binary_data_size, found " + declared->describe());
+    }
     if (*size > payload_.view.size()) {
       refuse(Rule::kTruncated, place,
              fmt::format("the tensor needs {} after the JSON, found {}", counted(*size, "byte"),
@@ -139,31 +137,6 @@ class BodyReader {
              "save the whole body, in binary mode");
     }
     return std::exchange(payload_, payload_.slice(*size)).slice(0, *size);
-  }
-
-  std::optional<Tensor> read_data(const JsonValue& data, const TensorType& type, const Path& path) {
-    const Place place = {path, data.offset()};
-    if (!data.is_array()) {
-      refuse(Rule::kValueType, place, "data must be an array, found " + data.describe(),
-             "put even a single value in [ ]");
-    }
-    std::vector<JsonValue> cells;
-    auto values = is_text(type.dtype()) ? read_long_text(tree_, data) : std::nullopt;
-    const Block block =
-        values ? Block{values->shape()} : flatten(tree_, data, QuotedRuns::kAreStrings, cells);
-    if (block.irregular) throw DataError(ragged_finding(*block.irregular, path));
-    const TensorType nested(type.dtype(), block.shape, place);
-    require_value_count(type, type.count(), nested.count(), place);
-    if (nested.ndim() > 1 && nested.count() > 0 && nested != type) {
-      findings_.warn(Rule::kNonstandardJson, place,
-                     fmt::format("the shape is {}, but the data is nested as {}",
-                                 format_shape(type.shape()), format_shape(nested.shape())),
-                     "the values are read in order, as Triton does; write them as one flat list");
-    }
-    if (!values)
-      values = CellDecoder(tree_, kServerDialect, findings_)
-                   .decode(cells, nested, indexed_path(path, nested));
-    return values ? std::optional(values->viewed_as(type)) : std::nullopt;
   }
 
   JsonTree& tree_;

@@ -7,6 +7,7 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "encoding/json/number_token.h"
 #include "formats/common/body.h"
 #include "formats/common/stored.h"
 #include "formats/perf/writer.h"
@@ -86,6 +87,7 @@ class StepReader {
     const auto dtype = stated_dtype(name);
     std::vector<Tensor> steps;
     for (const StepValue& value : values) {
+      if (dtype && is_float(*dtype)) judge_floats(value.content, *dtype, name);
       Node node = value.content.is_string() ? read_bytes(value, name, dtype)
                                             : reader_.read(value.content, name);
       const Tensor* const tensor = node.get<Tensor>();
@@ -107,6 +109,27 @@ class StepReader {
       return read_together(values, shape, name);
     for (Tensor& step : steps) step = step.viewed_as({step.dtype(), with_step_axis(1, shape)});
     return {concatenated(std::move(steps)), offset};
+  }
+
+  // perf_analyzer parses this file itself, and is stricter than Triton.
+  void judge_floats(const JsonValue& content, DType dtype, const std::string& name) const {
+    if (!context_.options.verdicts.refuses(Topic::kPerfNumber) || !content.is_array()) return;
+    const auto judge = [&](Rule rule, const JsonValue& value, const std::string& what,
+                           const Hint& help) {
+      context_.judge().report(Topic::kPerfNumber, rule, {name, value.offset()}, "", help,
+                              "Triton's perf_analyzer refuses " + what);
+    };
+    if (is_small_float(dtype)) {
+      return judge(Rule::kUnsupportedDtype, content, fmt::format("{} as numbers", name_of(dtype)),
+                   R"(send its bytes, as {"b64": ...})");
+    }
+    const auto values = tree_.expand(content).items();
+    const auto whole = std::ranges::find_if(values, [](const JsonValue& value) {
+      return value.kind() == JsonKind::kNumber && is_integer_token(value.text());
+    });
+    if (whole == values.end()) return;
+    judge(Rule::kValueType, *whole, fmt::format("{} as {}", whole->text(), name_of(dtype)),
+          fmt::format("write it with a point, as {}.0", whole->text()));
   }
 
   // One step may have whole numbers where another has fractions.

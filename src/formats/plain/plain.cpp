@@ -6,6 +6,8 @@
 #include "encoding/json/node_writer.h"
 #include "formats/common/batch.h"
 #include "formats/common/body.h"
+#include "formats/common/keys.h"
+#include "formats/plain/generate.h"
 #include "tensor/convert.h"
 
 namespace tenvert {
@@ -15,6 +17,8 @@ Document read_plain(JsonTree& tree, const JsonValue& value, const ReadContext& c
   if (value.is_object() && value.members().empty()) {
     refuse(Rule::kEmptyInput, {"", value.offset()}, "the object is empty");
   }
+  if (const auto role = generate_role(value, context.options))
+    return read_generate_body(*role, tree, value, context);
   NodeReader reader = node_reader(tree, kPlainDialect, {.role = context.options.side}, context);
   const auto first = value.first_item();
   const bool lists_objects = first && first->is_object() && base64_member(*first) == nullptr;

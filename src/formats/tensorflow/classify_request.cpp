@@ -8,6 +8,7 @@
 #include "encoding/proto/decoded.h"
 #include "formats/common/keys.h"
 #include "formats/tensorflow/example.h"
+#include "formats/tensorflow/feature_json.h"
 #include "formats/tensorflow/model_spec.h"
 #include "formats/tensorflow/tensorflow.h"
 #include "tensor/convert.h"
@@ -105,21 +106,30 @@ void make_features(Node& columns, Findings& findings) {
 
 Document read_example_body(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
   Document document;
-  tf::read_model_spec(body, document);
+  tf::read_model_spec(body, document, context);
   keep_other_members(tree, body, kExampleBodyKeys, document, context.findings);
-  const auto read = [&](const JsonValue& rows, const std::string& label) {
-    Node columns =
-        NodeReader(tree, kServerDialect, {.numbers = context.options.dtype}, context.findings)
-            .read_rows(rows, label);
-    accept_ragged(columns);
-    make_features(columns, context.findings);
-    return columns;
+  const auto read = [&](const JsonValue& rows, const std::string& label) -> Node {
+    bool is_taken = true;
+    if (context.options.verdicts.refuses(Topic::kMixedFeature)) {
+      size_t index = 0;
+      for (const JsonValue& row : tree.expand(rows).items())
+        is_taken &= tf::judge_example(tree, row, item_path(label, index++), context);
+    }
+    if (!is_taken) return {Invalid{}};
+    return read_bare_values(
+        Topic::kUnevenFeature, context, [&](Dialect dialect, const ReadContext& own) {
+          Node columns = NodeReader(tree, dialect, {.numbers = own.options.dtype}, own.findings)
+                             .read_rows(rows, label);
+          accept_ragged(columns);
+          make_features(columns, own.findings);
+          return columns;
+        });
   };
   const JsonValue examples = required_rows(body, "examples");
   document.root = read(examples, "examples");
   if (!holds_values(document.root) && examples.items().size() > 1)
     document.add_dropped_field("several Examples without features");
-  if (const JsonValue* const shared = body.find("context")) {
+  if (const JsonValue* const shared = optional_member(body, "context", "", context)) {
     Node features = read({JsonKind::kArray, shared->offset(), shared, 1}, "context");
     transform_tensors(features, "",
                       [](const Tensor& tensor, const Place&) { return tensor.flattened(); });

@@ -22,10 +22,10 @@ FieldUse use_in_call(const FieldDescriptor& field) {
   return is_opaque ? FieldUse::kOpaque : use_of(field);
 }
 
-void read_model_spec(const JsonValue& body, Document& document) {
-  if (const JsonValue* const name = body.find("signature_name")) {
+void read_model_spec(const JsonValue& body, Document& document, const ReadContext& context) {
+  if (const JsonValue* const name = optional_member(body, "signature_name", "", context)) {
     document.set_field(FieldKind::kSignatureName, "signature_name",
-                       read_string(*name, "signature_name"));
+                       read_name(*name, "signature_name", context));
   }
   const JsonValue* const spec = body.find("model_spec");
   if (spec == nullptr) return;

@@ -24,7 +24,7 @@ inline constexpr EnumSet<FieldKind> kSpecFieldKinds = {
 FieldUse use_in_call(const FieldDescriptor& field);
 
 // The members signature_name and model_spec of a REST body.
-void read_model_spec(const JsonValue& body, Document& document);
+void read_model_spec(const JsonValue& body, Document& document, const ReadContext& context);
 void write_model_spec(JsonWriter& json, const Document& document);
 
 }  // namespace tenvert::tf

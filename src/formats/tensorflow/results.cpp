@@ -13,7 +13,7 @@ Tensor float_vector(const std::vector<float>& values) {
 Document read_routing_of_results(JsonTree& tree, const JsonValue& body,
                                  const ReadContext& context) {
   Document document = {.role = Role::kResponse};
-  read_model_spec(body, document);
+  read_model_spec(body, document, context);
   keep_other_members(tree, body,
                      std::to_array<std::string_view>({"results", "model_spec", "signature_name"}),
                      document, context.findings);

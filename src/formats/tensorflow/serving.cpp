@@ -65,8 +65,9 @@ bool holds_tensor_protos(const JsonValue& body) {
   });
 }
 
-void read_routing(JsonTree& tree, const JsonValue& body, Document& document) {
-  tf::read_model_spec(body, document);
+void read_routing(JsonTree& tree, const JsonValue& body, Document& document,
+                  const ReadContext& context) {
+  tf::read_model_spec(body, document, context);
   if (const JsonValue* const filter = body.find("output_filter")) {
     for (const JsonValue& name : read_array(tree, *filter, "output_filter")) {
       document.fields.push_back(
@@ -91,9 +92,12 @@ Document read_columns(JsonTree& tree, const JsonValue& body, const ReadContext& 
                                                      "model_spec", "output_filter"};
   const JsonValue columns = required_member(body, tensors_key(Side), "");
   Document document = {.role = Side};
-  read_routing(tree, body, document);
+  read_routing(tree, body, document, context);
   keep_other_members(tree, body, kKeys, document, context.findings);
-  document.root = node_reader(tree, kServerDialect, document, context).read(columns);
+  document.root =
+      read_bare_values(Topic::kNoTensor, context, [&](Dialect dialect, const ReadContext& own) {
+        return node_reader(tree, dialect, document, own).read(columns);
+      });
   return document;
 }
 

@@ -101,7 +101,7 @@ std::optional<LogCodec::Logged> unwrap_log(const SharedBytes& log, const ReadCon
   const Bytes record = log.view;
   std::string unknown;
   check_envelope(record, PredictionLog::kPredictStreamedLogFieldNumber, unknown, context.findings);
-  if (context.options.server != nullptr &&
+  if (context.options.verdicts.refuses(Topic::kBadWarmup) &&
       (find_length_record(record, kSessionRunField) ||
        find_length_record(record, PredictionLog::kPredictStreamedLogFieldNumber))) {
     refuse(Rule::kServerRejects, {}, "TF Serving refuses a session run or a stream as a warm-up",

@@ -73,7 +73,8 @@ const JsonValue& config_within(const JsonValue& reply) {
 bool is_config_json(const JsonValue& reply) {
   const JsonValue& config = config_within(reply);
   const JsonValue* const inputs = config.find("input");
-  if (inputs == nullptr) return false;
+  // Numbers there are data, saved with a note of the backend that they are for.
+  if (inputs == nullptr || inputs->is_run()) return false;
   return config.find("max_batch_size") != nullptr || config.find("maxBatchSize") != nullptr ||
          config.find("backend") != nullptr || config.find("platform") != nullptr;
 }

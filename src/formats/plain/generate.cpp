@@ -1,17 +1,17 @@
+#include "formats/plain/generate.h"
+
 #include <fmt/format.h>
+
+#include <algorithm>
 
 #include "base/text.h"
 #include "formats/common/body.h"
-#include "servers/body.h"
-#include "servers/parameters.h"
-#include "servers/values.h"
 
 namespace tenvert {
 namespace {
 
 // The last open size takes what the fixed ones leave, and the other open ones are 1.
-Shape generated_shape(const ServerChecker& checker, const TensorSpec& spec, size_t count,
-                      const Place& place) {
+Shape generated_shape(const TensorSpec& spec, size_t count, const Place& place) {
   if (!spec.shape) return {static_cast<int64_t>(count)};
   Shape shape;
   std::optional<size_t> last_open;
@@ -25,29 +25,28 @@ Shape generated_shape(const ServerChecker& checker, const TensorSpec& spec, size
   if (last_open && fixed > 0 && count % fixed == 0) {
     shape[*last_open] = static_cast<int64_t>(count / fixed);
   } else if (count != fixed) {
-    checker.refuse(
-        {Rule::kElementCount, place,
-         fmt::format("{} for the shape {}", counted(count, "value"), spec.describe_shape()),
-         fmt::format("send {}{}", last_open ? "a multiple of " : "", fixed)});
+    refuse(
+        Rule::kElementCount, place,
+        fmt::format("{} cannot fill the shape {}", counted(count, "value"), spec.describe_shape()),
+        fmt::format("send {}{}", last_open ? "a multiple of " : "", fixed));
   }
   return shape;
 }
 
-Node read_generated(const Body& body, const TensorSpec& spec, const JsonValue& value) {
+Node read_generated(JsonTree& tree, const TensorSpec& spec, const JsonValue& value,
+                    const ReadContext& context) {
   Node node = {Invalid{}, value.offset()};
   const Place place = {spec.name, value.offset()};
-  body.checker.findings.attempt([&] {
+  context.findings.attempt([&] {
     std::vector<JsonValue> cells;
-    const Block block = flatten(body.tree, value, QuotedRuns::kAreStrings, cells);
-    if (block.irregular || block.shape.size() > 1) {
-      body.checker.refuse(
-          {Rule::kServerRejects, place, "nested lists at /generate", "send one flat list"});
-    }
+    const Block block = flatten(tree, value, QuotedRuns::kAreStrings, cells);
+    if (block.irregular || block.shape.size() > 1)
+      refuse(Rule::kServerRejects, place, "/generate takes no nested lists", "send one flat list");
     const DType dtype = spec.dtype.value_or(infer_dtype(block.kinds));
-    if (!body.checker.check_json_dtype(dtype, name_of(dtype), place)) return;
     const size_t count = TensorType(dtype, block.shape, place).count();
-    const TensorType type(dtype, generated_shape(body.checker, spec, count, place), place);
-    if (auto tensor = read_as_server(body.checker, body.tree, cells, type, spec.name))
+    const TensorType type(dtype, generated_shape(spec, count, place), place);
+    const CellDecoder decoder(tree, server_dialect(context.options.verdicts), context.findings);
+    if (auto tensor = decoder.decode(cells, type, indexed_path(place.path, type)))
       node.value = std::move(*tensor);
   });
   return node;
@@ -55,9 +54,12 @@ Node read_generated(const Body& body, const TensorSpec& spec, const JsonValue& v
 
 }  // namespace
 
-Document read_generate_body(const Body& body, Role role) {
+Document read_generate_body(Role role, JsonTree& tree, const JsonValue& body,
+                            const ReadContext& context) {
   Document document = {.role = role};
-  const Signature* const signature = body.signature(document);
+  const Expectation* const expected = context.options.expected;
+  const Signature* const signature =
+      expected != nullptr ? expected->for_document(document) : nullptr;
   const std::optional<SpecIndex> index =
       signature != nullptr ? std::optional(SpecIndex(*signature, role)) : std::nullopt;
   Struct tensors;
@@ -69,9 +71,9 @@ Document read_generate_body(const Body& body, Role role) {
                                    : member.value.is_array() ? &guessed
                                                              : nullptr;
     if (spec == nullptr) return parameters.push_back(member);
-    tensors.push_back({guessed.name, read_generated(body, *spec, member.value)});
+    tensors.push_back({guessed.name, read_generated(tree, *spec, member.value, context)});
   };
-  for (const JsonMember& member : body.value.members()) {
+  for (const JsonMember& member : body.members()) {
     if (member.name() == "parameters" && member.value.is_object()) {
       std::ranges::for_each(member.value.members(), take);
     } else {
@@ -80,10 +82,10 @@ Document read_generate_body(const Body& body, Role role) {
   }
   if (role == Role::kRequest) {
     const JsonValue all(JsonKind::kObject, 0, parameters.data(), parameters.size());
-    check_parameters(body.checker, all, ParameterOwner::kRequest, "", false);
+
     document.fields.push_back({FieldKind::kParameters, "parameters", read_parameters(all)});
   }
-  document.root = {std::move(tensors), body.value.offset()};
+  document.root = {std::move(tensors), body.offset()};
   return document;
 }
 
