@@ -12,11 +12,11 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Links may lead in a circle, so `seen` has the folders that have been entered.
-void walk(const fs::path& folder, std::set<fs::path>& seen,
+// Links may lead in a circle, so each is followed once, and none to a folder that holds it.
+void walk(const fs::path& folder, std::set<fs::path>& followed,
           const std::function<void(const fs::directory_entry&)>& visit) {
   const fs::path opened = folder.empty() ? "." : folder;
-  if (!seen.insert(fs::canonical(opened)).second) return;
+  const fs::path real = fs::canonical(opened);
   std::set<std::pair<bool, fs::path>> subfolders;  // links last
   for (const fs::directory_entry& entry : fs::directory_iterator(opened)) {
     std::error_code ignored;
@@ -25,7 +25,14 @@ void walk(const fs::path& folder, std::set<fs::path>& seen,
     if (entry.is_directory(ignored)) subfolders.emplace(entry.is_symlink(ignored), folder / name);
     visit(folder.empty() ? fs::directory_entry(name, ignored) : entry);
   }
-  for (const auto& subfolder : subfolders) walk(subfolder.second, seen, visit);
+  for (const auto& [is_link, subfolder] : subfolders) {
+    if (is_link) {
+      const bool leads_up =
+          !real.lexically_relative(fs::canonical(subfolder)).native().starts_with("..");
+      if (leads_up || !followed.insert(real / subfolder.filename()).second) continue;
+    }
+    walk(subfolder, followed, visit);
+  }
 }
 
 void expand(const fs::path& start, std::span<const fs::path> parts, std::set<std::string>& paths) {
@@ -66,8 +73,8 @@ bool path_exists(const fs::path& path) {
 
 void walk_folder(const fs::path& folder,
                  const std::function<void(const fs::directory_entry&)>& visit) {
-  std::set<fs::path> seen;
-  walk(folder, seen, visit);
+  std::set<fs::path> followed;
+  walk(folder, followed, visit);
 }
 
 std::optional<uint64_t> inode_of(const fs::path& path) {

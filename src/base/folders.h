@@ -13,7 +13,7 @@ namespace tenvert {
 bool is_folder(const std::filesystem::path& path);
 bool path_exists(const std::filesystem::path& path);
 
-// Visits all that lies below `folder` and is not hidden. Follows links, but enters no folder twice.
+// Visits all that lies below `folder` and is not hidden. Follows links, but none of them twice.
 void walk_folder(const std::filesystem::path& folder,
                  const std::function<void(const std::filesystem::directory_entry&)>& visit);
 

@@ -64,8 +64,7 @@ struct ConvertOptions {
     const bool leaves_schema_open = plan.target.format.schema == nullptr &&
                                     plan.folder == nullptr &&
                                     (plan.target.format.encoding == Encoding::kPb ||
-                                     plan.target.format.encoding == Encoding::kTxtpb) &&
-                                    inputs.size() == 1;
+                                     plan.target.format.encoding == Encoding::kTxtpb);
 
     Operands sources(inputs, plan.reading);
     std::deque<InputFile>& files = sources.files();
@@ -75,10 +74,12 @@ struct ConvertOptions {
     if (sources.are_identified()) {
       files[0].attempt([&] {
         const Operand& first = sources.operands()[0];
+        const bool are_alike = std::ranges::all_of(sources.operands(), [&](const Operand& one) {
+          return !one.name && one.source->format.schema == first.source->format.schema;
+        });
         const bool is_for_server = checking.server && first.source->format.schema != nullptr &&
                                    first.source->format.schema->role == Role::kRequest;
-        if (leaves_schema_open && !first.name && !is_for_server)
-          require_named_message(*first.source);
+        if (leaves_schema_open && are_alike && !is_for_server) require_named_message(*first.source);
         const Emitter emit = convert(sources.operands(), plan, findings);
         if (emit)
           findings.attempt([&] { writing.is_folder() ? folder.write() : writing.deliver(emit); });

@@ -45,16 +45,19 @@ Path Document::root_path() const {
   return std::ranges::any_of(*columns, is_taken) ? root_key : "";
 }
 
-void Document::absorb_siblings(const std::function<bool(const Node&)>& takes) {
+void Document::absorb_siblings(const std::function<bool(const Member&)>& takes) {
   const Path path = root_path();
-  std::erase_if(siblings, [&](const Member& sibling) { return !takes(sibling.node); });
-  if (siblings.empty()) return;
+  const auto first = std::stable_partition(siblings.begin(), siblings.end(), std::not_fn(takes));
+  Struct taken(std::make_move_iterator(first), std::make_move_iterator(siblings.end()));
+  siblings.erase(first, siblings.end());
+  if (taken.empty()) return;
   if (!path.empty()) root = {Struct{{path.text(), root}}, root.offset};
+  is_root_under_key = is_root_under_key || !path.empty();
   name.clear();
   std::set<std::string> keys;
-  for (Member& sibling : std::exchange(siblings, {})) {
+  for (Member& sibling : taken) {
     keys.insert(sibling.name);
-    sibling.node.standing = Standing::kSibling;
+    update_nodes(sibling.node, [](Node& node) { node.standing = Standing::kSibling; });
     root.get<Struct>()->push_back(std::move(sibling));
   }
   std::erase_if(fields, [&](const Field& field) {
@@ -62,18 +65,20 @@ void Document::absorb_siblings(const std::function<bool(const Node&)>& takes) {
   });
 }
 
-Document Document::without_siblings() const {
-  Document rest = *this;
-  auto* const members = rest.root.get<Struct>();
-  const auto is_sibling = [](const Member& one) { return one.node.standing == Standing::kSibling; };
-  if (members != nullptr) std::erase_if(*members, is_sibling);
-  if (members != nullptr && members->size() == 1 && (*members)[0].name == root_key)
-    rest.root = Node((*members)[0].node);
-  return rest;
+Struct Document::release_siblings() {
+  auto* const members = root.get<Struct>();
+  const auto is_own = [](const Member& one) { return one.node.standing != Standing::kSibling; };
+  if (root_key.empty() || members == nullptr || std::ranges::none_of(*members, is_own)) return {};
+  const auto others = std::stable_partition(members->begin(), members->end(), is_own);
+  Struct released(std::make_move_iterator(others), std::make_move_iterator(members->end()));
+  members->erase(others, members->end());
+  if (is_root_under_key && members->size() == 1 && (*members)[0].name == root_key)
+    root = Node((*members)[0].node);
+  return released;
 }
 
 Node Document::adopt(Document part, const Path& prefix) {
-  part.absorb_siblings([](const Node&) { return true; });
+  part.absorb_siblings([](const Member&) { return true; });
   const bool has_tensor_parameters = part.tensor_parameters() != nullptr;
   for (const Field& field : part.fields) {
     if (has_tensor_parameters && field.kind == FieldKind::kParameters) continue;
@@ -89,7 +94,7 @@ Node Document::adopt(Document part, const Path& prefix) {
 }
 
 Node Document::tree() && {
-  absorb_siblings([](const Node&) { return true; });
+  absorb_siblings([](const Member&) { return true; });
   if (name.empty()) return std::move(root);
   Node* const beside = tensor_parameters();
   Node whole = {Struct(1), root.offset};

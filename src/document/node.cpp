@@ -183,7 +183,7 @@ void accept_ragged(Node& tree) {
 
 void forget_offsets(Node& tree) {
   update_nodes(tree, [](Node& node) {
-    node.offset.reset();
+    node.offset = node.values_offset = std::nullopt;
     if (auto* const ragged = node.get<Ragged>()) {
       auto nesting = std::make_shared<Ragged::Nesting>(*ragged->nesting);
       nesting->irregularity.place.offset.reset();

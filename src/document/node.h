@@ -85,6 +85,8 @@ struct Node {
   bool is_records = false;
   // What integers count, if they are dates or durations: "datetime64[s]".
   std::shared_ptr<const std::string> unit;
+  // Where its values are, if `offset` is that of an object with a shape and a dtype too.
+  std::optional<size_t> values_offset;
 
   template <class T>
   bool is() const {

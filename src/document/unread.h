@@ -17,7 +17,7 @@ struct Unread {
     kMetadata,    // text that is too long to be a field, such as a vocabulary
     kOtherFile,   // a text file of a folder that holds no tensors
     kTensorFile,  // a tensor file beside the checkpoint that a folder stands for
-    kBinaryFile,  // the same, if it is no text and so may hold data
+    kDataFile,    // a binary file or JSON of a folder, which may hold data
     kModelFile,   // a model's text or bookkeeping, such as config.json
   };
 

@@ -164,13 +164,7 @@ bool keep_selected(Document& document, const Selection& selection, const Path& p
     return field.kind == FieldKind::kTensorParameters && !keeps(field.name);
   });
   const bool in_root = prune(document.root, document.root_path(), gaps, keeps);
-  // The keys beside a body's rows go back into it, unless they are excluded.
-  std::erase_if(document.siblings, [&](Member& sibling) {
-    if (selection.picks() || prune(sibling.node, sibling.name, gaps, keeps))
-      return selection.picks();
-    std::erase_if(document.fields, [&](const Field& field) { return field.name == sibling.name; });
-    return true;
-  });
+  if (selection.picks()) document.siblings.clear();
   Node* const parameters = document.tensor_parameters();
   if (parameters == nullptr) return in_root;
   const bool in_parameters = prune(*parameters, "parameters", gaps, [&](const Path& path) {

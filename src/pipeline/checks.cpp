@@ -106,8 +106,8 @@ void Checks::check_tensors(const Entry& entry, Format format, Findings& findings
   const Signature* const signature = expected->for_document(entry.document);
   const TensorSpec* const input = signature != nullptr ? signature->examples_input() : nullptr;
   if (input != nullptr && schema.holds_examples) return check_example_rows(entry, *input, findings);
-  Document document =
-      entry.document.root_key.empty() ? entry.document : entry.document.without_siblings();
+  Document document = entry.document;
+  document.release_siblings();
   if (server != nullptr && signature != nullptr) {
     if (schema.holds_examples) return;
     if (!is_sent_by_grpc(format)) drop_extra_names(*server, schema, *signature, document, findings);
@@ -158,9 +158,7 @@ bool validate(const Source& source, size_t file_size, const Checks& checks, Find
     findings.attempt([&] { source.read({.in_batches = !checks.max_size}, findings, check); });
   if (!was_read && (checks.expected || checks.server != nullptr || !checks.values.empty()))
     findings.report_ignored_cause();
-  // TF Serving loads a log without records.
-  const bool is_empty_log = source.read && file_size == 0 && source.format.schema->log;
-  return was_read || is_empty_log;
+  return was_read;
 }
 
 }  // namespace tenvert

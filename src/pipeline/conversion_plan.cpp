@@ -33,13 +33,6 @@ const Schema& ConversionPlan::row_schema() const {
   return target.logged_call != nullptr ? *target.logged_call->request : *target.format.schema;
 }
 
-bool ConversionPlan::takes_siblings() const {
-  const Schema& schema = row_schema();
-  const Layout layout = schema.capabilities.layout;
-  return folder != nullptr || (!schema.message && schema.role == Role::kData &&
-                               (layout == Layout::kNamed || layout == Layout::kTree));
-}
-
 void complete_plan(ConversionPlan& plan, std::span<const Operand> operands) {
   const Schema* const first = operands[0].source->format.schema;
   const bool alike = std::ranges::all_of(

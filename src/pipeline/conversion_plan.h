@@ -32,8 +32,6 @@ struct ConversionPlan {
 
   // The schema that the input's values are first made for.
   const Schema& row_schema() const;
-  // Whether the output has a place for the keys beside a body's rows.
-  bool takes_siblings() const;
 };
 
 // Settles what depends on both ends: the output's schema, and which route the rows take.

@@ -12,6 +12,7 @@
 #include "pipeline/examples.h"
 #include "pipeline/for_server.h"
 #include "pipeline/prepare.h"
+#include "pipeline/siblings.h"
 #include "pipeline/stated_type_check.h"
 
 namespace tenvert {
@@ -81,17 +82,6 @@ class ConversionRun {
            !entry.was_message;
   }
 
-  // Whether the target holds all of a sibling. One that it does not hold is a dropped field.
-  bool can_write(const Node& sibling) const {
-    const DTypeSet dtypes = schema_.capabilities.dtypes;
-    bool fits = holds_values(sibling);
-    for_each_terminal(sibling, {}, [&](const Node& node, const Path&) {
-      fits = fits && (node.is<Tensor>() ? dtypes.contains(node.get<Tensor>()->dtype())
-                                        : node.is<Struct>() || node.is<Empty>());
-    });
-    return fits;
-  }
-
   void read(const Operand& operand, const std::function<void(Entry)>& take) {
     operand.source->read(plan_.access, *operand.findings, [&](Entry entry, Findings& own) {
       if (own.has_errors()) return;
@@ -100,8 +90,7 @@ class ConversionRun {
       if (rows != nullptr && rows->why_no_tensor) throw DataError(*rows->why_no_tensor);
       if (plan_.checks.server != nullptr) require_decoded(document.root);
       report_unwritten(document.unread, own);
-      if (plan_.takes_siblings() && !plan_.edits.join)
-        document.absorb_siblings([&](const Node& sibling) { return can_write(sibling); });
+
       if (rounds_fractions(entry)) {
         for (Field& field : document.fields) {
           if (field.kind == FieldKind::kContext)
@@ -125,6 +114,7 @@ class ConversionRun {
     for (const Operand& operand : operands_) {
       std::vector<Document> documents;
       read(operand, [&](Entry entry) {
+        settle_siblings(entry.document, plan_);
         Node& root = entry.document.root;
         if (entry.is_one_row && writes_rows()) root = as_one_row(std::move(root));
         documents.push_back(std::move(entry.document));
@@ -189,14 +179,8 @@ class ConversionRun {
 
   // Returns whether anything is left of the entry.
   bool select(Entry& entry) {
+    expose_siblings(entry.document, plan_, entry.prefix());
     if (plan_.selection.is_everything()) return true;
-    bool picks_sibling = false;
-    for_each_terminal(
-        {entry.document.siblings}, entry.prefix(), [&](const Node& node, const Path& path) {
-          picks_sibling = picks_sibling || (holds_values(node) && plan_.selection.picks() &&
-                                            plan_.selection.keeps(path));
-        });
-    if (picks_sibling) entry.document.absorb_siblings([](const Node&) { return true; });
     std::vector<std::string> dropped;
     const bool names_by_path =
         schema_.capabilities.layout == Layout::kNamed || plan_.folder != nullptr;

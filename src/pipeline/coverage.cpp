@@ -42,7 +42,7 @@ void report_unread(std::span<const Unread> unread, Findings& findings) {
 }
 
 void report_unwritten(std::span<const Unread> unread, Findings& findings) {
-  if (const auto files = quoted_names(unread, Unread::Kind::kBinaryFile); !files.empty()) {
+  if (const auto files = quoted_names(unread, Unread::Kind::kDataFile); !files.empty()) {
     findings.warn(
         Rule::kUnread, {}, "the output leaves out " + first_few(files),
         "a folder's tensor files are told by their extensions; name any other file itself");
@@ -61,6 +61,8 @@ std::vector<std::string> compare_unread(std::span<const Unread> a, std::span<con
   for (const auto& [path, sides] : by_path) {
     if (have_same_bytes(sides[0], sides[1])) continue;
     const Unread& part = *(sides[0].empty() ? sides[1] : sides[0]).front();
+    // Another kind of file has no such part.
+    if (part.kind == Unread::Kind::kMetadata && (sides[0].empty() || sides[1].empty())) continue;
     if (part.kind == Unread::Kind::kModelFile || part.kind == Unread::Kind::kMetadata) {
       metadata.push_back(path);
       continue;

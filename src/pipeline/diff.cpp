@@ -113,7 +113,7 @@ Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolera
     pair_lone_tensors(compared[0], compared[1], a.role == b.role && a.role != Role::kData);
 
   Comparison result = {compare(compared[0], compared[1], tolerance)};
-  const bool are_alike = sides[0].schema == sides[1].schema;
+  const bool are_alike = sides[0].schema == sides[1].schema && a.standings == b.standings;
   std::erase_if(result.tensors, [&](const Difference& one) {
     if ((one.a && one.b) || one.standing != Standing::kNumber) return false;
     const std::optional text = nested_text({one.a ? *one.a : *one.b});

@@ -1,7 +1,7 @@
 #include "pipeline/field_values.h"
 
 #include "encoding/json/node_reader.h"
-#include "encoding/json/node_writer.h"
+#include "formats/common/body.h"
 
 namespace tenvert {
 namespace {
@@ -16,19 +16,19 @@ void add_text(std::string_view text, const Path& path, FieldValues& values) {
   if (!is_new) entry->second.append(", ").append(text);
 }
 
-void add_json(Bytes text, const Path& path, FieldValues& values) {
-  JsonTree tree(text);
+void add_json(JsonTree& tree, const JsonValue& value, const Path& path, FieldValues& values) {
   Findings faults;
-  Node parsed = NodeReader(tree, kPlainDialect, {}, faults).read(tree.parse(0, text.size()).value);
-  report_ragged(parsed, faults);
-  if (faults.has_errors() || !holds_values(parsed)) return add_text(text, path, values);
-  for (const auto& [place, tensor] : leaves(parsed, path)) {
-    if (is_text(tensor.dtype())) {
-      add_text(nested_text({tensor}), place.path, values);
-    } else {
-      add_numbers(tensor, place.path, values);
-    }
-  }
+  const Node node = value.is_object() || value.is_null()
+                        ? Node()
+                        : NodeReader(tree, kPlainDialect, {}, faults).read(value);
+  if (node.is<Tensor>() && !is_text(node.get<Tensor>()->dtype()))
+    return add_numbers(*node.get<Tensor>(), path, values);
+  if (value.is_scalar() || node.is<Tensor>()) return add_text(compact_text(value), path, values);
+  size_t index = 0;
+  for (const JsonValue& item : tree.expand(value).items())
+    add_json(tree, item, item_path(path, index++), values);
+  for (const JsonMember& member : value.members())
+    add_json(tree, member.value, member_path(path, member.name()), values);
 }
 
 }  // namespace
@@ -44,7 +44,9 @@ FieldValues::FieldValues(const Document& document) {
       for_each_terminal(*tree, field.label(), [&](const Node& node, const Path& path) {
         if (node.is<Tensor>())
           data.push_back({path.text(), {node.value, std::nullopt, Standing::kSibling}});
-        if (node.is<JsonText>()) add_json(node.get<JsonText>()->text, path, *this);
+        if (!node.is<JsonText>()) return;
+        JsonTree json(node.get<JsonText>()->text);
+        add_json(json, json.parse(0, json.text().size()).value, path, *this);
       });
     }
   }

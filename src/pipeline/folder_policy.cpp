@@ -14,6 +14,7 @@
 #include "pipeline/detect.h"
 #include "pipeline/shards.h"
 #include "pipeline/unwrap.h"
+#include "pipeline/wrong_file.h"
 
 namespace tenvert {
 namespace {
@@ -123,7 +124,7 @@ class Survey {
     Input input = open_input(folder_ / name);
     // If it is damaged, reading it will say so.
     return !Findings().attempt([&] { unwrap(input, options_); }) ||
-           has_known_magic(input, options_);
+           input.bytes().starts_with(kLfsPointer) || has_known_magic(input, options_);
   }
 
   // A damaged index is known by its name.
@@ -211,7 +212,7 @@ class Survey {
     Input input = open_input(folder_ / file.name);
     const Bytes text = input.bytes();
     // A pointer stands for a binary file.
-    if (!looks_like_text(text) || text.starts_with("version https://git-lfs")) return false;
+    if (!looks_like_text(text) || text.starts_with(kLfsPointer)) return false;
     if (file.kind != FileKind::kTensors) return true;
     Findings faults;
     const Source source = identify(input, options_, faults);

@@ -89,7 +89,7 @@ class FolderReader {
   void skip_other(const FolderFile& file) {
     const bool is_text = !path_exists(folder_ / file.name) ||
                          looks_like_text(open_input(folder_ / file.name).bytes());
-    skip(file, is_text ? Unread::Kind::kOtherFile : Unread::Kind::kBinaryFile);
+    skip(file, is_text ? Unread::Kind::kOtherFile : Unread::Kind::kDataFile);
   }
 
   void read(const FolderFile& file) {
@@ -100,7 +100,8 @@ class FolderReader {
     const Schema* const schema = part.source.format.schema;
     const bool is_loose = schema == &plain_schema() || file.kind == FolderFile::Kind::kTable;
     if (own.has_errors()) {
-      if (holds_other_data(file, part, own)) return skip_other(file);
+      if (holds_other_data(file, part, own))
+        return part.source.fits_no_schema ? skip(file, Unread::Kind::kDataFile) : skip_other(file);
       // A file that is not wanted need not be readable.
       document = Document{
           {Unreadable(*std::ranges::find(own.all(), Severity::kError, &Finding::severity))}};

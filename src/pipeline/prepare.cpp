@@ -5,6 +5,7 @@
 #include "base/usage_error.h"
 #include "pipeline/examples.h"
 #include "pipeline/for_server.h"
+#include "pipeline/siblings.h"
 
 namespace tenvert {
 namespace {
@@ -61,6 +62,7 @@ bool prepare(Entry& entry, ConversionPlan& plan, const Assignments& assignments,
   report_unreadable(document.root, findings);
   apply_edits(entry, plan, findings);
   plan.checks.values.check(entry, json, findings);
+  settle_siblings(document, plan);
   if (plan.examples && !findings.has_errors()) pack_as_examples(entry, *plan.examples, findings);
   name_signature(plan, document);
   assignments.apply(document, findings);

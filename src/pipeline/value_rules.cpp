@@ -60,7 +60,7 @@ class ValueRules::Walk {
       : rules_(rules), entry_(entry), json_(json), findings_(findings) {}
 
   void visit(const Node& node, const Path& path) {
-    ancestors_.push_back(node.offset);
+    ancestors_.push_back(node.values_offset ? node.values_offset : node.offset);
     if (const auto* const items = node.items()) {
       const bool was_among_numbers = is_among_numbers_;
       is_among_numbers_ = is_among_numbers_ || std::ranges::any_of(*items, holds_numbers);

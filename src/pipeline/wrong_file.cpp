@@ -32,8 +32,7 @@ constexpr std::string_view kSaveArrays =
 constexpr std::string_view kSaveAsPng = "save it as PNG or JPEG, or send its bytes as NAME=@FILE";
 
 constexpr std::array kForeignFiles = std::to_array<ForeignFile>({
-    {"version https://git-lfs", "a Git LFS pointer, not the file that it stands for",
-     "run git lfs pull"},
+    {kLfsPointer, "a Git LFS pointer, not the file that it stands for", "run git lfs pull"},
     {"\x1f\x8b", "compressed with gzip twice, or a damaged gzip file",
      "unpack it, as in: gunzip -c FILE | tenvert inspect -"},
     {"\x28\xb5\x2f\xfd", "compressed with zstd",

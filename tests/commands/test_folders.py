@@ -111,3 +111,10 @@ def test_a_run_that_checks_nothing_is_a_usage_error(tmp_path):
     assert b"no file was checked" in run(
         "validate", tmp_path, "--ignore=unknown-format", status=2).stderr
     assert b"matches no file" in run("validate", tmp_path, "--include=*.cvs", status=2).stderr
+
+
+def test_a_link_to_a_sibling_is_read_and_one_to_a_parent_is_not(tmp_path):
+    folder(tmp_path, {"r/x.npy": ARRAY})
+    (tmp_path / "latest").symlink_to("r")
+    (tmp_path / "r/up").symlink_to("..")
+    assert paths(tmp_path) == ["latest/x", "r/x"]

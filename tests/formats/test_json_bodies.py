@@ -63,3 +63,20 @@ def test_text_among_numbers_fails_a_value_rule():
 def test_a_body_of_rows_needs_its_message_named(key, choice, tmp_path):
     body = json.dumps({key: [1]}).encode()
     assert choice in run("convert", "-", "-o", tmp_path / "x.pb", stdin=body, status=2).stderr
+
+
+@pytest.mark.parametrize("target", ["predictions", "plain"])
+def test_another_key_stays_in_step_with_the_rows(target):
+    body = b'{"predictions": [[1, 2], [3, 4]], "scores": [0.5, 0.25], "id": "a"}'
+    assert json.loads(convert(body, "--slice=::-1", "--to", target)) == {
+        "predictions": [[3, 4], [1, 2]], "scores": [0.25, 0.5], "id": "a"}
+    assert json.loads(convert(body, "--exclude=scores", "--exclude=id", "--to=predictions")) == {
+        "predictions": [[1, 2], [3, 4]]}
+
+
+@pytest.mark.parametrize("text", [
+    b'{"inputs": [{"name": "x", "datatype": "INT32",\n"data": [2, 0],\n"shape": [2]}]}',
+    b'{"dtype": "INT32",\n"intVal": [2, 0],\n"shape": [2]}'])
+def test_the_caret_is_on_the_value_and_not_on_the_shape(text):
+    findings = report("validate", "-", "--range=0..1", stdin=text, status=1)["findings"]
+    assert [finding["line"] for finding in findings] == [2]

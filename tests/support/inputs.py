@@ -74,6 +74,8 @@ FILES: dict[str, Callable[[Numbers], bytes]] = {
                                      "more": {"deep": [[next(n)], [next(n), next(n)]]}}),
     "columns.json": lambda n: text({"inputs": {"x": rows(n)}, "labels": [next(n)]}),
     "oip.json": lambda n: oip(n, latency=next(n), parameters={"t": next(n)}),
+    "parameters.json": lambda n: text({"instances": [next(n)], "parameters": {
+        "t": [[next(n)], [None, next(n)]]}}),
     "results.json": lambda n: text({"results": [next(n), next(n)]}),
     "classes.json": lambda n: text({"results": [[["a", next(n)], ["b", next(n)]]]}),
     "examples.json": lambda n: text({"examples": [{"x": next(n)}], "context": {"c": next(n)}}),

@@ -71,14 +71,7 @@ bool ElementSearch::stands_at(size_t offset) const {
 }
 
 std::optional<size_t> ElementSearch::in_value(size_t start, size_t position) const {
-  if (at(start) == '{') {
-    // Values usually follow the shape, which could hold the same number.
-    std::optional<size_t> last;
-    for (size_t key = skip_separators(start + 1); at(key) == '"'; key = next_sibling(key, 2)) {
-      if (const auto found = in_value(next_sibling(key), position)) last = found;
-    }
-    return last;
-  }
+  if (at(start) == '{') return std::nullopt;
   size_t depth = 0;
   size_t offset = start;
   do {

@@ -17,8 +17,8 @@ class ElementSearch {
 
   ElementSearch(Bytes text, double value) : text_(text), value_(value) {}
 
-  // Each gives an offset only if the value does stand there.
-  // The scalar at `position` of the array at `start`, or of an array in the object there.
+  // Each returns the value's offset in the text, or nothing if the search did not find it.
+  // The scalar at `position` of the array at `start`.
   std::optional<size_t> in_value(size_t start, size_t position) const;
   // The same, in the value that `steps` lead to from a row. The first row is at `first_row`.
   std::optional<size_t> in_rows(size_t first_row, size_t row, std::span<const Step> steps,

@@ -42,6 +42,7 @@ Node MessageView::attempt(const std::function<Node()>& read) const {
   Node node = {Invalid{}};
   context_.findings.attempt([&] { node = read(); });
   if (decoded_.locate) node.offset = decoded_.locate(message_, nullptr, std::nullopt);
+  node.values_offset = values_offset_;
   return node;
 }
 
@@ -78,6 +79,7 @@ const Shape* MessageView::nesting() const {
 }
 
 Tensor MessageView::values(int field) const {
+  if (decoded_.locate) values_offset_ = place(field).offset;
   if (const auto borrowed = decoded_.borrowed.find(message_, field); !borrowed.empty())
     return borrowed[0];
   return field_values(message_, descriptor(field), decoded_.message);

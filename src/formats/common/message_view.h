@@ -22,6 +22,8 @@ class MessageView {
   // Field 0 is the message itself.
   Place place(int field = 0, std::optional<size_t> index = std::nullopt) const;
   std::string name(int field) const;
+  // Where the field that was last read as values is in the text.
+  std::optional<size_t> values_offset() const { return values_offset_; }
   bool damaged() const { return decoded_.damaged.contains(&message_); }
 
   // Runs `read`, and makes a node of its result; an Invalid one if it refuses.
@@ -54,6 +56,7 @@ class MessageView {
   const Message& message_;
   Path path_;
   const ReadContext& context_;
+  mutable std::optional<size_t> values_offset_;
 };
 
 // The inverse of values_as, up to the widening that Draft::attach does.

@@ -56,6 +56,12 @@ class PickleWalk {
   // Empty where there is no tensor.
   Node walk(const Value& value, const Path& path) {
     spend(text_left_, path.text().size());
+    if (auto numbers = array_module_data(value)) {
+      spend(bytes_left_, numbers->nbytes());
+      std::string text = "(" + counted(numbers->count(), "number") + ")";
+      add_field(path, std::move(text), std::move(numbers));
+      return {};
+    }
     if (auto text = text_of(value)) {
       const std::array<const Value*, 1> alone = {&value};
       const auto data = scalar_data(alone, pickle_);
@@ -124,7 +130,7 @@ class PickleWalk {
 
   Node walk_items(Values items, const Path& path) {
     if (auto text = joined_text(items)) {
-      if (!items.empty()) add_field(path, "[" + *text + "]", scalar_data(items, pickle_));
+      add_list(items, path, "[" + *text + "]");
       return {};
     }
     List list;
@@ -197,10 +203,15 @@ class PickleWalk {
     Struct members;
     add_members(object[Value::kDictItems].items, path, members);
     if (name == "collections.OrderedDict") {
-      // Python 2 lists the pairs. The state is PyTorch's note of its modules' versions.
+      // Python 2 lists the pairs.
       for (size_t i = 0; arguments[0].is_sequence() && i < arguments[0].items.size(); ++i) {
         spend(visits_left_, 1);
         if (arguments[0][i].is_sequence()) add_members(arguments[0][i].items, path, members);
+      }
+      for (size_t i = 0; state.is(Type::kDict) && i + 1 < state.items.size(); i += 2) {
+        // PyTorch's note of its modules' versions is no data.
+        if (state[i].text != "_metadata")
+          add_members(Values(state.items).subspan(i, 2), path, members);
       }
       return finish(std::move(members), path);
     }
@@ -274,6 +285,24 @@ class PickleWalk {
   }
 
   Standing standing() const { return is_unsaved_ ? Standing::kUnsaved : Standing::kUsual; }
+
+  // Numbers of one kind are a vector. In any other list, each counts by its position.
+  void add_list(Values items, const Path& path, std::string text) {
+    const auto is_like_first = [&](const Value* item) { return item->type == items[0]->type; };
+    const bool is_uniform = std::ranges::all_of(items, is_like_first);
+    const auto add_setting = [&](const Path& at, std::optional<Tensor> data) {
+      if (data)
+        document_.fields.push_back(
+            {FieldKind::kSetting, at.text(), std::string(), std::move(data)});
+    };
+    if (items.empty())
+      return add_setting(path, Tensor(TensorType::vector(DType::kInt64, 0), SharedBytes{}));
+    add_field(path, std::move(text), is_uniform ? scalar_data(items, pickle_) : std::nullopt);
+    for (size_t i = 0; !is_uniform && i < items.size(); ++i) {
+      spend(text_left_, path.text().size());
+      add_setting(item_path(path, i), scalar_data(items.subspan(i, 1), pickle_));
+    }
+  }
 
   void add_field(const Path& path, std::string text, std::optional<Tensor> numbers) {
     document_.fields.push_back({is_unsaved_ ? FieldKind::kSetting : FieldKind::kDropped,

@@ -111,4 +111,19 @@ std::optional<Tensor> scalar_data(std::span<const pickle::Value* const> values,
   return Tensor::of_text(type, std::move(others));
 }
 
+std::optional<Tensor> array_module_data(const pickle::Value& value) {
+  if (!value.is(pickle::Value::Type::kObject) || name_of(value) != "array._array_reconstructor")
+    return std::nullopt;
+  const pickle::Value& arguments = value[pickle::Value::kArguments];
+  // CPython's codes for little-endian floats.
+  constexpr int64_t kFloat = 14;
+  constexpr int64_t kDouble = 16;
+  if (arguments[2].number != kFloat && arguments[2].number != kDouble) return std::nullopt;
+  const DType dtype = arguments[2].number == kFloat ? DType::kFloat32 : DType::kFloat64;
+  const TensorType type = TensorType::vector(dtype, arguments[3].text.size() / item_size(dtype));
+  return converted(
+      {type, SharedBytes::own(std::string(arguments[3].text.substr(0, type.storage_size())))},
+      DType::kFloat64);
+}
+
 }  // namespace tenvert

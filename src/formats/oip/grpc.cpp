@@ -54,9 +54,9 @@ template <class Proto>
 Node read_tensor(const Decoded& decoded, const Proto& tensor,
                  const std::optional<SharedBytes>& block, const ReadContext& context) {
   const MessageView view(decoded, tensor, tensor.name(), context);
-  return view.attempt([&]() -> Node {
-    const MessageView typed(decoded, tensor.contents(), member_path(tensor.name(), "contents"),
-                            context);
+  const MessageView typed(decoded, tensor.contents(), member_path(tensor.name(), "contents"),
+                          context);
+  Node node = view.attempt([&]() -> Node {
     if (view.damaged() || typed.damaged()) return {Invalid{}};
     if (tensor.datatype().empty()) {
       refuse(Rule::kMissingField, view.place(), "the tensor has no datatype",
@@ -79,6 +79,8 @@ Node read_tensor(const Decoded& decoded, const Proto& tensor,
     typed.require_field(field, contents_field(type.dtype()), tensor.datatype());
     return {typed.typed_tensor(contents_field(type.dtype()), type)};
   });
+  node.values_offset = typed.values_offset();
+  return node;
 }
 
 template <class Owner>

@@ -113,6 +113,8 @@ class BodyReader {
         std::to_array<std::string_view>({"name", "shape", "datatype", "parameters", "data"}),
         member.name, context_.judge());
     keep_parameters(tensor, FieldKind::kTensorParameters, member.name, member.name);
+    if (const JsonValue* const data = tensor.find("data"))
+      member.node.values_offset = data->offset();
     const bool is_shared = parameter(tensor, kSharedMemory) != nullptr;
     if (auto values = read_rest_tensor(tree_, tensor, member.name, {block, is_shared}, context_))
       member.node.value = std::move(*values);

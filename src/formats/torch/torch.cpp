@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 
 #include "base/limits.h"
 #include "base/text.h"
@@ -128,6 +129,28 @@ class Archive {
     return read_objects(pickle::parse(pickled.bytes.storage()), storages, context);
   }
 
+  // TorchScript's code and extra files, and whatever else was put into the archive.
+  void list_other_members(std::vector<Unread>& unread) const {
+    constexpr auto kAccountedFor =
+        std::to_array<Bytes>({"data", "constants", "version", "byteorder", "."});
+    for (const ZipMember& member : members_) {
+      const Bytes name =
+          Bytes(member.name).substr(member.name.starts_with(folder_) ? folder_.size() : 0);
+      const auto is_prefix = [&](Bytes start) { return name.starts_with(start); };
+      if (member.bytes.count() == 0 || name.ends_with(".debug_pkl") ||
+          std::ranges::any_of(kAccountedFor, is_prefix))
+        continue;
+      const bool is_text = is_prefix("code/") || is_prefix("extra/") || name == "traced_inputs.pkl";
+      unread.push_back({name.ends_with(".npy") ? Unread::Kind::kValues
+                        : is_text              ? Unread::Kind::kMetadata
+                                               : Unread::Kind::kBytes,
+                        name,
+                        "the member " + quote(name),
+                        {},
+                        [bytes = member.bytes] { return bytes.storage(); }});
+    }
+  }
+
  private:
   bool is_big_endian() const {
     const ZipMember* const member = find("byteorder");
@@ -182,6 +205,7 @@ Document read(const ReadContext& context) {
   if (const ZipMember* const constants = archive.find("constants.pkl")) {
     add_constants(document, archive.read(*constants, context));
   }
+  archive.list_other_members(document.unread);
   return document;
 }
 
