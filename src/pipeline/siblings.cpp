@@ -40,6 +40,9 @@ void settle_siblings(Document& document, const ConversionPlan& plan) {
   if (document.root_key.empty()) return;
   const bool has_place = has_place_for_siblings(plan);
   if (plan.selection.picks()) document.siblings.clear();
+  // The key is no name of the rows in another body.
+  if (!has_place && document.is_root_under_key && document.name == document.root_key)
+    document.name.clear();
   // Picked tensors keep their names.
   if (has_place && plan.selection.picks()) return;
   for (Member& sibling : document.release_siblings()) {
