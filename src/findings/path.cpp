@@ -12,6 +12,8 @@ Path::Path(const Path& parent, Segment last) {
   link_ = std::make_shared<const Link>(Link{parent.link_, std::move(last), has_text});
 }
 
+Path::~Path() = default;
+
 std::vector<Path::Segment> Path::segments() const {
   std::vector<Segment> all;
   for (const Link* link = link_.get(); link != nullptr; link = link->parent.get())

@@ -30,6 +30,12 @@ class Path {
     if (const std::string_view text = name; !text.empty()) *this = {Path(), std::string(text)};
   }
   Path(const Path& parent, Segment last);
+  Path(const Path&) = default;
+  Path(Path&&) noexcept = default;
+  Path& operator=(const Path&) = default;
+  Path& operator=(Path&&) noexcept = default;
+  // Out of line, since GCC 12 otherwise takes a path within an aggregate for uninitialized.
+  ~Path();
 
   // Whether its text is empty.
   bool empty() const { return link_ == nullptr || !link_->has_text; }
