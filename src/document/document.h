@@ -33,7 +33,7 @@ enum class FieldKind {
   // The record of what a reader left behind. No writer has a place for these.
   kDropped,   // a part of the message, which a change of encoding keeps
   kEnvelope,  // what lay around the message
-  kSetting,   // a number of a PyTorch module; only `diff` and the value rules look at it
+  kSetting,   // of a PyTorch module or an ONNX graph; only `diff` and the value rules look at it
 };
 
 struct Field {

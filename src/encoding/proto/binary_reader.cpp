@@ -69,17 +69,19 @@ struct FieldRecords {
   }
 };
 
-// Walks the messages itself, so that maps stay lists and values stay where they lie. libprotobuf
-// gets the records between those. The bytes have passed the survey.
+// Enters a message itself where maps must stay lists, or values stay where they lie. libprotobuf,
+// which is faster, gets all other records. The bytes have passed the survey.
 class BinaryReader {
  public:
-  BinaryReader(const MessageType& type, std::shared_ptr<const void> owner, Attachments& borrowed)
-      : type_(type), owner_(std::move(owner)), borrowed_(borrowed) {}
+  BinaryReader(const MessageType& type, std::shared_ptr<const void> owner, Attachments& borrowed,
+               bool has_maps)
+      : type_(type), owner_(std::move(owner)), borrowed_(borrowed), has_maps_(has_maps) {}
 
   // Nothing is borrowed from a message in several parts, whose values have to be merged.
   void parse(Bytes bytes, Message& message, bool may_borrow) {
     const Descriptor& type = *message.GetDescriptor();
     may_borrow = may_borrow && bytes.size() >= kSmallestBorrowed;
+    if (!may_borrow && !has_maps_) return merge(bytes, message);
     const std::vector<FieldRecords> fields =
         may_borrow ? records_by_field(bytes, type) : std::vector<FieldRecords>();
     size_t merged = 0;
@@ -92,6 +94,7 @@ class BinaryReader {
       const FieldRecords records =
           may_borrow ? fields[static_cast<size_t>(field->index())] : FieldRecords();
       if (field->message_type() != nullptr) {
+        if (!has_maps_ && record.payload.size() < kSmallestBorrowed) continue;
         merge(bytes.substr(merged, at - merged), message);
         check_header(record);
         parse(record.payload, inner_message(message, *field),
@@ -153,6 +156,7 @@ class BinaryReader {
   const MessageType& type_;
   const std::shared_ptr<const void> owner_;
   Attachments& borrowed_;
+  const bool has_maps_;
 };
 
 Decoded decode(const SharedBytes& bytes, const MessageType& type, bool may_borrow,
@@ -166,7 +170,8 @@ Decoded decode(const SharedBytes& bytes, const MessageType& type, bool may_borro
   const auto arena = std::make_shared<google::protobuf::Arena>();
   Decoded decoded = {.message = {arena, type.prototype().New(arena.get())},
                      .has_unread_records = survey.unknown + survey.opaque + survey.odd_enums > 0};
-  BinaryReader(type, bytes.owner, decoded.borrowed).parse(bytes.view, *decoded.message, may_borrow);
+  BinaryReader(type, bytes.owner, decoded.borrowed, survey.has_maps)
+      .parse(bytes.view, *decoded.message, may_borrow);
   normalize(*decoded.message, decoded.borrowed, findings);
   return decoded;
 }
@@ -185,7 +190,7 @@ Decoded decode_in_place(const SharedBytes& bytes, const MessageType& type, Findi
 
 void merge_binary(Bytes records, Message& message) {
   Attachments none;
-  BinaryReader({}, nullptr, none).parse(records, message, false);
+  BinaryReader({}, nullptr, none, true).parse(records, message, false);
 }
 
 }  // namespace tenvert

@@ -120,6 +120,7 @@ class Surveyor {
     const FieldUse use = type_.use_of(field);
     seen.has_dtype = seen.has_dtype || use == FieldUse::kDtype;
     seen.has_shape = seen.has_shape || use == FieldUse::kShape;
+    result_.has_maps = result_.has_maps || field.is_map();
     result_.has_values = result_.has_values || use == FieldUse::kValues;
     const auto* const choice = field.real_containing_oneof();
     for (int i = 0; choice != nullptr && i < choice->field_count(); ++i)
@@ -193,9 +194,8 @@ class Surveyor {
       ++result_.unknown_fields.back().count;
       return;
     }
-    result_.unknown_fields.push_back({Rule::kUnknownField,
-                                      Severity::kWarning,
-                                      {path(), std::nullopt},
+    const Place place = {path()};
+    result_.unknown_fields.push_back({Rule::kUnknownField, Severity::kWarning, place,
                                       fmt::format("the schema has no field {} of wire type {}",
                                                   record.number, static_cast<int>(record.type)),
                                       "only binary output of the same schema keeps it"});

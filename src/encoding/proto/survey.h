@@ -25,6 +25,7 @@ struct WireSurvey {
   std::vector<int> top_fields;  // the numbers of those in the outermost message
   bool states_type = false;     // some message has both a dtype and a shape
   bool has_values = false;
+  bool has_maps = false;
 
   std::vector<Finding> unknown_fields;  // the first few
   std::optional<Finding> fault;         // why the bytes cannot be parsed

@@ -2,11 +2,13 @@
 #include <tensorflow/core/protobuf/saved_model.pb.h>
 
 #include <algorithm>
+#include <initializer_list>
 
 #include "encoding/json/value.h"
 #include "encoding/proto/decoded.h"
 #include "encoding/proto/maps.h"
 #include "encoding/proto/text_walker.h"
+#include "encoding/proto/wire.h"
 #include "formats/common/model_probe.h"
 #include "formats/tensorflow/graph_inputs.h"
 #include "formats/tensorflow/tensor.h"
@@ -104,9 +106,33 @@ Model served_model(const Decoded& decoded, const std::function<Bytes()>& binary)
   });
 }
 
+// Whether a graph has a tag, or a signature with outputs. Tensors and requests start as a model
+// does, and this spares them the building of its descriptors.
+bool may_have_graph(Bytes model) {
+  const auto has = [](Bytes message, std::initializer_list<int> route) {
+    return std::ranges::all_of(route, [&](int field) {
+      const auto inner = find_length_record(message, field);
+      message = inner.value_or("");
+      return inner.has_value();
+    });
+  };
+  constexpr int kValueField = 2;
+  WireReader reader(model);
+  while (const auto graph = reader.next()) {
+    if (graph->number != SavedModel::kMetaGraphsFieldNumber) continue;
+    if (has(graph->payload,
+            {MetaGraph::kMetaInfoDefFieldNumber, MetaGraph::MetaInfoDef::kTagsFieldNumber}) ||
+        has(graph->payload,
+            {MetaGraph::kSignatureDefFieldNumber, kValueField, SignatureDef::kOutputsFieldNumber}))
+      return true;
+  }
+  return false;
+}
+
 bool is_saved_model(Bytes bytes) {
   // The schema's version, which is 1 or left out, and then the graphs.
   if (!bytes.starts_with("\x08\x01\x12") && !bytes.starts_with('\x12')) return false;
+  if (!may_have_graph(bytes)) return false;
   bool found = false;
   Findings findings;
   findings.attempt([&] {
