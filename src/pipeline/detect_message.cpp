@@ -100,16 +100,19 @@ struct Trial {
       return yield >= Yield::kEmptyTensors && !reading.findings.has(Rule::kFilledValues);
     if (yield == Yield::kErrors) return !fit->is_slight;
     if (yield != Yield::kNothing) return true;
-    // Only a container may hold nothing: a sequence, an optional, an Example or a tree.
-    return fit->schema->role == Role::kData && (fit->schema->message.value().usual_field != 0 ||
-                                                !reading.entry.value().document.root.is<Empty>());
+    // Only a container may hold nothing: a sequence, an Example, or the empty Tensors of a call.
+    const Node& root = reading.entry.value().document.root;
+    if (fit->schema->role != Role::kData) return root.is<Arguments>() && !root.items()->empty();
+    return fit->schema->message.value().usual_field != 0 || !root.is<Empty>();
   }
   // A dtype and a shape that agree with the values are no accident. Nor are bytes that parse as
   // further fields, where another schema sees one string or one run of floats.
   auto score() const {
     const bool holds = yield >= Yield::kEmptyTensors;
+    // A file of Examples may well start with an empty one.
+    const bool is_empty_row = yield == Yield::kNothing && fit->schema->message_rows() != nullptr;
     const bool is_bare = holds && !fit->states_type;
-    return std::tuple(holds ? Yield::kValues : yield, holds && fit->states_type,
+    return std::tuple(holds ? Yield::kValues : yield, is_empty_row, holds && fit->states_type,
                       is_bare && yield == Yield::kValues ? fit->known : 0,
                       is_bare ? fit->schema->message.value().precedence : Precedence::kUsual);
   }

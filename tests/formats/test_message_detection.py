@@ -90,6 +90,10 @@ def test_an_odd_message_without_a_type_is_unknown(message, nearest):
     assert nearest is None or f"--from {nearest};" in finding["help"]
 
 
+def test_a_request_whose_input_is_an_empty_tensor_is_detected():
+    assert report("validate", "-", stdin=record(2, b""))["format"] == "vertex-request:pb"
+
+
 def with_unknown_field(value, dims=(2,)):
     tensor = onnx.TensorProto(data_type=onnx.TensorProto.FLOAT, dims=dims, raw_data=FLOATS)
     return tensor.SerializeToString() + b"\xf8\x06" + bytes([value])
