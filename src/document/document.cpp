@@ -52,7 +52,7 @@ void Document::absorb_siblings(const std::function<bool(const Member&)>& takes) 
   siblings.erase(first, siblings.end());
   if (taken.empty()) return;
   if (!path.empty()) root = {Struct{{path.text(), root}}, root.offset};
-  is_root_under_key = is_root_under_key || !path.empty();
+
   name.clear();
   std::set<std::string> keys;
   for (Member& sibling : taken) {
@@ -63,18 +63,6 @@ void Document::absorb_siblings(const std::function<bool(const Member&)>& takes) 
   std::erase_if(fields, [&](const Field& field) {
     return field.kind == FieldKind::kJsonMember && keys.contains(field.name);
   });
-}
-
-Struct Document::release_siblings() {
-  auto* const members = root.get<Struct>();
-  const auto is_own = [](const Member& one) { return one.node.standing != Standing::kSibling; };
-  if (root_key.empty() || members == nullptr || std::ranges::none_of(*members, is_own)) return {};
-  const auto others = std::stable_partition(members->begin(), members->end(), is_own);
-  Struct released(std::make_move_iterator(others), std::make_move_iterator(members->end()));
-  members->erase(others, members->end());
-  if (is_root_under_key && members->size() == 1 && (*members)[0].name == root_key)
-    root = Node((*members)[0].node);
-  return released;
 }
 
 Node Document::adopt(Document part, const Path& prefix) {

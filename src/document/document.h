@@ -59,8 +59,8 @@ struct Document {
   // The data under the other keys of a REST body. Each key is also a kJsonMember field, which is
   // what goes back into a body.
   Struct siblings;
-  std::string root_key;            // the key beside those: "predictions"
-  bool is_root_under_key = false;  // since the siblings were absorbed
+  std::string root_key;  // the key beside those: "predictions"
+
   // The standings that this kind of file can have, even if it has no such tensor.
   EnumSet<Standing> standings;
 
@@ -84,9 +84,7 @@ struct Document {
   Path root_path() const;
   // Makes one tree of the root and the siblings that `takes` holds for.
   void absorb_siblings(const std::function<bool(const Member&)>& takes);
-  // Takes them out of the tree again, and so leaves what a model gets. Siblings alone stay the
-  // tree.
-  Struct release_siblings();
+
   // Takes over the fields and the unread parts of a document that lies at `prefix` within this
   // one, and returns its tree.
   Node adopt(Document part, const Path& prefix);

@@ -164,7 +164,7 @@ bool keep_selected(Document& document, const Selection& selection, const Path& p
     return field.kind == FieldKind::kTensorParameters && !keeps(field.name);
   });
   const bool in_root = prune(document.root, document.root_path(), gaps, keeps);
-  if (selection.picks()) document.siblings.clear();
+
   Node* const parameters = document.tensor_parameters();
   if (parameters == nullptr) return in_root;
   const bool in_parameters = prune(*parameters, "parameters", gaps, [&](const Path& path) {

@@ -107,7 +107,7 @@ void Checks::check_tensors(const Entry& entry, Format format, Findings& findings
   const TensorSpec* const input = signature != nullptr ? signature->examples_input() : nullptr;
   if (input != nullptr && schema.holds_examples) return check_example_rows(entry, *input, findings);
   Document document = entry.document;
-  document.release_siblings();
+
   if (server != nullptr && signature != nullptr) {
     if (schema.holds_examples) return;
     if (!is_sent_by_grpc(format)) drop_extra_names(*server, schema, *signature, document, findings);

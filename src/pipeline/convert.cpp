@@ -113,13 +113,16 @@ class ConversionRun {
     std::vector<Part> parts;
     for (const Operand& operand : operands_) {
       std::vector<Document> documents;
+      // Bodies have the same keys, so those that carry several go under their stems.
+      std::optional<std::string> name = operand.name;
       read(operand, [&](Entry entry) {
-        settle_siblings(entry.document, plan_);
+        if (!plan_.edits.join && carry_siblings(entry.document, plan_))
+          name = name.value_or(operand.stem);
         Node& root = entry.document.root;
         if (entry.is_one_row && writes_rows()) root = as_one_row(std::move(root));
         documents.push_back(std::move(entry.document));
       });
-      parts.push_back({operand.name, operand.stem,
+      parts.push_back({name, operand.stem,
                        documents.size() == 1 ? std::move(documents[0])
                                              : as_one_list(std::move(documents), findings_)});
     }
@@ -179,8 +182,8 @@ class ConversionRun {
 
   // Returns whether anything is left of the entry.
   bool select(Entry& entry) {
-    expose_siblings(entry.document, plan_, entry.prefix());
     if (plan_.selection.is_everything()) return true;
+    select_siblings(entry.document, plan_.selection, entry.prefix());
     std::vector<std::string> dropped;
     const bool names_by_path =
         schema_.capabilities.layout == Layout::kNamed || plan_.folder != nullptr;

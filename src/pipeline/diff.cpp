@@ -1,10 +1,11 @@
 #include "pipeline/diff.h"
 
 #include <algorithm>
+#include <set>
 
 #include "document/nested_lists.h"
 #include "encoding/json/node_writer.h"
-#include "formats/schema.h"
+#include "formats/table.h"
 #include "pipeline/coverage.h"
 #include "pipeline/field_values.h"
 
@@ -63,6 +64,17 @@ void report_undecodable(const Node& tree, Findings& findings) {
   });
 }
 
+std::string outer_name(const std::string& path) {
+  return path.substr(0, path.ends_with(']') ? path.rfind('[') : path.size());
+}
+
+std::set<std::string> outer_names(const FieldValues& values) {
+  std::set<std::string> names;
+  for (const Member& member : values.data) names.insert(outer_name(member.name));
+  for (const auto& entry : values.texts) names.insert(outer_name(entry.first));
+  return names;
+}
+
 size_t count_own(std::span<const Comparand> all) {
   return static_cast<size_t>(std::ranges::count(all, Standing::kUsual, &Comparand::standing));
 }
@@ -90,6 +102,7 @@ Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolera
     arrange_like(sides[1], a.root);
   }
   std::array fields = {FieldValues(a), FieldValues(b)};
+  const std::array names = {outer_names(fields[0]), outer_names(fields[1])};
   std::array numbers = {Node{std::move(fields[0].data)}, Node{std::move(fields[1].data)}};
   for (const Node* const tree : {&a.root, &b.root, &numbers[0], &numbers[1]})
     selection.observe(*tree);
@@ -110,12 +123,17 @@ Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolera
     std::ranges::move(comparands(numbers[i]), std::back_inserter(compared[i]));
   }
   if (has_lone)
-    pair_lone_tensors(compared[0], compared[1], a.role == b.role && a.role != Role::kData);
+    pair_lone_tensors(
+        compared[0], compared[1],
+        (a.role == b.role && a.role != Role::kData) ||
+            (sides[0].schema == &folder_schema() && sides[1].schema == &folder_schema()));
 
   Comparison result = {compare(compared[0], compared[1], tolerance)};
   const bool are_alike = sides[0].schema == sides[1].schema && a.standings == b.standings;
   std::erase_if(result.tensors, [&](const Difference& one) {
     if ((one.a && one.b) || one.standing != Standing::kNumber) return false;
+    // The other side has it too, but as text or in another arrangement.
+    if (names[one.a ? 1 : 0].contains(outer_name(one.path.text()))) return false;
     const std::optional text = nested_text({one.a ? *one.a : *one.b});
     if (are_alike)
       result.metadata.push_back(
@@ -126,9 +144,7 @@ Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolera
     const bool is_extra = one.standing == Standing::kConstant || one.standing == Standing::kUnsaved;
     one.is_excused = is_extra && !(one.a ? b : a).standings.contains(one.standing);
   }
-  // Picked tensors are all that the verdict is about.
-  if (selection.picks()) return result;
-  compare_texts(fields[0], fields[1], are_alike, result);
+  if (!selection.picks()) compare_texts(fields[0], fields[1], are_alike, result);
   for (Document* const document : {&a, &b}) {
     std::erase_if(document->unread,
                   [&](const Unread& part) { return !selection.keeps(part.path); });

@@ -1,5 +1,6 @@
 #include "pipeline/field_values.h"
 
+#include <algorithm>
 #include "encoding/json/node_reader.h"
 #include "formats/common/body.h"
 
@@ -23,6 +24,13 @@ void add_json(JsonTree& tree, const JsonValue& value, const Path& path, FieldVal
                         : NodeReader(tree, kPlainDialect, {}, faults).read(value);
   if (node.is<Tensor>() && !is_text(node.get<Tensor>()->dtype()))
     return add_numbers(*node.get<Tensor>(), path, values);
+  // Text among numbers stays beside them, where the value rules look for it.
+  if (node.is<List>() && std::ranges::all_of(*node.items(), &Node::is<Tensor>)) {
+    update_nodes(values.data.emplace_back(Member{path.text(), node}).node, [](Node& item) {
+      item = {item.value, std::nullopt, Standing::kNumber};
+    });
+    return;
+  }
   if (value.is_scalar() || node.is<Tensor>()) return add_text(compact_text(value), path, values);
   size_t index = 0;
   for (const JsonValue& item : tree.expand(value).items())

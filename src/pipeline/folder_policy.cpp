@@ -26,8 +26,10 @@ constexpr std::array kWeightNames = {"model", "pytorch_model", "adapter_model",
                                      "diffusion_pytorch_model"};
 // These go by their names, since a vocabulary has every schema's keys among its words.
 constexpr std::array kModelFiles = {
-    "*config*.json", "*tokenizer*", "*vocab*", "*tokens*.json",  "modules.json",
-    "spiece.model",  "*.bpe.model", "*.spm",   "fingerprint.pb", "keras_metadata.pb"};
+    "config.json",    "*_config.json",    "config_*.json",     "tokenizer.*",
+    "vocab.*",        "*-vocab.*",        "added_tokens.json", "special_tokens_map.json",
+    "modules.json",   "spiece.model",     "*.bpe.model",       "*.spm",
+    "fingerprint.pb", "keras_metadata.pb"};
 constexpr std::string_view kPipelineIndex = "model_index.json";
 
 bool is_model_file(const std::string& name) {
@@ -197,8 +199,7 @@ class Survey {
       is_in_pipeline = is_in_pipeline || find(folder + std::string(kPipelineIndex)) != nullptr;
       if (folder.empty()) break;
     }
-    const bool is_open = file.kind == FileKind::kTensors || file.kind == FileKind::kTable ||
-                         file.kind == FileKind::kOther;
+    const bool is_open = file.kind == FileKind::kTensors || file.kind == FileKind::kOther;
     if (is_open && (file.is_beside_checkpoint || is_in_pipeline) && is_metadata(file))
       file.kind = FileKind::kMetadata;
   }

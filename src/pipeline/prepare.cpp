@@ -12,6 +12,7 @@ namespace {
 
 void apply_edits(Entry& entry, ConversionPlan& plan, Findings& findings) try {
   Document& document = entry.document;
+  if (plan.edits.slice) slice_siblings(document, *plan.edits.slice);
   plan.edits.apply(document, findings);
   // Parameters are edited only where they have been asked for.
   if (plan.selection.is_everything()) return;
@@ -62,7 +63,7 @@ bool prepare(Entry& entry, ConversionPlan& plan, const Assignments& assignments,
   report_unreadable(document.root, findings);
   apply_edits(entry, plan, findings);
   plan.checks.values.check(entry, json, findings);
-  settle_siblings(document, plan);
+
   if (plan.examples && !findings.has_errors()) pack_as_examples(entry, *plan.examples, findings);
   name_signature(plan, document);
   assignments.apply(document, findings);
@@ -72,6 +73,7 @@ bool prepare(Entry& entry, ConversionPlan& plan, const Assignments& assignments,
   if (plan.checks.server != nullptr)
     address_to_server(plan.checks, document, plan.target, findings);
   plan.checks.check_tensors(entry, plan.target.format, findings);
+  carry_siblings(document, plan);
   return !findings.has_errors();
 }
 

@@ -1,64 +1,81 @@
 #include "pipeline/siblings.h"
 
+#include <algorithm>
+#include <utility>
+
 #include "encoding/json/node_writer.h"
 
 namespace tenvert {
 namespace {
 
-bool has_terminal(const Member& sibling, const Path& prefix,
-                  const std::function<bool(const Node&, const Path&)>& holds) {
+template <class Predicate>
+bool any_terminal(const Node& tree, const Path& path, const Predicate& holds) {
   bool found = false;
-  for_each_terminal(
-      sibling.node, member_path(prefix, sibling.name),
-      [&](const Node& node, const Path& path) { found = found || holds(node, path); });
+  for_each_terminal(tree, path,
+                    [&](const Node& node, const Path& at) { found = found || holds(node, at); });
   return found;
 }
 
-bool has_place_for_siblings(const ConversionPlan& plan) {
-  const Schema& schema = plan.row_schema();
-  const Layout layout = schema.capabilities.layout;
-  return plan.folder != nullptr || (!schema.message && schema.role == Role::kData &&
-                                    (layout == Layout::kNamed || layout == Layout::kTree));
+auto is_field_of(const Member& sibling) {
+  return [&](const Field& field) {
+    return field.kind == FieldKind::kJsonMember && field.name == sibling.name;
+  };
 }
 
 }  // namespace
 
-void expose_siblings(Document& document, const ConversionPlan& plan, const Path& prefix) {
-  if (plan.selection.is_everything() && plan.edits.empty()) return;
-  document.absorb_siblings([&](const Member& sibling) {
-    return has_terminal(sibling, prefix, [&](const Node& node, const Path& path) {
-      if (!holds_values(node)) return false;
-      if (plan.selection.picks() && plan.selection.keeps(path)) return true;
-      const bool is_excluded = !plan.selection.picks() && !plan.selection.keeps(path);
-      return is_excluded ||
-             (row_count(node).has_value() && (plan.selection.picks() || !plan.edits.join));
-    });
-  });
+void select_siblings(Document& document, const Selection& selection, const Path& prefix) {
+  const auto has = [&](const Member& sibling, bool is_kept) {
+    return any_terminal(sibling.node, member_path(prefix, sibling.name),
+                        [&](const Node& node, const Path& path) {
+                          return holds_values(node) && selection.keeps(path) == is_kept;
+                        });
+  };
+  if (selection.picks() &&
+      std::ranges::any_of(document.siblings, [&](const Member& one) { return has(one, true); }))
+    return document.absorb_siblings([](const Member&) { return true; });
+  for (Member& sibling : document.siblings) {
+    if (!has(sibling, false)) continue;
+    // A single value, such as an id, still goes back into a body.
+    const bool is_single = sibling.node.is<Tensor>() && !row_count(sibling.node);
+    if (!selection.picks() || !is_single) std::erase_if(document.fields, is_field_of(sibling));
+    sibling.node = {};
+  }
 }
 
-void settle_siblings(Document& document, const ConversionPlan& plan) {
-  if (document.root_key.empty()) return;
-  const bool has_place = has_place_for_siblings(plan);
-  if (plan.selection.picks()) document.siblings.clear();
-  // The key is no name of the rows in another body.
-  if (!has_place && document.is_root_under_key && document.name == document.root_key)
-    document.name.clear();
-  // Picked tensors keep their names.
-  if (has_place && plan.selection.picks()) return;
-  for (Member& sibling : document.release_siblings()) {
-    document.fields.push_back({FieldKind::kJsonMember, sibling.name, nested_text(sibling.node)});
-    document.siblings.push_back(std::move(sibling));
-  }
-  const DTypeSet dtypes = plan.target.format.schema->capabilities.dtypes;
-  const auto is_unwritable = [&](const Node& node, const Path&) {
-    return node.is<Tensor>() ? !dtypes.contains(node.get<Tensor>()->dtype())
-                             : !node.is<Struct>() && !node.is<Empty>();
-  };
-  if (has_place)
-    document.absorb_siblings([&](const Member& sibling) {
-      return holds_values(sibling.node) && !has_terminal(sibling, {}, is_unwritable);
+void slice_siblings(Document& document, const Slice& slice) {
+  size_t rows = 0;
+  if (document.siblings.empty() ||
+      !Findings().attempt([&] { rows = common_row_count(document.root); }))
+    return;
+  for (Member& sibling : document.siblings) {
+    const auto is_other = [&](const Node& node, const Path&) {
+      return !node.is<Tensor>() || row_count(node) != rows;
+    };
+    if (any_terminal(sibling.node, {}, is_other)) continue;
+    transform_tensors(sibling.node, sibling.name, [&](const Tensor& tensor, const Place& place) {
+      return slice.along_first_axis().apply(tensor, place);
     });
-  document.siblings.clear();
+    std::ranges::find_if(document.fields, is_field_of(sibling))->value = nested_text(sibling.node);
+  }
+}
+
+bool carry_siblings(Document& document, const ConversionPlan& plan) {
+  const Schema& schema = plan.row_schema();
+  const Capabilities& target = schema.capabilities;
+  const bool has_place = plan.folder != nullptr ||
+                         (!schema.message && schema.role == Role::kData &&
+                          (target.layout == Layout::kNamed || target.layout == Layout::kTree));
+  const auto is_unwritable = [&](const Node& node, const Path&) {
+    return node.is<Tensor>() ? !target.dtypes.contains(node.get<Tensor>()->dtype())
+                             : !node.is<Empty>();
+  };
+  const size_t before = document.siblings.size();
+  document.absorb_siblings([&](const Member& sibling) {
+    return has_place && holds_values(sibling.node) &&
+           !any_terminal(sibling.node, {}, is_unwritable);
+  });
+  return std::exchange(document.siblings, {}).size() < before;
 }
 
 }  // namespace tenvert

@@ -5,12 +5,14 @@
 
 namespace tenvert {
 
-// How `convert` treats the keys beside a body's rows, alike for every target.
+// How `convert` treats the keys beside a body's rows.
 
-// Before a selection or an edit: arrays join the tree, so that they stay in step with the rows. A
-// single value, such as an id, joins it only if it is picked.
-void expose_siblings(Document& document, const ConversionPlan& plan, const Path& prefix);
-// After them: each is a tensor if the target has a place for it, and otherwise a field.
-void settle_siblings(Document& document, const ConversionPlan& plan);
+// A key that is picked joins the tree, and is then a tensor like any other. One that is excluded is
+// removed, and so is an array that is not picked.
+void select_siblings(Document& document, const Selection& selection, const Path& prefix);
+// A key with a value for each row stays in step with the rows. No other edit reaches a sibling.
+void slice_siblings(Document& document, const Slice& slice);
+// Makes tensors of those that the target has a place for. Returns whether there were any.
+bool carry_siblings(Document& document, const ConversionPlan& plan);
 
 }  // namespace tenvert

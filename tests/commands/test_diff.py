@@ -62,6 +62,11 @@ def test_a_number_counts_where_both_sides_have_it(diff):
     diff(torch_file({"w": Tensor([1]), "loss": 0.5}), torch_file({"w": Tensor([1])}), status=0)
 
 
+@pytest.mark.parametrize("other", [[1, 7.0], [1.0, None], "none"])
+def test_numbers_in_another_arrangement_differ(diff, other):
+    diff(*(torch_file({"w": Tensor([1]), "loss": loss}) for loss in ([1.0, 2.0], other)), status=1)
+
+
 def test_bytes_that_are_not_read_must_be_equal(diff):
     array = npy(np.arange(2))
     diff(array + b"one", array + b"one", status=0)

@@ -74,6 +74,15 @@ def test_another_key_stays_in_step_with_the_rows(target):
         "predictions": [[1, 2], [3, 4]]}
 
 
+def test_no_other_edit_reaches_another_key(tmp_path):
+    body = b'{"instances": [[255], [510]], "size": [224, 224]}'
+    assert json.loads(convert(body, "--divide=255")) == {
+        "instances": [[1], [2]], "size": [224, 224]}
+    (tmp_path / "a.json").write_bytes(body)
+    joined = run("convert", tmp_path / "a.json", "-", "--concat=0", "--to=plain", stdin=body)
+    assert json.loads(joined.stdout) == [[255], [510]] * 2 and b"lossy" in joined.stderr
+
+
 @pytest.mark.parametrize("text", [
     b'{"inputs": [{"name": "x", "datatype": "INT32",\n"data": [2, 0],\n"shape": [2]}]}',
     b'{"dtype": "INT32",\n"intVal": [2, 0],\n"shape": [2]}'])

@@ -288,7 +288,15 @@ class PickleWalk {
 
   // Numbers of one kind are a vector. In any other list, each counts by its position.
   void add_list(Values items, const Path& path, std::string text) {
-    const auto is_like_first = [&](const Value* item) { return item->type == items[0]->type; };
+    const auto kind_of_item = [](const Value* item) {
+      constexpr int64_t kLargestExact = int64_t{1} << 53;
+      const bool is_exact = item->is(Type::kInteger) && item->number >= -kLargestExact &&
+                            item->number <= kLargestExact;
+      return is_exact ? Type::kFloat : item->type;
+    };
+    const auto is_like_first = [&](const Value* item) {
+      return kind_of_item(item) == kind_of_item(items[0]);
+    };
     const bool is_uniform = std::ranges::all_of(items, is_like_first);
     const auto add_setting = [&](const Path& at, std::optional<Tensor> data) {
       if (data)

@@ -80,6 +80,14 @@ std::vector<Slice::Item> Slice::items_for(const Tensor& tensor, const Place& pla
   return items;
 }
 
+Slice Slice::along_first_axis() const {
+  Slice rows = *this;
+  const auto first = std::ranges::find_if_not(
+      rows.items_, [](const Item& item) { return std::holds_alternative<NewAxis>(item); });
+  if (first != rows.items_.end()) rows.items_.erase(first + 1, rows.items_.end());
+  return rows;
+}
+
 Tensor Slice::apply(const Tensor& tensor, const Place& place) const {
   const std::vector<int64_t> steps = row_major_steps(tensor.shape(), 1);
   Shape shape;
