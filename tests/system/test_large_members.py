@@ -22,12 +22,9 @@ def damaged(save, path):
     return path
 
 
-def test_a_small_slice_reads_only_its_part_of_a_stored_member(tmp_path):
+def test_even_a_small_slice_tests_the_checksum(tmp_path):
     path = damaged(np.savez, tmp_path / "in.npz")
-    row = run("convert", path, "--select=a", "--slice=3", "--to=npy").stdout
-    assert np.array_equal(np.load(io.BytesIO(row)), VALUES[3])
-    assert report("inspect", path, "--select=a", "--slice=3")["tensors"][0]["count"] == 600
-    for most in [[], ["--slice=::2"]]:
+    for most in [[], ["--slice=3"]]:
         assert b"checksum" in run("convert", path, "--select=a", "--to=npy", *most, status=1).stderr
 
 

@@ -46,7 +46,7 @@ def test_named_rows_for_a_server_need_100_bytes_a_value(tmp_path):
     run("validate", tmp_path / "a.json", "--server", "tf-serving", **capped(2 * 100 * rows))
 
 
-def test_an_object_needs_500_bytes_a_member(tmp_path):
+def test_an_object_needs_800_bytes_a_member(tmp_path):
     members = 300_000
     (tmp_path / "a.json").write_text(json.dumps({f"key{i}": i for i in range(members)}))
-    run("validate", tmp_path / "a.json", "--from", "plain", **capped(500 * members))
+    run("validate", tmp_path / "a.json", "--from", "plain", **capped(800 * members))

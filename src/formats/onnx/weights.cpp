@@ -10,7 +10,6 @@
 #include <unordered_set>
 #include <utility>
 
-#include "base/limits.h"
 #include "base/text.h"
 #include "encoding/json/node_writer.h"
 #include "formats/onnx/model_tensors.h"
@@ -128,7 +127,8 @@ class ModelReader {
   }
 
   void read_graph(Bytes graph, const std::string& scope, size_t depth) {
-    if (3 * depth > kMaxMessageDepth) refuse(Rule::kLimit, {}, "graphs are nested too deep");
+    constexpr size_t kDeepestSubgraph = 32;
+    if (depth > kDeepestSubgraph) refuse(Rule::kLimit, {}, "graphs are nested too deep");
     for_each_record(graph, [&](const WireRecord& record) {
       switch (part_number(record)) {
         case GraphProto::kNodeFieldNumber:
