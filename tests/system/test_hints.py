@@ -1,7 +1,6 @@
 """The first mistakes of a new user, and what the message says of each."""
 
 import io
-import re
 import shlex
 import subprocess
 
@@ -10,7 +9,6 @@ import pytest
 from arrays import npy
 from PIL import Image
 from program import TESTDATA, convert, report, run
-from test_shell import on_terminal
 
 
 @pytest.mark.parametrize("shape, dtype, hint", [
