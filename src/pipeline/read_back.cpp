@@ -47,8 +47,10 @@ void warn_unless_detected(const Emitter& output, Format format, Findings& findin
   const auto found = tensors_in(detected);
   const auto written = tensors_in(identify(input, {.from = format}, faults));
   if (found && written && std::ranges::equal(*found, *written, [&](const Leaf& a, const Leaf& b) {
-        // As in `diff`, the name of a lone tensor does not count.
-        return (found->size() == 1 || a.place.path == b.place.path) &&
+        // As in `diff`, the name of a lone tensor does not count, but a list around it does.
+        const bool is_listed_alike =
+            a.place.path.text().ends_with(']') == b.place.path.text().ends_with(']');
+        return ((found->size() == 1 && is_listed_alike) || a.place.path == b.place.path) &&
                identical(a.tensor, b.tensor);
       })) {
     return;

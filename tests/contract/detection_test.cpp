@@ -44,7 +44,7 @@ std::string any_value(std::mt19937_64& random) {
 std::string any_body(std::mt19937_64& random) {
   const std::string name = any_text(random);
   const std::string text = any_text(random);
-  const std::string value = any_value(random);
+  std::string value = any_value(random);
   switch (random() % 8) {
     case 0:
       return fmt::format(R"({{"instances": [{}], "endpoint": {}}})", value, text);

@@ -126,3 +126,10 @@ def test_the_writer_names_the_option_that_reads_what_is_not_detected():
     assert b"warning[ambiguous-format]" in result.stderr and b"--from vertex:pb" in result.stderr
     shown = report("inspect", "-", "--from=vertex:pb", stdin=result.stdout)
     assert shown["tensors"][0]["shape"] == [18, 0]
+
+
+def test_a_record_of_one_classify_request_is_no_log():
+    record = run("convert", "-", "--to=tf-classify-request:tfrecord", stdin=b'{"x": [1]}')
+    assert not record.stderr
+    found = report("validate", "-", stdin=record.stdout)
+    assert found["format"] == "tf-classify-request:tfrecord"

@@ -20,7 +20,7 @@ Model decode_model(Bytes bytes, const Schema& schema, Findings& findings) {
     return codec.read(bytes, findings);
   JsonTree tree(bytes);
   const JsonValue value = tree.parse(0, bytes.size()).value;
-  return schema.fits_json(value) == false ? Model() : codec.read_json(tree, value, findings);
+  return schema.fits_json(value) ? codec.read_json(tree, value, findings) : Model();
 }
 
 const Model& other_model() {

@@ -53,7 +53,12 @@ def onnx_model(numbers: Numbers) -> bytes:
     branch = helper.make_node("If", ["flag"], ["y"], then_branch=graph("yes", [constant("yes")]),
                               else_branch=graph("no", [constant("no")]))
     scalar = helper.make_node("Constant", [], ["s"], value_float=next(numbers))
-    return helper.make_model(graph("y", [constant("c"), scalar, branch])).SerializeToString()
+    inner = helper.make_node("Constant", [], ["q"])
+    inner.attribute.add(name="value_floats", ref_attr_name="q", type=onnx.AttributeProto.FLOATS)
+    function = helper.make_function("local", "F", [], ["q"], [inner], [], ["q"])
+    call = helper.make_node("F", [], ["f"], domain="local", q=[next(numbers)])
+    return helper.make_model(graph("y", [constant("c"), scalar, branch, call]),
+                             functions=[function]).SerializeToString()
 
 
 def oip(numbers: Numbers, **others: Any) -> bytes:

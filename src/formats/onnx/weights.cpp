@@ -165,6 +165,16 @@ class ModelReader {
     });
   }
 
+  const std::unordered_set<std::string>& functions() {
+    if (functions_) return *functions_;
+    functions_.emplace();
+    for_each_record(context_.input.bytes(), [&](const WireRecord& record) {
+      if (part_number(record) == ModelProto::kFunctionsFieldNumber)
+        functions_->insert(text_at(record.payload, FunctionProto::kNameFieldNumber));
+    });
+    return *functions_;
+  }
+
   // A node goes by its first output, which is unique, while its own name may be empty.
   void read_operation(Bytes node, const std::string& scope, size_t depth) {
     ++nodes_;
@@ -179,11 +189,13 @@ class ModelReader {
         within(scope, output.empty() ? within("unnamed", operation) : std::string(output));
     for_each_record(node, [&](const WireRecord& record) {
       if (part_number(record) == NodeProto::kAttributeFieldNumber)
-        read_attribute(record.payload, name, operation == "Constant", depth);
+        read_attribute(record.payload, name, operation == "Constant", depth,
+                       functions().contains(operation));
     });
   }
 
-  void read_attribute(Bytes attribute, const std::string& owner, bool is_constant, size_t depth) {
+  void read_attribute(Bytes attribute, const std::string& owner, bool is_constant, size_t depth,
+                      bool is_argument = false) {
     const std::string path = within(owner, text_at(attribute, AttributeProto::kNameFieldNumber));
     const std::string& name = is_constant ? owner : path;
     size_t items = 0;
@@ -209,7 +221,9 @@ class ModelReader {
     if (!is_plain) return;
     Node value = read_plain_attribute(attribute, name, context_);
     if (value.is<Empty>()) return;
-    if (is_constant || !value.is<Tensor>()) return constants_.push_back({name, std::move(value)});
+    // A Constant within the function may take its value from the call.
+    if (is_constant || is_argument || !value.is<Tensor>())
+      return constants_.push_back({name, std::move(value)});
     constexpr size_t kMostShown = 16;
     if (value.get<Tensor>()->count() <= kMostShown) return note(name, nested_text(value));
     Digest digest;
@@ -223,6 +237,7 @@ class ModelReader {
   Struct constants_;
   std::unordered_set<std::string> names_;
   std::unordered_map<std::string, size_t> repeats_;
+  std::optional<std::unordered_set<std::string>> functions_;
   size_t nodes_ = 0;
   Digest rest_;
 };

@@ -124,7 +124,7 @@ bool probe_columns(const JsonValue& body) {
   const auto entries = tensor_entries(*columns);
   const bool lists_objects = columns->is_array() && !entries.empty() && entries[0].is_object() &&
                              base64_member(entries[0]) == nullptr;
-  return lists_objects ? false : true;
+  return !lists_objects;
 }
 
 constexpr EnumSet<FieldKind> kRequestFieldKinds =

@@ -38,6 +38,12 @@ const LogCodec::Call* call_in(Bytes record) {
   return found == kLoggedCalls.end() ? nullptr : found;
 }
 
+// A bare Classify request parses as a log too, whose request has only a model's name.
+bool has_examples(Bytes record, const LogCodec::Call& call) {
+  const auto request = find_length_record(find_length_record(record, call.number).value_or(""), 1);
+  return !request || find_length_record(*request, 2).has_value();
+}
+
 bool is_log(Bytes record) {
   const LogCodec::Call* const call = call_in(record);
   if (call == nullptr) return false;
@@ -48,7 +54,7 @@ bool is_log(Bytes record) {
   const size_t anomalies = survey.anomalies + survey.odd_enums;
   return call == kLoggedCalls.data()
              ? survey.known > 2 && unknown * 2 < survey.known && anomalies * 2 < survey.known
-             : survey.known > 3 && unknown + anomalies == 0;
+             : survey.known > 3 && unknown + anomalies == 0 && has_examples(record, *call);
 }
 
 // TF Serving reads a file of that name as logs, whatever else it may be.
