@@ -16,6 +16,7 @@ enum class Flag {
   kConcat,
   kDivide,
   kDtype,
+  kEmptyRows,
   kExamples,
   kExclude,
   kExpect,

@@ -98,6 +98,7 @@ std::vector<std::string_view> choices_for(std::string_view placeholder) {
   if (placeholder == "SERVER") collect(all_servers(), &Server::name);
   if (placeholder == "WHEN") names = {"auto", "always", "never"};
   if (placeholder == "YES|NO") names = {"yes", "no"};
+  if (placeholder == "ACTION") names = {"skip", "keep"};
   if (placeholder == "SIDE") names = {"input", "output"};
   if (placeholder == "CALL") names = {"predict", "classify", "regress"};
   if (placeholder == "FORM") names = {"raw", "typed"};

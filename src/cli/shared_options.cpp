@@ -1,6 +1,7 @@
 #include "cli/shared_options.h"
 
 #include <cmath>
+#include <utility>
 
 #include "base/output.h"
 #include "base/text.h"
@@ -42,10 +43,12 @@ void ReadingOptions::define(const Parser& parser) {
   parser.heading("Reading");
   parser.value("--from", from, "FORMAT", "Read this format, without detection");
   parser.value("--dtype", dtype, "DTYPE",
-               "The dtype of raw bytes, or of numbers in JSON or a table");
+               "The dtype of raw bytes, or of numbers in JSON or a table; GLOB=DTYPE for some");
   parser.value("--shape", shape, "SIZES", "The shape of such values, as in 2,3");
   parser.choice("--header", header, "YES|NO",
                 "yes or no: whether a table's first row is its header");
+  parser.choice("--empty-rows", empty_rows, "ACTION",
+                "skip or keep: whether a table's empty rows are missing values");
   parser.choice("--side", side, "SIDE", "input or output: the half of a log, or of a signature");
 }
 
@@ -54,7 +57,16 @@ ReadOptions ReadingOptions::parse(const Texts& operands) const {
   if (from) options.from = parse_format(*from);
   if (header) options.header = *header == "yes";
   if (side == "output") options.side = Role::kResponse;
-  if (dtype) options.dtype = parse_dtype(*dtype);
+  if (empty_rows) options.empty_rows = *empty_rows == "keep" ? EmptyRows::kKeep : EmptyRows::kSkip;
+  for (const std::string& text : dtype) {
+    const size_t equals = text.rfind('=');
+    const DType stated = parse_dtype(text.substr(equals + 1));
+    if (equals != std::string::npos) {
+      options.named_dtypes.push_back({PathPattern(text.substr(0, equals)), stated});
+    } else if (std::exchange(options.dtype, stated)) {
+      throw UsageError("--dtype is given twice for all tensors", "limit one, as in GLOB=DTYPE");
+    }
+  }
   if (shape) options.shape = parse_sizes(*shape, "--shape");
   if (options.shape && std::ranges::count(*options.shape, -1) > 0) {
     throw UsageError("--shape states every size",

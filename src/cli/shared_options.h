@@ -10,7 +10,8 @@
 namespace tenvert {
 
 struct ReadingOptions {
-  Text from, dtype, shape, header, side;
+  Text from, shape, header, empty_rows, side;
+  Texts dtype;
 
   void define(const Parser& parser);
   ReadOptions parse(const Texts& operands) const;

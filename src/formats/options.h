@@ -2,12 +2,15 @@
 
 #include <functional>
 #include <optional>
+#include <span>
 #include <string>
+#include <vector>
 
 #include "base/input.h"
 #include "document/signature.h"
 #include "findings/finding.h"
 #include "findings/verdicts.h"
+#include "ops/select.h"
 
 namespace tenvert {
 
@@ -41,12 +44,24 @@ struct Format {
   std::optional<Encoding> encoding;
 };
 
+// --dtype GLOB=DTYPE.
+struct NamedDType {
+  PathPattern pattern;
+  DType dtype;
+};
+
+// The dtype of the last one that matches.
+std::optional<DType> dtype_at(std::span<const NamedDType> named, const std::string& path);
+
+enum class EmptyRows { kSkip, kKeep };
+
 // What the user says about how to read a file. The command, its target and its edits have no part
 // in it, so a file holds the same data for all of them.
 struct ReadOptions {
   Format from;
   // For input that does not state them.
   std::optional<DType> dtype;
+  std::vector<NamedDType> named_dtypes;
   std::optional<Shape> shape;
   const Expectation* expected = nullptr;
   // The server that judges the file, and its answers on what departs from the schema.
@@ -55,11 +70,15 @@ struct ReadOptions {
 
   // Whether a table's first row names its columns; unset, that is guessed.
   std::optional<bool> header;
+  // Whether a table's empty rows are missing values; unset, a row that may be one is an error.
+  std::optional<EmptyRows> empty_rows;
   // Which half of a logged call to take, and which side of a signature plain tensors are for.
   Role side = Role::kRequest;
 
   // Off for --no-stats: checks that would read all the values, such as checksums, are left out.
   bool verify = true;
+
+  bool states_dtypes() const { return dtype || !named_dtypes.empty(); }
 };
 
 struct ReadContext {

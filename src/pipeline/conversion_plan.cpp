@@ -16,7 +16,7 @@ void keep_json_if_unused(ConversionPlan& plan) {
   const Schema& schema = *plan.target.format.schema;
   const bool needs_tensors = !plan.selection.is_everything() || !plan.edits.empty() ||
                              plan.examples || plan.checks.expected || !plan.checks.values.empty() ||
-                             plan.reading.dtype || plan.reading.shape;
+                             plan.reading.states_dtypes() || plan.reading.shape;
   if (needs_tensors || schema.rows() == nullptr) return;
   const Server* const server = plan.checks.server;
   const bool takes_any_json =

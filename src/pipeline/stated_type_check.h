@@ -1,5 +1,7 @@
 #pragma once
 
+#include <optional>
+#include <vector>
 #include "formats/options.h"
 
 namespace tenvert {
@@ -8,7 +10,8 @@ namespace tenvert {
 // likely meant --cast or --reshape.
 class StatedTypeCheck {
  public:
-  explicit StatedTypeCheck(const ReadOptions& options) : options_(options) {}
+  explicit StatedTypeCheck(const ReadOptions& options)
+      : options_(options), matched_(options.named_dtypes.size()) {}
 
   void observe(const Document& document);
   // Throws UsageError.
@@ -20,6 +23,8 @@ class StatedTypeCheck {
   bool has_numbers_ = false;
   bool has_dtype_ = false;
   bool has_shape_ = false;
+  // For each GLOB=DTYPE, the dtype of a tensor that it matches: the stated one, if any has that.
+  std::vector<std::optional<DType>> matched_;
 };
 
 }  // namespace tenvert

@@ -17,6 +17,7 @@ constexpr auto kSpellings = std::to_array<std::pair<Flag, std::string_view>>({
     {Flag::kConcat, "--concat"},
     {Flag::kDivide, "--divide"},
     {Flag::kDtype, "--dtype"},
+    {Flag::kEmptyRows, "--empty-rows"},
     {Flag::kExamples, "--examples"},
     {Flag::kExclude, "--exclude"},
     {Flag::kExpect, "--expect"},

@@ -48,22 +48,13 @@ static_assert(std::ranges::is_sorted(kDTypes, {}, &DTypeInfo::dtype) &&
               static_cast<size_t>(DType::kBytes) + 1 == kDTypes.size());
 
 constexpr std::array kForeignNames = std::to_array<std::pair<std::string_view, DType>>({
-    {"float", DType::kFloat32},
-    {"fp32", DType::kFloat32},
-    {"f32", DType::kFloat32},
-    {"double", DType::kFloat64},
-    {"fp64", DType::kFloat64},
-    {"f64", DType::kFloat64},
-    {"half", DType::kFloat16},
-    {"fp16", DType::kFloat16},
-    {"f16", DType::kFloat16},
-    {"bf16", DType::kBfloat16},
-    {"int", DType::kInt32},
-    {"i32", DType::kInt32},
-    {"long", DType::kInt64},
-    {"i64", DType::kInt64},
-    {"u8", DType::kUint8},
-    {"str", DType::kString},
+    {"float", DType::kFloat32}, {"single", DType::kFloat32}, {"fp32", DType::kFloat32},
+    {"f32", DType::kFloat32},   {"double", DType::kFloat64}, {"fp64", DType::kFloat64},
+    {"f64", DType::kFloat64},   {"half", DType::kFloat16},   {"fp16", DType::kFloat16},
+    {"f16", DType::kFloat16},   {"bf16", DType::kBfloat16},  {"int", DType::kInt32},
+    {"i32", DType::kInt32},     {"long", DType::kInt64},     {"i64", DType::kInt64},
+    {"i16", DType::kInt16},     {"u8", DType::kUint8},       {"u16", DType::kUint16},
+    {"u32", DType::kUint32},    {"u64", DType::kUint64},     {"str", DType::kString},
     {"boolean", DType::kBool},
 });
 
@@ -107,10 +98,13 @@ std::optional<DType> guess_dtype(std::string_view name) {
 }
 
 DType parse_dtype(std::string_view name) {
-  if (const auto dtype = find_dtype(name)) return *dtype;
+  const auto meant = guess_dtype(name);
+  // NumPy gives these names other sizes than C, PyTorch or Rust does.
+  constexpr std::array<std::string_view, 5> kAmbiguous = {"float", "int", "np.float", "np.int",
+                                                          "u8"};
+  if (meant && std::ranges::count(kAmbiguous, lowercase(name)) == 0) return *meant;
   std::vector<std::string_view> names(kDTypes.size());
   std::ranges::transform(kDTypes, names.begin(), &DTypeInfo::name);
-  const auto meant = guess_dtype(name);
   throw UsageError("there is no dtype " + quote(name),
                    suggest(meant ? name_of(*meant) : name, names));
 }

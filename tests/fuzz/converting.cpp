@@ -36,12 +36,13 @@ struct CommandLine {
     // clang-format off
     const std::initializer_list<std::pair<Bytes, Text*>> singles = {
         {"to", &writing.to}, {"values", &writing.values}, {"from", &reading.from},
-        {"dtype", &reading.dtype}, {"shape", &reading.shape}, {"slice", &editing.slice},
+        {"shape", &reading.shape}, {"slice", &editing.slice},
         {"subtract", &editing.subtract}, {"divide", &editing.divide},
         {"transpose", &editing.transpose}, {"stack", &editing.stack}, {"concat", &editing.concat},
         {"reshape", &editing.reshape}, {"max-size", &checking.max_size},
         {"server", &checking.server}, {"examples", &examples}};
     const std::initializer_list<std::pair<Bytes, Texts*>> lists = {
+        {"dtype", &reading.dtype},
         {"set", &writing.set}, {"select", &selecting.select}, {"exclude", &selecting.exclude},
         {"rename", &editing.rename}, {"cast", &editing.cast}, {"expect", &checking.expect},
         {"range", &checking.range}};

@@ -137,13 +137,17 @@ void check_known_keys(const JsonValue& object, std::span<const std::string_view>
 DTypeHints dtype_hints(const Document& document, const ReadContext& context) {
   DTypeHints hints = {nullptr, context.options.dtype};
   const Expectation* const expected = context.options.expected;
-  if (const Signature* const signature =
-          expected != nullptr ? expected->for_document(document) : nullptr) {
-    hints.by_path = [specs = SpecIndex(*signature, document.role)](std::string_view path) {
-      const TensorSpec* const spec = specs.find(path);
-      return spec != nullptr ? spec->dtype : std::nullopt;
-    };
-  }
+  const Signature* const signature =
+      expected != nullptr ? expected->for_document(document) : nullptr;
+  const std::vector<NamedDType>& named = context.options.named_dtypes;
+  if (signature == nullptr && named.empty()) return hints;
+  const auto specs =
+      signature != nullptr ? std::optional(SpecIndex(*signature, document.role)) : std::nullopt;
+  hints.by_path = [specs, named](std::string_view path) {
+    if (const auto stated = dtype_at(named, std::string(path))) return stated;
+    const TensorSpec* const spec = specs ? specs->find(path) : nullptr;
+    return spec != nullptr ? spec->dtype : std::nullopt;
+  };
   return hints;
 }
 

@@ -118,7 +118,10 @@ Document read_example_body(JsonTree& tree, const JsonValue& body, const ReadCont
     if (!is_taken) return {Invalid{}};
     return read_bare_values(
         Topic::kUnevenFeature, context, [&](Dialect dialect, const ReadContext& own) {
-          Node columns = NodeReader(tree, dialect, {.numbers = own.options.dtype}, own.findings)
+          // A signature describes the serialized Examples, and not their features.
+          ReadOptions stated = own.options;
+          stated.expected = nullptr;
+          Node columns = node_reader(tree, dialect, {}, {own.input, stated, own.findings})
                              .read_rows(rows, label);
           accept_ragged(columns);
           make_features(columns, own.findings);

@@ -121,7 +121,8 @@ void decode_rows(Document& document, const ReadContext& context) {
     finding.place.offset.reset();
     return finding;
   };
-  if (findings.has_errors() && !context.options.dtype && context.options.expected == nullptr) {
+  if (findings.has_errors() && !context.options.states_dtypes() &&
+      context.options.expected == nullptr) {
     rows.why_no_tensor = std::make_shared<const Finding>(
         without_offset(*std::ranges::find(findings.all(), Severity::kError, &Finding::severity)));
     return;
