@@ -151,7 +151,7 @@ TEST_CASE("a file cut at any length is refused, or holds no other values") {
     if (!fuzz::keeps_shapes(*format.schema)) continue;
     Findings findings;
     const std::string bytes = write(Document{{tensor}}, format, findings);
-    const ReadOptions told = {format, tensor.dtype(), tensor.shape()};
+    const ReadOptions told = {.from = format, .dtype = tensor.dtype(), .shape = tensor.shape()};
     REQUIRE(holds_just(read(bytes, told), tensor));
     for (size_t length = 0; length < bytes.size(); ++length) {
       INFO(name_of(format), " cut at ", length);

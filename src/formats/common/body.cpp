@@ -151,6 +151,15 @@ DTypeHints dtype_hints(const Document& document, const ReadContext& context) {
   return hints;
 }
 
+std::optional<DType> only_input_dtype(std::span<const std::string> columns,
+                                      const ReadOptions& options) {
+  if (options.expected == nullptr) return std::nullopt;
+  const TensorSpec* const only = SpecIndex(options.expected->usual, options.side).find("");
+  if (only == nullptr || !only->dtype || std::ranges::count(columns, only->name) > 0)
+    return std::nullopt;
+  return is_integer(*only->dtype) || is_float(*only->dtype) ? only->dtype : std::nullopt;
+}
+
 NodeReader node_reader(JsonTree& tree, Dialect dialect, const Document& document,
                        const ReadContext& context) {
   return {tree, dialect, dtype_hints(document, context), context.findings};

@@ -50,6 +50,10 @@ void check_known_keys(const JsonValue& object, std::span<const std::string_view>
 
 // Takes the dtypes of bare numbers from the document's signature or from --dtype.
 DTypeHints dtype_hints(const Document& document, const ReadContext& context);
+// The dtype of a model's only input, if that takes numbers and is none of a table's `columns`,
+// which can then only be its parts.
+std::optional<DType> only_input_dtype(std::span<const std::string> columns,
+                                      const ReadOptions& options);
 NodeReader node_reader(JsonTree& tree, Dialect dialect, const Document& document,
                        const ReadContext& context);
 

@@ -1,10 +1,13 @@
 #pragma once
 
+#include <optional>
 #include <span>
+#include <string>
+#include <vector>
 
 #include "findings/finding.h"
-#include "formats/csv/cell.h"
 #include "formats/csv/layout.h"
+#include "formats/csv/profile.h"
 #include "formats/csv/records.h"
 
 namespace tenvert::csv {
@@ -19,41 +22,34 @@ class Body {
   };
 
   // Refuses with `syntax` or `ragged`. Afterwards, rows times width is at most the file's size.
-  Body(Bytes file, const TableLayout& layout);
+  Body(Bytes file, const TableLayout& layout, bool keeps_empty_rows);
 
   Bytes file() const { return file_; }
   const TableLayout& layout() const { return layout_; }
+  // The header's cells, if there is one.
+  const std::vector<std::string>& names() const { return names_; }
   size_t rows() const { return rows_; }
   size_t last_row() const { return last_row_; }  // where it starts
   std::span<const Piece> pieces() const { return pieces_; }
-  Records records(const Piece& piece) const {
-    return {file_, layout_.separator, piece.begin, piece.end};
-  }
+  Records records(const Piece& piece) const { return {file_, syntax_, piece.begin, piece.end}; }
+  // Where the first empty row was skipped that has a row below it, and the first at the end.
+  std::optional<size_t> inner_gap() const { return inner_gap_; }
+  std::optional<size_t> final_gap() const { return final_gap_; }
   // A cell for each column. Refuses with `ragged`.
   std::span<const Bytes> cells(Records& row) const;
 
  private:
+  void add(Records& row, size_t begin, size_t count);
+
   Bytes file_;
   const TableLayout& layout_;
+  Syntax syntax_;
+  std::vector<std::string> names_;
   std::vector<Piece> pieces_;
   size_t rows_ = 0;
   size_t last_row_ = 0;
-};
-
-// What the cells of one column look like.
-struct ColumnProfile {
-  struct Example {
-    Spelling spelling;
-    std::string cell;
-    size_t offset;
-  };
-
-  Spellings spellings;
-  std::vector<Example> examples;  // the first of each spelling, in the file's order
-  size_t values = 0;              // numbers, amounts and bools
-  size_t texts = 0;
-
-  const Example& first_of(Spellings wanted) const;
+  std::optional<size_t> inner_gap_;
+  std::optional<size_t> final_gap_;
 };
 
 // One for each column.

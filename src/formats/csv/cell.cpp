@@ -44,6 +44,24 @@ bool is_amount(Bytes cell) {
   return rest.size() < cell.size() && (number_in(trim(rest), '.') || number_in(trim(rest), ','));
 }
 
+bool is_list(Bytes cell) {
+  return cell.find_first_not_of("0123456789.-, ") == Bytes::npos &&
+         cell.find_first_of(", ") != Bytes::npos && std::ranges::any_of(cell, is_digit);
+}
+
+// No item of a list starts with a zero, unless that is all of it.
+bool has_padded_part(Bytes cell, char separator) {
+  return std::ranges::any_of(split(cell, separator),
+                             [](Bytes part) { return part.size() > 1 && part[0] == '0'; });
+}
+
+// For a cell that is the same number with either decimal mark.
+Spelling without_mark(Bytes cell, const Number& number) {
+  if (!is_integer_token(number.token)) return Spelling::kReal;
+  if (!is_list(cell)) return Spelling::kInteger;
+  return has_padded_part(cell, ' ') ? Spelling::kSpaceGroups : Spelling::kSpacesOrList;
+}
+
 }  // namespace
 
 std::optional<Number> number_in(Bytes cell, char mark) {
@@ -74,20 +92,31 @@ std::optional<Number> number_in(Bytes cell, char mark) {
 Spelling spelling_of(Bytes cell) {
   using enum Spelling;
   if (cell.empty()) return kBlank;
-  if (std::ranges::all_of(cell, is_digit)) return kInteger;
+  if (std::ranges::all_of(cell, is_digit))
+    return cell.size() > 1 && cell[0] == '0' ? kZeroPadded : kInteger;
   const auto with_point = number_in(cell, '.');
   const auto with_comma = number_in(cell, ',');
+  if ((with_point && with_point->is_zero_padded) || (with_comma && with_comma->is_zero_padded))
+    return kZeroPadded;
   if (with_point && with_comma) {
-    if (with_point->token != with_comma->token)
-      return with_point->is_grouped ? kCommaOrGroup : kPointOrGroup;
-    return is_integer_token(with_point->token) ? kInteger : kReal;
+    if (with_point->token == with_comma->token) return without_mark(cell, *with_point);
+    return with_point->is_grouped ? kCommaOrGroup : kPointOrGroup;
   }
-  if (with_point) return is_integer_token(with_point->token) ? kPointGroups : kPoint;
-  if (with_comma) return is_integer_token(with_comma->token) ? kCommaGroups : kComma;
+  if (with_point) {
+    if (!is_integer_token(with_point->token)) return kPoint;
+    return cell.find(',') == 3 && is_digit(cell[0]) && !has_padded_part(cell, ',') ? kGroupsOrList
+                                                                                   : kPointGroups;
+  }
+  if (with_comma) {
+    if (is_integer_token(with_comma->token)) return kCommaGroups;
+    const bool may_be_list =
+        !with_comma->is_grouped && is_list(cell) && !has_padded_part(cell, ',');
+    return may_be_list ? kCommaOrList : kComma;
+  }
   if (is_one_of(cell, {"true", "false"})) return kBool;
   if (is_one_of(cell, {"na", "n/a", "nan", "-nan", "null", "none", "#n/a", "#na", "<na>"}))
     return kMissing;
-  return is_amount(cell) ? kAmount : kText;
+  return is_amount(cell) ? kAmount : is_list(cell) ? kList : kText;
 }
 
 void require_utf8(Bytes cell, size_t offset) {

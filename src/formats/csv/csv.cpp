@@ -3,6 +3,8 @@
 #include <google/protobuf/message.h>
 
 #include <algorithm>
+#include <optional>
+#include <utility>
 
 #include "base/text.h"
 #include "encoding/json/documents.h"
@@ -10,6 +12,7 @@
 #include "encoding/proto/text_walker.h"
 #include "formats/common/stored.h"
 #include "formats/csv/decoder.h"
+#include "formats/csv/totals.h"
 #include "formats/csv/writer.h"
 #include "formats/table.h"
 
@@ -18,43 +21,36 @@ namespace {
 
 void check_layout(const TableLayout& layout, Findings& findings) {
   for (const std::string& cell : layout.first_row) require_utf8(cell, layout.begin);
-  if (layout.width() == 1 && layout.has_header) {
-    std::vector<Bytes> words = split(layout.first_row[0], ' ');
-    std::erase(words, Bytes());
-    if (words.size() > 1 && std::ranges::all_of(words, is_number, spelling_of)) {
-      refuse(Rule::kSyntax, {"", layout.begin}, "these numbers are separated by spaces",
-             "use commas, semicolons or tabs, as with numpy.savetxt(..., delimiter=',')");
-    }
-  }
   if (layout.title) {
     findings.warn(Rule::kReinterpreted, {"", layout.title},
                   "what stands above the table is taken for a title, and skipped",
                   "remove it; if it is the header, give it a name for every column");
   }
+  if (!layout.header_doubt) return;
+  if (layout.header_doubt->severity == Severity::kError) throw DataError(*layout.header_doubt);
+  findings.add(*layout.header_doubt);
 }
 
-bool is_total_label(Bytes cell) {
-  constexpr std::array kLabels = std::to_array<Bytes>(
-      {"total", "totals", "grand total", "subtotal", "sum", "average", "mean", "summe", "gesamt",
-       "gesamtergebnis", "totale", "totaal", "suma", "somme", "Итого", "合计", "合計"});
-  if (cell.ends_with(':')) cell.remove_suffix(1);
-  return std::ranges::count(kLabels, lowercase(cell)) > 0;
+bool has_text(const Node& root) {
+  bool found = false;
+  for_each_terminal(root, {}, [&](const Node& node, const Path&) {
+    found = found || (node.is<Tensor>() && is_text(node.get<Tensor>()->dtype()));
+  });
+  return found;
 }
 
-// Only a word tells such a row from data, so it is not skipped.
-void check_for_totals(const Body& body, Findings& findings) {
-  if (body.rows() < 2) return;
-  Records row(body.file(), body.layout().separator, body.last_row());
-  row.next();
-  const std::vector<Bytes>& cells = row.cells();
-  const auto label = std::ranges::find_if_not(cells, &Bytes::empty);
-  if (label == cells.end() || !is_total_label(*label) ||
-      std::ranges::none_of(cells, is_number, spelling_of))
-    return;
-  findings.warn(
-      Rule::kReinterpreted, {"", row.offset_of(*label)},
-      "the last row, " + quote(*label) + ", looks like a row of totals, but is read as data",
-      Hint("remove it, or leave it out with {}", Option{Flag::kSlice, ":-1"}));
+// pandas writes a row of NaN as a spreadsheet writes a row that is only there for space.
+void check_skipped_rows(const Body& body, const Node& root, Findings& findings) {
+  if (!body.inner_gap() && !body.final_gap()) return;
+
+  if (body.layout().width() > 1 && has_text(root)) return;
+  const Hint help("give {} to leave such rows out, or {} to read them as missing values",
+                  Option{Flag::kEmptyRows, "skip"}, Option{Flag::kEmptyRows, "keep"});
+  if (body.inner_gap())
+    refuse(Rule::kMissingField, {"", body.inner_gap()},
+           "this row is empty, which may mean that its values are missing", help);
+  findings.warn(Rule::kReinterpreted, {"", body.final_gap()},
+                "the table ends in a row of empty cells, which is skipped", help);
 }
 
 // Most tables go on as they start, so a plan from the first piece is tried first. It stands if no
@@ -82,13 +78,17 @@ Document read(const ReadContext& context) {
   const TableLayout layout = sniff_layout(file, Separator, context.options.header);
   check_layout(layout, context.findings);
   if (layout.width() == 0) refuse(Rule::kEmptyInput, {}, "every row of the table is empty");
-  const Body body(file, layout);
-  if (body.rows() == 0) {
+  const std::optional<EmptyRows> empty_rows = context.options.empty_rows;
+  std::optional<Body> body(std::in_place, file, layout, empty_rows == EmptyRows::kKeep);
+  if (body->rows() == 0) {
     refuse(Rule::kEmptyInput, {"", layout.begin}, "the table has a header and no rows",
            Hint("if this row holds values, give {}", Option{Flag::kHeader, "no"}));
   }
-  check_for_totals(body, context.findings);
-  Node root = read_cells(body, context);
+  if (ends_in_totals(*body, context))
+    body.emplace(file.substr(0, body->last_row()), layout, empty_rows == EmptyRows::kKeep);
+  Node root = read_cells(*body, context);
+  if (!empty_rows && !context.findings.has_errors())
+    check_skipped_rows(*body, root, context.findings);
   apply_stated_shape(root, context.options);
   return {std::move(root)};
 }
@@ -112,6 +112,15 @@ bool is_json_text(Bytes text) {
     tree.clear();
   }
   return !faults.has_errors();
+}
+
+// JSON Lines would pass over a lone column's blank lines, and read its header as a value.
+bool is_more_than_lines(Bytes file, const TableLayout& layout, const ReadOptions& options) {
+  if (layout.width() != 1 || layout.first_row[0].find_first_of("[{") == 0) return false;
+  if (layout.header_doubt || options.header == true) return true;
+  bool has_gap = false;
+  Findings().attempt([&] { has_gap = Body(file, layout, false).inner_gap().has_value(); });
+  return has_gap;
 }
 
 // A proto of strings can look like text.
@@ -145,9 +154,11 @@ bool probe(const Input& input, const ReadOptions& options) {
   Findings().attempt([&] { layout = sniff_layout(file, Separator, options.header); });
   const bool is_table = layout.is_even && std::ranges::none_of(layout.first_row, is_piece_of_code);
   if (is_named) {
-    const bool is_other = looks_like_text(file)
-                              ? !is_table && (is_json_text(file) || looks_like_text_proto(content))
-                              : !is_table || !is_utf8(file) || fits_a_message(file);
+    const bool is_other =
+        looks_like_text(file)
+            ? !is_table && ((is_json_text(file) && !is_more_than_lines(file, layout, options)) ||
+                            looks_like_text_proto(content))
+            : !is_table || !is_utf8(file) || fits_a_message(file);
     const bool is_ours = named.schema == (Separator == '\t' ? &kTsv : &kCsv);
     return is_ours && !is_other;
   }

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include "base/text.h"
 #include "encoding/json/number_token.h"
 #include "encoding/json/quick_number.h"
 #include "tensor/text_builder.h"
@@ -124,7 +125,7 @@ class Decoder {
         } else if (target.plan.dtype) {
           if (target.plan.dtype == DType::kString) require_utf8(cell, records.offset_of(cell));
           part.ends.emplace_back(column, (part.text += cell).size());
-        } else if (!cell.empty() && !target.plan.fault) {
+        } else if (!target.plan.fault && !trim(cell).empty()) {
           part.findings.error(Rule::kValueType, place(), "expected an empty cell");
         }
       }
@@ -140,43 +141,44 @@ class Decoder {
 
   std::optional<Finding> read_value(Bytes cell, const ColumnPlan& column, char* out) const {
     const DType dtype = column.dtype.value();
-    if (!cell.empty() && column.mark == '.' && read_plain_number(cell, dtype, out)) return {};
     cell = trim(cell);
+    if (!cell.empty() && column.mark == '.' && read_plain_number(cell, dtype, out)) return {};
     const auto number = number_in(cell, column.mark);
-    const bool is_gap = !number && spelling_of(cell) <= Spelling::kMissing;
-    const std::string token = number ? number->token : is_gap ? "NaN" : lowercase(cell);
+    const bool is_missing = !number && is_gap(spelling_of(cell));
+    const std::string token = number ? number->token : is_missing ? "NaN" : lowercase(cell);
     const auto remark = convert_token(token, false, dtype, out);
-    const auto finding = [&](Rule rule, Severity severity, const std::string& rest, Hint help) {
+    const auto finding = [&](Rule rule, const std::string& rest, Hint help) {
       const std::string what = cell.empty() ? "an empty cell" : quote(cell);
-      return Finding{rule, severity, {}, what + ' ' + rest, std::move(help)};
+      return Finding{rule, Severity::kError, {}, what + ' ' + rest, std::move(help)};
     };
-    using enum Severity;
+
     if (remark == Remark::kOutOfRange) {
       return finding(
-          Rule::kValueRange, kError,
+          Rule::kValueRange,
           fmt::format("is outside the range of {} ({})", name_of(dtype), describe_range(dtype)),
-          Hint("name a dtype that holds it with {}, such as uint64, float64 or string",
-               Flag::kDtype));
+          Hint("name a dtype that holds it, as in {} or {}",
+               dtype_option(column.path, !cell.starts_with('-') && dtype == DType::kInt64
+                                             ? DType::kUint64
+                                             : DType::kFloat64),
+               dtype_option(column.path, DType::kString)));
     }
     if (remark && *remark <= Remark::kFraction) {
-      return finding(Rule::kValueType, kError, fmt::format("is no value of {}", name_of(dtype)),
+      return finding(Rule::kValueType, fmt::format("is no value of {}", name_of(dtype)),
                      "correct it, or use a float dtype, in which a missing value is NaN");
     }
     if (remark == Remark::kWholeFloat && column.is_inferred)
-      return finding(Rule::kValueType, kError, "stands among integers", "");
+      return finding(Rule::kValueType, "stands among integers", "");
     if (remark == Remark::kRoundedInteger && column.is_inferred) {
-      return finding(Rule::kLossy, kWarning,
-                     "is rounded, since the fractions or gaps beside it make it float64",
-                     Hint("keep integers in a full column, or accept this with {}",
-                          Option{Flag::kDtype, "float64"}));
+      return finding(Rule::kLossy,
+                     "would be rounded, since the fractions or gaps beside it make it float64",
+                     Hint("keep its digits with {}, or accept this with {}",
+                          dtype_option(column.path, DType::kString),
+                          dtype_option(column.path, DType::kFloat64)));
     }
-    if (!number || !(column.is_inferred || number->is_grouped)) return {};
-    const bool has_quoted_comma =
-        column.mark == body_.layout().separator && cell.find(column.mark) != Bytes::npos;
-    if (!number->is_grouped && !number->is_zero_padded && !has_quoted_comma) return {};
-    return finding(
-        Rule::kReinterpreted, kWarning, "is read as the number " + token,
-        Hint("if it is text, say so with {} or a signature", Option{Flag::kDtype, "string"}));
+    // A plan from the first rows does not hold for a spelling that may be text.
+    const bool may_be_text = number && (number->is_grouped || number->is_zero_padded);
+    if (!may_be_text || column.spellings.contains(spelling_of(cell))) return {};
+    return finding(Rule::kValueType, "is spelled unlike the numbers above it", "");
   }
 
   Node node_of(Target& target, Shape shape) const {

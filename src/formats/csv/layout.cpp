@@ -3,14 +3,21 @@
 #include <algorithm>
 #include <map>
 #include <span>
+#include <utility>
 
 #include "base/text.h"
 #include "findings/finding.h"
 #include "formats/csv/cell.h"
+#include "formats/csv/header.h"
 #include "formats/csv/records.h"
 
 namespace tenvert::csv {
 namespace {
+
+bool is_in_sample(size_t rows, size_t bytes) {
+  constexpr size_t kEnoughBytes = size_t{1} << 20;
+  return rows < (bytes < kEnoughBytes ? kSampledRows : 2);
+}
 
 struct SampledRow {
   size_t begin;
@@ -28,14 +35,12 @@ struct Sample {
 };
 
 Sample sample_of(Bytes file, size_t begin, char separator) {
-  constexpr size_t kRows = 32;
-  constexpr size_t kEnoughBytes = size_t{1} << 20;
   Sample sample = {separator};
   std::map<size_t, size_t> rows_by_width;
-  Records records(file, separator, begin);
+  Records records(file, {separator}, begin);
   // Under a wrong separator, quotes are out of place.
   Findings().attempt([&] {
-    while (sample.rows.size() < (records.end() < kEnoughBytes ? kRows : 2) && records.next()) {
+    while (is_in_sample(sample.rows.size(), records.end()) && records.next()) {
       const std::vector<Bytes>& cells = records.cells();
       const auto blank = static_cast<size_t>(std::ranges::count(cells, Bytes()));
       sample.rows.push_back(
@@ -66,7 +71,21 @@ bool has_cell(std::span<const Bytes> cells, bool (*is_such)(Spelling)) {
   return std::ranges::any_of(cells, is_such, spelling_of);
 }
 
-// Where the table starts, if lines of a title stand above it. Only a header can show that.
+// The next rows that have `width` cells; no profiles if there are none.
+std::vector<ColumnProfile> profile_sample(Records& records, size_t width) {
+  std::vector<ColumnProfile> columns;
+  Findings().attempt([&] {
+    for (size_t rows = 1; is_in_sample(rows, records.end()) && records.next(); ++rows) {
+      if (records.cells().size() < width) continue;
+      columns.resize(width);
+      for (size_t i = 0; i < width; ++i) columns[i].add(records.cells()[i], records.begin());
+    }
+  });
+  return columns;
+}
+
+// Where the table starts, if lines of a title stand above it. Only a header above numbers
+// can show that, or the marks of comments.
 std::optional<size_t> below_title(Bytes file, const Sample& sample) {
   const auto is_title = [&](const SampledRow& row) {
     return row.starts_filled &&
@@ -75,24 +94,83 @@ std::optional<size_t> below_title(Bytes file, const Sample& sample) {
   const auto first = std::ranges::find_if_not(sample.rows, is_title);
   if (first == sample.rows.begin() || first == sample.rows.end() || first->width != sample.width)
     return std::nullopt;
-  Records records(file, sample.separator, first->begin);
+  const auto is_comment = [&](const SampledRow& row) {
+    return file[row.begin] == '#' && row.width < sample.width;
+  };
+  Records records(file, {sample.separator}, first->begin);
   records.next();
-  const bool is_bare = sample.rows[0].width == 1;
-  const bool is_comment = is_bare && file[sample.rows[0].begin] == '#';
+  const std::vector<std::string> names(records.cells().begin(), records.cells().end());
+  const bool has_words = has_cell(records.cells(), is_words);
+  const bool has_numbers = has_cell(records.cells(), is_number);
+  const std::vector<ColumnProfile> below = profile_sample(records, names.size());
+  const bool is_above_numbers = std::ranges::any_of(below, [](const ColumnProfile& column) {
+    return column.numbers > 0 &&
+           (column.numbers >= column.others || column.kind() != ColumnKind::kText);
+  });
+  if (std::all_of(sample.rows.begin(), first, is_comment) && (is_above_numbers || !has_words))
+    return first->begin;
+  if (!has_words || !is_above_numbers) return std::nullopt;
+  const HeaderGuess guess = guess_header(names, below, first->begin);
   const bool is_header =
-      has_cell(records.cells(), is_words) && (is_bare || !has_cell(records.cells(), is_number));
-  return is_header || is_comment ? std::optional(first->begin) : std::nullopt;
+      sample.rows[0].width == 1 || !has_numbers || (guess.is_header && !guess.doubt);
+  return is_header ? std::optional(first->begin) : std::nullopt;
 }
 
-// What pandas writes above an index and columns that have no names: ",0,1,2".
-bool numbers_its_columns(std::span<const Bytes> cells) {
-  for (size_t i = 1; i < cells.size(); ++i) {
-    if (cells[i] != std::to_string(i - 1)) return false;
+// Where the table starts, if it is as numpy.savetxt writes it: comments, or one line of names,
+// above numbers between blanks.
+std::optional<size_t> start_of_spaced(Bytes file, size_t begin, std::optional<bool> header) {
+  Records records(file, {kBlanks, true, {RowKind::kFilled, RowKind::kBlankLine}}, begin);
+  size_t comments = 0;
+  do {
+    if (!records.next()) return std::nullopt;
+    if (records.line().starts_with('#')) ++comments;
+  } while (records.line().starts_with('#') || records.kind() != RowKind::kFilled);
+  const size_t start = records.begin();
+  const Bytes line = records.line();
+  if (std::ranges::any_of(Bytes("\t,;|\""), [&](char c) { return line.find(c) != Bytes::npos; }))
+    return std::nullopt;
+  const size_t width = records.cells().size();
+  if (is_spaced_numbers(line)) {
+    // Above a lone column, one such line may be a name, like "# of items".
+    const bool has_comments = comments > 1 || (comments == 1 && line.find('e') != Bytes::npos);
+    return width > 1 || (has_comments && header != true) ? std::optional(start) : std::nullopt;
   }
-  return cells.size() > 2 && cells[0].empty();
+  // Whole numbers below a name of several words may be lists, such as token ids.
+  const bool has_names = width > 1 && header != false && records.next() &&
+                         records.cells().size() == width && is_spaced_numbers(records.line()) &&
+                         records.line().find('.') != Bytes::npos;
+  return has_names ? std::optional(start) : std::nullopt;
+}
+
+void read_first_row(Bytes file, std::optional<bool> header, TableLayout& layout) {
+  Records records(file, {layout.separator}, layout.top);
+  if (!records.next()) return;
+  layout.first_row.assign(records.cells().begin(), records.cells().end());
+  layout.begin = records.begin();
+  Records below(file, {layout.separator}, records.end());
+  if (header) {
+    layout.has_header = *header;
+  } else if (layout.separator == kBlanks) {
+    layout.has_header = !is_spaced_numbers(records.line());
+  } else {
+    const size_t needed = has_cell(records.cells(), is_words) ? layout.width() : 1;
+    HeaderGuess guess = guess_header(layout.first_row, profile_sample(below, needed), layout.begin);
+    layout.has_header = guess.is_header;
+    layout.header_doubt = std::move(guess.doubt);
+  }
+  layout.is_even = (layout.width() > 1 || layout.separator == kBlanks) &&
+                   (records.next() ? records.cells().size() == layout.width() : !layout.has_header);
 }
 
 }  // namespace
+
+bool is_spaced_numbers(Bytes line) {
+  Records records(line, {kBlanks}, 0);
+  return records.next() && std::ranges::all_of(records.cells(), [](Bytes cell) {
+           const auto number = number_in(cell, '.');
+           return number ? !number->is_grouped : lowercase(cell) == "nan" || cell == "-nan";
+         });
+}
 
 TableLayout sniff_layout(Bytes file, char usual, std::optional<bool> header) {
   size_t begin = bom_length(file);
@@ -104,21 +182,20 @@ TableLayout sniff_layout(Bytes file, char usual, std::optional<bool> header) {
     usual = separators[0];
     begin += start.size();
   }
-  const Sample sample = best_sample(file, begin, separators, usual);
-  TableLayout layout = {sample.separator};
-  if (const auto table = header.value_or(true) ? below_title(file, sample) : std::nullopt) {
-    layout.title = sample.rows[0].begin;
-    begin = *table;
+  TableLayout layout = {.separator = usual, .top = begin};
+  if (const auto start =
+          separators == kSeparators ? start_of_spaced(file, begin, header) : std::nullopt) {
+    layout = {.separator = kBlanks, .top = *start};
+  } else {
+    const Sample sample = best_sample(file, begin, separators, usual);
+    const auto table = header.value_or(true) ? below_title(file, sample) : std::nullopt;
+    if (table) layout = {.title = sample.rows[0].begin, .top = *table};
+    // A header of one cell leaves the separators below it as text.
+    const bool is_lone =
+        !table && header == true && !sample.rows.empty() && sample.rows[0].width == 1;
+    if (!is_lone) layout.separator = sample.separator;
   }
-  Records records(file, layout.separator, begin);
-  if (!records.next()) return layout;
-  const std::vector<Bytes>& cells = records.cells();
-  layout.first_row.assign(cells.begin(), cells.end());
-  layout.has_header = header ? *header : has_cell(cells, is_words) || numbers_its_columns(cells);
-  layout.begin = records.begin();
-  layout.body = layout.has_header ? records.end() : records.begin();
-  layout.is_even = layout.width() > 1 &&
-                   (records.next() ? records.cells().size() == layout.width() : !layout.has_header);
+  read_first_row(file, header, layout);
   return layout;
 }
 

@@ -5,6 +5,7 @@
 #include <vector>
 
 #include "base/bytes.h"
+#include "findings/finding.h"
 
 namespace tenvert::csv {
 
@@ -12,19 +13,26 @@ namespace tenvert::csv {
 // commas within cells are common, and tabs are not.
 inline constexpr Bytes kSeparators = "\t;,|";
 
+// How many rows show the layout.
+inline constexpr size_t kSampledRows = 32;
+
 // How a file lays out its table, as its first rows show.
 struct TableLayout {
   char separator = ',';
-  std::optional<size_t> title;  // where the lines above the table start
-  size_t begin = 0;             // of the table's first row
-  size_t body = 0;              // of the rows below the header
-  std::vector<std::string> first_row;
+  std::optional<size_t> title;         // where the lines above the table start
+  size_t top = 0;                      // below the title, and above any empty rows
+  size_t begin = 0;                    // of the table's first row
+  std::vector<std::string> first_row;  // without the blanks around its cells
   bool has_header = false;
-  // Whether it has several columns, and the next row, if there is one, agrees on how many.
+  std::optional<Finding> header_doubt;
+  // Whether it has several columns or comments, and the next row, if any, agrees on how many.
   bool is_even = false;
 
   size_t width() const { return first_row.size(); }
 };
+
+// Whether the line has just numbers and blanks, as numpy.savetxt writes them.
+bool is_spaced_numbers(Bytes line);
 
 // `usual` is the separator where the rows show none. Refuses with `syntax`.
 TableLayout sniff_layout(Bytes file, char usual, std::optional<bool> header);

@@ -10,6 +10,7 @@
 #include "encoding/json/number_writer.h"
 #include "formats/csv/cell.h"
 #include "formats/csv/layout.h"
+#include "formats/csv/read_back.h"
 #include "tensor/convert.h"
 #include "tensor/native.h"
 
@@ -19,14 +20,20 @@ namespace {
 bool is_formula(Bytes text) {
   const bool starts_so =
       text.starts_with('\t') || text.starts_with('\r') || trim(text).find_first_of("=+-@") == 0;
-  return starts_so && !number_in(text, '.');
+  return starts_so && text.size() > 1 && !number_in(text, '.');
+}
+
+// Whether a reader might take the cell, at the start of a table, for something else.
+bool looks_like_layout(Bytes cell) {
+  return cell.starts_with('#') || cell.starts_with("sep=") || bom_length(cell) > 0 ||
+         (cell.find(' ') != Bytes::npos && is_spaced_numbers(cell));
 }
 
 void append_text(Bytes text, bool escapes_formulas, std::string& out) {
   const std::string cell = (escapes_formulas && is_formula(text) ? "'" : "") + std::string(text);
-  const bool is_bare = !cell.empty() && trim(cell) == cell &&
-                       cell.find_first_of(kSeparators) == std::string::npos &&
-                       cell.find_first_of("\"\r\n") == std::string::npos;
+  const bool is_bare =
+      !cell.empty() && trim(cell) == cell && cell.find_first_of(kSeparators) == std::string::npos &&
+      cell.find_first_of("\"\r\n") == std::string::npos && !looks_like_layout(cell);
   if (is_bare) {
     out += cell;
     return;
@@ -93,67 +100,32 @@ struct Table {
   }
 };
 
-void warn_of_formula(Bytes text, const Place& place, Findings& findings) {
-  findings.warn(
-      Rule::kLossy, place,
-      fmt::format("a spreadsheet would run {} as a formula, so it gets a leading '", quote(text)),
-      "--values raw writes it as it is");
+// Either way of writing it may do harm, so --values has to choose.
+void refuse_formula(Bytes text, const Place& place, const WriteOptions& options) {
+  if (options.values || !is_formula(text)) return;
+  refuse(Rule::kLossy, place, fmt::format("a spreadsheet would run {} as a formula", quote(text)),
+         Hint("{} writes it as it is, and {} with a leading ', which marks it as text",
+              Option{Flag::kValues, "raw"}, Option{Flag::kValues, "typed"}));
 }
 
-void check_text(const Leaf& leaf, bool escapes_formulas, Findings& findings) {
-  bool has_words = false;
+void check_text(const Leaf& leaf, const WriteOptions& options) {
   leaf.tensor.for_each_text([&](Bytes text) {
     if (!is_utf8(text)) {
       refuse(Rule::kLossy, leaf.place, "a table holds text, and these bytes are not UTF-8",
              Hint("write {}, which has base64, or one element {}", Option{Flag::kTo, "instances"},
                   Option{Flag::kTo, "blob"}));
     }
-    if (escapes_formulas && is_formula(text)) warn_of_formula(text, leaf.place, findings);
-    has_words = has_words || is_words(spelling_of(trim(text)));
+    refuse_formula(text, leaf.place, options);
   });
-  if (has_words && leaf.place.path.empty()) {
-    findings.warn(
-        Rule::kLossy, leaf.place,
-        "the text has no name, so readers would take its first row for the header",
-        Hint("name it, as in NAME=FILE, or read it back with {}", Option{Flag::kHeader, "no"}));
-  }
-  if (has_words) return;
-  findings.warn(Rule::kLossy, leaf.place,
-                "a table has no dtypes, and this text looks like numbers, bools or missing values",
-                Hint("read it back with {} or a signature", Option{Flag::kDtype, "string"}));
 }
 
-// Such a row looks like the empty ones that spreadsheets leave.
-void check_empty_rows(const Table& table, Findings& findings) {
-  if (!std::ranges::all_of(table.tensors,
-                           [](const Leaf& leaf) { return is_text(leaf.tensor.dtype()); }) ||
-      (table.tensors.size() == 1 && table.width_of(table.tensors[0].tensor) == 1)) {
-    return;
-  }
-  std::vector<bool> is_filled(table.rows);
-  for (const Leaf& leaf : table.tensors) {
-    size_t position = 0;
-    leaf.tensor.for_each_text([&](Bytes text) {
-      if (!text.empty()) is_filled[position / table.width_of(leaf.tensor)] = true;
-      ++position;
-    });
-  }
-  if (const auto empty = std::find(is_filled.begin(), is_filled.end(), false);
-      empty != is_filled.end()) {
-    findings.warn(Rule::kLossy, {item_path("", static_cast<size_t>(empty - is_filled.begin()))},
-                  "this row has only empty text, so readers skip it",
-                  "add a column of row numbers");
-  }
-}
-
-std::string header_of(const Table& table, Findings& findings) {
+std::string header_of(const Table& table, const WriteOptions& options) {
   std::string header;
   std::unordered_set<std::string> names;
   for (const auto& [place, tensor] : table.tensors) {
     if (!is_utf8(place.path.text()))
       refuse(Rule::kLossy, place, "this name is not UTF-8", "rename it");
-    if (table.escapes_formulas && is_formula(place.path.text()))
-      warn_of_formula(place.path.text(), place, findings);
+    refuse_formula(place.path.text(), place, options);
     const size_t width = table.width_of(tensor);
     for (size_t i = 0; i < width; ++i) {
       const std::string name = (width == 1 ? place.path : item_path(place.path, i)).text();
@@ -163,10 +135,7 @@ std::string header_of(const Table& table, Findings& findings) {
       header += table.separator;
     }
   }
-  if (std::ranges::none_of(names, is_words, spelling_of)) {
-    findings.warn(Rule::kLossy, {}, "these names look like a row of values",
-                  Hint("read the table back with {}", Option{Flag::kHeader, "yes"}));
-  }
+
   header.back() = '\n';
   return header;
 }
@@ -176,7 +145,7 @@ std::string header_of(const Table& table, Findings& findings) {
 Emitter write_table(const Document& document, char separator, const WriteContext& context) {
   Findings& findings = context.findings;
   const Table table = {leaves(document.root), common_row_count(document.root), separator,
-                       context.options.values != Values::kRaw};
+                       context.options.values == Values::kTyped};
   size_t width = 0;
   for (const Leaf& leaf : table.tensors) {
     const auto& [place, tensor] = leaf;
@@ -189,13 +158,17 @@ Emitter write_table(const Document& document, char separator, const WriteContext
                     "a table is flat, so it loses the shape " + format_shape(tensor.shape()),
                     fmt::format("--reshape {},-1 flattens it without a warning", table.rows));
     }
-    if (is_text(tensor.dtype())) check_text(leaf, table.escapes_formulas, findings);
+    if (is_text(tensor.dtype())) check_text(leaf, context.options);
     width += table.width_of(tensor);
   }
-  check_empty_rows(table, findings);
-  const std::string header = document.root.is<Struct>() ? header_of(table, findings) : "";
+  const std::string header = document.root.is<Struct>() ? header_of(table, context.options) : "";
   constexpr size_t kCellsInChunk = size_t{1} << 15;
   const Chunks chunks = {table.rows, kCellsInChunk / std::max<size_t>(width, 1) + 1};
+  Scratch sample;
+  const Bytes first_rows =
+      table.format_rows(0, std::min({table.rows, kSampledRows, chunks.length(0) + 1}), sample);
+  warn_of_misreading(table.tensors, !header.empty(), header + std::string(first_rows), separator,
+                     findings);
   return [table, header, chunks](const Sink& sink) {
     sink(header);
     parallel_write(

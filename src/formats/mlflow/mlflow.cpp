@@ -6,6 +6,7 @@
 #include <array>
 #include <cmath>
 #include <unordered_map>
+#include <utility>
 
 #include "base/text.h"
 #include "encoding/json/array_writer.h"
@@ -27,6 +28,8 @@ constexpr Dialect kPythonDialect = {.bare_non_finite = true, .whole_floats = tru
 struct FrameColumn {
   std::string name;
   std::vector<JsonValue> cells;
+  // The row of each cell, if some rows may have none.
+  std::vector<size_t> rows;
 };
 
 std::vector<FrameColumn> named_columns(JsonTree& tree, const JsonValue& names, const Path& path,
@@ -69,10 +72,12 @@ std::vector<FrameColumn> record_columns(std::span<const JsonValue> records, Find
       ++values;
     }
   }
-  constexpr size_t kMostGaps = size_t{1} << 24;
-  if (columns.size() * records.size() > values + kMostGaps) {
+  // Each gap becomes a value, so their number must not grow faster than the file.
+  const size_t most_gaps = (size_t{1} << 21) + 32 * values;
+  if (columns.size() * records.size() > values + most_gaps) {
     refuse(Rule::kLimit, {path, records[0].offset()},
-           "the records lack more than " + counted(kMostGaps, "value"),
+           fmt::format("the records have {} and lack {}", counted(values, "value"),
+                       with_commas(columns.size() * records.size() - values)),
            "give every record the same keys");
   }
   for (size_t row = 0; row < records.size(); ++row) {
@@ -83,17 +88,26 @@ std::vector<FrameColumn> record_columns(std::span<const JsonValue> records, Find
              "rows that are arrays go under dataframe_split");
     }
     check_unique_keys(record, item_path(path, row), findings);
-    for (FrameColumn& column : columns)
-      column.cells.emplace_back(JsonKind::kNull, record.offset(), "null", 4);
-    for (const JsonMember& member : record.members())
-      columns[positions[member.name()]].cells.back() = member.value;
+    for (const JsonMember& member : record.members()) {
+      FrameColumn& column = columns[positions[member.name()]];
+      column.cells.push_back(member.value);
+      column.rows.push_back(row);
+    }
   }
   return columns;
 }
 
+std::vector<JsonValue> with_gaps_as_null(const FrameColumn& column,
+                                         std::span<const JsonValue> records) {
+  std::vector<JsonValue> cells;
+  for (const JsonValue& record : records)
+    cells.emplace_back(JsonKind::kNull, record.offset(), "null", 4);
+  for (size_t i = 0; i < column.rows.size(); ++i) cells[column.rows[i]] = column.cells[i];
+  return cells;
+}
+
 // A null among numbers is NaN.
-Node read_column(NodeReader& reader, FrameColumn& column) {
-  std::vector<JsonValue>& cells = column.cells;
+Node read_column(NodeReader& reader, const std::string& name, std::vector<JsonValue> cells) {
   if (std::ranges::all_of(cells, [](const JsonValue& cell) {
         return cell.is_null() || cell.kind() == JsonKind::kNumber;
       })) {
@@ -102,8 +116,7 @@ Node read_column(NodeReader& reader, FrameColumn& column) {
     }
   }
   return reader.read_rows(
-      JsonValue(JsonKind::kArray, cells[0].offset(), cells.data(), cells.size()), column.name,
-      column.name);
+      JsonValue(JsonKind::kArray, cells[0].offset(), cells.data(), cells.size()), name, name);
 }
 
 std::span<const JsonValue> frame_rows(JsonTree& tree, const JsonValue& rows, const Path& path) {
@@ -165,10 +178,11 @@ Document read_frame(JsonTree& tree, const JsonValue& body, const ReadContext& co
     keep_other_members(tree, body, std::to_array<std::string_view>({key, kRecords, "params"}),
                        document, context.findings);
   }
-  NodeReader reader = node_reader(tree, kPythonDialect, document, context);
   std::vector<FrameColumn> columns;
+  std::span<const JsonValue> sparse_rows;
   if (records != nullptr) {
-    columns = record_columns(frame_rows(tree, *records, std::string(kRecords)), context.findings);
+    sparse_rows = frame_rows(tree, *records, std::string(kRecords));
+    columns = record_columns(sparse_rows, context.findings);
   } else {
     const JsonValue frame = is_bare ? body : required_member(body, key, "");
     const JsonValue data = required_member(frame, "data", key);
@@ -181,15 +195,28 @@ Document read_frame(JsonTree& tree, const JsonValue& body, const ReadContext& co
     const JsonValue* const names = frame.find("columns");
     const auto rows = frame_rows(tree, data, path);
     if (names == nullptr) {
-      document.root = reader.read_rows(data, path);
+      document.root = node_reader(tree, kPythonDialect, document, context).read_rows(data, path);
       return document;
     }
     columns = named_columns(tree, *names, member_path(key, "columns"), context.findings);
     split_into_columns(tree, rows, path, columns);
   }
   if (columns.empty()) refuse(Rule::kEmptyInput, {"", body.offset()}, "the table has no columns");
+  std::vector<std::string> labels(columns.size());
+  std::ranges::transform(columns, labels.begin(), &FrameColumn::name);
+  ReadOptions options = context.options;
+  // A float holds the numbers of any column, which an integer need not.
+  if (const auto only = only_input_dtype(labels, options);
+      only && is_float(*only) && !options.dtype)
+    options.dtype = only;
+  NodeReader reader =
+      node_reader(tree, kPythonDialect, document, {context.input, options, context.findings});
   Struct members;
-  for (FrameColumn& column : columns) members.push_back({column.name, read_column(reader, column)});
+  for (FrameColumn& column : columns) {
+    auto cells =
+        sparse_rows.empty() ? std::move(column.cells) : with_gaps_as_null(column, sparse_rows);
+    members.push_back({column.name, read_column(reader, column.name, std::move(cells))});
+  }
   document.root = {std::move(members), body.offset()};
   return document;
 }

@@ -1,0 +1,100 @@
+#include "formats/csv/header.h"
+
+#include <algorithm>
+#include <cstdint>
+#include <set>
+#include <utility>
+#include <vector>
+
+#include "base/text.h"
+
+namespace tenvert::csv {
+namespace {
+
+using Cells = std::span<const std::string>;
+
+// How pandas names columns that have no names.
+bool counts_from_zero(Cells cells) {
+  size_t next = 0;
+  return std::ranges::all_of(
+      cells, [&](const std::string& cell) { return cell == std::to_string(next++); });
+}
+
+bool are_distinct_years(Cells cells) {
+  std::set<uint64_t> years;
+  return std::ranges::all_of(cells, [&](const std::string& cell) {
+    const uint64_t year = to_integer<uint64_t>(cell).value_or(0);
+    return cell.size() == 4 && year >= 1800 && year <= 2200 && years.insert(year).second;
+  });
+}
+
+bool has_fraction(const std::string& cell) {
+  using enum Spelling;
+  return Spellings{kPoint, kComma, kPointOrGroup, kCommaOrList}.contains(spelling_of(cell));
+}
+
+// What stands in place of a value, and is no name: #REF!, #NAME?, ? or -.
+bool is_placeholder(const std::string& cell) {
+  return cell == "?" || cell == "-" ||
+         (cell.starts_with('#') && (cell.ends_with('!') || cell.ends_with('?')));
+}
+
+bool holds_values(const ColumnProfile& column) {
+  const ColumnKind kind = column.kind();
+  return kind == ColumnKind::kBools || (kind != ColumnKind::kText && column.numbers > 0);
+}
+
+Finding doubt(Severity severity, size_t offset, std::string message) {
+  return {Rule::kReinterpreted,
+          severity,
+          {"", offset},
+          std::move(message),
+          Hint("give {} if it names the columns, or {} if it holds values",
+               Option{Flag::kHeader, "yes"}, Option{Flag::kHeader, "no"})};
+}
+
+HeaderGuess without_words(Cells row, std::span<const ColumnProfile> below, size_t offset) {
+  // pandas leaves the cell above its index empty.
+  const bool has_index = row.size() > 1 && row[0].empty();
+  const Cells names = row.subspan(has_index ? 1 : 0);
+  if (has_index && names.size() > 1 && (counts_from_zero(names) || are_distinct_years(names)))
+    return {true};
+  if (below.empty() || !counts_from_zero(names)) return {};
+  if (has_index && below[0].examples[0].cell == "0") return {true};
+  // A lone column of labels or positions starts with 0 as often as not.
+  if (row.size() == 1 && below[0].spellings == Spellings{Spelling::kInteger}) return {};
+  return {false, doubt(Severity::kError, offset,
+                       "the first row counts from 0, as the header that pandas writes does")};
+}
+
+}  // namespace
+
+HeaderGuess guess_header(Cells row, std::span<const ColumnProfile> below, size_t offset) {
+  if (std::ranges::none_of(row, is_words, spelling_of)) return without_words(row, below, offset);
+  // The row's cells above the columns of values.
+  std::vector<std::string> values;
+  std::vector<std::string> words;
+  for (size_t i = 0; i < below.size(); ++i) {
+    if (!holds_values(below[i])) continue;
+    const Spelling spelling = spelling_of(row[i]);
+    if (is_words(spelling) || (i == 0 && row[i].empty())) {
+      words.push_back(row[i]);
+    } else if (!is_gap(spelling)) {
+      values.push_back(row[i]);
+    }
+  }
+  if (are_distinct_years(values)) return {true};
+  const bool has_fractions = std::ranges::any_of(values, has_fraction);
+  if (words.empty() && has_fractions) return {};
+  if (has_fractions || std::ranges::all_of(words, is_placeholder)) {
+    return {false,
+            doubt(Severity::kError, offset,
+                  "the first row has text, but " + quote(values[0]) + " fits the column below it")};
+  }
+  if (counts_from_zero(values)) return {true};
+  return {true, doubt(Severity::kWarning, offset,
+                      "the first row has numbers, but is read as the header since " +
+                          quote(words[0]) + " is none")};
+}
+
+}  // namespace tenvert::csv
