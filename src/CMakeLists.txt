@@ -13,7 +13,7 @@ target_link_libraries(tenvert_core
           nlohmann_json::nlohmann_json tenvert_plain_libraries JPEG::JPEG PNG::PNG ZLIB::ZLIB)
 if(CMAKE_BUILD_TYPE STREQUAL Release)
   # The loops over elements, which the compiler should vectorize.
-  set_source_files_properties(ops/stats/statistics.cpp ops/stats/distribution.cpp tensor/cast_kernels.cpp
+  set_source_files_properties(ops/edit/arithmetic.cpp ops/stats/statistics.cpp ops/stats/distribution.cpp tensor/cast_kernels.cpp
     encoding/json/float_digits.cpp ops/stats/value_counts.cpp formats/gguf/blocks.cpp
     PROPERTIES COMPILE_OPTIONS -O3)
 endif()

@@ -1,5 +1,6 @@
 #include "base/folders.h"
 #include "base/glob.h"
+#include "base/natural_order.h"
 
 #include <sys/stat.h>
 
@@ -35,7 +36,8 @@ void walk(const fs::path& folder, std::set<fs::path>& followed,
   }
 }
 
-void expand(const fs::path& start, std::span<const fs::path> parts, std::set<std::string>& paths) {
+void expand(const fs::path& start, std::span<const fs::path> parts,
+            std::set<std::string, NaturalOrder>& paths) {
   std::error_code ignored;
   if (parts.empty()) {
     if (fs::exists(fs::symlink_status(start, ignored))) paths.insert(start);
@@ -86,7 +88,7 @@ std::optional<uint64_t> inode_of(const fs::path& path) {
 std::vector<std::string> expand_glob(const std::string& folder, const std::string& pattern) {
   const fs::path relative = fs::path(pattern).relative_path();
   const std::vector<fs::path> parts(relative.begin(), relative.end());
-  std::set<std::string> paths;
+  std::set<std::string, NaturalOrder> paths;
   if (!pattern.empty()) expand(pattern.starts_with('/') ? "/" : folder, parts, paths);
   return {paths.begin(), paths.end()};
 }

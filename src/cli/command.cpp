@@ -43,7 +43,8 @@ OptionInfo describe(const Binding& option) {
                      .description = std::string(option.description),
                      .heading = option.heading,
                      .choices = choices_for(option.placeholder),
-                     .is_repeatable = std::holds_alternative<Texts*>(option.target)};
+                     .is_repeatable = std::holds_alternative<Texts*>(option.target) ||
+                                      std::holds_alternative<TypedOptions*>(option.target)};
   if (option.names.empty()) return info;
   if (!option.short_name().empty()) info.names.emplace_back(option.short_name());
   info.names.emplace_back(option.long_name());

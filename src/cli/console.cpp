@@ -107,11 +107,6 @@ void print_to_stderr(std::string_view text) {
   write_to_stderr(text);
 }
 
-void print_note(std::string_view text) {
-  print_to_stderr(
-      fmt::format("tenvert: {} {}\n", standard_error.paint(Color::kCyan, "note:"), text));
-}
-
 void print_usage_error(const UsageError& failure) {
   print_to_stderr(fmt::format("tenvert: {} {}\n", standard_error.paint(Color::kRed, "error:"),
                               printable(failure.what())));

@@ -9,7 +9,6 @@ namespace tenvert {
 void set_up_console(std::string_view color);
 const Style& output_style();
 bool output_is_terminal();
-void print_note(std::string_view text);
 
 // For output that goes to the terminal by another way than print().
 void stop_progress();

@@ -5,9 +5,8 @@
 
 namespace tenvert {
 struct EditingOptions {
-  Texts rename, cast;
-  Text slice, subtract, divide, transpose, stack, concat, reshape;
-  bool squeeze = false;
+  Texts rename;
+  TypedOptions typed;
   bool lossy = false;
 
   void define(const Parser& parser);

@@ -4,6 +4,7 @@
 
 #include <CLI/CLI.hpp>
 #include <algorithm>
+#include <map>
 
 #include "base/overloaded.h"
 #include "base/text.h"
@@ -65,7 +66,7 @@ Number number_of(const Binding& option, const CLI::Option& parsed) {
 
 void store(const Binding& option, const CLI::Option& parsed) {
   std::visit(Overloaded{[&](Text* text) { store_text(option, parsed.results(), *text); },
-                        [&](Texts* texts) { *texts = parsed.results(); },
+                        [&](Texts* texts) { *texts = parsed.results(); }, [](TypedOptions*) {},
                         [&](bool* flag) { *flag = converted<bool>(option, parsed, "no value"); },
                         [&]<class Number>(Number* number) {
                           *number = number_of<Number>(option, parsed);
@@ -128,6 +129,16 @@ Texts parse_words(const Bindings& bindings, const Texts& words) {
   for (const auto& [option, parsed] : defined) {
     if (parsed->count() > 0) store(*option, *parsed);
   }
+  std::map<const CLI::Option*, size_t> taken;
+  for (const CLI::Option* const parsed : app.parse_order()) {
+    const auto known = std::ranges::find(defined, parsed, &decltype(defined)::value_type::second);
+    const auto* const target =
+        known != defined.end() ? std::get_if<TypedOptions*>(&known->first->target) : nullptr;
+    if (target == nullptr) continue;
+    const std::string& value = parsed->results().at(taken[parsed]++);
+    if (!known->first->placeholder.empty() || converted<bool>(*known->first, *parsed, "no value"))
+      (*target)->push_back({known->first->long_name(), value});
+  }
   Texts rest = app.remaining();
   std::erase(rest, "--");
   return rest;
@@ -153,6 +164,11 @@ void Parser::value(const char* name, Text& target, const char* placeholder, cons
 
 void Parser::value(const char* name, Texts& target, const char* placeholder,
                    const char* description) const {
+  add({name, placeholder, description, "", &target});
+}
+
+void Parser::in_order(const char* name, TypedOptions& target, const char* placeholder,
+                      const char* description) const {
   add({name, placeholder, description, "", &target});
 }
 

@@ -12,6 +12,13 @@ namespace tenvert {
 using Text = std::optional<std::string>;
 using Texts = std::vector<std::string>;
 
+// Options that share one keep the order in which they were typed.
+struct TypedOption {
+  std::string_view name;  // the long one
+  std::string value;
+};
+using TypedOptions = std::vector<TypedOption>;
+
 inline constexpr std::string_view kKeepOne = "it takes one value, so keep one";
 
 // An option or an operand, and where its value goes.
@@ -20,7 +27,7 @@ struct Binding {
   std::string_view placeholder;  // empty for a flag
   std::string_view description;
   std::string_view heading;
-  std::variant<Text*, Texts*, uint64_t*, double*, bool*> target;
+  std::variant<Text*, Texts*, uint64_t*, double*, bool*, TypedOptions*> target;
   bool is_choice = false;
   std::string_view if_repeated = kKeepOne;  // the help for one that takes a single value
 
@@ -46,7 +53,10 @@ class Parser {
              std::string_view if_repeated = kKeepOne) const;
   void value(const char* name, Texts& target, const char* placeholder,
              const char* description) const;
-  // The same, where nothing outside that list is taken.
+  // An empty placeholder makes a flag.
+  void in_order(const char* name, TypedOptions& target, const char* placeholder,
+                const char* description) const;
+  // The same as a single value, where nothing outside that list is taken.
   void choice(const char* name, Text& target, const char* placeholder,
               const char* description) const;
   // Not negative.

@@ -109,6 +109,10 @@ struct Schema {
   bool takes_ragged_rows = false;
   // Its tensors are the columns of rows, whatever its layout.
   bool is_table = false;
+  // Its writers sort the names, or its files have no order among them.
+  bool keeps_no_order = false;
+  // Its message lists its named tensors, where others have a map.
+  bool lists_names = false;
   // Its JSON or text has bare numbers.
   bool states_no_dtypes = false;
   // It has no float64, and its server rounds such numbers to float32.

@@ -129,6 +129,14 @@ bool Selection::keeps(const Path& at) const {
   return selected;
 }
 
+size_t Selection::first_pick(const Path& at) const {
+  const std::string path = at.text();
+  const auto first = std::ranges::find_if(patterns_, [&](const Pattern& pattern) {
+    return !pattern.excludes && pattern.path.matches(path, pattern.reading);
+  });
+  return static_cast<size_t>(first - patterns_.begin());
+}
+
 bool Selection::names(const Path& at) const {
   return std::ranges::any_of(patterns_, [&](const Pattern& pattern) {
     return !pattern.excludes && pattern.path.text() == at.text();

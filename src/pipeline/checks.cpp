@@ -70,7 +70,8 @@ void check_example_rows(const Entry& entry, const TensorSpec& input, Findings& f
     if (tensor == nullptr || tensor->ndim() > 1) rows = row_count(column).value_or(rows);
   }
   Node features = root;
-  if (!entry.was_message) findings.attempt([&] { round_to_features(features, {}, findings); });
+  if (!entry.was_message)
+    findings.attempt([&] { round_to_features(features, {}, Rounding::kAllowed); });
   check_features(*features.get<Struct>(), rows, input, place, findings);
 }
 

@@ -6,10 +6,8 @@
 
 #include "base/spool.h"
 #include "base/text.h"
-#include "formats/common/rounding.h"
 #include "ops/merge.h"
 #include "pipeline/coverage.h"
-#include "pipeline/examples.h"
 #include "pipeline/for_server.h"
 #include "pipeline/prepare.h"
 #include "pipeline/siblings.h"
@@ -38,10 +36,11 @@ class ConversionRun {
   Emitter run() {
     // A join takes the tensors of all the documents.
     const bool is_alone = operands_.size() == 1 && !operands_[0].name &&
-                          !(plan_.edits.join && operands_[0].source->is_list);
-    const bool is_list = is_alone ? operands_[0].source->is_list
-                                  : holds_several_calls(plan_.target.format) && !plan_.edits.join &&
-                                        std::ranges::all_of(operands_, is_unnamed_call);
+                          !(plan_.edits.joins() && operands_[0].source->is_list);
+    const bool is_list = is_alone
+                             ? operands_[0].source->is_list
+                             : holds_several_calls(plan_.target.format) && !plan_.edits.joins() &&
+                                   std::ranges::all_of(operands_, is_unnamed_call);
     if (is_list) {
       plan_.target.may_write_columns = false;
       convert_list();
@@ -60,7 +59,7 @@ class ConversionRun {
     if (!findings_.has_errors()) plan_.edits.renames.warn_of_unmatched(findings_);
     if (!findings_.passes(plan_.strict)) return {};
     plan_.checks.values.require_matches();
-    plan_.edits.casts.require_matches();
+    plan_.edits.require_matches();
     return emit;
   }
 
@@ -75,13 +74,6 @@ class ConversionRun {
            (schema_.role != Role::kData || holds_several_calls(plan_.target.format));
   }
 
-  // Whether bare numbers are to be rounded to float32, as the server of the target would.
-  bool rounds_fractions(const Entry& entry) const {
-    return plan_.row_schema().rounds_fractions && !plan_.reading.dtype &&
-           plan_.edits.casts.empty() && entry.schema != nullptr && entry.schema->states_no_dtypes &&
-           !entry.was_message;
-  }
-
   void read(const Operand& operand, const std::function<void(Entry)>& take) {
     operand.source->read(plan_.access, *operand.findings, [&](Entry entry, Findings& own) {
       if (own.has_errors()) return;
@@ -91,14 +83,9 @@ class ConversionRun {
       if (plan_.checks.server != nullptr) require_decoded(document.root);
       report_unwritten(document.unread, own);
 
-      if (rounds_fractions(entry)) {
-        for (Field& field : document.fields) {
-          if (field.kind == FieldKind::kContext)
-            round_to_features(std::get<Node>(field.value), field.name, own);
-        }
-        round_to_features(document.root, document.name, own);
-        if (plan_.checks.expected) take_feature_dtypes(document, *plan_.checks.expected);
-      }
+      entry.has_bare_numbers =
+          entry.schema != nullptr && entry.schema->states_no_dtypes && !entry.was_message;
+      if (plan_.edits.joins()) plan_.edits.join_order.add_operand(document, entry.keeps_order());
       take(std::move(entry));
     });
   }
@@ -111,13 +98,15 @@ class ConversionRun {
 
   std::optional<Entry> read_merged() {
     std::vector<Part> parts;
+    bool has_bare_numbers = true;
     for (const Operand& operand : operands_) {
       std::vector<Document> documents;
       // Bodies have the same keys, so those that carry several go under their stems.
       std::optional<std::string> name = operand.name;
       read(operand, [&](Entry entry) {
-        if (!plan_.edits.join && carry_siblings(entry.document, plan_))
+        if (!plan_.edits.joins() && carry_siblings(entry.document, plan_))
           name = name.value_or(operand.stem);
+        has_bare_numbers = has_bare_numbers && entry.has_bare_numbers;
         Node& root = entry.document.root;
         if (entry.is_one_row && writes_rows()) root = as_one_row(std::move(root));
         documents.push_back(std::move(entry.document));
@@ -127,10 +116,13 @@ class ConversionRun {
                                              : as_one_list(std::move(documents), findings_)});
     }
     if (!inputs_pass()) return std::nullopt;
-    if (plan_.edits.join) return Entry{side_by_side(std::move(parts), findings_)};
-    if (plan_.folder != nullptr)
-      return Entry{merge(std::move(parts), Layout::kNamed, Role::kData, findings_)};
-    return Entry{merge(std::move(parts), schema_.capabilities.layout, schema_.role, findings_)};
+    const bool is_folder = plan_.folder != nullptr;
+    return Entry{.document = plan_.edits.joins()
+                                 ? side_by_side(std::move(parts), findings_)
+                                 : merge(std::move(parts),
+                                         is_folder ? Layout::kNamed : schema_.capabilities.layout,
+                                         is_folder ? Role::kData : schema_.role, findings_),
+                 .has_bare_numbers = has_bare_numbers};
   }
 
   void observe(const Entry& entry) {
@@ -184,6 +176,8 @@ class ConversionRun {
   bool select(Entry& entry) {
     if (plan_.selection.is_everything()) return true;
     select_siblings(entry.document, plan_.selection, entry.prefix());
+    plan_.edits.join_order.note_picks(entry.document.root, entry.document.root_path(),
+                                      plan_.selection);
     std::vector<std::string> dropped;
     const bool names_by_path =
         schema_.capabilities.layout == Layout::kNamed || plan_.folder != nullptr;

@@ -3,6 +3,7 @@
 #include <utility>
 
 #include "base/usage_error.h"
+#include "formats/common/rounding.h"
 #include "pipeline/examples.h"
 #include "pipeline/for_server.h"
 #include "pipeline/siblings.h"
@@ -12,7 +13,7 @@ namespace {
 
 void apply_edits(Entry& entry, ConversionPlan& plan, Findings& findings) try {
   Document& document = entry.document;
-  if (plan.edits.slice) slice_siblings(document, *plan.edits.slice);
+  slice_siblings(document, plan.edits.row_slices());
   plan.edits.apply(document, findings);
   // Parameters are edited only where they have been asked for.
   if (plan.selection.is_everything()) return;
@@ -22,6 +23,20 @@ void apply_edits(Entry& entry, ConversionPlan& plan, Findings& findings) try {
   // The paths that edits know start at the document, and not at its list.
   if (!entry.index) throw;
   throw UsageError("in item " + entry.prefix().text() + ", " + failure.what(), failure.help());
+}
+
+// Bare numbers have no dtype that the user chose, so they take those that the target has.
+void make_features(Document& document, const ConversionPlan& plan) {
+  if (plan.reading.dtype == DType::kFloat64 || plan.edits.casts_to(DType::kFloat64)) return;
+  const bool is_asked = plan.edits.rounding == Rounding::kAllowed || plan.checks.expected ||
+                        plan.checks.server != nullptr;
+  const Rounding rounding = is_asked ? Rounding::kAllowed : Rounding::kRefused;
+  for (Field& field : document.fields) {
+    if (field.kind == FieldKind::kContext)
+      round_to_features(std::get<Node>(field.value), field.name, rounding);
+  }
+  round_to_features(document.root, document.name, rounding);
+  if (plan.checks.expected) take_feature_dtypes(document, *plan.checks.expected);
 }
 
 void pack_as_examples(Entry& entry, const std::string& name, Findings& findings) {
@@ -62,6 +77,8 @@ bool prepare(Entry& entry, ConversionPlan& plan, const Assignments& assignments,
   drop_unsaved(document, plan.selection, findings);
   report_unreadable(document.root, findings);
   apply_edits(entry, plan, findings);
+  if (entry.has_bare_numbers && plan.row_schema().rounds_fractions && !findings.has_errors())
+    make_features(document, plan);
   plan.checks.values.check(entry, json, findings);
 
   if (plan.examples && !findings.has_errors()) pack_as_examples(entry, *plan.examples, findings);

@@ -43,9 +43,9 @@ void select_siblings(Document& document, const Selection& selection, const Path&
   }
 }
 
-void slice_siblings(Document& document, const Slice& slice) {
+void slice_siblings(Document& document, std::span<const Slice* const> slices) {
   size_t rows = 0;
-  if (document.siblings.empty() ||
+  if (document.siblings.empty() || slices.empty() ||
       !Findings().attempt([&] { rows = common_row_count(document.root); }))
     return;
   for (Member& sibling : document.siblings) {
@@ -53,8 +53,10 @@ void slice_siblings(Document& document, const Slice& slice) {
       return !node.is<Tensor>() || row_count(node) != rows;
     };
     if (any_terminal(sibling.node, {}, is_other)) continue;
-    transform_tensors(sibling.node, sibling.name, [&](const Tensor& tensor, const Place& place) {
-      return slice.along_first_axis().apply(tensor, place);
+    transform_tensors(sibling.node, sibling.name, [&](Tensor tensor, const Place& place) {
+      for (const Slice* const slice : slices)
+        tensor = slice->along_first_axis().apply(tensor, place);
+      return tensor;
     });
     std::ranges::find_if(document.fields, is_field_of(sibling))->value = nested_text(sibling.node);
   }

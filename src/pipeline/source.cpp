@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/folders.h"
+#include "base/natural_order.h"
 #include "pipeline/coverage.h"
 #include "pipeline/detect.h"
 #include "pipeline/folder_source.h"
@@ -50,19 +51,28 @@ void open_source(const ReadContext& context, Source& source) {
   open_json(context, source);
 }
 
+// A binary map's order is by bytes or by chance.
+void sort_names(Node& tree) {
+  update_nodes(tree, [](Node& node) {
+    if (auto* const members = node.get<Struct>())
+      std::ranges::stable_sort(*members, NaturalOrder(), &Member::name);
+  });
+}
+
 // Every document passes here on its way to a command, so none can skip what was not read.
-Source::Read accounted(Source::Read read, Role side) {
-  return
-      [read = std::move(read), side](Access access, Findings& findings, const EntryVisitor& visit) {
-        read(access, findings, [&](Entry entry, Findings& own) {
-          Document& document = entry.document;
-          // With --side output, tensors that have no role of their own count as a model's outputs.
-          if (document.role == Role::kData && side == Role::kResponse) document.role = side;
-          if (!access.keeps_ragged) report_ragged(document.root, own);
-          report_unread(document.unread, own);
-          visit(std::move(entry), own);
-        });
-      };
+Source::Read accounted(Source::Read read, Role side, bool is_text) {
+  return [read = std::move(read), side, is_text](Access access, Findings& findings,
+                                                 const EntryVisitor& visit) {
+    read(access, findings, [&](Entry entry, Findings& own) {
+      Document& document = entry.document;
+      // With --side output, tensors that have no role of their own count as a model's outputs.
+      if (document.role == Role::kData && side == Role::kResponse) document.role = side;
+      if (entry.was_message && !entry.keeps_order() && !is_text) sort_names(document.root);
+      if (!access.keeps_ragged) report_ragged(document.root, own);
+      report_unread(document.unread, own);
+      visit(std::move(entry), own);
+    });
+  };
 }
 
 }  // namespace
@@ -87,7 +97,9 @@ Source identify(Input& input, const ReadOptions& options, Findings& findings) {
     findings.add(std::move(fault));
   }
   if (faults.has(Rule::kSyntax) && !source.read) findings.report_ignored_cause();
-  if (source.read) source.read = accounted(std::move(source.read), options.side);
+  if (source.read)
+    source.read = accounted(std::move(source.read), options.side,
+                            !source.json.empty() || source.format.encoding == Encoding::kTxtpb);
   return source;
 }
 

@@ -25,6 +25,12 @@ struct Entry {
   bool is_lines = false;    // its rows are the lines of the file
   size_t payload_size = 0;  // of the binary data after its JSON
 
+  bool has_bare_numbers = false;  // its file states no dtypes; set by `convert`
+
+  // Whether the order of its names is one that its writer chose. A proto's map has none.
+  bool keeps_order() const {
+    return schema == nullptr || !(schema->keeps_no_order || (was_message && !schema->lists_names));
+  }
   Path prefix() const { return index ? item_path("", *index) : Path(); }
 };
 

@@ -116,7 +116,9 @@ std::string Groups::fold(size_t index) {
     first.repeats = alike.numbers.size();
     if (first.repeats > 1) first.name = folded_name(first.name, alike.numbers);
   }
-  return structure;
+  // A short key, so that an ancestor's does not hold all of its descendants'.
+  return std::to_string(
+      structures_.try_emplace(std::move(structure), structures_.size()).first->second);
 }
 
 void Groups::merge_repeat(size_t index, size_t repeat) {

@@ -62,6 +62,7 @@ class Groups {
             std::vector<GroupRow>& rows) const;
 
   std::vector<Group> groups_ = std::vector<Group>(1);
+  std::map<std::string, size_t> structures_;
 };
 
 }  // namespace tenvert

@@ -33,22 +33,23 @@ struct CommandLine {
   }
 
   void set(Bytes name, const std::string& value) {
+    for (const Bytes edit : {"--slice", "--subtract", "--divide", "--transpose", "--squeeze",
+                             "--stack", "--concat", "--reshape", "--cast"}) {
+      if (edit.substr(2) == name) editing.typed.push_back({edit, value});
+    }
     // clang-format off
     const std::initializer_list<std::pair<Bytes, Text*>> singles = {
         {"to", &writing.to}, {"values", &writing.values}, {"from", &reading.from},
-        {"shape", &reading.shape}, {"slice", &editing.slice},
-        {"subtract", &editing.subtract}, {"divide", &editing.divide},
-        {"transpose", &editing.transpose}, {"stack", &editing.stack}, {"concat", &editing.concat},
-        {"reshape", &editing.reshape}, {"max-size", &checking.max_size},
+        {"shape", &reading.shape}, {"max-size", &checking.max_size},
         {"server", &checking.server}, {"examples", &examples}};
     const std::initializer_list<std::pair<Bytes, Texts*>> lists = {
         {"dtype", &reading.dtype},
         {"set", &writing.set}, {"select", &selecting.select}, {"exclude", &selecting.exclude},
-        {"rename", &editing.rename}, {"cast", &editing.cast}, {"expect", &checking.expect},
+        {"rename", &editing.rename},  {"expect", &checking.expect},
         {"range", &checking.range}};
     const std::initializer_list<std::pair<Bytes, bool*>> flags = {
         {"pretty", &writing.pretty}, {"compress", &writing.compress},
-        {"squeeze", &editing.squeeze}, {"lossy", &editing.lossy}, {"finite", &checking.finite}};
+         {"lossy", &editing.lossy}, {"finite", &checking.finite}};
     // clang-format on
     for (const auto& [known, single] : singles) {
       if (known == name) *single = value;
@@ -109,6 +110,7 @@ std::optional<std::vector<Leaf>> edited_tensors(const WholeFile& file, Conversio
   std::vector<Leaf> tensors;
   Findings findings;
   findings.attempt([&] {
+    plan.edits.join_order.add_operand(document, true);
     plan.edits.apply(document, findings);
     tensors = leaves(document.root);
   });

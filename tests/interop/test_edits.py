@@ -36,7 +36,7 @@ def random_chain(rng, parts):
         count = parts[0].shape[-1] if parts[0].ndim and rng.random() < 0.7 else 1
         count = count if count < 100 else 1
         means, spreads = ([rng.uniform(1, 9) for _ in range(max(count, 1))] for _ in range(2))
-        options.append(f"--subtract={listed(means)}")
+        options += ["--lossy", f"--subtract={listed(means)}"]
         dtype = parts[0].dtype if parts[0].dtype.kind == "f" else np.float32
         step(f"--divide={listed(spreads)}", lambda part: (
             (part.astype(np.float64) - np.squeeze(means)) / np.squeeze(spreads)).astype(dtype))
@@ -118,7 +118,8 @@ def test_an_edit_that_does_not_suit_says_why(options, status, words):
     (np.int8(1), "--subtract=0,1e39"),
 ])
 def test_scaling_past_float32_is_refused(value, option):
-    result = run("convert", "-", "--to=npy", option, stdin=npy(np.full(2, value)), status=1)
+    result = run("convert", "-", "--to=npy", option, "--lossy", stdin=npy(np.full(2, value)),
+                 status=1)
     assert b"outside the range of float32" in result.stderr and not result.stdout
 
 

@@ -29,17 +29,13 @@ def test_a_picture_that_does_not_fit(shape, dtype, hint):
     ((8, 6), "uint8[n,1,8,6]", "", "--slice None,None", "--slice None,None"),
     ((8, 6), "uint8[n,8,6,1]", "", "--slice None,...,None", "--slice None,...,None"),
     ((8, 6), "uint8[1,8,6]", "--transpose 2,0,1", "--slice ...,None",
-     "--transpose 2,0,1 --slice ...,None"),
+     "--slice ...,None --transpose 2,0,1"),
     ((8, 6), "float32[8,6]", "--subtract 1,2,3", "gray picture takes one", "--subtract 1"),
-    ((8, 6, 3), "uint8[n,3,8,6]", "--transpose 0,3,1,2 --stack 0", "--transpose 2,0,1",
-     "--transpose 2,0,1 --stack 0"),
+    ((8, 6, 3), "uint8[n,3,8,6]", "--transpose 0,3,1,2 --stack 0", "put it after --stack",
+     "--stack 0 --transpose 0,3,1,2"),
     ((8, 6, 3), "uint8[8,6,3]", "--divide 255", "leave out --subtract and --divide", ""),
-    ((8, 6, 3), "float32[8,6,3]", "--divide 255 --divide 0.5", "255 times the std",
-     "--divide 127.5"),
     ((8, 6, 4), "float32[8,6,3]", "--subtract 1,2,3", "--slice ...,:3",
-     "--subtract 1,2,3 --slice ...,:3"),
-    ((8, 6, 4), "uint8[n,8,6,3]", "--slice ...,:3 --slice None", "--slice None,...,:3",
-     "--slice None,...,:3"),
+     "--slice ...,:3 --subtract 1,2,3"),
 ])
 def test_the_advice_for_a_picture_works(shape, wanted, tried, hint, mended):
     command = ["convert", "-", "--to=npy", f"--expect={wanted}"]
@@ -131,15 +127,6 @@ def test_a_pattern_with_backslashes(tmp_path):
 def test_a_number_that_no_dtype_holds():
     [finding] = report("validate", "-", "--from=plain", stdin=b"[1e400]", status=1)["findings"]
     assert "no dtype is wider" in finding["help"]
-
-
-def test_a_mean_that_was_meant_for_divided_pixels():
-    def shown(mean):
-        return run("convert", TESTDATA / "pictures/ramp.jpg", "--divide=255",
-                   f"--subtract={mean}", "--slice=0,0", "--to=plain").stderr
-
-    assert b"--subtract comes before --divide" in shown("0.485,0.456,0.406")
-    assert b"--subtract" not in shown("123.675")
 
 
 @pytest.mark.parametrize("text, message", [

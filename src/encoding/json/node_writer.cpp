@@ -16,16 +16,6 @@ ArrayWriter array_writer(const Tensor& tensor, bool spaced) {
           tensor.dtype() == DType::kBytes ? TextStyle::kBase64Object : TextStyle::kString};
 }
 
-std::vector<const Member*> sorted_members(const Struct& members) {
-  std::vector<const Member*> sorted;
-  for (const Member& member : members) sorted.push_back(&member);
-  // Parameters that came as JSON keep their order.
-  if (!std::ranges::all_of(members, &Node::is<JsonText>, &Member::node)) {
-    std::ranges::stable_sort(sorted, {}, &Member::name);
-  }
-  return sorted;
-}
-
 // A tree, prepared for writing one row after another.
 class RowWriter {
  public:
@@ -42,9 +32,7 @@ class RowWriter {
     } else if (is_list_) {
       for (const Node& item : *node.items()) add_child("", item, spaced);
     } else if (const auto* const members = node.get<Struct>()) {
-      for (const Member* member : sorted_members(*members)) {
-        add_child(member->name, member->node, spaced);
-      }
+      for (const Member& member : *members) add_child(member.name, member.node, spaced);
       std::vector<const Ragged::Nesting*> nestings(children_.size());
       std::ranges::transform(children_, nestings.begin(), &RowWriter::nesting_);
       index_ = RowIndex(nestings);
@@ -154,9 +142,8 @@ void write_nested(JsonWriter& json, const Node& node) {
   } else {
     json.object([&] {
       if (!node.is<Struct>()) return;
-      for (const Member* member : sorted_members(*node.get<Struct>())) {
-        write_nested(json.key(member->name), member->node);
-      }
+      for (const Member& member : *node.get<Struct>())
+        write_nested(json.key(member.name), member.node);
     });
   }
 }

@@ -2,6 +2,8 @@
 
 #include <fmt/format.h>
 
+#include <array>
+#include <charconv>
 #include <cmath>
 
 #include "tensor/convert.h"
@@ -11,15 +13,19 @@ namespace tenvert {
 namespace {
 
 bool is_lost_in_float32(double value) {
-  constexpr double kLargestInteger = 0x1p64;
-  const bool is_whole = std::abs(value) < kLargestInteger && value == std::floor(value);
   const auto rounded = static_cast<float>(value);
-  return is_whole ? static_cast<double>(rounded) != value : rounded == 0;
+  if (static_cast<double>(rounded) == value || std::isnan(value)) return false;
+  std::array<char, 32> text{};
+  const char* const end =
+      std::to_chars(text.begin(), text.end(), rounded, std::chars_format::scientific).ptr;
+  double printed = 0;
+  std::from_chars(text.begin(), end, printed);
+  return printed != value;
 }
 
 }  // namespace
 
-void round_to_features(Node& tree, const Path& path, Findings& findings) {
+void round_to_features(Node& tree, const Path& path, Rounding rounding) {
   transform_tensors(tree, path, [&](const Tensor& tensor, const Place& place) {
     if (tensor.dtype() == DType::kBool) return converted(tensor, DType::kInt64);
     if (tensor.dtype() != DType::kFloat64) return tensor;
@@ -30,12 +36,17 @@ void round_to_features(Node& tree, const Path& path, Findings& findings) {
                  " is too large for float32, a feature's only float");
     }
     Tensor rounded = converted(tensor, DType::kFloat32);
-    if (const auto lost = find_element<double>(tensor, is_lost_in_float32)) {
-      findings.warn(Rule::kLossy, place,
-                    fmt::format("{} becomes {}, since this feature is float32",
-                                format_scalar(element_at(tensor, *lost)),
-                                format_scalar(to_double(element_at(rounded, *lost)))),
-                    "a feature is int64 only if none of its values is a fraction or a blank");
+    const auto lost = rounding == Rounding::kRefused
+                          ? find_element<double>(tensor, is_lost_in_float32)
+                          : std::nullopt;
+    if (lost) {
+      refuse(Rule::kLossy, place,
+             fmt::format("{} would become {}, since the target's only float is float32",
+                         format_scalar(element_at(tensor, *lost)),
+                         format_scalar(to_double(element_at(rounded, *lost)))),
+             Hint("add {} to round; a column is int64 only if none of its values is a fraction or "
+                  "a blank",
+                  Flag::kLossy));
     }
     return rounded;
   });

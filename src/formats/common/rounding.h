@@ -1,11 +1,12 @@
 #pragma once
 
 #include "document/node.h"
+#include "ops/edit/cast.h"
 
 namespace tenvert {
-// Bare numbers and bools become what TF Serving makes of them in a feature: float32 and int64.
-// Nobody expects 0.1 to survive that, but a whole number that changes is reported, as is a number
-// that becomes zero.
-void round_to_features(Node& tree, const Path& path, Findings& findings);
+
+// Gives bare numbers the dtypes of an Example's features: bools become int64, and float64 becomes
+// float32. Unless rounding is allowed, a decimal must equal its float32, or be what that prints as.
+void round_to_features(Node& tree, const Path& path, Rounding rounding);
 
 }  // namespace tenvert

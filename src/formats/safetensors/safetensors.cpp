@@ -6,6 +6,7 @@
 #include <array>
 #include <map>
 
+#include "base/natural_order.h"
 #include "base/text.h"
 #include "encoding/json/node_reader.h"
 #include "encoding/json/writer.h"
@@ -194,7 +195,7 @@ Document read_header(JsonTree& tree, const SharedBytes& data, const ReadContext&
   }
   Findings coverage;
   check_coverage(std::move(extents), members, data.view.size(), coverage);
-  std::ranges::sort(members, {}, &Member::name);
+  std::ranges::sort(members, NaturalOrder(), &Member::name);
   for (size_t i = 1; i < members.size(); ++i) {
     if (members[i].name == members[i - 1].name) report_repeat(members[i].name);
   }
@@ -273,6 +274,7 @@ constexpr Schema kSafetensors = {
     .extensions = {".safetensors"},
     .is_searched_for = true,
     .is_checkpoint = true,
+    .keeps_no_order = true,
     .is_certain = probe_magic<is_safetensors>,
     .file = FileCodec{read_safetensors, write_safetensors},
 };

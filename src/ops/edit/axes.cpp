@@ -24,19 +24,18 @@ std::optional<std::vector<size_t>> as_order(std::span<const int64_t> axes, size_
 
 Hint transpose_help(const Tensor& tensor, std::span<const int64_t> axes, bool is_stacked_later,
                     const Place& place) {
-  auto order = as_order(axes, tensor.ndim() + 1);
-  if (order && is_stacked_later && order->size() > 2 && order->front() == 0) {
-    order->erase(order->begin());
-    for (size_t& axis : *order) --axis;
-    return {"it comes before {}, so without that axis it is {}", Flag::kStack,
-            Option{Flag::kTranspose, fmt::to_string(fmt::join(*order, ","))}};
-  }
+  const auto order = as_order(axes, tensor.ndim() + 1);
+  if (order && is_stacked_later)
+    return {"edits run in the order typed; to move the new axis too, put it after {}",
+            Flag::kStack};
+
   if (order && may_be_gray_picture(tensor))
-    return Hint("a gray picture has no axis of channels; add one with {}",
+    return Hint("a gray picture has no axis of channels; first add one with {}",
                 Option{Flag::kSlice, "...,None"});
-  return place.path.empty() ? "axes count from 0"
-                            : Hint("it applies to every tensor, before {}; pick some with {}",
-                                   Flag::kStack, Flag::kSelect);
+  return place.path.empty()
+             ? "axes count from 0"
+             : Hint("it applies to every tensor, unless a glob limits it, as in {}",
+                    Option{Flag::kTranspose, fmt::format("GLOB={}", fmt::join(axes, ","))});
 }
 
 }  // namespace

@@ -18,7 +18,8 @@ Tensor cast_text(const Tensor& tensor, DType target, const Place& place) {
   if (is_text(tensor.dtype()) != is_text(target)) {
     refuse(Rule::kLossy, place,
            fmt::format("{} cannot be cast to {}", name_of(tensor.dtype()), name_of(target)),
-           Hint("{} applies to every tensor; pick some with {}", Flag::kCast, Flag::kSelect));
+           Hint("a bare {} applies to every tensor; limit it, as in {}, or pick some with {}",
+                Flag::kCast, Option{Flag::kCast, "floats=float32"}, Flag::kSelect));
   }
   const auto at = target == DType::kString
                       ? find_element<std::string_view>(tensor, std::not_fn(is_utf8))

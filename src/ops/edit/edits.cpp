@@ -2,83 +2,187 @@
 
 #include <algorithm>
 
+#include "base/overloaded.h"
 #include "ops/edit/axes.h"
 
 namespace tenvert {
 namespace {
 
-// A tensor that `edit` refuses stays as it is, beside its finding.
-void edit_each(Node& tree, const Path& path, Findings& findings, const TensorTransform& edit) {
-  const auto attempt = [&](Tensor tensor, const Place& place) {
-    findings.attempt([&] { tensor = edit(tensor, place); });
+// Refuses a ragged column, which has no axes, and rows that stayed JSON.
+void require_editable(const Node& node) {
+  try {
+    require_tensors(node);
+  } catch (DataError& error) {
+    error.finding.help =
+        Hint("only a tensor can be edited; pick the others with {}", Flag::kSelect);
+    throw;
+  }
+}
+
+Tensor rearranged(const Tensor& tensor, const ShapeEdit& edit, bool is_joined_later,
+                  const Place& place) {
+  return std::visit(
+      Overloaded{[&](const Slice& slice) { return slice.apply(tensor, place); },
+                 [&](const Transpose& transpose) {
+                   return transposed_at_source(
+                       tensor, permutation(tensor, transpose.axes, is_joined_later, place));
+                 },
+                 [&](const Squeeze&) { return squeezed(tensor); },
+                 [&](const Reshape& reshape) { return reshaped(tensor, reshape.shape, place); },
+                 [&](const Join&) { return tensor; }},
+      edit.action);
+}
+
+// Removes what a join has used up.
+void remove_invalid(Node& tree) {
+  update_nodes(tree, [](Node& node) {
+    size_t removed = 0;
+    if (auto* const items = node.items())
+      removed = std::erase_if(*items, [](const Node& item) { return item.is<Invalid>(); });
+    if (auto* const members = node.get<Struct>())
+      removed =
+          std::erase_if(*members, [](const Member& member) { return member.node.is<Invalid>(); });
+    if (removed > 0 && !holds_values(node)) node.value = Invalid{};
+  });
+}
+
+}  // namespace
+
+void Edits::add(EditScope scope, Step step) {
+  const auto* const last = edits_.empty() ? nullptr : std::get_if<ValueEdit>(&edits_.back());
+  if (last == nullptr || last->has_casts()) edits_.emplace_back(ValueEdit());
+  std::get<ValueEdit>(edits_.back()).add(std::move(scope), std::move(step));
+}
+
+void Edits::add(EditScope scope, DType dtype) {
+  if (edits_.empty() || !std::holds_alternative<ValueEdit>(edits_.back()))
+    edits_.emplace_back(ValueEdit());
+  std::get<ValueEdit>(edits_.back()).add(std::move(scope), dtype);
+}
+
+bool Edits::is_join(const Edit& edit) {
+  const auto* const shape = std::get_if<ShapeEdit>(&edit);
+  return shape != nullptr && std::holds_alternative<Join>(shape->action);
+}
+
+bool Edits::joins() const { return std::ranges::any_of(edits_, is_join); }
+
+bool Edits::casts_to(DType dtype) const {
+  return std::ranges::any_of(edits_, [&](const Edit& edit) {
+    return std::holds_alternative<ValueEdit>(edit) && std::get<ValueEdit>(edit).casts_to(dtype);
+  });
+}
+
+std::vector<const Slice*> Edits::row_slices() const {
+  std::vector<const Slice*> slices;
+  for (const Edit& edit : edits_) {
+    const auto* const shape = std::get_if<ShapeEdit>(&edit);
+    if (shape == nullptr) continue;
+    const auto* const slice = std::get_if<Slice>(&shape->action);
+    if (slice == nullptr || !shape->scope.is_everything()) break;
+    slices.push_back(slice);
+    if (slice->picks_one_row()) break;
+  }
+  return slices;
+}
+
+// All in one pass, since the columns of rows need agree only in their final shapes.
+void Edits::edit_each(std::span<Edit> edits, Node& tree, const Path& path,
+                      Findings& findings) const {
+  if (edits.empty()) return;
+  for (Edit& edit : edits) {
+    auto* const shape = std::get_if<ShapeEdit>(&edit);
+    for_each_terminal(tree, path, [&](const Node& node, const Path& at) {
+      if (!node.is<Ragged>()) return;
+      const DType dtype = node.values()->dtype();
+      if (shape != nullptr ? shape->scope.matches(dtype, at)
+                           : std::get<ValueEdit>(edit).needs_axes(dtype, at))
+        require_editable(node);
+    });
+    const auto* const slice = shape != nullptr ? std::get_if<Slice>(&shape->action) : nullptr;
+    if (slice != nullptr && slice->picks_one_row() && shape->scope.is_everything())
+      rows_to_lists(tree);
+  }
+  const bool is_joined_later = edits.data() + edits.size() != edits_.data() + edits_.size();
+  const auto edit_one = [&](Tensor tensor, const Place& place) {
+    findings.attempt([&] {
+      for (Edit& edit : edits) {
+        if (auto* const values = std::get_if<ValueEdit>(&edit)) {
+          tensor = values->apply(tensor, place, rounding);
+        } else if (auto& shape = std::get<ShapeEdit>(edit);
+                   !is_join(edit) && shape.scope.matches(tensor.dtype(), place.path)) {
+          tensor = rearranged(tensor, shape, is_joined_later, place);
+        }
+      }
+    });
     return tensor;
   };
-  transform_tensors(tree, path, attempt, [&](const Place& place) {
+  transform_tensors(tree, path, edit_one, [&](const Place& place) {
     if (findings.has_errors()) return;
     findings.warn(
         Rule::kLossy, place,
         "the columns of these rows now differ in length, so they become a list of columns",
         Hint("an edit applies to each column; pick one with {}", Flag::kSelect));
   });
-}
-
-// Refuses a ragged column, which has no axes, and rows that stayed JSON.
-void require_editable(const Node& tree) {
-  try {
-    require_tensors(tree);
-  } catch (DataError& data_error) {
-    data_error.finding.help =
-        Hint("only a tensor can be edited; pick the others with {}", Flag::kSelect);
-    throw;
+  for (Edit& edit : edits) {
+    if (auto* const values = std::get_if<ValueEdit>(&edit))
+      values->warn_of_rounded_integers(findings);
   }
 }
 
-}  // namespace
-
-void Edits::edit_before_join(Node& tree, const Path& path, Findings& findings) const {
-  const bool scales_by_axis = scaling.subtrahends.size() > 1 || scaling.divisors.size() > 1;
-  if (changes_shapes() || scales_by_axis) require_editable(tree);
-  if (slice && slice->picks_one_row()) rows_to_lists(tree);
-  const bool stacks_in_front = join && join->along == Join::Along::kNewAxis && join->axis == 0;
-  edit_each(tree, path, findings, [&](Tensor tensor, const Place& place) {
-    if (slice) tensor = slice->apply(tensor, place);
-    scaling.require_fit(tensor, place);
-    // --transpose goes before the scaling: the result is the same, and stored values transpose
-    // faster than computed ones.
-    size_t scaled_axis = tensor.ndim() - 1;
-    if (axes) {
-      const std::vector<size_t> order = permutation(tensor, *axes, stacks_in_front, place);
-      scaled_axis = static_cast<size_t>(std::ranges::find(order, scaled_axis) - order.begin());
-      tensor = transposed(tensor, order);
+void Edits::join(ShapeEdit& edit, Document& document) const {
+  std::vector<JoinOrder::Part> parts;
+  bool leaves_others = false;
+  update_terminals(document.root, document.name, [&](Node& node, const Path& path) {
+    if (node.values() != nullptr && !edit.scope.matches(node.values()->dtype(), path)) {
+      leaves_others = true;
+      return;
     }
-    if (!scaling.empty()) tensor = scaling.apply(tensor, scaled_axis, place);
-    if (squeezes) tensor = squeezed(tensor);
-    // All in one pass, since the columns of rows need agree only in their final shapes.
-    return shape && !join ? reshaped(tensor, *shape, place) : tensor;
+    require_editable(node);
+    if (node.is<Tensor>()) parts.push_back({&node, path});
   });
-}
-
-void Edits::apply(Node& tree, const Path& path, Findings& findings) {
-  if (empty()) return;
-  edit_before_join(tree, path, findings);
-  if (!findings.has_errors()) casts.apply(tree, path, findings);
+  if (parts.empty() && leaves_others) return;
+  Struct results;
+  std::vector<JoinOrder::Group> groups = join_order.arrange(std::move(parts));
+  for (JoinOrder::Group& group : groups) {
+    std::vector<Leaf> tensors;
+    for (const auto& [node, path] : group.parts)
+      tensors.push_back({{path, node->offset}, *node->get<Tensor>()});
+    Tensor joined = std::get<Join>(edit.action).apply(tensors, rounding);
+    const Path& first = group.parts[0].path;
+    const bool share_a_name = std::ranges::all_of(
+        group.parts, [&](const JoinOrder::Part& part) { return part.path == first; });
+    if (groups.size() == 1 && share_a_name && !first.text().ends_with(']'))
+      group.name = first.text();
+    results.push_back({group.name, {joined}});
+    for (const JoinOrder::Part& part : group.parts) part.node->value = Invalid{};
+    group.parts[0].node->value = std::move(joined);
+  }
+  // Among other tensors, the result takes the place and the name of its first part.
+  if (leaves_others) return remove_invalid(document.root);
+  document.name = results.size() == 1 ? results[0].name : "";
+  document.root = results.size() == 1 ? std::move(results[0].node) : Node{std::move(results)};
 }
 
 void Edits::apply(Document& document, Findings& findings) {
   if (document.root.is<JsonText>() && !empty()) require_editable(document.root);
   renames.apply(document);
-  if (!join) return apply(document.root, document.name, findings);
-  rows_to_lists(document.root);
-  edit_before_join(document.root, document.name, findings);
-  if (findings.has_errors()) return;
-  const std::vector<Leaf> parts = leaves(document.root, document.name);
-  const Tensor joined = join->apply(parts, casts.rounding());
-  const Path& first = parts[0].place.path;
-  const bool share_a_name =
-      std::ranges::all_of(parts, [&](const Leaf& part) { return part.place.path == first; });
-  document.name = share_a_name && !first.text().ends_with(']') ? first.text() : "";
-  document.root = {shape ? reshaped(joined, *shape, {document.name}) : joined};
-  casts.apply(document.root, document.name, findings);
+  if (joins()) rows_to_lists(document.root);
+  for (auto first = edits_.begin(); !findings.has_errors(); ++first) {
+    const auto last = std::find_if(first, edits_.end(), is_join);
+    edit_each({first, last}, document.root, document.name, findings);
+    if (last == edits_.end() || findings.has_errors()) return;
+    first = last;
+    join(std::get<ShapeEdit>(*last), document);
+  }
+}
+
+void Edits::require_matches() const {
+  for (const Edit& edit : edits_) {
+    std::visit(Overloaded{[](const ShapeEdit& shape) { shape.scope.require_match(shape.option); },
+                          [](const ValueEdit& values) { values.require_matches(); }},
+               edit);
+  }
 }
 
 }  // namespace tenvert

@@ -4,6 +4,7 @@
 #include <re2/re2.h>
 
 #include <unordered_map>
+#include <unordered_set>
 
 #include "base/text.h"
 #include "base/usage_error.h"
@@ -40,20 +41,27 @@ bool rename_in_place(Node& node, const Path& path, const NewPaths& new_paths) {
   }
   auto* const members = node.get<Struct>();
   if (members == nullptr) return !new_paths.contains(path.text());
-  const std::string prefix = member_path(path, "").text();
+  const auto count_names = [&] {
+    std::unordered_set<std::string_view> names;
+    for (const Member& member : *members) names.insert(member.name);
+    return names.size();
+  };
+  const size_t distinct = count_names();
   for (auto& [name, inner] : *members) {
-    const std::string old_path = prefix + name;
-    const auto found =
-        inner.is<Struct>() || inner.items() != nullptr ? new_paths.end() : new_paths.find(old_path);
-    if (found != new_paths.end() && found->second.starts_with(prefix)) {
-      name = found->second.substr(prefix.size());
-    } else if (!rename_in_place(inner, old_path, new_paths)) {
-      return false;
+    const Path at = member_path(path, name);
+    if (inner.is<Struct>() || inner.items() != nullptr) {
+      if (!rename_in_place(inner, at, new_paths)) return false;
+      continue;
     }
+    const std::string old_path = at.text();
+    const auto found = new_paths.find(old_path);
+    if (found == new_paths.end()) continue;
+    const size_t prefix = old_path.size() - name.size();
+    if (!found->second.starts_with(std::string_view(old_path).substr(0, prefix))) return false;
+    name = found->second.substr(prefix);
   }
-  std::unordered_map<std::string_view, bool> names;
-  return std::ranges::all_of(
-      *members, [&](const Member& member) { return names.emplace(member.name, true).second; });
+  // The operands of a join may share names from the start.
+  return count_names() == distinct;
 }
 
 }  // namespace

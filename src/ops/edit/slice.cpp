@@ -135,7 +135,8 @@ Shape parse_sizes(std::string_view text, std::string_view option) {
     sizes.push_back(to_integer<int64_t>(part).value_or(-2));
     if (sizes.back() < -1) {
       throw UsageError(fmt::format("{} takes sizes, found {}", option, quote(text)),
-                       fmt::format("write it as in {} 2,3", option));
+                       Hint("write it as in {}",
+                            Option{option == "--shape" ? Flag::kShape : Flag::kReshape, "2,3"}));
     }
   }
   return sizes;

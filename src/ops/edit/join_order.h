@@ -1,0 +1,45 @@
+#pragma once
+
+#include "ops/select.h"
+
+namespace tenvert {
+
+// Which tensors a join puts together, and in which order. It knows where each came from by the
+// `origin` of its node, which selections, renames and edits keep.
+class JoinOrder {
+ public:
+  struct Part {
+    Node* node;
+    Path path;
+  };
+  struct Group {
+    std::string name;  // of the result, if several groups are joined name by name
+    std::vector<Part> parts;
+  };
+
+  // For each operand in turn, or each document of one that is a list.
+  void add_operand(Document& document, bool keeps_order);
+  // For a tree whose paths are still those that the selection saw.
+  void note_picks(const Node& tree, const Path& path, const Selection& selection);
+  // One group, or one for each name that all the operands hold. Throws UsageError where the order,
+  // or what belongs together, would be a guess.
+  std::vector<Group> arrange(std::vector<Part> parts) const;
+
+ private:
+  struct Origin {
+    size_t operand = 0;
+    std::string name;  // within its operand; empty for a lone tensor or an item of a list
+    bool keeps_order = true;
+    size_t pick = 0;  // the --select that matches first
+  };
+
+  const Origin& origin_of(const Part& part) const { return origins_[part.node->origin]; }
+  std::vector<Group> by_name(std::span<const Part> parts) const;
+  void order_unordered(std::span<Part> parts) const;
+
+  // The first stands for a tensor that was made here.
+  std::vector<Origin> origins_ = {{}};
+  size_t operands_ = 0;
+};
+
+}  // namespace tenvert

@@ -1,0 +1,209 @@
+"""Edits run in the order typed, may be repeated and limited, and give NumPy's result."""
+
+import fnmatch
+import io
+import json
+import random
+import subprocess
+
+import numpy as np
+import pytest
+from arrays import load, npy, same
+from inputs import npz
+from program import convert, run
+
+NAMES = ["a1", "a2", "b"]
+
+
+def random_edit(choose, array):
+    """An option, its value, and the function of an array or, for arithmetic, of its float64."""
+    kind = choose.choice(["slice", "transpose", "reshape", "squeeze", "subtract", "divide", "cast"])
+    if kind == "slice":
+        index = choose.choice(["::-1", "1:", "None", "...,None", "...,::2", "0", ":2"])
+        return kind, index, lambda a: np.asarray(eval(f"a[{index}]"))
+    if kind == "transpose" and array.ndim > 1:
+        axes = choose.sample(range(array.ndim), array.ndim)
+        return kind, ",".join(map(str, axes)), lambda a: a.transpose(axes)
+    if kind in ("reshape", "transpose"):
+        shape = choose.choice([(-1,), (1, -1), (2, -1)])
+        return "reshape", ",".join(map(str, shape)), lambda a: a.reshape(shape)
+    if kind == "squeeze":
+        return kind, None, np.squeeze
+    if kind == "cast":
+        dtype = choose.choice(["float16", "float32", "float64"])
+        return kind, dtype, dtype
+    count = choose.choice([1, array.shape[-1] if array.ndim and array.size else 1])
+    numbers = [choose.choice([0.485, 3, -2.5, 7]) for _ in range(count)]
+    by = np.array(numbers if count > 1 else numbers[0], np.float64)
+
+    def compute(a):
+        if count > 1 and a.shape[-1:] != (count,):
+            raise ValueError("NumPy would broadcast the array")
+        return np.asarray(a - by if kind == "subtract" else a / by)
+
+    return kind, ",".join(map(str, numbers)), compute
+
+
+class Reference:
+    """NumPy's result. Arithmetic stays float64 until its run, and the casts after it, end."""
+
+    def __init__(self, arrays):
+        self.arrays, self.targets, self.has_cast = dict(arrays), {}, False
+
+    def settle(self):
+        for name, dtype in self.targets.items():
+            self.arrays[name] = self.arrays[name].astype(dtype)
+        self.targets, self.has_cast = {}, False
+
+    def edit(self, kind, function, glob):
+        is_arithmetic = kind in ("subtract", "divide")
+        if kind != "cast" and (self.has_cast or not is_arithmetic):
+            self.settle()
+        self.has_cast = kind == "cast"
+        names = fnmatch.filter(self.arrays, glob)
+        if not names:
+            raise ValueError("the glob matches nothing")
+        for name in names:
+            array = self.arrays[name]
+            if kind == "cast":
+                self.targets[name] = function
+            elif is_arithmetic:
+                self.targets.setdefault(name, array.dtype if array.dtype.kind == "f" else "float32")
+                self.arrays[name] = function(array.astype(np.float64))
+            else:
+                self.arrays[name] = function(array)
+
+    def join(self, kind, axis, glob):
+        self.settle()
+        names = fnmatch.filter(self.arrays, glob)
+        joined = (np.stack if kind == "stack" else np.concatenate)(
+            [self.arrays[name] for name in names], axis)
+        others = [name for name in self.arrays if name not in names]
+        self.arrays[names[0] if others or len(names) == 1 else "tensor"] = joined
+        self.arrays = {name: array for name, array in self.arrays.items()
+                       if name in others or array is joined}
+
+
+def random_case(seed):
+    choose = random.Random(seed)
+    numbers = np.random.default_rng(seed)
+    shape = choose.choice([(4,), (2, 3), (2, 3, 4), (3, 1, 2)])
+    arrays = {name: numbers.integers(0, 100, shape).astype(
+        choose.choice(["uint8", "int32", "float16", "float32", "float64"])) for name in NAMES}
+    reference, options = Reference(arrays), []
+    for _ in range(choose.randint(1, 6)):
+        glob = choose.choice(["*", "*", "a*", "b"])
+        if choose.random() < 0.12:
+            kind, value = choose.choice(["stack", "concat"]), choose.choice([0, -1])
+            reference.join(kind, value, glob)
+        else:
+            kind, value, function = random_edit(choose, next(iter(reference.arrays.values())))
+            glob = "*" if value is None else glob
+            reference.edit(kind, function, glob)
+        limit = "" if glob == "*" else glob + "="
+        options.append(f"--{kind}" if value is None else f"--{kind}={limit}{value}")
+    reference.settle()
+    return arrays, options, reference.arrays
+
+
+@pytest.mark.parametrize("block", range(4))
+def test_any_order_with_repeats_and_limits(block):
+    compared = 0
+    for seed in range(150 * block, 150 * (block + 1)):
+        try:
+            arrays, options, wanted = random_case(seed)
+        except (ValueError, IndexError):
+            continue
+        found = np.load(io.BytesIO(convert(npz(**arrays), *options, "--lossy", "--to=npz")))
+        assert list(found) == list(wanted), options
+        assert all(same(found[name], wanted[name]) for name in wanted), (seed, options)
+        compared += 1
+    assert compared > 60
+
+
+def edited(array, *options):
+    return load(convert(npy(array), *options, "--to=npy"))
+
+
+def refusal(data, *options, status=1):
+    return run("convert", "-", *options, "--to=npz", stdin=data, status=status).stderr
+
+
+def test_arithmetic_is_rounded_once_to_the_cast_after_it():
+    ids = np.array([1700000050])
+    assert same(edited(ids, "--subtract=1", "--cast=int64", "--strict"), ids - 1)
+    assert same(edited(ids, "--divide=1000", "--cast=float64"), ids / 1000)
+    assert b"error[lossy]" in refusal(npy(ids), "--divide=1000")
+    assert b"error[lossy]" in refusal(npy(ids), "--divide=3", "--cast=int64")
+    assert b"error[lossy]" in refusal(npy(np.array([2**53 + 1])), "--divide=1", "--cast=float64")
+    assert b"error[lossy]" in refusal(npy(np.array([2**53])), "--subtract=-1", "--cast=int64")
+
+
+def test_a_narrow_float_is_computed_as_float32():
+    small = convert(b"[1.5]", "--dtype=float8_e4m3fn", "--to=safetensors")
+    assert same(load(convert(small, "--divide=1e7", "--to=npy")), np.float32([1.5e-7]))
+
+
+@pytest.mark.parametrize("dtype", ["float16", "float32", "float64"])
+def test_an_overflow_is_refused_in_every_dtype(dtype):
+    largest = np.array([np.finfo(dtype).max])
+    assert b"error[value-range]" in refusal(npy(largest), "--divide=0.1", "--lossy")
+    assert same(edited(np.array([np.inf], dtype), "--divide=0.1"), np.array([np.inf], dtype))
+
+
+def test_a_transpose_of_many_computed_values():
+    pixels = np.arange(300 * 301 * 3).reshape(300, 301, 3).astype(np.uint8)
+    wanted = ((pixels / 255 - [0.4, 0.5, 0.6]) / 0.25).astype(np.float32).transpose(2, 0, 1)
+    assert same(edited(pixels, "--divide=255", "--subtract=0.4,0.5,0.6", "--divide=0.25",
+                       "--transpose=2,0,1"), wanted)
+
+
+def test_a_limit_that_matches_nothing_is_a_usage_error():
+    assert b"--slice 'c*' matches no tensor" in refusal(npz(a=[1]), "--slice=c*=0", status=2)
+
+
+def joined(data, *options):
+    return json.loads(convert(data, *options, "--concat=0", "--to=plain"))
+
+
+def test_a_join_goes_by_the_selects_or_else_by_the_file():
+    arrays = npz(q=[1], k=[2], v=[3])
+    assert joined(arrays) == [1, 2, 3]
+    assert joined(arrays, "--select=v", "--select=q") == [3, 1]
+
+
+@pytest.mark.parametrize("target", ["safetensors", "tf-request:pb", "vertex:pb"])
+def test_a_file_without_an_order(target):
+    unordered = convert(npz(q=[1], k=[2], v=[3]), "--to", target)
+    assert b"keeps no order" in refusal(unordered, "--concat=0", status=2)
+    assert joined(unordered, "--select=q", "--select=k", "--select=v") == [1, 2, 3]
+    assert joined(convert(npz(b10=[10], b2=[2], b1=[1]), "--to", target)) == [1, 2, 10]
+
+
+def test_operands_with_the_same_names_are_joined_name_by_name(tmp_path):
+    first, second = npz(ids=[1], mask=[2]), npz(mask=[4], ids=[3])
+    (tmp_path / "second.npz").write_bytes(second)
+    assert joined(first, tmp_path / "second.npz") == {"ids": [1, 3], "mask": [2, 4]}
+    assert joined(first, tmp_path / "second.npz", "--rename=^ids$=x") == {
+        "x": [1, 3], "mask": [2, 4]}
+    lines = b'{"inputs": {"ids": [1], "mask": [2]}}\n{"inputs": {"ids": [3], "mask": [4]}}'
+    assert joined(lines) == {"ids": [1, 3], "mask": [2, 4]}
+    assert b"only some of them have 'extra'" in refusal(
+        npz(ids=[1], mask=[2], extra=[0]), tmp_path / "second.npz", "--concat=0", status=2)
+
+
+@pytest.mark.parametrize("target", ["plain", "instances", "instances:jsonl", "tf-request:json"])
+def test_keys_keep_their_order(target):
+    text = convert(npz(width=[1], age=[2]), "--to", target)
+    assert text.index(b"width") < text.index(b"age")
+
+
+@pytest.mark.parametrize("number, is_kept", [
+    ("0.1", True), ("0.10000000149011612", True), ("1700000001.5", False), ("0.123456789", False)])
+def test_a_float32_that_nobody_asked_for(number, is_kept):
+    rows = f'{{"instances": [{{"t": {number}, "k": 1}}]}}'.encode()
+    command = ["tenvert", "convert", "-", "--to=tf-example:tfrecord"]
+    result = subprocess.run(command, input=rows, capture_output=True)
+    assert result.stderr == b"" if is_kept else b"error[lossy]" in result.stderr
+    for asking in ["--lossy", "--dtype=float32", "--exclude=t"]:
+        assert not run(*command[1:], asking, stdin=rows).stderr
