@@ -16,8 +16,11 @@ std::string_view take_number(std::string_view& text) {
 }  // namespace
 
 bool NaturalOrder::operator()(std::string_view a, std::string_view b) const {
-  std::string_view left = a;
-  std::string_view right = b;
+  // Paths share long beginnings. A number that goes on past the shared part is read whole.
+  auto shared = static_cast<std::size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
+  while (shared > 0 && is_digit(a[shared - 1])) --shared;
+  std::string_view left = a.substr(shared);
+  std::string_view right = b.substr(shared);
   while (!left.empty() && !right.empty()) {
     if (is_digit(left[0]) && is_digit(right[0])) {
       const std::string_view x = take_number(left);

@@ -7,8 +7,8 @@
 
 #include "base/text.h"
 #include "document/nested_lists.h"
-#include "tensor/convert.h"
 #include "encoding/json/node_writer.h"
+#include "tensor/convert.h"
 
 namespace tenvert {
 namespace {
@@ -73,8 +73,8 @@ class Adapter {
     if (has_ragged ||
         (how_.nests_rows && (node.is_records || node.is<Rows>() || node.is<Ragged>()))) {
       node = {as_nested_lists(node), node.offset};
- // An array of objects is sound with ragged values, so its reader has not reported them.
- if (has_ragged && how_.nests_rows) warn_of_ragged_lists(node, {}, findings_);
+      // An array of objects is sound with ragged values, so its reader has not reported them.
+      if (has_ragged && how_.nests_rows) warn_of_ragged_lists(node, {}, findings_);
     } else if (auto* const items = node.items()) {
       for (Node& item : *items) nest_rows(item);
     } else if (auto* const members = node.get<Struct>()) {

@@ -46,8 +46,11 @@ void check_body_reads_back(Document document, const WriteContext& context) {
   const Layout layout = schema.capabilities_in(Encoding::kJson).layout;
   if (layout != Layout::kTree && layout != Layout::kColumns) return;
   if (context.encoding == Encoding::kJsonl && &schema == &plain_schema()) {
-    return context.findings.warn(Rule::kAmbiguousFormat, {}, "the output is one line, which will be detected as one row of a batch",
-        Hint("read it with {}, or write a line for each row with {}", Option{Flag::kFrom, "plain:json"}, Option{Flag::kTo, "instances:jsonl"}));
+    return context.findings.warn(
+        Rule::kAmbiguousFormat, {},
+        "the output is one line, which will be detected as one row of a batch",
+        Hint("read it with {}, or write a line for each row with {}",
+             Option{Flag::kFrom, "plain:json"}, Option{Flag::kTo, "instances:jsonl"}));
   }
   shrink(document.root);
   std::string text;

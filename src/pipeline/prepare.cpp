@@ -1,5 +1,6 @@
 #include "pipeline/prepare.h"
 
+#include <algorithm>
 #include <utility>
 
 #include "base/usage_error.h"
@@ -27,7 +28,10 @@ void apply_edits(Entry& entry, ConversionPlan& plan, Findings& findings) try {
 
 // Bare numbers have no dtype that the user chose, so they take those that the target has.
 void make_features(Document& document, const ConversionPlan& plan) {
-  if (plan.reading.dtype == DType::kFloat64 || plan.edits.casts_to(DType::kFloat64)) return;
+  const bool chose_float64 =
+      plan.reading.dtype == DType::kFloat64 || plan.edits.casts_to(DType::kFloat64) ||
+      std::ranges::count(plan.reading.named_dtypes, DType::kFloat64, &NamedDType::dtype) > 0;
+  if (chose_float64) return;
   const bool is_asked = plan.edits.rounding == Rounding::kAllowed || plan.checks.expected ||
                         plan.checks.server != nullptr;
   const Rounding rounding = is_asked ? Rounding::kAllowed : Rounding::kRefused;

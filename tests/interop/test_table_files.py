@@ -34,7 +34,7 @@ def findings(data, *flags, status=1):
     "Parts, all of them\n\nid;width;note\n1;0,5;a\n2;1234,5;b\n",
 ])
 def test_spellings_of_one_table(text):
-    assert repr(read(text)) == repr(dict(sorted(CLEAN.items())))
+    assert repr(read(text)) == repr(CLEAN)
 
 
 @pytest.mark.parametrize("data, place, cause", [
