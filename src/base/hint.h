@@ -10,7 +10,8 @@
 
 namespace tenvert {
 
-// The options that a hint may suggest. report/hints.cpp has their spellings.
+// The options that a hint may suggest. report/hints.cpp has their spellings. kValues stays last,
+// since a contract test counts up to it.
 enum class Flag {
   kCast,
   kConcat,

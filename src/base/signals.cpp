@@ -4,18 +4,21 @@
 
 #include <atomic>
 #include <tuple>
+#include <utility>
 
 namespace tenvert {
 namespace {
 
-std::atomic<const char*> file_to_remove{nullptr};
+std::atomic<const Leftovers::Item*> latest_leftover{nullptr};
 
-void remove_file() {
-  if (const char* const path = file_to_remove.load()) ::unlink(path);
+void remove_leftovers() {
+  for (const auto* item = latest_leftover.load(); item != nullptr; item = item->earlier) {
+    if (::unlink(item->path.c_str()) != 0) ::rmdir(item->path.c_str());
+  }
 }
 
 void on_termination(int signal) {
-  remove_file();
+  remove_leftovers();
   std::signal(signal, SIG_DFL);
   std::raise(signal);
 }
@@ -24,7 +27,7 @@ void on_bus_error(int /*signal*/) {
   static std::atomic_flag reported;
   // Several threads can touch the lost pages at once; the first one ends the process.
   while (reported.test_and_set()) ::pause();
-  remove_file();
+  remove_leftovers();
   for (const std::string_view part : {{"tenvert: error: "}, kInputShrank, {"\n"}}) {
     std::ignore = ::write(STDERR_FILENO, part.data(), part.size());
   }
@@ -43,7 +46,19 @@ void install_signal_handlers() {
   }
 }
 
-void remove_on_signal(const char* path) { file_to_remove = path; }
+Leftovers::~Leftovers() {
+  remove_leftovers();
+  latest_leftover = nullptr;
+}
+
+void Leftovers::add(std::string path) {
+  latest_leftover = &items_.emplace_back(Item{std::move(path), latest_leftover.load()});
+}
+
+void Leftovers::keep_all() {
+  latest_leftover = nullptr;
+  items_.clear();
+}
 
 SignalsBlocked::SignalsBlocked() {
   sigset_t all;

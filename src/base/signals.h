@@ -1,6 +1,8 @@
 #pragma once
 
 #include <csignal>
+#include <deque>
+#include <string>
 #include <string_view>
 
 namespace tenvert {
@@ -11,8 +13,26 @@ inline constexpr std::string_view kInputShrank = "an input file shrank while it 
 // shrinks a message with exit status 2.
 void install_signal_handlers();
 
-// Names the one file that a fatal signal removes first, or none.
-void remove_on_signal(const char* path);
+// Files and empty folders that are removed, the latest first, when this ends or a fatal signal
+// comes. Only one may exist at a time.
+class Leftovers {
+ public:
+  struct Item {
+    std::string path;
+    const Item* earlier;
+  };
+
+  Leftovers() = default;
+  Leftovers(const Leftovers&) = delete;
+  Leftovers& operator=(const Leftovers&) = delete;
+  ~Leftovers();
+
+  void add(std::string path);
+  void keep_all();
+
+ private:
+  std::deque<Item> items_;
+};
 
 // Holds signals back while it lives.
 class SignalsBlocked {

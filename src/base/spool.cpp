@@ -32,7 +32,7 @@ std::string temporary_folder() {
 FileDescriptor open_unnamed_file() {
   std::string path = temporary_folder() + "/.tenvert-XXXXXX";
   const SignalsBlocked blocked;
-  FileDescriptor file(::mkstemp(path.data()));
+  FileDescriptor file(::mkostemp(path.data(), O_CLOEXEC));
   if (file.is_open()) ::unlink(path.c_str());
   return file;
 }

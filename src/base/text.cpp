@@ -2,6 +2,7 @@
 
 #include <absl/strings/ascii.h>
 #include <absl/strings/escaping.h>
+#include <absl/strings/str_replace.h>
 #include <absl/strings/str_split.h>
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -44,6 +45,12 @@ std::string comparable(std::string_view word) {
   std::string folded = lowercase(word.substr(0, kLongestCompared));
   std::erase_if(folded, [](char c) { return c == '_' || c == '-'; });
   return folded;
+}
+
+// A suggested name gets pasted into a shell, where a bare ' would end its quotes.
+std::string quote_for_shell(std::string_view name) {
+  const std::string quoted = quote(name);
+  return '\'' + absl::StrReplaceAll(quoted.substr(1, quoted.size() - 2), {{"'", R"('\'')"}}) + '\'';
 }
 
 }  // namespace
@@ -164,10 +171,14 @@ std::optional<std::string_view> nearest(std::string_view word,
 std::string suggest(std::string_view word, std::span<const std::string_view> candidates,
                     std::string_view lead) {
   if (const auto match = nearest(word, candidates)) {
-    return fmt::format("did you mean {}?", quote(*match));
+    return fmt::format("did you mean {}?", quote_for_shell(*match));
   }
   if (candidates.empty()) return {};
-  const auto shown = candidates.first(std::min<size_t>(candidates.size(), 30));
+  std::vector<std::string> shown;
+  for (const std::string_view name : candidates.first(std::min<size_t>(candidates.size(), 30))) {
+    const bool is_plain = name.find_first_of(" '\"`$;&|<>(){}*?!#~\\") == std::string_view::npos;
+    shown.push_back(is_plain ? std::string(name) : quote_for_shell(name));
+  }
   return fmt::format("{} {}{}", lead, fmt::join(shown, ", "),
                      shown.size() < candidates.size() ? ", ..." : "");
 }

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <filesystem>
+#include <map>
 #include <new>
 
 #include "base/parallel.h"
@@ -12,6 +13,7 @@
 #include "base/usage_error.h"
 #include "cli/catalog.h"
 #include "cli/console.h"
+#include "report/hints.h"
 
 namespace tenvert {
 namespace {
@@ -77,12 +79,26 @@ const Command& command_named(const std::string& name) {
   std::ranges::transform(kCommands, names.begin(), &Command::name);
   if (name.find_first_of("./") != std::string::npos) {
     throw UsageError(quote(name) + " is not a command",
-                     "to see what a file holds, run: tenvert inspect " + name);
+                     Hint("to see what a file holds, run: tenvert inspect {}",
+                          ShellWord{name.starts_with('-') ? "./" + name : name}));
   }
   if (name.starts_with('-')) {
     throw UsageError("the command comes before " + quote(name), suggest("", names, "start with"));
   }
   throw UsageError("there is no command " + quote(name), suggest(name, names));
+}
+
+// The command to turn to for an option that a hint suggests; empty if `running` has it.
+std::string command_for(const Command& running, std::string_view option) {
+  const auto takes = [&](const Command* command) {
+    return std::ranges::any_of(describe(*command).options, [&](const OptionInfo& each) {
+      return std::ranges::count(each.names, option) > 0;
+    });
+  };
+  if (takes(&running)) return "";
+  if (&running == &kCheckCommand && takes(&kValidateCommand)) return kValidateCommand.name;
+  const auto* const other = std::ranges::find_if(kCommands, takes);
+  return other != kCommands.end() ? (*other)->name : "";
 }
 
 [[noreturn]] void reject_extra(const Command& command, const std::string& word) {
@@ -93,9 +109,11 @@ const Command& command_named(const std::string& name) {
   for (const OptionInfo& option : info.options) names.emplace_back(option.names.back());
   const std::string name = word.substr(0, word.find('='));
   const auto meant = nearest(name, names);
+  const std::string other = command_for(command, name);
   throw UsageError(fmt::format("{} has no option {}", command.name, quote(name)),
-                   meant ? "did you mean " + quote(*meant) + "?"
-                         : fmt::format("see tenvert {} --help", command.name));
+                   !other.empty() ? fmt::format("it is an option of `tenvert {}`", other)
+                   : meant        ? "did you mean " + quote(*meant) + "?"
+                                  : fmt::format("see tenvert {} --help", command.name));
 }
 
 void check_operand_count(const Command& command, const Binding& operand, Parser::Count count) {
@@ -123,6 +141,10 @@ Exit run_command(const Command& command, const Texts& words) {
   if (!extras.empty()) reject_extra(command, extras[0]);
   if (bindings.operand) check_operand_count(command, *bindings.operand, bindings.count);
   set_thread_count(common.threads);
+  set_command_finder([&command, known = std::map<Flag, std::string>()](Flag flag) mutable {
+    if (!known.contains(flag)) known[flag] = command_for(command, spelling_of(flag));
+    return known[flag];
+  });
   set_up_console(common.color.value_or("auto"));
   return run();
 }

@@ -112,7 +112,7 @@ void print_usage_error(const UsageError& failure) {
                               printable(failure.what())));
   // Each hint lists a folder, so a long list of missing files gets only a few.
   static size_t hints_left = 10;
-  std::string help = worded(failure.help());
+  std::string help = worded_as_help(failure.help());
   if (!failure.missing_file.empty() && hints_left > 0) {
     --hints_left;
     if (const auto meant = similar_file(failure.missing_file))

@@ -69,8 +69,8 @@ struct InspectOptions {
       if (views.image) Picture::check(tensor, place);
       return tensor;
     });
-    for_each_terminal(contents.root, "", [&](const Node& node, const Path&) {
-      if (node.is<Unreadable>()) file.findings.add(finding_of(*node.get<Unreadable>()));
+    for_each_terminal(contents.root, "", [&](const Node& node, const Path& path) {
+      if (node.is<Unreadable>()) file.findings.add(finding_of(*node.get<Unreadable>(), path));
     });
     summary.tree = std::move(contents.root);
     for (const Field& field : contents.fields) {

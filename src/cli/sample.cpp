@@ -111,6 +111,7 @@ struct SampleCommandOptions {
     Emitter emit;
     if (writing.is_folder()) {
       folder.add({std::move(document)}, target, findings);
+      folder.warn_of_stale_files(target.format, findings);
     } else {
       emit = encode({std::move(document)}, target, findings);
     }

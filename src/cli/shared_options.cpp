@@ -34,7 +34,7 @@ size_t parse_size(std::string_view text) {
 }
 
 bool is_terminal(const std::string& path) {
-  return (path == "-" || path == "/dev/stdout") && output_is_terminal();
+  return is_standard_output(path) && output_is_terminal();
 }
 
 }  // namespace
@@ -70,7 +70,7 @@ ReadOptions ReadingOptions::parse(const Texts& operands) const {
   if (shape) options.shape = parse_sizes(*shape, "--shape");
   if (options.shape && std::ranges::count(*options.shape, -1) > 0) {
     throw UsageError("--shape states every size",
-                     "leave it out, and use --reshape, which takes -1");
+                     Hint("leave it out, and convert with {}, which takes -1", Flag::kReshape));
   }
   if (std::ranges::count(operands, "-") > 1)
     throw UsageError("standard input can be read only once");
@@ -140,7 +140,7 @@ Target WritingOptions::parse() const {
     throw UsageError(name_of(format) + " is only read, never written",
                      "write another format; the bytes of a string go --to blob");
   }
-  if (format.encoding == Encoding::kBinary && (path() == "-" || path() == "/dev/stdout")) {
+  if (format.encoding == Encoding::kBinary && is_standard_output(path())) {
     throw UsageError("a binary body needs -o, since standard output gets its header for curl -H");
   }
   target.options.on_header_length = [this](size_t length) { header_length_ = length; };
@@ -195,7 +195,11 @@ Checks CheckingOptions::parse(EnumSet<Rule> ignored) const {
     const InputFile file = open_model_once(*signature, ignored);
     if (!file.usable()) {
       file.print_all();
-      throw UsageError("there is no signature to check against");
+      throw UsageError("there is no signature to check against",
+                       file.findings.has(Rule::kUnknownField)
+                           ? Hint("`tenvert signature MODEL {} --json` saves one that {} takes",
+                                  Option{Flag::kIgnore, "unknown-field"}, Flag::kSignature)
+                           : "");
     }
     const Model& model = file.model.value();
     checks.names_signature = checks.calls_by_name(model);

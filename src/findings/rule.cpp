@@ -170,6 +170,10 @@ constexpr std::array kRules = std::to_array<RuleInfo>({
    "Equal, valid and a silent convert speak for all the data of the input. It is a warning where a model's folder is taken as its checkpoint alone.",
    R"(mkdir a b; echo '[1]' | tee a/x.json > b/x.json; echo 1 > a/notes; echo 2 > b/notes; tenvert diff a b)",
    R"(mkdir a b; echo '[1]' | tee a/x.json > b/x.json; echo 1 > a/notes; echo 1 > b/notes; tenvert diff a b)"},
+  {Rule::kStaleFiles, "stale-files", "The output folder keeps tensor files from before",
+   "-o DIR/ removes nothing, so whoever reads the folder would take old tensors for a part of the output.",
+   R"(mkdir d; echo '[1]' > d/old.json; echo '{"x": [2]}' | tenvert convert - --to npy -o d/)",
+   R"(echo '{"x": [2]}' | tenvert convert - --to npy -o new/)"},
 });
 // clang-format on
 

@@ -46,6 +46,7 @@ enum class Rule {
   kBadModel,
   kBreakingChange,
   kUnread,
+  kStaleFiles,
 };
 
 struct RuleInfo {

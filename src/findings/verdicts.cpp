@@ -22,6 +22,11 @@ constexpr std::array kStrictWarnings = {kWholeFloat, kFloat16InJson, kBfloat16In
 // The schema allows these. They are findings only until a server is named that has them.
 constexpr std::array kExtensions = {kSharedMemory, kFloat16InJson};
 
+// A reader gives these values as the server would make them, and not as the file has them.
+constexpr std::array kChangedValues = {kOtherAsBool,   kOtherAsNumber, kOtherAsText,
+                                       kNarrowInteger, kWideInteger,   kNegativeUnsigned,
+                                       kFloatOverflow, kDoubleOverflow};
+
 std::optional<Severity> strict_severity(Topic topic) {
   if (std::ranges::count(kStrictErrors, topic) > 0) return Severity::kError;
   if (std::ranges::count(kStrictWarnings, topic) > 0) return Severity::kWarning;
@@ -44,6 +49,12 @@ std::optional<Finding> verdict_on(const Departure& departure, const Verdicts& ve
     case Answer::kRefuses:
       return refusal();
     case Answer::kChanges:
+      if (verdicts.forbids_changed_values &&
+          std::ranges::count(kChangedValues, *departure.topic) > 0) {
+        return finding(departure.rule, Severity::kError,
+                       fmt::format("{}; {} takes it, but {}", departure.fault, verdicts.server,
+                                   departure.effect));
+      }
       return finding(
           Rule::kServerChanges, Severity::kWarning,
           fmt::format("{} takes {}, but {}", verdicts.server, departure.what, departure.effect));

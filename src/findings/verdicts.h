@@ -33,6 +33,9 @@ struct Verdicts {
   std::array<Answer, kTopicCount> answers{};
   bool keeps_last_key = false;  // of those that an object repeats
 
+  // The values are to be written, so one that the server would change is an error.
+  bool forbids_changed_values = false;
+
   bool is_strict() const { return server.empty(); }
   Answer answer(Topic topic) const { return answers.at(static_cast<size_t>(topic)); }
   // What the server itself does, so both are false in the strict column.

@@ -7,6 +7,7 @@
 #include <array>
 #include <filesystem>
 
+#include "base/output.h"
 #include "base/text.h"
 #include "base/usage_error.h"
 #include "formats/blob/blob.h"
@@ -92,6 +93,15 @@ void require_encoding(const Schema& schema, Encoding encoding) {
   throw UsageError(fmt::format("{} has no encoding {}", schema.name, name_of(encoding)),
                    names.empty() ? fmt::format("write just '{}'", schema.name)
                                  : fmt::format("its encodings are {}", fmt::join(names, ", ")));
+}
+
+const Schema* read_only_schema(std::string_view path) {
+  if (lowercase(without_gz(path)).ends_with(".index.json")) return &kShards;
+  for (const Schema* row : all_rows()) {
+    const bool is_written = row->file ? row->file->write != nullptr : !row->model;
+    if (!is_written && row->is_named_like(path)) return row;
+  }
+  return nullptr;
 }
 
 std::vector<std::string_view> all_extensions() {
@@ -207,8 +217,15 @@ Format format_of_path(std::string_view path) {
 }
 
 Format complete_encoding(Format to, std::string_view output_path) {
+  if (to.schema != nullptr && to.encoding) return to;
+  if (const Schema* const named = read_only_schema(output_path)) {
+    throw UsageError(fmt::format("{} names the format {}, which is only read, never written",
+                                 quote(output_path), named->name),
+                     Hint("give the output another name; the bytes of a string go {}",
+                          Option{Flag::kTo, "blob"}));
+  }
   if (to.encoding) return to;
-  if (output_path == "-" || output_path == "/dev/stdout") return {to.schema, Encoding::kJson};
+  if (is_standard_output(std::string(output_path))) return {to.schema, Encoding::kJson};
   const Format implied = format_of_path(output_path);
   if (!implied.encoding) {
     const std::string extension =

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "base/usage_error.h"
 #include "models/shape_fit.h"
+#include "ops/select.h"
 
 namespace tenvert {
 namespace {
@@ -198,7 +199,9 @@ class SignatureChecker {
     // A bare --cast, like --divide, would change the other tensors too.
     if (has_several_tensors())
       return {"convert it with {}",
-              Option{Flag::kCast, fmt::format("{}={}", place.path, name_of(wanted))}};
+              Option{Flag::kCast,
+                     fmt::format("{}={}", pattern_for(place.path, document_.root, document_.name),
+                                 name_of(wanted))}};
     Hint help("convert it with {}", Option{Flag::kCast, name_of(wanted)});
     if (shape.size() >= 3 && given == DType::kUint8 && wanted == DType::kFloat32)
       return {"{}, or with {} for pixels from 0 to 1", help, Option{Flag::kDivide, "255"}};
@@ -214,7 +217,7 @@ class SignatureChecker {
       findings_.error(Rule::kDtypeMismatch, place,
                       fmt::format("{} must be {}, found {}", subject(spec), name_of(*spec.dtype),
                                   name_of(dtype)),
-                      dtype_help(spec, dtype, shape, place));
+                      [&] { return dtype_help(spec, dtype, shape, place); });
     }
     if (!spec.shape) return;
     if (!shape_fits(shape, *spec.shape)) {

@@ -3,11 +3,13 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "base/text.h"
 #include "document/nested_lists.h"
 #include "encoding/json/node_writer.h"
+#include "ops/select.h"
 #include "tensor/convert.h"
 
 namespace tenvert {
@@ -23,6 +25,30 @@ bool is_flat(const Node& node) {
 void warn_of_loss(const Adaptation& how, const std::string& what, Hint help, Findings& findings) {
   findings.warn(Rule::kLossy, {}, fmt::format("{} has no place for {}", how.target, what),
                 std::move(help));
+}
+
+// The options that cast the tensors of one dtype, and change no other tensor.
+Hint cast_options(const Node& tree, const Path& root, DType from, DType to) {
+  constexpr size_t kMostNamed = 5;
+  std::vector<Path> alike;
+  bool has_others = false;
+  bool has_other_floats = false;
+  for_each_terminal(tree, root, [&](const Node& node, const Path& path) {
+    if (node.values() == nullptr) return;
+    const DType dtype = node.values()->dtype();
+    if (dtype == from && alike.size() <= kMostNamed) alike.push_back(path);
+    has_others = has_others || dtype != from;
+    has_other_floats = has_other_floats || (dtype != from && is_float(dtype));
+  });
+  if (!has_others) return Option{Flag::kCast, name_of(to)};
+  if (is_float(from) && !has_other_floats)
+    return Option{Flag::kCast, fmt::format("floats={}", name_of(to))};
+  Hint options;
+  for (const Path& path : std::span(alike).first(std::min(alike.size(), kMostNamed))) {
+    options = options.then(
+        Option{Flag::kCast, fmt::format("{}={}", pattern_for(path, tree, root), name_of(to))}, " ");
+  }
+  return options.then(alike.size() > kMostNamed ? "and so on" : "", " ");
 }
 
 class Adapter {
@@ -45,12 +71,17 @@ class Adapter {
     parameters = document_.parameters();
     if (parameters != nullptr) refuse_unwritable(*parameters, "parameters");
 
+    if (layout == Layout::kRows || how_.spells_out_rows)
+      how_.empty_rows->spend_on(root_, document_.name);
+    if (parameters != nullptr && layout != Layout::kArguments &&
+        capabilities_.fields.contains(FieldKind::kParameters))
+      how_.empty_rows->spend_on(*parameters, "parameters");
     if (layout != Layout::kRows) nest_rows();
     if (root_.is_records && !how_.takes_ragged_rows) require_tensors(root_);
     refuse_unwritable(root_, document_.name);
     if (root_.is<JsonText>() && !how_.takes_json) require_tensors(root_);
-    if (root_.is<Arguments>() && layout != Layout::kArguments) unwrap_arguments();
     widen(root_, document_.name);
+    if (root_.is<Arguments>() && layout != Layout::kArguments) unwrap_arguments();
     if (parameters != nullptr && layout == Layout::kArguments) widen(*parameters, "parameters");
     arrange(layout);
     drop_fields(document_, std::bind_front(&Adapter::has_place, this), how_, findings_);
@@ -168,7 +199,23 @@ class Adapter {
     }
   }
 
+  bool rounds_to_float32(DType dtype) const {
+    return dtype == DType::kFloat64 && capabilities_.dtypes.contains(DType::kFloat32);
+  }
+
   void widen(Node& tree, const Path& path) const {
+    // The help of a warning speaks of the tensors as they were given.
+    std::map<DType, Hint> casts;
+    update_nodes(tree, [&](const Node& node) {
+      if (node.values() == nullptr) return;
+      const DType dtype = node.values()->dtype();
+      if (capabilities_.dtypes.contains(dtype) || casts.contains(dtype)) return;
+      const DType nearest =
+          widen_within(dtype, capabilities_.dtypes)
+              .value_or(rounds_to_float32(dtype) ? DType::kFloat32 : DType::kInt64);
+      casts[dtype] = cast_options(tree, path, dtype, nearest);
+    });
+    if (casts.empty()) return;
     transform_tensors(tree, path, [&](const Tensor& tensor, const Place& place) {
       const DType dtype = tensor.dtype();
       if (capabilities_.dtypes.contains(dtype)) return tensor;
@@ -177,17 +224,16 @@ class Adapter {
         refuse(
             Rule::kLossy, place,
             fmt::format("{} has no dtype that holds {}", how_.target, name_of(dtype)),
-            dtype == DType::kFloat64 && capabilities_.dtypes.contains(DType::kFloat32)
-                ? Hint("round it with {} {}", Option{Flag::kCast, "float32"}, Flag::kLossy)
+            rounds_to_float32(dtype) ? Hint("round it with {} {}", casts[dtype], Flag::kLossy)
             : capabilities_.dtypes.contains(DType::kInt64) && !is_text(dtype) && !is_complex(dtype)
-                ? Hint("convert it with {}", Option{Flag::kCast, "int64"})
+                ? Hint("convert it with {}", casts[dtype])
                 : Hint("write a format that has it, such as npz or onnx, or leave it out with {}",
                        Flag::kSelect));
       }
       findings_.warn(Rule::kWidened, place,
                      fmt::format("{} has no {}, so the same values are written as {}", how_.target,
                                  name_of(dtype), name_of(*wider)),
-                     Hint("{} does so without a warning", Option{Flag::kCast, name_of(*wider)}));
+                     Hint("{} does so without a warning", casts[dtype]));
       return converted(tensor, *wider);
     });
   }

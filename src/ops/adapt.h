@@ -1,6 +1,9 @@
 #pragma once
 
+#include <memory>
+
 #include "document/capabilities.h"
+#include "document/empty_rows.h"
 #include "document/signature.h"
 
 namespace tenvert {
@@ -13,6 +16,10 @@ struct Adaptation {
   // The target nests as JSON does, so rows that are no tensor go there as lists.
   bool nests_rows = false;
   bool takes_ragged_rows = false;
+  // The target states no shapes, and writes out each row even if it is empty.
+  bool spells_out_rows = false;
+  // Copies share it, so it covers all the documents of an output.
+  std::shared_ptr<EmptyRowBudget> empty_rows = std::make_shared<EmptyRowBudget>();
   // Rows may be JsonText.
   bool takes_json = false;
   // The user picked tensors, and needs no warning that names, nesting and fields are left behind.

@@ -106,7 +106,10 @@ class Merger {
     if (part.document.root.is<Arguments>() || own.empty() || own == part.stem) return;
     findings_.warn(Rule::kLossy, {},
                    fmt::format("{} loses its own name, {}", quote(part.stem), quote(own)),
-                   Hint("to keep it, give the input as {}", ShellWord{own + "=FILE"}));
+                   // No operand can give a name that looks like an option or has a = in it.
+                   own.starts_with('-') || own.find('=') != std::string::npos
+                       ? Hint("to keep it, give it back with {}", Flag::kRename)
+                       : Hint("to keep it, give the input as {}", ShellWord{own + "=FILE"}));
   }
 
   const Layout layout_;

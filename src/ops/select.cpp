@@ -51,7 +51,11 @@ void remove_parameters(Document& document) {
 }  // namespace
 
 PathPattern::PathPattern(std::string text) : text_(std::move(text)) {
-  for (const char c : text_) with_literal_brackets_.append(c == '[' ? "\\" : "") += c;
+  bool is_escaped = false;
+  for (const char c : text_) {
+    with_literal_brackets_.append(c == '[' && !is_escaped ? "\\" : "") += c;
+    is_escaped = c == '\\' && !is_escaped;
+  }
 }
 
 bool PathPattern::matches(const std::string& path, Reading as) const {
@@ -77,6 +81,24 @@ PathPattern::Reading PathPattern::best_reading(const std::string& path) const {
     if (matches(path, as)) return as;
   }
   return Reading::kNone;
+}
+
+std::string pattern_for(const Path& path, const Node& tree, const Path& root) {
+  const std::string text = path.text();
+  const PathPattern plain(text);
+  // --cast takes these two words for groups of dtypes.
+  bool matches_others = text == "floats" || text == "integers";
+  for_each_terminal(tree, root, [&](const Node&, const Path& other) {
+    matches_others = matches_others || (other.text() != text && plain.matches(other));
+  });
+  if (!matches_others) return text;
+  std::string escaped;
+  for (const char c : text) {
+    if (std::string_view("*?[\\").find(c) != std::string_view::npos) escaped += '\\';
+    escaped += c;
+  }
+  // With any escape it is only a glob, and no longer the path of a subtree.
+  return escaped == text ? '\\' + text : escaped;
 }
 
 Selection::Selection(const std::vector<std::string>& selected,
@@ -204,20 +226,25 @@ void blank_unselected(Node& tree, const Selection& selection) {
   });
 }
 
-Finding finding_of(const Unreadable& tensor, SkipWith option) {
+Finding finding_of(const Unreadable& tensor, const Path& path, SkipWith option) {
   Finding finding = *tensor.why;
-  if (finding.rule != Rule::kUnsupportedDtype) return finding;
-  const Hint skip = option == SkipWith::kExclude
-                        ? Hint("leave it out with {}", Flag::kExclude)
-                        : Hint("pass over it with {}", Option{Flag::kIgnore, "unsupported-dtype"});
+  if (finding.rule != Rule::kUnsupportedDtype || option == SkipWith::kNothing) return finding;
+  const Option exclude = {Flag::kExclude, path.text()};
+  const Hint skip =
+      option == SkipWith::kIgnore
+          ? Hint("pass over it with {}", Option{Flag::kIgnore, "unsupported-dtype"})
+      : path.empty() ? Hint()
+      : option == SkipWith::kExclude
+          ? Hint("leave it out with {}", exclude)
+          : Hint("to check the others, write them with `tenvert convert {}`", exclude);
   finding.help = skip.then(finding.help, ", or ");
   return finding;
 }
 
 void report_unreadable(Node& tree, Findings& findings, SkipWith option) {
-  update_terminals(tree, "", [&](Node& node, const Path&) {
+  update_terminals(tree, "", [&](Node& node, const Path& path) {
     if (!node.is<Unreadable>()) return;
-    findings.add(finding_of(*node.get<Unreadable>(), option));
+    findings.add(finding_of(*node.get<Unreadable>(), path, option));
     node.value = Invalid{};
   });
 }

@@ -27,6 +27,9 @@ class PathPattern {
   std::string with_literal_brackets_;
 };
 
+// A pattern that matches `path`, and no other path of the tree.
+std::string pattern_for(const Path& path, const Node& tree, const Path& root);
+
 // The tensors that --select picks and --exclude leaves. How a pattern is read depends on all the
 // paths, so those are observed first.
 class Selection {
@@ -77,9 +80,10 @@ void unwrap_lone_tensor(Document& document);
 void blank_unselected(Node& tree, const Selection& selection);
 
 // The option with which the command at hand gets past a tensor that cannot be decoded.
-enum class SkipWith { kExclude, kIgnore };
+enum class SkipWith { kExclude, kIgnore, kConvert, kNothing };
 
-Finding finding_of(const Unreadable& tensor, SkipWith option = SkipWith::kExclude);
+Finding finding_of(const Unreadable& tensor, const Path& path,
+                   SkipWith option = SkipWith::kExclude);
 // Reports each Unreadable node, and makes it Invalid.
 void report_unreadable(Node& tree, Findings& findings, SkipWith option = SkipWith::kExclude);
 

@@ -145,7 +145,12 @@ bool validate(const Source& source, size_t file_size, const Checks& checks, Find
   bool was_read = false;
   const auto check = [&](Entry entry, Findings& own) {
     was_read = true;
-    report_unreadable(entry.document.root, own, SkipWith::kIgnore);
+    // A value rule fails on a tensor that it cannot see, and a signature misses one that is left
+    // out.
+    report_unreadable(entry.document.root, own,
+                      checks.expected         ? SkipWith::kNothing
+                      : checks.values.empty() ? SkipWith::kIgnore
+                                              : SkipWith::kConvert);
     if (checks.server != nullptr) check_for_server(checks, entry, source, file_size, own);
     checks.check_tensors(
         entry, {entry.schema, entry.was_message ? Encoding::kPb : source.format.encoding}, own);

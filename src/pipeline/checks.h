@@ -30,6 +30,7 @@ struct Checks {
   void apply_to_source(ReadOptions& options) const {
     apply_to(options);
     if (server != nullptr) options.verdicts = server->verdicts_on_source();
+    options.verdicts.forbids_changed_values = true;
   }
 
   // `format` is the one in which the model would get the entry.

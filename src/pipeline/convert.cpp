@@ -57,6 +57,8 @@ class ConversionRun {
     if (plan_.checks.server != nullptr && emit && !findings_.has_errors())
       emit = checked_for_server(plan_.checks, emit, plan_.target.format, findings_);
     if (!findings_.has_errors()) plan_.edits.renames.warn_of_unmatched(findings_);
+    if (plan_.folder != nullptr && !findings_.has_errors())
+      plan_.folder->warn_of_stale_files(plan_.target.format, findings_);
     if (!findings_.passes(plan_.strict)) return {};
     plan_.checks.values.require_matches();
     plan_.edits.require_matches();

@@ -57,10 +57,10 @@ void arrange_like(DiffSide& side, const Node& other) {
 
 // What cannot be decoded is compared by its stored bytes, if the reader knows them.
 void report_undecodable(const Node& tree, Findings& findings) {
-  for_each_terminal(tree, {}, [&](const Node& node, const Path&) {
+  for_each_terminal(tree, {}, [&](const Node& node, const Path& path) {
     const auto* const tensor = node.get<Unreadable>();
     if (tensor != nullptr && !(tensor->description && tensor->description->bytes))
-      findings.add(finding_of(*tensor));
+      findings.add(finding_of(*tensor, path));
   });
 }
 

@@ -101,6 +101,7 @@ Document DocumentEncoder::adapted(const Capabilities& capabilities) {
   if (entry_.was_message && entry_.schema->message.value().text_is_bytes && writes_text) {
     bytes_to_text(document.root, document.name);
   }
+  how_.spells_out_rows = schema_.is_table || (writes_text && schema_.states_no_dtypes);
   // A lone Example is one row to a format of rows.
   const bool wants_rows = capabilities.layout == Layout::kRows &&
                           schema_.message_rows() == nullptr && schema_.role != Role::kData;

@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/usage_error.h"
 #include "formats/table.h"
+#include "pipeline/folder_policy.h"
 
 namespace tenvert {
 namespace {
@@ -91,19 +92,39 @@ void FolderOutput::write() const {
                        "remove it, or name a new folder");
     }
   }
-  // A file system may also fold case or accents beyond ASCII, which only the inodes show.
-  std::map<uint64_t, const File*> written;
+  StagedFiles staged;
   for (const auto& [key, file] : files_) {
     const fs::path path = fs::path(folder_) / file.name;
-    if (const auto inode = inode_of(path); inode && written.contains(*inode)) {
-      throw UsageError(fmt::format("this disk takes {} and {} for one file",
-                                   quote(written[*inode]->name), quote(file.name)),
-                       Hint("tell them apart with {}", Flag::kRename));
-    }
-    fs::create_directories(path.parent_path());
-    write_output(path, file.emit);
-    if (const auto inode = inode_of(path)) written[*inode] = &file;
+    staged.create_folders(path.parent_path());
+    staged.add(path, file.emit);
   }
+  staged.commit();
+}
+
+void FolderOutput::warn_of_stale_files(Format format, Findings& findings) const try {
+  if (!is_folder(folder_)) return;
+  const std::string extension = extension_for(format);
+  const std::filesystem::path folder = folder_;
+  std::vector<std::string> stale;
+  for (const FolderFile& old : survey_folder(folder, {})) {
+    const bool is_alike = !extension.empty() && old.name.ends_with(extension);
+    if (old.kind == FolderFile::Kind::kMetadata ||
+        (old.kind == FolderFile::Kind::kOther && !is_alike))
+      continue;
+    const auto written = files_.find(lowercase(old.name));
+    if (written == files_.end() ||
+        inode_of(folder / written->second.name) != inode_of(folder / old.name))
+      stale.push_back(quote(old.name));
+  }
+  if (stale.empty()) return;
+  findings.warn(
+      Rule::kStaleFiles, {},
+      fmt::format("{} keeps {} from before: {}", quote(folder_),
+                  counted(stale.size(), "tensor file"), first_few(stale)),
+      "whoever reads the folder gets old and new files; remove the old, or name a new folder");
+} catch (const UsageError& failure) {
+  findings.warn(Rule::kStaleFiles, {},
+                quote(folder_) + " may keep tensor files from before; " + failure.what());
 }
 
 }  // namespace tenvert

@@ -12,7 +12,9 @@ class FolderOutput {
 
   // Encodes each tensor. Refuses two whose files would be one on some disk.
   void add(Entry entry, const Target& target, Findings& findings);
-  // Throws UsageError, before any file is written if a link could lead out of the folder.
+  // Warns of the folder's tensor files that write() would not replace.
+  void warn_of_stale_files(Format format, Findings& findings) const;
+  // Writes every file, or throws and changes nothing.
   void write() const;
 
  private:

@@ -7,6 +7,7 @@
 #include "pipeline/coverage.h"
 #include "pipeline/detect.h"
 #include "pipeline/folder_source.h"
+#include "pipeline/implied_values.h"
 #include "pipeline/json_source.h"
 #include "pipeline/message_source.h"
 #include "pipeline/models.h"
@@ -98,7 +99,7 @@ Source identify(Input& input, const ReadOptions& options, Findings& findings) {
   }
   if (faults.has(Rule::kSyntax) && !source.read) findings.report_ignored_cause();
   if (source.read)
-    source.read = accounted(std::move(source.read), options.side,
+    source.read = accounted(limiting_implied_values(std::move(source.read)), options.side,
                             !source.json.empty() || source.format.encoding == Encoding::kTxtpb);
   return source;
 }

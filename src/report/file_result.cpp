@@ -48,7 +48,7 @@ std::string render_finding(const std::string& file, const LocatedFinding& locate
   }
   if (!finding.help.empty())
     text += fmt::format("  {} {}\n", style.paint(Color::kCyan, "help:"),
-                        printable(worded(finding.help)));
+                        printable(worded_as_help(finding.help)));
   return text;
 }
 
@@ -61,7 +61,7 @@ std::string LocatedFinding::message() const {
 
 std::string LocatedFinding::full_message() const {
   return (finding.place.path.empty() ? "" : finding.place.path.text() + ": ") + message() +
-         (finding.help.empty() ? "" : "; help: " + worded(finding.help));
+         (finding.help.empty() ? "" : "; help: " + worded_as_help(finding.help));
 }
 
 std::vector<LocatedFinding> locate(const Findings& findings, const Input& input) {
@@ -124,7 +124,7 @@ void write_result_members(JsonWriter& json, const FileResult& result) {
         located.line == 0 ? json.key("line").null() : json.key("line").number(located.line);
         located.line == 0 ? json.key("column").null() : json.key("column").number(located.column);
         json.key("message").string(located.finding.message);
-        json.key("help").string(worded(located.finding.help));
+        json.key("help").string(worded_as_help(located.finding.help));
         json.key("count").number(located.finding.count);
       });
     }

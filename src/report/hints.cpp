@@ -4,6 +4,8 @@
 
 #include <algorithm>
 #include <array>
+#include <mutex>
+#include <utility>
 
 #include "base/overloaded.h"
 #include "base/text.h"
@@ -47,6 +49,9 @@ constexpr auto kSpellings = std::to_array<std::pair<Flag, std::string_view>>({
     {Flag::kTranspose, "--transpose"},
     {Flag::kValues, "--values"},
 });
+
+CommandFinder find_command;
+std::mutex find_command_mutex;
 
 bool is_plain_in_shell(char c) {
   return is_digit(c) || (c >= 'a' && c <= 'z') || (c >= 'A' && c <= 'Z') ||
@@ -99,6 +104,27 @@ std::string worded(const Hint& hint) {
                        piece);
   }
   return text;
+}
+
+void set_command_finder(CommandFinder finder) { find_command = std::move(finder); }
+
+std::string worded_as_help(const Hint& hint) {
+  const auto mentions = [&](const std::string& command) {
+    return std::ranges::any_of(hint.pieces(), [&](const Hint::Piece& piece) {
+      const auto* const prose = std::get_if<std::string>(&piece);
+      return prose != nullptr && prose->find(command) != std::string::npos;
+    });
+  };
+  for (const Hint::Piece& piece : hint.pieces()) {
+    const auto* const option = std::get_if<Option>(&piece);
+    if (option == nullptr || !find_command) continue;
+    const std::scoped_lock lock(find_command_mutex);
+    const std::string command = find_command(option->flag);
+    if (command.empty() || mentions(command)) continue;
+    return fmt::format("{} ({} is an option of `tenvert {}`)", worded(hint),
+                       spelling_of(option->flag), command);
+  }
+  return worded(hint);
 }
 
 }  // namespace tenvert

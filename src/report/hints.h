@@ -1,5 +1,6 @@
 #pragma once
 
+#include <functional>
 #include <string>
 
 #include "base/hint.h"
@@ -10,5 +11,11 @@ namespace tenvert {
 std::string_view spelling_of(Flag flag);
 // The text of a hint. A shell reads each suggested word in it back as exactly that word.
 std::string worded(const Hint& hint);
+
+// Names the command that has an option, or nothing if the running command has it.
+using CommandFinder = std::function<std::string(Flag)>;
+void set_command_finder(CommandFinder finder);
+// worded(), and a note of where to use the options that the running command lacks.
+std::string worded_as_help(const Hint& hint);
 
 }  // namespace tenvert

@@ -19,6 +19,17 @@ Shape without_batch(Shape shape) {
   return shape;
 }
 
+Hint how_to_pick_image(const Tensor& tensor) {
+  const size_t rank = tensor.ndim();
+  if (tensor.count() == 0) return {};
+  if (rank < 2) return {"make it one row with {}", Option{Flag::kReshape, "1,-1"}};
+  const int64_t planes = tensor.shape()[rank - 3];
+  const bool ends_in_picture = planes == 3 || is_channel_count(tensor.shape().back());
+  std::string index = "0";
+  for (size_t left = rank - 1; left > (ends_in_picture ? 3U : 2U); --left) index += ",0";
+  return {"pick one image with {}, as in {}", Flag::kSlice, Option{Flag::kSlice, index}};
+}
+
 Tensor as_pixels(const Tensor& tensor, const Place& place) {
   if (is_text(tensor.dtype()) || is_complex(tensor.dtype())) {
     refuse(Rule::kUnsupportedDtype, place, tensor.type().describe() + " cannot be drawn",
@@ -33,7 +44,7 @@ Tensor as_pixels(const Tensor& tensor, const Place& place) {
     refuse(Rule::kBadShape, place,
            "shape " + format_shape(tensor.shape()) +
                " is not a matrix, nor HWC or CHW with 1, 3 or 4 channels",
-           Hint("pick one image with {}, as in {}", Flag::kSlice, Option{Flag::kSlice, "0"}));
+           how_to_pick_image(tensor));
   }
   if (shape[0] == 4 && is_float(tensor.dtype()) && !is_channel_count(shape[2])) {
     refuse(Rule::kBadShape, place,

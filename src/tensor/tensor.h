@@ -52,6 +52,14 @@ class Tensor {
     return Tensor(State{state_->type, state_->content, state_->producer, state_->band, stored});
   }
 
+  // How many bytes of values its file implies without holding them; 0 after any view or cast.
+  size_t implied_bytes() const { return state_->implied_bytes; }
+  Tensor implying(size_t bytes) const {
+    State state = *state_;
+    state.implied_bytes = bytes;
+    return Tensor(std::move(state));
+  }
+
   // The elements, aligned for their type: in place if possible, or else in `scratch`.
   Bytes read(size_t first, size_t count, Buffer& scratch) const;
   template <class T>
@@ -87,6 +95,7 @@ class Tensor {
     const Producer* producer;  // which keeps this alive
     size_t band = 0;
     std::optional<Stored> stored;
+    size_t implied_bytes = 0;
   };
 
   explicit Tensor(State state) : state_(std::make_shared<const State>(std::move(state))) {}

@@ -36,13 +36,12 @@ def test_a_server_hides_no_warning(server, body, rule):
     ("kserve", oip(datatype='"fp32"'), {"datatype": "FP32"}),
     ("kserve", oip(shape="[-1, 1]"), {"shape": [2, 1]}),
     ("kserve", oip(shape='["2"]'), {"shape": [2]}),
-    ("kserve", oip(datatype='"INT8"', data='[-2.5, "3"]'), {"data": [-2, 3]}),
+    ("kserve", oip(datatype='"INT8"', data='[-2, "3"]'), {"data": [-2, 3]}),
     ("kserve", oip(data='[1, 2], "data": [3, 4]'), {"data": [3, 4]}),
     ("triton", oip(data='[1, 2], "data": [3, 4]'), {"data": [1, 2]}),
     ("mlserver", oip(datatype='"BOOL"', data="[1, 0]"), {"data": [True, False]}),
     ("mlserver", oip(shape="[1]", data="7"), {"data": [7]}),
     ("triton", oip(shape="[3]", data="[[1], [2, 3]]"), {"data": [1, 2, 3]}),
-    ("triton", oip(datatype='"INT8"', data="[200, 1]"), {"data": [-56, 1]}),
 ])
 def test_convert_writes_what_the_model_would_see(server, body, tensor):
     run("convert", "-", stdin=body, status=1)
@@ -118,3 +117,16 @@ def test_each_body_of_a_json_file_is_read(tmp_path):
     found: list[Any] = report("validate", path, "--server=tf-serving", "--finite",
                               status=1)["findings"]
     assert [each["rule"] for each in found] == ["server-changes", "not-finite"]
+
+
+@pytest.mark.parametrize("server, datatype, value, rule", [
+    ("kserve", "INT32", 1.5, "value-type"), ("kserve", "BOOL", "false", "value-type"),
+    ("mlserver", "BYTES", 1, "value-type"), ("triton", "INT8", 200, "value-range"),
+    ("triton", "FP32", 1e39, "value-range")])
+def test_a_value_that_the_server_would_change_is_not_written(server, datatype, value, rule):
+    body = json.dumps({"inputs": [
+        {"name": "x", "datatype": datatype, "shape": [1], "data": [value]}]}).encode()
+    [finding] = report("validate", "-", "--server", server, stdin=body)["findings"]
+    assert finding["rule"] == "server-changes"
+    refused = run("convert", "-", "--server", server, stdin=body, status=1)
+    assert f"error[{rule}]" in refused.stderr.decode() and not refused.stdout

@@ -201,9 +201,45 @@ def stride_of_zero(count):
     return headers(checkpoint(stretched(count)))
 
 
-@limit("an empty tensor as nested JSON arrays", 2 * GIB // len("[],") + 1)
-def empty_rows(count):
-    return ["convert", file(npy_header((count, 0))), "--to=plain"]
+def filled(count):
+    return {"dtype": "DT_FLOAT", "tensorShape": {"dim": [{"size": count}]}, "floatVal": [1]}
+
+
+@limit("values that a file implies but does not hold", 2**28 + 1, 2**28)
+def filled_tensors(count):
+    return headers(json.dumps({"inputs": {"a": filled(count), "b": filled(count)}}))
+
+
+@limit("values that a file implies but does not hold", 2**27 + 1)
+def filled_requests(count):
+    lines = (json.dumps({"inputs": {"a": filled(count)}}) + "\n") * 4
+    return ["convert", file(lines, "x.jsonl"), "-o", "o.jsonl"]
+
+
+@limit("values that a file implies but does not hold", 2**28 + 1, 2**28)
+def filled_files(count):
+    file(json.dumps(filled(count)), "d/a.json")
+    file(checkpoint(stretched(count)), "d/b.pt")
+    return ["inspect", "--no-stats", "d"]
+
+
+@limit("empty rows, in a format that writes each", 10**12)
+def empty_rows_of_a_parameter(count):
+    body = {"inputs": [{"dtype": "FLOAT", "floatVal": [1]}],
+            "parameters": {"dtype": "FLOAT", "shape": [count, 0]}}
+    return ["convert", file(json.dumps(body)), "--to=instances"]
+
+
+def empty_rows(target):
+    def write(count):
+        return ["convert", "x=" + file(npy_header((count, 0), "'<f4'")), f"--to={target}"]
+    write.__name__ = f"empty_rows_as_{target}"
+    return write
+
+
+for target in ["plain", "instances:jsonl", "tf-request", "tf-example:tfrecord", "csv", "mlflow",
+               "tf-classify-request:pb", "vertex-predict-request:pb", "perf-analyzer"]:
+    limit("empty rows, in a format that writes each", 2 * GIB // 129 + 1)(empty_rows(target))
 
 
 @limit("an input that `sample` makes", 2**29 + 1)

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 
-#include "base/limits.h"
 #include "encoding/json/node_writer.h"
 #include "encoding/json/tree.h"
 
@@ -14,13 +13,7 @@ namespace {
 void check_empty_tensor(const Shape& shape, const Place& place) {
   const auto zero = std::ranges::find(shape, 0);
   if (zero == shape.end()) return;
-  constexpr size_t kBytesForEach = 3;  // "[],"
-  if (TensorType(DType::kBool, {shape.begin(), zero}).count() > kMaxImpliedBytes / kBytesForEach) {
-    refuse(Rule::kLimit, place,
-           fmt::format("shape {} holds no values, but takes over 2 GiB as nested arrays",
-                       format_shape(shape)),
-           "write a format that states the shape, such as npy");
-  }
+
   if (zero + 1 != shape.end()) {
     refuse(Rule::kLossy, place,
            fmt::format("nested arrays cannot show shape {}: the sizes after the 0 would be lost",

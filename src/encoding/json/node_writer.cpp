@@ -3,6 +3,7 @@
 #include <algorithm>
 
 #include "base/text.h"
+#include "document/empty_rows.h"
 #include "document/row_index.h"
 #include "encoding/json/array_writer.h"
 #include "encoding/json/tree.h"
@@ -149,6 +150,7 @@ void write_nested(JsonWriter& json, const Node& node) {
 }
 
 std::string nested_text(const Node& node) {
+  EmptyRowBudget().spend_on(node, {});
   return json_text([&](JsonWriter& json) { write_nested(json, node); });
 }
 

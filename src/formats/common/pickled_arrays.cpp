@@ -126,8 +126,7 @@ Tensor tensor_of(const PickledArray& array, const pickle::Pickle& pickle, const 
   if (is_text(item.dtype)) {
     const Tensor flat = pickled_text(data, item, place);
     if (!data.empty()) return in_pickled_order(flat, type.shape(), array, place);
-    require_implied_size(type, place);
-    return padded(flat, type);
+    return padded(flat, type).implying(implied_size(type, place));
   }
   const Tensor flat =
       checked_elements(Tensor::of_bytes({data, pickle.texts}),

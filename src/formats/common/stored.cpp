@@ -107,8 +107,9 @@ void apply_stated_shape(Node& root, const ReadOptions& options) {
   *tensor = tensor->viewed_as(type);
 }
 
-void require_implied_size(const TensorType& type, const Place& place, size_t string_length) {
-  if (type.count() <= kMaxImpliedBytes / std::max(item_size(type.dtype()), string_length)) return;
+size_t implied_size(const TensorType& type, const Place& place, size_t string_length) {
+  const size_t each = std::max(item_size(type.dtype()), string_length);
+  if (type.count() <= kMaxImpliedBytes / each) return type.count() * each;
   refuse(Rule::kLimit, place,
          type.describe() + " would take over 2 GiB, which the file does not hold",
          "check the shape");

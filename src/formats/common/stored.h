@@ -18,8 +18,9 @@ void require_value_count(const TensorType& type, size_t needed, size_t found, co
 // Gives a lone tensor the shape of --shape, for a format that states none.
 void apply_stated_shape(Node& root, const ReadOptions& options);
 
-// Refuses with `limit` a tensor that a file implies without holding it, if it is too large.
-void require_implied_size(const TensorType& type, const Place& place, size_t string_length = 0);
+// The bytes of a tensor that a file implies without holding it, for Tensor::implying. Refuses with
+// `limit` one that is too large even alone.
+size_t implied_size(const TensorType& type, const Place& place, size_t string_length = 0);
 
 // Strings with a 4-byte length before each. Without a shape, as many as there are.
 Tensor read_length_prefixed(const SharedBytes& bytes, DType dtype,

@@ -131,8 +131,8 @@ std::string decode_utf32(Bytes item, bool big_endian) {
 Tensor read_text(const SharedBytes& data, const ItemLayout& layout, const TensorType& type,
                  const Strides& strides, const Path& path) {
   if (layout.size == 0) {
-    require_implied_size(type, {path});
-    return padded(Tensor::of_text(TensorType::vector(type.dtype(), 0), {}), type);
+    return padded(Tensor::of_text(TensorType::vector(type.dtype(), 0), {}), type)
+        .implying(implied_size(type, {path}));
   }
   const auto item = [data, size = layout.size, shape = type.shape(), strides](size_t position) {
     return data.view.substr(offset_of(position, shape, strides), size);

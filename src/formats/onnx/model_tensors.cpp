@@ -113,14 +113,14 @@ Node decode_sparse(Bytes sparse, const std::string& name, const ReadContext& con
   if (!given.is<Tensor>()) return {Invalid{}};
   const Tensor values = *given.get<Tensor>();
   const TensorType type(values.dtype(), {shape.begin(), shape.end()}, {name});
-  require_implied_size(type, {name});
+  const size_t implied = implied_size(type, {name});
   const auto positions = std::make_shared<std::vector<size_t>>();
   if (values.count() > 0) {
     const Node indices = part(SparseTensorProto::kIndicesFieldNumber);
     if (!indices.is<Tensor>()) return {Invalid{}};
     *positions = sparse_positions(*indices.get<Tensor>(), values.count(), type);
   }
-  return {Tensor(type, [values, positions](size_t first, size_t count, char* out) {
+  const Tensor dense(type, [values, positions](size_t first, size_t count, char* out) {
     const size_t size = item_size(values.dtype());
     const Bytes no_text = "";
     if (!is_text(values.dtype())) std::memset(out, 0, count * size);
@@ -129,7 +129,8 @@ Node decode_sparse(Bytes sparse, const std::string& name, const ReadContext& con
          at != positions->end() && *at < first + count; ++at) {
       values.copy_to(static_cast<size_t>(at - positions->begin()), 1, out + (*at - first) * size);
     }
-  })};
+  });
+  return {dense.implying(implied)};
 }
 
 template <class T>

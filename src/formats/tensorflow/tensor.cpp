@@ -130,7 +130,7 @@ Tensor read_typed(const TensorType& type, int field, const MessageView& view) {
   }
   Buffer scratch;
   const bool repeats_text = is_text(type.dtype()) && given.count() > 0;
-  require_implied_size(
+  const size_t implied = implied_size(
       type, view.place(Proto::kTensorShapeFieldNumber),
       repeats_text ? given.read_as<std::string_view>(given.count() - 1, 1, scratch)[0].size() : 0);
   if (given.count() > 1) {
@@ -141,7 +141,7 @@ Tensor read_typed(const TensorType& type, int field, const MessageView& view) {
                     with_commas(given.count())),
         "write every value, if that is not what you meant");
   }
-  return padded(given, type);
+  return padded(given, type).implying(implied);
 }
 
 Node read_values(const Proto& message, const MessageView& view) {

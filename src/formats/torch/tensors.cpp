@@ -89,12 +89,13 @@ Tensor view_of(const StorageId& id, const TensorType& type, const Strides& strid
   const Tensor bytes = source.storages.bytes_of(id, used.steps != dense);
   const size_t available = bytes.count() / size;
   require_inside(type, strides, available);
-  if (type.count() > available) require_implied_size(type, {});
+  const size_t implied = type.count() > available ? implied_size(type, {}) : 0;
   const Tensor elements = strided_view(bytes, {static_cast<int64_t>(available * size)}, {0, {1}})
                               .viewed_as(TensorType::vector(type.dtype(), available));
   const Tensor view = strided_view(elements, type.shape(), std::move(used));
   return checked_elements(source.storages.is_big_endian ? byte_swapped(view) : view, type, {},
-                          source.options);
+                          source.options)
+      .implying(implied);
 }
 
 // PyTorch puts off negating and conjugating, and saves the intent.

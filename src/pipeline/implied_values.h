@@ -1,0 +1,11 @@
+#pragma once
+
+#include "pipeline/source.h"
+
+namespace tenvert {
+
+// Refuses with `limit` an input whose documents together imply too many values that it does not
+// hold. No document is visited after that.
+Source::Read limiting_implied_values(Source::Read read);
+
+}  // namespace tenvert
