@@ -88,6 +88,7 @@ WRITING = [
     (["a", "b"], "--to csv", "warning[lossy]", "has no name"),
     ({"a": ["x", ""], "b": ["y", ""]}, "--to csv", "warning[lossy]", "only empty text"),
     ({"a": [[1, 2]], "a[0]": [3]}, "--to csv", "error[lossy]", "two columns"),
+    ({"a": ["x\0y"]}, "--to csv", "error[lossy]", "NUL"),
     ({"1": [3], "2": [4]}, "--to csv", "warning[lossy]", "--header yes"),
     ([["a"]], "--to png", "error[unsupported-dtype]", "--to blob"),
     (npy(np.zeros((2, 5, 5))), "--to png", "error[bad-shape]", "--slice 0"),

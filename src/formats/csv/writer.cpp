@@ -108,10 +108,14 @@ void refuse_formula(Bytes text, const Place& place, const WriteOptions& options)
               Option{Flag::kValues, "raw"}, Option{Flag::kValues, "typed"}));
 }
 
+// Readers of tables take a NUL for the end of a cell, or for the mark of a binary file.
+bool fits_cell(Bytes text) { return is_utf8(text) && text.find('\0') == Bytes::npos; }
+
 void check_text(const Leaf& leaf, const WriteOptions& options) {
   leaf.tensor.for_each_text([&](Bytes text) {
-    if (!is_utf8(text)) {
-      refuse(Rule::kLossy, leaf.place, "a table holds text, and these bytes are not UTF-8",
+    if (!fits_cell(text)) {
+      refuse(Rule::kLossy, leaf.place,
+             "a table holds text, and these bytes are not UTF-8 or have a NUL",
              Hint("write {}, which has base64, or one element {}", Option{Flag::kTo, "instances"},
                   Option{Flag::kTo, "blob"}));
     }
@@ -123,8 +127,8 @@ std::string header_of(const Table& table, const WriteOptions& options) {
   std::string header;
   std::unordered_set<std::string> names;
   for (const auto& [place, tensor] : table.tensors) {
-    if (!is_utf8(place.path.text()))
-      refuse(Rule::kLossy, place, "this name is not UTF-8", "rename it");
+    if (!fits_cell(place.path.text()))
+      refuse(Rule::kLossy, place, "this name is not UTF-8 or has a NUL", "rename it");
     refuse_formula(place.path.text(), place, options);
     const size_t width = table.width_of(tensor);
     for (size_t i = 0; i < width; ++i) {
