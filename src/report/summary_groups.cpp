@@ -3,12 +3,15 @@
 #include <fmt/format.h>
 #include <fmt/ranges.h>
 
+#include <algorithm>
+
 #include "base/text.h"
 
 namespace tenvert {
 namespace {
 
-constexpr size_t kMostPathParts = 32;
+// Bounds the recursion over the groups. What follows in a path is one part.
+constexpr size_t kMostPathParts = 512;
 constexpr std::string_view kSeparators = "./[";
 
 // Of ".7", "[7]" or "7".
@@ -72,23 +75,29 @@ void Totals::add(const Totals& other) {
 }
 
 void Groups::add(const TensorSummary& entry) {
-  Totals own;
-  own.add(entry);
-  const std::string path = entry.place.path.text();
-  std::string_view rest = path;
-  size_t at = 0;
-  for (size_t parts = 1; parts == 1 || !rest.empty(); ++parts) {
-    const std::string name(
-        parts == kMostPathParts ? rest : rest.substr(0, rest.find_first_of(kSeparators, 1)));
-    rest.remove_prefix(name.size());
+  std::string path = entry.place.path.text();
+  // Neighbours share most of their groups, so only the parts that differ are looked up.
+  const auto shared =
+      static_cast<size_t>(std::ranges::mismatch(path, last_path_).in1 - path.begin());
+  while (!trail_.empty() && trail_.back().first >= shared) trail_.pop_back();
+  auto [end, at] = trail_.empty() ? std::pair<size_t, size_t>() : trail_.back();
+  do {
+    const size_t length = trail_.size() + 1 == kMostPathParts
+                              ? std::string::npos
+                              : path.find_first_of(kSeparators, end + 1) - end;
+    const std::string name = path.substr(end, length);
+    end += name.size();
     at = groups_[at].children.try_emplace(name, groups_.size()).first->second;
     if (at == groups_.size()) groups_.push_back({name});
-    groups_[at].totals.add(own);
-  }
+    trail_.emplace_back(end, at);
+  } while (end < path.size());
+  last_path_ = std::move(path);
+  groups_[at].totals.add(entry);
   groups_[at].shape = entry.shape;
 }
 
-// Returns a key for the group's structure, which is equal for equal names and shapes.
+// Sums the totals upward. Returns a key for the group's structure, which is equal for equal names
+// and shapes.
 std::string Groups::fold(size_t index) {
   struct Repeats {
     size_t first;
@@ -100,6 +109,7 @@ std::string Groups::fold(size_t index) {
   for (auto child = group.children.begin(); child != group.children.end();) {
     const auto& [name, at] = *child;
     const std::string inner = fold(at);
+    group.totals.add(groups_[at].totals);
     structure += fmt::format("{}:{}({})", name.size(), name, inner);
     bool stays = true;
     if (const auto number = number_in(name)) {

@@ -63,6 +63,9 @@ class Groups {
 
   std::vector<Group> groups_ = std::vector<Group>(1);
   std::map<std::string, size_t> structures_;
+  // The path added last, and for each of its parts where it ends and its group.
+  std::string last_path_;
+  std::vector<std::pair<size_t, size_t>> trail_;
 };
 
 }  // namespace tenvert
