@@ -165,6 +165,7 @@ void read_first_row(Bytes file, std::optional<bool> header, TableLayout& layout)
 }  // namespace
 
 bool is_spaced_numbers(Bytes line) {
+  if (line.find_first_not_of("0123456789.+-eE nNaAiIfFtTyY") != Bytes::npos) return false;
   Records records(line, {kBlanks}, 0);
   return records.next() && std::ranges::all_of(records.cells(), [](Bytes cell) {
            const auto number = number_in(cell, '.');

@@ -24,11 +24,14 @@ void warn(const Place& place, const char* message, const Hint& options, Findings
 
 void check_text(const Leaf& leaf, bool may_have_totals, Findings& findings) {
   const size_t count = leaf.tensor.count();
-  std::vector<ColumnProfile> columns(count / row_count(leaf.tensor));
+  const size_t rows = row_count(leaf.tensor);
+  std::vector<ColumnProfile> columns(count / rows);
   size_t position = 0;
   bool is_total = false;
   leaf.tensor.for_each_text([&](Bytes text) {
-    columns[position % columns.size()].add(text, 0);
+    // Once a tenth of its cells are words, a column is text whatever follows.
+    ColumnProfile& column = columns[position % columns.size()];
+    if (column.texts < rows / 10 + 2) column.add(text, 0);
     if (++position + columns.size() > count && is_total_label(text)) is_total = true;
   });
   const auto stays_text = [](const ColumnProfile& column) {
