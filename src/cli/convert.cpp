@@ -55,6 +55,7 @@ struct ConvertOptions {
     plan.reading = reading.parse(inputs);
 
     plan.checks.apply_to_source(plan.reading);
+    plan.reading.expects_after_edits = plan.edits.computes() || !plan.edits.renames.empty();
     plan.examples = examples;
     FolderOutput folder(writing.path());
     if (writing.is_folder()) {

@@ -64,6 +64,8 @@ struct ReadOptions {
   std::vector<NamedDType> named_dtypes;
   std::optional<Shape> shape;
   const Expectation* expected = nullptr;
+  // Whether it describes numbers that are still to be computed or renamed, and not the file's.
+  bool expects_after_edits = false;
   // The server that judges the file, and its answers on what departs from the schema.
   const Server* server = nullptr;
   Verdicts verdicts;

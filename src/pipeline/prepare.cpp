@@ -26,6 +26,25 @@ void apply_edits(Entry& entry, ConversionPlan& plan, Findings& findings) try {
   throw UsageError("in item " + entry.prefix().text() + ", " + failure.what(), failure.help());
 }
 
+// Bare numbers were read wide for their edits, and now take the dtypes that the model has.
+void take_expected_dtypes(Document& document, const ConversionPlan& plan) {
+  const Signature* const signature = plan.reading.expected->for_document(document);
+  if (signature == nullptr) return;
+  const SpecIndex specs(*signature, document.role);
+  transform_tensors(document.root, document.name, [&](const Tensor& tensor, const Place& place) {
+    constexpr DTypeSet kWide = {DType::kInt64, DType::kUint64, DType::kFloat64};
+    const std::string path = place.path.text();
+    const TensorSpec* const spec = specs.find(path);
+    const DType given = tensor.dtype();
+    const bool is_chosen =
+        plan.edits.casts_to(given) || dtype_at(plan.reading.named_dtypes, path) == given;
+    if (spec == nullptr || !spec->dtype || !kWide.contains(given) || is_chosen) return tensor;
+    const DType dtype = *spec->dtype;
+    if (is_float(dtype)) return cast(tensor, dtype, Rounding::kAllowed, place);
+    return is_integer(dtype) ? cast(tensor, dtype, plan.edits.rounding, place) : tensor;
+  });
+}
+
 // Bare numbers have no dtype that the user chose, so they take those that the target has.
 void make_features(Document& document, const ConversionPlan& plan) {
   const bool chose_float64 =
@@ -81,6 +100,9 @@ bool prepare(Entry& entry, ConversionPlan& plan, const Assignments& assignments,
   drop_unsaved(document, plan.selection, findings);
   report_unreadable(document.root, findings);
   apply_edits(entry, plan, findings);
+  if (entry.has_bare_numbers && plan.reading.expected != nullptr &&
+      plan.reading.expects_after_edits && !findings.has_errors())
+    take_expected_dtypes(document, plan);
   if (entry.has_bare_numbers && plan.row_schema().rounds_fractions && !findings.has_errors())
     make_features(document, plan);
   plan.checks.values.check(entry, json, findings);

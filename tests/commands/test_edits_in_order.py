@@ -207,3 +207,39 @@ def test_a_float32_that_nobody_asked_for(number, is_kept):
     assert result.stderr == b"" if is_kept else b"error[lossy]" in result.stderr
     for asking in ["--lossy", "--dtype=float32", "--exclude=t"]:
         assert not run(*command[1:], asking, stdin=rows).stderr
+
+
+@pytest.mark.parametrize("text, flags, expected", [
+    ("ts\n1700000050\n", "--from csv --subtract 1700000000 --expect ts:float32[-1]",
+     {"ts": [50.0]}),
+    ("[[0, 255]]", "--subtract 128 --cast int8 --expect int8[1,2]", [[-128, 127]]),
+    ("[1]", "--divide 3 --expect float64[1]", [1 / 3]),
+    ('{"a": [0.5], "b": [0.1]}',
+     "--rename ^b$=c --rename ^a$=b --expect b:float16[1] --expect c:float64[1]",
+     {"b": [0.5], "c": [0.1]}),
+    ("[1, 2]", "--subtract integers=1 --cast integers=int32", [0, 1]),
+    ("[1, 2]", "--subtract 1 --divide floats=2", [0.0, 0.5]),
+])
+def test_an_edit_sees_the_result_of_the_one_before(text, flags, expected):
+    done = convert(text.encode(), *flags.split(), "--to", "plain")
+    assert repr(json.loads(done)) == repr(expected)
+
+
+@pytest.mark.parametrize("text, flags, status, cause", [
+    ("[0, 255]", "--divide floats=255", 2, b"matches no tensor"),
+    ("[1]", "--subtract 1700000000000000001 --cast int64", 2, b"cannot hold"),
+    ("[1]", "--subtract 1700000050", 1, b"error[lossy]"),
+])
+def test_arithmetic_that_would_not_do_what_was_typed(text, flags, status, cause):
+    assert cause in refusal(text.encode(), *flags.split(), status=status)
+
+
+def test_a_limited_join_leaves_no_name_twice(tmp_path):
+    (tmp_path / "b.npz").write_bytes(npz(q=[3], k=[4]))
+    assert b"duplicate-field" in refusal(
+        npz(q=[1], k=[2]), tmp_path / "b.npz", "--concat=q=0", status=1)
+
+
+def test_columns_keep_their_order_through_a_vertex_tensor():
+    table = b"z,a,f\n1,2,3\n"
+    assert convert(convert(table, "--to=vertex:json"), "--to=csv") == table

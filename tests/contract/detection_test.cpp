@@ -100,8 +100,9 @@ TEST_CASE("a message with any text in its strings and names is detected, or the 
       const Outcome detected = read(bytes);
       const bool is_same = !detected.findings.has_errors() && have_same_data(detected, told);
       const bool has_warned = findings.has(Rule::kAmbiguousFormat);
-      // Without feature lists it is an Example, whatever its text.
-      warned += has_warned && schema->name != "tf-sequence-example";
+      // Whatever their text, these have the bytes of an Example and of a sequence.
+      warned +=
+          has_warned && schema->name != "tf-sequence-example" && schema->name != "onnx-optional";
       CHECK_MESSAGE((is_same || has_warned), name_of(detected.format), " ", detected.said());
     }
   }

@@ -124,7 +124,7 @@ class ProtoJsonWriter {
 }  // namespace
 
 std::function<void(JsonWriter&)> Draft::json(Findings& findings) && {
-  normalize(*message_, attached_, findings);
+  normalize(*message_, attached_, findings, MapOrder::kAsGiven);
   return [draft = std::move(*this)](JsonWriter& json) {
     ProtoJsonWriter(json, draft.attached_).write_message(*draft.message_);
   };

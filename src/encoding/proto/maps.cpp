@@ -73,7 +73,8 @@ std::string key_text(const Message& entry) {
                                                            : number_text(entry, key);
 }
 
-void sort_map(Message& message, const FieldDescriptor& field, Findings& findings) {
+void arrange_map(Message& message, const FieldDescriptor& field, MapOrder map_order,
+                 Findings& findings) {
   auto& entries = *message.GetReflection()->MutableRepeatedPtrField<Message>(&message, &field);
   if (entries.size() < 2) return;
   using Keyed = std::pair<SortKey, Message*>;
@@ -81,6 +82,9 @@ void sort_map(Message& message, const FieldDescriptor& field, Findings& findings
   sorted.reserve(static_cast<size_t>(entries.size()));
   for (Message& entry : entries) sorted.emplace_back(sort_key(entry), &entry);
   std::ranges::stable_sort(sorted, {}, &Keyed::first);
+  if (map_order == MapOrder::kAsGiven &&
+      std::ranges::adjacent_find(sorted, {}, &Keyed::first) == sorted.end())
+    return;
   const std::span<Message*> order(entries.mutable_data(), sorted.size());
   size_t kept = 0;
   size_t dropped = sorted.size();

@@ -41,7 +41,11 @@ Value& add_map_entry(Message& message, int field_number, std::string key) {
 // A key of any type, as JSON spells it.
 std::string key_text(const Message& entry);
 
-// Puts a map in protobuf's deterministic order. Of equal keys it keeps the last, with a warning.
-void sort_map(Message& message, const FieldDescriptor& field, Findings& findings);
+// Sorted is protobuf's deterministic order.
+enum class MapOrder { kSorted, kAsGiven };
+
+// Of equal keys it keeps the last, with a warning.
+void arrange_map(Message& message, const FieldDescriptor& field, MapOrder map_order,
+                 Findings& findings);
 
 }  // namespace tenvert

@@ -29,7 +29,8 @@ void check_utf8(const Message& message, const FieldDescriptor& field) {
     check(reflection.GetRepeatedStringReference(message, &field, i, nullptr));
 }
 
-void normalize_at(Message& message, size_t depth, const Attachments& attached, Findings& findings) {
+void normalize_at(Message& message, size_t depth, const Attachments& attached, MapOrder order,
+                  Findings& findings) {
   if (depth > kMaxMessageDepth) {
     refuse(Rule::kLimit, {}, fmt::format("messages are nested more than {} deep", kMaxMessageDepth),
            "protobuf counts a struct as two levels");
@@ -47,14 +48,14 @@ void normalize_at(Message& message, size_t depth, const Attachments& attached, F
     if (field.cpp_type() != FieldDescriptor::CPPTYPE_MESSAGE) continue;
     if (!field.is_repeated()) {
       if (reflection.HasField(message, &field))
-        normalize_at(inner_message(message, field), depth + 1, attached, findings);
+        normalize_at(inner_message(message, field), depth + 1, attached, order, findings);
       continue;
     }
     if (reflection.FieldSize(message, &field) > 1 && field.is_map())
-      sort_map(message, field, findings);
+      arrange_map(message, field, order, findings);
     for (int i = 0, count = reflection.FieldSize(message, &field); i < count; ++i) {
       normalize_at(*reflection.MutableRepeatedMessage(&message, &field, i), depth + 1, attached,
-                   findings);
+                   order, findings);
     }
   }
 }
@@ -84,8 +85,8 @@ void append_unknown_records(const Message& message, std::string& route, std::str
 
 }  // namespace
 
-void normalize(Message& message, const Attachments& attached, Findings& findings) {
-  normalize_at(message, 0, attached, findings);
+void normalize(Message& message, const Attachments& attached, Findings& findings, MapOrder order) {
+  normalize_at(message, 0, attached, order, findings);
 }
 
 std::string unknown_records(const Message& message) {

@@ -5,13 +5,15 @@
 
 #include "encoding/proto/attachments.h"
 #include "encoding/proto/fwd.h"
+#include "encoding/proto/maps.h"
 #include "findings/finding.h"
 
 namespace tenvert {
 
-// Sorts every map, and reports a required field that is not set. Refuses strings that are not
+// Arranges every map, and reports a required field that is not set. Refuses strings that are not
 // UTF-8, and nesting past protobuf's limit.
-void normalize(Message& message, const Attachments& attached, Findings& findings);
+void normalize(Message& message, const Attachments& attached, Findings& findings,
+               MapOrder order = MapOrder::kSorted);
 
 // Each unknown record after the route to its message. Empty if there is none. Only the binary
 // encoding keeps them.

@@ -43,6 +43,13 @@ Node read_sibling(JsonTree& tree, const JsonMember& member, const std::string& t
   return {std::move(json), member.value.offset()};
 }
 
+// Numbers that the signature describes only after their edits are not yet narrowed.
+std::optional<DType> dtype_to_read(std::optional<DType> expected, bool is_after_edits) {
+  if (!expected || !is_after_edits) return expected;
+  if (is_float(*expected)) return DType::kFloat64;
+  return is_integer(*expected) ? std::nullopt : expected;
+}
+
 }  // namespace
 
 DType dtype_named(std::span<const DTypeName> names, std::string_view name, const Place& place) {
@@ -143,10 +150,11 @@ DTypeHints dtype_hints(const Document& document, const ReadContext& context) {
   if (signature == nullptr && named.empty()) return hints;
   const auto specs =
       signature != nullptr ? std::optional(SpecIndex(*signature, document.role)) : std::nullopt;
-  hints.by_path = [specs, named](std::string_view path) {
+  hints.by_path = [specs, named,
+                   is_after_edits = context.options.expects_after_edits](std::string_view path) {
     if (const auto stated = dtype_at(named, std::string(path))) return stated;
     const TensorSpec* const spec = specs ? specs->find(path) : nullptr;
-    return spec != nullptr ? spec->dtype : std::nullopt;
+    return spec != nullptr ? dtype_to_read(spec->dtype, is_after_edits) : std::nullopt;
   };
   return hints;
 }
@@ -157,7 +165,9 @@ std::optional<DType> only_input_dtype(std::span<const std::string> columns,
   const TensorSpec* const only = SpecIndex(options.expected->usual, options.side).find("");
   if (only == nullptr || !only->dtype || std::ranges::count(columns, only->name) > 0)
     return std::nullopt;
-  return is_integer(*only->dtype) || is_float(*only->dtype) ? only->dtype : std::nullopt;
+  return is_integer(*only->dtype) || is_float(*only->dtype)
+             ? dtype_to_read(only->dtype, options.expects_after_edits)
+             : std::nullopt;
 }
 
 NodeReader node_reader(JsonTree& tree, Dialect dialect, const Document& document,

@@ -30,12 +30,19 @@ Shape with_step_axis(size_t steps, Shape shape) {
   return shape;
 }
 
+// Base64 is cut into the model's own elements, whatever edits follow.
+DTypeHints model_dtypes(const Document& document, const ReadContext& context) {
+  ReadOptions options = context.options;
+  options.expects_after_edits = false;
+  return dtype_hints(document, {context.input, options, context.findings});
+}
+
 class StepReader {
  public:
   StepReader(JsonTree& tree, const Document& document, const ReadContext& context)
       : tree_(tree),
         context_(context),
-        hints_(dtype_hints(document, context)),
+        hints_(model_dtypes(document, context)),
         reader_(node_reader(tree, kServerDialect, document, context)) {}
 
   Struct read(std::span<const JsonValue> steps, const std::string& key) {

@@ -17,6 +17,8 @@
 namespace tenvert {
 namespace {
 
+constexpr double kLargestExact = 0x1p53;
+
 // Numbers in a row that share `numbers[0]` if `stride` is 0, and else take one each.
 void apply_step(Step::Operation operation, const double* numbers, size_t stride, size_t count,
                 char* out) {
@@ -151,12 +153,34 @@ void require_held(const Tensor& integers, DType dtype, const Place& place) {
        changed.count});
 }
 
+// A difference of integers is an integer, which the default dtype must hold as it must the operand.
+void require_whole_results_held(const Tensor& integers, const Tensor& exact, const Place& place) {
+  const auto at = find_pair(integers, exact, [](double, double after) {
+    return after == std::trunc(after) && std::abs(after) < kLargestExact &&
+           static_cast<double>(static_cast<float>(after)) != after;
+  });
+  if (!at) return;
+  refuse(Rule::kLossy, place,
+         fmt::format("the result for {} is an integer that float32 cannot hold",
+                     element_text(integers, *at)),
+         Hint("name the result's dtype right after the arithmetic, as in {}, or add {} to round",
+              Option{Flag::kCast, "int64"}, Flag::kLossy));
+}
+
 }  // namespace
 
 Step Step::parse(Operation operation, std::string_view text) {
   Step step = {operation};
-  for (const std::string_view part : split_list(text))
-    step.numbers.push_back(to_real<double>(part).value_or(NAN));
+  for (const std::string_view part : split_list(text)) {
+    const double number = step.numbers.emplace_back(to_real<double>(part).value_or(NAN));
+    const bool is_whole = to_integer<int64_t>(part) || to_integer<uint64_t>(part);
+    if (const std::string held = fmt::format("{:.0f}", number);
+        is_whole && std::abs(number) >= kLargestExact && !part.ends_with(held)) {
+      throw UsageError(
+          fmt::format("{} computes in float64, which cannot hold {}", step.option(), part),
+          "the nearest number that it holds is " + held);
+    }
+  }
   const Flag flag = operation == Operation::kSubtract ? Flag::kSubtract : Flag::kDivide;
   if (step.numbers.empty() ||
       !std::ranges::all_of(step.numbers, [](double number) { return std::isfinite(number); })) {
@@ -198,7 +222,6 @@ Tensor computed(const Tensor& tensor, const std::vector<Step>& steps, std::optio
                          element_text(tensor, *at)));
   }
   const bool is_float_result = is_float(component_of(dtype));
-  constexpr double kLargestExact = 0x1p53;
   if (!is_float_result && rounding == Rounding::kRefused && largest >= kLargestExact &&
       std::ranges::count(steps, Step::Operation::kSubtract, &Step::operation) > 0) {
     const auto may_be_rounded = [](double, double after) {
@@ -211,6 +234,9 @@ Tensor computed(const Tensor& tensor, const std::vector<Step>& steps, std::optio
              Hint("add {} to round", Flag::kLossy));
     }
   }
+  if (is_integer(given) && !target && rounding == Rounding::kRefused && largest > 0x1p24 &&
+      std::ranges::count(steps, Step::Operation::kDivide, &Step::operation) == 0)
+    require_whole_results_held(tensor, exact, place);
   if (dtype != DType::kFloat64 &&
       (dtype != DType::kFloat32 || largest > std::numeric_limits<float>::max())) {
     try {

@@ -22,19 +22,22 @@ EditScope EditScope::take_from(std::string_view& value) {
 }
 
 bool EditScope::matches(DType dtype, const Path& path) {
-  if (const auto* const pattern = std::get_if<PathPattern>(&which_)) {
-    const bool fits = pattern->matches(path);
-    is_matched_ = is_matched_ || fits;
-    return fits;
-  }
-  const Group group = std::get<Group>(which_);
-  return group == Group::kAll || (group == Group::kFloats ? is_float(dtype) : is_integer(dtype));
+  const auto* const group = std::get_if<Group>(&which_);
+  const bool fits = group == nullptr
+                        ? std::get<PathPattern>(which_).matches(path)
+                        : *group == Group::kAll ||
+                              (*group == Group::kFloats ? is_float(dtype) : is_integer(dtype));
+  is_matched_ = is_matched_ || fits;
+  return fits;
 }
 
 void EditScope::require_match(std::string_view option) const {
+  if (is_matched_ || is_everything()) return;
   const auto* const pattern = std::get_if<PathPattern>(&which_);
-  if (pattern == nullptr || is_matched_) return;
-  throw UsageError(fmt::format("{} {} matches no tensor", option, quote(pattern->text())),
+  const std::string which = pattern != nullptr ? quote(pattern->text())
+                            : is_integers()    ? "integers="
+                                               : "floats=";
+  throw UsageError(fmt::format("{} {} matches no tensor", option, which),
                    Hint("before the = stands floats, integers, or a glob for the names after {}",
                         Flag::kRename));
 }

@@ -1,8 +1,10 @@
 #include "ops/edit/edits.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/overloaded.h"
+#include "base/text.h"
 #include "ops/edit/axes.h"
 
 namespace tenvert {
@@ -46,6 +48,21 @@ void remove_invalid(Node& tree) {
   });
 }
 
+// The inputs of a join may share names, which limited joins can leave side by side.
+void require_distinct_names(Node& tree) {
+  update_nodes(tree, [](Node& node) {
+    const auto* const members = node.get<Struct>();
+    if (members == nullptr) return;
+    std::unordered_set<std::string_view> names;
+    for (const Member& member : *members) {
+      if (names.insert(member.name).second) continue;
+      refuse(Rule::kDuplicateField, {member.name},
+             "several inputs have " + quote(member.name) + ", and no join takes it",
+             Hint("join it too, or leave it out with {}", Flag::kExclude));
+    }
+  });
+}
+
 }  // namespace
 
 void Edits::add(EditScope scope, Step step) {
@@ -66,6 +83,12 @@ bool Edits::is_join(const Edit& edit) {
 }
 
 bool Edits::joins() const { return std::ranges::any_of(edits_, is_join); }
+
+bool Edits::computes() const {
+  return std::ranges::any_of(edits_, [](const Edit& edit) {
+    return std::holds_alternative<ValueEdit>(edit) && std::get<ValueEdit>(edit).has_steps();
+  });
+}
 
 bool Edits::casts_to(DType dtype) const {
   return std::ranges::any_of(edits_, [&](const Edit& edit) {
@@ -171,10 +194,11 @@ void Edits::apply(Document& document, Findings& findings) {
   for (auto first = edits_.begin(); !findings.has_errors(); ++first) {
     const auto last = std::find_if(first, edits_.end(), is_join);
     edit_each({first, last}, document.root, document.name, findings);
-    if (last == edits_.end() || findings.has_errors()) return;
+    if (last == edits_.end() || findings.has_errors()) break;
     first = last;
     join(std::get<ShapeEdit>(*last), document);
   }
+  if (joins() && !findings.has_errors()) require_distinct_names(document.root);
 }
 
 void Edits::require_matches() const {

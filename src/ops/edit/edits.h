@@ -37,6 +37,7 @@ class Edits {
 
   bool empty() const { return renames.empty() && edits_.empty(); }
   bool joins() const;
+  bool computes() const;
   bool casts_to(DType dtype) const;
   // The slices of every tensor that come before any edit which could move the first axis.
   std::vector<const Slice*> row_slices() const;

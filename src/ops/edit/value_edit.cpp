@@ -23,14 +23,21 @@ bool ValueEdit::needs_axes(DType dtype, const Path& path) {
 Tensor ValueEdit::apply(const Tensor& tensor, const Place& place, Rounding rounding) {
   const DType given = tensor.dtype();
   std::vector<Step> steps;
+  // Arithmetic makes floats, but a run of options for integers goes on with the same tensors.
+  bool was_taken_as_integers = true;
+  const auto matches = [&](EditScope& scope) {
+    const bool is_as_given = steps.empty() || (was_taken_as_integers && scope.is_integers());
+    return scope.matches(is_as_given ? given : DType::kFloat64, place.path);
+  };
   for (auto& [scope, step] : steps_) {
-    if (scope.matches(given, place.path)) steps.push_back(step);
+    if (!matches(scope)) continue;
+    steps.push_back(step);
+    was_taken_as_integers = was_taken_as_integers && scope.is_integers();
   }
   std::optional<DType> target;
   bool is_bare = false;
   for (auto& [scope, dtype] : casts_) {
-    // Arithmetic has made floats of any numbers.
-    if (!scope.matches(steps.empty() ? given : DType::kFloat64, place.path)) continue;
+    if (!matches(scope)) continue;
     target = dtype;
     is_bare = scope.is_everything();
   }
@@ -55,7 +62,10 @@ void ValueEdit::warn_of_rounded_integers(Findings& findings) {
 
 void ValueEdit::require_matches() const {
   for (const auto& [scope, step] : steps_) scope.require_match(step.option());
-  for (const auto& rule : casts_) rule.first.require_match("--cast");
+  // Without floats, there is nothing that floats=float16 would leave undone.
+  for (const auto& [scope, dtype] : casts_) {
+    if (scope.is_glob()) scope.require_match("--cast");
+  }
 }
 
 }  // namespace tenvert

@@ -11,6 +11,7 @@ class ValueEdit {
   void add(EditScope scope, Step step) { steps_.emplace_back(std::move(scope), std::move(step)); }
   void add(EditScope scope, DType dtype) { casts_.emplace_back(std::move(scope), dtype); }
 
+  bool has_steps() const { return !steps_.empty(); }
   bool has_casts() const { return !casts_.empty(); }
   bool casts_to(DType dtype) const;
   // Whether a step gives each item of this tensor's last axis a number of its own.
