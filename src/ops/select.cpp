@@ -83,6 +83,15 @@ PathPattern::Reading PathPattern::best_reading(const std::string& path) const {
   return Reading::kNone;
 }
 
+std::string escaped_glob(std::string_view text) {
+  std::string escaped;
+  for (const char c : text) {
+    if (std::string_view("*?[\\").find(c) != std::string_view::npos) escaped += '\\';
+    escaped += c;
+  }
+  return escaped;
+}
+
 std::string pattern_for(const Path& path, const Node& tree, const Path& root) {
   const std::string text = path.text();
   const PathPattern plain(text);
@@ -92,11 +101,7 @@ std::string pattern_for(const Path& path, const Node& tree, const Path& root) {
     matches_others = matches_others || (other.text() != text && plain.matches(other));
   });
   if (!matches_others) return text;
-  std::string escaped;
-  for (const char c : text) {
-    if (std::string_view("*?[\\").find(c) != std::string_view::npos) escaped += '\\';
-    escaped += c;
-  }
+  const std::string escaped = escaped_glob(text);
   // With any escape it is only a glob, and no longer the path of a subtree.
   return escaped == text ? '\\' + text : escaped;
 }

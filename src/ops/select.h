@@ -27,6 +27,7 @@ class PathPattern {
   std::string with_literal_brackets_;
 };
 
+std::string escaped_glob(std::string_view text);
 // A pattern that matches `path`, and no other path of the tree.
 std::string pattern_for(const Path& path, const Node& tree, const Path& root);
 

@@ -21,6 +21,14 @@ bool is_unnamed_call(const Operand& operand) {
   return !operand.name && (schema->role != Role::kData || schema->message_rows() != nullptr);
 }
 
+bool holds_float64(const Node& tree) {
+  bool found = false;
+  for_each_terminal(tree, {}, [&](const Node& node, const Path&) {
+    found = found || (node.values() != nullptr && node.values()->dtype() == DType::kFloat64);
+  });
+  return found;
+}
+
 // Takes the inputs through one of three routes: a lone document, several inputs merged into one, or
 // a list whose documents are converted one at a time.
 class ConversionRun {
@@ -87,7 +95,10 @@ class ConversionRun {
 
       entry.has_bare_numbers =
           entry.schema != nullptr && entry.schema->states_no_dtypes && !entry.was_message;
-      if (plan_.edits.joins()) plan_.edits.join_order.add_operand(document, entry.keeps_order());
+      if (plan_.edits.joins()) {
+        const auto file = static_cast<size_t>(&operand - operands_.data());
+        plan_.edits.join_order.add_operand(document, file, entry.keeps_order());
+      }
       take(std::move(entry));
     });
   }
@@ -100,7 +111,8 @@ class ConversionRun {
 
   std::optional<Entry> read_merged() {
     std::vector<Part> parts;
-    bool has_bare_numbers = true;
+    bool has_bare_numbers = false;
+    bool states_float64 = false;
     for (const Operand& operand : operands_) {
       std::vector<Document> documents;
       // Bodies have the same keys, so those that carry several go under their stems.
@@ -108,7 +120,9 @@ class ConversionRun {
       read(operand, [&](Entry entry) {
         if (!plan_.edits.joins() && carry_siblings(entry.document, plan_))
           name = name.value_or(operand.stem);
-        has_bare_numbers = has_bare_numbers && entry.has_bare_numbers;
+        has_bare_numbers = has_bare_numbers || entry.has_bare_numbers;
+        states_float64 =
+            states_float64 || (!entry.has_bare_numbers && holds_float64(entry.document.root));
         Node& root = entry.document.root;
         if (entry.is_one_row && writes_rows()) root = as_one_row(std::move(root));
         documents.push_back(std::move(entry.document));
@@ -124,7 +138,7 @@ class ConversionRun {
                                  : merge(std::move(parts),
                                          is_folder ? Layout::kNamed : schema_.capabilities.layout,
                                          is_folder ? Role::kData : schema_.role, findings_),
-                 .has_bare_numbers = has_bare_numbers};
+                 .has_bare_numbers = has_bare_numbers && !states_float64};
   }
 
   void observe(const Entry& entry) {

@@ -40,8 +40,9 @@ void take_expected_dtypes(Document& document, const ConversionPlan& plan) {
         plan.edits.casts_to(given) || dtype_at(plan.reading.named_dtypes, path) == given;
     if (spec == nullptr || !spec->dtype || !kWide.contains(given) || is_chosen) return tensor;
     const DType dtype = *spec->dtype;
-    if (is_float(dtype)) return cast(tensor, dtype, Rounding::kAllowed, place);
-    return is_integer(dtype) ? cast(tensor, dtype, plan.edits.rounding, place) : tensor;
+    if (!is_float(dtype) && !is_integer(dtype)) return tensor;
+    const bool is_asked = is_float(given) && is_float(dtype);
+    return cast(tensor, dtype, is_asked ? Rounding::kAllowed : plan.edits.rounding, place);
   });
 }
 

@@ -43,9 +43,9 @@ void select_siblings(Document& document, const Selection& selection, const Path&
   }
 }
 
-void slice_siblings(Document& document, std::span<const Slice* const> slices) {
+void slice_siblings(Document& document, const RowSlices& slices) {
   size_t rows = 0;
-  if (document.siblings.empty() || slices.empty() ||
+  if (document.siblings.empty() || (slices.followed.empty() && !slices.has_others) ||
       !Findings().attempt([&] { rows = common_row_count(document.root); }))
     return;
   for (Member& sibling : document.siblings) {
@@ -53,8 +53,15 @@ void slice_siblings(Document& document, std::span<const Slice* const> slices) {
       return !node.is<Tensor>() || row_count(node) != rows;
     };
     if (any_terminal(sibling.node, {}, is_other)) continue;
+    if (slices.has_others) {
+      refuse(Rule::kLossy, {sibling.name},
+             "this key has a value for each row, and cannot follow a slice that is limited or "
+             "comes after another edit of the shape",
+             Hint("type {} first and for all tensors, or leave the key out with {}", Flag::kSlice,
+                  Option{Flag::kExclude, sibling.name}));
+    }
     transform_tensors(sibling.node, sibling.name, [&](Tensor tensor, const Place& place) {
-      for (const Slice* const slice : slices)
+      for (const Slice* const slice : slices.followed)
         tensor = slice->along_first_axis().apply(tensor, place);
       return tensor;
     });

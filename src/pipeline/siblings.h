@@ -11,7 +11,7 @@ namespace tenvert {
 // removed, and so is an array that is not picked.
 void select_siblings(Document& document, const Selection& selection, const Path& prefix);
 // A key with a value for each row stays in step with the rows. No other edit reaches a sibling.
-void slice_siblings(Document& document, std::span<const Slice* const> slices);
+void slice_siblings(Document& document, const RowSlices& slices);
 // Makes tensors of those that the target has a place for. Returns whether there were any.
 bool carry_siblings(Document& document, const ConversionPlan& plan);
 

@@ -229,6 +229,8 @@ def test_an_edit_sees_the_result_of_the_one_before(text, flags, expected):
     ("[0, 255]", "--divide floats=255", 2, b"matches no tensor"),
     ("[1]", "--subtract 1700000000000000001 --cast int64", 2, b"cannot hold"),
     ("[1]", "--subtract 1700000050", 1, b"error[lossy]"),
+    ("[9007199254740991]", "--subtract=-2 --subtract 9007199254740000 --cast int64", 1, b"lossy"),
+    ("[1]", "--divide 2 --cast bool --lossy", 1, b"error[lossy]"),
 ])
 def test_arithmetic_that_would_not_do_what_was_typed(text, flags, status, cause):
     assert cause in refusal(text.encode(), *flags.split(), status=status)
@@ -243,3 +245,28 @@ def test_a_limited_join_leaves_no_name_twice(tmp_path):
 def test_columns_keep_their_order_through_a_vertex_tensor():
     table = b"z,a,f\n1,2,3\n"
     assert convert(convert(table, "--to=vertex:json"), "--to=csv") == table
+
+
+def test_joins_keep_new_names_and_know_their_order(tmp_path):
+    (tmp_path / "b.npz").write_bytes(npz(q=[3], k=[4]))
+    assert joined(npz(q=[1], k=[2]), tmp_path / "b.npz", "--rename=^=model.") == {
+        "model.q": [1, 3], "model.k": [2, 4]}
+    convert(npz(q=[1], k=[2]), "--to=safetensors", "-o", tmp_path / "a.safetensors")
+    assert b"keeps no order" in refusal(
+        (tmp_path / "a.safetensors").read_bytes(), tmp_path / "a.safetensors", "--concat=0",
+        "--concat=0", status=2)
+    lines = b'{"instances": [1]}\n{"instances": [2]}'
+    assert joined(lines, "--select=[1]", "--select=[0]") == [2, 1]
+
+
+@pytest.mark.parametrize("flags", ["--squeeze --slice=::-1", "--slice=integers=::-1"])
+def test_a_key_beside_the_rows_never_falls_out_of_step(flags):
+    body = b'{"predictions": [[1, 2], [3, 4]], "ids": [10, 20]}'
+    assert b"a value for each row" in refusal(body, *flags.split())
+
+
+def test_a_table_beside_an_array_still_becomes_features(tmp_path):
+    np.save(tmp_path / "k.npy", np.array([1, 2]))
+    records = convert(b"x,y\n0.1,1\n0.2,2\n", f"label={tmp_path / 'k.npy'}",
+                      "--to=tf-example:tfrecord")
+    assert np.float32(0.2).tobytes() in records

@@ -71,6 +71,8 @@ def test_read_without_a_doubt(text, flags, expected):
     ("0\n0.5\n", 1, "reinterpreted", "--header yes"),
     ("a,1,2\nb,3,4\n", 1, "reinterpreted", "--header no"),
     ("a,2019,2019\nb,3,4\n", 1, "reinterpreted", "--header no"),
+    ("alice,1990\nbob,1985\n", 1, "reinterpreted", "--header no"),
+    ("cat,NA\ndog,1\n", 1, "reinterpreted", "--header no"),
     ("a,True\nb,False\n", 1, "reinterpreted", "--header no"),
     ("1,#REF!\n2,3\n", 1, "reinterpreted", "--header yes"),
     ("about 1,2.5\n2,3\n", 1, "reinterpreted", "--header yes"),

@@ -110,7 +110,7 @@ std::optional<std::vector<Leaf>> edited_tensors(const WholeFile& file, Conversio
   std::vector<Leaf> tensors;
   Findings findings;
   findings.attempt([&] {
-    plan.edits.join_order.add_operand(document, true);
+    plan.edits.join_order.add_operand(document, 0, true);
     plan.edits.apply(document, findings);
     tensors = leaves(document.root);
   });

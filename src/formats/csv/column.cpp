@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "formats/csv/records.h"
+#include "ops/select.h"
 
 namespace tenvert::csv {
 namespace {
@@ -175,7 +176,9 @@ ColumnPlan plan_column(const Path& path, const ColumnProfile& column, const Stat
 }
 
 Option dtype_option(const Path& path, DType dtype) {
-  return {Flag::kDtype, (path.empty() ? "" : path.text() + "=") + std::string(name_of(dtype))};
+  std::string name = path.text();
+  if (name.find_first_of("*?") != std::string::npos) name = escaped_glob(name);
+  return {Flag::kDtype, (name.empty() ? "" : name + "=") + std::string(name_of(dtype))};
 }
 
 }  // namespace tenvert::csv

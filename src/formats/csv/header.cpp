@@ -53,6 +53,11 @@ Finding doubt(Severity severity, size_t offset, std::string message) {
                Option{Flag::kHeader, "yes"}, Option{Flag::kHeader, "no"})};
 }
 
+HeaderGuess fits_column(const std::string& cell, size_t offset) {
+  return {false, doubt(Severity::kError, offset,
+                       "the first row has text, but " + quote(cell) + " fits the column below it")};
+}
+
 HeaderGuess without_words(Cells row, std::span<const ColumnProfile> below, size_t offset) {
   // pandas leaves the cell above its index empty.
   const bool has_index = row.size() > 1 && row[0].empty();
@@ -74,6 +79,8 @@ HeaderGuess guess_header(Cells row, std::span<const ColumnProfile> below, size_t
   // The row's cells above the columns of values.
   std::vector<std::string> values;
   std::vector<std::string> words;
+  // Cells that would be at home in their columns: a missing value, or a year above a year.
+  std::vector<std::string> alike;
   for (size_t i = 0; i < below.size(); ++i) {
     if (!holds_values(below[i])) continue;
     const Spelling spelling = spelling_of(row[i]);
@@ -81,16 +88,18 @@ HeaderGuess guess_header(Cells row, std::span<const ColumnProfile> below, size_t
       words.push_back(row[i]);
     } else if (!is_gap(spelling)) {
       values.push_back(row[i]);
+      if (are_distinct_years({&below[i].examples[0].cell, 1})) alike.push_back(row[i]);
+    } else if (!row[i].empty()) {
+      alike.push_back(row[i]);
     }
   }
-  if (are_distinct_years(values)) return {true};
   const bool has_fractions = std::ranges::any_of(values, has_fraction);
+  if (words.empty() && !has_fractions && values.size() < 2 && !alike.empty())
+    return fits_column(alike[0], offset);
+  if (are_distinct_years(values)) return {true};
   if (words.empty() && has_fractions) return {};
-  if (has_fractions || std::ranges::all_of(words, is_placeholder)) {
-    return {false,
-            doubt(Severity::kError, offset,
-                  "the first row has text, but " + quote(values[0]) + " fits the column below it")};
-  }
+  if (has_fractions || std::ranges::all_of(words, is_placeholder))
+    return fits_column(values[0], offset);
   if (counts_from_zero(values)) return {true};
   return {true, doubt(Severity::kWarning, offset,
                       "the first row has numbers, but is read as the header since " +

@@ -80,8 +80,11 @@ bool ends_in_totals(const Body& body, const ReadContext& context) {
   const Path path = column_path(body, column);
   const auto named = dtype_at(context.options.named_dtypes, path.text());
   const auto stated = named ? named : context.options.dtype;
-  const bool is_skipped =
-      !(stated && is_text(*stated)) && are_sums(body, cells.first(body.layout().width()), column);
+  // A mean that equals the sum is a statistic among others.
+  const std::string word = lowercase(trim(*label));
+  const bool is_skipped = !word.starts_with("mean") && !word.starts_with("average") &&
+                          !(stated && is_text(*stated)) &&
+                          are_sums(body, cells.first(body.layout().width()), column);
   const Place place = {"", row.offset_of(*label)};
   const std::string what = "the last row, " + quote(*label);
   if (is_skipped) {

@@ -222,12 +222,17 @@ Tensor computed(const Tensor& tensor, const std::vector<Step>& steps, std::optio
                          element_text(tensor, *at)));
   }
   const bool is_float_result = is_float(component_of(dtype));
-  if (!is_float_result && rounding == Rounding::kRefused && largest >= kLargestExact &&
+  if (!is_float_result && rounding == Rounding::kRefused &&
+      std::max(largest, largest_result(given, {})) >= kLargestExact &&
       std::ranges::count(steps, Step::Operation::kSubtract, &Step::operation) > 0) {
     const auto may_be_rounded = [](double, double after) {
       return std::isfinite(after) && std::abs(after) >= kLargestExact;
     };
-    if (const auto at = find_pair(tensor, exact, may_be_rounded)) {
+    // A later step may bring a rounded result back among the exact integers.
+    for (auto end = steps.end(); end != steps.begin(); --end) {
+      const auto at =
+          find_pair(tensor, exact_result(tensor, {steps.begin(), end}, axis), may_be_rounded);
+      if (!at) continue;
       refuse(Rule::kLossy, place,
              fmt::format("the result for {} is past the integers that float64 computes exactly",
                          element_text(tensor, *at)),

@@ -41,6 +41,9 @@ Tensor cast(const Tensor& tensor, DType target, Rounding rounding, const Place& 
   if (is_text(tensor.dtype()) || is_text(target)) return cast_text(tensor, target, place);
   const auto [changed, out_of_range] = find_changes(tensor, target);
   Tensor result = converted(tensor, target);
+  // NumPy makes 0.5 true, and rounding toward zero false.
+  const bool may_round = target != DType::kBool;
+  if (!may_round) rounding = Rounding::kRefused;
   const Occurrences& faults = rounding == Rounding::kAllowed ? out_of_range : changed;
   if (faults.count == 0) return result;
   const bool is_outside = out_of_range.count > 0 && out_of_range.first == faults.first;
@@ -53,8 +56,8 @@ Tensor cast(const Tensor& tensor, DType target, Rounding rounding, const Place& 
                               : fmt::format("would become {} as {}",
                                             format_exactly(element_at(result, faults.first)),
                                             name_of(target))),
-       out_of_range.count > 0 ? "choose a dtype that holds it"
-                              : Hint("add {} to round", Flag::kLossy),
+       out_of_range.count > 0 || !may_round ? "choose a dtype that holds it"
+                                            : Hint("add {} to round", Flag::kLossy),
        faults.count});
 }
 

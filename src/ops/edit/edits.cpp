@@ -96,15 +96,21 @@ bool Edits::casts_to(DType dtype) const {
   });
 }
 
-std::vector<const Slice*> Edits::row_slices() const {
-  std::vector<const Slice*> slices;
+RowSlices Edits::row_slices() const {
+  RowSlices slices;
+  bool are_rows_in_place = true;
   for (const Edit& edit : edits_) {
     const auto* const shape = std::get_if<ShapeEdit>(&edit);
     if (shape == nullptr) continue;
     const auto* const slice = std::get_if<Slice>(&shape->action);
-    if (slice == nullptr || !shape->scope.is_everything()) break;
-    slices.push_back(slice);
-    if (slice->picks_one_row()) break;
+    if (slice == nullptr) {
+      are_rows_in_place = false;
+    } else if (are_rows_in_place && shape->scope.is_everything()) {
+      slices.followed.push_back(slice);
+      if (slice->picks_one_row()) break;
+    } else if (!slice->keeps_first_axis()) {
+      slices.has_others = true;
+    }
   }
   return slices;
 }
@@ -178,6 +184,7 @@ void Edits::join(ShapeEdit& edit, Document& document) const {
     if (groups.size() == 1 && share_a_name && !first.text().ends_with(']'))
       group.name = first.text();
     results.push_back({group.name, {joined}});
+    results.back().node.origin = group.parts[0].node->origin;
     for (const JoinOrder::Part& part : group.parts) part.node->value = Invalid{};
     group.parts[0].node->value = std::move(joined);
   }
@@ -189,6 +196,7 @@ void Edits::join(ShapeEdit& edit, Document& document) const {
 
 void Edits::apply(Document& document, Findings& findings) {
   if (document.root.is<JsonText>() && !empty()) require_editable(document.root);
+  if (joins()) join_order.note_prefixes(document.root, document.name);
   renames.apply(document);
   if (joins()) rows_to_lists(document.root);
   for (auto first = edits_.begin(); !findings.has_errors(); ++first) {

@@ -24,6 +24,13 @@ struct ShapeEdit {
   std::variant<Slice, Transpose, Squeeze, Reshape, Join> action;
 };
 
+// The slices that may take rows.
+struct RowSlices {
+  // Those of every tensor that come before any edit which could move the first axis.
+  std::vector<const Slice*> followed;
+  bool has_others = false;
+};
+
 // What `convert` does to the tensors: the renames, and then the other edits in the order typed.
 class Edits {
  public:
@@ -39,8 +46,7 @@ class Edits {
   bool joins() const;
   bool computes() const;
   bool casts_to(DType dtype) const;
-  // The slices of every tensor that come before any edit which could move the first axis.
-  std::vector<const Slice*> row_slices() const;
+  RowSlices row_slices() const;
 
   // Each throws UsageError.
   void apply(Document& document, Findings& findings);

@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <map>
+#include <tuple>
 
 #include "base/natural_order.h"
 #include "base/text.h"
@@ -24,7 +25,7 @@ std::string without_numbers(std::string_view name) {
 
 }  // namespace
 
-void JoinOrder::add_operand(Document& document, bool keeps_order) {
+void JoinOrder::add_operand(Document& document, size_t file, bool keeps_order) {
   const size_t operand = ++operands_;
   Node& payload =
       &document.payload() == &document.root ? document.root : document.root.items()->front();
@@ -33,13 +34,22 @@ void JoinOrder::add_operand(Document& document, bool keeps_order) {
   update_terminals(payload, payload.is<Arguments>() ? Path(document.name) : Path(),
                    [&](Node& node, const Path& path) {
                      node.origin = static_cast<uint32_t>(origins_.size());
-                     origins_.push_back({operand, has_names ? path.text() : "", keeps_order});
+                     origins_.push_back({file, operand, has_names ? path.text() : "", keeps_order});
                    });
 }
 
 void JoinOrder::note_picks(const Node& tree, const Path& path, const Selection& selection) {
   for_each_terminal(tree, path, [&](const Node& node, const Path& at) {
     if (node.origin != 0) origins_[node.origin].pick = selection.first_pick(at);
+  });
+}
+
+void JoinOrder::note_prefixes(const Node& tree, const Path& path) {
+  for_each_terminal(tree, path, [&](const Node& node, const Path& at) {
+    Origin& origin = origins_[node.origin];
+    const std::string text = at.text();
+    if (node.origin != 0 && text.ends_with(origin.name))
+      origin.prefix = text.substr(0, text.size() - origin.name.size());
   });
 }
 
@@ -52,9 +62,8 @@ std::vector<JoinOrder::Group> JoinOrder::by_name(std::span<const Part> parts) co
     const Origin& origin = origin_of(part);
     ++sizes[origin.operand];
     const auto [position, is_new] = positions.try_emplace(origin.name, groups.size());
-    // A path has the operand's name before the tensor's own, unless it was renamed.
     if (const std::string path = part.path.text(); is_new)
-      groups.push_back({path.ends_with(origin.name) ? origin.name : path});
+      groups.push_back({path.substr(path.starts_with(origin.prefix) ? origin.prefix.size() : 0)});
     groups[position->second].parts.push_back(part);
   }
   const auto is_shared = [&](const Group& group) {
@@ -92,7 +101,8 @@ void JoinOrder::order_unordered(std::span<Part> parts) const {
 
 std::vector<JoinOrder::Group> JoinOrder::arrange(std::vector<Part> parts) const {
   const auto rank = [&](const Part& part) {
-    return std::pair(origin_of(part).operand, origin_of(part).pick);
+    const Origin& origin = origin_of(part);
+    return std::tuple(origin.file, origin.pick, origin.operand);
   };
   std::ranges::stable_sort(parts, {}, rank);
   if (std::vector<Group> groups = by_name(parts); !groups.empty()) return groups;

@@ -17,20 +17,24 @@ class JoinOrder {
     std::vector<Part> parts;
   };
 
-  // For each operand in turn, or each document of one that is a list.
-  void add_operand(Document& document, bool keeps_order);
+  // For each operand in turn, or each document of one that is a list. Those share their `file`.
+  void add_operand(Document& document, size_t file, bool keeps_order);
   // For a tree whose paths are still those that the selection saw.
   void note_picks(const Node& tree, const Path& path, const Selection& selection);
+  // For the tree of all the operands, before it is renamed.
+  void note_prefixes(const Node& tree, const Path& path);
   // One group, or one for each name that all the operands hold. Throws UsageError where the order,
   // or what belongs together, would be a guess.
   std::vector<Group> arrange(std::vector<Part> parts) const;
 
  private:
   struct Origin {
+    size_t file = 0;
     size_t operand = 0;
     std::string name;  // within its operand; empty for a lone tensor or an item of a list
     bool keeps_order = true;
-    size_t pick = 0;  // the --select that matches first
+    size_t pick = 0;     // the --select that matches first
+    std::string prefix;  // what tells its path from those of the other operands
   };
 
   const Origin& origin_of(const Part& part) const { return origins_[part.node->origin]; }

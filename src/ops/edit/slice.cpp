@@ -88,6 +88,14 @@ Slice Slice::along_first_axis() const {
   return rows;
 }
 
+bool Slice::keeps_first_axis() const {
+  return std::ranges::all_of(along_first_axis().items_, [](const Item& item) {
+    const auto* const range = std::get_if<Range>(&item);
+    return range != nullptr ? !range->start && !range->stop && range->step == 1
+                            : !std::holds_alternative<int64_t>(item);
+  });
+}
+
 Tensor Slice::apply(const Tensor& tensor, const Place& place) const {
   const std::vector<int64_t> steps = row_major_steps(tensor.shape(), 1);
   Shape shape;

@@ -16,6 +16,7 @@ class Slice {
   Tensor apply(const Tensor& tensor, const Place& place) const;
   // What it does to the first axis, for a tensor of any rank.
   Slice along_first_axis() const;
+  bool keeps_first_axis() const;
   bool picks_one_row() const {
     return !items_.empty() && std::holds_alternative<int64_t>(items_[0]);
   }
