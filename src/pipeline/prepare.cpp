@@ -36,8 +36,8 @@ void take_expected_dtypes(Document& document, const ConversionPlan& plan) {
     const std::string path = place.path.text();
     const TensorSpec* const spec = specs.find(path);
     const DType given = tensor.dtype();
-    const bool is_chosen =
-        plan.edits.casts_to(given) || dtype_at(plan.reading.named_dtypes, path) == given;
+    const bool is_chosen = plan.edits.casts_to(given, place.path) ||
+                           dtype_at(plan.reading.named_dtypes, path) == given;
     if (spec == nullptr || !spec->dtype || !kWide.contains(given) || is_chosen) return tensor;
     const DType dtype = *spec->dtype;
     if (!is_float(dtype) && !is_integer(dtype)) return tensor;

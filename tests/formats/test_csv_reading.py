@@ -54,6 +54,7 @@ def same(found, expected):
     ("k;t\n1;1.234\n", "--dtype=t=float64", {"k": [1], "t": [1.234]}),
     ("k,t\n1,2\n2,x\n", "--dtype=*=string --dtype=k=int8", {"k": [1, 2], "t": ["2", "x"]}),
     ("k,t\n1,2\n2,x\n", "--select=k", [1, 2]),
+    ("k\tt\n1.234\t1,5\n", "--dtype=t=string", {"k": [1.234], "t": ["1,5"]}),
     ("1,2\n3,x\n", "--dtype=[1]=string", [[1, "2"], [3, "x"]]),
     ("t\na; b\nc; d\n", "--header=yes", {"t": ["a; b", "c; d"]}),
     ("x y\n1.5 2.5\n", "", {"x": [1.5], "y": [2.5]}),
@@ -73,6 +74,9 @@ def test_read_without_a_doubt(text, flags, expected):
     ("a,2019,2019\nb,3,4\n", 1, "reinterpreted", "--header no"),
     ("alice,1990\nbob,1985\n", 1, "reinterpreted", "--header no"),
     ("cat,NA\ndog,1\n", 1, "reinterpreted", "--header no"),
+    (",1,2\n0,0.5,1.5\n", 1, "reinterpreted", "--header yes"),
+    ("1,2\nTrue,False\n", 1, "reinterpreted", "--header yes"),
+    ("False,True\n1,2\n", 1, "reinterpreted", "--header yes"),
     ("a,True\nb,False\n", 1, "reinterpreted", "--header no"),
     ("1,#REF!\n2,3\n", 1, "reinterpreted", "--header yes"),
     ("about 1,2.5\n2,3\n", 1, "reinterpreted", "--header yes"),
@@ -171,3 +175,7 @@ def test_dtypes_by_name_in_json():
     assert [one["datatype"] for one in found["inputs"]] == ["FP64", "FP64", "FP16"]
     assert b"matches no tensor" in run("convert", "-", "--dtype=z=int8", "--to=plain", stdin=body,
                                        status=2).stderr
+
+
+def test_a_header_in_a_comment_costs_no_row():
+    assert b"only comments" in attempt("# x y\n1 2\n3 4\n", "--header=yes", status=1).stderr

@@ -177,7 +177,7 @@ ColumnPlan plan_column(const Path& path, const ColumnProfile& column, const Stat
 
 Option dtype_option(const Path& path, DType dtype) {
   std::string name = path.text();
-  if (name.find_first_of("*?") != std::string::npos) name = escaped_glob(name);
+  if (name.find_first_of("*?\\") != std::string::npos) name = escaped_glob(name);
   return {Flag::kDtype, (name.empty() ? "" : name + "=") + std::string(name_of(dtype))};
 }
 

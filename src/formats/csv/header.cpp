@@ -64,7 +64,28 @@ HeaderGuess without_words(Cells row, std::span<const ColumnProfile> below, size_
   const Cells names = row.subspan(has_index ? 1 : 0);
   if (has_index && names.size() > 1 && (counts_from_zero(names) || are_distinct_years(names)))
     return {true};
-  if (below.empty() || !counts_from_zero(names)) return {};
+  if (below.empty()) return {};
+  const auto is_unlike_column = [&](size_t i) {
+    const Spelling spelling = spelling_of(row[i]);
+    const ColumnKind kind = below[i].kind();
+    return (kind == ColumnKind::kBools && is_number(spelling)) ||
+           (kind == ColumnKind::kNumbers && below[i].numbers > 0 && spelling == Spelling::kBool);
+  };
+  if (!counts_from_zero(names)) {
+    if (has_index && below[0].others == 0 && below[0].numbers > 0 &&
+        !below[0].spellings.intersects(kGaps) && std::ranges::none_of(names, &std::string::empty))
+      return {
+          false,
+          doubt(
+              Severity::kError, offset,
+              "only the first cell of the first row is empty, as pandas leaves it above an index")};
+    for (size_t i = 0; i < std::min(row.size(), below.size()); ++i) {
+      if (is_unlike_column(i))
+        return {false,
+                doubt(Severity::kError, offset, quote(row[i]) + " is unlike the column below it")};
+    }
+    return {};
+  }
   if (has_index && below[0].examples[0].cell == "0") return {true};
   // A lone column of labels or positions starts with 0 as often as not.
   if (row.size() == 1 && below[0].spellings == Spellings{Spelling::kInteger}) return {};

@@ -131,6 +131,11 @@ std::optional<size_t> start_of_spaced(Bytes file, size_t begin, std::optional<bo
     return std::nullopt;
   const size_t width = records.cells().size();
   if (is_spaced_numbers(line)) {
+    if (header == true && comments > 0 && width > 1) {
+      refuse(Rule::kMissingField, {"", start},
+             "this row holds numbers, and only comments stand above it",
+             Hint("remove the # before the names, or leave out {}", Flag::kHeader));
+    }
     // Above a lone column, one such line may be a name, like "# of items".
     const bool has_comments = comments > 1 || (comments == 1 && line.find('e') != Bytes::npos);
     return width > 1 || (has_comments && header != true) ? std::optional(start) : std::nullopt;

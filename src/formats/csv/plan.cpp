@@ -22,9 +22,12 @@ class Planner {
         only_input_(only_input_dtype(body.names(), context.options)),
         findings_(context.findings),
         evidence_{layout_.separator} {
-    for (const ColumnProfile& column : profiles) {
-      if (column.kind() == ColumnKind::kNumbers)
-        evidence_.numbers = evidence_.numbers | column.spellings;
+    for (size_t i = 0; i < profiles.size(); ++i) {
+      if (profiles[i].kind() != ColumnKind::kNumbers) continue;
+      const auto stated =
+          hints_.by_path ? hints_.by_path(column_path(body, i).text()) : std::nullopt;
+      if (!stated || !is_text(*stated))
+        evidence_.numbers = evidence_.numbers | profiles[i].spellings;
     }
   }
 

@@ -13,6 +13,9 @@ class EditScope {
   bool is_everything() const { return is(Group::kAll); }
   bool is_integers() const { return is(Group::kIntegers); }
   bool is_glob() const { return std::holds_alternative<PathPattern>(which_); }
+  bool may_match(const Path& path) const {
+    return !is_glob() || std::get<PathPattern>(which_).matches(path);
+  }
   // Notes a match, for require_match.
   bool matches(DType dtype, const Path& path);
   // Throws UsageError for a limit that no tensor has matched.

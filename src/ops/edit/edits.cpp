@@ -90,9 +90,10 @@ bool Edits::computes() const {
   });
 }
 
-bool Edits::casts_to(DType dtype) const {
+bool Edits::casts_to(DType dtype, const std::optional<Path>& path) const {
   return std::ranges::any_of(edits_, [&](const Edit& edit) {
-    return std::holds_alternative<ValueEdit>(edit) && std::get<ValueEdit>(edit).casts_to(dtype);
+    return std::holds_alternative<ValueEdit>(edit) &&
+           std::get<ValueEdit>(edit).casts_to(dtype, path);
   });
 }
 

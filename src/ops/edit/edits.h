@@ -45,7 +45,8 @@ class Edits {
   bool empty() const { return renames.empty() && edits_.empty(); }
   bool joins() const;
   bool computes() const;
-  bool casts_to(DType dtype) const;
+  // For the tensor at `path`, or else for any.
+  bool casts_to(DType dtype, const std::optional<Path>& path = std::nullopt) const;
   RowSlices row_slices() const;
 
   // Each throws UsageError.

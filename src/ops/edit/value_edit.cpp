@@ -10,8 +10,10 @@
 
 namespace tenvert {
 
-bool ValueEdit::casts_to(DType dtype) const {
-  return std::ranges::count(casts_, dtype, &std::pair<EditScope, DType>::second) > 0;
+bool ValueEdit::casts_to(DType dtype, const std::optional<Path>& path) const {
+  return std::ranges::any_of(casts_, [&](const auto& rule) {
+    return rule.second == dtype && (!path || rule.first.may_match(*path));
+  });
 }
 
 bool ValueEdit::needs_axes(DType dtype, const Path& path) {

@@ -13,7 +13,7 @@ class ValueEdit {
 
   bool has_steps() const { return !steps_.empty(); }
   bool has_casts() const { return !casts_.empty(); }
-  bool casts_to(DType dtype) const;
+  bool casts_to(DType dtype, const std::optional<Path>& path) const;
   // Whether a step gives each item of this tensor's last axis a number of its own.
   bool needs_axes(DType dtype, const Path& path);
   Tensor apply(const Tensor& tensor, const Place& place, Rounding rounding);
