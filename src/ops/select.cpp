@@ -93,7 +93,7 @@ std::string escaped_glob(std::string_view text) {
 }
 
 std::string pattern_for(const Path& path, const Node& tree, const Path& root) {
-  const std::string text = path.text();
+  std::string text = path.text();
   const PathPattern plain(text);
   // --cast takes these two words for groups of dtypes.
   bool matches_others = text == "floats" || text == "integers";

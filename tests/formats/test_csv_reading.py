@@ -179,3 +179,8 @@ def test_dtypes_by_name_in_json():
 
 def test_a_header_in_a_comment_costs_no_row():
     assert b"only comments" in attempt("# x y\n1 2\n3 4\n", "--header=yes", status=1).stderr
+
+
+def test_a_name_with_an_index_is_no_text_proto(tmp_path):
+    (tmp_path / "x.tsv").write_text("x[0]\n3\n1\n")
+    assert json.loads(run("convert", tmp_path / "x.tsv", "--to=plain").stdout) == {"x[0]": [3, 1]}

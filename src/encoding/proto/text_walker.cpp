@@ -133,8 +133,9 @@ void walk_text(Bytes text, const MessageType& type, const TextVisitor& visitor) 
 }
 
 bool looks_like_text_proto(Bytes text) {
+  // A field has one of these marks, which a table's column "x[0]" lacks.
   return !text.starts_with('{') && looks_like_text(text) &&
-         TextWalker(text, {}, {}).starts_with_field();
+         TextWalker(text, {}, {}).starts_with_field() && text.find_first_of(":{<") != Bytes::npos;
 }
 
 TextSurvey survey_text(Bytes text, const MessageType& type) {
