@@ -137,10 +137,10 @@ def test_orjson(dtype):
 def test_buf(dtype, tmp_path):
     def buf(data, source, target):
         return subprocess.run(
-            ["buf", "convert", "vertex.proto",
-             "--type=tenvert.pb.vertex.Tensor",
+            ["buf", "convert", "google/cloud/aiplatform/v1/types.proto",
+             "--type=google.cloud.aiplatform.v1.Tensor",
              f"--from=-#format={source}", f"--to=-#format={target}"],
-            input=data, capture_output=True, check=True, cwd=ROOT / "src/formats/vertex").stdout
+            input=data, capture_output=True, check=True, cwd=ROOT / "proto").stdout
 
     # Go's NaN has another payload.
     array = np.nan_to_num(random_array(dtype, (30, 30)))
