@@ -1,6 +1,7 @@
 #include "pipeline/siblings.h"
 
 #include <algorithm>
+#include <limits>
 #include <utility>
 
 #include "encoding/json/node_writer.h"
@@ -45,15 +46,18 @@ void select_siblings(Document& document, const Selection& selection, const Path&
 
 void slice_siblings(Document& document, const RowSlices& slices) {
   size_t rows = 0;
-  if (document.siblings.empty() || (slices.followed.empty() && !slices.has_others) ||
+  if (document.siblings.empty() || (slices.followed.empty() && slices.others.empty()) ||
       !Findings().attempt([&] { rows = common_row_count(document.root); }))
     return;
+  size_t ndim = std::numeric_limits<size_t>::max();
+  for (const Leaf& leaf : leaves(document.root)) ndim = std::min(ndim, leaf.tensor.ndim());
+  const auto keeps_rows = [&](const Slice* slice) { return slice->keeps_first_axis(ndim); };
   for (Member& sibling : document.siblings) {
     const auto is_other = [&](const Node& node, const Path&) {
       return !node.is<Tensor>() || row_count(node) != rows;
     };
     if (any_terminal(sibling.node, {}, is_other)) continue;
-    if (slices.has_others) {
+    if (!std::ranges::all_of(slices.others, keeps_rows)) {
       refuse(Rule::kLossy, {sibling.name},
              "this key has a value for each row, and cannot follow a slice that is limited or "
              "comes after another edit of the shape",
@@ -62,7 +66,7 @@ void slice_siblings(Document& document, const RowSlices& slices) {
     }
     transform_tensors(sibling.node, sibling.name, [&](Tensor tensor, const Place& place) {
       for (const Slice* const slice : slices.followed)
-        tensor = slice->along_first_axis().apply(tensor, place);
+        tensor = slice->along_first_axis(ndim).apply(tensor, place);
       return tensor;
     });
     std::ranges::find_if(document.fields, is_field_of(sibling))->value = nested_text(sibling.node);

@@ -273,3 +273,8 @@ def test_a_table_beside_an_array_still_becomes_features(tmp_path):
     records = convert(b"x,y\n0.1,1\n0.2,2\n", f"label={tmp_path / 'k.npy'}",
                       "--to=tf-example:tfrecord")
     assert np.float32(0.2).tobytes() in records
+
+
+def test_an_ellipsis_that_stands_for_no_axis_takes_rows():
+    body = b'{"predictions": [1, 2], "ids": [10, 20]}'
+    assert json.loads(convert(body, "--slice=...,::-1")) == {"predictions": [2, 1], "ids": [20, 10]}

@@ -109,8 +109,8 @@ RowSlices Edits::row_slices() const {
     } else if (are_rows_in_place && shape->scope.is_everything()) {
       slices.followed.push_back(slice);
       if (slice->picks_one_row()) break;
-    } else if (!slice->keeps_first_axis()) {
-      slices.has_others = true;
+    } else {
+      slices.others.push_back(slice);
     }
   }
   return slices;

@@ -28,7 +28,7 @@ struct ShapeEdit {
 struct RowSlices {
   // Those of every tensor that come before any edit which could move the first axis.
   std::vector<const Slice*> followed;
-  bool has_others = false;
+  std::vector<const Slice*> others;
 };
 
 // What `convert` does to the tensors: the renames, and then the other edits in the order typed.

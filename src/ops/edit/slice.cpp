@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <utility>
 
 #include "base/text.h"
 #include "base/usage_error.h"
@@ -80,16 +81,23 @@ std::vector<Slice::Item> Slice::items_for(const Tensor& tensor, const Place& pla
   return items;
 }
 
-Slice Slice::along_first_axis() const {
+Slice Slice::along_first_axis(size_t ndim) const {
   Slice rows = *this;
+  const auto takes_axis = [](const Item& item) {
+    return std::holds_alternative<int64_t>(item) || std::holds_alternative<Range>(item);
+  };
+  // An ellipsis may stand for no axis at all.
+  if (std::cmp_greater_equal(std::ranges::count_if(items_, takes_axis), ndim))
+    std::erase_if(rows.items_,
+                  [](const Item& item) { return std::holds_alternative<Ellipsis>(item); });
   const auto first = std::ranges::find_if_not(
       rows.items_, [](const Item& item) { return std::holds_alternative<NewAxis>(item); });
   if (first != rows.items_.end()) rows.items_.erase(first + 1, rows.items_.end());
   return rows;
 }
 
-bool Slice::keeps_first_axis() const {
-  return std::ranges::all_of(along_first_axis().items_, [](const Item& item) {
+bool Slice::keeps_first_axis(size_t ndim) const {
+  return std::ranges::all_of(along_first_axis(ndim).items_, [](const Item& item) {
     const auto* const range = std::get_if<Range>(&item);
     return range != nullptr ? !range->start && !range->stop && range->step == 1
                             : !std::holds_alternative<int64_t>(item);
