@@ -38,6 +38,8 @@ struct MessageType {
   FunctionRef<FieldUse(const FieldDescriptor&)> use_of = plain_use;
   UnknownFields unknown = UnknownFields::kReport;
   std::span<const ClientKey> client_keys;
+  // Paths in findings spell a field as its .proto file does, and not as JSON does.
+  bool paths_use_proto_names = false;
 
   const Descriptor& descriptor() const;
 };
