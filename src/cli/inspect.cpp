@@ -17,11 +17,9 @@ void print_while_read(Bytes text) {
 }
 
 bool has_rows(const Node& tree) {
-  bool found = false;
-  for_each_terminal(tree, "", [&](const Node& node, const Path& path) {
-    found = found || summarize(node, path, {.statistics = false});
+  return any_terminal(tree, "", [](const Node& node, const Path& path) {
+    return summarize(node, path, {.statistics = false}).has_value();
   });
-  return found;
 }
 
 struct InspectOptions {

@@ -118,6 +118,13 @@ void for_each_terminal(const Node& node, const Path& path,
                        const std::function<void(const Node&, const Path&)>& visit);
 void update_terminals(Node& node, const Path& path,
                       const std::function<void(Node&, const Path&)>& visit);
+template <class Predicate>
+bool any_terminal(const Node& tree, const Path& path, const Predicate& holds) {
+  bool found = false;
+  for_each_terminal(tree, path,
+                    [&](const Node& node, const Path& at) { found = found || holds(node, at); });
+  return found;
+}
 // Visits every node, each after its items or members.
 void update_nodes(Node& node, const std::function<void(Node&)>& visit);
 // Whether the node is or holds a tensor, ragged and unreadable ones included.

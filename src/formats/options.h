@@ -24,6 +24,7 @@ enum class Encoding {
   kTxtpb,
   kProtojson,
   kGrpc,
+  kDelimited,
   kTfrecord,
   kBinary,
   kYaml,
@@ -35,7 +36,8 @@ constexpr bool is_json(Encoding encoding) {
 }
 
 constexpr bool is_framed(Encoding encoding) {
-  return encoding == Encoding::kGrpc || encoding == Encoding::kTfrecord;
+  return encoding == Encoding::kGrpc || encoding == Encoding::kDelimited ||
+         encoding == Encoding::kTfrecord;
 }
 
 // SCHEMA:ENCODING, where either half may be unknown.

@@ -144,13 +144,14 @@ const Schema& message_schema_for(const Schema& schema) {
 }
 
 std::span<const EncodingInfo> all_encodings() {
-  static const std::array<EncodingInfo, 9> encodings = {{
+  static const std::array<EncodingInfo, 10> encodings = {{
       {Encoding::kJson, "json", {".json"}, true},
       {Encoding::kJsonl, "jsonl", {".jsonl", ".ndjson"}, true},
       {Encoding::kPb, "pb", {".pb", ".binpb"}, true},
       {Encoding::kTxtpb, "txtpb", {".txtpb", ".pbtxt", ".textproto"}, true},
       {Encoding::kProtojson, "protojson"},
       {Encoding::kGrpc, "grpc"},
+      {Encoding::kDelimited, "delimited"},
       {Encoding::kTfrecord, "tfrecord", {".tfrecord", ".tfrecords"}},
       {Encoding::kBinary, "binary"},
       {Encoding::kYaml, "yaml", {".yaml", ".yml"}},
@@ -268,7 +269,7 @@ Format complete_schema(Format to, const Schema* input) {
   }
   // These encodings are for sending, so a REST body becomes the message that has the same JSON.
   for (const Schema* schema : all_schemas()) {
-    const bool is_for_sending = encoding == Encoding::kGrpc || encoding == Encoding::kProtojson;
+    const bool is_for_sending = is_framed(encoding) || encoding == Encoding::kProtojson;
     if (is_for_sending && input != nullptr && schema->same_json_as == input->name)
       return {schema, encoding};
   }

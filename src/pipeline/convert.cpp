@@ -22,11 +22,9 @@ bool is_unnamed_call(const Operand& operand) {
 }
 
 bool holds_float64(const Node& tree) {
-  bool found = false;
-  for_each_terminal(tree, {}, [&](const Node& node, const Path&) {
-    found = found || (node.values() != nullptr && node.values()->dtype() == DType::kFloat64);
+  return any_terminal(tree, {}, [](const Node& node, const Path&) {
+    return node.values() != nullptr && node.values()->dtype() == DType::kFloat64;
   });
-  return found;
 }
 
 // Takes the inputs through one of three routes: a lone document, several inputs merged into one, or

@@ -89,6 +89,13 @@ Encoding sniff_encoding(const Input& input) {
   return may_be_json(input) ? Encoding::kJson : Encoding::kPb;
 }
 
+// Its first length may look like the start of anything, such as JSON or a pickle.
+bool is_delimited(Bytes bytes, Format from) {
+  if (from.encoding) return from.encoding == Encoding::kDelimited;
+  return !starts_with_record(bytes) && is_delimited_stream(bytes, from.schema) &&
+         !is_json_value(content_of(bytes));
+}
+
 // A stated encoding leaves only the models that are in it.
 bool is_candidate(const Schema& row, Format from) {
   if (from.schema != nullptr) return false;
@@ -136,6 +143,8 @@ Format detect_file(const Input& input, const ReadOptions& options) {
   const Bytes bytes = input.bytes();
   const Format from = options.from;
   const Schema* const certain = by_magic(input, options);
+  if (certain == nullptr && !bytes.empty() && is_delimited(bytes, from))
+    return {from.schema, Encoding::kDelimited};
   const Schema* const row = certain != nullptr ? certain : by_looks(input, options);
   // No bytes are raw values too, and TF Serving loads a log without records.
   const bool takes_nothing =

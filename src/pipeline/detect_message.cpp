@@ -10,8 +10,10 @@
 #include <utility>
 #include <vector>
 
+#include "base/text.h"
 #include "encoding/proto/survey.h"
 #include "encoding/proto/text_walker.h"
+#include "encoding/proto/wire.h"
 #include "formats/table.h"
 #include "ops/compare/compare.h"
 
@@ -29,6 +31,9 @@ struct Fit {
   bool is_typed = false;       // and values too
   bool is_slight = false;      // it has too little to be called a broken message of the schema
   bool lacks_tensors = false;  // it is a call without inputs or outputs
+
+  bool matches() const { return mismatches == std::pair<size_t, size_t>(0, 0); }
+  bool is_canonical() const { return parses && matches(); }
 };
 
 Fit fit_of_text(const Schema& schema, Bytes text) {
@@ -57,10 +62,10 @@ Fit fit_of_binary(const Schema& schema, Bytes bytes) {
 }
 
 // The schemas that know any of its fields, the best first.
-std::vector<Fit> ranked_fits(Encoding encoding, Bytes bytes) {
+std::vector<Fit> ranked_fits(Encoding encoding, Bytes bytes, const Schema* only = nullptr) {
   std::vector<Fit> fits;
   for (const Schema* schema : all_schemas()) {
-    if (!schema->message) continue;
+    if (!schema->message || (only != nullptr && schema != only)) continue;
     const Fit fit =
         encoding == Encoding::kPb ? fit_of_binary(*schema, bytes) : fit_of_text(*schema, bytes);
     if (fit.known > 0) fits.push_back(fit);
@@ -178,6 +183,44 @@ MessageReading ambiguous_message(std::span<const Trial> trials) {
            Option{Flag::kFrom, trials[0].fit->schema->name}));
 }
 
+WireReader::Stop end_of_records(Bytes message) {
+  WireReader reader(message);
+  while (reader.next()) continue;
+  return reader.stop();
+}
+
+// Nearly any byte is a length, so the messages must tell. One does if it has too much to be an
+// accident. Slight ones, and those that look like text, tell only if all are whole and canonical.
+bool starts_with_delimited_messages(Bytes stream, const Schema* stated) {
+  constexpr int kMessagesTried = 16;
+  const Bytes whole = stream;
+  bool are_canonical = true;
+  for (int i = 0; i < kMessagesTried && !stream.empty(); ++i) {
+    const auto length = take_varint(stream);
+    // A length of fixed width starts with zeros, which would pass for empty messages.
+    if (!length || (i == 0 && *length == 0)) return false;
+    const Bytes message = stream.substr(0, *length);
+    stream.remove_prefix(message.size());
+    const bool is_cut = message.size() < *length;
+    const WireReader::Stop stop = end_of_records(message);
+    if (stop == WireReader::Stop::kInvalid || (stop == WireReader::Stop::kCut && !is_cut))
+      return false;
+    const std::vector<Fit> fits = ranked_fits(Encoding::kPb, message, stated);
+    const auto tells = [&](const Fit& fit) {
+      if (is_cut) return fit.matches() && fit.known > 2;
+      return fit.parses && (fit.matches() ? !fit.is_slight : fit.is_typed && fit.known > 3);
+    };
+    if (std::ranges::any_of(fits, tells) && !looks_like_text(whole)) return true;
+    // A schema that is stated needs less proof, and its messages may be empty.
+    if (stated != nullptr && (is_cut || message.empty()) && !looks_like_text(whole)) {
+      are_canonical = are_canonical && i > 0;
+      continue;
+    }
+    are_canonical = are_canonical && !is_cut && std::ranges::any_of(fits, &Fit::is_canonical);
+  }
+  return are_canonical && !whole.empty();
+}
+
 }  // namespace
 
 MessageReading detect_message(Encoding encoding, const SharedBytes& bytes,
@@ -201,9 +244,12 @@ MessageReading detect_message(Encoding encoding, const SharedBytes& bytes,
 }
 
 bool is_canonical_message(Bytes bytes) {
-  return std::ranges::any_of(ranked_fits(Encoding::kPb, bytes), [](const Fit& fit) {
-    return fit.parses && fit.mismatches == std::pair<size_t, size_t>(0, 0);
-  });
+  return std::ranges::any_of(ranked_fits(Encoding::kPb, bytes), &Fit::is_canonical);
+}
+
+bool is_delimited_stream(Bytes bytes, const Schema* stated) {
+  return starts_with_delimited_messages(bytes, stated) &&
+         std::ranges::none_of(ranked_fits(Encoding::kPb, bytes, stated), &Fit::is_canonical);
 }
 
 }  // namespace tenvert

@@ -15,4 +15,8 @@ MessageReading detect_message(Encoding encoding, const SharedBytes& bytes,
 // Whether the bytes are just what some schema's own writers would make.
 bool is_canonical_message(Bytes bytes);
 
+// Whether the bytes start with such messages, each behind its length, and are not one themselves.
+// They may be cut. Only `stated` counts as a schema, unless it is null.
+bool is_delimited_stream(Bytes bytes, const Schema* stated);
+
 }  // namespace tenvert

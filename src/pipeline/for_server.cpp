@@ -30,7 +30,8 @@ void check_default_size(const Server& server, const Entry& entry, const Source& 
   const bool is_sent_as_is = !source.is_list &&
                              (!is_grpc || format.encoding == Encoding::kPb || !entry.schema->json ||
                               format.encoding == Encoding::kGrpc) &&
-                             format.encoding != Encoding::kTxtpb;
+                             format.encoding != Encoding::kTxtpb &&
+                             format.encoding != Encoding::kDelimited;
   constexpr size_t kFramePrefix = 5;
   // From JSON to pb, a digit and a comma grow to eleven bytes at most. A smaller file need not be
   // encoded to be measured.

@@ -7,6 +7,7 @@
 #include "containers/grpc.h"
 #include "containers/tfrecord.h"
 #include "encoding/json/writer.h"
+#include "encoding/proto/delimited.h"
 #include "formats/table.h"
 #include "ops/merge.h"
 #include "pipeline/document_encoder.h"
@@ -93,7 +94,9 @@ class JsonListWriter : public ListWriter {
 };
 
 void write_framed(Encoding framing, size_t size, const Emitter& message, const Sink& sink) {
-  framing == Encoding::kGrpc ? write_frame(size, message, sink) : write_record(size, message, sink);
+  if (framing == Encoding::kGrpc) return write_frame(size, message, sink);
+  if (framing == Encoding::kDelimited) return write_delimited(size, message, sink);
+  write_record(size, message, sink);
 }
 
 Emitter framed(Rope message, Encoding framing) {
@@ -142,7 +145,12 @@ class FramedListWriter : public ListWriter {
   void add(Entry entry, Findings& findings) override {
     encode(std::move(entry), target_, findings)(spool_.sink());
   }
-  Emitter finish(Findings& /*findings*/) override { return emitter_of(std::move(spool_).finish()); }
+  Emitter finish(Findings& findings) override {
+    const SharedBytes output = std::move(spool_).finish();
+    if (!findings.has(Rule::kAmbiguousFormat))
+      warn_unless_framing_shows(output, target_.format, findings);
+    return emitter_of(output);
+  }
 
  private:
   const Target& target_;

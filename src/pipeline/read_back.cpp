@@ -6,6 +6,7 @@
 
 #include "formats/table.h"
 #include "ops/compare/compare.h"
+#include "pipeline/detect.h"
 #include "pipeline/source.h"
 
 namespace tenvert {
@@ -20,11 +21,19 @@ std::optional<std::vector<Leaf>> tensors_in(const Source& source) {
   return compared_leaves(document.root);
 }
 
+void warn_of_ambiguity(Format format, Findings& findings) {
+  findings.warn(Rule::kAmbiguousFormat, {},
+                "nothing in the output tells that it is " + name_of(format),
+                Hint("read it with {}", Option{Flag::kFrom, name_of(format)}));
+}
+
 }  // namespace
 
 bool may_go_undetected(const Document& document, Format format) {
   const Schema& schema = *format.schema;
-  const bool states_types = schema.message.value().states_types;
+  // The length of a short message may pass for the tag of a field, whatever follows it.
+  const bool states_types =
+      schema.message.value().states_types && format.encoding != Encoding::kDelimited;
   size_t size = 0;
   bool is_typed = false;
   for_each_terminal(document.root, {}, [&](const Node& node, const Path&) {
@@ -43,7 +52,9 @@ void warn_unless_detected(const Emitter& output, Format format, Findings& findin
   Input input = {"-", SharedBytes::own(emit_to_string(output))};
   Findings faults;
   const Source detected = identify(input, {}, faults);
-  if (detected.read && detected.format.schema == format.schema) return;
+  if (detected.read && detected.format.schema == format.schema &&
+      detected.format.encoding == format.encoding)
+    return;
   const auto found = tensors_in(detected);
   const auto written = tensors_in(identify(input, {.from = format}, faults));
   if (found && written && std::ranges::equal(*found, *written, [&](const Leaf& a, const Leaf& b) {
@@ -55,9 +66,13 @@ void warn_unless_detected(const Emitter& output, Format format, Findings& findin
       })) {
     return;
   }
-  findings.warn(Rule::kAmbiguousFormat, {},
-                "nothing in the output tells that it is " + name_of(format),
-                Hint("read it with {}", Option{Flag::kFrom, name_of(format)}));
+  warn_of_ambiguity(format, findings);
+}
+
+void warn_unless_framing_shows(const SharedBytes& output, Format format, Findings& findings) {
+  Format detected;
+  Findings().attempt([&] { detected = detect_file({"-", output}, {}); });
+  if (detected.encoding != format.encoding) warn_of_ambiguity(format, findings);
 }
 
 }  // namespace tenvert

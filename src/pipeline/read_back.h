@@ -10,5 +10,7 @@ bool may_go_undetected(const Document& document, Format format);
 
 // Reads an output as a later command would, and warns unless that finds the same data.
 void warn_unless_detected(const Emitter& output, Format format, Findings& findings);
+// The same for a list of any length, whose first message has been read back alone.
+void warn_unless_framing_shows(const SharedBytes& output, Format format, Findings& findings);
 
 }  // namespace tenvert

@@ -3,6 +3,7 @@
 #include "containers/grpc.h"
 #include "containers/gzip.h"
 #include "containers/tfrecord.h"
+#include "encoding/proto/delimited.h"
 #include "pipeline/detect_message.h"
 #include "pipeline/message_source.h"
 #include "pipeline/row_batches.h"
@@ -22,6 +23,7 @@ class Records {
   SharedBytes take() {
     try {
       if (framing_ == Encoding::kTfrecord) return {take_record(rest_.view, verify_), rest_.owner};
+      if (framing_ == Encoding::kDelimited) return {take_delimited(rest_.view), rest_.owner};
       SharedBytes message = take_frame(rest_);
       taken_ += message.view.size();
       check_expansion(size_ - bytes_left(), taken_);

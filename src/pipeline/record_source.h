@@ -4,7 +4,7 @@
 
 namespace tenvert {
 
-// Messages of one schema, each in a TFRecord's record or a gRPC frame.
+// Messages of one schema, each in a TFRecord's record, in a gRPC frame or behind its length.
 void open_framed(Encoding framing, const ReadContext& context, Source& source);
 
 // A TFRecord of logged calls.

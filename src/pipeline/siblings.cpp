@@ -9,14 +9,6 @@
 namespace tenvert {
 namespace {
 
-template <class Predicate>
-bool any_terminal(const Node& tree, const Path& path, const Predicate& holds) {
-  bool found = false;
-  for_each_terminal(tree, path,
-                    [&](const Node& node, const Path& at) { found = found || holds(node, at); });
-  return found;
-}
-
 auto is_field_of(const Member& sibling) {
   return [&](const Field& field) {
     return field.kind == FieldKind::kJsonMember && field.name == sibling.name;

@@ -87,8 +87,9 @@ TEST_CASE("a message with any text in its strings and names is detected, or the 
     if (input.findings.has_errors()) continue;
     for (const Schema* schema : all_schemas()) {
       if (!schema->message) continue;
-      constexpr std::array kEncodings = {Encoding::kPb, Encoding::kPb, Encoding::kTxtpb,
-                                         Encoding::kGrpc, Encoding::kTfrecord};
+      constexpr std::array kEncodings = {Encoding::kPb,       Encoding::kPb,
+                                         Encoding::kTxtpb,    Encoding::kGrpc,
+                                         Encoding::kTfrecord, Encoding::kDelimited};
       const Format format = {schema, kEncodings.at(random() % kEncodings.size())};
       INFO(body, " as ", name_of(format));
       Findings findings;

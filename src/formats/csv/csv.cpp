@@ -32,11 +32,9 @@ void check_layout(const TableLayout& layout, Findings& findings) {
 }
 
 bool has_text(const Node& root) {
-  bool found = false;
-  for_each_terminal(root, {}, [&](const Node& node, const Path&) {
-    found = found || (node.is<Tensor>() && is_text(node.get<Tensor>()->dtype()));
+  return any_terminal(root, {}, [](const Node& node, const Path&) {
+    return node.is<Tensor>() && is_text(node.get<Tensor>()->dtype());
   });
-  return found;
 }
 
 // pandas writes a row of NaN as a spreadsheet writes a row that is only there for space.

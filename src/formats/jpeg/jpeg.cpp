@@ -136,7 +136,10 @@ class JpegReader {
   std::jmp_buf return_{};
 };
 
-bool has_jpeg_magic(Bytes bytes) { return bytes.starts_with(kJpegMagic); }
+// With a fourth byte from 1 to 127, which is no picture's marker, this is a varint.
+bool has_jpeg_magic(Bytes bytes) {
+  return bytes.starts_with(kJpegMagic) && (bytes.size() == 3 || static_cast<int8_t>(bytes[3]) <= 0);
+}
 
 // A camera's previews and gain maps are smaller than its picture, and are no frames.
 bool has_frame(Bytes rest, std::pair<size_t, size_t> size) {

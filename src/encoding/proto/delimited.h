@@ -1,0 +1,13 @@
+// A delimited stream has a varint before each message, which is its length. Java's
+// writeDelimitedTo and C++'s SerializeDelimitedToOstream write it.
+#pragma once
+
+#include "base/sink.h"
+
+namespace tenvert {
+
+// Takes one message off the front of `stream`. Refuses a cut one.
+Bytes take_delimited(Bytes& stream);
+void write_delimited(size_t size, const Emitter& message, const Sink& sink);
+
+}  // namespace tenvert
