@@ -9,7 +9,7 @@ namespace tenvert {
 
 void Attachments::add(const Message& message, int field_number, Tensor values) {
   Field& field = fields_[{&message, field_number}];
-  field.descriptor = message.GetDescriptor()->FindFieldByNumber(field_number);
+  field.descriptor = field_numbered(*message.GetDescriptor(), field_number);
   field.tensors.push_back(std::move(values));
 }
 

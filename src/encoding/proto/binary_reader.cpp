@@ -91,9 +91,14 @@ class BinaryReader {
       const FieldDescriptor* const field = field_of(record, type);
       if (field == nullptr && type.map_key() != nullptr) keep_unknown(record, message);
       if (field == nullptr) continue;
-      const FieldRecords records =
-          may_borrow ? fields[static_cast<size_t>(field->index())] : FieldRecords();
-      if (field->message_type() != nullptr) {
+      const FieldRecords records = may_borrow && !field->is_extension()
+                                       ? fields[static_cast<size_t>(field->index())]
+                                       : FieldRecords();
+      if (field->is_map() && has_unknown_enum(record.payload, *field->message_type())) {
+        merge(bytes.substr(merged, at - merged), message);
+        add_unknown(record, message);
+        merged = end;
+      } else if (field->message_type() != nullptr) {
         if (!has_maps_ && record.payload.size() < kSmallestBorrowed) continue;
         merge(bytes.substr(merged, at - merged), message);
         check_header(record);
@@ -114,7 +119,8 @@ class BinaryReader {
     std::vector<FieldRecords> fields(static_cast<size_t>(type.field_count()));
     WireReader reader(bytes);
     while (const auto record = reader.next()) {
-      if (const FieldDescriptor* const field = field_of(*record, type))
+      const FieldDescriptor* const field = field_of(*record, type);
+      if (field != nullptr && !field->is_extension())
         fields[static_cast<size_t>(field->index())].add(*record);
     }
     return fields;
@@ -122,12 +128,27 @@ class BinaryReader {
 
   // The generated parser of a map's entry drops such a record, and a dynamic one keeps it.
   static void keep_unknown(const WireRecord& record, Message& entry) {
-    const auto& reflection = *entry.GetReflection();
-    if (reflection.GetMessageFactory() != google::protobuf::MessageFactory::generated_factory())
-      return;
+    const auto* const factory = entry.GetReflection()->GetMessageFactory();
+    if (factory == google::protobuf::MessageFactory::generated_factory())
+      add_unknown(record, entry);
+  }
+
+  // To protobuf the whole entry is then an unknown field, and not one with the enum's default.
+  static bool has_unknown_enum(Bytes entry, const Descriptor& type) {
+    if (!has_closed_enum(*type.map_value())) return false;
+    bool is_unknown = false;
+    WireReader reader(entry);
+    while (const auto record = reader.next()) {
+      if (field_of(*record, type) == type.map_value())
+        is_unknown = !enum_name(*type.map_value(), static_cast<int32_t>(record->varint));
+    }
+    return is_unknown;
+  }
+
+  static void add_unknown(const WireRecord& record, Message& message) {
     google::protobuf::UnknownFieldSet one;
     one.ParseFromArray(record.whole.data(), static_cast<int>(record.whole.size()));
-    reflection.MutableUnknownFields(&entry)->MergeFrom(one);
+    message.GetReflection()->MutableUnknownFields(&message)->MergeFrom(one);
   }
 
   static void merge(Bytes records, Message& message) {
@@ -169,10 +190,12 @@ Decoded decode(const SharedBytes& bytes, const MessageType& type, bool may_borro
   // dropped, cannot come to be another's.
   const auto arena = std::make_shared<google::protobuf::Arena>();
   Decoded decoded = {.message = {arena, type.prototype().New(arena.get())},
-                     .has_unread_records = survey.unknown + survey.opaque + survey.odd_enums > 0};
+                     .has_unread_records = survey.unknown + survey.opaque + survey.odd_enums > 0,
+                     .snake_case = type.paths_use_proto_names};
   BinaryReader(type, bytes.owner, decoded.borrowed, survey.has_maps)
       .parse(bytes.view, *decoded.message, may_borrow);
-  normalize(*decoded.message, decoded.borrowed, findings);
+  normalize(*decoded.message, decoded.borrowed, findings,
+            {.has_whole_paths = type.paths_use_proto_names});
   return decoded;
 }
 

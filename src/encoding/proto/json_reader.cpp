@@ -4,15 +4,21 @@
 #include <google/protobuf/message.h>
 
 #include <algorithm>
-#include <span>
+#include <memory>
+#include <string>
+#include <unordered_set>
+#include <utility>
+#include <vector>
 
 #include "base/limits.h"
 #include "base/text.h"
-#include "encoding/json/long_text.h"
 #include "encoding/json/node_reader.h"
-#include "encoding/json/number_reader.h"
+#include "encoding/proto/any.h"
 #include "encoding/proto/decoded.h"
+#include "encoding/proto/json_fields.h"
 #include "encoding/proto/reflection.h"
+#include "encoding/proto/well_known.h"
+#include "encoding/proto/whole_message.h"
 
 namespace tenvert {
 namespace {
@@ -20,15 +26,6 @@ namespace {
 using Objects = std::unordered_map<const Message*, JsonValue>;
 
 using Fields = absl::InlinedVector<const FieldDescriptor*, 8>;
-
-// In proto2 an enum is closed.
-bool takes_any_number(const FieldDescriptor& field) {
-#if GOOGLE_PROTOBUF_VERSION >= 4022000
-  return !field.enum_type()->is_closed();
-#else
-  return field.enum_type()->file()->syntax() == google::protobuf::FileDescriptor::SYNTAX_PROTO3;
-#endif
-}
 
 size_t element_offset(const JsonValue& value, size_t index) {
   if (value.is_run() && index < value.run().count) {
@@ -44,14 +41,31 @@ std::optional<size_t> locate(const Objects& objects, const Message& message,
   if (found == objects.end()) return std::nullopt;
   const JsonValue& object = found->second;
   if (field == nullptr) return object.offset();
-  const JsonValue* value = object.find(field->json_name());
+  const JsonValue* value = object.find(field_key(*field, false));
   if (value == nullptr) value = object.find(field->name());
   if (value == nullptr) return object.offset();
   return index ? element_offset(*value, *index) : value->offset();
 }
 
+// Whether null is a value of the field, or of its items, and does not leave it unset.
+bool holds_null(const FieldDescriptor& field) {
+  const Descriptor* const type = field.message_type();
+  return type != nullptr ? json_form(*type) == JsonForm::kValue : is_null_value(field);
+}
+
+// The field of a google.protobuf.Value for each kind of JSON.
+const FieldDescriptor& kind_field(const Descriptor& type, const JsonValue& value) {
+  const int index = value.is_null()                     ? 0
+                    : value.kind() == JsonKind::kNumber ? 1
+                    : value.is_string()                 ? 2
+                    : value.kind() == JsonKind::kBool   ? 3
+                    : value.is_object()                 ? 4
+                                                        : 5;
+  return *type.field(index);
+}
+
 // How clients that print every field write the ones that they do not use.
-bool is_unset(const JsonValue& value, const FieldDescriptor& field) {
+bool is_blank(const JsonValue& value, const FieldDescriptor& field) {
   if (value.is_object()) {
     return value.members().empty() && (field.is_repeated() || field.message_type() == nullptr);
   }
@@ -59,8 +73,7 @@ bool is_unset(const JsonValue& value, const FieldDescriptor& field) {
     const bool holds_text = field.cpp_type() == FieldDescriptor::CPPTYPE_STRING;
     return value.text().empty() && (!holds_text || field.is_repeated());
   }
-  return value.is_null() || (value.kind() == JsonKind::kArray && value.long_array() == nullptr &&
-                             value.items().empty());
+  return value.kind() == JsonKind::kArray && value.long_array() == nullptr && value.items().empty();
 }
 
 class ProtoJsonReader {
@@ -72,26 +85,56 @@ class ProtoJsonReader {
         decoded_(decoded),
         objects_(objects),
         findings_(findings),
-        decoder_(tree, kProtoJsonDialect, findings) {}
+        fields_(tree, type, decoded, findings) {}
 
   void read_message(const JsonValue& value, Message& message, const Path& path, size_t depth) {
-    objects_.emplace(&message, value);
-    const Descriptor& type = *message.GetDescriptor();
-    const bool whole = findings_.attempt([&] {
-      if (depth > kMaxMessageDepth) {
-        refuse(Rule::kLimit, {"", value.offset()},
-               fmt::format("messages are nested more than {} deep", kMaxMessageDepth));
-      }
-      if (is_wrapper(type) && !value.is_object()) {
-        return read_single(value, message, *type.field(0), path);
-      }
-      require(value.is_object(), value, path, "an object");
-    });
-    if (!whole) decoded_.damaged.insert(&message);
+    if (!findings_.attempt([&] { read_form(value, message, path, depth); }))
+      decoded_.damaged.insert(&message);
+  }
 
+ private:
+  static void check_depth(const JsonValue& value, size_t depth) {
+    if (depth > kMaxMessageDepth) throw DataError(nested_too_deep({"", value.offset()}));
+  }
+
+  void read_form(const JsonValue& value, Message& message, const Path& path, size_t depth) {
+    check_depth(value, depth);
+    const Descriptor& type = *message.GetDescriptor();
+    const JsonForm form = json_form(type);
+    if (form == JsonForm::kValue && value.kind() == JsonKind::kNumber)
+      return fields_.read_value_number(value, message, path);
+    objects_.emplace(&message, value);
+    switch (form) {
+      case JsonForm::kValue:
+        return read_field(value, message, kind_field(type, value), path, depth);
+      case JsonForm::kCollection:
+        if (!type.field(0)->is_map()) require_kind(value.is_array(), value, path, "an array");
+        return read_field(value, message, *type.field(0), path, depth);
+      case JsonForm::kString:
+        if (value.is_string() && parse_well_known(value.text(), message)) return;
+        refuse(
+            Rule::kValueType, {path, value.offset()},
+            fmt::format("expected a {}, found {}", std::string_view(type.name()), value.describe()),
+            well_known_help(type));
+      case JsonForm::kAny:
+        return read_any(value, message, path, depth);
+      case JsonForm::kWrapper:
+        if (!value.is_object()) return fields_.read_single(value, message, *type.field(0), path);
+        if (type_.strict_json) {
+          fields_.warn_nonstandard(value, path, "a wrapper is given as an object",
+                                   "write its value alone");
+        }
+        [[fallthrough]];
+      case JsonForm::kObject:
+        require_kind(value.is_object(), value, path, "an object");
+        return read_members(value, message, path, depth);
+    }
+  }
+
+  void read_members(const JsonValue& object, Message& message, const Path& path, size_t depth) {
+    const Descriptor& type = *message.GetDescriptor();
     Fields seen;
-    for (const JsonMember& member : value.members()) {
-      if (!whole) break;
+    for (const JsonMember& member : object.members()) {
       const FieldDescriptor* const field = find_field(type, member.name());
       if (field == nullptr || type_.use_of(*field) == FieldUse::kSkipped) {
         note_unknown(member, message, path);
@@ -100,19 +143,51 @@ class ProtoJsonReader {
         decoded_.damaged.insert(&message);
       }
     }
+    for (int i = 0; i < type.field_count(); ++i) {
+      const FieldDescriptor& field = *type.field(i);
+      if (field.is_required() && !message.GetReflection()->HasField(message, &field) &&
+          !decoded_.damaged.contains(&message)) {
+        findings_.add(missing_required(field, path, object.offset()));
+      }
+    }
   }
 
- private:
-  static void require(bool holds, const JsonValue& value, const Path& path,
-                      std::string_view wanted) {
-    if (holds) return;
-    refuse(Rule::kValueType, {path, value.offset()},
-           fmt::format("expected {}, found {}", wanted, value.describe()));
+  void read_any(const JsonValue& object, Message& any, const Path& path, size_t depth) {
+    require_kind(object.is_object(), object, path, "an object");
+    if (object.members().empty() || !check_unique_keys(object, path, findings_)) return;
+    const JsonValue* const url = object.find("@type");
+    if (url == nullptr) {
+      refuse(Rule::kMissingField, {path, object.offset()}, R"(an Any needs the key "@type")",
+             R"(name its message, as in "@type": "type.googleapis.com/package.Name")");
+    }
+    require_kind(url->is_string(), *url, member_path(path, "@type"), "a string");
+    const auto payload_type = PayloadType::find(type_.outermost(), url->text());
+    if (!payload_type) throw DataError(unknown_payload_type(url->text(), {path, url->offset()}));
+
+    const MessageType type = payload_type->type();
+    Decoded payload = {.message = std::shared_ptr<Message>(type.prototype().New())};
+    Objects objects;
+    ProtoJsonReader(tree_, type, payload, objects, findings_)
+        .read_form(payload_of(object, type.descriptor(), path), *payload.message, path, depth + 1);
+    const auto& reflection = *any.GetReflection();
+    reflection.SetString(&any, any.GetDescriptor()->field(0), std::string(url->text()));
+    reflection.SetString(&any, any.GetDescriptor()->field(1), pack_payload(std::move(payload)));
   }
 
-  void warn_nonstandard(const JsonValue& value, const Path& path, std::string message, Hint help) {
-    findings_.warn(Rule::kNonstandardJson, {path, value.offset()}, std::move(message),
-                   std::move(help));
+  // A payload's fields stand beside "@type". One with a JSON form of its own stands under "value".
+  JsonValue payload_of(const JsonValue& any, const Descriptor& type, const Path& path) {
+    std::vector<JsonMember> members(any.members().begin(), any.members().end());
+    std::erase_if(members, [](const JsonMember& member) { return member.name() == "@type"; });
+    const bool has_value = members.size() == 1 && members[0].name() == "value";
+    // Go writes an Empty that way too.
+    if (json_form(type) == JsonForm::kObject &&
+        !(has_value && type.full_name() == "google.protobuf.Empty")) {
+      return tree_.make_object(any.offset(), members);
+    }
+    if (has_value) return members[0].value;
+    refuse(Rule::kMissingField, {path, any.offset()},
+           fmt::format(R"(an Any that holds a {} has just the keys "@type" and "value")",
+                       std::string_view(type.name())));
   }
 
   void note_unknown(const JsonMember& member, const Message& message, const Path& path) {
@@ -135,181 +210,82 @@ class ProtoJsonReader {
   void read_member(const JsonMember& member, Message& message, const FieldDescriptor& field,
                    const Path& parent, size_t depth, Fields& seen) {
     const JsonValue& value = member.value;
-    const Path path =
-        type_.use_of(field) == FieldUse::kItems ? parent : member_path(parent, field.json_name());
+    const Path path = type_.use_of(field) == FieldUse::kItems
+                          ? parent
+                          : member_path(parent, field_key(field, type_.paths_use_proto_names));
+    const bool is_absent = value.is_null() && (field.is_repeated() || !holds_null(field));
 
     const auto* const choice = field.real_containing_oneof();
     if (std::ranges::count(seen, &field) > 0 ||
-        (choice != nullptr && !value.is_null() &&
-         message.GetReflection()->HasOneof(message, choice))) {
+        (choice != nullptr && !is_absent && message.GetReflection()->HasOneof(message, choice))) {
       refuse(Rule::kDuplicateField, {path, member.key.offset()},
              quote(member.name()) + " sets a field that is already set", "keep one of them");
     }
     seen.push_back(&field);
-    if (is_unset(value, field)) return;
-    if (field.is_map()) return read_map(value, message, field, path, depth);
+    if (is_absent || (!type_.strict_json && is_blank(value, field))) return;
+    read_field(value, message, field, path, depth);
+  }
+
+  void read_field(const JsonValue& value, Message& message, const FieldDescriptor& field,
+                  const Path& path, size_t depth) {
+    if (field.is_map()) return read_map(value, message, field, path, depth + 1);
     if (field.is_repeated()) {
       if (!value.is_array()) {
-        warn_nonstandard(value, path, "a list is given as a bare value", "put it in [ ]");
+        fields_.warn_nonstandard(value, path, "a list is given as a bare value", "put it in [ ]");
       }
       if (field.message_type() != nullptr) return read_messages(value, message, field, path, depth);
-      if (field.enum_type() != nullptr) return read_enums(value, message, field, path);
-      return read_values(value, message, field, path);
+      if (field.enum_type() != nullptr) return fields_.read_enums(value, message, field, path);
+      return fields_.read_values(value, message, field, path);
     }
-    if (field.message_type() == nullptr) return read_single(value, message, field, path);
-    read_message(value, *message.GetReflection()->MutableMessage(&message, &field), path,
-                 depth + 1);
+    if (field.message_type() == nullptr) return fields_.read_single(value, message, field, path);
+    check_depth(value, depth + 1);
+    read_message(value, inner_message(message, field), path, depth + 1);
   }
 
   void read_map(const JsonValue& object, Message& message, const FieldDescriptor& field,
                 const Path& path, size_t depth) {
-    require(object.is_object(), object, path, "an object");
-    check_unique_keys(object, path, findings_);
+    require_kind(object.is_object(), object, path, "an object");
+    const Descriptor& type = *field.message_type();
+    // Different strings, such as "1" and "1.0", may be one number.
+    const bool compares_numbers = check_unique_keys(object, path, findings_) &&
+                                  type.map_key()->type() != FieldDescriptor::TYPE_STRING;
+    std::unordered_set<uint64_t> numbers;
     for (const JsonMember& member : object.members()) {
-      Message& pair = *message.GetReflection()->AddMessage(&message, &field);
-      const Descriptor& type = *pair.GetDescriptor();
+      check_depth(member.value, depth + (type.map_value()->message_type() != nullptr ? 1 : 0));
+      Message& entry = inner_message(message, field);
       const Path at = member_path(path, member.name());
-      read_key(member.key, pair, at);
-      if (type.field(1)->message_type() == nullptr) {
-        read_single(member.value, pair, *type.field(1), at);
-      } else {
-        read_message(member.value, *pair.GetReflection()->MutableMessage(&pair, type.field(1)), at,
-                     depth + 1);
+      fields_.read_key(member.key, entry, at);
+      if (compares_numbers && !decoded_.damaged.contains(&entry) &&
+          !numbers.insert(number_bits(entry, *type.map_key())).second) {
+        report_repeated_key(member.key, path, findings_);
       }
-    }
-  }
-
-  void read_key(const JsonValue& key, Message& entry, const Path& path) {
-    const FieldDescriptor& field = *entry.GetDescriptor()->map_key();
-    if (field.type() != FieldDescriptor::TYPE_BOOL) return read_single(key, entry, field, path);
-    require(key.text() == "true" || key.text() == "false", key, path, "true or false");
-    entry.GetReflection()->SetBool(&entry, &field, key.text() == "true");
-  }
-
-  int read_enum(const JsonValue& value, const Message& message, const FieldDescriptor& field,
-                const Path& path) {
-    if (value.is_string() && !to_integer<int64_t>(value.text())) {
-      const auto* const named = field.enum_type()->FindValueByName(std::string(value.text()));
-      if (named != nullptr) return named->number();
-    } else {
-      const auto number = read_number<int32_t>(value, message, DType::kInt32, path);
-      if (takes_any_number(field) || enum_name(field, number)) return number;
-    }
-    throw DataError(unknown_enum_value({path, value.offset()}, value.text(), field));
-  }
-
-  void read_enums(const JsonValue& value, Message& message, const FieldDescriptor& field,
-                  const Path& path) {
-    const JsonValue list = tree_.expand(value);
-    size_t index = 0;
-    for (const JsonValue& item : list.is_array() ? list.items() : std::span(&list, 1)) {
-      message.GetReflection()->AddEnumValue(
-          &message, &field, read_enum(item, message, field, item_path(path, index++)));
+      if (type.map_value()->message_type() == nullptr) objects_.emplace(&entry, member.value);
+      read_field(member.value, entry, *type.map_value(), at, depth);
     }
   }
 
   void read_messages(const JsonValue& value, Message& message, const FieldDescriptor& field,
                      const Path& path, size_t depth) {
-    const auto& reflection = *message.GetReflection();
-    if (!value.is_array()) {
-      const auto index = static_cast<size_t>(reflection.FieldSize(message, &field));
-      return read_message(value, *reflection.AddMessage(&message, &field), item_path(path, index),
-                          depth + 1);
-    }
-    require(!value.is_run(), value, path, "objects, not numbers, in an array");
-    for (const JsonValue& item : value.items()) {
-      if (item.kind() == JsonKind::kArray) {
-        warn_nonstandard(item, path, "the list is nested once too often", "remove the inner [ ]");
-      }
-      read_messages(item, message, field, path, depth);
-    }
-  }
-
-  void read_values(const JsonValue& value, Message& message, const FieldDescriptor& field,
-                   const Path& path) {
-    const DType dtype = dtype_of_field(field);
-    if (is_text(dtype) && type_.use_of(field) == FieldUse::kValues) {
-      auto text =
-          read_long_text(tree_, value, dtype == DType::kBytes ? Base64::kAlways : Base64::kNever);
-      if (text && text->ndim() == 1)
-        return decoded_.borrowed.add(message, field.number(), std::move(*text));
-    }
-    std::vector<JsonValue> cells;
-    const Block block =
-        flatten(tree_, is_text(dtype) ? tree_.expand(value) : value,
-                is_text(dtype) ? QuotedRuns::kAreStrings : QuotedRuns::kAreNumbers, cells);
-    if (block.irregular) throw DataError(ragged_finding(*block.irregular, path));
-    if (block.shape.size() > 1) {
-      warn_nonstandard(value, path, "the values are nested", "write them as one flat list");
-      decoded_.nesting[&message] = block.shape;
-    }
-    if (is_text(dtype)) {
-      for (size_t i = 0; i < cells.size(); ++i) {
-        message.GetReflection()->AddString(&message, &field, read_text(cells[i], field, path, i));
-      }
-      return;
-    }
-    const TensorType type(dtype, block.shape, {path, value.offset()});
-    char* const out = append_elements(message, field, type.count());
-    try {
-      const bool sound = decoder_.decode_into(cells, type, path, out);
-      // A faulty value is a zero that still counts; a faulty size would mislead.
-      if (!sound && type_.use_of(field) == FieldUse::kShape) {
-        decoded_.damaged.insert(&message);
-        message.GetReflection()->ClearField(&message, &field);
-      }
-    } catch (const DataError&) {
-      message.GetReflection()->ClearField(&message, &field);
-      throw;
-    }
-  }
-
-  static std::string read_text(const JsonValue& value, const FieldDescriptor& field,
-                               const Path& path, std::optional<size_t> index) {
-    const bool is_bytes = field.type() == FieldDescriptor::TYPE_BYTES;
-    if (value.is_string() && !is_bytes) return std::string(value.text());
-    const Path at = index ? item_path(path, *index) : path;
-    require(value.is_string(), value, at, is_bytes ? "a base64 string" : "a string");
-    return decode_base64(value, at);
-  }
-
-  template <class T>
-  T read_number(const JsonValue& value, const Message& message, DType dtype, const Path& path) {
-    require(value.is_scalar(), value, path, "one value");
-    T number{};
-    if (!decoder_.decode_into({&value, 1}, TensorType(dtype, {}), path,
-                              reinterpret_cast<char*>(&number))) {
-      decoded_.damaged.insert(&message);
-    }
-    return number;
-  }
-
-  void read_single(const JsonValue& value, Message& message, const FieldDescriptor& field,
-                   const Path& path) {
-    const auto& reflection = *message.GetReflection();
-    const DType dtype = dtype_of_field(field);
-    const auto number = [&]<class T>(T /*zero*/) {
-      return read_number<T>(value, message, dtype, path);
+    const auto read_item = [&](const JsonValue& item) {
+      check_depth(item, depth + 1);
+      const auto index = static_cast<size_t>(message.GetReflection()->FieldSize(message, &field));
+      read_message(item, inner_message(message, field), item_path(path, index), depth + 1);
     };
-    switch (field.cpp_type()) {
-      case FieldDescriptor::CPPTYPE_STRING:
-        return reflection.SetString(&message, &field, read_text(value, field, path, std::nullopt));
-      case FieldDescriptor::CPPTYPE_ENUM:
-        return reflection.SetEnumValue(&message, &field, read_enum(value, message, field, path));
-      case FieldDescriptor::CPPTYPE_BOOL:
-        return reflection.SetBool(&message, &field, number(bool{}));
-      case FieldDescriptor::CPPTYPE_FLOAT:
-        return reflection.SetFloat(&message, &field, number(float{}));
-      case FieldDescriptor::CPPTYPE_UINT32:
-        return reflection.SetUInt32(&message, &field, number(uint32_t{}));
-      case FieldDescriptor::CPPTYPE_DOUBLE:
-        return reflection.SetDouble(&message, &field, number(double{}));
-      case FieldDescriptor::CPPTYPE_INT64:
-        return reflection.SetInt64(&message, &field, number(int64_t{}));
-      case FieldDescriptor::CPPTYPE_UINT64:
-        return reflection.SetUInt64(&message, &field, number(uint64_t{}));
-      default:
-        return reflection.SetInt32(&message, &field, number(int32_t{}));
+    if (!value.is_array()) return read_item(value);
+    const JsonForm form = json_form(*field.message_type());
+    require_kind(form != JsonForm::kObject || !value.is_run(), value, path,
+                 "objects, not numbers, in an array");
+    const bool holds_arrays = form == JsonForm::kValue || form == JsonForm::kCollection;
+    const JsonValue list = tree_.expand(value);
+    for (const JsonValue& item : list.items()) {
+      if (holds_arrays || !item.is_array()) {
+        read_item(item);
+        continue;
+      }
+
+      fields_.warn_nonstandard(item, path, "the list is nested once too often",
+                               "remove the inner [ ]");
+      read_messages(item, message, field, path, depth);
     }
   }
 
@@ -318,7 +294,7 @@ class ProtoJsonReader {
   Decoded& decoded_;
   Objects& objects_;
   Findings& findings_;
-  const CellDecoder decoder_;
+  JsonFieldReader fields_;
 };
 
 }  // namespace
@@ -327,6 +303,7 @@ Decoded decode_json(JsonTree& tree, const JsonValue& value, const MessageType& t
                     Findings& findings) {
   Decoded decoded;
   decoded.message.reset(type.prototype().New());
+  decoded.snake_case = type.paths_use_proto_names;
   const auto objects = std::make_shared<Objects>();
   ProtoJsonReader(tree, type, decoded, *objects, findings)
       .read_message(value, *decoded.message, "", 0);

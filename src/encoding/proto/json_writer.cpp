@@ -7,32 +7,72 @@
 
 #include "base/text.h"
 #include "encoding/json/array_writer.h"
+#include "encoding/json/number_writer.h"
+#include "encoding/proto/any.h"
 #include "encoding/proto/decoded.h"
 #include "encoding/proto/draft.h"
+#include "encoding/proto/json_checks.h"
 #include "encoding/proto/maps.h"
 #include "encoding/proto/reflection.h"
-#include "encoding/proto/whole_message.h"
+#include "encoding/proto/well_known.h"
 
 namespace tenvert {
 namespace {
 
 class ProtoJsonWriter {
  public:
-  ProtoJsonWriter(JsonWriter& json, const Attachments& attached)
-      : json_(json), attached_(attached) {}
+  ProtoJsonWriter(JsonWriter& json, const Attachments& attached, const Message& outermost)
+      : json_(json), attached_(attached), outermost_(outermost) {}
 
+  // The message has passed prepare_for_json.
   void write_message(const Message& message) {
     const Descriptor& type = *message.GetDescriptor();
-    if (is_wrapper(type)) return write_single(message, *type.field(0));
-    json_.object([&] {
-      for (const FieldDescriptor* field : present_fields(message, attached_)) {
-        json_.key(field->json_name());
-        write_field(message, *field);
-      }
-    });
+    switch (json_form(type)) {
+      case JsonForm::kObject:
+        return json_.object([&] { write_members(message); });
+      case JsonForm::kWrapper:
+      case JsonForm::kCollection:
+        return write_field(message, *type.field(0));
+      case JsonForm::kValue:
+        return write_value(message);
+      case JsonForm::kString:
+        return json_.string(well_known_string(message, attached_).value());
+      case JsonForm::kAny:
+        return json_.object([&] { write_any(message); });
+    }
   }
 
  private:
+  void write_members(const Message& message) {
+    for (const FieldDescriptor* field : present_fields(message, attached_)) {
+      field->is_extension() ? json_.key(field_key(*field, false)) : json_.key(field->json_name());
+      write_field(message, *field);
+    }
+  }
+
+  void write_value(const Message& value) {
+    const FieldDescriptor& number = *value.GetDescriptor()->field(1);
+    if (value.GetReflection()->HasField(value, &number)) {
+      std::string text;
+      append_number(text, value.GetReflection()->GetDouble(value, &number));
+      return json_.raw(text);
+    }
+    const auto kinds = present_fields(value, attached_);
+    kinds.empty() || is_null_value(*kinds[0]) ? json_.null() : write_field(value, *kinds[0]);
+  }
+
+  void write_any(const Message& any) {
+    if (present_fields(any, attached_).empty()) return;
+    Findings reported;
+    const Decoded payload = unpack_any(any, attached_, outermost_, reported);
+    json_.key("@type").string(type_url(any));
+    ProtoJsonWriter inner(json_, payload.borrowed, outermost_);
+    if (json_form(*payload.message->GetDescriptor()) == JsonForm::kObject)
+      return inner.write_members(*payload.message);
+    json_.key("value");
+    inner.write_message(*payload.message);
+  }
+
   void write_field(const Message& message, const FieldDescriptor& field) {
     if (const auto attached = attached_.find(message, field.number()); !attached.empty())
       return write_attached(message, field, attached);
@@ -73,6 +113,7 @@ class ProtoJsonWriter {
 
   void write_enum(const FieldDescriptor& field, uint64_t bits) {
     const auto number = static_cast<int32_t>(bits);
+    if (number == 0 && is_null_value(field)) return json_.null();
     const auto name = enum_name(field, number);
     name ? json_.string(*name) : json_.number(number);
   }
@@ -119,14 +160,15 @@ class ProtoJsonWriter {
 
   JsonWriter& json_;
   const Attachments& attached_;
+  const Message& outermost_;
 };
 
 }  // namespace
 
 std::function<void(JsonWriter&)> Draft::json(Findings& findings) && {
-  normalize(*message_, attached_, findings, MapOrder::kAsGiven);
+  prepare_for_json(*message_, attached_, findings);
   return [draft = std::move(*this)](JsonWriter& json) {
-    ProtoJsonWriter(json, draft.attached_).write_message(*draft.message_);
+    ProtoJsonWriter(json, draft.attached_, *draft.message_).write_message(*draft.message_);
   };
 }
 

@@ -9,7 +9,6 @@
 #include <string_view>
 #include <variant>
 
-#include "base/text.h"
 #include "encoding/proto/reflection.h"
 
 // The successor of MutableRepeatedPtrField cannot reorder entries without copying them.
@@ -73,10 +72,10 @@ std::string key_text(const Message& entry) {
                                                            : number_text(entry, key);
 }
 
-void arrange_map(Message& message, const FieldDescriptor& field, MapOrder map_order,
-                 Findings& findings) {
+std::vector<std::string> arrange_map(Message& message, const FieldDescriptor& field,
+                                     MapOrder map_order) {
   auto& entries = *message.GetReflection()->MutableRepeatedPtrField<Message>(&message, &field);
-  if (entries.size() < 2) return;
+  if (entries.size() < 2) return {};
   using Keyed = std::pair<SortKey, Message*>;
   std::vector<Keyed> sorted;
   sorted.reserve(static_cast<size_t>(entries.size()));
@@ -84,19 +83,18 @@ void arrange_map(Message& message, const FieldDescriptor& field, MapOrder map_or
   std::ranges::stable_sort(sorted, {}, &Keyed::first);
   if (map_order == MapOrder::kAsGiven &&
       std::ranges::adjacent_find(sorted, {}, &Keyed::first) == sorted.end())
-    return;
+    return {};
+  std::vector<std::string> repeated;
   const std::span<Message*> order(entries.mutable_data(), sorted.size());
   size_t kept = 0;
   size_t dropped = sorted.size();
   for (size_t i = 0; i < sorted.size(); ++i) {
     const bool is_last = i + 1 == sorted.size() || sorted[i].first != sorted[i + 1].first;
     order[is_last ? kept++ : --dropped] = sorted[i].second;
-    if (is_last) continue;
-    const std::string key = key_text(*sorted[i].second);
-    findings.warn(Rule::kDuplicateField, {key}, "the key " + quote(key) + " appears twice",
-                  "as in protobuf, the last one counts");
+    if (!is_last) repeated.push_back(key_text(*sorted[i].second));
   }
   entries.DeleteSubrange(static_cast<int>(kept), static_cast<int>(sorted.size() - kept));
+  return repeated;
 }
 
 }  // namespace tenvert

@@ -9,7 +9,6 @@
 #include <vector>
 
 #include "encoding/proto/fwd.h"
-#include "findings/finding.h"
 
 namespace tenvert {
 
@@ -44,8 +43,8 @@ std::string key_text(const Message& entry);
 // Sorted is protobuf's deterministic order.
 enum class MapOrder { kSorted, kAsGiven };
 
-// Of equal keys it keeps the last, with a warning.
-void arrange_map(Message& message, const FieldDescriptor& field, MapOrder map_order,
-                 Findings& findings);
+// Of equal keys it keeps the last. Returns the keys of the entries that it dropped.
+std::vector<std::string> arrange_map(Message& message, const FieldDescriptor& field,
+                                     MapOrder map_order);
 
 }  // namespace tenvert

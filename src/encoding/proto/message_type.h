@@ -40,8 +40,14 @@ struct MessageType {
   std::span<const ClientKey> client_keys;
   // Paths in findings spell a field as its .proto file does, and not as JSON does.
   bool paths_use_proto_names = false;
+  // In JSON, only null leaves a field unset. Clients of the built-in schemas also write "", {} or
+  // [].
+  bool strict_json = false;
+  // For the payload of an Any: the outermost message, whose pool knows the types of further ones.
+  const Message* host = nullptr;
 
   const Descriptor& descriptor() const;
+  const Message& outermost() const { return host != nullptr ? *host : prototype(); }
 };
 
 // The prototype of a generated message.

@@ -11,6 +11,7 @@
 #include "base/text.h"
 #include "encoding/json/number_writer.h"
 #include "encoding/proto/message_type.h"
+#include "encoding/proto/well_known.h"
 
 // Only these accessors reach a repeated field's memory; their successors copy each element.
 #pragma GCC diagnostic ignored "-Wdeprecated-declarations"
@@ -42,9 +43,10 @@ auto visit_element_type(const FieldDescriptor& field, Visit visit) {
 
 const Descriptor& MessageType::descriptor() const { return *prototype().GetDescriptor(); }
 
-bool is_wrapper(const Descriptor& type) {
-  return type.well_known_type() >= Descriptor::WELLKNOWNTYPE_DOUBLEVALUE &&
-         type.well_known_type() <= Descriptor::WELLKNOWNTYPE_BOOLVALUE;
+const FieldDescriptor* field_numbered(const Descriptor& type, int number) {
+  const FieldDescriptor* const field = type.FindFieldByNumber(number);
+  if (field != nullptr || !type.IsExtensionNumber(number)) return field;
+  return type.file()->pool()->FindExtensionByNumber(&type, number);
 }
 
 const FieldDescriptor* find_field(const Descriptor& type, std::string_view name) {
@@ -54,7 +56,9 @@ const FieldDescriptor* find_field(const Descriptor& type, std::string_view name)
     if (name == field->json_name()) return field;
     if (name == field->name()) found = field;
   }
-  return found;
+  if (!name.starts_with('[') || !name.ends_with(']')) return found;
+  found = type.file()->pool()->FindExtensionByName(std::string(name.substr(1, name.size() - 2)));
+  return found != nullptr && found->containing_type() == &type ? found : nullptr;
 }
 
 std::vector<std::string_view> field_names(const Descriptor& type, bool snake_case) {
@@ -68,6 +72,19 @@ std::vector<std::string_view> field_names(const Descriptor& type, bool snake_cas
 
 std::string_view text_name(const FieldDescriptor& field) {
   return field.type() == FieldDescriptor::TYPE_GROUP ? field.message_type()->name() : field.name();
+}
+
+std::string field_key(const FieldDescriptor& field, bool snake_case) {
+  if (field.is_extension()) return fmt::format("[{}]", std::string_view(field.full_name()));
+  return std::string(snake_case ? field.name() : field.json_name());
+}
+
+Path path_through(const Path& parent, const FieldDescriptor& field, bool snake_case) {
+  const Descriptor& type = *field.containing_type();
+  const JsonForm form = json_form(type);
+  const bool is_named =
+      type.map_key() == nullptr && (form == JsonForm::kObject || form == JsonForm::kString);
+  return is_named ? member_path(parent, field_key(field, snake_case)) : parent;
 }
 
 std::vector<const FieldDescriptor*> present_fields(const Message& message,
@@ -150,6 +167,15 @@ std::optional<std::string_view> enum_name(const FieldDescriptor& field, int numb
   return value->name();
 }
 
+bool has_closed_enum(const FieldDescriptor& field) {
+  if (field.enum_type() == nullptr) return false;
+#if GOOGLE_PROTOBUF_VERSION >= 4023000
+  return field.legacy_enum_field_treated_as_closed();
+#else
+  return field.file()->syntax() != google::protobuf::FileDescriptor::SYNTAX_PROTO3;
+#endif
+}
+
 DType dtype_of_field(const FieldDescriptor& field) {
   if (field.type() == FieldDescriptor::TYPE_STRING) return DType::kString;
   if (field.type() == FieldDescriptor::TYPE_BYTES) return DType::kBytes;
@@ -175,6 +201,12 @@ Tensor field_values(const Message& message, const FieldDescriptor& field,
     const char* const data = values.empty() ? "" : reinterpret_cast<const char*>(values.data());
     return Tensor(type, SharedBytes{{data, type.storage_size()}, std::move(owner)});
   });
+}
+
+Tensor field_content(const Message& message, const FieldDescriptor& field,
+                     const Attachments& attached) {
+  const auto tensors = attached.find(message, field.number());
+  return tensors.empty() ? field_values(message, field, nullptr) : tensors[0];
 }
 
 char* append_elements(Message& message, const FieldDescriptor& field, size_t count) {
@@ -214,7 +246,8 @@ Finding unknown_enum_value(const Place& place, std::string_view given,
                            const FieldDescriptor& field) {
   std::vector<std::string_view> names = enum_names(field);
   const auto is_dtype = [](std::string_view name) { return guess_dtype(name).has_value(); };
-  if (std::ranges::any_of(names, is_dtype)) return unknown_dtype(place, given, names);
+  const bool names_type = lowercase(field.name()).find("type") != std::string::npos;
+  if (names_type && std::ranges::any_of(names, is_dtype)) return unknown_dtype(place, given, names);
   names.insert(names.begin(), field.enum_type()->value(0)->name());
   return {Rule::kValueType, Severity::kError, place,
           fmt::format("{} cannot be {}", std::string_view(field.name()), quote(given)),

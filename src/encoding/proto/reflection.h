@@ -15,16 +15,21 @@
 
 namespace tenvert {
 
-// Whether its JSON is the bare value of its one field.
-bool is_wrapper(const Descriptor& type);
-
-// By either spelling.
+// A field or an extension; null if there is none.
+const FieldDescriptor* field_numbered(const Descriptor& type, int number);
+// By either spelling, or an extension by its name in brackets.
 const FieldDescriptor* find_field(const Descriptor& type, std::string_view name);
 // The names to suggest for a misspelt one.
 std::vector<std::string_view> field_names(const Descriptor& type, bool snake_case);
 
 // A group goes by the name of its type.
 std::string_view text_name(const FieldDescriptor& field);
+// As a key in JSON, or a step in a path. An extension is "[package.name]" in every encoding.
+std::string field_key(const FieldDescriptor& field, bool snake_case);
+
+// The path of a field. That of a map's key or value is the entry's own, and so is that of the
+// content of a well-known type whose JSON does not name it.
+Path path_through(const Path& parent, const FieldDescriptor& field, bool snake_case);
 
 // The fields to write, in the order of their numbers. A map's entry always has both.
 std::vector<const FieldDescriptor*> present_fields(const Message& message,
@@ -45,12 +50,18 @@ std::string number_text(const Message& message, const FieldDescriptor& field);
 // Empty if the field's enum has no such number.
 std::optional<std::string_view> enum_name(const FieldDescriptor& field, int number);
 
+// Whether a number that its enum lacks is no value of the field, as in proto2.
+bool has_closed_enum(const FieldDescriptor& field);
+
 // The dtype of a field's elements. An enum is int32.
 DType dtype_of_field(const FieldDescriptor& field);
 // The elements of a repeated field that is no enum, or the bytes of a singular one, borrowed as a
 // vector.
 Tensor field_values(const Message& message, const FieldDescriptor& field,
                     std::shared_ptr<const void> owner);
+// The same, or else the tensor that is attached in their place.
+Tensor field_content(const Message& message, const FieldDescriptor& field,
+                     const Attachments& attached);
 // Appends `count` elements, not yet set, to a repeated field of numbers or bools.
 char* append_elements(Message& message, const FieldDescriptor& field, size_t count);
 

@@ -2,26 +2,25 @@
 
 #include <fmt/format.h>
 #include <google/protobuf/descriptor.h>
+#include <google/protobuf/message.h>
 
 #include <algorithm>
 #include <array>
+#include <map>
+#include <memory>
 #include <vector>
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "encoding/proto/any.h"
+#include "encoding/proto/maps.h"
 #include "encoding/proto/reflection.h"
+#include "encoding/proto/well_known.h"
+#include "encoding/proto/whole_message.h"
 #include "encoding/proto/wire.h"
 
 namespace tenvert {
 namespace {
-
-Finding too_deep(const Path& path) {
-  return {Rule::kLimit,
-          Severity::kError,
-          {path, std::nullopt},
-          fmt::format("messages are nested more than {} deep", kMaxMessageDepth),
-          ""};
-}
 
 constexpr size_t kLargeMessage = size_t{1} << 20;
 
@@ -42,15 +41,34 @@ class Surveyor {
   struct Step {
     const FieldDescriptor* field;
     size_t index;
+    Bytes payload;
   };
 
   Path path() const {
     Path at;
-    for (const auto [field, index] : steps_) {
-      at = member_path(at, field->json_name());
-      if (field->is_repeated() && !field->is_packable()) at = item_path(at, index);
+    for (const auto& [field, index, payload] : steps_) {
+      const bool as_in_proto = type_.paths_use_proto_names;
+      at = as_in_proto ? path_through(at, *field, true) : member_path(at, field->json_name());
+      if (field->is_map() && as_in_proto) {
+        at = member_path(at, key_of(payload, *field->message_type()));
+      } else if (field->is_repeated() && !field->is_packable()) {
+        at = item_path(at, index);
+      }
     }
     return at;
+  }
+
+  std::string key_of(Bytes entry, const Descriptor& type) const {
+    if (type.map_key()->type() == FieldDescriptor::TYPE_STRING)
+      return std::string(find_length_record(entry, 1).value_or(""));
+    const std::unique_ptr<Message> parsed(
+        type_.outermost().GetReflection()->GetMessageFactory()->GetPrototype(&type)->New());
+    WireReader reader(entry);
+    while (const auto record = reader.next()) {
+      if (record->number == 1)
+        parsed->ParsePartialFromArray(record->whole.data(), static_cast<int>(record->whole.size()));
+    }
+    return key_text(*parsed);
   }
 
   void fail(Finding finding) {
@@ -69,15 +87,17 @@ class Surveyor {
     size_t first_count;  // within counts_
     bool has_dtype = false;
     bool has_shape = false;
+    std::map<int, size_t> extension_counts;
   };
 
-  size_t& count_of(const FieldDescriptor& field, const Seen& seen) {
+  size_t& count_of(const FieldDescriptor& field, Seen& seen) {
+    if (field.is_extension()) return seen.extension_counts[field.number()];
     return counts_[seen.first_count + static_cast<size_t>(field.index())];
   }
 
   // `cut`: the file ends inside this message, which is already a finding.
   void visit_message(Bytes bytes, const Descriptor& type, bool cut, bool is_opaque = false) {
-    if (steps_.size() > kMaxMessageDepth) return fail(too_deep(""));
+    if (steps_.size() > kMaxMessageDepth) return fail(nested_too_deep({}));
     Seen seen = {counts_.size()};
     counts_.resize(counts_.size() + static_cast<size_t>(type.field_count()));
     WireReader reader(bytes);
@@ -93,6 +113,18 @@ class Surveyor {
       visit_record(*reader.cut_record(), type, seen, true);
     result_.states_type = result_.states_type || (seen.has_dtype && seen.has_shape);
     counts_.resize(seen.first_count);
+    if (!cut && json_form(type) == JsonForm::kAny) visit_payload(bytes, type);
+  }
+
+  // The payload of an unknown type is bytes like any others.
+  void visit_payload(Bytes any, const Descriptor& type) {
+    const auto payload =
+        PayloadType::find(type_.outermost(), find_length_record(any, 1).value_or(""));
+    if (!payload) return;
+    const Bytes value = find_length_record(any, 2).value_or("");
+    steps_.push_back({type.field(1), 0, value});
+    visit_message(value, payload->type().descriptor(), false);
+    steps_.pop_back();
   }
 
   void visit_record(const WireRecord& record, const Descriptor& type, Seen& seen, bool cut) {
@@ -103,7 +135,7 @@ class Surveyor {
     if (index == 0) note_first(*field, seen);
     if (index > 0 && !field->is_repeated()) ++result_.anomalies;
 
-    steps_.push_back({field, index});
+    steps_.push_back({field, index, record.payload});
     if (field->message_type() != nullptr) {
       const bool is_opaque = type_.use_of(*field) == FieldUse::kOpaque;
       result_.opaque += is_opaque;
@@ -129,7 +161,7 @@ class Surveyor {
 
   // Whether a record looks like another schema's values: one more packed run, a second field of
   // values, or a vast shape or id. Reading would show that too, but only after a pass over it all.
-  bool is_stray_bulk(const WireRecord& record, const FieldDescriptor& field, const Seen& seen) {
+  bool is_stray_bulk(const WireRecord& record, const FieldDescriptor& field, Seen& seen) {
     const size_t count = count_of(field, seen);
     if (count > 1) return count == 2 && field.is_packable() && record.type == WireType::kLength;
     if (record.payload.size() <= kLargeMessage / 2) return false;
@@ -152,12 +184,22 @@ class Surveyor {
     result_.anomalies += index == 0 && field.is_packable() && packed != field.is_packed();
     if (packed) return visit_packed(record.payload, field);
     if (field.type() == FieldDescriptor::TYPE_ENUM) {
-      result_.odd_enums += !enum_name(field, static_cast<int>(record.varint));
+      visit_enum(record.varint, field);
     } else if (field.type() == FieldDescriptor::TYPE_BOOL) {
       result_.anomalies += record.varint > 1;
     } else if (field.type() == FieldDescriptor::TYPE_STRING && !is_utf8(covered(record.payload))) {
       fail_corrupt("a string field is not UTF-8");
     }
+  }
+
+  void visit_enum(uint64_t bits, const FieldDescriptor& field) {
+    const auto number = static_cast<int32_t>(bits);
+    if (enum_name(field, number)) return;
+    ++result_.odd_enums;
+    if (!type_.paths_use_proto_names || !has_closed_enum(field)) return;
+    list_unknown([&] {
+      return fmt::format("{} has no value {}", std::string_view(field.enum_type()->name()), number);
+    });
   }
 
   // A gigabyte of zeros is UTF-8 too.
@@ -182,22 +224,31 @@ class Surveyor {
       return fail_corrupt(fmt::format("a packed run of {} does not hold whole values",
                                       counted(run.size(), "byte")));
     }
+    if (has_closed_enum(field)) {
+      while (const auto bits = take_varint(run)) visit_enum(*bits, field);
+    }
     // Writers put only 0 and 1 there. A sample is enough to tell another schema's bytes.
     result_.anomalies += field.type() == FieldDescriptor::TYPE_BOOL &&
                          run.substr(0, 256).find_first_not_of(Bytes("\0\1", 2)) != Bytes::npos;
   }
 
   void note_unknown(const WireRecord& record) {
-    constexpr size_t kMostListed = 5;
     ++result_.unknown;
+    list_unknown([&] {
+      return fmt::format("the schema has no field {} of wire type {}", record.number,
+                         static_cast<int>(record.type));
+    });
+  }
+
+  template <class Describe>
+  void list_unknown(Describe describe) {
+    constexpr size_t kMostListed = 5;
     if (result_.unknown_fields.size() == kMostListed) {
       ++result_.unknown_fields.back().count;
       return;
     }
     const Place place = {path()};
-    result_.unknown_fields.push_back({Rule::kUnknownField, Severity::kWarning, place,
-                                      fmt::format("the schema has no field {} of wire type {}",
-                                                  record.number, static_cast<int>(record.type)),
+    result_.unknown_fields.push_back({Rule::kUnknownField, Severity::kWarning, place, describe(),
                                       "only binary output of the same schema keeps it"});
   }
 
@@ -212,7 +263,7 @@ class Surveyor {
 
 std::string keep_known(Bytes bytes, const MessageType& schema, const Descriptor& type,
                        size_t depth) {
-  if (depth > kMaxMessageDepth) throw DataError(too_deep(""));
+  if (depth > kMaxMessageDepth) throw DataError(nested_too_deep({}));
   std::string kept;
   WireReader reader(bytes);
   while (const auto record = reader.next()) {
@@ -258,7 +309,7 @@ bool is_zigzag(const FieldDescriptor& field) {
 }
 
 const FieldDescriptor* field_of(const WireRecord& record, const Descriptor& type) {
-  const FieldDescriptor* const field = type.FindFieldByNumber(record.number);
+  const FieldDescriptor* const field = field_numbered(type, record.number);
   const bool fits =
       field != nullptr && (record.type == wire_type_of(*field) ||
                            (record.type == WireType::kLength && field->is_packable()));
@@ -266,6 +317,7 @@ const FieldDescriptor* field_of(const WireRecord& record, const Descriptor& type
 }
 
 Finding broken_message(const WireReader& reader, bool outermost) {
+  if (reader.stop() == WireReader::Stop::kTooDeep) return nested_too_deep({});
   if (reader.stop() != WireReader::Stop::kCut || !outermost) {
     return {Rule::kCorrupt, Severity::kError, {}, "the bytes are not a protobuf message", ""};
   }

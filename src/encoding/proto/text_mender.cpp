@@ -1,5 +1,6 @@
 #include "encoding/proto/text_mender.h"
 
+#include <absl/strings/escaping.h>
 #include <fast_float/fast_float.h>
 #include <fmt/format.h>
 #include <google/protobuf/descriptor.h>
@@ -11,34 +12,43 @@
 
 #include "base/spool.h"
 #include "base/text.h"
+#include "encoding/proto/any.h"
+#include "encoding/proto/decoded.h"
 #include "encoding/proto/reflection.h"
 #include "encoding/proto/text_bulk.h"
 #include "encoding/proto/text_walker.h"
+#include "encoding/proto/whole_message.h"
 
 namespace tenvert {
 namespace {
 
 class TextMender {
  public:
-  TextMender(Bytes text, UnknownFields unknown, Findings& findings)
-      : text_(text), unknown_(unknown), findings_(findings) {}
+  TextMender(Bytes text, const MessageType& type, Findings& findings)
+      : text_(text), type_(type), findings_(findings) {}
 
-  MendedText mend(const MessageType& type, bool takes_bulks) && {
+  MendedText mend(bool takes_bulks) && {
     const Bytes body = text_.substr(bom_length(text_));
     replace(text_.substr(0, bom_length(text_)), "");
-    walk_text(body, type,
-              {[&](const Descriptor& parent, std::string_view name, Bytes whole) {
-                 drop_unknown(parent, name, whole);
-               },
-               nullptr,
-               [&](const FieldDescriptor& field, std::string_view token) {
-                 if (field.enum_type() != nullptr) check_enum(field, token);
-                 if (is_float(dtype_of_field(field))) mend_float(field, token);
-               },
-               [&](Bytes rest) { require_line_feed(rest); },
-               [&](const FieldDescriptor& field, Bytes rest) {
-                 return takes_bulks ? take_bulk(field, rest) : 0;
-               }});
+    walk_text(
+        body, type_,
+        {[&](const Descriptor& parent, std::string_view name, Bytes whole) {
+           drop_unknown(parent, name, whole);
+         },
+         nullptr,
+         [&](const FieldDescriptor& field, std::string_view token) {
+           if (field.enum_type() != nullptr) check_enum(field, token);
+           if (is_float(dtype_of_field(field))) mend_float(field, token);
+         },
+         [&](Bytes rest) { require_line_feed(rest); },
+         [&](const FieldDescriptor& field, Bytes rest) {
+           return takes_bulks ? take_bulk(field, rest) : 0;
+         },
+         [&](const std::string& url, Bytes fields, Bytes whole) { pack_any(url, fields, whole); },
+         nullptr,
+         [&](Bytes rest) {
+           throw DataError(nested_too_deep({"", offset_of(rest)}));
+         }});
     if (copied_ > 0) mended_.append(text_.substr(copied_));
     result_.text = copied_ > 0 ? std::move(mended_).finish() : SharedBytes{text_};
     return std::move(result_);
@@ -46,6 +56,33 @@ class TextMender {
 
  private:
   size_t offset_of(Bytes part) const { return static_cast<size_t>(part.data() - text_.data()); }
+
+  // decode_text makes the whole path from the offset, where the type asks for that.
+  Place place_of(const FieldDescriptor& field, Bytes token) const {
+    return {type_.paths_use_proto_names ? Path() : Path(field.name()), offset_of(token)};
+  }
+
+  // libprotobuf would write the payload's maps in any order, and recurse without a limit.
+  void pack_any(const std::string& url, Bytes body, Bytes whole) {
+    const auto payload_type = PayloadType::find(type_.outermost(), url);
+    if (!payload_type) throw DataError(unknown_payload_type(url, {"", offset_of(whole)}));
+    const auto within_text = [&](Finding finding) {
+      finding.place.offset = offset_of(body) + finding.place.offset.value_or(0);
+      return finding;
+    };
+    Findings faults;
+    Decoded payload;
+    try {
+      payload = decode_text(body, payload_type->type(), faults);
+    } catch (const DataError& fault) {
+      throw DataError(within_text(fault.finding));
+    }
+    if (whole.empty())
+      refuse(Rule::kSyntax, {"", offset_of(whole)}, "the Any is not closed", "add a }");
+    for (const Finding& finding : faults.all()) findings_.add(within_text(finding));
+    replace(whole, fmt::format(R"(type_url: "{}" value: "{}" )", absl::CEscape(url),
+                               absl::CEscape(pack_payload(std::move(payload)))));
+  }
 
   // Every server's libprotobuf would take what follows for a part of the comment.
   void require_line_feed(Bytes after_comment) const {
@@ -78,7 +115,7 @@ class TextMender {
 
   void drop_unknown(const Descriptor& parent, std::string_view name, Bytes whole) {
     replace(whole, " ");
-    if (unknown_ == UnknownFields::kSkip) return;
+    if (type_.unknown == UnknownFields::kSkip) return;
     result_.lacks_fields = true;
     findings_.error(Rule::kUnknownField, {std::string(name), offset_of(name)},
                     "the schema has no field " + quote(name),
@@ -89,8 +126,7 @@ class TextMender {
     if (is_digit(token[0]) || field.enum_type()->FindValueByName(std::string(token)) != nullptr) {
       return;
     }
-    throw DataError(
-        unknown_enum_value({std::string(field.name()), offset_of(token)}, token, field));
+    throw DataError(unknown_enum_value(place_of(field, token), token, field));
   }
 
   void mend_float(const FieldDescriptor& field, std::string_view token) {
@@ -102,7 +138,7 @@ class TextMender {
     const DType dtype = dtype_of_field(field);
     if (dtype == DType::kFloat32) fast_float::from_chars(token.data(), end, narrow);
     if (std::isinf(wide) || std::isinf(narrow)) {
-      findings_.error(Rule::kValueRange, {std::string(field.name()), offset_of(token)},
+      findings_.error(Rule::kValueRange, place_of(field, token),
                       fmt::format("{} is outside the range of {} ({})", quote(token),
                                   name_of(dtype), describe_range(dtype)),
                       "correct the value, or write inf");
@@ -113,7 +149,7 @@ class TextMender {
   }
 
   const Bytes text_;
-  const UnknownFields unknown_;
+  const MessageType& type_;
   Findings& findings_;
   Spool mended_;
   size_t copied_ = 0;
@@ -124,7 +160,7 @@ class TextMender {
 }  // namespace
 
 MendedText mend_text(Bytes text, const MessageType& type, bool takes_bulks, Findings& findings) {
-  return TextMender(text, type.unknown, findings).mend(type, takes_bulks);
+  return TextMender(text, type, findings).mend(takes_bulks);
 }
 
 }  // namespace tenvert

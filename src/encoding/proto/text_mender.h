@@ -12,7 +12,7 @@
 namespace tenvert {
 
 // The text for libprotobuf, without what it would get wrong: it rounds a float twice, makes an
-// overflow infinite, and stops at the first unknown name.
+// overflow infinite, and stops at the first unknown name. An expanded Any is packed already.
 struct MendedText {
   SharedBytes text;
   // Where each piece that was copied starts in it, and in the original.

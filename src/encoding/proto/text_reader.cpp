@@ -9,16 +9,18 @@
 #include <map>
 #include <memory>
 #include <optional>
+#include <string>
 #include <utility>
 #include <vector>
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "encoding/json/number_token.h"
 #include "encoding/proto/decoded.h"
 #include "encoding/proto/draft.h"
-
 #include "encoding/proto/text_habits.h"
 #include "encoding/proto/text_mender.h"
+#include "encoding/proto/text_paths.h"
 #include "encoding/proto/whole_message.h"
 
 namespace tenvert {
@@ -93,6 +95,8 @@ class FirstError : public google::protobuf::io::ErrorCollector {
         {"multiple times", Rule::kDuplicateField},
         {"Expected integer", Rule::kValueType},
         {"too deep", Rule::kLimit},
+        {"another member of oneof", Rule::kDuplicateField},
+        {"Unknown enumeration value", Rule::kValueType},
     });
     for (const auto& [words, rule] : kRules) {
       if (finding_.message.find(words) != std::string::npos) finding_.rule = rule;
@@ -103,6 +107,26 @@ class FirstError : public google::protobuf::io::ErrorCollector {
   const LineIndex& lines_;
   Finding finding_ = {Rule::kSyntax, Severity::kError, {}, "", ""};
 };
+
+// The mender has packed each expanded Any that is well-formed.
+class NoPayloads : public TextFormat::Finder {
+ public:
+  const Descriptor* FindAnyType(const Message& /*any*/, const std::string& /*prefix*/,
+                                const std::string& /*name*/) const override {
+    return nullptr;
+  }
+};
+
+// libprotobuf finds some faults only once it has passed the value, and names the next token.
+Finding at_its_value(Finding finding, Bytes text) {
+  const bool is_late = finding.message.starts_with("Unknown enumeration value") ||
+                       finding.message.starts_with("Invalid value for boolean");
+  if (!is_late || !finding.place.offset) return finding;
+  size_t& at = *finding.place.offset;
+  while (at > 0 && is_space(text[at - 1])) --at;
+  while (at > 0 && is_word_character(text[at - 1])) --at;
+  return finding;
+}
 
 // Where each message and its fields are in the text.
 class TextPositions {
@@ -180,6 +204,8 @@ std::optional<Decoded> parse_text(Bytes text, MendedText mended, const MessageTy
   parser.RecordErrorsTo(&error);
   parser.WriteLocationsTo(&positions->root);
   parser.AllowPartialMessage(true);
+  const NoPayloads finder;
+  parser.SetFinder(&finder);
   parser.SetRecursionLimit(kMaxMessageDepth);
   Decoded decoded;
   if (mended.bulks.empty()) {
@@ -193,7 +219,7 @@ std::optional<Decoded> parse_text(Bytes text, MendedText mended, const MessageTy
                                                 static_cast<int>(mended.text.view.size()));
   if (!parser.Parse(&stream, decoded.message.get()))
     throw DataError(explain_text_habit(text, error.finding().place.offset.value_or(text.size()))
-                        .value_or(error.finding()));
+                        .value_or(at_its_value(error.finding(), text)));
 
   positions->index(*decoded.message, positions->root, 0);
   if (!mended.bulks.empty())
@@ -208,15 +234,38 @@ std::optional<Decoded> parse_text(Bytes text, MendedText mended, const MessageTy
   return decoded;
 }
 
+Decoded mend_and_parse(Bytes text, const MessageType& type, Findings& findings) {
+  std::optional<Decoded> decoded = parse_text(text, mend_text(text, type, true, findings), type);
+  Findings repeated;
+  if (!decoded) decoded = parse_text(text, mend_text(text, type, false, repeated), type);
+  return std::move(decoded).value();
+}
+
+Decoded parse_with_whole_paths(Bytes text, const MessageType& type, Findings& findings) {
+  Findings own;
+  const auto pass_on = [&] {
+    for (const Finding& finding : own.all()) findings.add(with_whole_path(finding, text, type));
+  };
+  try {
+    Decoded decoded = mend_and_parse(text, type, own);
+    pass_on();
+    return decoded;
+  } catch (const DataError& fault) {
+    pass_on();
+    if (fault.finding.rule == Rule::kLimit) throw;
+    throw DataError(with_whole_path(fault.finding, text, type));
+  }
+}
+
 }  // namespace
 
 Decoded decode_text(Bytes text, const MessageType& type, Findings& findings) {
   check_input_proto_size(text.size());
-  std::optional<Decoded> decoded = parse_text(text, mend_text(text, type, true, findings), type);
-  Findings repeated;
-  if (!decoded) decoded = parse_text(text, mend_text(text, type, false, repeated), type);
-  normalize(*decoded.value().message, decoded.value().borrowed, findings);
-  return std::move(decoded).value();
+  Decoded decoded = type.paths_use_proto_names ? parse_with_whole_paths(text, type, findings)
+                                               : mend_and_parse(text, type, findings);
+  normalize(*decoded.message, decoded.borrowed, findings,
+            {.has_whole_paths = type.paths_use_proto_names, .source = &decoded});
+  return decoded;
 }
 
 }  // namespace tenvert

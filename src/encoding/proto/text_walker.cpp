@@ -3,11 +3,13 @@
 #include <google/protobuf/descriptor.h>
 
 #include <algorithm>
+#include <string>
 
 #include "base/limits.h"
 #include "base/text.h"
 #include "encoding/json/number_token.h"
 #include "encoding/proto/reflection.h"
+#include "encoding/proto/well_known.h"
 
 namespace tenvert {
 namespace {
@@ -23,10 +25,14 @@ class TextWalker {
       const char* const start = rest_.data();
       const std::string_view name = peek() == '[' ? take_through(']') : take_word();
       if (name.empty()) return false;
+      if (type != nullptr && name[0] == '[' && json_form(*type) == JsonForm::kAny) {
+        if (!walk_payload(name, depth)) return false;
+        continue;
+      }
       const FieldDescriptor* const field = type != nullptr ? field_named(*type, name) : nullptr;
       if (field != nullptr && visitor_.known_field) visitor_.known_field(*field);
       const bool complete =
-          (field != nullptr && hand_over(*field, start)) || walk_values(field, depth);
+          (field != nullptr && hand_over(*field, start)) || walk_values(field, start, depth);
       if (!take(',')) take(';');
       if (type != nullptr && field == nullptr && visitor_.unknown_field) {
         visitor_.unknown_field(*type, name, {start, rest_.data()});
@@ -44,7 +50,14 @@ class TextWalker {
   }
 
  private:
+  static std::string without_spaces(std::string_view name) {
+    std::string joined(name);
+    std::erase_if(joined, is_space);
+    return joined;
+  }
+
   const FieldDescriptor* field_named(const Descriptor& type, std::string_view name) const {
+    if (name[0] == '[') return find_field(type, without_spaces(name));
     for (int i = 0; i < type.field_count(); ++i) {
       const FieldDescriptor* const field = type.field(i);
       if (name == text_name(*field))
@@ -54,18 +67,48 @@ class TextWalker {
   }
 
   bool hand_over(const FieldDescriptor& field, const char* name) {
-    if (!visitor_.take_values || schema_.use_of(field) != FieldUse::kValues) return false;
+    if (!visitor_.take_values || field.is_extension() || schema_.use_of(field) != FieldUse::kValues)
+      return false;
     const Bytes from_name(name, rest_.data() + rest_.size());
     const size_t taken = visitor_.take_values(field, from_name);
     if (taken > 0) rest_ = from_name.substr(taken);
     return taken > 0;
   }
 
-  bool walk_values(const FieldDescriptor* field, size_t depth) {
+  bool walk_payload(std::string_view name, size_t depth) {
     take(':');
-    if (!take('[')) return walk_value(field, depth);
+    if (!take('{') && !take('<')) return false;
+    const Bytes from_body = rest_;
+    const char closer = from_body.data()[-1] == '{' ? '}' : '>';
+    const bool has_fields = walk_inner(nullptr, depth);
+    const Bytes body(from_body.data(), rest_.data());
+    const bool complete = has_fields && take(closer);
+    if (visitor_.expanded_any) {
+      visitor_.expanded_any(without_spaces(name.substr(1, name.size() - 2)),
+                            complete ? body : from_body,
+                            complete ? Bytes(name.data(), rest_.data()) : name.substr(0, 0));
+    }
+    if (!take(',')) take(';');
+    return complete;
+  }
+
+  bool walk_inner(const Descriptor* type, size_t depth) {
+    if (depth < kMaxMessageDepth) return walk_fields(type, depth + 1);
+    if (visitor_.too_deep) visitor_.too_deep(rest_);
+    return false;
+  }
+
+  bool walk_values(const FieldDescriptor* field, const char* start, size_t depth) {
+    const auto walk_one = [&] {
+      const bool complete = walk_value(field, depth);
+      if (visitor_.value) visitor_.value(field, {start, rest_.data()}, depth);
+      start = rest_.data();
+      return complete;
+    };
+    take(':');
+    if (!take('[')) return walk_one();
     while (!take(']')) {
-      if (!walk_value(field, depth)) return false;
+      if (!walk_one()) return false;
       take(',');
     }
     return true;
@@ -73,8 +116,7 @@ class TextWalker {
 
   bool walk_value(const FieldDescriptor* field, size_t depth) {
     if (take('{') || take('<')) {
-      return depth < kMaxMessageDepth &&
-             walk_fields(field != nullptr ? field->message_type() : nullptr, depth + 1) &&
+      return walk_inner(field != nullptr ? field->message_type() : nullptr, depth) &&
              (take('}') || take('>'));
     }
     if (peek() == '"' || peek() == '\'') {

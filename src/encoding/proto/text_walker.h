@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <string>
 #include <string_view>
 
 #include "base/bytes.h"
@@ -19,6 +20,14 @@ struct TextVisitor {
   std::function<void(Bytes rest)> after_comment;
   // May deal with a field of values itself, from its name on, and returns how much it has taken.
   std::function<size_t(const FieldDescriptor&, Bytes rest)> take_values;
+  // An Any in the form `[url] { body }`. A body that is malformed runs to the end of the text, and
+  // then `whole` is empty.
+  std::function<void(const std::string& url, Bytes body, Bytes whole)> expanded_any;
+  // After each value, the inner ones first. `whole` starts at the name, for a field's first value.
+  // `field` is null for an unknown one.
+  std::function<void(const FieldDescriptor* field, Bytes whole, size_t depth)> value;
+  // The text from where messages are nested past protobuf's limit.
+  std::function<void(Bytes rest)> too_deep;
 };
 
 // Stops quietly where the text is malformed; the parser reports that.

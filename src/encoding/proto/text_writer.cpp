@@ -8,12 +8,16 @@
 
 #include <memory>
 #include <string>
+#include <string_view>
+#include <utility>
 
 #include "base/spool.h"
 #include "encoding/json/number_writer.h"
+#include "encoding/proto/any.h"
 #include "encoding/proto/draft.h"
 #include "encoding/proto/reflection.h"
 #include "encoding/proto/survey.h"
+#include "encoding/proto/well_known.h"
 #include "encoding/proto/whole_message.h"
 
 namespace tenvert {
@@ -31,10 +35,12 @@ void write_text_numbers(Bytes json, const Sink& sink) {
 
 class ProtoTextWriter {
  public:
-  ProtoTextWriter(const Sink& sink, const Attachments& attached)
-      : sink_(sink), attached_(attached) {}
+  ProtoTextWriter(const Sink& sink, const Attachments& attached, const Message& outermost,
+                  std::string indent = "")
+      : sink_(sink), attached_(attached), outermost_(outermost), indent_(std::move(indent)) {}
 
   void write_message(const Message& message) {
+    if (json_form(*message.GetDescriptor()) == JsonForm::kAny && write_expanded(message)) return;
     for (const FieldDescriptor* field : present_fields(message, attached_))
       write_field(message, *field);
   }
@@ -55,6 +61,25 @@ class ProtoTextWriter {
   }
 
  private:
+  // Declines an Any that would not read back the same. Its two fields are then written as they are.
+  bool write_expanded(const Message& any) {
+    constexpr std::string_view kHost = "type.googleapis.com/";
+    const std::string& url = type_url(any);
+    if (!url.starts_with(kHost) || url.rfind('/') + 1 != kHost.size()) return false;
+    Findings faults;
+    Decoded payload;
+    faults.attempt([&] {
+      payload = unpack_any(any, attached_, outermost_, faults);
+      normalize(*payload.message, payload.borrowed, faults, {.depth = indent_.size() / 2 + 1});
+    });
+    if (!faults.all().empty()) return false;
+    sink_(indent_ + "[" + url + "] {\n");
+    ProtoTextWriter(sink_, payload.borrowed, outermost_, indent_ + "  ")
+        .write_message(*payload.message);
+    sink_(indent_ + "}\n");
+    return true;
+  }
+
   void write_binary(const Message& parent, const FieldDescriptor& field, Bytes message) {
     write_braces(field, [&] { write_records(message, prototype_of_field(parent, field)); });
   }
@@ -119,7 +144,9 @@ class ProtoTextWriter {
   }
 
   void write_name(const FieldDescriptor& field, Bytes after) {
-    sink_(name_.assign(indent_).append(text_name(field)).append(after));
+    name_ = indent_;
+    field.is_extension() ? name_ += field_key(field, true) : name_ += text_name(field);
+    sink_(name_.append(after));
   }
 
   template <class Value>
@@ -141,6 +168,7 @@ class ProtoTextWriter {
 
   const Sink& sink_;
   const Attachments& attached_;
+  const Message& outermost_;
   std::string indent_;
   std::string name_;
   Scratch scratch_;
@@ -152,7 +180,7 @@ Emitter Draft::text(Findings& findings) && {
   normalize(*message_, attached_, findings);
   check_proto_size(attached_.least_size());
   return [draft = std::move(*this)](const Sink& sink) {
-    ProtoTextWriter(sink, draft.attached_).write_message(*draft.message_);
+    ProtoTextWriter(sink, draft.attached_, *draft.message_).write_message(*draft.message_);
   };
 }
 
@@ -162,7 +190,7 @@ Emitter binary_as_text(const Rope& message, const MessageType& type) {
   SharedBytes records = std::move(spool).finish();
   if (const auto fault = survey_wire(records.view, type).fault) throw DataError(*fault);
   return [records = std::move(records), &prototype = type.prototype()](const Sink& sink) {
-    ProtoTextWriter(sink, Attachments()).write_records(records.view, prototype);
+    ProtoTextWriter(sink, Attachments(), prototype).write_records(records.view, prototype);
   };
 }
 

@@ -77,7 +77,7 @@ bool WireReader::read_record(WireRecord& record, int group_depth) {
 }
 
 bool WireReader::read_group(WireRecord& group, int depth) {
-  if (std::cmp_greater(depth, kMaxMessageDepth)) return fail(Stop::kInvalid);
+  if (std::cmp_greater(depth, kMaxMessageDepth)) return fail(Stop::kTooDeep);
   const char* const start = rest_.data();
   WireRecord inner{};
   do {

@@ -21,7 +21,7 @@ struct WireRecord {
 // Steps through the records of one binary message, without a schema and without copying.
 class WireReader {
  public:
-  enum class Stop { kEnd, kCut, kInvalid };
+  enum class Stop { kEnd, kCut, kInvalid, kTooDeep };
 
   explicit WireReader(Bytes message) : rest_(message) {}
 
