@@ -105,6 +105,16 @@ def write_onnx() -> None:
     onnx.save(helper.make_model(graph), path("models/masker.onnx"))
 
 
+def write_bert() -> None:
+    """BERT's inputs, for the recipes."""
+    tokens = [helper.make_tensor_value_info(name, onnx.TensorProto.INT64, ["batch", "sequence"])
+              for name in ["input_ids", "attention_mask", "token_type_ids", "sums"]]
+    nodes = [helper.make_node("Mul", ["input_ids", "attention_mask"], ["masked"]),
+             helper.make_node("Add", ["masked", "token_type_ids"], ["sums"])]
+    graph = helper.make_graph(nodes, "bert", tokens[:3], tokens[3:])
+    onnx.save(helper.make_model(graph), path("models/bert.onnx"))
+
+
 def write_serving() -> None:
     request = service_pb2.ModelInferRequest(model_name="ranker", id="1")
     request.inputs.add(name="x", datatype="FP32", shape=MATRIX.shape)
@@ -162,5 +172,5 @@ def write_weights_seed() -> None:
 
 if __name__ == "__main__":
     for write in [write_numpy, write_layers, write_vertex, write_tensorflow, write_onnx,
-                  write_serving, write_tables, write_seeds, write_weights_seed]:
+                  write_bert, write_serving, write_tables, write_seeds, write_weights_seed]:
         write()

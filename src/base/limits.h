@@ -7,6 +7,8 @@ namespace tenvert {
 inline constexpr size_t kMaxMessageDepth = 100;
 inline constexpr size_t kMaxJsonDepth = 256;
 inline constexpr size_t kMaxRank = 64;
+// Of one picture.
+inline constexpr size_t kMaxPixels = size_t{1} << 28;
 // A gzip stream may grow to the larger of these.
 inline constexpr size_t kMaxDecompressedBytes = size_t{1} << 30;
 inline constexpr size_t kMaxDecompressedRatio = 200;

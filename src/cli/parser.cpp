@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/usage_error.h"
 #include "formats/table.h"
+#include "ops/edit/resample.h"
 #include "report/validation.h"
 #include "servers/rules.h"
 
@@ -97,6 +98,7 @@ std::vector<std::string_view> choices_for(std::string_view placeholder) {
   if (placeholder == "RULE") collect(all_rules(), &RuleInfo::id);
   if (placeholder == "REPORT") collect(all_report_formats(), &ReportFormat::name);
   if (placeholder == "SERVER") collect(all_servers(), &Server::name);
+  if (placeholder == "FILTER") names.assign(kFilterNames.begin(), kFilterNames.end());
   if (placeholder == "WHEN") names = {"auto", "always", "never"};
   if (placeholder == "YES|NO") names = {"yes", "no"};
   if (placeholder == "ACTION") names = {"skip", "keep"};

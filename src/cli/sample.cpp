@@ -37,13 +37,29 @@ Node example_rows(const Document& request, Format format) {
   return rows;
 }
 
+void require_list_format(Format format) {
+  if (holds_several_calls(format) || format.encoding == Encoding::kJson ||
+      format.schema->role == Role::kData)
+    return;
+  const auto in = [&](Encoding encoding) {
+    return Option{Flag::kTo, name_of(Format{format.schema, encoding})};
+  };
+  throw UsageError(
+      name_of(format) + " holds one request, and --count asks for more",
+      Hint("write a list with {}, or a file for each with {}",
+           in(format.schema->has(Encoding::kDelimited) ? Encoding::kDelimited : Encoding::kJsonl),
+           Option{Flag::kOutput, "DIR/"}));
+}
+
 struct SampleCommandOptions {
   Texts models;
   WritingOptions writing;
   Text signature_name, server;
   Texts dims;
   Texts shapes;
+  Texts ranges;
   Texts ignore;
+  uint64_t count = 1;
   uint64_t seed = 0;
 
   void define(const Parser& parser) {
@@ -57,11 +73,15 @@ struct SampleCommandOptions {
     parser.heading("Sample");
     parser.value("--dim", dims, "NAME=N", "The size of a named dimension, or of 'batch'");
     parser.value("--shape", shapes, "NAME=SIZES", "The shape of one input, such as x=2,3");
+    parser.value("--range", ranges, "RANGE", "Values within [NAME:]LO..HI, such as ids:0..30521");
+    parser.number("--count", count, "Make so many different requests");
     parser.number("--seed", seed, "The seed of the values");
   }
 
-  SampleOptions sizes() const {
-    SampleOptions options = {.seed = seed};
+  SampleOptions parse_sampling() const {
+    if (count == 0) throw UsageError("--count cannot be 0", "give 1 or more");
+    SampleOptions options = {.count = count, .seed = seed};
+    for (const std::string& text : ranges) options.ranges.push_back(PathBounds::parse(text));
     for (const std::string& text : dims) {
       const size_t equals = text.rfind('=');
       const int64_t size = to_integer<int64_t>(text.substr(equals + 1)).value_or(-1);
@@ -91,29 +111,39 @@ struct SampleCommandOptions {
         complete_schema(target.format, find_schema(by_name ? "tf-request" : "oip-request"));
     target.adaptation.selected = true;
     const Schema& schema = target.format.schema->document_schema();
+    if (count > 1 && !writing.is_folder()) require_list_format(target.format);
     Signature signature = choose_signature(model, signature_name);
     if (server && needs_every_input(*checks.server, target.format)) {
       for (TensorSpec& input : signature.inputs) input.optional = false;
     }
-    Document document = make_sample(signature, schema.role, sizes(), sample_encoders(findings));
-    if (by_name && signature.name != kDefaultSignature &&
-        schema.capabilities.fields.contains(FieldKind::kSignatureName)) {
-      document.set_field(FieldKind::kSignatureName, "signature_name", signature.name);
-    }
-    Assignments(writing.set, target.format).apply(document, findings);
-    check_signature(document, {signature}, findings);
-    if (schema.holds_examples && signature.examples_input() != nullptr) {
-      document.root = example_rows(document, target.format);
-    }
     checks.expected = {signature, {}, model.name};
-    if (server) address_to_server(checks, document, target, findings);
+    const Assignments assignments(writing.set, target.format);
+    const auto request_of = [&](Document document) {
+      if (by_name && signature.name != kDefaultSignature &&
+          schema.capabilities.fields.contains(FieldKind::kSignatureName)) {
+        document.set_field(FieldKind::kSignatureName, "signature_name", signature.name);
+      }
+      assignments.apply(document, findings);
+      check_signature(document, *checks.expected, findings);
+      if (schema.holds_examples && signature.examples_input() != nullptr)
+        document.root = example_rows(document, target.format);
+      if (server) address_to_server(checks, document, target, findings);
+      return document;
+    };
     FolderOutput folder(writing.path());
+    const auto list = ListWriter::make(target, count > 1);
+    make_samples(signature, schema.role, parse_sampling(), sample_encoders(findings), findings,
+                 [&](Document document, size_t index) {
+                   Entry entry = {.document = request_of(std::move(document))};
+                   if (count > 1) entry.index = index;
+                   writing.is_folder() ? folder.add(std::move(entry), target, findings)
+                                       : list->add(std::move(entry), findings);
+                 });
     Emitter emit;
     if (writing.is_folder()) {
-      folder.add({std::move(document)}, target, findings);
       folder.warn_of_stale_files(target.format, findings);
     } else {
-      emit = encode({std::move(document)}, target, findings);
+      emit = list->finish(findings);
     }
     if (std::ranges::count(findings.all(), Rule::kWidened, &Finding::rule) > 0) {
       refuse(Rule::kDtypeMismatch, {}, "the model would refuse the wider dtype",

@@ -4,11 +4,13 @@
 
 #include <algorithm>
 #include <set>
+#include <utility>
 
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/usage_error.h"
 #include "findings/finding.h"
+#include "models/sample_numbers.h"
 #include "tensor/convert.h"
 
 namespace tenvert {
@@ -16,32 +18,8 @@ namespace {
 
 constexpr const char* kBatch = "batch";
 
-// SplitMix64's finalizer. Each value depends only on its position, so threads cannot change it.
-uint64_t scramble(uint64_t state) {
-  state += 0x9e3779b97f4a7c15;
-  state = (state ^ (state >> 30)) * 0xbf58476d1ce4e5b9;
-  state = (state ^ (state >> 27)) * 0x94d049bb133111eb;
-  return state ^ (state >> 31);
-}
-
-Tensor random_tensor(const TensorType& type, uint64_t seed) {
-  if (is_text(type.dtype())) {
-    std::vector<std::string> words(type.count());
-    for (size_t i = 0; i < words.size(); ++i)
-      words[i] = fmt::format("sample {}", scramble(seed + i) % 1000);
-    return Tensor::of_text(type, std::move(words));
-  }
-  const bool whole = !is_float(type.dtype()) && !is_complex(type.dtype());
-  const Tensor values(TensorType(DType::kFloat32, type.shape()),
-                      [seed, whole](size_t first, size_t count, char* out) {
-                        for (size_t i = 0; i < count; ++i) {
-                          const auto random =
-                              static_cast<float>(scramble(seed + first + i) % (whole ? 2 : 256));
-                          store(out + i * sizeof(float), whole ? random : (random + 1) / 256);
-                        }
-                      });
-  return converted(values, type.dtype());
-}
+constexpr uint64_t kMostRequests = 10'000'000;
+constexpr size_t kMostBytes = size_t{1} << 36;
 
 // Empty for a dimension that cannot be chosen.
 std::string symbol_of(const Dimension& dimension, size_t axis) {
@@ -69,12 +47,13 @@ class Sampler {
   Sampler(const SampleOptions& options, const SampleEncoders& encoders)
       : options_(options), encoders_(encoders) {}
 
-  Struct sample(const std::vector<TensorSpec>& specs) {
+  Struct sample(const std::vector<TensorSpec>& specs, uint64_t number) {
+    request_ = RequestDraws(number);
     Struct inputs;
     std::set<std::string> names;
     for (const TensorSpec& spec : specs) {
       names.insert(spec.name);
-      if (spec.optional && !options_.shapes.contains(spec.name)) continue;
+      if (spec.optional && !is_named(spec.name)) continue;
       const Place place = {spec.name, std::nullopt};
       if (!spec.kind.empty() || !spec.dtype) {
         refuse(
@@ -83,14 +62,45 @@ class Sampler {
       }
       const TensorType type = sample_type(*spec.dtype, shape_of(spec), place);
       inputs.push_back(
-          {spec.name, {values(spec, type, scramble(scramble(options_.seed) + inputs.size()))}});
+          {spec.name,
+           {values(spec, place.path, type, scramble(scramble(options_.seed) + inputs.size()))}});
     }
+    if (number > 0) return inputs;
+    require_ranges_used();
     reject_unknown(options_.sizes, symbols_, "the model's inputs have no dimension ", "they have");
     reject_unknown(options_.shapes, names, "the model has no input ", "it has");
     return inputs;
   }
 
+  bool repeats_an_earlier() const { return request_.repeats_an_earlier(); }
+
  private:
+  bool is_named(const std::string& input) const {
+    return options_.shapes.contains(input) ||
+           std::ranges::any_of(options_.ranges, [&](const PathBounds& range) {
+             return range.path && range.path->text() == input;
+           });
+  }
+
+  // A feature goes by its own name too.
+  static bool covers(const PathBounds& range, const Path& path, const TensorSpec& spec) {
+    return !range.path || range.path->matches(path) || range.path->matches(spec.name);
+  }
+
+  void require_ranges_used() const {
+    for (const PathBounds& range : options_.ranges) {
+      if (used_ranges_.contains(&range)) continue;
+      std::vector<std::string_view> names;
+      for (const auto& [name, numbers] : numbers_) names.push_back(name);
+      throw UsageError(
+          fmt::format("--range {} matches no input of numbers",
+                      quote(range.path ? range.path->text()
+                                       : range.bounds.low.text + ".." + range.bounds.high.text)),
+          names.empty() ? "the sample has none"
+                        : suggest(range.path ? range.path->text() : "", names, "they are"));
+    }
+  }
+
   Shape shape_of(const TensorSpec& spec) {
     Shape shape;
     for (const Dimension& dimension : spec.shape.value_or(std::vector<Dimension>{kAnySize})) {
@@ -108,14 +118,36 @@ class Sampler {
     return size == kAnySize ? 1 : size;
   }
 
-  Tensor values(const TensorSpec& spec, const TensorType& type, uint64_t seed) const {
-    if (!is_text(type.dtype()) || type.count() == 0) return random_tensor(type, seed);
+  Tensor values(const TensorSpec& spec, const Path& path, const TensorType& type, uint64_t seed) {
+    if (!is_text(type.dtype())) return numbers(spec, path, type, seed);
     const TensorType files(DType::kBytes, type.shape());
-    if (!spec.features.empty()) return examples(spec, files, seed);
-    return spec.is_image ? images(spec, files, seed) : random_tensor(type, seed);
+    if (type.count() > 0 && !spec.features.empty()) return examples(spec, files, seed);
+    return type.count() > 0 && spec.is_image ? images(spec, files, seed) : words(type, seed);
   }
 
-  Tensor examples(const TensorSpec& input, const TensorType& type, uint64_t seed) const {
+  Tensor numbers(const TensorSpec& spec, const Path& path, const TensorType& type, uint64_t seed) {
+    std::vector<const Bounds*> bounds;
+    for (const PathBounds& range : options_.ranges) {
+      if (!covers(range, path, spec)) continue;
+      bounds.push_back(&range.bounds);
+      used_ranges_.insert(&range);
+    }
+    const SampleNumbers& source =
+        numbers_.try_emplace(path.text(), component_of(type.dtype()), bounds, path).first->second;
+    if (!is_complex(type.dtype()) || bounds.empty())
+      return converted(source.draw(type.shape(), seed, request_), type.dtype());
+    // A range holds for both parts of a complex number.
+    return source.draw({static_cast<int64_t>(type.count()), 2}, seed, request_).viewed_as(type);
+  }
+
+  Tensor words(const TensorType& type, uint64_t seed) {
+    const Draws draws = request_.next(seed, type.count(), std::max<uint64_t>(1000, options_.count));
+    std::vector<std::string> words(type.count());
+    for (size_t i = 0; i < words.size(); ++i) words[i] = fmt::format("sample {}", draws.at(i));
+    return Tensor::of_text(type, std::move(words));
+  }
+
+  Tensor examples(const TensorSpec& input, const TensorType& type, uint64_t seed) {
     Struct columns;
     for (const TensorSpec& feature : input.features) {
       const Place place = {member_path(input.name, feature.name), std::nullopt};
@@ -127,20 +159,19 @@ class Sampler {
       const size_t length = TensorType(dtype, std::move(shape), place).count();
       const TensorType column = sample_type(
           dtype, {static_cast<int64_t>(type.count()), static_cast<int64_t>(length)}, place);
-      columns.push_back({feature.name, {values(feature, column, scramble(seed + columns.size()))}});
+      columns.push_back(
+          {feature.name, {values(feature, place.path, column, scramble(seed + columns.size()))}});
     }
     return encoders_.examples(std::move(columns)).viewed_as(type);
   }
 
   // One picture of noise serves for all.
-  Tensor images(const TensorSpec& spec, const TensorType& type, uint64_t seed) const {
-    constexpr int64_t kSide = 32;
-    const Tensor pixels(TensorType(DType::kUint8, {kSide, kSide, 3}),
-                        [seed](size_t first, size_t count, char* out) {
-                          for (size_t i = 0; i < count; ++i) {
-                            out[i] = static_cast<char>(scramble(seed + first + i));
-                          }
-                        });
+  Tensor images(const TensorSpec& spec, const TensorType& type, uint64_t seed) {
+    const TensorType picture(DType::kUint8, {32, 32, 3});
+    const Tensor pixels(picture, [draws = request_.next(seed, picture.count(), 256)](
+                                     size_t first, size_t count, char* out) {
+      for (size_t i = 0; i < count; ++i) out[i] = static_cast<char>(draws.at(first + i));
+    });
     const SharedBytes file = SharedBytes::own(encoders_.image(pixels));
     if (type.count() * file.view.size() > kMaxImpliedBytes) {
       refuse(Rule::kLimit, {spec.name, std::nullopt},
@@ -152,13 +183,42 @@ class Sampler {
   const SampleOptions& options_;
   const SampleEncoders& encoders_;
   std::set<std::string> symbols_;
+  std::set<const PathBounds*> used_ranges_;
+  std::map<std::string, SampleNumbers> numbers_;  // by path
+  RequestDraws request_{0};
 };
+
+void require_within_limits(const Document& first, uint64_t count) {
+  size_t bytes = 0;
+  for (const Leaf& leaf : leaves(first.root)) bytes += leaf.tensor.nbytes();
+  if (count == 1 || (count <= kMostRequests && bytes <= kMostBytes / count)) return;
+  refuse(Rule::kLimit, {},
+         fmt::format("{} of {} each are too many; the limits are {} and {} in all",
+                     counted(count, "request"), human_size(bytes),
+                     counted(kMostRequests, "request"), human_size(kMostBytes)),
+         Hint("choose a smaller {}", Flag::kCount));
+}
 
 }  // namespace
 
-Document make_sample(const Signature& signature, Role role, const SampleOptions& options,
-                     const SampleEncoders& encoders) {
-  return {.root = {Sampler(options, encoders).sample(signature.side(role))}, .role = role};
+void make_samples(const Signature& signature, Role role, const SampleOptions& options,
+                  const SampleEncoders& encoders, Findings& findings,
+                  const std::function<void(Document, size_t index)>& take) {
+  Sampler sampler(options, encoders);
+  bool all_differ = true;
+  for (size_t index = 0; index < options.count && !findings.has_errors(); ++index) {
+    Document document = {.root = {sampler.sample(signature.side(role), index)}, .role = role};
+    if (index == 0) require_within_limits(document, options.count);
+    if (sampler.repeats_an_earlier() && std::exchange(all_differ, false)) {
+      findings.warn(
+          Rule::kFilledValues, {},
+          fmt::format("the requests repeat after the first {}, since their values have no more "
+                      "combinations",
+                      with_commas(index)),
+          Hint("allow more values with {}, or larger inputs with {}", Flag::kRange, Flag::kShape));
+    }
+    take(std::move(document), index);
+  }
 }
 
 }  // namespace tenvert

@@ -1,4 +1,5 @@
 #include "models/shape_fit.h"
+#include "models/picture_help.h"
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
@@ -8,35 +9,6 @@
 
 namespace tenvert {
 
-namespace {
-
-// For a model that takes three channels, before or after the height and the width.
-Hint picture_help(const Shape& shape, std::span<const Dimension> wanted) {
-  if (shape.size() < 2 || wanted.size() < 3) return "";
-  const auto given = std::span(shape).last(std::min<size_t>(shape.size(), 3));
-  const bool is_one_plane = shape.size() == 2 || (shape.size() == 3 && shape[0] == 1);
-  for (const size_t channels : {0U, 2U}) {
-    if (size_or_any(wanted.last(3)[channels]) != 3) continue;
-    const int64_t depth = given.size() == 3 ? given[channels] : 1;
-    if (depth == 4)
-      return Hint("if this is an RGBA picture, drop its alpha with {}",
-                  Option{Flag::kSlice, "...,:3"});
-    const size_t height = channels == 0 ? 1 : 0;
-    if (depth == 3 && !shape_fits(given.subspan(height, 2), wanted.last(3).subspan(height, 2)))
-      return "if this is a picture, resize it first; tenvert does not";
-    if (wanted.size() == 4 && (depth == 1 || is_one_plane))
-      return "if this is a gray picture, save it as RGB first";
-  }
-  return "";
-}
-
-Hint by_slice(const char* action, const Shape& result, std::string_view index) {
-  return {"{}, to make it {}, as with convert {}", action, format_shape(result),
-          Option{Flag::kSlice, index}};
-}
-
-}  // namespace
-
 bool shape_fits(std::span<const int64_t> shape, std::span<const Dimension> wanted) {
   return std::ranges::equal(shape, wanted, [](int64_t size, const Dimension& dimension) {
     const int64_t fixed = size_or_any(dimension);
@@ -44,7 +16,12 @@ bool shape_fits(std::span<const int64_t> shape, std::span<const Dimension> wante
   });
 }
 
-Hint shape_help(const Shape& shape, std::span<const Dimension> wanted) {
+Hint shape_help(DType dtype, const Shape& shape, std::span<const Dimension> wanted,
+                const std::string& limit) {
+  const auto by_slice = [&](const char* action, const Shape& result, const char* index) {
+    return Hint("{}, to make it {}, as with convert {}", action, format_shape(result),
+                Option{Flag::kSlice, limit + index});
+  };
   const auto batched = [](Shape sizes) {
     sizes.insert(sizes.begin(), 1);
     return sizes;
@@ -55,6 +32,11 @@ Hint shape_help(const Shape& shape, std::span<const Dimension> wanted) {
   if (!shape.empty() && shape[0] == 1 && shape_fits(std::span(shape).subspan(1), wanted)) {
     return by_slice("remove the leading dimension", Shape(shape.begin() + 1, shape.end()), "0");
   }
+  Hint as_picture = picture_help(dtype, shape, wanted, limit);
+  // A new axis of size 1 would make the colours pass for a width.
+  if (dtype == DType::kUint8 && shape.size() == 3 && shape[2] == 3 && shape[0] != 3 &&
+      !as_picture.empty())
+    return as_picture;
   Shape extended = shape;
   extended.push_back(1);
   if (shape_fits(extended, wanted)) {
@@ -75,11 +57,11 @@ Hint shape_help(const Shape& shape, std::span<const Dimension> wanted) {
     std::rotate(moved.end() - 3, moved.end() - 1, moved.end());
     std::rotate(order.end() - 3, order.end() - 1, order.end());
     if (!shape_fits(moved, wanted) && !shape_fits(batched(moved), wanted)) continue;
-    Hint edits = Option{Flag::kTranspose, fmt::to_string(fmt::join(order, ","))};
-    if (!shape_fits(moved, wanted)) edits = edits.then(Option{Flag::kStack, "0"}, " ");
+    Hint edits = Option{Flag::kTranspose, limit + fmt::to_string(fmt::join(order, ","))};
+    if (!shape_fits(moved, wanted)) edits = edits.then(Option{Flag::kStack, limit + "0"}, " ");
     return {"this looks like {}; use {}, since a reshape would scramble it", layouts, edits};
   }
-  return picture_help(shape, wanted);
+  return as_picture;
 }
 
 }  // namespace tenvert

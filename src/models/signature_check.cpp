@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "base/usage_error.h"
+#include "models/picture_help.h"
 #include "models/shape_fit.h"
 #include "ops/select.h"
 
@@ -174,7 +175,8 @@ class SignatureChecker {
       for (const Leaf& leaf : leaves(node, path))
         check_tensor(spec, leaf.tensor.dtype(), leaf.tensor.shape(), leaf.place);
     } else if (!is_sequence && node.is<Tensor>()) {
-      check_tensor(spec, node.get<Tensor>()->dtype(), node.get<Tensor>()->shape(), place);
+      check_tensor(spec, node.get<Tensor>()->dtype(), node.get<Tensor>()->shape(), place,
+                   is_picture_file(*node.get<Tensor>()));
       if (check_examples_ && !spec.features.empty() && is_text(node.get<Tensor>()->dtype())) {
         check_examples_(*node.get<Tensor>(), spec, place);
       }
@@ -191,20 +193,23 @@ class SignatureChecker {
     }
   }
 
+  // "GLOB=" if a bare edit would change other tensors too.
+  std::string limit_to(const Place& place) const {
+    return has_several_tensors() ? pattern_for(place.path, document_.root, document_.name) + "="
+                                 : "";
+  }
+
   Hint dtype_help(const TensorSpec& spec, DType given, const Shape& shape,
                   const Place& place) const {
     const DType wanted = spec.dtype.value();
     if (is_text(given) || is_text(wanted) || given == DType::kBool)
       return spec.is_image ? "the model decodes a picture's file, so give that as NAME=@FILE" : "";
-    // A bare --cast, like --divide, would change the other tensors too.
-    if (has_several_tensors())
-      return {"convert it with {}",
-              Option{Flag::kCast,
-                     fmt::format("{}={}", pattern_for(place.path, document_.root, document_.name),
-                                 name_of(wanted))}};
-    Hint help("convert it with {}", Option{Flag::kCast, name_of(wanted)});
+    const std::string limit = limit_to(place);
+    Hint help("convert it with {}", Option{Flag::kCast, limit + std::string(name_of(wanted))});
     if (shape.size() >= 3 && given == DType::kUint8 && wanted == DType::kFloat32)
-      return {"{}, or with {} for pixels from 0 to 1", help, Option{Flag::kDivide, "255"}};
+      help = {"{}, or with {} for pixels from 0 to 1", help, Option{Flag::kDivide, limit + "255"}};
+    if (given == DType::kUint8 && spec.shape && !shape_fits(shape, *spec.shape))
+      return help.then("type that after the edits of its shape");
     if (shape.size() >= 3 && given == DType::kFloat32 && wanted == DType::kUint8)
       return {"for a picture, leave out {} and {}; otherwise {}", Flag::kSubtract, Flag::kDivide,
               help};
@@ -212,19 +217,28 @@ class SignatureChecker {
   }
 
   // A size of -1 varies from row to row.
-  void check_tensor(const TensorSpec& spec, DType dtype, const Shape& shape, const Place& place) {
-    if (spec.dtype && !spec.takes(dtype)) {
+  void check_tensor(const TensorSpec& spec, DType dtype, const Shape& shape, const Place& place,
+                    bool is_picture_file = false) {
+    const bool wants_pixels = is_picture_file && !spec.takes(dtype);
+    if (!spec.takes(dtype)) {
       findings_.error(Rule::kDtypeMismatch, place,
                       fmt::format("{} must be {}, found {}", subject(spec), name_of(*spec.dtype),
                                   name_of(dtype)),
-                      [&] { return dtype_help(spec, dtype, shape, place); });
+                      [&] {
+                        return wants_pixels ? picture_file_help(spec, limit_to(place))
+                                            : dtype_help(spec, dtype, shape, place);
+                      });
     }
     if (!spec.shape) return;
     if (!shape_fits(shape, *spec.shape)) {
       return findings_.error(Rule::kShapeMismatch, place,
                              fmt::format("{} must have shape {}, found {}", subject(spec),
                                          spec.describe_shape(), format_shape(shape)),
-                             shape_help(shape, *spec.shape));
+                             [&] {
+                               return wants_pixels
+                                          ? picture_file_help(spec, limit_to(place))
+                                          : shape_help(dtype, shape, *spec.shape, limit_to(place));
+                             });
     }
     for (size_t axis = 0; axis < shape.size(); ++axis) {
       if (shape[axis] == kAnySize) continue;

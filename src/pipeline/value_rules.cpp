@@ -183,11 +183,7 @@ class ValueRules::Walk {
 
 ValueRules::ValueRules(bool finite, std::span<const std::string> ranges)
     : finite_(finite), seen_(std::make_shared<SeenPaths>()) {
-  for (const std::string& text : ranges) {
-    const size_t colon = text.rfind(':');
-    Range& range = ranges_.emplace_back(Range{.bounds = Bounds::parse(text.substr(colon + 1))});
-    if (colon != std::string::npos && colon > 0) range.path.emplace(text.substr(0, colon));
-  }
+  for (const std::string& text : ranges) ranges_.push_back({PathBounds::parse(text)});
 }
 
 void ValueRules::check(const Entry& entry, Bytes json, Findings& findings) const {

@@ -26,9 +26,7 @@ class ValueRules {
  private:
   class Walk;
 
-  struct Range {
-    std::optional<PathPattern> path;
-    Bounds bounds;
+  struct Range : PathBounds {
     std::shared_ptr<std::atomic<bool>> is_matched = std::make_shared<std::atomic<bool>>();
   };
   // Paths to suggest, gathered for as long as some range has matched none.

@@ -116,15 +116,19 @@ IntegerRange integer_range(DType dtype) {
   return {-static_cast<int64_t>(all_ones >> 1) - 1, all_ones >> 1};
 }
 
+double largest_float(DType dtype) {
+  if (is_small_float(dtype)) return small_float(dtype).largest();
+  return dtype == DType::kFloat32 ? std::numeric_limits<float>::max()
+                                  : std::numeric_limits<double>::max();
+}
+
 std::string describe_range(DType dtype) {
   const DType real = component_of(dtype);
   if (!is_float(real)) {
     return fmt::format("{} to {}", integer_range(real).min, integer_range(real).max);
   }
   if (real == DType::kFloat8E8m0fnu) return "2^-127 to 2^127";
-  double largest = std::numeric_limits<double>::max();
-  if (real == DType::kFloat32) largest = std::numeric_limits<float>::max();
-  if (is_small_float(real)) largest = small_float(real).largest();
+  const double largest = largest_float(real);
   return fmt::format("{:.8g} to {:.8g}", -largest, largest);
 }
 

@@ -82,6 +82,8 @@ struct IntegerRange {
 };
 // For integers and bool.
 IntegerRange integer_range(DType dtype);
+// The largest finite value of a float.
+double largest_float(DType dtype);
 // "0 to 255", for any number dtype.
 std::string describe_range(DType dtype);
 

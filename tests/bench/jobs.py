@@ -13,6 +13,7 @@ from pathlib import Path
 import casts
 import checkpoints
 import numpy as np
+import photos
 import porting
 import workloads
 
@@ -222,6 +223,18 @@ def transpose_job() -> Job:
                           times_itself=True)])
 
 
+def photo_job(name: str) -> Job:
+    def check(folder: Path, _: str) -> bool:
+        return photos.ends_in_pixels(folder / "out.bin", name)
+
+    width, height = photos.SIZES[name]
+    return Job(f"JPEG of {width} x {height} to a 224 x 224 request",
+               convert(f"image={name}.jpg", "out.bin", check,
+                       f"{photos.EDITS} --to oip-request:binary"),
+               [Contender("Pillow + NumPy", f"{PYTHON} pillow_request {name}.jpg out.bin", check,
+                          times_itself=True)])
+
+
 def bfloat16_job() -> Job:
     check = casts.holds_rounded_weights
     return Job("float32 checkpoint of 400 MB to bfloat16",
@@ -261,4 +274,5 @@ SUITES = [
     Suite(write_checkpoints, [*checkpoint_jobs()]),
     Suite(porting.write_pair, [diff_job()]),
     Suite(porting.write_matrix, [transpose_job()]),
+    Suite(photos.write_photos, [photo_job(name) for name in photos.SIZES]),
 ]

@@ -202,5 +202,20 @@ def numpy_transpose(source: str, target: str) -> None:
     print(time.perf_counter() - start)
 
 
+def pillow_request(source: str, target: str) -> None:
+    import json
+
+    import photos
+    from PIL import Image
+
+    Image.preinit()
+    start = time.perf_counter()
+    batch = photos.batch_of(Path(source))
+    header = {"inputs": [{"name": "image", "shape": batch.shape, "datatype": "FP32",
+                          "parameters": {"binary_data_size": batch.nbytes}}]}
+    Path(target).write_bytes(json.dumps(header).encode() + batch.tobytes())
+    print(time.perf_counter() - start)
+
+
 if __name__ == "__main__":
     globals()[sys.argv[1]](*sys.argv[2:])

@@ -12,12 +12,12 @@ from program import TESTDATA, convert, report, run
 
 
 @pytest.mark.parametrize("shape, dtype, hint", [
-    ((1, 3, 30, 40), "float32", "resize it first"),
-    ((1, 4, 8, 8), "float32", "drop its alpha"),
+    ((1, 3, 30, 40), "float32", "--resize 8,8"),
+    ((1, 4, 8, 8), "float32", "--channels 3"),
     ((1, 3, 8, 8), "uint8", "--divide 255"),
-    ((8, 8), "float32", "gray picture"),
-    ((1, 8, 8), "float32", "gray picture"),
-    ((1, 1, 8, 8), "float32", "gray picture"),
+    ((8, 8), "float32", "--channels 3"),
+    ((1, 8, 8), "float32", "--channels 3"),
+    ((1, 1, 8, 8), "float32", "--channels 3"),
 ])
 def test_a_picture_that_does_not_fit(shape, dtype, hint):
     found = report("validate", "-", "--expect=x:float32[n,3,8,8]",

@@ -4,6 +4,7 @@
 
 #include <array>
 
+#include "base/limits.h"
 #include "base/text.h"
 
 namespace tenvert {

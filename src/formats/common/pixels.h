@@ -5,8 +5,6 @@
 
 namespace tenvert {
 
-inline constexpr size_t kMaxPixels = size_t{1} << 28;
-
 // [H, W] for one channel, and [H, W, C] for more. Refuses with `limit`.
 TensorType pixels_type(DType dtype, size_t height, size_t width, size_t channels);
 

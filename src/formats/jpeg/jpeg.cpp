@@ -13,6 +13,7 @@
 
 #include "formats/common/pixels.h"
 #include "formats/common/trailing.h"
+#include "tensor/cmyk.h"
 
 namespace tenvert {
 namespace {
@@ -68,13 +69,12 @@ class JpegReader {
       }
       jpeg_finish_decompress(&jpeg_);
     });
-    if (jpeg_.out_color_space == JCS_CMYK) {
-      // Files store 255 for no ink.
-      std::transform(first, first + size, first, std::bit_not<JSAMPLE>());
-      findings.warn(Rule::kReinterpreted, {}, "the four channels are CMYK, not RGBA",
-                    "if the model takes RGB, save the picture as that");
-    }
-    return {type, std::move(pixels).share(size)};
+    if (jpeg_.out_color_space != JCS_CMYK) return {type, std::move(pixels).share(size)};
+    // Files store 255 for no ink.
+    std::transform(first, first + size, first, std::bit_not<JSAMPLE>());
+    findings.warn(Rule::kReinterpreted, {}, "the four channels are CMYK, not RGBA",
+                  Hint("if the model takes RGB, convert it with {}", Option{Flag::kChannels, "3"}));
+    return marked_as_cmyk({type, std::move(pixels).share(size)});
   }
 
  private:

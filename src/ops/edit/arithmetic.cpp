@@ -103,7 +103,8 @@ void require_fit(const Step& step, const Tensor& tensor, const Place& place) {
       "may belong before {} or {}",
       Flag::kTranspose, Flag::kReshape);
   if (count == 3 && may_be_gray_picture(tensor))
-    help = "a gray picture takes one number; for three, save it as RGB first";
+    help = {"a gray picture takes one number; for three, put {} before it",
+            Option{Flag::kChannels, "3"}};
   if (count == 3 && tensor.ndim() == 3 && tensor.shape().back() == 4)
     help = {"if this is an RGBA picture, first drop its alpha with {}",
             Option{Flag::kSlice, "...,:3"}};
@@ -153,6 +154,39 @@ void require_held(const Tensor& integers, DType dtype, const Place& place) {
        changed.count});
 }
 
+void require_no_overflow(const Tensor& operand, const Tensor& exact, const Place& place) {
+  const auto at = find_pair(operand, exact, [](double before, double after) {
+    return std::isfinite(before) && !std::isfinite(after);
+  });
+  if (!at) return;
+  refuse(
+      Rule::kValueRange, place,
+      fmt::format("the result for {} is outside the range of float64", element_text(operand, *at)));
+}
+
+// A later step may bring a rounded result back among the exact integers, so each step's counts.
+void require_exact_steps(const Tensor& operand, const std::vector<Step>& steps,
+                         const Place& place) {
+  const Tensor given = converted(operand, DType::kFloat64);
+  const Chunks chunks = given.chunks();
+  Buffer scratch;
+  for (size_t chunk = 0; chunk < chunks.count(); ++chunk) {
+    size_t at = chunks.first(chunk);
+    for (double value : given.read_as<double>(at, chunks.length(chunk), scratch)) {
+      for (const auto& [operation, numbers] : steps) {
+        const double number = numbers[numbers.size() == 1 ? 0 : at % numbers.size()];
+        value = operation == Step::Operation::kSubtract ? value - number : value / number;
+        if (std::abs(value) < kLargestExact || !std::isfinite(value)) continue;
+        refuse(Rule::kLossy, place,
+               fmt::format("the result for {} is past the integers that float64 computes exactly",
+                           element_text(operand, at)),
+               Hint("add {} to round", Flag::kLossy));
+      }
+      ++at;
+    }
+  }
+}
+
 // A difference of integers is an integer, which the default dtype must hold as it must the operand.
 void require_whole_results_held(const Tensor& integers, const Tensor& exact, const Place& place) {
   const auto at = find_pair(integers, exact, [](double, double after) {
@@ -165,6 +199,20 @@ void require_whole_results_held(const Tensor& integers, const Tensor& exact, con
                      element_text(integers, *at)),
          Hint("name the result's dtype right after the arithmetic, as in {}, or add {} to round",
               Option{Flag::kCast, "int64"}, Flag::kLossy));
+}
+
+void require_castable(const Tensor& exact, DType dtype, bool is_named, Rounding rounding,
+                      const Place& place) try {
+  cast(exact, dtype, is_float(component_of(dtype)) ? Rounding::kAllowed : rounding, place);
+} catch (DataError& error) {
+  if (!is_named)
+    error.finding.help = {"name a wider dtype right after the arithmetic, as in {}",
+                          Option{Flag::kCast, "float64"}};
+  throw;
+}
+
+bool has_step(const std::vector<Step>& steps, Step::Operation operation) {
+  return std::ranges::count(steps, operation, &Step::operation) > 0;
 }
 
 }  // namespace
@@ -203,7 +251,8 @@ Tensor computed(const Tensor& tensor, const std::vector<Step>& steps, std::optio
                 Option{Flag::kDivide, "floats=2"}));
   }
   for (const Step& step : steps) require_fit(step, tensor, place);
-  if (is_integer(given) && rounding == Rounding::kRefused)
+  const bool must_be_exact = rounding == Rounding::kRefused;
+  if (must_be_exact && is_integer(given))
     require_held(tensor, target ? DType::kFloat64 : DType::kFloat32, place);
   const DType dtype =
       target.value_or(is_float(given) && info(given).bits >= 16 ? given : DType::kFloat32);
@@ -212,47 +261,17 @@ Tensor computed(const Tensor& tensor, const std::vector<Step>& steps, std::optio
   const Tensor exact = exact_result(tensor, steps, axis);
   // Each check computes every value once more, so it is made only where a fault is possible.
   const double largest = largest_result(given, steps);
-  if (std::isinf(largest)) {
-    const auto overflows = [](double before, double after) {
-      return std::isfinite(before) && !std::isfinite(after);
-    };
-    if (const auto at = find_pair(tensor, exact, overflows))
-      refuse(Rule::kValueRange, place,
-             fmt::format("the result for {} is outside the range of float64",
-                         element_text(tensor, *at)));
-  }
-  const bool is_float_result = is_float(component_of(dtype));
-  if (!is_float_result && rounding == Rounding::kRefused &&
-      std::max(largest, largest_result(given, {})) >= kLargestExact &&
-      std::ranges::count(steps, Step::Operation::kSubtract, &Step::operation) > 0) {
-    const auto may_be_rounded = [](double, double after) {
-      return std::isfinite(after) && std::abs(after) >= kLargestExact;
-    };
-    // A later step may bring a rounded result back among the exact integers.
-    for (auto end = steps.end(); end != steps.begin(); --end) {
-      const auto at =
-          find_pair(tensor, exact_result(tensor, {steps.begin(), end}, axis), may_be_rounded);
-      if (!at) continue;
-      refuse(Rule::kLossy, place,
-             fmt::format("the result for {} is past the integers that float64 computes exactly",
-                         element_text(tensor, *at)),
-             Hint("add {} to round", Flag::kLossy));
-    }
-  }
-  if (is_integer(given) && !target && rounding == Rounding::kRefused && largest > 0x1p24 &&
-      std::ranges::count(steps, Step::Operation::kDivide, &Step::operation) == 0)
+  if (std::isinf(largest)) require_no_overflow(tensor, exact, place);
+  if (must_be_exact && !is_float(component_of(dtype)) &&
+      has_step(steps, Step::Operation::kSubtract) &&
+      std::max(largest, largest_result(given, {})) >= kLargestExact)
+    require_exact_steps(tensor, steps, place);
+  if (must_be_exact && is_integer(given) && !target && !has_step(steps, Step::Operation::kDivide) &&
+      largest > 0x1p24)
     require_whole_results_held(tensor, exact, place);
   if (dtype != DType::kFloat64 &&
-      (dtype != DType::kFloat32 || largest > std::numeric_limits<float>::max())) {
-    try {
-      cast(exact, dtype, is_float_result ? Rounding::kAllowed : rounding, place);
-    } catch (DataError& error) {
-      if (!target)
-        error.finding.help = {"name a wider dtype right after the arithmetic, as in {}",
-                              Option{Flag::kCast, "float64"}};
-      throw;
-    }
-  }
+      (dtype != DType::kFloat32 || largest > std::numeric_limits<float>::max()))
+    require_castable(exact, dtype, target.has_value(), rounding, place);
   return rounded_result(tensor, steps, axis, dtype);
 }
 

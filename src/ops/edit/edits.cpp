@@ -6,6 +6,7 @@
 #include "base/overloaded.h"
 #include "base/text.h"
 #include "ops/edit/axes.h"
+#include "tensor/cmyk.h"
 
 namespace tenvert {
 namespace {
@@ -19,20 +20,6 @@ void require_editable(const Node& node) {
         Hint("only a tensor can be edited; pick the others with {}", Flag::kSelect);
     throw;
   }
-}
-
-Tensor rearranged(const Tensor& tensor, const ShapeEdit& edit, bool is_joined_later,
-                  const Place& place) {
-  return std::visit(
-      Overloaded{[&](const Slice& slice) { return slice.apply(tensor, place); },
-                 [&](const Transpose& transpose) {
-                   return transposed_at_source(
-                       tensor, permutation(tensor, transpose.axes, is_joined_later, place));
-                 },
-                 [&](const Squeeze&) { return squeezed(tensor); },
-                 [&](const Reshape& reshape) { return reshaped(tensor, reshape.shape, place); },
-                 [&](const Join&) { return tensor; }},
-      edit.action);
 }
 
 // Removes what a join has used up.
@@ -77,12 +64,7 @@ void Edits::add(EditScope scope, DType dtype) {
   std::get<ValueEdit>(edits_.back()).add(std::move(scope), dtype);
 }
 
-bool Edits::is_join(const Edit& edit) {
-  const auto* const shape = std::get_if<ShapeEdit>(&edit);
-  return shape != nullptr && std::holds_alternative<Join>(shape->action);
-}
-
-bool Edits::joins() const { return std::ranges::any_of(edits_, is_join); }
+bool Edits::joins() const { return std::ranges::any_of(edits_, is_one_of<Join>); }
 
 bool Edits::computes() const {
   return std::ranges::any_of(edits_, [](const Edit& edit) {
@@ -105,7 +87,7 @@ RowSlices Edits::row_slices() const {
     if (shape == nullptr) continue;
     const auto* const slice = std::get_if<Slice>(&shape->action);
     if (slice == nullptr) {
-      are_rows_in_place = false;
+      are_rows_in_place = are_rows_in_place && is_one_of<Decode>(edit);
     } else if (are_rows_in_place && shape->scope.is_everything()) {
       slices.followed.push_back(slice);
       if (slice->picks_one_row()) break;
@@ -114,6 +96,36 @@ RowSlices Edits::row_slices() const {
     }
   }
   return slices;
+}
+
+Tensor Edits::rearranged(const Tensor& tensor, const ShapeEdit& edit, bool is_joined_later,
+                         const Place& place) const {
+  return std::visit(
+      Overloaded{[&](const Transpose& transpose) {
+                   return transposed_at_source(
+                       tensor, permutation(tensor, transpose.axes, is_joined_later, place));
+                 },
+                 [&](const Squeeze&) { return squeezed(tensor); },
+                 [&](const Reshape& reshape) { return reshaped(tensor, reshape.shape, place); },
+                 [&](const Join&) { return tensor; },
+                 [&](const Decode& decode) {
+                   return decode.apply(tensor, casts_to(DType::kBytes, place.path), place);
+                 },
+                 [&](const auto& action) { return action.apply(tensor, place); }},
+      edit.action);
+}
+
+// Only the edits of pictures keep the mark of CMYK, and without it four channels pass for RGBA.
+void Edits::require_known_colors(const Document& document) const {
+  const auto other = std::ranges::find_if_not(edits_, is_one_of<Resize, Crop>);
+  if (other == edits_.end() || is_one_of<Channels>(*other) ||
+      std::none_of(other, edits_.end(), is_one_of<Resize, Channels>))
+    return;
+  for_each_terminal(document.root, document.name, [](const Node& node, const Path& path) {
+    if (!node.is<Tensor>() || !is_cmyk(*node.get<Tensor>())) return;
+    refuse(Rule::kUnsupportedDtype, {path}, "after another edit, CMYK would be taken for RGBA",
+           Hint("type {} and {} first", Flag::kChannels, Flag::kResize));
+  });
 }
 
 // All in one pass, since the columns of rows need agree only in their final shapes.
@@ -140,7 +152,7 @@ void Edits::edit_each(std::span<Edit> edits, Node& tree, const Path& path,
         if (auto* const values = std::get_if<ValueEdit>(&edit)) {
           tensor = values->apply(tensor, place, rounding);
         } else if (auto& shape = std::get<ShapeEdit>(edit);
-                   !is_join(edit) && shape.scope.matches(tensor.dtype(), place.path)) {
+                   !is_one_of<Join>(edit) && shape.scope.matches(tensor.dtype(), place.path)) {
           tensor = rearranged(tensor, shape, is_joined_later, place);
         }
       }
@@ -199,9 +211,10 @@ void Edits::apply(Document& document, Findings& findings) {
   if (document.root.is<JsonText>() && !empty()) require_editable(document.root);
   if (joins()) join_order.note_prefixes(document.root, document.name);
   renames.apply(document);
+  require_known_colors(document);
   if (joins()) rows_to_lists(document.root);
   for (auto first = edits_.begin(); !findings.has_errors(); ++first) {
-    const auto last = std::find_if(first, edits_.end(), is_join);
+    const auto last = std::find_if(first, edits_.end(), is_one_of<Join>);
     edit_each({first, last}, document.root, document.name, findings);
     if (last == edits_.end() || findings.has_errors()) break;
     first = last;
@@ -212,7 +225,11 @@ void Edits::apply(Document& document, Findings& findings) {
 
 void Edits::require_matches() const {
   for (const Edit& edit : edits_) {
-    std::visit(Overloaded{[](const ShapeEdit& shape) { shape.scope.require_match(shape.option); },
+    std::visit(Overloaded{[](const ShapeEdit& shape) {
+                            shape.scope.require_match(shape.option);
+                            if (const auto* const resize = std::get_if<Resize>(&shape.action))
+                              resize->filters->require_matches();
+                          },
                           [](const ValueEdit& values) { values.require_matches(); }},
                edit);
   }

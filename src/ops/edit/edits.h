@@ -1,9 +1,13 @@
 #pragma once
 
 #include "document/document.h"
+#include "ops/edit/channels.h"
+#include "ops/edit/decode.h"
 #include "ops/edit/join.h"
 #include "ops/edit/join_order.h"
+#include "ops/edit/pixels.h"
 #include "ops/edit/rename.h"
+#include "ops/edit/resize.h"
 #include "ops/edit/slice.h"
 #include "ops/edit/value_edit.h"
 
@@ -17,11 +21,11 @@ struct Reshape {
   Shape shape;
 };
 
-// An edit that moves a tensor's elements, or puts tensors together.
+// An edit that gives a tensor another shape, or puts tensors together.
 struct ShapeEdit {
   std::string_view option;
   EditScope scope;
-  std::variant<Slice, Transpose, Squeeze, Reshape, Join> action;
+  std::variant<Slice, Transpose, Squeeze, Reshape, Join, Resize, Crop, Channels, Decode> action;
 };
 
 // The slices that may take rows.
@@ -60,7 +64,14 @@ class Edits {
  private:
   using Edit = std::variant<ShapeEdit, ValueEdit>;
 
-  static bool is_join(const Edit& edit);
+  template <class... Actions>
+  static bool is_one_of(const Edit& edit) {
+    const auto* const shape = std::get_if<ShapeEdit>(&edit);
+    return shape != nullptr && (std::holds_alternative<Actions>(shape->action) || ...);
+  }
+  Tensor rearranged(const Tensor& tensor, const ShapeEdit& edit, bool is_joined_later,
+                    const Place& place) const;
+  void require_known_colors(const Document& document) const;
   void edit_each(std::span<Edit> edits, Node& tree, const Path& path, Findings& findings) const;
   void join(ShapeEdit& edit, Document& document) const;
 

@@ -46,6 +46,13 @@ DType promoted(const std::vector<Leaf>& parts) {
   return given.intersects(kComplexDTypes) ? DType::kComplex128 : DType::kFloat64;
 }
 
+Hint one_shape_help(const Tensor& a, const Tensor& b) {
+  const Hint help("they need one shape; crop them with {}", Flag::kSlice);
+  if (std::min(a.ndim(), b.ndim()) < 2 || std::max(a.ndim(), b.ndim()) != 3) return help;
+  return {"{}, or if they are pictures, start the edits with {} {}", help,
+          Option{Flag::kChannels, "3"}, Option{Flag::kResize, "224,224"}};
+}
+
 // Each row of the result is a row of every part, one after another.
 Tensor interleaved(std::vector<Tensor> parts, TensorType type, size_t rows) {
   const size_t width = type.count() / rows;
@@ -104,7 +111,7 @@ Tensor Join::apply(const std::vector<Leaf>& parts, Rounding rounding) const {
       refuse(Rule::kShapeMismatch, place,
              fmt::format("{} cannot join {} to {}", option, describe_tensor(tensor, place),
                          describe_tensor(first_part.tensor, first_part.place)),
-             stacks ? Hint("they need one shape; crop them with {}", Flag::kSlice)
+             stacks ? one_shape_help(first_part.tensor, tensor)
                     : fmt::format("they may differ only in axis {}", *found));
     }
     if (__builtin_add_overflow(shape[*found], stacks ? 1 : tensor.shape()[*found],

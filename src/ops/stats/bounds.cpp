@@ -98,6 +98,17 @@ std::string Bounds::describe() const {
   return high.text.empty() ? "at least " + low.text : "from " + low.text + " to " + high.text;
 }
 
+std::pair<long double, long double> Bounds::ends_for(DType dtype) const {
+  return {rounded_to(low, dtype), rounded_to(high, dtype)};
+}
+
+PathBounds PathBounds::parse(const std::string& text) {
+  const size_t colon = text.rfind(':');
+  PathBounds range = {.bounds = Bounds::parse(text.substr(colon + 1))};
+  if (colon != std::string::npos && colon > 0) range.path.emplace(text.substr(0, colon));
+  return range;
+}
+
 Violations find_non_finite(const Tensor& tensor) {
   if (kind_of(tensor.dtype()) != Kind::kFloat && !is_complex(tensor.dtype())) return {};
   const Tensor values = as_native(components(tensor));
@@ -110,10 +121,9 @@ Violations find_non_finite(const Tensor& tensor) {
 Violations find_outside(const Tensor& tensor, const Bounds& bounds) {
   const Tensor parts = components(tensor);
   const Tensor values = as_native(parts);
-  const long double low = rounded_to(bounds.low, parts.dtype());
-  const long double high = rounded_to(bounds.high, parts.dtype());
+  const auto ends = bounds.ends_for(parts.dtype());
   return visit_native(values.dtype(),
-                      [&]<class T>(T) { return scan_between<T>(values, low, high); });
+                      [&]<class T>(T) { return scan_between<T>(values, ends.first, ends.second); });
 }
 
 }  // namespace tenvert

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <optional>
 #include <string>
+#include <utility>
 #include <vector>
 
+#include "ops/select.h"
 #include "tensor/tensor.h"
 
 namespace tenvert {
@@ -18,6 +21,18 @@ struct Bounds {
   // "LO..HI". Throws UsageError.
   static Bounds parse(std::string_view text);
   std::string describe() const;
+  // Both ends for a real dtype. One with a fraction is rounded to its float, so that 0.1 is within
+  // 0..0.1.
+  std::pair<long double, long double> ends_for(DType dtype) const;
+};
+
+// One --range.
+struct PathBounds {
+  // "[PATH:]LO..HI". Throws UsageError.
+  static PathBounds parse(const std::string& text);
+
+  std::optional<PathPattern> path;
+  Bounds bounds;
 };
 
 struct Violations {
@@ -27,7 +42,6 @@ struct Violations {
 
 // Both take any tensor of numbers, and count a complex one by its parts.
 Violations find_non_finite(const Tensor& tensor);
-// A bound with a fraction is rounded to the tensor's float, so that 0.1 is within 0..0.1.
 Violations find_outside(const Tensor& tensor, const Bounds& bounds);
 
 }  // namespace tenvert
