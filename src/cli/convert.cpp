@@ -49,10 +49,10 @@ struct ConvertOptions {
   Exit run() const {
     ConversionPlan plan = {
         .selection = selecting.parse(), .assignments = writing.set, .strict = checking.strict};
-    plan.target = writing.parse();
+    plan.reading = reading.parse(inputs);
+    plan.target = writing.parse(plan.reading.message.get(), checking.server.has_value());
     plan.edits = editing.parse();
     plan.checks = checking.parse();
-    plan.reading = reading.parse(inputs);
 
     plan.checks.apply_to_source(plan.reading);
     plan.reading.expects_after_edits = plan.edits.computes() || !plan.edits.renames.empty();

@@ -29,12 +29,15 @@ Source::Read read_bytes(const std::shared_ptr<std::vector<SharedBytes>>& content
 }  // namespace
 
 Operands::Operands(const Texts& words, const ReadOptions& options) {
+  // A named operand goes into the message, so it is no such message itself.
+  ReadOptions of_named = options;
+  of_named.message.reset();
   std::map<std::string, std::shared_ptr<std::vector<SharedBytes>>> bytes_by_name;
   for (const std::string& word : words) {
     const auto [name, path] = split_operand(word);
     const bool is_bytes = name && path.starts_with('@') && !path_exists(path);
-    InputFile& file =
-        is_bytes ? files_.emplace_back(path.substr(1)) : files_.emplace_back(path, options);
+    InputFile& file = is_bytes ? files_.emplace_back(path.substr(1))
+                               : files_.emplace_back(path, name ? of_named : options);
     if (is_bytes) {
       auto& contents = bytes_by_name[*name];
       if (!contents) contents = std::make_shared<std::vector<SharedBytes>>();

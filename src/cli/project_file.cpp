@@ -151,7 +151,7 @@ class ProjectReader {
     const std::string text(item.text());
     if (key.value == "YES|NO" && item.kind() == JsonKind::kBool)
       return {text == "true" ? "yes" : "no"};
-    if (key.value == "MODEL" || key.value == "DIR") return {folder_ / text};
+    if (key.value == "MODEL" || key.value == "DIR" || key.value == "FILE") return {folder_ / text};
     if (key.names[0] != "files") return {text};
     Texts paths = expand_glob(folder_, text);
     if (paths.empty())

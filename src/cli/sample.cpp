@@ -54,6 +54,7 @@ void require_list_format(Format format) {
 struct SampleCommandOptions {
   Texts models;
   WritingOptions writing;
+  ProtoOptions proto;
   Text signature_name, server;
   Texts dims;
   Texts shapes;
@@ -66,6 +67,7 @@ struct SampleCommandOptions {
     parser.operands(models, "MODEL", "Anything that `tenvert signature` reads",
                     Parser::Count::kOne);
     writing.define(parser);
+    proto.define(parser);
     parser.heading("Model");
     define_signature_name(parser, signature_name);
     define_server(parser, server);
@@ -155,7 +157,8 @@ struct SampleCommandOptions {
   }
 
   Exit run() const {
-    const Target target = writing.parse();
+    const auto message = proto.load(Role::kRequest);
+    const Target target = writing.parse(message.get(), server.has_value());
     if (writing.is_folder()) writing.require_no_request(server.has_value(), target.format);
     const EnumSet<Rule> ignored = parse_rules(ignore);
     InputFile file = open_model(models.at(0), ignored);

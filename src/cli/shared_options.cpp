@@ -39,6 +39,23 @@ bool is_terminal(const std::string& path) {
 
 }  // namespace
 
+void ProtoOptions::define(const Parser& parser) {
+  parser.heading("Your own messages");
+  parser.value("--proto", protos, "FILE", "A .proto file or a descriptor set");
+  parser.value("-I,--proto-path", import_paths, "DIR", "Where its imports are found");
+  parser.value("--type", type, "NAME", "Its message, or package.Service/Method");
+}
+
+std::shared_ptr<const Schema> ProtoOptions::load(Role side) const {
+  if (!protos.empty()) return load_message({protos, import_paths, type, side});
+  if (!type && import_paths.empty()) return nullptr;
+  throw UsageError(std::string(type ? "--type" : "--proto-path") + " needs a .proto file",
+                   Hint("add {}{}", Option{Flag::kProto, "FILE"},
+                        type && guess_dtype(*type)
+                            ? Hint("; for a dtype, use {} or {}", Flag::kDtype, Flag::kCast)
+                            : ""));
+}
+
 void ReadingOptions::define(const Parser& parser) {
   parser.heading("Reading");
   parser.value("--from", from, "FORMAT", "Read this format, without detection");
@@ -49,14 +66,18 @@ void ReadingOptions::define(const Parser& parser) {
                 "yes or no: whether a table's first row is its header");
   parser.choice("--empty-rows", empty_rows, "ACTION",
                 "skip or keep: whether a table's empty rows are missing values");
-  parser.choice("--side", side, "SIDE", "input or output: the half of a log, or of a signature");
+  parser.choice("--side", side, "SIDE",
+                "input or output: the half of a log, a signature or a method");
+  proto.define(parser);
 }
 
 ReadOptions ReadingOptions::parse(const Texts& operands) const {
   ReadOptions options;
-  if (from) options.from = parse_format(*from);
+
   if (header) options.header = *header == "yes";
   if (side == "output") options.side = Role::kResponse;
+  options.message = proto.load(options.side);
+  if (from) options.from = with_message(parse_format(*from), options.message.get());
   if (empty_rows) options.empty_rows = *empty_rows == "keep" ? EmptyRows::kKeep : EmptyRows::kSkip;
   for (const std::string& text : dtype) {
     const size_t equals = text.rfind('=');
@@ -117,13 +138,16 @@ void WritingOptions::define(const Parser& parser) {
   parser.flag("--compress", compress, "Deflate the members of an .npz");
 }
 
-Target WritingOptions::parse() const {
-  const Format named = to ? parse_format(*to) : Format();
+Target WritingOptions::parse(const Schema* message, bool is_for_server) const {
+  const Format named = to ? with_message(parse_format(*to), message) : Format();
   if (is_folder() && !named.encoding) {
     throw UsageError("a folder has no extension to tell the format",
                      "name it in full, as in --to " + (to ? *to + ":json" : "npy"));
   }
-  const Format format = complete_encoding(named, path());
+  Format format = complete_encoding(named, path());
+  if (format.schema == nullptr && message != nullptr && !is_for_server &&
+      message->has(*format.encoding))
+    format.schema = message;
   if (is_binary(format) && is_terminal(path())) {
     throw UsageError(name_of(format) + " is binary, and standard output is a terminal",
                      "name a file with -o, or use a pipe");

@@ -9,9 +9,19 @@
 
 namespace tenvert {
 
+struct ProtoOptions {
+  Texts protos, import_paths;
+  Text type;
+
+  void define(const Parser& parser);
+  // The schema `message`; null without --proto.
+  std::shared_ptr<const Schema> load(Role side) const;
+};
+
 struct ReadingOptions {
   Text from, shape, header, empty_rows, side;
   Texts dtype;
+  ProtoOptions proto;
 
   void define(const Parser& parser);
   ReadOptions parse(const Texts& operands) const;
@@ -40,8 +50,8 @@ struct WritingOptions {
   void define(const Parser& parser);
   std::string path() const { return output.value_or("-"); }
   bool is_folder() const { return path().ends_with('/'); }
-  // The schema is still null if it depends on the input.
-  Target parse() const;
+  // The schema is still null if it depends on the input. `message` is that of --proto, or null.
+  Target parse(const Schema* message, bool is_for_server) const;
   // For -o DIR/.
   void require_no_request(bool is_checked_as_one, Format format) const;
   void deliver(const Emitter& emit) const;

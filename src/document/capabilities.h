@@ -15,6 +15,7 @@ enum class Layout {
   kRows,            // a tree whose tensors, or ragged columns, are written row by row
   kTree,
   kArguments,  // each of them a tree
+  kMessage,    // a tree whose paths name the fields of a message of the user's
 };
 
 // What a format has a place for. A document is adapted to this before a writer sees it.

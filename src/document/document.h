@@ -25,8 +25,9 @@ enum class FieldKind {
   kMetadata,         // one field for each key
   kDocString,
   kJsonMember,  // another member of a REST body, as JSON text; it means nothing to other schemas
-  // The values of these are trees.
-  kContext,  // features that all the Examples of a call share
+  kAssigned,    // a field of a message of the user's, by its path, as --set gives it
+                // The values of these are trees.
+  kContext,     // features that all the Examples of a call share
   kParameters,
   kTensorParameters,  // named like their tensor
   kOutputParameters,  // named like their requested output

@@ -14,6 +14,7 @@ namespace tenvert {
 
 struct Node;
 struct Member;
+struct TensorOrigin;
 
 // Holds no tensor, like Vertex's {}.
 struct Empty {};
@@ -88,6 +89,8 @@ struct Node {
   std::shared_ptr<const std::string> unit;
   // Where its values are, if `offset` is that of an object with a shape and a dtype too.
   std::optional<size_t> values_offset;
+  // How a message of the user's held it, which only that schema looks into.
+  std::shared_ptr<const TensorOrigin> message_origin;
 
   template <class T>
   bool is() const {

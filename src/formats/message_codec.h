@@ -50,8 +50,8 @@ struct WireCodec {
 enum class Precedence { kYields, kUsual, kWins };
 
 // Between a protobuf message and a document. The encodings pb, txtpb and ProtoJSON come with it,
-// and so does detection of the first two. Its functions may be objects with state, which whoever
-// adds the row to the table keeps alive.
+// and so does detection of the first two. Its functions may be objects with state, which the owner
+// of its Schema keeps alive.
 struct MessageCodec {
   MessageType type;
   FunctionRef<Document(Decoded&, const ReadContext&)> read;
@@ -68,6 +68,8 @@ struct MessageCodec {
   bool states_types = true;
   std::optional<WireCodec> wire;  // in place of read and write
   std::optional<MessageRowsCodec> rows;
+  // For a message of the user's, in place of slots: applies the fields that --set gave.
+  FunctionRef<void(const Document&, const WriteContext&, Draft&)> set_fields;
 };
 
 }  // namespace tenvert

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <span>
 #include <string>
@@ -57,10 +58,20 @@ std::optional<DType> dtype_at(std::span<const NamedDType> named, const std::stri
 
 enum class EmptyRows { kSkip, kKeep };
 
+// --proto, --proto-path and --type.
+struct MessageChoice {
+  std::vector<std::string> protos;
+  std::vector<std::string> import_paths;
+  std::optional<std::string> type;
+  Role side = Role::kRequest;
+};
+
 // What the user says about how to read a file. The command, its target and its edits have no part
 // in it, so a file holds the same data for all of them.
 struct ReadOptions {
   Format from;
+  // With --proto, the schema of every file that is in an encoding of protos.
+  std::shared_ptr<const Schema> message;
   // For input that does not state them.
   std::optional<DType> dtype;
   std::vector<NamedDType> named_dtypes;
@@ -102,6 +113,8 @@ struct WriteOptions {
   std::optional<Values> values;
   bool pretty = false;
   bool compress = false;
+  // --lossy, for a field of floats that is narrower than the tensor.
+  bool may_round = false;
   // The output will be checked against one server's rules, so a writer need not guess at them.
   bool is_for_server = false;
   // Is told the length of the JSON that binary data follows.
@@ -113,6 +126,7 @@ struct WriteContext {
   Encoding encoding;
   const WriteOptions& options;
   Findings& findings;
+  bool has_bare_numbers = false;  // the input states no dtypes
 };
 
 }  // namespace tenvert

@@ -22,7 +22,7 @@ Finding MessageRows::conflict(std::string_view column, size_t row, DType found,
 bool Schema::has(Encoding encoding) const {
   if (encoding == Encoding::kOwn) return file || log;
   if (encoding == Encoding::kBinary) return json && json->write_with_payload != nullptr;
-  return message || (json && (is_json(encoding) || encoding == Encoding::kYaml));
+  return message || is_users() || (json && (is_json(encoding) || encoding == Encoding::kYaml));
 }
 
 bool Schema::is_named_like(std::string_view path) const {

@@ -134,6 +134,8 @@ struct Schema {
   std::optional<LogCodec> log;
   std::optional<ModelCodec> model;
 
+  // Whether it is `message`, whose codec comes from the user's .proto files.
+  bool is_users() const { return capabilities.layout == Layout::kMessage; }
   bool has(Encoding encoding) const;
   bool is_named_like(std::string_view path) const;
   bool shares_fields_with(const Schema& other) const {

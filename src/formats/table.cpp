@@ -14,6 +14,7 @@
 #include "formats/csv/csv.h"
 #include "formats/gguf/gguf.h"
 #include "formats/jpeg/jpeg.h"
+#include "formats/message/message.h"
 #include "formats/mlflow/mlflow.h"
 #include "formats/numpy/numpy.h"
 #include "formats/oip/oip.h"
@@ -34,8 +35,9 @@ namespace tenvert {
 namespace {
 
 // clang-format off
-constexpr std::array kBuiltIn = {
+constexpr std::array kRows = {
     &kVertex, &kVertexRequest, &kVertexResponse,
+    &kMessage,
     &kTf,
     &kOnnx, &kOnnxSequence, &kOnnxOptional,
     &kTfRequest, &kTfResponse,
@@ -57,25 +59,6 @@ constexpr std::array kBuiltIn = {
     &kSignatureReport,
 };
 // clang-format on
-
-struct Table {
-  void add(const Schema* row) {
-    rows.push_back(row);
-    if (!row->model || row->file) schemas.push_back(row);
-  }
-
-  std::vector<const Schema*> rows;
-  std::vector<const Schema*> schemas;
-};
-
-Table& table() {
-  static Table all = [] {
-    Table built_in;
-    for (const Schema* row : kBuiltIn) built_in.add(row);
-    return built_in;
-  }();
-  return all;
-}
 
 std::optional<Encoding> find_encoding(std::string_view name) {
   const auto found = std::ranges::find(all_encodings(), name, &EncodingInfo::name);
@@ -118,16 +101,30 @@ std::vector<std::string_view> all_extensions() {
 
 }  // namespace
 
-std::span<const Schema* const> all_rows() { return table().rows; }
-std::span<const Schema* const> all_schemas() { return table().schemas; }
+std::span<const Schema* const> all_rows() { return kRows; }
 
-AddedRow::AddedRow(std::shared_ptr<const Schema> row) : row_(std::move(row)) {
-  table().add(row_.get());
+std::span<const Schema* const> all_schemas() {
+  static const std::vector<const Schema*> schemas = [] {
+    std::vector<const Schema*> rows;
+    std::ranges::copy_if(kRows, std::back_inserter(rows),
+                         [](const Schema* row) { return !row->model || row->file; });
+    return rows;
+  }();
+  return schemas;
 }
 
-AddedRow::~AddedRow() {
-  std::erase(table().rows, row_.get());
-  std::erase(table().schemas, row_.get());
+std::shared_ptr<const Schema> load_message(const MessageChoice& choice) {
+  return load_message_schema(choice, std::array{&kVertex, &kTf, &kOnnx},
+                             std::array{&kTfExample, &kOnnxSequence});
+}
+
+Format with_message(Format format, const Schema* loaded) {
+  if (format.schema != &kMessage) return format;
+  if (loaded == nullptr) {
+    throw UsageError("the format message needs a .proto file",
+                     Hint("add {}", Option{Flag::kProto, "FILE"}));
+  }
+  return {loaded, format.encoding};
 }
 
 const Schema* find_schema(std::string_view name) {

@@ -23,18 +23,10 @@ const Schema& shards_schema();
 // The schema itself if it has a binary message, and else one that could take its place.
 const Schema& message_schema_for(const Schema& schema);
 
-// Keeps a row that was made at run time in the table, along with whatever it owns. Make it before
-// any input is read, since it ends the life of the spans that the functions above have returned.
-class AddedRow {
- public:
-  explicit AddedRow(std::shared_ptr<const Schema> row);
-  AddedRow(const AddedRow&) = delete;
-  AddedRow& operator=(const AddedRow&) = delete;
-  ~AddedRow();
-
- private:
-  std::shared_ptr<const Schema> row_;
-};
+// The schema `message` for these files. Throws UsageError.
+std::shared_ptr<const Schema> load_message(const MessageChoice& choice);
+// Puts the loaded schema, or null, in the place of the row `message`. Throws UsageError.
+Format with_message(Format format, const Schema* loaded);
 
 struct EncodingInfo {
   Encoding encoding;

@@ -147,6 +147,8 @@ class Adapter {
         move_name_into_tree();
         root_ = {Arguments{{root_}}};
         return;
+      case Layout::kMessage:
+        return name_lone_tensor();
     }
   }
 

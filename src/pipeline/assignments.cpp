@@ -73,6 +73,10 @@ Assignments::Assignments(std::span<const std::string> texts, Format format)
     const std::string_view value = text.substr(equals + 1);
     if (!is_utf8(text))
       throw UsageError("the text for --set " + std::string(name) + " is not UTF-8");
+    if (schema_.is_users()) {
+      assigned_.push_back({FieldKind::kAssigned, std::string(name), std::string(value)});
+      continue;
+    }
     if (has_parameters && name.starts_with(kParameterPrefix) && name != kParameterPrefix) {
       parameters_.push_back(
           {std::string(name.substr(kParameterPrefix.size())), parameter_value(value)});
@@ -119,6 +123,7 @@ void Assignments::apply(Document& document, Findings& findings) const {
     });
     if (!entry.text().empty()) document.fields.push_back(entry);
   }
+  std::ranges::copy(assigned_, std::back_inserter(document.fields));
   if (!parameters_.empty()) set_parameters(document, findings);
 }
 

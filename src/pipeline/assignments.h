@@ -30,6 +30,7 @@ class Assignments {
   std::vector<Assignment> fields_;
   Struct parameters_;
   std::vector<Field> metadata_;
+  std::vector<Field> assigned_;  // which the codec of a user's message checks
 };
 
 }  // namespace tenvert

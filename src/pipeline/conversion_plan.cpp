@@ -55,10 +55,12 @@ void complete_plan(ConversionPlan& plan, std::span<const Operand> operands) {
     return schema != nullptr && (schema->is_table || schema->capabilities.layout == Layout::kRows);
   };
   // The columns of a batch stay columns, and other JSON keeps its nesting.
-  const bool nests_rows = target.message &&
-                          (layout == Layout::kTree || layout == Layout::kArguments) &&
-                          plan.folder == nullptr && std::ranges::none_of(operands, is_batch);
+  const bool nests_rows =
+      target.message &&
+      (layout == Layout::kTree || layout == Layout::kArguments || layout == Layout::kMessage) &&
+      plan.folder == nullptr && std::ranges::none_of(operands, is_batch);
   plan.target.adaptation.nests_rows = nests_rows;
+  plan.target.options.may_round = plan.edits.rounding == Rounding::kAllowed;
   plan.access.keeps_ragged = nests_rows || target.takes_ragged_rows;
   if (operands.size() == 1 && !operands[0].name) keep_json_if_unused(plan);
   Adaptation& how = plan.target.adaptation;

@@ -116,7 +116,7 @@ class ConversionRun {
       // Bodies have the same keys, so those that carry several go under their stems.
       std::optional<std::string> name = operand.name;
       read(operand, [&](Entry entry) {
-        if (!plan_.edits.joins() && carry_siblings(entry.document, plan_))
+        if (!plan_.edits.joins() && carry_siblings(entry.document, plan_) && !schema_.is_users())
           name = name.value_or(operand.stem);
         has_bare_numbers = has_bare_numbers || entry.has_bare_numbers;
         states_float64 =
@@ -193,8 +193,8 @@ class ConversionRun {
     plan_.edits.join_order.note_picks(entry.document.root, entry.document.root_path(),
                                       plan_.selection);
     std::vector<std::string> dropped;
-    const bool names_by_path =
-        schema_.capabilities.layout == Layout::kNamed || plan_.folder != nullptr;
+    const bool names_by_path = schema_.capabilities.layout == Layout::kNamed ||
+                               schema_.is_users() || plan_.folder != nullptr;
     if (!keep_selected(entry.document, plan_.selection, entry.prefix(),
                        names_by_path ? Gaps::kKept : Gaps::kClosed, dropped))
       return false;

@@ -97,8 +97,10 @@ bool is_delimited(Bytes bytes, Format from) {
 }
 
 // A stated encoding leaves only the models that are in it.
-bool is_candidate(const Schema& row, Format from) {
-  if (from.schema != nullptr) return false;
+bool is_candidate(const Schema& row, const ReadOptions& options) {
+  const Format from = options.from;
+  // A model is told by its fields, which a message of the user's may have too.
+  if (from.schema != nullptr || (options.message && row.model)) return false;
   return !from.encoding ||
          (row.model && (from.encoding == Encoding::kPb || from.encoding == Encoding::kTxtpb));
 }
@@ -108,13 +110,13 @@ const Schema* by_magic(const Input& input, const ReadOptions& options) {
   if (from.schema != nullptr) return from.schema->has(Encoding::kOwn) ? from.schema : nullptr;
   if (!from.encoding && is_sharded(input)) return &shards_schema();
   return first_of<kByMagic>([&](const Schema* row) {
-    return is_candidate(*row, from) && row->is_certain(input, options);
+    return is_candidate(*row, options) && row->is_certain(input, options);
   });
 }
 
 const Schema* by_looks(const Input& input, const ReadOptions& options) {
   const Schema* const found = first_of<kByLooks>([&](const Schema* row) {
-    return is_candidate(*row, options.from) && row->is_likely(input, options);
+    return is_candidate(*row, options) && row->is_likely(input, options);
   });
   // A model may be likely by its file's name alone, and raw values by nothing at all.
   const bool is_guess =
@@ -129,6 +131,28 @@ void refuse_empty_file(Bytes bytes) {
   refuse(Rule::kEmptyInput, {},
          bytes.empty() ? "the file is empty" : "the file is empty but for white space",
          "check the step that wrote it");
+}
+
+// With --proto, every file in an encoding of protos is that message.
+std::optional<Format> as_users_message(const Input& input, const ReadOptions& options) {
+  const Schema* const schema =
+      options.from.schema != nullptr ? options.from.schema : options.message.get();
+  if (schema == nullptr || !schema->is_users()) return std::nullopt;
+  const Bytes bytes = input.bytes();
+  const auto named =
+      options.from.encoding ? options.from.encoding : format_of_path(input.path).encoding;
+  // A message with nothing set has no bytes, and a binary one may look like any other file.
+  if (named == Encoding::kTxtpb && looks_like_text(bytes)) {
+    refuse_bad_start(input);
+    return {{schema, named}};
+  }
+  if (named == Encoding::kPb &&
+      (bytes.empty() || options.from.encoding || is_canonical_message(bytes)))
+    return {{schema, named}};
+  refuse_empty_file(bytes);
+  if (!starts_with_record(bytes)) refuse_foreign_file(bytes);
+  refuse_bad_start(input);
+  return {{schema, options.from.encoding ? *options.from.encoding : sniff_encoding(input)}};
 }
 
 // A Vertex batch job writes a line for each instance, and a shard may have only one.
@@ -152,6 +176,8 @@ Format detect_file(const Input& input, const ReadOptions& options) {
       ((row->file && row->file->needs_dtype) ||
        (row->log && bytes.empty() && options.verdicts.refuses(Topic::kBadWarmup)));
   if (takes_nothing) return {row, Encoding::kOwn};
+  if (const auto format = row == nullptr ? as_users_message(input, options) : std::nullopt)
+    return *format;
   refuse_empty_file(bytes);
   if (certain != nullptr) return {certain, Encoding::kOwn};
 

@@ -16,7 +16,8 @@ DocumentEncoder::DocumentEncoder(Entry entry, const Target& target, Format forma
                                  Findings& findings)
     : entry_(std::move(entry)),
       how_(target.adaptation),
-      context_{*format.schema, format.encoding.value(), target.options, findings},
+      context_{*format.schema, format.encoding.value(), target.options, findings,
+               entry_.has_bare_numbers},
       schema_(*format.schema),
       findings_(findings) {
   how_.target = name_of(format);
@@ -143,6 +144,10 @@ Draft DocumentEncoder::draft() {
   const bool transcodes = entry_.schema == &schema_ && entry_.message && !context_.options.values;
   if (!transcodes) entry_.document = adapted(schema_.capabilities);
   Draft draft = transcodes ? transcoded() : codec.write(entry_.document, context_);
+  if (schema_.is_users()) {
+    codec.set_fields(entry_.document, context_, draft);
+    return draft;
+  }
   write_slots(draft.as<Message>(), entry_.document, context_);
   if (draft.is_empty())
     refuse(Rule::kEmptyInput, {}, "there is nothing to write as " + how_.target);

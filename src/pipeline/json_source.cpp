@@ -54,7 +54,8 @@ Entry entry_of(const Schema& schema, Document document, const ReadOptions& optio
 
 Entry read_value(const Schema& schema, JsonTree& tree, const JsonValue& value,
                  const ReadContext& context, Access access) {
-  if (!takes_any_json(schema) && value.find("error") != nullptr && !fits_a_schema(value)) {
+  if (!takes_any_json(schema) && !schema.is_users() && value.find("error") != nullptr &&
+      !fits_a_schema(value)) {
     refuse_error_reply(value);
   }
   const bool is_stated = context.options.from.encoding == Encoding::kProtojson;

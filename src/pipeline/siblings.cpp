@@ -68,7 +68,7 @@ void slice_siblings(Document& document, const RowSlices& slices) {
 bool carry_siblings(Document& document, const ConversionPlan& plan) {
   const Schema& schema = plan.row_schema();
   const Capabilities& target = schema.capabilities;
-  const bool has_place = plan.folder != nullptr ||
+  const bool has_place = plan.folder != nullptr || schema.is_users() ||
                          (!schema.message && schema.role == Role::kData &&
                           (target.layout == Layout::kNamed || target.layout == Layout::kTree));
   const auto is_unwritable = [&](const Node& node, const Path&) {

@@ -43,8 +43,10 @@ void open_own_format(const Schema& schema, const ReadContext& context, Source& s
 
 void open_source(const ReadContext& context, Source& source) {
   const Format format = detect_file(context.input, context.options);
+
   const Encoding encoding = format.encoding.value();
   if (encoding == Encoding::kOwn) return open_own_format(*format.schema, context, source);
+  source.format.schema = format.schema;
   if (is_framed(encoding)) return open_framed(encoding, context, source);
   if (encoding == Encoding::kPb || encoding == Encoding::kTxtpb)
     return open_message(encoding, context, source);
@@ -68,7 +70,9 @@ Source::Read accounted(Source::Read read, Role side, bool is_text) {
       Document& document = entry.document;
       // With --side output, tensors that have no role of their own count as a model's outputs.
       if (document.role == Role::kData && side == Role::kResponse) document.role = side;
-      if (entry.was_message && !entry.keeps_order() && !is_text) sort_names(document.root);
+      // The members of a user's message are mostly fields, whose order is that of their numbers.
+      if (entry.was_message && !entry.keeps_order() && !is_text && !entry.schema->is_users())
+        sort_names(document.root);
       if (!access.keeps_ragged) report_ragged(document.root, own);
       report_unread(document.unread, own);
       visit(std::move(entry), own);

@@ -17,6 +17,7 @@ namespace tenvert {
 class Attachments {
  public:
   void add(const Message& message, int field_number, Tensor values);
+  void remove(const Message& message, int field_number) { fields_.erase({&message, field_number}); }
 
   bool empty() const { return fields_.empty(); }
   // Several only for the entries of a repeated bytes field.

@@ -31,6 +31,8 @@ class Draft {
     attached_.add(message, field_number, std::move(values));
   }
 
+  Attachments& attached() { return attached_; }
+
   bool is_empty() const;
 
   // Each makes the checks now, and leaves the writing for later.

@@ -25,30 +25,34 @@ bool is_lost_in_float32(double value) {
 
 }  // namespace
 
+Tensor as_float32(const Tensor& numbers, Rounding rounding, const Place& place,
+                  const Hint& advice) {
+  const Occurrences huge = find_changes(numbers, DType::kFloat32).out_of_range;
+  if (huge.count > 0) {
+    refuse(
+        Rule::kValueRange, place,
+        format_scalar(element_at(numbers, huge.first)) + " is too large for the target's float32");
+  }
+  Tensor rounded = converted(numbers, DType::kFloat32);
+  const auto lost = rounding == Rounding::kRefused
+                        ? find_element<double>(numbers, is_lost_in_float32)
+                        : std::nullopt;
+  if (lost) {
+    refuse(Rule::kLossy, place,
+           fmt::format("{} would become {}, since the target holds it as float32",
+                       format_scalar(element_at(numbers, *lost)),
+                       format_scalar(to_double(element_at(rounded, *lost)))),
+           Hint("add {} to round", Flag::kLossy).then(advice));
+  }
+  return rounded;
+}
+
 void round_to_features(Node& tree, const Path& path, Rounding rounding) {
   transform_tensors(tree, path, [&](const Tensor& tensor, const Place& place) {
     if (tensor.dtype() == DType::kBool) return converted(tensor, DType::kInt64);
     if (tensor.dtype() != DType::kFloat64) return tensor;
-    const Occurrences huge = find_changes(tensor, DType::kFloat32).out_of_range;
-    if (huge.count > 0) {
-      refuse(Rule::kValueRange, place,
-             format_scalar(element_at(tensor, huge.first)) +
-                 " is too large for float32, a feature's only float");
-    }
-    Tensor rounded = converted(tensor, DType::kFloat32);
-    const auto lost = rounding == Rounding::kRefused
-                          ? find_element<double>(tensor, is_lost_in_float32)
-                          : std::nullopt;
-    if (lost) {
-      refuse(Rule::kLossy, place,
-             fmt::format("{} would become {}, since the target's only float is float32",
-                         format_scalar(element_at(tensor, *lost)),
-                         format_scalar(to_double(element_at(rounded, *lost)))),
-             Hint("add {} to round; a column is int64 only if none of its values is a fraction or "
-                  "a blank",
-                  Flag::kLossy));
-    }
-    return rounded;
+    return as_float32(tensor, rounding, place,
+                      "a column is int64 only if none of its values is a fraction or a blank");
   });
 }
 

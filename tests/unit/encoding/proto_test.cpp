@@ -334,31 +334,4 @@ TEST_CASE("a required field must be set, and a closed enum takes only its own nu
         R"({"oneOfType14":3})");
 }
 
-TEST_CASE("a format that is made at run time joins the table") {
-  struct Row {
-    DynamicType dynamic{"proto3"};
-    int field = dynamic.number_of("list2");
-    std::function<Document(Decoded&, const ReadContext&)> read =
-        [this](Decoded& decoded, const ReadContext& context) {
-          return Document{{MessageView(decoded, *decoded.message, "", context).values(field)}};
-        };
-    std::function<Draft(const Document&, const WriteContext&)> write =
-        [this](const Document& document, const WriteContext&) {
-          Draft draft(dynamic.blank());
-          draft.attach(draft.as<Message>(), field, *document.root.get<Tensor>());
-          return draft;
-        };
-    Schema schema = {.name = "made-up",
-                     .capabilities = {Layout::kTensor, {DType::kFloat32}},
-                     .message = MessageCodec{dynamic.type(), read, write}};
-  };
-  const auto row = std::make_shared<Row>();
-  const AddedRow added({row, &row->schema});
-  const std::string bytes = convert(R"({"floatVal": [1.5, 2]})", "made-up:pb");
-  const auto theirs = row->dynamic.blank();
-  REQUIRE(theirs->ParseFromString(bytes));
-  CHECK(theirs->ShortDebugString() == "list2: 1.5 list2: 2");
-  CHECK(read_as(bytes, "made-up").held() == "float32[2] 1.5 2.0");
-}
-
 }  // namespace tenvert::test

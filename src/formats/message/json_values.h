@@ -1,0 +1,27 @@
+// google.protobuf.Value, Struct and ListValue hold JSON, and are read as the tensors of that JSON.
+#pragma once
+
+#include "document/node.h"
+#include "encoding/proto/fwd.h"
+
+namespace tenvert::message {
+
+enum class JsonType { kNone, kValue, kStruct, kList };
+JsonType json_type_of(const Descriptor& type);
+
+// Of any of the three.
+Node read_json_value(const Message& message);
+// The same for a repeated field of Values.
+Node read_json_list(const Message& parent, const FieldDescriptor& field);
+
+// JSON's null, and a message with nothing in it, are data too. A scalar of bytes stands for each,
+// so that `diff` sees them.
+inline constexpr std::string_view kNullMark = "null";
+inline constexpr std::string_view kEmptyMark = "{}";
+Node mark(std::string_view text);
+bool is_mark(const Node& node, std::string_view text);
+
+// A singular field, or one element of a list, as a tensor without dimensions. An enum is its name.
+Tensor read_scalar(const Message& message, const FieldDescriptor& field, int index = 0);
+
+}  // namespace tenvert::message
