@@ -70,8 +70,7 @@ struct MessageChoice {
 // in it, so a file holds the same data for all of them.
 struct ReadOptions {
   Format from;
-  // With --proto, the schema of every file that is in an encoding of protos.
-  std::shared_ptr<const Schema> message;
+
   // For input that does not state them.
   std::optional<DType> dtype;
   std::vector<NamedDType> named_dtypes;
@@ -89,6 +88,9 @@ struct ReadOptions {
   std::optional<EmptyRows> empty_rows;
   // Which half of a logged call to take, and which side of a signature plain tensors are for.
   Role side = Role::kRequest;
+
+  // With --proto, the schema of every file that is in an encoding of protos.
+  std::shared_ptr<const Schema> message;
 
   // Off for --no-stats: checks that would read all the values, such as checksums, are left out.
   bool verify = true;

@@ -163,7 +163,8 @@ MessageReading unknown_message(std::span<const Fit> fits) {
                         : Hint("name its format with {}", Flag::kFrom);
   return undetected(Rule::kUnknownFormat,
                     "the content is in none of the formats that `tenvert formats` lists",
-                    name.then({"for raw values, give {} and {}", Flag::kDtype, Flag::kShape}));
+                    name.then({"for a message of your own, give {}, and for raw values {} and {}",
+                               Flag::kProto, Flag::kDtype, Flag::kShape}));
 }
 
 MessageReading ambiguous_message(std::span<const Trial> trials) {

@@ -102,7 +102,8 @@ void refuse_bad_start(const Input& input) {
 Finding unknown_object(const JsonValue& value) {
   constexpr std::array<std::string_view, 4> kUsualKeys = {"instances", "predictions", "inputs",
                                                           "outputs"};
-  Hint help("to check it as named arrays, add {}", Option{Flag::kFrom, "plain"});
+  Hint help("to check it as named arrays, add {}; for a message of your own, add {}",
+            Option{Flag::kFrom, "plain"}, Flag::kProto);
   for (const JsonMember& member : value.members()) {
     const auto meant = nearest(member.name(), kUsualKeys);
     if (meant && meant != member.name()) {

@@ -12,6 +12,7 @@ from pathlib import Path
 
 import casts
 import checkpoints
+import messages
 import numpy as np
 import photos
 import porting
@@ -100,6 +101,26 @@ def json_jobs() -> Iterator[Job]:
     ours = convert("nested.json", "out.pb", read, "--dtype float32 --to vertex")
     flat = Contender("flat `floatVal`", "tenvert convert flat.json -o out.pb", read, 1 / 1.5)
     yield Job("float32 images under `instances` to pb", ours, [flat])
+
+
+def message_jobs() -> Iterator[Job]:
+    own = "--proto acme.proto --type acme.Request"
+    buf = "buf convert acme.proto --type acme.Request"
+    same_bytes = equals("out.pb", "acme.pb")
+    built_in = "tenvert convert f32.json -o out.pb"
+    yield Job("a message of the user's: JSON to pb",
+              convert("acme.json", "out.pb", same_bytes, own), [
+        Contender("the built-in schema", built_in, holds("out.pb", "f32"), 1 / 1.2),
+        Contender("`buf convert`", f"{buf} --from acme.json --to out.pb#format=binpb", same_bytes,
+                  20),
+    ])
+    built_in = "tenvert convert f32.vertex.pb -o out.json"
+    yield Job("a message of the user's: pb to JSON",
+              convert("acme.pb", "out.json", messages.holds_values, own), [
+        Contender("the built-in schema", built_in, holds("out.json", "f32"), 1 / 1.2),
+        Contender("`buf convert`", f"{buf} --from acme.pb#format=binpb --to out.json",
+                  messages.holds_values, 20),
+    ])
 
 
 def binary_jobs() -> Iterator[Job]:
@@ -255,6 +276,7 @@ def write_workloads(folder: Path, scale: float) -> None:
     workloads.write_arrays(folder, scale)
     workloads.write_binary_forms(folder)
     workloads.write_numpy_forms(folder)
+    messages.write(folder)
     workloads.write_small_things(folder, scale)
     workloads.write_table(folder, scale)
     workloads.write_predict_request(folder, scale)
@@ -268,7 +290,8 @@ def write_checkpoints(folder: Path, scale: float) -> None:
 
 SUITES = [
     Suite(write_workloads,
-          [*json_jobs(), *binary_jobs(), *request_jobs(), *inspect_jobs(), *other_jobs()]),
+          [*json_jobs(), *message_jobs(), *binary_jobs(), *request_jobs(), *inspect_jobs(),
+           *other_jobs()]),
     Suite(casts.write_each_dtype, [*cast_jobs()], "casts"),
     Suite(casts.write_weights, [bfloat16_job()]),
     Suite(write_checkpoints, [*checkpoint_jobs()]),

@@ -62,7 +62,7 @@ struct CommandLine {
 
   ConversionPlan parse() const {
     return {reading.parse({}), {},          selecting.parse(), editing.parse(),
-            examples,          writing.set, checking.parse(),  writing.parse()};
+            examples,          writing.set, checking.parse(),  writing.parse(nullptr, false)};
   }
 };
 

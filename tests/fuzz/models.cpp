@@ -63,7 +63,9 @@ void sample_request(const Signature& signature) {
   const SampleEncoders encoders = {
       [](const Tensor&) { return std::string("picture"); },
       [&](Struct columns) { return serialize_examples({.root = {std::move(columns)}}, findings); }};
-  check_signature(make_sample(signature, Role::kRequest, {}, encoders), {signature}, findings);
+  make_samples(
+      signature, Role::kRequest, {}, encoders, findings,
+      [&](const Document& request, size_t) { check_signature(request, {signature}, findings); });
 }
 
 void check_config(const ModelConfig& config, Findings& findings) {

@@ -42,7 +42,7 @@ std::vector<Format> written_formats(const Schema& schema) {
   return formats;
 }
 
-bool holds_values(const Schema& schema) { return schema.name != "png"; }
+bool holds_values(const Schema& schema) { return schema.name != "png" && !schema.is_users(); }
 
 bool keeps_shapes(const Schema& schema) {
   const std::string_view name = schema.name;

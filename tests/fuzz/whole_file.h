@@ -27,7 +27,7 @@ struct WholeFile {
 std::vector<Format> written_formats(const Schema& schema);
 // Whether a reader needs no --dtype to get the dtypes that were written.
 bool states_dtypes(Format format);
-// What is written as a PNG is a picture of the values.
+// What is written as a PNG is a picture of the values, and `message` needs a .proto file.
 bool holds_values(const Schema& schema);
 // A table is flat, a blob is one element, and a step has no scalars.
 bool keeps_shapes(const Schema& schema);

@@ -31,6 +31,7 @@ namespace {
 namespace fs = std::filesystem;
 namespace protobuf = google::protobuf;
 
+constexpr const char* kOnnxFile = "onnx/onnx.proto";
 constexpr std::string_view kWellKnownFolder = "google/protobuf/";
 constexpr std::array<std::string_view, 15> kScalarTypes = {
     "double", "float",   "int32",   "int64",    "uint32",   "uint64", "sint32", "sint64",
@@ -148,7 +149,7 @@ class Loader {
                          import.starts_with("onnx/onnx-ml.proto") || import == "onnx.proto" ||
                          import == "onnx-ml.proto";
     const bool is_beta = import == "google/cloud/aiplatform/v1beta1/types.proto";
-    const auto found = compiled_.find(is_onnx   ? "onnx/onnx.proto"
+    const auto found = compiled_.find(is_onnx   ? kOnnxFile
                                       : is_beta ? "google/cloud/aiplatform/v1/types.proto"
                                                 : import);
     if (found == compiled_.end()) return nullptr;
@@ -225,6 +226,9 @@ class Loader {
     for (int i = 0; i < imports.size(); ++i) {
       open_.back().import = imports[i];
       const ProtoFile* const found = find(imports[i], fs::path(source.path()).parent_path());
+      // The compiled copy of ONNX's file has little but its tensors.
+      if (found != nullptr && found->name() == kOnnxFile)
+        missing_.push_back(missing_import(source, imports[i]));
       if (found == nullptr) {
         missing_.push_back(missing_import(source, imports[i]));
         // Google's files often import annotations that they do not use.

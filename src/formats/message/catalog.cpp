@@ -92,8 +92,4 @@ FieldUse Catalog::operator()(const FieldDescriptor& field) const {
   return may_be_bulky && !is_read_directly ? FieldUse::kValues : FieldUse::kPlain;
 }
 
-std::string step_name(const FieldDescriptor& field) {
-  return field.is_extension() ? "(" + field.full_name() + ")" : field.name();
-}
-
 }  // namespace tenvert::message

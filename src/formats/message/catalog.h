@@ -18,6 +18,7 @@ struct TensorOrigin {
   message::ValuesField values;
   std::string dtype_name;  // empty if none was stated
   bool knows_dtype = false;
+  DType dtype{};  // of the tensor that was read
   // Of a known message: it is written again as it was, unless its tensors have changed.
   std::shared_ptr<const Decoded> known;
   Node as_read;
@@ -53,9 +54,6 @@ class Catalog {
   std::unordered_map<const Descriptor*, TensorFields> shaped_;
   std::unordered_set<const FieldDescriptor*> tensor_parts_;
 };
-
-// A field's step in a path: its name in the .proto file, and "(full.name)" for an extension.
-std::string step_name(const FieldDescriptor& field);
 
 }  // namespace message
 }  // namespace tenvert

@@ -10,6 +10,7 @@
 #include "encoding/proto/field_copy.h"
 #include "encoding/proto/maps.h"
 #include "encoding/proto/reflection.h"
+#include "encoding/proto/well_known.h"
 
 namespace tenvert::message {
 namespace {
@@ -67,6 +68,7 @@ class Block {
 }  // namespace
 
 JsonType json_type_of(const Descriptor& type) {
+  if (json_form(type) == JsonForm::kObject) return JsonType::kNone;
   switch (type.well_known_type()) {
     case Descriptor::WELLKNOWNTYPE_VALUE:
       return JsonType::kValue;

@@ -30,7 +30,10 @@ struct LoadedSchema {
         choice.side == Role::kResponse ? MethodSide::kResponse : MethodSide::kRequest;
     const Message* const empty = factory.GetPrototype(&choose_type(files, choice.type, side));
     prototype = [empty]() -> const Message& { return *empty; };
-    type = {.prototype = prototype, .use_of = catalog, .paths_use_proto_names = true};
+    type = {.prototype = prototype,
+            .use_of = catalog,
+            .paths_use_proto_names = true,
+            .strict_json = true};
     read = std::bind_front(read_tree, std::cref(catalog), type);
     write = std::bind_front(write_tree, std::cref(catalog), type);
     set = std::bind_front(set_fields, std::cref(catalog), type);

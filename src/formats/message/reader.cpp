@@ -12,6 +12,7 @@
 #include "encoding/proto/field_copy.h"
 #include "encoding/proto/maps.h"
 #include "encoding/proto/reflection.h"
+#include "encoding/proto/well_known.h"
 #include "encoding/proto/whole_message.h"
 #include "formats/common/message_io.h"
 #include "formats/message/json_values.h"
@@ -41,7 +42,7 @@ class TreeReader {
     Struct members;
     const FieldDescriptor* raw_field = nullptr;  // whose entries the tensors have taken
     for (const FieldDescriptor* field : present_fields(message, decoded_.borrowed)) {
-      const std::string name = step_name(*field);
+      const std::string name = field_key(*field, true);
       if (const TensorFields* const tensor = listed_tensor(*field)) raw_field = tensor->raw_beside;
       members.push_back({name, read_field(message, *field, member_path(path, name))});
     }
@@ -109,7 +110,7 @@ class TreeReader {
   }
 
   void add_sibling(const Message& message, const FieldDescriptor& field, const Path& owner) {
-    const Path path = member_path(owner, step_name(field));
+    const Path path = member_path(owner, field_key(field, true));
     Node node = read_field(message, field, path);
     document_.siblings.push_back({path.text(), std::move(node)});
     document_.fields.push_back({FieldKind::kJsonMember, path.text()});
@@ -118,9 +119,9 @@ class TreeReader {
   Node read_field(const Message& message, const FieldDescriptor& field, const Path& path) {
     if (field.is_map()) return placed({read_map(message, field, path)}, message, &field);
     if (field.message_type() == nullptr) {
-      const Message* const payload = field.number() == 2 ? payload_prototype(message) : nullptr;
-      return placed(payload != nullptr ? read_payload(message, field, *payload, path)
-                                       : Node{read_values(message, field)},
+      const auto payload = payload_type(message, field, type_);
+      return placed(payload ? read_payload(message, field, *payload, path)
+                            : Node{read_values(message, field)},
                     message, &field);
     }
     if (!field.is_repeated())
@@ -187,14 +188,13 @@ class TreeReader {
   }
 
   // The message in an Any, whose tensors are checked like any others.
-  Node read_payload(const Message& any, const FieldDescriptor& field, const Message& prototype,
+  Node read_payload(const Message& any, const FieldDescriptor& field, const PayloadType& payload,
                     const Path& path) {
     if (packed_depth_ >= kMaxPackedDepth)
       refuse(Rule::kLimit, {path},
              fmt::format("an Any is nested more than {} deep", kMaxPackedDepth));
-    const auto get_prototype = [&]() -> const Message& { return prototype; };
-    MessageType type = type_;
-    type.prototype = get_prototype;
+    MessageType type = payload.type();
+    type.use_of = catalog_;
     Findings own;
     std::optional<Decoded> inner;
     own.attempt([&] {
@@ -225,13 +225,11 @@ class TreeReader {
 
 }  // namespace
 
-const Message* payload_prototype(const Message& any) {
-  const Descriptor& type = *any.GetDescriptor();
-  if (type.well_known_type() != Descriptor::WELLKNOWNTYPE_ANY) return nullptr;
-  const std::string& url = text_at(any, *type.field(0));
-  const Descriptor* const named =
-      type.file()->pool()->FindMessageTypeByName(url.substr(url.rfind('/') + 1));
-  return named != nullptr ? any.GetReflection()->GetMessageFactory()->GetPrototype(named) : nullptr;
+std::optional<PayloadType> payload_type(const Message& message, const FieldDescriptor& field,
+                                        const MessageType& type) {
+  if (field.number() != 2 || json_form(*message.GetDescriptor()) != JsonForm::kAny)
+    return std::nullopt;
+  return PayloadType::find(type.outermost(), type_url(message));
 }
 
 Document read_tree(const Catalog& catalog, const MessageType& type, Decoded& decoded,

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "encoding/proto/any.h"
 #include "encoding/proto/decoded.h"
 #include "formats/message/catalog.h"
 
@@ -13,7 +14,8 @@ inline constexpr std::string_view kRootTensor = "tensor";
 Document read_tree(const Catalog& catalog, const MessageType& type, Decoded& decoded,
                    const ReadContext& context);
 
-// An empty message of the type that an Any names. Null for another message, or an unknown type.
-const Message* payload_prototype(const Message& any);
+// The type of the message in `field`, if that is the value of an Any and its type is known.
+std::optional<PayloadType> payload_type(const Message& message, const FieldDescriptor& field,
+                                        const MessageType& type);
 
 }  // namespace tenvert::message

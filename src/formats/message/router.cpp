@@ -27,16 +27,13 @@ constexpr size_t kMostFilledItems = size_t{1} << 20;
 
 // The length of the name that a path starts with.
 size_t first_name_length(std::string_view path) {
-  return std::min(path.find_first_of(".[", path.starts_with('(') ? path.find(')') : 0),
+  return std::min(path.find_first_of(".[", path.starts_with('[') ? path.find(']') : 0),
                   path.size());
 }
 
 const FieldDescriptor* field_called(const Descriptor& type, std::string_view name) {
   if (const FieldDescriptor* const field = type.FindFieldByName(std::string(name))) return field;
-  if (!name.starts_with('(') || !name.ends_with(')')) return find_field(type, name);
-  const FieldDescriptor* const extension =
-      type.file()->pool()->FindExtensionByName(std::string(name.substr(1, name.size() - 2)));
-  return extension != nullptr && extension->containing_type() == &type ? extension : nullptr;
+  return find_field(type, name);
 }
 
 const FieldDescriptor& take_field(const Descriptor& type, std::string_view& rest, const Path& at) {
@@ -106,7 +103,7 @@ void put_from_text(Slot slot, std::string_view text, const Place& place) {
   auto bits = parse_number(dtype, text);
   if (const auto* const type = field.enum_type()) {
     if (const auto* const named = type->FindValueByName(std::string(text))) bits = named->number();
-    if (!bits || !enum_name(field, static_cast<int>(*bits)))
+    if (!bits || (has_closed_enum(field) && !enum_name(field, static_cast<int>(*bits))))
       throw DataError(unknown_enum_value(place, text, field));
   }
   if (!bits) {
@@ -167,16 +164,15 @@ Message& Router::enter(Slot slot, const Path& at) {
     claim(slot, at);
     return inner_message(*slot.message, *slot.field);
   }
-  const Message* const prototype =
-      slot.field->number() == 2 ? payload_prototype(*slot.message) : nullptr;
-  if (prototype == nullptr) {
+  const auto packed = payload_type(*slot.message, *slot.field, type_);
+  if (!packed) {
     refuse(
         Rule::kValueType, {at},
         fmt::format("{} is a {}, and has no fields", slot.field->name(), slot.field->type_name()));
   }
   Message*& payload = payload_of_[slot.message];
   if (payload == nullptr) {
-    payload = payloads_.emplace_back(slot.message, prototype->New()).second.get();
+    payload = payloads_.emplace_back(slot.message, (*packed)().New()).second.get();
     merge_binary(text_at(*slot.message, *slot.field), *payload);
   }
   return *payload;

@@ -7,6 +7,7 @@
 #include <vector>
 
 #include "encoding/proto/attachments.h"
+#include "encoding/proto/message_type.h"
 #include "findings/finding.h"
 
 namespace tenvert::message {
@@ -21,8 +22,8 @@ struct Slot {
 // path that leads nowhere; `at` is for that finding.
 class Router {
  public:
-  Router(const Attachments& attached, Findings& findings)
-      : attached_(attached), findings_(findings) {}
+  Router(const MessageType& type, const Attachments& attached, Findings& findings)
+      : type_(type), attached_(attached), findings_(findings) {}
 
   // `name` is a field's name, or a path such as items[0].embedding or feeds.x.
   Slot find(Message& from, std::string_view name, const Path& at);
@@ -45,6 +46,7 @@ class Router {
   Entries& entries(Slot map);
   std::string take_key(Slot map, std::string_view& rest);
 
+  const MessageType& type_;
   const Attachments& attached_;
   Findings& findings_;
   std::map<std::pair<const Message*, const FieldDescriptor*>, Entries> entries_;

@@ -21,6 +21,7 @@ namespace {
 // out.
 void set_message(Message& message, MessageType type, std::string_view text, Attachments& attached) {
   const auto prototype = [&]() -> const Message& { return message; };
+  type.host = &type.outermost();
   type.prototype = prototype;
   const auto is_json = [&] {
     size_t end = 0;
@@ -74,7 +75,7 @@ void set_fields(const Catalog& catalog, const MessageType& type, const Document&
     if (assigned.kind != FieldKind::kAssigned) continue;
     const std::string& text = assigned.text();
     try {
-      Router router(attached, context.findings);
+      Router router(type, attached, context.findings);
       const Slot slot = router.find(draft.as<Message>(), assigned.name, assigned.name);
       const FieldDescriptor* const field = slot.field;
       if (field != nullptr && field->is_repeated() && field->message_type() != nullptr &&

@@ -78,6 +78,7 @@ class ShapedReader {
       return Node{std::move(tensor)};
     });
     node.values_offset = values_offset_;
+    if (node.is<Tensor>()) origin_.dtype = node.get<Tensor>()->dtype();
     node.message_origin = std::make_shared<const TensorOrigin>(std::move(origin_));
     return node;
   }

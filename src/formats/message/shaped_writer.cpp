@@ -48,109 +48,6 @@ Fit fit_of(DType dtype, const ValuesField& values) {
              : Fit::kByValue;
 }
 
-Tensor as_block(const Tensor& tensor, const Place& place) {
-  if (!is_text(tensor.dtype())) return tensor;
-  check_length_prefixed(tensor, place);
-  return Tensor::of_bytes(
-      SharedBytes::own(emit_to_string(std::bind_front(write_length_prefixed, tensor))));
-}
-
-class ShapedWriter {
- public:
-  ShapedWriter(const Node& node, const TensorFields& fields, const Path& path,
-               const WriteContext& context, Message& message)
-      : tensor_(*node.get<Tensor>()),
-        origin_(node.message_origin && node.message_origin->type == message.GetDescriptor()
-                    ? node.message_origin.get()
-                    : nullptr),
-        fields_(fields),
-        place_{path, node.offset},
-        context_(context),
-        message_(message) {}
-
-  std::optional<Tensor> write(bool is_listed, Attachments& attached) const {
-    write_sizes(message_, fields_.shape, tensor_.shape(), place_);
-    const auto raw = std::ranges::find_if(fields_.values, &ValuesField::is_raw);
-    const bool goes_beside = is_listed && fields_.raw_beside != nullptr;
-    const ValuesField list = best_list();
-    if ((goes_beside || raw != fields_.values.end()) && name_of_dtype(tensor_.dtype()) &&
-        prefers_raw(fit_of(tensor_.dtype(), list), goes_beside)) {
-      state_dtype(tensor_.dtype());
-      if (goes_beside) return as_block(tensor_, place_);
-      const bool was_raw =
-          origin_ != nullptr && origin_->values.field != nullptr && origin_->values.is_raw();
-      attached.add(message_, (was_raw ? origin_->values : *raw).field->number(),
-                   as_block(tensor_, place_));
-      return std::nullopt;
-    }
-    if (list.is_raw()) {
-      refuse(Rule::kLossy, place_,
-             fmt::format("{} has no name for {}", fields_.dtype->full_name(),
-                         name_of(tensor_.dtype())),
-             Hint("convert the values with {}", Flag::kCast));
-    }
-    write_list(list, attached);
-    return std::nullopt;
-  }
-
- private:
-  ValuesField best_list() const {
-    return *std::ranges::min_element(fields_.values, {}, [&](const ValuesField& one) {
-      const bool is_as_read = origin_ != nullptr && one.field == origin_->values.field &&
-                              one.container == origin_->values.container;
-      const Fit fit = fit_of(tensor_.dtype(), one);
-      const size_t size = item_size(dtype_of_field(*one.field));
-      // The narrowest field that holds every value, or else the widest.
-      return std::tuple(one.is_raw(), fit, !is_as_read, fit == Fit::kByValue ? 0 - size : size);
-    });
-  }
-
-  bool prefers_raw(Fit of_list, bool goes_beside) const {
-    const bool list_serves =
-        of_list == Fit::kExact || (of_list == Fit::kWider && !is_small_float(tensor_.dtype()));
-    if (!list_serves) return true;
-    if (context_.options.values) return context_.options.values == Values::kRaw;
-    if (origin_ != nullptr) return origin_->values.field == nullptr || origin_->values.is_raw();
-    return goes_beside || !is_text(tensor_.dtype());
-  }
-
-  std::optional<std::string> name_of_dtype(DType dtype) const {
-    if (fields_.dtype == nullptr) return std::nullopt;
-    return name_for(dtype, *fields_.dtype, origin_ != nullptr ? origin_->dtype_name : "");
-  }
-
-  void state_dtype(DType dtype) const {
-    if (const auto name = name_of_dtype(dtype))
-      put_from_text({&message_, fields_.dtype}, *name, place_);
-  }
-
-  void write_list(const ValuesField& list, Attachments& attached) const {
-    const DType dtype = tensor_.dtype();
-    const DType carrier = dtype_of_field(*list.field);
-    const bool states_dtype = origin_ == nullptr || origin_->knows_dtype;
-    // Under its own name, a dtype may be carried in another type, as the reader takes it.
-    const bool keeps_dtype = states_dtype && name_of_dtype(dtype) &&
-                             ((is_integer(dtype) && fit_of(dtype, list) == Fit::kWider) ||
-                              (origin_ != nullptr && origin_->values.field == list.field &&
-                               dtype_named(origin_->dtype_name) == dtype));
-    const bool is_carried =
-        keeps_dtype && (is_complex(dtype) || (is_small_float(dtype) && is_integer(carrier)));
-    const Tensor values =
-        fitted(is_carried ? carried_values(tensor_) : tensor_, *list.field, place_, context_);
-    if (states_dtype) state_dtype(keeps_dtype ? dtype : carrier);
-    Message& holder =
-        list.container != nullptr ? inner_message(message_, *list.container) : message_;
-    attached.add(holder, list.field->number(), values.flattened());
-  }
-
-  const Tensor& tensor_;
-  const TensorOrigin* const origin_;
-  const TensorFields& fields_;
-  const Place place_;
-  const WriteContext& context_;
-  Message& message_;
-};
-
 }  // namespace
 
 Tensor fitted(const Tensor& tensor, const FieldDescriptor& field, const Place& place,
@@ -178,10 +75,93 @@ Tensor fitted(const Tensor& tensor, const FieldDescriptor& field, const Place& p
   }
 }
 
-std::optional<Tensor> write_shaped(const Node& node, const TensorFields& fields, bool is_listed,
-                                   const Path& path, const WriteContext& context, Message& message,
-                                   Attachments& attached) {
-  return ShapedWriter(node, fields, path, context, message).write(is_listed, attached);
+ShapedWriter::ShapedWriter(const Node& node, const TensorFields& fields, const Path& path,
+                           const WriteContext& context, Message& message)
+    : tensor_(*node.get<Tensor>()),
+      fields_(fields),
+      place_{path, node.offset},
+      context_(context),
+      message_(message) {
+  if (node.message_origin && node.message_origin->type == message.GetDescriptor())
+    origin_ = node.message_origin;
+}
+
+void ShapedWriter::write(Attachments& attached) const {
+  const auto raw = std::ranges::find_if(fields_.values, &ValuesField::is_raw);
+  const ValuesField list = best_list();
+  if (!list.is_raw() && (raw == fields_.values.end() || !prefers_raw(false)))
+    return write_list(list, attached);
+  const bool was_raw = origin_ && origin_->values.field != nullptr && origin_->values.is_raw();
+  attached.add(message_, (was_raw ? origin_->values : *raw).field->number(), write_all_but_bytes());
+}
+
+Tensor ShapedWriter::write_all_but_bytes() const {
+  const auto name = name_of_dtype(tensor_.dtype());
+  if (!name) {
+    refuse(
+        Rule::kLossy, place_,
+        fmt::format("{} has no name for {}", fields_.dtype->full_name(), name_of(tensor_.dtype())),
+        Hint("convert the values with {}", Flag::kCast));
+  }
+  put_from_text({&message_, fields_.dtype}, *name, place_);
+  write_sizes(message_, fields_.shape, tensor_.shape(), place_);
+  if (!is_text(tensor_.dtype())) return tensor_;
+  check_length_prefixed(tensor_, place_);
+  return Tensor::of_bytes(
+      SharedBytes::own(emit_to_string(std::bind_front(write_length_prefixed, tensor_))));
+}
+
+ValuesField ShapedWriter::best_list() const {
+  return *std::ranges::min_element(fields_.values, {}, [&](const ValuesField& one) {
+    const bool is_as_read =
+        origin_ && one.field == origin_->values.field && one.container == origin_->values.container;
+    const Fit fit = fit_of(tensor_.dtype(), one);
+    const size_t size = item_size(dtype_of_field(*one.field));
+    // The narrowest field that holds every value, or else the widest.
+    return std::tuple(one.is_raw(), fit, !is_as_read, fit == Fit::kByValue ? 0 - size : size);
+  });
+}
+
+bool ShapedWriter::prefers_raw(bool goes_beside) const {
+  const DType dtype = tensor_.dtype();
+  if (!name_of_dtype(dtype)) return false;
+  const Fit fit = fit_of(dtype, best_list());
+  const bool list_keeps_dtype = fit == Fit::kExact || (fit == Fit::kWider && !is_float(dtype));
+  if (!list_keeps_dtype && !is_as_read()) return true;
+  if (context_.options.values) return context_.options.values == Values::kRaw;
+  if (origin_) return origin_->values.field == nullptr || origin_->values.is_raw();
+  return goes_beside || !is_text(dtype);
+}
+
+bool ShapedWriter::is_as_read() const {
+  return origin_ && origin_->values.field != nullptr && !origin_->values.is_raw() &&
+         origin_->dtype == tensor_.dtype();
+}
+
+std::optional<std::string> ShapedWriter::name_of_dtype(DType dtype) const {
+  if (fields_.dtype == nullptr) return std::nullopt;
+  if (origin_ && origin_->knows_dtype && origin_->dtype == dtype) return origin_->dtype_name;
+  return name_for(dtype, *fields_.dtype, origin_ ? origin_->dtype_name : "");
+}
+
+void ShapedWriter::write_list(const ValuesField& best, Attachments& attached) const {
+  const ValuesField& list = is_as_read() ? origin_->values : best;
+  const DType dtype = tensor_.dtype();
+  const DType carrier = dtype_of_field(*list.field);
+  // Under its own name, a dtype may be carried in another type, as the reader takes it.
+  const bool keeps_dtype =
+      name_of_dtype(dtype) &&
+      (is_as_read() || (is_integer(dtype) && fit_of(dtype, list) == Fit::kWider));
+  const bool is_carried =
+      keeps_dtype && (is_complex(dtype) || (is_small_float(dtype) && is_integer(carrier)));
+  const Tensor values =
+      fitted(is_carried ? carried_values(tensor_) : tensor_, *list.field, place_, context_);
+  const auto name = name_of_dtype(keeps_dtype ? dtype : carrier);
+  if (name && (!origin_ || origin_->knows_dtype))
+    put_from_text({&message_, fields_.dtype}, *name, place_);
+  write_sizes(message_, fields_.shape, tensor_.shape(), place_);
+  Message& holder = list.container != nullptr ? inner_message(message_, *list.container) : message_;
+  attached.add(holder, list.field->number(), values.flattened());
 }
 
 }  // namespace tenvert::message

@@ -12,10 +12,32 @@ namespace tenvert::message {
 Tensor fitted(const Tensor& tensor, const FieldDescriptor& field, const Place& place,
               const WriteContext& context);
 
-// Writes a tensor's shape, dtype and values. Returns its bytes instead of writing them, if they go
-// beside the message, which they may only if it `is_listed`.
-std::optional<Tensor> write_shaped(const Node& node, const TensorFields& fields, bool is_listed,
-                                   const Path& path, const WriteContext& context, Message& message,
-                                   Attachments& attached);
+// One tensor on its way into a message with a shape.
+class ShapedWriter {
+ public:
+  ShapedWriter(const Node& node, const TensorFields& fields, const Path& path,
+               const WriteContext& context, Message& message);
+
+  // Writes the shape, the dtype and the values.
+  void write(Attachments& attached) const;
+  // These two are for a message whose bytes may lie beside it. The second returns those bytes.
+  bool prefers_beside() const { return prefers_raw(true); }
+  Tensor write_all_but_bytes() const;
+
+ private:
+  ValuesField best_list() const;
+  // Whether it came from a list, and still has the dtype that it was read with.
+  bool is_as_read() const;
+  bool prefers_raw(bool goes_beside) const;
+  std::optional<std::string> name_of_dtype(DType dtype) const;
+  void write_list(const ValuesField& best, Attachments& attached) const;
+
+  Tensor tensor_;
+  std::shared_ptr<const TensorOrigin> origin_;  // null unless it comes from such a message
+  const TensorFields& fields_;
+  Place place_;
+  const WriteContext& context_;
+  Message& message_;
+};
 
 }  // namespace tenvert::message

@@ -5,7 +5,9 @@
 #include <google/protobuf/message.h>
 
 #include <algorithm>
+#include <map>
 #include <set>
+#include <unordered_map>
 #include <unordered_set>
 
 #include "base/text.h"
@@ -42,7 +44,7 @@ class TreeWriter {
         type_(type),
         context_(context),
         root_(type.prototype().New()),
-        router_(attached_, context.findings) {}
+        router_(type, attached_, context.findings) {}
 
   Draft write(const Document& document) && {
     const Descriptor& type = *root_->GetDescriptor();
@@ -56,7 +58,7 @@ class TreeWriter {
     } else {
       write_member(*root_, {document.name, document.root}, {});
     }
-    attach_raw_blocks();
+    for (const auto& [list, writers] : listed_) write_listed(*list.first, *list.second, writers);
     router_.pack_payloads();
     Draft draft(root_, std::move(attached_));
     if (has_loose_fields_ && !context_.findings.has_errors())
@@ -65,6 +67,8 @@ class TreeWriter {
   }
 
  private:
+  using Writers = std::unordered_map<const Message*, ShapedWriter>;
+
   // A tensor that is the whole message has a name only beside its siblings.
   void write_root(const Node& root) {
     const auto* const members = root.get<Struct>();
@@ -113,7 +117,7 @@ class TreeWriter {
     } else if (field.message_type() != nullptr) {
       field.is_repeated() ? write_list(slot, node, path)
                           : write_message(router_.enter(slot, path), node, path);
-    } else if (field.number() == 2 && payload_prototype(*slot.message) != nullptr) {
+    } else if (payload_type(*slot.message, field, type_)) {
       write_message(router_.enter(slot, path), node, path);
     } else {
       if (!node.is<Tensor>()) refuse_node(node, path, field.name() + " takes one tensor", "");
@@ -197,25 +201,28 @@ class TreeWriter {
     const Slot* const list = router_.list_of(message);
     const bool is_listed = list != nullptr && fields->raw_beside != nullptr &&
                            fields->raw_beside->containing_type() == list->message->GetDescriptor();
-    if (auto block = write_shaped(node, *fields, is_listed, path, context_, message, attached_)) {
-      raw_blocks_.emplace(&message, std::move(*block));
-      raw_lists_.emplace(list->message, list->field);
-    }
+    ShapedWriter writer(node, *fields, path, context_, message);
+    if (!is_listed) return writer.write(attached_);
+    listed_[{list->message, list->field}].emplace(&message, std::move(writer));
   }
 
-  void attach_raw_blocks() {
-    for (const auto& [call, list] : raw_lists_) {
-      const FieldDescriptor& raw = *catalog_.shaped(*list->message_type())->raw_beside;
-      for_each_inner(*call, *list, [&, call = call, list = list](const Message& item) {
-        const auto block = raw_blocks_.find(&item);
-        if (block == raw_blocks_.end()) {
-          refuse(Rule::kWrongField, {list->name()},
-                 raw.name() + " holds the values of all these tensors, or of none",
-                 Hint("give each a tensor, and add {}", Option{Flag::kValues, "raw"}));
-        }
-        attached_.add(*call, raw.number(), block->second);
-      });
-    }
+  // The bytes of all the tensors of such a list lie beside it, or those of none.
+  void write_listed(const Message& call, const FieldDescriptor& list, const Writers& writers) {
+    const bool go_beside =
+        std::ranges::any_of(writers, [](const auto& one) { return one.second.prefers_beside(); });
+    const FieldDescriptor& raw = *catalog_.shaped(*list.message_type())->raw_beside;
+    for_each_inner(call, list, [&](const Message& item) {
+      const auto writer = writers.find(&item);
+      if (writer != writers.end()) {
+        return go_beside ? attached_.add(call, raw.number(), writer->second.write_all_but_bytes())
+                         : writer->second.write(attached_);
+      }
+      if (go_beside) {
+        refuse(Rule::kMissingField, {list.name()},
+               raw.name() + " needs a tensor for each item, and one has none",
+               "number the items from 0, without a gap");
+      }
+    });
   }
 
   void write_json(Message& message, const Node& node, const Path& path) {
@@ -283,8 +290,7 @@ class TreeWriter {
   Router router_;
   std::set<std::pair<const Message*, const FieldDescriptor*>> written_;
   std::unordered_set<std::string> tensor_paths_;
-  std::unordered_map<const Message*, Tensor> raw_blocks_;
-  std::set<std::pair<const Message*, const FieldDescriptor*>> raw_lists_;
+  std::map<std::pair<const Message*, const FieldDescriptor*>, Writers> listed_;
   bool has_loose_fields_ = false;  // of a tensor's message, which were given one by one
 };
 
