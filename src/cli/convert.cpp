@@ -1,10 +1,23 @@
 #include "pipeline/convert.h"
 
+#include <fmt/format.h>
+
+#include <algorithm>
+#include <functional>
+#include <memory>
+#include <string>
+
+#include "base/folders.h"
+#include "base/parallel.h"
+#include "base/text.h"
+#include "cli/bulk.h"
 #include "cli/console.h"
 #include "cli/editing_options.h"
 #include "cli/input_file.h"
 #include "cli/operands.h"
 #include "cli/shared_options.h"
+#include "pipeline/batch_writer.h"
+#include "pipeline/document_folder.h"
 
 namespace tenvert {
 namespace {
@@ -25,6 +38,13 @@ void require_named_message(const Source& input) {
            is_request ? Hint(", or {}", Flag::kServer) : "", Option{Flag::kTo, "vertex"}));
 }
 
+// Each batch becomes a numbered file. The plan's format is complete by then.
+void send_parts(ConversionPlan& plan, DocumentFolder& folder, const std::string& prefix) {
+  plan.batching.value().take = [&plan, &folder, prefix](size_t index, const Emitter& emit) {
+    folder.add(fmt::format("{}{:05}", prefix, index), plan.target.format, emit);
+  };
+}
+
 struct ConvertOptions {
   Texts inputs;
   WritingOptions writing;
@@ -32,6 +52,7 @@ struct ConvertOptions {
   SelectingOptions selecting;
   EditingOptions editing;
   Text examples;
+  BulkOptions bulk;
   CheckingOptions checking;
 
   void define(const Parser& parser) {
@@ -43,6 +64,7 @@ struct ConvertOptions {
     editing.define(parser);
     parser.value("--examples", examples, "NAME",
                  "Serialize each row as a tf.Example, into this tensor");
+    bulk.define(parser);
     checking.define(parser);
   }
 
@@ -57,41 +79,102 @@ struct ConvertOptions {
     plan.checks.apply_to_source(plan.reading);
     plan.reading.expects_after_edits = plan.edits.computes() || !plan.edits.renames.empty();
     plan.examples = examples;
+    plan.batching = bulk.parse(writing.is_folder());
+    if (!writing.is_folder())
+      return convert_all(plan, [&](const Emitter& emit) { writing.deliver(emit); });
+    if (bulk.each || plan.batching) return write_documents(plan);
+    writing.require_no_request(checking.server || checking.max_size, plan.target.format);
     FolderOutput folder(writing.path());
-    if (writing.is_folder()) {
-      writing.require_no_request(checking.server || checking.max_size, plan.target.format);
-      plan.folder = &folder;
-    }
-    const bool leaves_schema_open = plan.target.format.schema == nullptr &&
-                                    plan.folder == nullptr &&
-                                    (plan.target.format.encoding == Encoding::kPb ||
-                                     plan.target.format.encoding == Encoding::kTxtpb);
+    plan.folder = &folder;
+    return convert_all(plan, [&](const Emitter&) { folder.write(); });
+  }
 
+ private:
+  using Deliver = std::function<void(const Emitter&)>;
+
+  void convert_identified(const Operands& sources, ConversionPlan& plan, const Deliver& deliver,
+                          Findings& findings) const {
+    const Format to = plan.target.format;
+    const bool leaves_schema_open =
+        to.schema == nullptr && plan.folder == nullptr &&
+        (to.encoding == Encoding::kPb || to.encoding == Encoding::kTxtpb);
+    const Operand& first = sources.operands()[0];
+    const bool are_alike = std::ranges::all_of(sources.operands(), [&](const Operand& one) {
+      return !one.name && one.source->format.schema == first.source->format.schema;
+    });
+    const bool is_for_server = checking.server && first.source->format.schema != nullptr &&
+                               first.source->format.schema->role == Role::kRequest;
+    if (leaves_schema_open && are_alike && !is_for_server) require_named_message(*first.source);
+    const Emitter emit = convert(sources.operands(), plan, findings);
+    if (emit) findings.attempt([&] { deliver(emit); });
+  }
+
+  // Prints findings that are about no single input.
+  Exit conclude(const Findings& findings) const {
+    print_findings({writing.output.value_or("<stdout>"), "", locate(findings, {})});
+    return findings.passes(checking.strict) ? Exit::kDone : Exit::kInvalid;
+  }
+
+  Exit convert_all(ConversionPlan& plan, const Deliver& deliver) const {
     Operands sources(inputs, plan.reading);
     std::deque<InputFile>& files = sources.files();
     // With several inputs, later findings are about what is made of them all.
     Findings combined;
     Findings& findings = files.size() == 1 ? files[0].findings : combined;
-    if (sources.are_identified()) {
-      files[0].attempt([&] {
-        const Operand& first = sources.operands()[0];
-        const bool are_alike = std::ranges::all_of(sources.operands(), [&](const Operand& one) {
-          return !one.name && one.source->format.schema == first.source->format.schema;
-        });
-        const bool is_for_server = checking.server && first.source->format.schema != nullptr &&
-                                   first.source->format.schema->role == Role::kRequest;
-        if (leaves_schema_open && are_alike && !is_for_server) require_named_message(*first.source);
-        const Emitter emit = convert(sources.operands(), plan, findings);
-        if (emit)
-          findings.attempt([&] { writing.is_folder() ? folder.write() : writing.deliver(emit); });
-      });
-    }
-    Exit status = combined.passes(checking.strict) ? Exit::kDone : Exit::kInvalid;
+    if (sources.are_identified())
+      files[0].attempt([&] { convert_identified(sources, plan, deliver, findings); });
+    Exit status = Exit::kDone;
     for (const InputFile& file : files) {
       file.print_all();
       status = std::max(status, file.status(checking.strict));
     }
-    print_findings({writing.output.value_or("<stdout>"), "", locate(combined, {})});
+    return std::max(status, conclude(combined));
+  }
+
+  Exit convert_each(const ConversionPlan& common, DocumentFolder& folder) const {
+    const Texts stems = output_stems(inputs);
+    const SeriesProgress progress(inputs.size());
+    OperandFailures failures;
+    Exit status = Exit::kDone;
+    for (size_t i = 0; i < inputs.size(); progress.report(++i)) {
+      // A plan notes what its options have matched, and a plain copy would share some of that.
+      ConversionPlan plan = common;
+      plan.checks.values = {checking.finite, checking.range};
+      plan.target.adaptation.empty_rows = std::make_shared<EmptyRowBudget>();
+      if (plan.batching && !holds_batches(plan.target.format))
+        send_parts(plan, folder, stems[i] + '/');
+      const auto deliver = [&](const Emitter& emit) {
+        if (!plan.batching || !plan.batching->take) folder.add(stems[i], plan.target.format, emit);
+      };
+      Operands source({inputs[i]}, plan.reading);
+      InputFile& file = source.files()[0];
+      file.print_trouble();
+      if (source.are_identified()) {
+        file.attempt([&] { convert_identified(source, plan, deliver, file.findings); });
+        if (const auto& failure = file.failure()) failures.add(inputs[i], *failure);
+      }
+      if (!file.findings.all().empty()) print_findings(file.result());
+      status = std::max(status, file.status(checking.strict));
+    }
+    failures.print();
+    return status;
+  }
+
+  Exit write_documents(ConversionPlan& plan) const {
+    Texts kept(inputs.size());
+    std::ranges::transform(inputs, kept.begin(), operand_path);
+    if (checking.signature && !is_folder(*checking.signature)) kept.push_back(*checking.signature);
+    DocumentFolder folder(writing.path(), kept);
+    plan.target.options.on_header_length = [&](size_t size) { folder.note_header_length(size); };
+    if (!bulk.each) send_parts(plan, folder, "");
+    Exit status = bulk.each ? convert_each(plan, folder) : convert_all(plan, [](const Emitter&) {});
+    if (status != Exit::kDone) return status;
+    Findings findings;
+    folder.warn_of_stale_files(findings);
+    if (status = conclude(findings); status != Exit::kDone) return status;
+    folder.commit();
+    for (const auto& [path, length] : folder.header_lengths())
+      print(fmt::format("{}: Inference-Header-Content-Length: {}\n", printable(path), length));
     return status;
   }
 };

@@ -9,11 +9,19 @@
 namespace tenvert {
 namespace {
 
+struct OperandParts {
+  Text name;
+  std::string path;
+  bool is_bytes = false;
+};
+
 // A file that exists wins over reading its name as NAME=FILE.
-std::pair<Text, std::string> split_operand(const std::string& word) {
+OperandParts split_operand(const std::string& word) {
   const size_t equals = word.find('=');
   if (equals == 0 || equals == std::string::npos || path_exists(word)) return {std::nullopt, word};
-  return {word.substr(0, equals), word.substr(equals + 1)};
+  const std::string path = word.substr(equals + 1);
+  const bool is_bytes = path.starts_with('@') && !path_exists(path);
+  return {word.substr(0, equals), path.substr(is_bytes ? 1 : 0), is_bytes};
 }
 
 // A vector of bytes, with an element for each file.
@@ -28,16 +36,21 @@ Source::Read read_bytes(const std::shared_ptr<std::vector<SharedBytes>>& content
 
 }  // namespace
 
+std::string operand_path(const std::string& word) { return split_operand(word).path; }
+
+std::string stem_of(const std::string& path) {
+  return path == "-" ? "tensor" : std::filesystem::path(without_gz(path)).stem().string();
+}
+
 Operands::Operands(const Texts& words, const ReadOptions& options) {
   // A named operand goes into the message, so it is no such message itself.
   ReadOptions of_named = options;
   of_named.message.reset();
   std::map<std::string, std::shared_ptr<std::vector<SharedBytes>>> bytes_by_name;
   for (const std::string& word : words) {
-    const auto [name, path] = split_operand(word);
-    const bool is_bytes = name && path.starts_with('@') && !path_exists(path);
-    InputFile& file = is_bytes ? files_.emplace_back(path.substr(1))
-                               : files_.emplace_back(path, name ? of_named : options);
+    const auto [name, path, is_bytes] = split_operand(word);
+    InputFile& file =
+        is_bytes ? files_.emplace_back(path) : files_.emplace_back(path, name ? of_named : options);
     if (is_bytes) {
       auto& contents = bytes_by_name[*name];
       if (!contents) contents = std::make_shared<std::vector<SharedBytes>>();
@@ -45,9 +58,7 @@ Operands::Operands(const Texts& words, const ReadOptions& options) {
       if (contents->size() > 1) continue;
       file.source.read = read_bytes(contents);
     }
-    const std::string stem =
-        path == "-" ? "tensor" : std::filesystem::path(without_gz(path)).stem().string();
-    operands_.push_back({name, stem, &file.source, &file.findings});
+    operands_.push_back({name, stem_of(path), &file.source, &file.findings});
   }
 }
 

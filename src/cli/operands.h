@@ -1,11 +1,17 @@
 #pragma once
 
 #include <deque>
+#include <string>
 
 #include "cli/input_file.h"
 #include "pipeline/convert.h"
 
 namespace tenvert {
+
+// The FILE of any of those below.
+std::string operand_path(const std::string& word);
+// A file's name without its extension, and without .gz.
+std::string stem_of(const std::string& path);
 
 // The inputs of `convert`, opened: FILE, NAME=FILE and NAME=@FILE.
 class Operands {

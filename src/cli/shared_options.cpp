@@ -140,11 +140,7 @@ void WritingOptions::define(const Parser& parser) {
 
 Target WritingOptions::parse(const Schema* message, bool is_for_server) const {
   const Format named = to ? with_message(parse_format(*to), message) : Format();
-  if (is_folder() && !named.encoding) {
-    throw UsageError("a folder has no extension to tell the format",
-                     "name it in full, as in --to " + (to ? *to + ":json" : "npy"));
-  }
-  Format format = complete_encoding(named, path());
+  Format format = complete_encoding(named, is_folder() ? "-" : path());
   if (format.schema == nullptr && message != nullptr && !is_for_server &&
       message->has(*format.encoding))
     format.schema = message;
@@ -178,9 +174,16 @@ Target WritingOptions::parse(const Schema* message, bool is_for_server) const {
 }
 
 void WritingOptions::require_no_request(bool is_checked_as_one, Format format) const {
-  if (!is_checked_as_one && set.empty() && format.encoding != Encoding::kBinary) return;
-  throw UsageError("a folder holds tensors, not requests",
-                   "leave out --server, --max-size, --set and the binary body");
+  if (is_checked_as_one || !set.empty() || format.encoding == Encoding::kBinary) {
+    throw UsageError("a folder holds tensors, not requests",
+                     Hint("leave out --server, --max-size, --set and the binary body; for a file "
+                          "for each request, convert with {} or {}",
+                          Flag::kEach, Flag::kBatchSize));
+  }
+  if (!to || !parse_format(*to).encoding) {
+    throw UsageError("a folder has no extension to tell the format",
+                     "name it in full, as in --to " + (to ? *to + ":json" : "npy"));
+  }
 }
 
 void WritingOptions::deliver(const Emitter& emit) const {

@@ -52,7 +52,7 @@ struct WritingOptions {
   bool is_folder() const { return path().ends_with('/'); }
   // The schema is still null if it depends on the input. `message` is that of --proto, or null.
   Target parse(const Schema* message, bool is_for_server) const;
-  // For -o DIR/.
+  // For -o DIR/ with a file for each tensor.
   void require_no_request(bool is_checked_as_one, Format format) const;
   void deliver(const Emitter& emit) const;
 

@@ -61,7 +61,12 @@ Hint shape_help(DType dtype, const Shape& shape, std::span<const Dimension> want
     if (!shape_fits(moved, wanted)) edits = edits.then(Option{Flag::kStack, limit + "0"}, " ");
     return {"this looks like {}; use {}, since a reshape would scramble it", layouts, edits};
   }
-  return as_picture;
+  if (!as_picture.empty() || shape.empty() || wanted.empty()) return as_picture;
+  Shape batch = shape;
+  batch[0] = size_or_any(wanted[0]);
+  if (shape_fits(batch, wanted) && batch[0] > 0 && batch[0] < shape[0])
+    return {"if these are several batches, convert with {}", Option{Flag::kBatchSize, "auto"}};
+  return {};
 }
 
 }  // namespace tenvert

@@ -257,7 +257,8 @@ class SignatureChecker {
     findings_.error(Rule::kShapeMismatch, place,
                     fmt::format("{} is a batch of {}, and the model takes at most {}",
                                 subject(spec), size, most),
-                    "split the request, or raise max_batch_size");
+                    Hint("split it with `tenvert convert {}`, or raise max_batch_size",
+                         Option{Flag::kBatchSize, "auto"}));
   }
 
   // Reports a named size, or the batch size, that differs from its first use.

@@ -19,18 +19,15 @@
 namespace tenvert {
 namespace {
 
-std::string size_help(const Entry& entry, Format format, size_t limit) {
+Hint size_help(const Entry& entry, Format format, size_t limit) {
   const Schema* const schema = &message_schema_for(*format.schema);
   const bool is_text = format.encoding != Encoding::kPb && format.encoding != Encoding::kOwn;
   const auto binary = is_text ? encoded_size(entry, {schema, Encoding::kPb}) : std::nullopt;
-  if (!binary) return "split the batch, or use a narrower dtype";
-  return fmt::format("in binary, as {}:pb, it would take {}{}", schema->name, human_size(*binary),
-                     *binary > limit ? ", which is still too much; split the batch" : "");
-}
-
-std::string exact_size(size_t bytes) {
-  return bytes < 1024 ? counted(bytes, "byte")
-                      : fmt::format("{} ({})", human_size(bytes), counted(bytes, "byte"));
+  return Hint(!binary ? ""
+                      : fmt::format("in binary, as {}:pb, it would take {}{}", schema->name,
+                                    human_size(*binary),
+                                    *binary > limit ? ", which is still too much" : ""))
+      .then(split_help(entry.document));
 }
 
 // Checks a tensor of serialized Examples against the features that the model parses from it.
@@ -76,6 +73,18 @@ void check_example_rows(const Entry& entry, const TensorSpec& input, Findings& f
 }
 
 }  // namespace
+
+std::string exact_size(size_t bytes) {
+  return bytes < 1024 ? counted(bytes, "byte")
+                      : fmt::format("{} ({})", human_size(bytes), counted(bytes, "byte"));
+}
+
+Hint split_help(const Document& document) {
+  bool has_rows = document.root.is<JsonText>();
+  Findings().attempt([&] { has_rows = has_rows || common_row_count(document.root) > 1; });
+  if (!has_rows) return "send less data, or use a narrower dtype";
+  return {"split the batch with `tenvert convert {}`", Option{Flag::kBatchSize, "auto"}};
+}
 
 std::optional<size_t> encoded_size(Entry entry, Format format) {
   bool is_whole = true;

@@ -41,6 +41,11 @@ struct Checks {
   void check_item_size(const Entry& entry, Format format, Findings& findings) const;
 };
 
+// "2 KiB (2,048 bytes)".
+std::string exact_size(size_t bytes);
+// How to make a request smaller: by batches, if it has several rows.
+Hint split_help(const Document& document);
+
 // Empty if the entry cannot be written so.
 std::optional<size_t> encoded_size(Entry entry, Format format);
 

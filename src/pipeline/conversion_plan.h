@@ -1,5 +1,8 @@
 #pragma once
 
+#include <functional>
+#include <optional>
+
 #include "ops/edit/edits.h"
 #include "ops/select.h"
 #include "pipeline/checks.h"
@@ -15,6 +18,13 @@ struct Operand {
   Findings* findings;    // for what is wrong with this input alone
 };
 
+// --batch-size.
+struct Batching {
+  std::optional<size_t> rows;  // empty for as many as the limits allow
+  // If set, it takes each part as a file, in place of the emitter that is returned.
+  std::function<void(size_t index, const Emitter&)> take;
+};
+
 // All that the options of `convert` ask for.
 struct ConversionPlan {
   ReadOptions reading;  // as the inputs were identified with
@@ -28,6 +38,7 @@ struct ConversionPlan {
   Target target;
   // Takes the tensors, in place of the emitter that is returned.
   FolderOutput* folder = nullptr;
+  std::optional<Batching> batching;
   bool strict = false;
 
   // The schema that the input's values are first made for.

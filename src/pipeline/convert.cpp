@@ -7,6 +7,7 @@
 #include "base/spool.h"
 #include "base/text.h"
 #include "ops/merge.h"
+#include "pipeline/batch_writer.h"
 #include "pipeline/coverage.h"
 #include "pipeline/for_server.h"
 #include "pipeline/prepare.h"
@@ -43,12 +44,13 @@ class ConversionRun {
     // A join takes the tensors of all the documents.
     const bool is_alone = operands_.size() == 1 && !operands_[0].name &&
                           !(plan_.edits.joins() && operands_[0].source->is_list);
-    const bool is_list = is_alone
-                             ? operands_[0].source->is_list
-                             : holds_several_calls(plan_.target.format) && !plan_.edits.joins() &&
-                                   std::ranges::all_of(operands_, is_unnamed_call);
+    const bool takes_calls = holds_several_calls(plan_.target.format) || plan_.batching;
+    const bool is_list = is_alone ? operands_[0].source->is_list
+                                  : takes_calls && !plan_.edits.joins() &&
+                                        std::ranges::all_of(operands_, is_unnamed_call);
+    if (is_list || plan_.batching) plan_.target.may_write_columns = false;
+    if (plan_.batching) batches_ = make_batch_writer(plan_);
     if (is_list) {
-      plan_.target.may_write_columns = false;
       convert_list();
     } else if (auto entry = is_alone ? read_single(operands_[0]) : read_merged();
                entry && inputs_pass()) {
@@ -60,7 +62,7 @@ class ConversionRun {
     }
     if (!inputs_pass()) return {};
     Emitter emit = writer_ ? finish_list() : convert_single();
-    if (plan_.checks.server != nullptr && emit && !findings_.has_errors())
+    if (plan_.checks.server != nullptr && !plan_.batching && emit && !findings_.has_errors())
       emit = checked_for_server(plan_.checks, emit, plan_.target.format, findings_);
     if (!findings_.has_errors()) plan_.edits.renames.warn_of_unmatched(findings_);
     if (plan_.folder != nullptr && !findings_.has_errors())
@@ -178,7 +180,8 @@ class ConversionRun {
           single_ = std::move(entry);
           return;
         }
-        if (!writer_) writer_ = ListWriter::make(plan_.target, true);
+        if (!writer_)
+          writer_ = batches_ ? std::move(batches_) : ListWriter::make(plan_.target, true);
         if (single_) add_to_list(*std::exchange(single_, std::nullopt));
         add_to_list(std::move(entry));
       });
@@ -213,7 +216,7 @@ class ConversionRun {
     Findings own;
     own.attempt([&] {
       if (!prepare(entry, plan_, assignments_, json(), own)) return;
-      plan_.checks.check_item_size(entry, plan_.target.format, own);
+      if (!plan_.batching) plan_.checks.check_item_size(entry, plan_.target.format, own);
       if (plan_.folder != nullptr) return plan_.folder->add(std::move(entry), plan_.target, own);
       writer_->add(std::move(entry), own);
     });
@@ -231,6 +234,10 @@ class ConversionRun {
     entry.index.reset();
     if (!plan_.selection.is_everything()) unwrap_lone_tensor(entry.document);
     if (!prepare(entry, plan_, assignments_, json(), findings_)) return {};
+    if (batches_) {
+      batches_->add(std::move(entry), findings_);
+      return findings_.has_errors() ? Emitter() : batches_->finish(findings_);
+    }
     if (plan_.folder != nullptr) {
       plan_.folder->add(std::move(entry), plan_.target, findings_);
       return emitter_of({});
@@ -250,6 +257,7 @@ class ConversionRun {
   StatedTypeCheck hints_;
   Findings& findings_;
   std::optional<Entry> single_;
+  std::unique_ptr<ListWriter> batches_;  // becomes `writer_` if the input is a list
   std::unique_ptr<ListWriter> writer_;
 };
 

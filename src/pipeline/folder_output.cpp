@@ -33,14 +33,14 @@ std::string escaped_name(std::string_view path) {
   return name;
 }
 
+}  // namespace
+
 std::string extension_for(Format format) {
   const std::string_view own = format.schema->extensions[0];
   if (format.encoding == Encoding::kOwn) return own.starts_with('.') ? std::string(own) : "";
   const auto& usual = info(format.encoding.value()).extensions;
   return usual.empty() ? "" : std::string(usual[0]);
 }
-
-}  // namespace
 
 void FolderOutput::add(Entry entry, const Target& target, Findings& findings) {
   // The file's name holds the tensor's, so its loss within the file needs no warning.
@@ -101,30 +101,37 @@ void FolderOutput::write() const {
   staged.commit();
 }
 
-void FolderOutput::warn_of_stale_files(Format format, Findings& findings) const try {
+void FolderOutput::warn_of_stale_files(Format format, Findings& findings) const {
   if (!is_folder(folder_)) return;
-  const std::string extension = extension_for(format);
   const std::filesystem::path folder = folder_;
+  const auto is_replaced = [&](const std::string& name) {
+    const auto written = files_.find(lowercase(name));
+    return written != files_.end() &&
+           inode_of(folder / written->second.name) == inode_of(folder / name);
+  };
+  warn_of_other_files(folder_, extension_for(format), is_replaced, findings);
+}
+
+void warn_of_other_files(const std::string& folder, std::string_view extension,
+                         const std::function<bool(const std::string& name)>& is_current,
+                         Findings& findings) try {
   std::vector<std::string> stale;
   for (const FolderFile& old : survey_folder(folder, {})) {
     const bool is_alike = !extension.empty() && old.name.ends_with(extension);
     if (old.kind == FolderFile::Kind::kMetadata ||
         (old.kind == FolderFile::Kind::kOther && !is_alike))
       continue;
-    const auto written = files_.find(lowercase(old.name));
-    if (written == files_.end() ||
-        inode_of(folder / written->second.name) != inode_of(folder / old.name))
-      stale.push_back(quote(old.name));
+    if (!is_current(old.name)) stale.push_back(quote(old.name));
   }
   if (stale.empty()) return;
   findings.warn(
       Rule::kStaleFiles, {},
-      fmt::format("{} keeps {} from before: {}", quote(folder_),
+      fmt::format("{} keeps {} from before: {}", quote(folder),
                   counted(stale.size(), "tensor file"), first_few(stale)),
       "whoever reads the folder gets old and new files; remove the old, or name a new folder");
 } catch (const UsageError& failure) {
   findings.warn(Rule::kStaleFiles, {},
-                quote(folder_) + " may keep tensor files from before; " + failure.what());
+                quote(folder) + " may keep tensor files from before; " + failure.what());
 }
 
 }  // namespace tenvert

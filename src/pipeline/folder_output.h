@@ -1,11 +1,23 @@
 // -o DIR/: a file for each tensor.
 #pragma once
 
+#include <functional>
 #include <map>
+#include <string>
+#include <string_view>
 
 #include "pipeline/list_writer.h"
 
 namespace tenvert {
+
+// Empty if the format has none.
+std::string extension_for(Format format);
+// Warns of the tensor files in a folder, and of others with that extension, unless they are
+// current.
+void warn_of_other_files(const std::string& folder, std::string_view extension,
+                         const std::function<bool(const std::string& name)>& is_current,
+                         Findings& findings);
+
 class FolderOutput {
  public:
   explicit FolderOutput(std::string folder) : folder_(std::move(folder)) {}

@@ -23,7 +23,7 @@ void check_default_size(const Server& server, const Entry& entry, const Source& 
         topic, Rule::kTooLarge, place,
         fmt::format("{} of {} ({}), since its default limit is {}", what, human_size(size),
                     counted(size, "byte"), human_size(*limit)),
-        Hint("split the batch; if the server has another limit, give that with {}",
+        Hint("{}; if the server has another limit, give that with {}", split_help(entry.document),
              Flag::kMaxSize));
   };
   const Format format = source.format;

@@ -192,7 +192,7 @@ class LogWriter : public ListWriter {
 
 bool holds_several_calls(Format format) {
   return format.encoding == Encoding::kJsonl || is_framed(format.encoding.value()) ||
-         format.schema->log;
+         (format.schema != nullptr && format.schema->log);
 }
 
 std::unique_ptr<ListWriter> ListWriter::make(const Target& target, bool is_list) {

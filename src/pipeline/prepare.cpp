@@ -95,7 +95,7 @@ bool prepare(Entry& entry, ConversionPlan& plan, const Assignments& assignments,
   Document& document = entry.document;
   const Schema& schema = *plan.target.format.schema;
   // The message that was read would no longer say what the document does.
-  if (!plan.selection.is_everything() || !plan.edits.empty() || plan.examples ||
+  if (!plan.selection.is_everything() || !plan.edits.empty() || plan.examples || plan.batching ||
       !assignments.fit_slots())
     entry.message.reset();
   drop_unsaved(document, plan.selection, findings);
@@ -116,6 +116,8 @@ bool prepare(Entry& entry, ConversionPlan& plan, const Assignments& assignments,
   if (document.role == Role::kData) document.role = schema.role;
   if (plan.checks.server != nullptr)
     address_to_server(plan.checks, document, plan.target, findings);
+  // Batches are checked once they have been cut.
+  if (plan.batching) return !findings.has_errors();
   plan.checks.check_tensors(entry, plan.target.format, findings);
   carry_siblings(document, plan);
   return !findings.has_errors();

@@ -21,13 +21,13 @@ std::optional<std::vector<Leaf>> tensors_in(const Source& source) {
   return compared_leaves(document.root);
 }
 
+}  // namespace
+
 void warn_of_ambiguity(Format format, Findings& findings) {
   findings.warn(Rule::kAmbiguousFormat, {},
                 "nothing in the output tells that it is " + name_of(format),
                 Hint("read it with {}", Option{Flag::kFrom, name_of(format)}));
 }
-
-}  // namespace
 
 bool may_go_undetected(const Document& document, Format format) {
   const Schema& schema = *format.schema;

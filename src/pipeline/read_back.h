@@ -8,6 +8,9 @@ namespace tenvert {
 // and a shape rule that out, and so do many values.
 bool may_go_undetected(const Document& document, Format format);
 
+// Gives the --from that an output needs.
+void warn_of_ambiguity(Format format, Findings& findings);
+
 // Reads an output as a later command would, and warns unless that finds the same data.
 void warn_unless_detected(const Emitter& output, Format format, Findings& findings);
 // The same for a list of any length, whose first message has been read back alone.

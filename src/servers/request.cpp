@@ -71,7 +71,8 @@ void check_sequence_step(const Judge& judge, const Document& document, const Sig
     if (rows <= 1) return;
     judge.report(Topic::kNoSequence, Rule::kShapeMismatch, {path, node.offset},
                  fmt::format("a batch of {} for a model with sequence_batching", rows),
-                 "send each step as a request of its own");
+                 Hint("send each step as a request of its own, as `tenvert convert {}` makes them",
+                      Option{Flag::kBatchSize, "1"}));
   });
 }
 

@@ -25,8 +25,9 @@ bool Draft::is_empty() const {
 }
 
 void check_proto_size(size_t size) {
-  refuse_if_too_large(size, Hint("use npy or safetensors, or keep a part with {} or {}",
-                                 Flag::kSelect, Flag::kSlice));
+  refuse_if_too_large(
+      size, Hint("use npy or safetensors, cut the rows with {}, or keep a part with {} or {}",
+                 Flag::kBatchSize, Flag::kSelect, Flag::kSlice));
 }
 
 void check_input_proto_size(size_t size) {
