@@ -86,9 +86,9 @@ class BatchWriter : public ListWriter {
         alone_.format.schema->is_users() || (entry.schema != nullptr && entry.schema->is_users());
     const RowCutter cutter(std::exchange(document, {}), has_fields ? RowCutter::Scalars::kRepeated
                                                                    : RowCutter::Scalars::kRefused);
-    const size_t most = batching_.rows.value_or(model ? model->rows : cutter.rows());
-    const bool is_fixed = model && model->is_fixed;
-    if (is_fixed && most == model->rows) require_whole_batches(cutter.rows(), most);
+    const auto [model_rows, is_fixed] = model.value_or(ModelBatch{cutter.rows(), false});
+    const size_t most = batching_.rows.value_or(model_rows);
+    if (is_fixed && most == model_rows) require_whole_batches(cutter.rows(), most);
 
     const SeriesProgress progress(cutter.rows());
     for (size_t first = 0, count = 0; first < cutter.rows(); first += count) {

@@ -109,25 +109,25 @@ std::optional<std::string> field_mask_string(const Tensor& paths) {
 }  // namespace
 
 JsonForm json_form(const Descriptor& type) {
-  using Field = FieldDescriptor;
+  using enum FieldDescriptor::Type;
   const auto form_if = [](bool fits, JsonForm form) { return fits ? form : JsonForm::kObject; };
   switch (type.well_known_type()) {
     case Descriptor::WELLKNOWNTYPE_UNSPECIFIED:
       return JsonForm::kObject;
     case Descriptor::WELLKNOWNTYPE_ANY:
-      return form_if(has_fields(type, {Field::TYPE_STRING, Field::TYPE_BYTES}), JsonForm::kAny);
+      return form_if(has_fields(type, {TYPE_STRING, TYPE_BYTES}), JsonForm::kAny);
     case Descriptor::WELLKNOWNTYPE_FIELDMASK:
-      return form_if(has_fields(type, {Field::TYPE_STRING}, true), JsonForm::kString);
+      return form_if(has_fields(type, {TYPE_STRING}, true), JsonForm::kString);
     case Descriptor::WELLKNOWNTYPE_DURATION:
     case Descriptor::WELLKNOWNTYPE_TIMESTAMP:
-      return form_if(has_fields(type, {Field::TYPE_INT64, Field::TYPE_INT32}), JsonForm::kString);
+      return form_if(has_fields(type, {TYPE_INT64, TYPE_INT32}), JsonForm::kString);
     case Descriptor::WELLKNOWNTYPE_VALUE:
-      return form_if(has_fields(type, {Field::TYPE_ENUM, Field::TYPE_DOUBLE, Field::TYPE_STRING,
-                                       Field::TYPE_BOOL, Field::TYPE_MESSAGE, Field::TYPE_MESSAGE}),
+      return form_if(has_fields(type, {TYPE_ENUM, TYPE_DOUBLE, TYPE_STRING, TYPE_BOOL, TYPE_MESSAGE,
+                                       TYPE_MESSAGE}),
                      JsonForm::kValue);
     case Descriptor::WELLKNOWNTYPE_LISTVALUE:
     case Descriptor::WELLKNOWNTYPE_STRUCT:
-      return form_if(has_fields(type, {Field::TYPE_MESSAGE}, true), JsonForm::kCollection);
+      return form_if(has_fields(type, {TYPE_MESSAGE}, true), JsonForm::kCollection);
     default:
       return form_if(type.field_count() == 1 && !type.field(0)->is_repeated() &&
                          type.field(0)->message_type() == nullptr,
