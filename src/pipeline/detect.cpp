@@ -89,10 +89,14 @@ Encoding sniff_encoding(const Input& input) {
   return may_be_json(input) ? Encoding::kJson : Encoding::kPb;
 }
 
+const Schema* stated_schema(const ReadOptions& options) {
+  return options.from.schema != nullptr ? options.from.schema : options.message.get();
+}
+
 // Its first length may look like the start of anything, such as JSON or a pickle.
-bool is_delimited(Bytes bytes, Format from) {
-  if (from.encoding) return from.encoding == Encoding::kDelimited;
-  return !starts_with_record(bytes) && is_delimited_stream(bytes, from.schema) &&
+bool is_delimited(Bytes bytes, const ReadOptions& options) {
+  if (options.from.encoding) return options.from.encoding == Encoding::kDelimited;
+  return !starts_with_record(bytes) && is_delimited_stream(bytes, stated_schema(options)) &&
          !is_json_value(content_of(bytes));
 }
 
@@ -135,8 +139,7 @@ void refuse_empty_file(Bytes bytes) {
 
 // With --proto, every file in an encoding of protos is that message.
 std::optional<Format> as_users_message(const Input& input, const ReadOptions& options) {
-  const Schema* const schema =
-      options.from.schema != nullptr ? options.from.schema : options.message.get();
+  const Schema* const schema = stated_schema(options);
   if (schema == nullptr || !schema->is_users()) return std::nullopt;
   const Bytes bytes = input.bytes();
   const auto named =
@@ -167,8 +170,8 @@ Format detect_file(const Input& input, const ReadOptions& options) {
   const Bytes bytes = input.bytes();
   const Format from = options.from;
   const Schema* const certain = by_magic(input, options);
-  if (certain == nullptr && !bytes.empty() && is_delimited(bytes, from))
-    return {from.schema, Encoding::kDelimited};
+  if (certain == nullptr && !bytes.empty() && is_delimited(bytes, options))
+    return {stated_schema(options), Encoding::kDelimited};
   const Schema* const row = certain != nullptr ? certain : by_looks(input, options);
   // No bytes are raw values too, and TF Serving loads a log without records.
   const bool takes_nothing =

@@ -64,8 +64,9 @@ Fit fit_of_binary(const Schema& schema, Bytes bytes) {
 // The schemas that know any of its fields, the best first.
 std::vector<Fit> ranked_fits(Encoding encoding, Bytes bytes, const Schema* only = nullptr) {
   std::vector<Fit> fits;
-  for (const Schema* schema : all_schemas()) {
-    if (!schema->message || (only != nullptr && schema != only)) continue;
+  for (const Schema* schema :
+       only != nullptr ? std::span(&std::as_const(only), 1) : all_schemas()) {
+    if (!schema->message) continue;
     const Fit fit =
         encoding == Encoding::kPb ? fit_of_binary(*schema, bytes) : fit_of_text(*schema, bytes);
     if (fit.known > 0) fits.push_back(fit);
@@ -212,10 +213,13 @@ bool starts_with_delimited_messages(Bytes stream, const Schema* stated) {
       return fit.parses && (fit.matches() ? !fit.is_slight : fit.is_typed && fit.known > 3);
     };
     if (std::ranges::any_of(fits, tells) && !looks_like_text(whole)) return true;
-    // A schema that is stated needs less proof, and its messages may be empty.
-    if (stated != nullptr && (is_cut || message.empty()) && !looks_like_text(whole)) {
-      are_canonical = are_canonical && i > 0;
-      continue;
+    // A stated schema needs less proof, and its later messages may be empty.
+    if (stated != nullptr && !looks_like_text(whole)) {
+      if (message.empty() && i > 0) continue;
+      if (is_cut) {
+        return are_canonical && end_of_records(whole) != WireReader::Stop::kEnd &&
+               (i > 0 || std::ranges::any_of(fits, &Fit::matches));
+      }
     }
     are_canonical = are_canonical && !is_cut && std::ranges::any_of(fits, &Fit::is_canonical);
   }

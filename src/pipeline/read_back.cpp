@@ -1,6 +1,7 @@
 #include "pipeline/read_back.h"
 
 #include <algorithm>
+#include <memory>
 #include <optional>
 #include <vector>
 
@@ -13,6 +14,12 @@ namespace tenvert {
 namespace {
 
 constexpr size_t kMostReadBack = size_t{64} << 10;
+
+// Whoever reads a user's message gives its .proto again.
+ReadOptions later_options(Format format) {
+  if (!format.schema->is_users()) return {};
+  return {.message = {std::shared_ptr<void>(), format.schema}};
+}
 
 std::optional<std::vector<Leaf>> tensors_in(const Source& source) {
   Findings findings;
@@ -51,7 +58,7 @@ bool may_go_undetected(const Document& document, Format format) {
 void warn_unless_detected(const Emitter& output, Format format, Findings& findings) {
   Input input = {"-", SharedBytes::own(emit_to_string(output))};
   Findings faults;
-  const Source detected = identify(input, {}, faults);
+  const Source detected = identify(input, later_options(format), faults);
   if (detected.read && detected.format.schema == format.schema &&
       detected.format.encoding == format.encoding)
     return;
@@ -71,7 +78,7 @@ void warn_unless_detected(const Emitter& output, Format format, Findings& findin
 
 void warn_unless_framing_shows(const SharedBytes& output, Format format, Findings& findings) {
   Format detected;
-  Findings().attempt([&] { detected = detect_file({"-", output}, {}); });
+  Findings().attempt([&] { detected = detect_file({"-", output}, later_options(format)); });
   if (detected.encoding != format.encoding) warn_of_ambiguity(format, findings);
 }
 

@@ -92,3 +92,29 @@ def test_the_writer_warns_if_the_stream_would_not_be_detected():
     assert result.stdout[0] == 0 or b"--from" not in result.stderr
     options = ["--from=tf-example:delimited"] if b"--from" in result.stderr else []
     assert len(convert(result.stdout, *options, "--to=jsonl").splitlines()) == 2
+
+
+@pytest.fixture
+def proto(tmp_path):
+    path = tmp_path / "a.proto"
+    path.write_text('syntax = "proto3"; message S { string text = 1; int32 n = 2; }')
+    return f"--proto={path}"
+
+
+# The second stream also parses as one message, whose text is given twice.
+@pytest.mark.parametrize("lines, messages", [
+    (b'{"text":"hi"}\n{}\n{"n":3}\n', [b"\n\x02hi", b"", b"\x10\x03"]),
+    (b'{"text":"12345678"}\n' * 2, [b"\n\x0812345678"] * 2)])
+def test_a_stream_of_the_users_messages_is_detected(proto, lines, messages):
+    data = convert(lines, proto, "--to=delimited", "--strict")
+    assert data == stream(*messages)
+    for options in [], ["--from=delimited"]:
+        assert convert(data, proto, *options, "--to=jsonl") == lines
+    assert {rule for rule, _ in faults(data[:-1], proto)} == {"truncated"}
+    assert faults(data[:4], proto) == [("truncated", "")]
+
+
+def test_a_bare_message_of_the_users_is_no_stream(proto):
+    for size in range(40):
+        line = b'{"text":"%s","n":1}\n' % (b"\\b" + b"x" * size)
+        assert convert(convert(line, proto, "--to=pb", "--strict"), proto, "--to=json") == line
