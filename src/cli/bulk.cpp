@@ -63,6 +63,11 @@ Texts output_stems(const Texts& operands) {
                    "rename one, or convert them into different folders");
 }
 
+void print_header_lengths(const DocumentFolder& folder) {
+  for (const auto& [path, length] : folder.header_lengths())
+    print(fmt::format("{}: Inference-Header-Content-Length: {}\n", printable(path), length));
+}
+
 void OperandFailures::add(const std::string& operand, const UsageError& failure) {
   const auto [place, is_new] = by_message_.try_emplace(failure.what(), groups_.size());
   if (is_new) groups_.push_back({failure});

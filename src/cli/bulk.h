@@ -9,6 +9,7 @@
 #include "base/usage_error.h"
 #include "cli/command.h"
 #include "pipeline/conversion_plan.h"
+#include "pipeline/document_folder.h"
 
 namespace tenvert {
 
@@ -23,6 +24,9 @@ struct BulkOptions {
 
 // What --each calls the output of each operand. Throws UsageError if two would share a file.
 Texts output_stems(const Texts& operands);
+
+// The header that each binary body needs.
+void print_header_lengths(const DocumentFolder& folder);
 
 // A wrong option fails for every operand of --each, so like failures are printed as one.
 class OperandFailures {

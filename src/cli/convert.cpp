@@ -173,8 +173,7 @@ struct ConvertOptions {
     folder.warn_of_stale_files(findings);
     if (status = conclude(findings); status != Exit::kDone) return status;
     folder.commit();
-    for (const auto& [path, length] : folder.header_lengths())
-      print(fmt::format("{}: Inference-Header-Content-Length: {}\n", printable(path), length));
+    print_header_lengths(folder);
     return status;
   }
 };

@@ -1,12 +1,14 @@
 #include "models/sample.h"
 
 #include "base/text.h"
+#include "cli/bulk.h"
 #include "cli/model_file.h"
 #include "cli/shared_options.h"
 #include "formats/table.h"
 #include "models/signature_check.h"
 #include "ops/edit/slice.h"
 #include "pipeline/assignments.h"
+#include "pipeline/document_folder.h"
 #include "pipeline/examples.h"
 #include "pipeline/folder_output.h"
 #include "pipeline/for_server.h"
@@ -39,7 +41,7 @@ Node example_rows(const Document& request, Format format) {
 
 void require_list_format(Format format) {
   if (holds_several_calls(format) || format.encoding == Encoding::kJson ||
-      format.schema->role == Role::kData)
+      format.encoding == Encoding::kProtojson || format.schema->role == Role::kData)
     return;
   const auto in = [&](Encoding encoding) {
     return Option{Flag::kTo, name_of(Format{format.schema, encoding})};
@@ -50,6 +52,21 @@ void require_list_format(Format format) {
            in(format.schema->has(Encoding::kDelimited) ? Encoding::kDelimited : Encoding::kJsonl),
            Option{Flag::kOutput, "DIR/"}));
 }
+
+void require_own_dtypes(const Findings& findings) {
+  if (std::ranges::count(findings.all(), Rule::kWidened, &Finding::rule) == 0) return;
+  refuse(Rule::kDtypeMismatch, {}, "the model would refuse the wider dtype",
+         "choose another format with --to");
+}
+
+Emitter checked(const Emitter& emit, const Checks& checks, Format format, Findings& findings) {
+  require_own_dtypes(findings);
+  if (checks.server == nullptr || findings.has_errors()) return emit;
+  return checked_for_server(checks, emit, format, findings);
+}
+
+// Makes the requests, and passes on each.
+using Requests = std::function<void(const std::function<void(Entry)>&)>;
 
 struct SampleCommandOptions {
   Texts models;
@@ -104,6 +121,44 @@ struct SampleCommandOptions {
     return options;
   }
 
+  // With --count, a folder gets a file for each request, unless a file holds only one tensor.
+  bool numbers_files(Format format) const {
+    return count > 1 &&
+           (format.schema == nullptr || format.schema->capabilities.layout != Layout::kTensor);
+  }
+
+  void write_file(const Requests& requests, const Checks& checks, const Target& target,
+                  Findings& findings) const {
+    const auto list = ListWriter::make(target, count > 1);
+    requests([&](Entry entry) { list->add(std::move(entry), findings); });
+    const Emitter emit = checked(list->finish(findings), checks, target.format, findings);
+    if (!findings.has_errors()) writing.deliver(emit);
+  }
+
+  void write_requests(const Requests& requests, const Checks& checks, Target& target,
+                      Findings& findings) const {
+    DocumentFolder folder(writing.path(), {});
+    target.options.on_header_length = [&](size_t size) { folder.note_header_length(size); };
+    requests([&](Entry entry) {
+      const std::string stem = fmt::format("{:05}", entry.index.value());
+      const Emitter emit =
+          checked(encode(std::move(entry), target, findings), checks, target.format, findings);
+      if (!findings.has_errors()) folder.add(stem, target.format, emit);
+    });
+    if (findings.has_errors()) return;
+    folder.warn_of_stale_files(findings);
+    folder.commit();
+    print_header_lengths(folder);
+  }
+
+  void write_tensors(const Requests& requests, const Target& target, Findings& findings) const {
+    FolderOutput folder(writing.path());
+    requests([&](Entry entry) { folder.add(std::move(entry), target, findings); });
+    folder.warn_of_stale_files(target.format, findings);
+    require_own_dtypes(findings);
+    if (!findings.has_errors()) folder.write();
+  }
+
   void write_sample(const Model& model, Target target, Findings& findings) const {
     Checks checks = {.server = server ? find_server(*server) : nullptr};
     const bool by_name = checks.calls_by_name(model);
@@ -132,34 +187,23 @@ struct SampleCommandOptions {
       if (server) address_to_server(checks, document, target, findings);
       return document;
     };
-    FolderOutput folder(writing.path());
-    const auto list = ListWriter::make(target, count > 1);
-    make_samples(signature, schema.role, parse_sampling(), sample_encoders(findings), findings,
-                 [&](Document document, size_t index) {
-                   Entry entry = {.document = request_of(std::move(document))};
-                   if (count > 1) entry.index = index;
-                   writing.is_folder() ? folder.add(std::move(entry), target, findings)
-                                       : list->add(std::move(entry), findings);
-                 });
-    Emitter emit;
-    if (writing.is_folder()) {
-      folder.warn_of_stale_files(target.format, findings);
-    } else {
-      emit = list->finish(findings);
-    }
-    if (std::ranges::count(findings.all(), Rule::kWidened, &Finding::rule) > 0) {
-      refuse(Rule::kDtypeMismatch, {}, "the model would refuse the wider dtype",
-             "choose another format with --to");
-    }
-    if (server && !findings.has_errors())
-      emit = checked_for_server(checks, emit, target.format, findings);
-    if (!findings.has_errors()) writing.is_folder() ? folder.write() : writing.deliver(emit);
+    const auto sample = [&](const std::function<void(Entry)>& take) {
+      make_samples(signature, schema.role, parse_sampling(), sample_encoders(findings), findings,
+                   [&](Document document, size_t index) {
+                     take({.document = request_of(std::move(document)),
+                           .index = count > 1 ? std::optional(index) : std::nullopt});
+                   });
+    };
+    if (!writing.is_folder()) return write_file(sample, checks, target, findings);
+    numbers_files(target.format) ? write_requests(sample, checks, target, findings)
+                                 : write_tensors(sample, target, findings);
   }
 
   Exit run() const {
     const auto message = proto.load(Role::kRequest);
     const Target target = writing.parse(message.get(), server.has_value());
-    if (writing.is_folder()) writing.require_no_request(server.has_value(), target.format);
+    if (writing.is_folder() && !numbers_files(target.format))
+      writing.require_no_request(server.has_value(), target.format);
     const EnumSet<Rule> ignored = parse_rules(ignore);
     InputFile file = open_model(models.at(0), ignored);
     file.attempt_if_usable([&] { write_sample(file.model.value(), target, file.findings); });

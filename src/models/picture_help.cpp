@@ -90,7 +90,9 @@ Hint picture_help(DType dtype, const Shape& shape, std::span<const Dimension> wa
   const Hint last = is_as_read ? axis_edits(*from, *to, limit) : Hint();
   if (is_as_read && dtype == DType::kUint8)
     return {"if this is a picture, convert it with {}", first.then(last, " ")};
-  const Hint help("if this is a picture, convert it with {} before the other edits", first);
+  const Hint help(
+      "if this is a picture, convert it with {} after any {} or {} and before the other edits",
+      first, Flag::kResize, Flag::kCrop);
   return last.empty() ? help : Hint("{}, and {} after them", help, last);
 }
 

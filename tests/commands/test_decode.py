@@ -68,3 +68,9 @@ def test_bytes_that_spell_base64_can_be_taken_as_they_are():
 def test_refusals(body, dtype, words):
     result = run("convert", "-", "--decode", dtype, stdin=json.dumps(body).encode(), status=1)
     assert not result.stdout and all(word.encode() in result.stderr for word in words)
+
+
+def test_a_signature_does_not_round_the_decoded_dtype():
+    said = run("convert", "-", "--decode=float64", "--divide=2", "--expect=e:float32[1]",
+               stdin=b'{"e": "AACAPwAAAEA="}', status=1).stderr
+    assert b"[dtype-mismatch]" in said

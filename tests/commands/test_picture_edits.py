@@ -174,6 +174,17 @@ def test_the_help_for_edited_pixels_says_where_to_paste(typed, tmp_path):
     Image.fromarray(noise(20, 30, 4)).save(tmp_path / "a.png")
     command = ["convert", tmp_path / "a.png", "--expect=x:float32[n,3,8,9]", "--to=npy"]
     help_text = help_for_shape([*command, *typed.split()])
-    before, after = re.fullmatch("(.*) before the other edits(?:, and (.*) after them)?",
+    before, after = re.fullmatch("(.*) after any .* other edits(?:, and (.*) after them)?",
                                  help_text).groups("")
     run(*command, *shlex.split(f"{before} {typed} {after}"))
+
+
+@pytest.mark.parametrize("rest", ["--stack 0", "--divide 1 --cast uint8 --stack 0"])
+def test_several_files_are_each_edited_once(rest, tmp_path):
+    photos = [noise(40, 50, 3), noise(90, 61), noise(3, 4, 4)]
+    for i, photo in enumerate(photos):
+        Image.fromarray(photo).save(tmp_path / f"{i}.png")
+    options = "--channels 3 --resize 20 --crop 18 --resize 9,7"
+    found = run("convert", *sorted(tmp_path.iterdir()), "--to=npy", *f"{options} {rest}".split())
+    assert np.array_equal(np.load(io.BytesIO(found.stdout)),
+                          [edited(photo, options) for photo in photos])

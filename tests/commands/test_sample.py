@@ -105,3 +105,11 @@ def test_refusals(model, options, status, words):
     path = model(a=("UINT8", 4), half=("FP16", 4), text=("STRING", 1))
     result = run("sample", path, *options.split(), status=status)
     assert not result.stdout and words in result.stderr.decode()
+
+
+def test_a_folder_gets_a_file_for_each_request(model, tmp_path):
+    path = model(a=("FP32", 4), b=("INT64", 4))
+    run("sample", path, "--count=3", "--server=triton", "--to=json", "-o", f"{tmp_path}/load/")
+    files = sorted((tmp_path / "load").iterdir())
+    assert [file.name for file in files] == ["00000.json", "00001.json", "00002.json"]
+    assert [file.read_bytes().strip() for file in files] == lines(path, "--count=3")[0]

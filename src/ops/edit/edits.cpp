@@ -22,6 +22,16 @@ void require_editable(const Node& node) {
   }
 }
 
+// A tensor that has had the first of the edits.
+struct EditedAhead {
+  Tensor result;
+  size_t edits;
+
+  void operator()(size_t first, size_t count, char* out) const {
+    result.copy_to(first, count, out);
+  }
+};
+
 // Removes what a join has used up.
 void remove_invalid(Node& tree) {
   update_nodes(tree, [](Node& node) {
@@ -74,8 +84,11 @@ bool Edits::computes() const {
 
 bool Edits::casts_to(DType dtype, const std::optional<Path>& path) const {
   return std::ranges::any_of(edits_, [&](const Edit& edit) {
-    return std::holds_alternative<ValueEdit>(edit) &&
-           std::get<ValueEdit>(edit).casts_to(dtype, path);
+    if (const auto* const values = std::get_if<ValueEdit>(&edit))
+      return values->casts_to(dtype, path);
+    const auto& shape = std::get<ShapeEdit>(edit);
+    const auto* const decode = std::get_if<Decode>(&shape.action);
+    return decode != nullptr && decode->dtype == dtype && (!path || shape.scope.may_match(*path));
   });
 }
 
@@ -128,6 +141,25 @@ void Edits::require_known_colors(const Document& document) const {
   });
 }
 
+void Edits::edit_ahead(Tensor& picture) const try {
+  // A limit needs the path that the picture will have.
+  const auto is_for_any_picture = [](const Edit& edit) {
+    if (!is_one_of<Resize, Crop, Channels>(edit)) return false;
+    const auto& shape = std::get<ShapeEdit>(edit);
+    const auto* const resize = std::get_if<Resize>(&shape.action);
+    return shape.scope.is_everything() && (resize == nullptr || !resize->filters->are_limited());
+  };
+  const std::span first(edits_.begin(), std::ranges::find_if_not(edits_, is_for_any_picture));
+  if (first.empty() || is_cmyk(picture)) return;
+  Tensor result = picture;
+  for (const Edit& edit : first) result = rearranged(result, std::get<ShapeEdit>(edit), false, {});
+  if (result.count() < picture.count())
+    picture = {result.type(), EditedAhead{{result.type(), result.storage()}, first.size()}};
+} catch (const std::exception&) {
+  // apply() meets the same fault, and knows its place.
+  return;
+}
+
 // All in one pass, since the columns of rows need agree only in their final shapes.
 void Edits::edit_each(std::span<Edit> edits, Node& tree, const Path& path,
                       Findings& findings) const {
@@ -147,8 +179,13 @@ void Edits::edit_each(std::span<Edit> edits, Node& tree, const Path& path,
   }
   const bool is_joined_later = edits.data() + edits.size() != edits_.data() + edits_.size();
   const auto edit_one = [&](Tensor tensor, const Place& place) {
+    size_t done = 0;
+    if (const auto* const ahead = tensor.producer<EditedAhead>()) {
+      done = ahead->edits;
+      tensor = Tensor(ahead->result);
+    }
     findings.attempt([&] {
-      for (Edit& edit : edits) {
+      for (Edit& edit : edits.subspan(done)) {
         if (auto* const values = std::get_if<ValueEdit>(&edit)) {
           tensor = values->apply(tensor, place, rounding);
         } else if (auto& shape = std::get<ShapeEdit>(edit);

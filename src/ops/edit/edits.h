@@ -49,9 +49,13 @@ class Edits {
   bool empty() const { return renames.empty() && edits_.empty(); }
   bool joins() const;
   bool computes() const;
-  // For the tensor at `path`, or else for any.
+  // Whether a cast or a decode names the dtype: for the tensor at `path`, or else for any.
   bool casts_to(DType dtype, const std::optional<Path>& path = std::nullopt) const;
   RowSlices row_slices() const;
+
+  // For a picture that waits to be merged: makes the first edits now if they are those of pictures,
+  // so that only the small result is held. apply() goes on from there.
+  void edit_ahead(Tensor& picture) const;
 
   // Each throws UsageError.
   void apply(Document& document, Findings& findings);

@@ -2,6 +2,8 @@
 
 #include <algorithm>
 #include <cmath>
+#include <cstring>
+#include <functional>
 #include <span>
 #include <vector>
 
@@ -14,6 +16,8 @@ namespace {
 // Weights are fixed-point numbers, which leave room in 32 bits for a pixel and its overshoot.
 constexpr int kWeightBits = 22;
 constexpr int32_t kWholeWeight = 1 << kWeightBits;
+
+constexpr size_t kPixelLanes = 4;
 
 uint8_t to_pixel(int32_t sum) {
   return static_cast<uint8_t>(std::clamp((sum + kWholeWeight / 2) >> kWeightBits, 0, 255));
@@ -73,73 +77,83 @@ class Taps {
   std::vector<int32_t> weights_;
 };
 
-template <size_t kChannels>
-void resample_row(const Taps& taps, const uint8_t* row, uint8_t* out) {
-  for (size_t x = 0; x < taps.size(); ++x) {
-    const uint8_t* pixel = row + taps.first(x) * kChannels;
-    std::array<int32_t, kChannels> sums{};
+// A pixel's channels are the lanes of a vector, so the row and the sums need room for kPixelLanes
+// more.
+void weigh_pixels(const Taps& taps, size_t channels, const char* row, int32_t* sums) {
+  using Lanes = int32_t __attribute__((vector_size(kPixelLanes * sizeof(int32_t))));
+  for (size_t x = 0, width = taps.size(); x < width; ++x) {
+    const char* pixel = row + taps.first(x) * channels;
+    Lanes sum = {};
     for (const int32_t weight : taps.weights(x)) {
-      for (int32_t& sum : sums) sum += *pixel++ * weight;
+      const auto word = load<int32_t>(pixel);
+      sum += (Lanes{word, word, word, word} >> Lanes{0, 8, 16, 24} & 255) * weight;
+      pixel += channels;
     }
-    out = std::ranges::transform(sums, out, to_pixel).out;
+    std::memcpy(sums + x * channels, &sum, sizeof sum);
   }
 }
 
-// `make_row` writes the row at an index that counts through all the pictures.
+// `weigh_row` adds up the row at an index that counts through all the pictures, into zeroed sums.
 Pixels row_by_row(const Pixels& from, PictureSize size, const Place& place,
-                  const std::function<void(size_t, Buffer&, uint8_t*)>& make_row) {
+                  const std::function<void(size_t, Buffer&, int32_t*)>& weigh_row) {
   TensorType type = from.type_at(size, place);
+  const size_t total = type.count();
   const size_t length = size.width * from.channels;
-  const size_t rows = type.count() / length;
-  constexpr size_t kBandBytes = size_t{256} << 10;
-  const size_t work_of_row = std::max(length, from.tensor.count() / rows);
-  const Chunks bands = {rows, kBandBytes / work_of_row + 1};
-  Spool spool(type.count());
-  parallel_write(
-      bands.count(),
-      [&](size_t band, Scratch& scratch) {
-        char* const out = scratch.output.reserve(bands.length(band) * length);
-        for (size_t i = 0; i < bands.length(band); ++i)
-          make_row(bands.first(band) + i, scratch.input,
-                   reinterpret_cast<uint8_t*>(out) + i * length);
-        return Bytes(out, bands.length(band) * length);
-      },
-      spool.sink());
+  const size_t rows = total / length;
+  constexpr size_t kBandBytes = size_t{1} << 20;
+  const Chunks bands = {rows, kBandBytes / std::max(length, from.tensor.count() / rows) + 1};
+  const auto make_band = [&](size_t band, Scratch& scratch) {
+    char* const out = scratch.output.reserve(bands.length(band) * length);
+    std::vector<int32_t> sums;
+    for (size_t i = 0; i < bands.length(band); ++i) {
+      sums.assign(length + kPixelLanes, 0);
+      weigh_row(bands.first(band) + i, scratch.input, sums.data());
+      with_best_isa([row = std::span(sums).first(length), to = out + i * length] {
+        std::ranges::transform(row, reinterpret_cast<uint8_t*>(to),
+                               [](int32_t sum) { return to_pixel(sum); });
+      });
+    }
+    return Bytes(out, bands.length(band) * length);
+  };
+  // For a small picture, threads and a spool would take as long as the work.
+  if (Scratch scratch; bands.count() == 1) {
+    make_band(0, scratch);
+    return {{std::move(type), std::move(scratch.output).share(total)}, size, from.channels};
+  }
+  Spool spool(total);
+  parallel_write(bands.count(), make_band, spool.sink());
   return {{std::move(type), std::move(spool).finish()}, size, from.channels};
-}
-
-const uint8_t* row_of(const Pixels& pixels, size_t row, Buffer& scratch) {
-  const size_t length = pixels.row_length();
-  return pixels.tensor.read_as<uint8_t>(row * length, length, scratch).data();
 }
 
 }  // namespace
 
 Pixels with_width(const Pixels& pixels, size_t width, Filter filter, const Place& place) {
   if (width == pixels.size.width) return pixels;
-  constexpr std::array kByChannels = {resample_row<1>, resample_row<2>, resample_row<3>,
-                                      resample_row<4>};
   const Taps taps(pixels.size.width, width, filter);
-  return row_by_row(pixels, {pixels.size.height, width}, place,
-                    [&](size_t row, Buffer& scratch, uint8_t* out) {
-                      kByChannels[pixels.channels - 1](taps, row_of(pixels, row, scratch), out);
-                    });
+  const size_t length = pixels.row_length();
+  const auto weigh_row = [&](size_t row, Buffer& scratch, int32_t* sums) {
+    char* const copy = scratch.reserve(length + kPixelLanes);
+    pixels.tensor.copy_to(row * length, length, copy);
+    std::fill_n(copy + length, kPixelLanes, 0);
+    with_best_isa([&] { weigh_pixels(taps, pixels.channels, copy, sums); });
+  };
+  return row_by_row(pixels, {pixels.size.height, width}, place, weigh_row);
 }
 
 Pixels with_height(const Pixels& pixels, size_t height, Filter filter, const Place& place) {
   if (height == pixels.size.height) return pixels;
   const Taps taps(pixels.size.height, height, filter);
-  const auto make_row = [&](size_t row, Buffer& scratch, uint8_t* out) {
-    std::vector<int32_t> sums(pixels.row_length());
+  const size_t length = pixels.row_length();
+  const auto weigh_row = [&](size_t row, Buffer& scratch, int32_t* sums) {
     size_t source = row / height * pixels.size.height + taps.first(row % height);
     for (const int32_t weight : taps.weights(row % height)) {
-      with_best_isa([weight, to = std::span(sums), from = row_of(pixels, source++, scratch)] {
-        for (size_t i = 0; i < to.size(); ++i) to[i] += from[i] * weight;
+      const auto from = pixels.tensor.read_as<uint8_t>(source++ * length, length, scratch);
+      with_best_isa([=] {
+        for (size_t i = 0; i < from.size(); ++i) sums[i] += from[i] * weight;
       });
     }
-    std::ranges::transform(sums, out, to_pixel);
   };
-  return row_by_row(pixels, {height, pixels.size.width}, place, make_row);
+  return row_by_row(pixels, {height, pixels.size.width}, place, weigh_row);
 }
 
 }  // namespace tenvert

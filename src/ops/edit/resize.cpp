@@ -26,6 +26,11 @@ void Filters::add(EditScope scope, std::string_view name) {
   choices_.emplace_back(std::move(scope), static_cast<Filter>(found - kFilterNames.begin()));
 }
 
+bool Filters::are_limited() const {
+  return std::ranges::any_of(choices_,
+                             [](const auto& choice) { return !choice.first.is_everything(); });
+}
+
 Filter Filters::choose(const Path& path) {
   Filter chosen = Filter::kBilinear;
   for (auto& [scope, filter] : choices_) {

@@ -13,6 +13,7 @@ class Filters {
  public:
   // Throws UsageError.
   void add(EditScope scope, std::string_view name);
+  bool are_limited() const;
   Filter choose(const Path& path);
   void require_matches() const;
 
