@@ -3,6 +3,7 @@
 from pathlib import Path
 
 import numpy as np
+from numpy.typing import NDArray
 from PIL import Image
 
 EDITS = "--channels 3 --resize 256 --crop 224 --divide 255 --transpose 2,0,1 --stack 0"
@@ -21,7 +22,7 @@ def write_photos(folder: Path, scale: float) -> None:
         (folder / f"{name}.raw").write_bytes(batch_of(folder / f"{name}.jpg").tobytes())
 
 
-def batch_of(photo: Path) -> np.ndarray:
+def batch_of(photo: Path) -> NDArray[np.float32]:
     picture = Image.open(photo)
     if picture.mode != "RGB":
         picture = picture.convert("RGB")
