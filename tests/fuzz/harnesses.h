@@ -17,6 +17,11 @@ bool convert_file(Case input);
 // The body is options, one a line, and the header picks the file.
 bool convert_with_options(Case input);
 
+// The first byte picks one of two .proto files, and the encoding.
+bool read_users_message(Case input);
+// One for each such byte, which its name has after "every.".
+std::vector<Sample> users_message_samples();
+
 // Every format that can be written and read back.
 std::span<const Format> round_trip_formats();
 // A few small documents of all layouts, as JSON.

@@ -63,6 +63,7 @@ std::vector<Sample> all_samples(const std::string& testdata) {
     for (const Format format : round_trip_formats())
       add_written({file.entries.at(0).document}, format, samples);
   }
+  for (Sample& sample : users_message_samples()) samples.push_back(std::move(sample));
   return samples;
 }
 

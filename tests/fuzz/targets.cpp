@@ -101,6 +101,12 @@ Variants some_output_for(const Sample& sample) {
   return has_tensors ? Variants{sample.bytes.size() % 256} : Variants();
 }
 
+Variants variant_in_name(const Sample& sample) {
+  constexpr std::string_view kStem = "every.";
+  if (!sample.name.starts_with(kStem)) return {};
+  return {std::stoul(sample.name.substr(kStem.size()))};
+}
+
 std::vector<Target> make_targets() {
   std::vector<Target> targets = {
       {"numbers", [](Case input) { return compare_with_nlohmann(input.body, 1 + input.variant); },
@@ -114,6 +120,7 @@ std::vector<Target> make_targets() {
       {"project", read_project_file, named("project.yaml", {0})},
       {"options", convert_with_options, named(".options", {0, 1, 2, 3})},
       {"convert", convert_file, some_output_for},
+      {"message", read_users_message, variant_in_name},
   };
   for (const auto& [name, formats] : formats_by_target())
     targets.push_back(reader_target(name, formats));

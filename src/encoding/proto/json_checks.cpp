@@ -61,17 +61,18 @@ class JsonChecker {
     if (present_fields(any, attached).empty()) return;
     // The reader of the Any, or else the pass below, reports the rest.
     Findings repeated;
+    const Path inner = member_path(path, "value");
     Decoded payload;
     try {
       payload = unpack_any(any, attached, outermost_, repeated);
     } catch (DataError& fault) {
-      fault.finding.place.path = joined_path(path, fault.finding.place.path);
+      fault.finding.place.path = joined_path(inner, fault.finding.place.path);
       throw;
     }
     if (!unknown_records(*payload.message).empty())
       findings_.warn(Rule::kLossy, {path}, "the unknown fields within the Any are dropped",
                      "write pb or txtpb, which keep them");
-    prepare(*payload.message, payload.borrowed, path, depth + 1);
+    prepare(*payload.message, payload.borrowed, inner, depth + 1);
   }
 
   const Message& outermost_;

@@ -166,8 +166,12 @@ void JsonFieldReader::read_value_number(const JsonValue& number, Message& value,
   double parsed = 0;
   const auto remark =
       convert_token(number.text(), false, DType::kFloat64, reinterpret_cast<char*>(&parsed));
-  if (remark && remark != Remark::kRoundedInteger) return read_single(number, value, field, path);
-  if (remark && !is_shortest_spelling(number.text(), parsed)) {
+  if (remark == Remark::kOutOfRange) return read_single(number, value, field, path);
+  if (remark == Remark::kBareNonFinite) {
+    warn_nonstandard(number, path, fmt::format("a bare {} is not standard JSON", number.text()),
+                     "strict parsers refuse it, and in quotes a Value takes it for a string");
+  }
+  if (remark == Remark::kRoundedInteger && !is_shortest_spelling(number.text(), parsed)) {
     findings_.error(
         Rule::kLossy, {path, number.offset()},
         fmt::format("a Value's number is a double, and {} would be rounded", number.describe()),

@@ -168,7 +168,8 @@ class ProtoJsonReader {
     Decoded payload = {.message = std::shared_ptr<Message>(type.prototype().New())};
     Objects objects;
     ProtoJsonReader(tree_, type, payload, objects, findings_)
-        .read_form(payload_of(object, type.descriptor(), path), *payload.message, path, depth + 1);
+        .read_form(payload_of(object, type.descriptor(), path), *payload.message,
+                   member_path(path, "value"), depth + 1);
     const auto& reflection = *any.GetReflection();
     reflection.SetString(&any, any.GetDescriptor()->field(0), std::string(url->text()));
     reflection.SetString(&any, any.GetDescriptor()->field(1), pack_payload(std::move(payload)));

@@ -83,7 +83,7 @@ Path path_through(const Path& parent, const FieldDescriptor& field, bool snake_c
   const Descriptor& type = *field.containing_type();
   const JsonForm form = json_form(type);
   const bool is_named =
-      type.map_key() == nullptr && (form == JsonForm::kObject || form == JsonForm::kString);
+      type.map_key() == nullptr && form != JsonForm::kValue && form != JsonForm::kCollection;
   return is_named ? member_path(parent, field_key(field, snake_case)) : parent;
 }
 

@@ -28,7 +28,7 @@ std::string_view text_name(const FieldDescriptor& field);
 std::string field_key(const FieldDescriptor& field, bool snake_case);
 
 // The path of a field. That of a map's key or value is the entry's own, and so is that of the
-// content of a well-known type whose JSON does not name it.
+// content of a Value, a Struct or a ListValue.
 Path path_through(const Path& parent, const FieldDescriptor& field, bool snake_case);
 
 // The fields to write, in the order of their numbers. A map's entry always has both.

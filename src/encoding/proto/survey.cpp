@@ -8,6 +8,7 @@
 #include <array>
 #include <map>
 #include <memory>
+#include <utility>
 #include <vector>
 
 #include "base/limits.h"
@@ -116,14 +117,17 @@ class Surveyor {
     if (!cut && json_form(type) == JsonForm::kAny) visit_payload(bytes, type);
   }
 
-  // The payload of an unknown type is bytes like any others.
+  // The payload of an unknown type is bytes like any others. A payload keeps its unknown fields,
+  // and whoever unpacks it lists them.
   void visit_payload(Bytes any, const Descriptor& type) {
     const auto payload =
         PayloadType::find(type_.outermost(), find_length_record(any, 1).value_or(""));
     if (!payload) return;
     const Bytes value = find_length_record(any, 2).value_or("");
     steps_.push_back({type.field(1), 0, value});
+    const bool listed = std::exchange(lists_unknown_, false);
     visit_message(value, payload->type().descriptor(), false);
+    lists_unknown_ = listed;
     steps_.pop_back();
   }
 
@@ -243,6 +247,7 @@ class Surveyor {
   template <class Describe>
   void list_unknown(Describe describe) {
     constexpr size_t kMostListed = 5;
+    if (!lists_unknown_) return;
     if (result_.unknown_fields.size() == kMostListed) {
       ++result_.unknown_fields.back().count;
       return;
@@ -255,6 +260,7 @@ class Surveyor {
   const MessageType& type_;
   const Coverage coverage_;
   bool is_large_ = false;
+  bool lists_unknown_ = true;
   WireSurvey result_;
   std::vector<Step> steps_;
   std::vector<size_t> counts_;            // for the fields of each message that is being visited

@@ -68,6 +68,7 @@ class TextMender {
     if (!payload_type) throw DataError(unknown_payload_type(url, {"", offset_of(whole)}));
     const auto within_text = [&](Finding finding) {
       finding.place.offset = offset_of(body) + finding.place.offset.value_or(0);
+      finding.place.path = joined_path("value", finding.place.path);
       return finding;
     };
     Findings faults;

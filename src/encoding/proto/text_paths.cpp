@@ -29,8 +29,8 @@ std::string written_key(Bytes field) {
 }  // namespace
 
 Finding with_whole_path(Finding finding, Bytes text, const MessageType& type) {
-  if (!finding.place.offset) return finding;
-  const char* const at = text.data() + *finding.place.offset;
+  if (!finding.place.offset || text.empty()) return finding;
+  const char* const at = text.data() + std::min(*finding.place.offset, text.size() - 1);
   struct Level {
     std::map<const FieldDescriptor*, size_t> counts;
     std::string key;

@@ -101,7 +101,8 @@ class TextWalker {
   bool walk_values(const FieldDescriptor* field, const char* start, size_t depth) {
     const auto walk_one = [&] {
       const bool complete = walk_value(field, depth);
-      if (visitor_.value) visitor_.value(field, {start, rest_.data()}, depth);
+      const char* const end = rest_.data() + (complete ? 0 : rest_.size());
+      if (visitor_.value) visitor_.value(field, {start, end}, depth);
       start = rest_.data();
       return complete;
     };

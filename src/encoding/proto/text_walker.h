@@ -24,7 +24,7 @@ struct TextVisitor {
   // then `whole` is empty.
   std::function<void(const std::string& url, Bytes body, Bytes whole)> expanded_any;
   // After each value, the inner ones first. `whole` starts at the name, for a field's first value.
-  // `field` is null for an unknown one.
+  // That of a malformed one runs to the end of the text. `field` is null for an unknown one.
   std::function<void(const FieldDescriptor* field, Bytes whole, size_t depth)> value;
   // The text from where messages are nested past protobuf's limit.
   std::function<void(Bytes rest)> too_deep;

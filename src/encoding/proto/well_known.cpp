@@ -76,15 +76,38 @@ std::optional<SecondsAndNanos> parse_duration(std::string_view text) {
   return span.is_duration() ? std::optional(span) : std::nullopt;
 }
 
-// TimeUtil would cut a long fraction, and stop at a NUL.
+bool is_date_and_time(std::string_view text) {
+  constexpr std::string_view kPattern = "9999-99-99T99:99:99";
+  const auto fits = [](char c, char wanted) { return wanted == '9' ? is_digit(c) : c == wanted; };
+  return std::ranges::equal(text, kPattern, fits) && !text.starts_with("0000");
+}
+
+// Takes "Z" or "+05:30" off the end of `text`, and returns it in seconds.
+std::optional<int64_t> take_zone(std::string_view& text) {
+  const size_t start = text.find_last_of("Z+-");
+  if (start == std::string_view::npos) return std::nullopt;
+  const std::string_view zone = text.substr(start);
+  text.remove_suffix(zone.size());
+  if (zone == "Z") return 0;
+  if (zone.size() != 6 || zone[0] == 'Z' || zone[3] != ':') return std::nullopt;
+  const auto hours = to_integer<int64_t>(zone.substr(1, 2));
+  const auto minutes = to_integer<int64_t>(zone.substr(4));
+  if (!hours || !minutes || *hours > 23 || *minutes > 59) return std::nullopt;
+  return (zone[0] == '-' ? -60 : 60) * (*hours * 60 + *minutes);
+}
+
+// TimeUtil would cut a long fraction, stop at a NUL, and abort where the zone leads out of range.
 std::optional<SecondsAndNanos> parse_timestamp(std::string_view text) {
-  std::string_view fraction = text.substr(std::min(text.find('.'), text.size()));
+  const auto zone = take_zone(text);
+  const std::string_view local = text.substr(0, text.find('.'));
+  text.remove_prefix(local.size());
+  const auto nanos = take_nanos(text);
   google::protobuf::Timestamp parsed;
-  if (!take_nanos(fraction) || std::ranges::any_of(text, is_control) ||
-      !TimeUtil::FromString(std::string(text), &parsed)) {
+  if (!zone || !nanos || !text.empty() || !is_date_and_time(local) ||
+      !TimeUtil::FromString(std::string(local) + "Z", &parsed)) {
     return std::nullopt;
   }
-  const SecondsAndNanos time = {parsed.seconds(), parsed.nanos()};
+  const SecondsAndNanos time = {parsed.seconds() - *zone, *nanos};
   return time.is_timestamp() ? std::optional(time) : std::nullopt;
 }
 

@@ -19,7 +19,7 @@ struct Normalizing {
   bool has_whole_paths = false;
   // Where the message is in the text that it was read from.
   const Decoded* source = nullptr;
-  // Both are those of its Any, for a payload.
+  // Where the payload of an Any lies within the outermost message.
   Path path;
   size_t depth = 0;
   // Sees each message of a well-known type, and its depth.
