@@ -1,6 +1,6 @@
 file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
 set(program_sources ${sources})
-list(FILTER program_sources INCLUDE REGEX "/src/(cli/main|cli/lazy_descriptors|base/huge_pages)\\.cpp$")
+list(FILTER program_sources INCLUDE REGEX "/src/(cli/main|cli/lazy_descriptors|cli/unwind_table|base/huge_pages)\\.cpp$")
 list(REMOVE_ITEM sources ${program_sources})
 
 add_library(tenvert_core STATIC ${sources})
@@ -45,8 +45,10 @@ target_precompile_headers(tenvert_core PRIVATE
 add_executable(tenvert ${program_sources})
 target_link_libraries(tenvert PRIVATE tenvert_core)
 if(TENVERT_STATIC)
-  # Without the header, the first exception would sort the unwind table of the whole program.
-  target_link_options(tenvert PRIVATE -static LINKER:--gc-sections LINKER:--eh-frame-hdr)
+  target_link_options(tenvert PRIVATE -static LINKER:--gc-sections)
+  # See cli/unwind_table.cpp and cli/lazy_descriptors.cpp.
+  target_link_options(tenvert PRIVATE LINKER:--eh-frame-hdr
+    LINKER:--wrap=__register_frame_info LINKER:--wrap=__deregister_frame_info)
   set(registration _ZN6google8protobuf8internal20AddDescriptorsRunnerC1EPKNS1_15DescriptorTableE)
   target_link_options(tenvert PRIVATE LINKER:--wrap=${registration})
   target_compile_definitions(tenvert PRIVATE TENVERT_REGISTRATION="${registration}")

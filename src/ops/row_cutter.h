@@ -13,7 +13,7 @@ class RowCutter {
   enum class Scalars { kRefused, kRepeated };
 
   // Refuses tensors that differ in their rows, and a document without rows.
-  RowCutter(Document document, Scalars scalars);
+  explicit RowCutter(Document document, Scalars scalars = Scalars::kRefused);
 
   size_t rows() const { return rows_; }
   // It has all the fields and parameters. A sibling with a value for each row is cut too.

@@ -156,6 +156,13 @@ bool Selection::keeps(const Path& at) const {
   return selected;
 }
 
+bool Selection::excludes(const Path& at) const {
+  const std::string path = at.text();
+  return std::ranges::any_of(patterns_, [&](const Pattern& pattern) {
+    return pattern.excludes && pattern.path.matches(path, pattern.reading);
+  });
+}
+
 size_t Selection::first_pick(const Path& at) const {
   const std::string path = at.text();
   const auto first = std::ranges::find_if(patterns_, [&](const Pattern& pattern) {

@@ -47,6 +47,7 @@ class Selection {
   // Throws UsageError for a pattern that matches nothing, and if nothing is left.
   void require_matches() const;
   bool keeps(const Path& at) const;
+  bool excludes(const Path& at) const;
   // The position of the first --select that matches it.
   size_t first_pick(const Path& at) const;
   // Whether it is picked by its exact path.

@@ -15,6 +15,7 @@
 #include "base/text.h"
 #include "base/usage_error.h"
 #include "formats/table.h"
+#include "ops/message_cutter.h"
 #include "ops/row_cutter.h"
 #include "pipeline/batch_limits.h"
 #include "pipeline/detect.h"
@@ -81,11 +82,17 @@ class BatchWriter : public ListWriter {
                             Flag::kMaxSize, Flag::kServer, Flag::kSignature));
     }
     empty_rows_.spend_on(document.root, document.name);
-    // The scalars of a user's message are its fields, such as the model's name.
-    const bool has_fields =
-        alone_.format.schema->is_users() || (entry.schema != nullptr && entry.schema->is_users());
-    const RowCutter cutter(std::exchange(document, {}), has_fields ? RowCutter::Scalars::kRepeated
-                                                                   : RowCutter::Scalars::kRefused);
+    if (entry.is_users())
+      return add_parts(MessageCutter(std::exchange(document, {})), entry, model, findings);
+    // On their way into a user's message, scalars are its fields, such as the model's name.
+    const auto scalars = alone_.format.schema->is_users() ? RowCutter::Scalars::kRepeated
+                                                          : RowCutter::Scalars::kRefused;
+    add_parts(RowCutter(std::exchange(document, {}), scalars), entry, model, findings);
+  }
+
+  template <class Cutter>
+  void add_parts(const Cutter& cutter, const Entry& entry, std::optional<ModelBatch> model,
+                 Findings& findings) {
     const auto [model_rows, is_fixed] = model.value_or(ModelBatch{cutter.rows(), false});
     const size_t most = batching_.rows.value_or(model_rows);
     if (is_fixed && most == model_rows) require_whole_batches(cutter.rows(), most);

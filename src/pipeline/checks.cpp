@@ -1,8 +1,10 @@
 #include "pipeline/checks.h"
 
 #include <fmt/format.h>
+#include <google/protobuf/descriptor.h>
 
 #include "base/text.h"
+#include "base/usage_error.h"
 #include "formats/common/rounding.h"
 #include "formats/table.h"
 #include "models/features.h"
@@ -100,6 +102,25 @@ std::optional<size_t> encoded_size(Entry entry, Format format) {
   Emitter emit;
   findings.attempt([&] { emit = encode(std::move(entry), {format}, findings); });
   return findings.has_errors() ? std::nullopt : std::optional(emitted_size(emit));
+}
+
+void Checks::apply_to(ReadOptions& options) const {
+  options.expected = expectation();
+  options.server = server;
+  if (server != nullptr) options.verdicts = server->verdicts();
+  if (!options.message || (server == nullptr && !expected)) return;
+  // Only its own schema knows which fields of a call name the model's inputs.
+  const auto name_of_type = [](const Schema& schema) {
+    return schema.message.value().type.descriptor().full_name();
+  };
+  for (const Schema* schema : all_schemas()) {
+    if (!schema->message || schema->role == Role::kData ||
+        name_of_type(*schema) != name_of_type(*options.message))
+      continue;
+    throw UsageError(fmt::format("{} is checked against a server or a model as the format {}",
+                                 name_of_type(*schema), schema->name),
+                     Hint("leave out {} and {}", Flag::kProto, Flag::kType));
+  }
 }
 
 bool Checks::calls_by_name(const Model& model) const {

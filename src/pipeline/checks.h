@@ -19,11 +19,8 @@ struct Checks {
   const Expectation* expectation() const { return expected ? &*expected : nullptr; }
 
   // For `validate`, which reads its input as the server and the model would.
-  void apply_to(ReadOptions& options) const {
-    options.expected = expectation();
-    options.server = server;
-    if (server != nullptr) options.verdicts = server->verdicts();
-  }
+  // Throws UsageError.
+  void apply_to(ReadOptions& options) const;
 
   // The same for the input of `convert`. What only counts in a request as it is sent is left to the
   // check of the output.

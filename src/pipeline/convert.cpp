@@ -193,15 +193,20 @@ class ConversionRun {
     if (inputs_pass()) hints_.reject_unused();
   }
 
+  bool stays_a_message(const Entry& entry) const {
+    return entry.is_users() && schema_.is_users() && plan_.folder == nullptr;
+  }
+
   // Returns whether anything is left of the entry.
   bool select(Entry& entry) {
     if (plan_.selection.is_everything()) return true;
-    select_siblings(entry.document, plan_.selection, entry.prefix());
+    (stays_a_message(entry) ? select_extras : select_siblings)(entry.document, plan_.selection,
+                                                               entry.prefix());
     plan_.edits.join_order.note_picks(entry.document.root, entry.document.root_path(),
                                       plan_.selection);
     std::vector<std::string> dropped;
-    const bool names_by_path = schema_.capabilities.layout == Layout::kNamed ||
-                               schema_.is_users() || plan_.folder != nullptr;
+    const bool names_by_path =
+        schema_.capabilities.layout == Layout::kNamed || plan_.folder != nullptr;
     if (!keep_selected(entry.document, plan_.selection, entry.prefix(),
                        names_by_path ? Gaps::kKept : Gaps::kClosed, dropped))
       return false;
@@ -236,7 +241,8 @@ class ConversionRun {
     if (!single_) refuse(Rule::kEmptyInput, {}, "there is no document to convert");
     Entry& entry = *single_;
     entry.index.reset();
-    if (!plan_.selection.is_everything()) unwrap_lone_tensor(entry.document);
+    if (!plan_.selection.is_everything() && !stays_a_message(entry))
+      unwrap_lone_tensor(entry.document);
     if (!prepare(entry, plan_, assignments_, json(), findings_)) return {};
     if (batches_) {
       batches_->add(std::move(entry), findings_);

@@ -97,7 +97,8 @@ void pair_lone_tensors(std::vector<Comparand>& a, std::vector<Comparand>& b, boo
 Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolerance& tolerance) {
   Document& a = sides[0].document;
   Document& b = sides[1].document;
-  if (selection.is_everything()) {
+  const bool are_messages = sides[0].schema == sides[1].schema && sides[0].schema->is_users();
+  if (selection.is_everything() && !are_messages) {
     arrange_like(sides[0], b.root);
     arrange_like(sides[1], a.root);
   }
@@ -122,13 +123,14 @@ Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolera
     compared[i] = comparands(tree);
     std::ranges::move(comparands(numbers[i]), std::back_inserter(compared[i]));
   }
-  if (has_lone)
+  if (has_lone && !are_messages)
     pair_lone_tensors(
         compared[0], compared[1],
         (a.role == b.role && a.role != Role::kData) ||
             (sides[0].schema == &folder_schema() && sides[1].schema == &folder_schema()));
 
-  Comparison result = {compare(compared[0], compared[1], tolerance)};
+  Comparison result = {compare(compared[0], compared[1], tolerance,
+                               are_messages ? Nesting::kMustAgree : Nesting::kMayDiffer)};
   const bool are_alike = sides[0].schema == sides[1].schema && a.standings == b.standings;
   std::erase_if(result.tensors, [&](const Difference& one) {
     if ((one.a && one.b) || one.standing != Standing::kNumber) return false;

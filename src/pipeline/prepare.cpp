@@ -14,7 +14,7 @@ namespace {
 
 void apply_edits(Entry& entry, ConversionPlan& plan, Findings& findings) try {
   Document& document = entry.document;
-  slice_siblings(document, plan.edits.row_slices());
+  if (!entry.is_users()) slice_siblings(document, plan.edits.row_slices());
   plan.edits.apply(document, findings);
   // Parameters are edited only where they have been asked for.
   if (plan.selection.is_everything()) return;

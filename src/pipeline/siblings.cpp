@@ -2,6 +2,7 @@
 
 #include <algorithm>
 #include <limits>
+#include <set>
 #include <utility>
 
 #include "encoding/json/node_writer.h"
@@ -34,6 +35,19 @@ void select_siblings(Document& document, const Selection& selection, const Path&
     if (!selection.picks() || !is_single) std::erase_if(document.fields, is_field_of(sibling));
     sibling.node = {};
   }
+}
+
+void select_extras(Document& document, const Selection& selection, const Path& prefix) {
+  std::set<std::string> removed;
+  std::erase_if(document.fields, [&](const Field& field) {
+    const bool goes = field.kind == FieldKind::kJsonMember &&
+                      (!selection.keeps(member_path(prefix, field.text())) ||
+                       selection.excludes(member_path(prefix, field.name)));
+    if (goes) removed.insert(field.name);
+    return goes;
+  });
+  std::erase_if(document.siblings,
+                [&](const Member& sibling) { return removed.contains(sibling.name); });
 }
 
 void slice_siblings(Document& document, const RowSlices& slices) {

@@ -71,7 +71,7 @@ Source::Read accounted(Source::Read read, Role side, bool is_text) {
       // With --side output, tensors that have no role of their own count as a model's outputs.
       if (document.role == Role::kData && side == Role::kResponse) document.role = side;
       // The members of a user's message are mostly fields, whose order is that of their numbers.
-      if (entry.was_message && !entry.keeps_order() && !is_text && !entry.schema->is_users())
+      if (entry.was_message && !entry.keeps_order() && !is_text && !entry.is_users())
         sort_names(document.root);
       if (!access.keeps_ragged) report_ragged(document.root, own);
       report_unread(document.unread, own);

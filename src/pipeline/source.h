@@ -31,6 +31,7 @@ struct Entry {
   bool keeps_order() const {
     return schema == nullptr || !(schema->keeps_no_order || (was_message && !schema->lists_names));
   }
+  bool is_users() const { return schema != nullptr && schema->is_users(); }
   Path prefix() const { return index ? item_path("", *index) : Path(); }
 };
 

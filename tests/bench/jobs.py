@@ -108,15 +108,15 @@ def message_jobs() -> Iterator[Job]:
     buf = "buf convert acme.proto --type acme.Request"
     same_bytes = equals("out.pb", "acme.pb")
     built_in = "tenvert convert f32.json -o out.pb"
-    yield Job("a message of the user's: JSON to pb",
-              convert("acme.json", "out.pb", same_bytes, own), [
+    ours = convert("acme.json", "out.pb", same_bytes, own)
+    yield Job("a message of the user's: JSON to pb", ours, [
         Contender("the built-in schema", built_in, holds("out.pb", "f32"), 1 / 1.2),
         Contender("`buf convert`", f"{buf} --from acme.json --to out.pb#format=binpb", same_bytes,
                   20),
     ])
     built_in = "tenvert convert f32.vertex.pb -o out.json"
-    yield Job("a message of the user's: pb to JSON",
-              convert("acme.pb", "out.json", messages.holds_values, own), [
+    ours = convert("acme.pb", "out.json", messages.holds_values, own)
+    yield Job("a message of the user's: pb to JSON", ours, [
         Contender("the built-in schema", built_in, holds("out.json", "f32"), 1 / 1.2),
         Contender("`buf convert`", f"{buf} --from acme.pb#format=binpb --to out.json",
                   messages.holds_values, 20),

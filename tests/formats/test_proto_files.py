@@ -1,4 +1,4 @@
-"""How .proto files, their imports and descriptor sets are found, and how their mistakes are told."""
+"""How .proto files, imports and descriptor sets are found, and how their mistakes are told."""
 
 import json
 import subprocess

@@ -36,6 +36,8 @@ message Blob { Dims shape = 1; repeated double data = 2; }
 message Sparse { repeated int64 shape = 1; repeated int64 indices = 2; repeated float values = 3; }
 message Row { repeated float x = 1; }
 message Nothing {}
+message Spec { repeated int64 shape = 1; repeated float mean = 2; repeated float std = 3; }
+message Strided { repeated int64 shape = 1; repeated float data = 2; repeated int64 strides = 3; }
 message Request {
   string model = 1;
   Dense dense = 2;
@@ -57,6 +59,8 @@ message Request {
   bytes file = 20;
   string error = 21;
   repeated Dense list = 22;
+  Spec spec = 23;
+  Strided strided = 24;
 }
 """
 
@@ -81,6 +85,7 @@ FULL = {
     "names": {"-1": "minus"},
     "file": "AAE=",
     "error": "none",
+    "spec": {"shape": [3, 224, 224], "mean": [0.5], "std": [0.25]},
 }
 
 
@@ -181,6 +186,8 @@ def test_a_tensor_is_checked_against_its_shape(shop, value, rule, path, is_binar
     {"json": {**FULL["json"], "more": None}},
     {"rows": FULL["rows"] + [{}]},
     {"any": {**FULL["any"], "name": ""}},
+    {"json": {"grid": [[1, 2], [3, 4]], "mixed[0]": "null", "mixed[1]": None, "mixed[2]": {},
+              "mixed[3]": []}},
 ])
 def test_diff_sees_every_field(shop, tmp_path, changed):
     (tmp_path / "a.json").write_text(json.dumps(FULL))
@@ -195,6 +202,7 @@ def test_diff_sees_every_field(shop, tmp_path, changed):
     ("packed", np.float16([1]), {"packed": {"dims": [1], "data": "ADw=", "dtype": "float16"}}),
     ("feeds.x.y", np.int64(1), {"feeds": {"x.y": {"dtype": 2, "content": "AQAAAAAAAAA="}}}),
     ("feeds.x", np.int16([3]), {"feeds": {"x": {"dtype": 2, "shape": [1], "intValues": [3]}}}),
+    ('feeds["x.shape"]', np.uint8(1), {"feeds": {"x.shape": {"dtype": 4, "content": "AQ=="}}}),
     ("rows", np.float32([[1], [2]]), {"rows": [{"x": [1]}, {"x": [2]}]}),
     ("rows[1].x", np.float32([[1, 2]]), {"rows": [{}, {"x": [1, 2]}]}),
     ("json.a", np.int32([[1], [2]]), {"json": {"a": [[1], [2]]}}),
@@ -211,6 +219,7 @@ def test_an_operand_goes_into_its_field(shop, tmp_path, path, array, value):
     ({"level": np.int32([1, 2])}, "shape-mismatch"),
     ({"rows[0].x": np.ones((2, 2), np.float32)}, "shape-mismatch"),
     ({"dnese": np.float32([1])}, "unknown-field"),
+    ({"feeds.x.contnet": np.float32([1])}, "unknown-field"),
     ({"model": np.float32(1)}, "value-type"),
     ({"dense.values": np.float32([1]), "dense.shape": np.int64([2])}, "element-count"),
     ({"rows[99999999999].x": np.float32([1])}, "limit"),
@@ -228,6 +237,8 @@ def test_lossy_rounds_to_the_fields_float(shop, tmp_path):
 @pytest.mark.parametrize("assignments, changed", [
     (["model=x=1"], {"model": "x=1"}),
     (["model="], {"model": ""}),
+    (["feeds.raw=", "feeds.none.dtype="],
+     {"feeds": {"a.b": FULL["feeds"]["a.b"]}}),
     (["fast=", "level=0"], {"fast": None, "level": 0}),
     (["kind=KIND_INT64", "names.7=seven"], {"kind": 2, "names": {"-1": "minus", "7": "seven"}}),
     (["tags=p", "tags=q"], {"tags": ["p", "q"]}),
@@ -252,6 +263,55 @@ def test_set_refuses_what_the_message_cannot_hold(shop, assignment, status, said
     assert said in shop.run("convert", FULL, "--set", assignment, status=status).stderr.decode()
 
 
+ONE, TWO = ({"shape": [2, 1], "values": [n, -n], "name": str(n)} for n in [1, 2])
+
+
+@pytest.mark.parametrize("value, options, result", [
+    ({"list": [ONE, TWO]}, ["--select", "list[1]"], {"list": [TWO]}),
+    ({"list": [ONE, TWO]}, ["--exclude", "list[0]"], {"list": [TWO]}),
+    ({"list": [ONE]}, ["--rename", r"list\[0\]=dense"], {"dense": ONE}),
+    ({"json": [1, "x", 2]}, ["--exclude", "json[1]"], {"json": [1, 2]}),
+    ({"dense": {"values": [1, 2]}, "model": "m"}, ["--exclude", "model"],
+     {"dense": {"values": [1, 2]}}),
+    ({"feeds": {"a.shape.0": FULL["feeds"]["raw"]}, "model": "m"}, ["--exclude", "model"],
+     {"feeds": {"a.shape.0": FULL["feeds"]["raw"]}}),
+])
+def test_a_tensor_takes_its_other_fields_along(shop, value, options, result):
+    assert shop.convert(value, *options) == shop.binary(result)
+
+
+def test_strides_cannot_follow_a_change_of_shape(shop):
+    value = {"strided": {"shape": [1, 2], "data": [1, 2], "strides": [2, 1]}}
+    result = shop.run("convert", value, "--transpose", "1,0", status=1)
+    assert b"error[lossy]" in result.stderr and b"--exclude 'strided.strides'" in result.stderr
+
+
+@pytest.mark.parametrize("value, options, parts", [
+    ({"dense": ONE, "tags": ["a", "b", "c"]}, [],
+     [{"dense": {**ONE, "shape": [1, 1], "values": [n]}, "tags": ["a", "b", "c"]}
+      for n in [1, -1]]),
+    ({"dense": ONE, "tags": ["a", "b"]}, ["--reshape", "tags=-1,1"],
+     [{"dense": {**ONE, "shape": [1, 1], "values": [n]}, "tags": [tag]}
+      for n, tag in [(1, "a"), (-1, "b")]]),
+    ({"model": "m", "rows": [{"x": [1, 2]}, {"x": [3, 4]}]}, [],
+     [{"model": "m", "rows": [{"x": x}]} for x in [[1, 2], [3, 4]]]),
+    ({"json": [[1, "x"], [2, "y"]]}, [], [{"json": [[1, "x"]]}, {"json": [[2, "y"]]}]),
+    ({"tags": ["a", "b"]}, [], [{"tags": ["a"]}, {"tags": ["b"]}]),
+])
+def test_only_the_rows_are_cut_into_batches(shop, value, options, parts):
+    lines = shop.run("convert", value, *options, "--batch-size", 1, "--to", "jsonl").stdout
+    assert [shop.binary(json.loads(line)) for line in lines.splitlines()] == [
+        shop.binary(part) for part in parts]
+
+
+@pytest.mark.parametrize("value", [
+    {"dense": ONE, "tags": ["a", "b"]}, {"tags": ["a"], "json": {"stop": ["x", "y"]}},
+])
+def test_a_list_that_may_be_rows_is_not_guessed_at(shop, value):
+    result = shop.run("convert", value, "--batch-size", 1, "--to", "jsonl", status=1)
+    assert b"error[ambiguous-format]" in result.stderr
+
+
 def test_an_empty_message_has_no_bytes(shop, tmp_path):
     assert shop.convert({}) == b""
     (tmp_path / "empty.pb").touch()
@@ -261,7 +321,7 @@ def test_an_empty_message_has_no_bytes(shop, tmp_path):
 def test_a_tensor_may_be_the_whole_message(shop, tmp_path):
     options = [*shop.options[:3], "shop.Dense"]
     named = json.dumps(FULL["dense"]).encode()
-    turned = run("convert", "-", *options, "--transpose", "1,0", stdin=named).stdout
+    turned = run("convert", "-", *options, "--transpose", "tensor=1,0", stdin=named).stdout
     assert json.loads(turned) == {"shape": ["2", "2"], "values": [1, 3, 2, 4], "name": "d"}
     result = run("convert", "-", *options, "-o", tmp_path / "x.npy", stdin=named)
     assert b"warning[lossy]" in result.stderr
@@ -283,3 +343,5 @@ def test_raw_contents_belong_to_the_tensors_of_an_oip_request(tmp_path):
                                        "rawInputContents": ["AACAPw==", "ADw="]}
     short = json.dumps({**request, "rawInputContents": ["AQI="]}).encode()
     assert b"element-count" in run("validate", "-", *options, stdin=short, status=1).stdout
+    assert b"leave out --proto" in run("convert", "-", *options, "--server", "triton",
+                                       status=2).stderr

@@ -2,14 +2,6 @@
 
 #include <fmt/format.h>
 #include <fmt/ranges.h>
-#include <google/protobuf/any.pb.h>
-#include <google/protobuf/api.pb.h>
-#include <google/protobuf/duration.pb.h>
-#include <google/protobuf/empty.pb.h>
-#include <google/protobuf/field_mask.pb.h>
-#include <google/protobuf/struct.pb.h>
-#include <google/protobuf/timestamp.pb.h>
-#include <google/protobuf/wrappers.pb.h>
 
 #include <algorithm>
 #include <array>
@@ -23,6 +15,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "base/usage_error.h"
+#include "encoding/proto/compiled_files.h"
 #include "encoding/proto/proto_source.h"
 
 namespace tenvert {
@@ -31,8 +24,6 @@ namespace {
 namespace fs = std::filesystem;
 namespace protobuf = google::protobuf;
 
-constexpr const char* kOnnxFile = "onnx/onnx.proto";
-constexpr std::string_view kWellKnownFolder = "google/protobuf/";
 constexpr std::array<std::string_view, 15> kScalarTypes = {
     "double", "float",   "int32",   "int64",    "uint32",   "uint64", "sint32", "sint64",
     "bool",   "fixed32", "fixed64", "sfixed32", "sfixed64", "string", "bytes"};
@@ -69,16 +60,7 @@ class Loader {
  public:
   Loader(ProtoFiles& files, std::span<const std::string> import_paths,
          std::span<const ProtoFile* const> compiled)
-      : files_(files), import_paths_(import_paths) {
-    for (const protobuf::Descriptor* type :
-         {protobuf::Any::descriptor(), protobuf::Api::descriptor(),
-          protobuf::Duration::descriptor(), protobuf::Empty::descriptor(),
-          protobuf::FieldMask::descriptor(), protobuf::FileDescriptorSet::descriptor(),
-          protobuf::Struct::descriptor(), protobuf::Timestamp::descriptor(),
-          protobuf::BoolValue::descriptor()})
-      add_compiled(*type->file());
-    for (const ProtoFile* file : compiled) add_compiled(*file);
-  }
+      : files_(files), import_paths_(import_paths), compiled_(compiled) {}
 
   void load(std::span<const std::string> paths) {
     std::vector<Input> sources;
@@ -94,11 +76,6 @@ class Loader {
   }
 
  private:
-  void add_compiled(const ProtoFile& file) {
-    compiled_.emplace(file.name(), &file);
-    for (int i = 0; i < file.dependency_count(); ++i) add_compiled(*file.dependency(i));
-  }
-
   // Returns false for the text of a .proto file.
   bool add_set(const Input& input, std::vector<std::string>& tops) {
     const Bytes bytes = input.bytes();
@@ -124,9 +101,7 @@ class Loader {
 
   // Null if there is no such file.
   const ProtoFile* find(const std::string& import, const fs::path& beside) {
-    // Newer copies of protobuf's own files use syntax that this libprotobuf lacks.
-    if (import.starts_with(kWellKnownFolder) && compiled_.contains(import))
-      return load_compiled(import);
+    if (compiled_.overrides(import)) return load_compiled(import);
     if (const auto found = of_sets_.find(import); found != of_sets_.end()) {
       return load_once(import, [&] {
         return std::make_unique<ProtoSource>(found->second.first, found->second.second);
@@ -144,35 +119,10 @@ class Loader {
   }
 
   const ProtoFile* load_compiled(const std::string& import) {
-    // ONNX has the same messages under several file names.
-    const bool is_onnx = import.starts_with("onnx/onnx.proto") ||
-                         import.starts_with("onnx/onnx-ml.proto") || import == "onnx.proto" ||
-                         import == "onnx-ml.proto";
-    const bool is_beta = import == "google/cloud/aiplatform/v1beta1/types.proto";
-    const auto found = compiled_.find(is_onnx   ? kOnnxFile
-                                      : is_beta ? "google/cloud/aiplatform/v1/types.proto"
-                                                : import);
-    if (found == compiled_.end()) return nullptr;
-    return load_once(is_beta ? import : found->first, [&] {
-      protobuf::FileDescriptorProto file;
-      found->second->CopyTo(&file);
-      if (is_beta) move_to_package(file, file.package() + "beta1");
-      return std::make_unique<ProtoSource>(file, import);
-    });
-  }
-
-  static void move_to_package(protobuf::FileDescriptorProto& file, const std::string& package) {
-    const auto rename = [&](protobuf::DescriptorProto& message) {
-      for (auto& field : *message.mutable_field()) {
-        if (field.has_type_name())
-          field.mutable_type_name()->replace(1, file.package().size(), package);
-      }
-    };
-    for (auto& message : *file.mutable_message_type()) {
-      rename(message);
-      std::ranges::for_each(*message.mutable_nested_type(), rename);
-    }
-    file.set_package(package);
+    const auto file = compiled_.find(import);
+    return file ? load_once(file->name(),
+                            [&] { return std::make_unique<ProtoSource>(*file, import); })
+                : nullptr;
   }
 
   // A file is known by where it really is, since it may be both named and imported.
@@ -226,8 +176,8 @@ class Loader {
     for (int i = 0; i < imports.size(); ++i) {
       open_.back().import = imports[i];
       const ProtoFile* const found = find(imports[i], fs::path(source.path()).parent_path());
-      // The compiled copy of ONNX's file has little but its tensors.
-      if (found != nullptr && found->name() == kOnnxFile)
+
+      if (found != nullptr && CompiledFiles::is_partial(*found))
         missing_.push_back(missing_import(source, imports[i]));
       if (found == nullptr) {
         missing_.push_back(missing_import(source, imports[i]));
@@ -281,8 +231,8 @@ class Loader {
 
   ProtoFiles& files_;
   const std::span<const std::string> import_paths_;
+  const CompiledFiles compiled_;
   std::vector<fs::path> own_folders_;
-  std::map<std::string, const ProtoFile*> compiled_;
   std::map<std::string, std::pair<protobuf::FileDescriptorProto, std::string>> of_sets_;
   std::map<std::string, std::string> names_;  // by real path
   std::vector<Open> open_;

@@ -1,8 +1,11 @@
 #pragma once
 
+#include <memory>
 #include <span>
+#include <string>
 #include <unordered_map>
 #include <unordered_set>
+#include <vector>
 
 #include "formats/message/tensor_fields.h"
 #include "formats/schema.h"
@@ -18,10 +21,13 @@ struct TensorOrigin {
   message::ValuesField values;
   std::string dtype_name;  // empty if none was stated
   bool knows_dtype = false;
-  DType dtype{};  // of the tensor that was read
+  bool lacks_shape = false;  // and so it was read as a vector
   // Of a known message: it is written again as it was, unless its tensors have changed.
   std::shared_ptr<const Decoded> known;
   Node as_read;
+  // The message's other fields are siblings, whose names are this prefix and then one of these.
+  std::string prefix;
+  std::vector<std::string> extras;
 };
 
 namespace message {

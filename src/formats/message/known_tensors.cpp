@@ -64,15 +64,13 @@ Node read_known(const Catalog& catalog, Decoded& decoded, const Message& message
     Decoded generated = as_generated(catalog, decoded, message, codec.type);
     node = document.adopt(codec.read(generated, context.reporting_to(own)), path);
     // Values in another file, or a shape that only their nesting gave, are not in the message.
-    if (!generated.is_self_contained || !generated.nesting.empty()) {
-      decoded.is_self_contained = false;
-      return;
-    }
+    const bool is_whole = generated.is_self_contained && generated.nesting.empty();
+    decoded.is_self_contained = decoded.is_self_contained && is_whole;
     generated.locate = nullptr;
-    node.message_origin = std::make_shared<const TensorOrigin>(
-        TensorOrigin{.type = message.GetDescriptor(),
-                     .known = std::make_shared<const Decoded>(std::move(generated)),
-                     .as_read = node});
+    node.message_origin = std::make_shared<const TensorOrigin>(TensorOrigin{
+        .type = message.GetDescriptor(),
+        .known = is_whole ? std::make_shared<const Decoded>(std::move(generated)) : nullptr,
+        .as_read = node});
   });
   context.findings.merge(own, path);
   return node;
@@ -82,8 +80,8 @@ void write_known(const Catalog& catalog, const MessageType& type, const Node& no
                  const Path& path, const WriteContext& context, Message& message,
                  Attachments& attached) {
   const TensorOrigin* const origin = node.message_origin.get();
-  if (origin != nullptr && origin->type == message.GetDescriptor() && !context.options.values &&
-      is_same_tree(origin->as_read, node)) {
+  if (origin != nullptr && origin->known && origin->type == message.GetDescriptor() &&
+      !context.options.values && is_same_tree(origin->as_read, node)) {
     const Decoded& read = *origin->known;
     return FieldCopy{read.borrowed, read.message, attached, type}.all_fields(*read.message,
                                                                              message);

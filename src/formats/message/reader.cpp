@@ -73,21 +73,37 @@ class TreeReader {
   std::optional<Node> read_tensor(const Message& message, const Path& path,
                                   const std::optional<SharedBytes>& raw) {
     const Descriptor& type = *message.GetDescriptor();
-    const auto present = [&] { return present_fields(message, decoded_.borrowed); };
+    std::optional<Node> node;
+    const size_t first_sibling = document_.siblings.size();
     if (catalog_.known(type) != nullptr) {
+      const auto present = present_fields(message, decoded_.borrowed);
       const auto is_extra = [&](const FieldDescriptor* field) { return catalog_.is_extra(*field); };
       // A message that was only touched has no tensor in it.
-      if (std::ranges::all_of(present(), is_extra)) return std::nullopt;
-      for (const FieldDescriptor* field : present()) {
+      if (std::ranges::all_of(present, is_extra)) return std::nullopt;
+      node = read_known(catalog_, decoded_, message, path, context_, document_);
+      for (const FieldDescriptor* field : present) {
         if (is_extra(field)) add_sibling(message, *field, path);
       }
-      return read_known(catalog_, decoded_, message, path, context_, document_);
+    } else if (const TensorFields* const fields = catalog_.shaped(type)) {
+      node = read_shaped(decoded_, message, *fields, raw, path, context_);
+      if (node && node->message_origin) add_extras(message, *fields, *node->message_origin, path);
     }
-    const TensorFields* const fields = catalog_.shaped(type);
-    auto node = fields != nullptr ? read_shaped(decoded_, message, *fields, raw, path, context_)
-                                  : std::nullopt;
-    if (node && node->message_origin) add_extras(message, *fields, *node->message_origin, path);
+    if (node && node->message_origin) adopt_siblings(*node, path, first_sibling);
     return node;
+  }
+
+  // Ties the latest siblings to their tensor. Those of a tensor within them have an owner already.
+  void adopt_siblings(Node& tensor, const Path& path, size_t first) {
+    if (first == document_.siblings.size()) return;
+    const std::string owner = path.empty() ? std::string(kRootTensor) : path.text();
+    TensorOrigin origin = *tensor.message_origin;
+    origin.prefix = path.empty() ? "" : owner + ".";
+    for (Member& sibling : std::span(document_.siblings).subspan(first)) {
+      if (std::exchange(sibling.node.standing, Standing::kSibling) == Standing::kSibling) continue;
+      origin.extras.push_back(sibling.name.substr(origin.prefix.size()));
+      document_.fields.push_back({FieldKind::kJsonMember, sibling.name, owner});
+    }
+    tensor.message_origin = std::make_shared<const TensorOrigin>(std::move(origin));
   }
 
   void add_extras(const Message& message, const TensorFields& fields, const TensorOrigin& origin,
@@ -113,7 +129,6 @@ class TreeReader {
     const Path path = member_path(owner, field_key(field, true));
     Node node = read_field(message, field, path);
     document_.siblings.push_back({path.text(), std::move(node)});
-    document_.fields.push_back({FieldKind::kJsonMember, path.text()});
   }
 
   Node read_field(const Message& message, const FieldDescriptor& field, const Path& path) {
@@ -238,7 +253,7 @@ Document read_tree(const Catalog& catalog, const MessageType& type, Decoded& dec
   Document document;
   document.root =
       TreeReader(catalog, type, decoded, context, document, 0).read_message(*decoded.message, {});
-  if (!document.root.is<Struct>()) document.root_key = kRootTensor;
+  if (!document.root.is<Struct>() && !document.siblings.empty()) document.name = kRootTensor;
   return document;
 }
 

@@ -10,7 +10,8 @@ namespace tenvert::message {
 inline constexpr std::string_view kRootTensor = "tensor";
 
 // The tree mirrors the message. What a tensor's message says beside its tensor, such as a name,
-// is among the document's siblings, since a tensor has no members.
+// is among the document's siblings, since a tensor has no members. The kJsonMember field of
+// such a sibling holds the path of its tensor.
 Document read_tree(const Catalog& catalog, const MessageType& type, Decoded& decoded,
                    const ReadContext& context);
 

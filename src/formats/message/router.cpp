@@ -5,9 +5,8 @@
 #include <google/protobuf/message.h>
 
 #include <algorithm>
-#include <bit>
-#include <charconv>
-#include <cstring>
+#include <exception>
+#include <utility>
 
 #include "base/limits.h"
 #include "base/text.h"
@@ -63,55 +62,32 @@ size_t take_index(const FieldDescriptor& list, std::string_view& rest, const Pat
   return *index;
 }
 
-template <class T>
-std::optional<uint64_t> parse_bits(std::string_view text) {
-  T number{};
-  const auto [end, error] = std::from_chars(text.begin(), text.end(), number);
-  if (error != std::errc() || end != text.end()) return std::nullopt;
-  if constexpr (std::is_integral_v<T>) return static_cast<uint64_t>(number);
-  uint64_t bits = 0;
-  std::memcpy(&bits, &number, sizeof number);
-  return bits;
+// A key may have dots in it, so it ends only where the rest can be a path within its value.
+std::string take_key(const FieldDescriptor& map, std::string_view& rest, const Path& at) {
+  if (const size_t end = rest.find("\"]", 2);
+      rest.starts_with("[\"") && end != std::string_view::npos)
+    return std::string(std::exchange(rest, rest.substr(end + 2)).substr(2, end - 2));
+  const Descriptor* const value = map.message_type()->map_value()->message_type();
+  if (value == nullptr) return std::string(std::exchange(rest, {}));
+  size_t end = rest.find_first_of(".[");
+  for (; end != std::string_view::npos && json_type_of(*value) == JsonType::kNone;
+       end = rest.find_first_of(".[", end + 1)) {
+    const std::string_view name = rest.substr(end + 1, first_name_length(rest.substr(end + 1)));
+    if (rest[end] != '.') continue;
+    if (field_called(*value, name) != nullptr) break;
+    if (const auto meant = nearest(name, field_names(*value, true))) {
+      refuse(Rule::kUnknownField, {at},
+             fmt::format("{} has no field {}", value->full_name(), quote(name)),
+             Hint("did you mean {}? For a key with a dot in it, write {}", quote(*meant),
+                  ShellWord{fmt::format("{}[\"{}\"]", map.name(), rest)}));
+    }
+  }
+  return std::string(std::exchange(rest, rest.substr(std::min(end, rest.size()))).substr(0, end));
 }
 
-std::optional<uint64_t> parse_number(DType dtype, std::string_view text) {
-  switch (dtype) {
-    case DType::kBool:
-      return text == "true" || text == "false" ? std::optional<uint64_t>(text == "true")
-                                               : std::nullopt;
-    case DType::kFloat32:
-      return parse_bits<float>(text);
-    case DType::kFloat64:
-      return parse_bits<double>(text);
-    case DType::kInt64:
-      return parse_bits<int64_t>(text);
-    case DType::kUint32:
-      return parse_bits<uint32_t>(text);
-    case DType::kUint64:
-      return parse_bits<uint64_t>(text);
-    default:
-      return parse_bits<int32_t>(text);
-  }
-}
+struct NotThere : std::exception {};
 
 }  // namespace
-
-void put_from_text(Slot slot, std::string_view text, const Place& place) {
-  const FieldDescriptor& field = *slot.field;
-  const DType dtype = dtype_of_field(field);
-  if (is_text(dtype)) return put_text(*slot.message, field, std::string(text));
-  auto bits = parse_number(dtype, text);
-  if (const auto* const type = field.enum_type()) {
-    if (const auto* const named = type->FindValueByName(std::string(text))) bits = named->number();
-    if (!bits || (has_closed_enum(field) && !enum_name(field, static_cast<int>(*bits))))
-      throw DataError(unknown_enum_value(place, text, field));
-  }
-  if (!bits) {
-    refuse(Rule::kValueType, place, fmt::format("{} is no {}", quote(text), name_of(dtype)),
-           dtype == DType::kBool ? "write true or false" : "it runs from " + describe_range(dtype));
-  }
-  put_number(*slot.message, field, *bits);
-}
 
 Slot Router::find(Message& from, std::string_view name, const Path& at) {
   Slot slot = {&from};
@@ -121,7 +97,7 @@ Slot Router::find(Message& from, std::string_view name, const Path& at) {
       refuse(Rule::kLimit, {at},
              fmt::format("messages are nested more than {} deep", kMaxMessageDepth));
     if (slot.field != nullptr && !slot.field->is_repeated()) slot = {&enter(slot, at)};
-    const bool is_index = rest.starts_with('[');
+    const bool is_index = rest.starts_with('[') && !rest.starts_with("[\"");
     if (slot.field == nullptr && json_type_of(*slot.message->GetDescriptor()) == JsonType::kValue) {
       slot.field =
           slot.message->GetDescriptor()->FindFieldByName(is_index ? "list_value" : "struct_value");
@@ -134,7 +110,7 @@ Slot Router::find(Message& from, std::string_view name, const Path& at) {
     if (slot.field == nullptr) {
       slot.field = &take_field(*slot.message->GetDescriptor(), rest, at);
     } else if (slot.field->is_map()) {
-      slot = entry(slot, take_key(slot, rest), at);
+      slot = entry(slot, take_key(*slot.field, rest, at), at);
     } else {
       slot = {&item(slot, take_index(*slot.field, rest, at), at)};
     }
@@ -142,25 +118,22 @@ Slot Router::find(Message& from, std::string_view name, const Path& at) {
   return slot;
 }
 
-// A key may have dots in it, so it ends only where the rest can be a path within its value.
-std::string Router::take_key(Slot map, std::string_view& rest) {
-  const Descriptor* const value = map.field->message_type()->map_value()->message_type();
-  size_t end = rest.find_first_of(".[");
-  for (; value != nullptr && end != std::string_view::npos;
-       end = rest.find_first_of(".[", end + 1)) {
-    const std::string_view after = rest.substr(end + 1);
-    if (json_type_of(*value) != JsonType::kNone ||
-        (rest[end] == '.' &&
-         field_called(*value, after.substr(0, first_name_length(after))) != nullptr))
-      break;
+std::optional<Slot> Router::find_existing(Message& from, std::string_view name, const Path& at) {
+  only_looks_ = true;
+  try {
+    return find(from, name, at);
+  } catch (const NotThere&) {
+    return std::nullopt;
   }
-  const std::string_view key = rest.substr(0, value != nullptr ? end : rest.size());
-  rest.remove_prefix(key.size());
-  return std::string(key);
+}
+
+void Router::require(bool is_there) const {
+  if (only_looks_ && !is_there) throw NotThere();
 }
 
 Message& Router::enter(Slot slot, const Path& at) {
   if (slot.field->message_type() != nullptr) {
+    require(slot.message->GetReflection()->HasField(*slot.message, slot.field));
     claim(slot, at);
     return inner_message(*slot.message, *slot.field);
   }
@@ -181,6 +154,7 @@ Message& Router::enter(Slot slot, const Path& at) {
 Message& Router::item(Slot list, size_t index, const Path& at) {
   const auto& reflection = *list.message->GetReflection();
   const auto size = static_cast<size_t>(element_count(*list.message, *list.field));
+  require(index < size);
   if (index > size) {
     filled_ += std::min(index - size, kMostFilledItems + 1);
     if (filled_ > kMostFilledItems) {
@@ -215,10 +189,12 @@ Slot Router::entry(Slot map, const std::string& key, const Path& at) {
   const std::unique_ptr<Message> probe(prototype_of_field(*map.message, *map.field).New());
   put_from_text({probe.get(), type.map_key()}, key, {at});
   Message*& pair = entries(map)[key_text(*probe)];
+  require(pair != nullptr);
   if (pair == nullptr) {
     pair = &inner_message(*map.message, *map.field);
     put_from_text({pair, type.map_key()}, key, {at});
   }
+  lists_.emplace(pair, map);
   return {pair, type.map_value()};
 }
 
@@ -230,11 +206,16 @@ void Router::claim(Slot slot, const Path& at) {
     if (rival == slot.field || rival->containing_oneof() != choice ||
         rival->full_name() == "google.protobuf.Value.null_value")
       continue;
+    const std::string path = at.text();
+    const std::string rival_path =
+        path.substr(0, std::min(path.rfind(slot.field->name()), path.size())) + rival->name();
+    const bool is_json = json_type_of(*slot.message->GetDescriptor()) != JsonType::kNone;
     refuse(
         Rule::kDuplicateField, {at},
         fmt::format("the message holds {} or {}, but not both", rival->name(), slot.field->name()),
-        Hint("keep one of them, or clear the other first, as in {}",
-             Option{Flag::kSet, rival->name() + "="}));
+        is_json ? Hint("the path leads through JSON of another kind")
+                : Hint("take the other out first, with {}",
+                       Option{remover_, rival_path + (remover_ == Flag::kSet ? "=" : "")}));
   }
 }
 

@@ -64,40 +64,60 @@ void clear(Message& message, const FieldDescriptor* field, Attachments& attached
   }
 }
 
+// The value of a map goes with its key.
+void unset(Slot slot, const Router& router, Attachments& attached) {
+  clear(*slot.message, slot.field, attached);
+  const Slot* const map = router.list_of(*slot.message);
+  if (map == nullptr || !map->field->is_map()) return;
+  const auto& reflection = *map->message->GetReflection();
+  for (int i = 0, count = element_count(*map->message, *map->field); i + 1 < count; ++i) {
+    if (&reflection.GetRepeatedMessage(*map->message, map->field, i) == slot.message)
+      reflection.SwapElements(map->message, map->field, i, i + 1);
+  }
+  reflection.RemoveLast(map->message, map->field);
+}
+
+bool takes_json(Slot slot) {
+  return slot.field == nullptr || slot.field->message_type() != nullptr;
+}
+
 }  // namespace
 
 void set_fields(const Catalog& catalog, const MessageType& type, const Document& document,
                 const WriteContext& context, Draft& draft) {
   Attachments& attached = draft.attached();
   std::set<std::pair<const Message*, const FieldDescriptor*>> lists;
+  const auto assign = [&](Slot slot, Router& router, const Field& assigned) {
+    const bool is_list = slot.field != nullptr && slot.field->is_repeated();
+    if (is_list && takes_json(slot)) {
+      refuse(Rule::kValueType, {}, slot.field->name() + " holds several values",
+             fmt::format("name one, as in {}{}", assigned.name,
+                         slot.field->is_map() ? ".KEY" : "[0]"));
+    }
+    // The first for a list replaces what the input had, and later ones add to it.
+    if (!is_list || lists.emplace(slot.message, slot.field).second)
+      clear(*slot.message, slot.field, attached);
+    if (takes_json(slot))
+      return set_message(slot.field == nullptr ? *slot.message : router.enter(slot, assigned.name),
+                         type, assigned.text(), attached);
+    router.claim(slot, assigned.name);
+    put_from_text(slot, assigned.text(), {});
+  };
+
   bool touches_tensor = false;
   for (const Field& assigned : document.fields) {
     if (assigned.kind != FieldKind::kAssigned) continue;
-    const std::string& text = assigned.text();
     try {
-      Router router(type, attached, context.findings);
-      const Slot slot = router.find(draft.as<Message>(), assigned.name, assigned.name);
-      const FieldDescriptor* const field = slot.field;
-      if (field != nullptr && field->is_repeated() && field->message_type() != nullptr &&
-          !text.empty()) {
-        refuse(
-            Rule::kValueType, {}, field->name() + " holds several values",
-            fmt::format("name one, as in {}{}", assigned.name, field->is_map() ? ".KEY" : "[0]"));
-      }
-      // The first for a list replaces what the input had, and later ones add to it.
-      if (field == nullptr || !field->is_repeated() || lists.emplace(slot.message, field).second ||
-          text.empty())
-        clear(*slot.message, field, attached);
-      const bool is_message = field == nullptr || field->message_type() != nullptr;
-      if (!text.empty() && is_message) {
-        set_message(field == nullptr ? *slot.message : router.enter(slot, {}), type, text,
-                    attached);
-      } else if (!text.empty()) {
-        router.claim(slot, {});
-        put_from_text(slot, text, {});
-      }
+      Router router(type, attached, Flag::kSet, context.findings);
+      const bool clears = assigned.text().empty();
+      auto& root = draft.as<Message>();
+      const auto slot = clears ? router.find_existing(root, assigned.name, assigned.name)
+                               : router.find(root, assigned.name, assigned.name);
+      if (!slot) continue;
+      touches_tensor =
+          touches_tensor || takes_json(*slot) || catalog.is_part_of_tensor(*slot->field);
+      clears ? unset(*slot, router, attached) : assign(*slot, router, assigned);
       router.pack_payloads();
-      touches_tensor = touches_tensor || is_message || catalog.is_part_of_tensor(*field);
     } catch (const DataError& error) {
       throw UsageError(fmt::format("--set {}: {}", assigned.name, error.what()),
                        error.finding.help);

@@ -78,7 +78,7 @@ class ShapedReader {
       return Node{std::move(tensor)};
     });
     node.values_offset = values_offset_;
-    if (node.is<Tensor>()) origin_.dtype = node.get<Tensor>()->dtype();
+    origin_.as_read = node;
     node.message_origin = std::make_shared<const TensorOrigin>(std::move(origin_));
     return node;
   }
@@ -142,9 +142,10 @@ class ShapedReader {
   }
 
   // Without a shape, one value is a scalar and more are a vector.
-  TensorType type_for(DType dtype, size_t count, const Place& values) const {
+  TensorType type_for(DType dtype, size_t count, const Place& values) {
     if (!shape_.empty() || count <= 1 || is_set(message_, *fields_.shape[0]))
       return {dtype, shape_, shape_place()};
+    origin_.lacks_shape = true;
     view_.context().findings.warn(
         Rule::kShapeMissing, values,
         fmt::format("there are {} but no shape", counted(count, "value")),
@@ -152,7 +153,7 @@ class ShapedReader {
     return TensorType::vector(dtype, count);
   }
 
-  Tensor read_raw(const SharedBytes& bytes, const Place& place) const {
+  Tensor read_raw(const SharedBytes& bytes, const Place& place) {
     const Place dtype_place = view_.place(fields_.dtype->number());
     if (origin_.dtype_name.empty()) {
       refuse(Rule::kMissingField, dtype_place, "the tensor has no dtype",

@@ -8,15 +8,11 @@
 #include <span>
 
 #include "base/text.h"
-#include "encoding/proto/field_copy.h"
 #include "encoding/proto/reflection.h"
 #include "formats/common/message_view.h"
-#include "formats/common/rounding.h"
 #include "formats/common/stored.h"
 #include "formats/message/dtype_names.h"
-#include "formats/message/router.h"
-#include "ops/edit/cast.h"
-#include "ops/select.h"
+#include "formats/message/field_writer.h"
 
 namespace tenvert::message {
 namespace {
@@ -50,31 +46,6 @@ Fit fit_of(DType dtype, const ValuesField& values) {
 
 }  // namespace
 
-Tensor fitted(const Tensor& tensor, const FieldDescriptor& field, const Place& place,
-              const WriteContext& context) {
-  const DType carrier = dtype_of_field(field);
-  if (is_text(tensor.dtype()) != is_text(carrier) || is_complex(tensor.dtype())) {
-    refuse(Rule::kValueType, place,
-           fmt::format("{} is a field of {}, found {}", field.full_name(), field.type_name(),
-                       name_of(tensor.dtype())));
-  }
-  const Rounding rounding = context.options.may_round ? Rounding::kAllowed : Rounding::kRefused;
-  if (context.has_bare_numbers && tensor.dtype() == DType::kFloat64 && carrier == DType::kFloat32)
-    return as_float32(tensor, rounding, place);
-  try {
-    return cast(tensor, carrier, is_float(carrier) ? rounding : Rounding::kRefused, place);
-  } catch (DataError& error) {
-    error.finding.message += fmt::format(", the type of {}", field.full_name());
-    if (!is_float(carrier) && error.finding.help.suggests(Flag::kLossy)) {
-      const std::string limit = place.path.empty() ? "" : escaped_glob(place.path.text()) + "=";
-      error.finding.help =
-          Hint("to round toward zero, add {} {}",
-               Option{Flag::kCast, limit + std::string(name_of(carrier))}, Flag::kLossy);
-    }
-    throw;
-  }
-}
-
 ShapedWriter::ShapedWriter(const Node& node, const TensorFields& fields, const Path& path,
                            const WriteContext& context, Message& message)
     : tensor_(*node.get<Tensor>()),
@@ -104,11 +75,17 @@ Tensor ShapedWriter::write_all_but_bytes() const {
         Hint("convert the values with {}", Flag::kCast));
   }
   put_from_text({&message_, fields_.dtype}, *name, place_);
-  write_sizes(message_, fields_.shape, tensor_.shape(), place_);
+  write_shape();
   if (!is_text(tensor_.dtype())) return tensor_;
   check_length_prefixed(tensor_, place_);
   return Tensor::of_bytes(
       SharedBytes::own(emit_to_string(std::bind_front(write_length_prefixed, tensor_))));
+}
+
+void ShapedWriter::write_shape() const {
+  const bool stays_unstated =
+      origin_ && origin_->lacks_shape && tensor_.ndim() == 1 && tensor_.count() > 1;
+  if (!stays_unstated) write_sizes(message_, fields_.shape, tensor_.shape(), place_);
 }
 
 ValuesField ShapedWriter::best_list() const {
@@ -135,12 +112,13 @@ bool ShapedWriter::prefers_raw(bool goes_beside) const {
 
 bool ShapedWriter::is_as_read() const {
   return origin_ && origin_->values.field != nullptr && !origin_->values.is_raw() &&
-         origin_->dtype == tensor_.dtype();
+         origin_->as_read.get<Tensor>()->dtype() == tensor_.dtype();
 }
 
 std::optional<std::string> ShapedWriter::name_of_dtype(DType dtype) const {
   if (fields_.dtype == nullptr) return std::nullopt;
-  if (origin_ && origin_->knows_dtype && origin_->dtype == dtype) return origin_->dtype_name;
+  if (origin_ && origin_->knows_dtype && origin_->as_read.get<Tensor>()->dtype() == dtype)
+    return origin_->dtype_name;
   return name_for(dtype, *fields_.dtype, origin_ ? origin_->dtype_name : "");
 }
 
@@ -157,9 +135,16 @@ void ShapedWriter::write_list(const ValuesField& best, Attachments& attached) co
   const Tensor values =
       fitted(is_carried ? carried_values(tensor_) : tensor_, *list.field, place_, context_);
   const auto name = name_of_dtype(keeps_dtype ? dtype : carrier);
-  if (name && (!origin_ || origin_->knows_dtype))
+  if (name && (!origin_ || origin_->knows_dtype)) {
     put_from_text({&message_, fields_.dtype}, *name, place_);
-  write_sizes(message_, fields_.shape, tensor_.shape(), place_);
+    if (!keeps_dtype && dtype != carrier && !is_text(dtype)) {
+      context_.findings.warn(
+          Rule::kWidened, place_,
+          fmt::format("{} has no {}, so the values are written as {}",
+                      message_.GetDescriptor()->full_name(), name_of(dtype), *name));
+    }
+  }
+  write_shape();
   Message& holder = list.container != nullptr ? inner_message(message_, *list.container) : message_;
   attached.add(holder, list.field->number(), values.flattened());
 }

@@ -7,11 +7,6 @@
 
 namespace tenvert::message {
 
-// The tensor in the dtype that a field has. Refuses a value that would change, unless that
-// rounding was asked for.
-Tensor fitted(const Tensor& tensor, const FieldDescriptor& field, const Place& place,
-              const WriteContext& context);
-
 // One tensor on its way into a message with a shape.
 class ShapedWriter {
  public:
@@ -25,6 +20,7 @@ class ShapedWriter {
   Tensor write_all_but_bytes() const;
 
  private:
+  void write_shape() const;
   ValuesField best_list() const;
   // Whether it came from a list, and still has the dtype that it was read with.
   bool is_as_read() const;

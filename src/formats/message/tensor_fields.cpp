@@ -4,6 +4,7 @@
 
 #include <algorithm>
 #include <array>
+#include <set>
 #include <span>
 #include <string_view>
 
@@ -73,7 +74,8 @@ Fields route_to_sizes(const FieldDescriptor& field, bool may_descend) {
   return {};
 }
 
-// Those that are named like values, or else any numbers.
+// Those that are named like values, or else any numbers, unless they are as alike as `mean` and
+// `std`.
 std::vector<ValuesField> find_values(const Fields& fields, bool has_dtype) {
   std::vector<ValuesField> named;
   std::vector<ValuesField> others;
@@ -94,7 +96,12 @@ std::vector<ValuesField> find_values(const Fields& fields, bool has_dtype) {
       for (const FieldDescriptor* list : inner) named.push_back({list, field});
     }
   }
-  return named.empty() ? others : named;
+  if (!named.empty()) return named;
+  std::set<FieldDescriptor::Type> types;
+  for (const ValuesField& one : others) {
+    if (!types.insert(one.field->type()).second) return {};
+  }
+  return others;
 }
 
 const FieldDescriptor* find_raw_beside(const Descriptor& type) {

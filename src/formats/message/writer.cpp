@@ -8,7 +8,7 @@
 #include <map>
 #include <set>
 #include <unordered_map>
-#include <unordered_set>
+#include <utility>
 
 #include "base/text.h"
 #include "document/nested_lists.h"
@@ -16,14 +16,13 @@
 #include "encoding/proto/field_copy.h"
 #include "encoding/proto/reflection.h"
 #include "encoding/proto/value.h"
+#include "encoding/proto/well_known.h"
 #include "formats/message/json_values.h"
 #include "formats/message/known_tensors.h"
 #include "formats/message/reader.h"
 #include "formats/message/router.h"
 #include "formats/message/shaped_writer.h"
-#include "ops/edit/cast.h"
 #include "ops/select.h"
-#include "tensor/convert.h"
 
 namespace tenvert::message {
 namespace {
@@ -44,20 +43,20 @@ class TreeWriter {
         type_(type),
         context_(context),
         root_(type.prototype().New()),
-        router_(type, attached_, context.findings) {}
+        router_(type, attached_, Flag::kExclude, context.findings) {}
 
   Draft write(const Document& document) && {
     const Descriptor& type = *root_->GetDescriptor();
-    if (document.name.empty()) {
-      write_root(document.root);
-    } else if ((catalog_.is_tensor(type) || type.field_count() == 1) &&
-               find_field(type, document.name) == nullptr &&
-               document.name.find_first_of(".[") == std::string::npos) {
-      // The message has one place, whatever the tensor was called.
-      write_message(*root_, document.root, {});
-    } else {
-      write_member(*root_, {document.name, document.root}, {});
-    }
+    Node root = document.root;
+    std::string name = document.name;
+    take_extras(root, name);
+    // A message with one place takes a lone tensor, whatever that was called.
+    const bool has_one_place = catalog_.is_tensor(type) || type.field_count() == 1;
+    const bool is_path = name.find_first_of(".[") != std::string::npos ||
+                         (find_field(type, name) != nullptr && name != kRootTensor);
+    name.empty() || (has_one_place && !is_path) ? write_message(*root_, root, {})
+                                                : write_member(*root_, {name, root}, {});
+    write_other_siblings();
     for (const auto& [list, writers] : listed_) write_listed(*list.first, *list.second, writers);
     router_.pack_payloads();
     Draft draft(root_, std::move(attached_));
@@ -69,38 +68,67 @@ class TreeWriter {
  private:
   using Writers = std::unordered_map<const Message*, ShapedWriter>;
 
-  // A tensor that is the whole message has a name only beside its siblings.
-  void write_root(const Node& root) {
-    const auto* const members = root.get<Struct>();
-    const auto is_sibling = [](const Member& member) {
+  // The siblings have joined the root by now. They are set aside until their tensor is written.
+  void take_extras(Node& root, std::string& name) {
+    auto* const members = root.get<Struct>();
+    if (members == nullptr) return;
+    std::erase_if(*members, [&](const Member& member) {
+      if (member.node.standing == Standing::kSibling) extras_.emplace(member.name, member.node);
       return member.node.standing == Standing::kSibling;
-    };
-    if (members == nullptr || members->empty() || members->front().name != kRootTensor ||
-        !catalog_.is_tensor(*root_->GetDescriptor()) ||
-        !std::all_of(members->begin() + 1, members->end(), is_sibling))
-      return write_message(*root_, root, {});
-    write_message(*root_, members->front().node, {});
-    for (const Member& member : std::span(*members).subspan(1)) write_member(*root_, member, {});
+    });
+    const bool is_root_tensor = !extras_.empty() && members->size() == 1 &&
+                                members->front().name == kRootTensor &&
+                                catalog_.is_tensor(*root_->GetDescriptor());
+    if (!is_root_tensor) return;
+    name = kRootTensor;
+    root = Node(members->front().node);
+  }
+
+  // Those that no tensor took: the other keys of a REST body, or the fields of a tensor that an
+  // edit has joined with others.
+  void write_other_siblings() {
+    for (const auto& [name, node] : std::exchange(extras_, {})) {
+      if (name.find('.') == std::string::npos) {
+        write_member(*root_, {name, node}, {});
+      } else {
+        context_.findings.warn(Rule::kLossy, {name},
+                               quote(name) + " is dropped, since its tensor is no longer there");
+      }
+    }
+  }
+
+  void write_extras(Message& message, const Node& tensor, const Path& path) {
+    if (!tensor.message_origin) return;
+    const TensorOrigin& origin = *tensor.message_origin;
+    for (const std::string& name : origin.extras) {
+      const auto extra = extras_.extract(origin.prefix + name);
+      if (extra.empty()) continue;
+      check_in_step(extra.key(), extra.mapped(), origin.as_read, tensor);
+      write_member(message, {name, extra.mapped()}, path);
+    }
+  }
+
+  // No edit reaches a list beside the values, which may hold strides, or a number for each value.
+  void check_in_step(const std::string& name, const Node& extra, const Node& before,
+                     const Node& after) const {
+    const auto* const numbers = extra.get<Tensor>();
+    if (numbers == nullptr || numbers->count() < 2 || is_text(numbers->dtype()) ||
+        !before.is<Tensor>() || !after.is<Tensor>() ||
+        identical(*before.get<Tensor>(), *after.get<Tensor>()))
+      return;
+    const bool keeps_shape = before.get<Tensor>()->shape() == after.get<Tensor>()->shape();
+    context_.findings.add({Rule::kLossy,
+                           keeps_shape ? Severity::kWarning : Severity::kError,
+                           {name, extra.offset},
+                           "this list cannot follow the change to its tensor",
+                           Hint("leave it out with {}", Option{Flag::kExclude, name})});
   }
 
   void write_member(Message& message, const Member& member, const Path& parent) {
     if (!holds_values(member.node) && !member.node.is<Opaque>()) return;
     const Path path = member_path(parent, member.name);
-    if (member.node.standing == Standing::kSibling && is_orphan(member.name)) {
-      return context_.findings.warn(
-          Rule::kLossy, {path},
-          quote(member.name) + " is dropped, since its tensor is no longer there");
-    }
     context_.findings.attempt(
         [&] { write_slot(router_.find(message, member.name, path), member.node, path); });
-  }
-
-  bool is_orphan(const std::string& sibling) const {
-    for (size_t end = sibling.find('.'); end != std::string::npos;
-         end = sibling.find('.', end + 1)) {
-      if (tensor_paths_.contains(sibling.substr(0, end))) return false;
-    }
-    return sibling.find('.') != std::string::npos && !tensor_paths_.contains("");
   }
 
   void write_slot(Slot slot, const Node& node, const Path& path) {
@@ -122,12 +150,19 @@ class TreeWriter {
     } else {
       if (!node.is<Tensor>()) refuse_node(node, path, field.name() + " takes one tensor", "");
       claim(slot, path);
-      write_values(slot, *node.get<Tensor>(), {path, node.offset});
+      const bool is_bytes = node.get<Tensor>()->dtype() == DType::kBytes;
+      if (json_form(*field.containing_type()) == JsonForm::kAny && field.number() == 2 && !is_bytes)
+        refuse(Rule::kMissingField, {path}, "an Any needs the type_url of its message",
+               "select or set that too");
+      put_tensor(slot, *node.get<Tensor>(), {path, node.offset}, context_,
+                 catalog_(field) == FieldUse::kValues ? &attached_ : nullptr);
     }
   }
 
   void claim(Slot slot, const Path& path) {
-    if (!written_.emplace(slot.message, slot.field).second)
+    const bool has_values =
+        slot.field != nullptr && !attached_.find(*slot.message, slot.field->number()).empty();
+    if (!written_.emplace(slot.message, slot.field).second || has_values)
       refuse(Rule::kDuplicateField, {path}, "two tensors go into this field", "leave one out");
     if (slot.field != nullptr) router_.claim(slot, path);
   }
@@ -166,8 +201,10 @@ class TreeWriter {
     if (is_mark(node, kEmptyMark)) return;
     const Schema* const known = catalog_.known(type);
     const bool is_known_tree = known != nullptr && known->capabilities.layout == Layout::kTree;
-    if (is_known_tree || (node.is<Tensor>() && catalog_.is_tensor(type)))
-      return write_tensor(message, node, path);
+    if (is_known_tree || (node.is<Tensor>() && catalog_.is_tensor(type))) {
+      write_tensor(message, node, path);
+      return write_extras(message, node, path);
+    }
     if (node.is<Struct>() &&
         !(node.is_records && type.field_count() == 1 && type.field(0)->is_repeated() &&
           type.field(0)->message_type() != nullptr)) {
@@ -194,7 +231,7 @@ class TreeWriter {
 
   void write_tensor(Message& message, const Node& node, const Path& path) {
     claim({&message}, path);
-    tensor_paths_.insert(path.text());
+
     const TensorFields* const fields = catalog_.shaped(*message.GetDescriptor());
     if (fields == nullptr)
       return write_known(catalog_, type_, node, path, context_, message, attached_);
@@ -243,45 +280,6 @@ class TreeWriter {
                node, path);
   }
 
-  void write_values(Slot slot, const Tensor& tensor, const Place& place) {
-    const FieldDescriptor& field = *slot.field;
-    Message& message = *slot.message;
-    if (!field.is_repeated() && field.type() == FieldDescriptor::TYPE_BYTES &&
-        tensor.dtype() == DType::kUint8 && tensor.ndim() == 1)
-      return put_text(message, field, std::string(tensor.storage().view));
-    // Dimensions of 1, as around one row of a batch, hold no information.
-    const auto long_axes =
-        std::ranges::count_if(tensor.shape(), [](int64_t size) { return size != 1; });
-    if (long_axes > (field.is_repeated() ? 1 : 0)) {
-      const std::string limit = place.path.empty() ? "" : escaped_glob(place.path.text()) + "=";
-      refuse(
-          Rule::kShapeMismatch, place,
-          fmt::format("{} holds {}, found {}", field.full_name(),
-                      field.is_repeated() ? "a flat list" : "one value", tensor.type().describe()),
-          field.is_repeated() ? Hint("to flatten it, add {}", Option{Flag::kReshape, limit + "-1"})
-                              : Hint());
-    }
-    if (field.enum_type() != nullptr) {
-      if (is_text(tensor.dtype()))
-        return tensor.for_each_text([&](Bytes name) { put_from_text(slot, name, place); });
-      const SharedBytes numbers = fitted(tensor, field, place, context_).storage();
-      for (size_t i = 0; i < tensor.count(); ++i)
-        put_from_text(
-            slot, std::to_string(load<int32_t>(numbers.view.data() + i * sizeof(int32_t))), place);
-      return;
-    }
-    const Tensor values = fitted(tensor, field, place, context_).flattened();
-    if (field.is_repeated() && catalog_(field) == FieldUse::kValues)
-      return attached_.add(message, field.number(), values);
-    if (is_text(values.dtype()))
-      return values.for_each_text([&](Bytes text) { put_text(message, field, std::string(text)); });
-    for (size_t i = 0; i < values.count(); ++i) {
-      uint64_t bits = 0;
-      values.copy_to(i, 1, reinterpret_cast<char*>(&bits));
-      put_number(message, field, bits);
-    }
-  }
-
   const Catalog& catalog_;
   const MessageType& type_;
   const WriteContext& context_;
@@ -289,7 +287,7 @@ class TreeWriter {
   Attachments attached_;
   Router router_;
   std::set<std::pair<const Message*, const FieldDescriptor*>> written_;
-  std::unordered_set<std::string> tensor_paths_;
+  std::multimap<std::string, Node> extras_;
   std::map<std::pair<const Message*, const FieldDescriptor*>, Writers> listed_;
   bool has_loose_fields_ = false;  // of a tensor's message, which were given one by one
 };

@@ -56,11 +56,11 @@ Difference compare_pair(const Comparand& a, const Comparand& b, Tolerance tolera
 
 // For each of `a`, its partner's position in `b`.
 std::vector<std::optional<size_t>> pair_up(std::span<const Comparand> a,
-                                           std::span<const Comparand> b) {
+                                           std::span<const Comparand> b, Nesting nesting) {
   std::multimap<std::string, size_t> unpaired;
   for (size_t i = 0; i < b.size(); ++i) unpaired.emplace(b[i].place.path.text(), i);
   std::vector<std::optional<size_t>> partners(a.size());
-  for (const bool by_nesting : {true, false}) {
+  for (const bool by_nesting : {true, nesting == Nesting::kMustAgree}) {
     for (size_t i = 0; i < a.size(); ++i) {
       if (partners[i]) continue;
       const auto [first, last] = unpaired.equal_range(a[i].place.path.text());
@@ -121,8 +121,8 @@ std::vector<Leaf> compared_leaves(const Node& tree) {
 }
 
 std::vector<Difference> compare(std::span<const Comparand> a, std::span<const Comparand> b,
-                                const Tolerance& tolerance) {
-  const std::vector<std::optional<size_t>> partners = pair_up(a, b);
+                                const Tolerance& tolerance, Nesting nesting) {
+  const std::vector<std::optional<size_t>> partners = pair_up(a, b, nesting);
   std::vector<bool> paired(b.size());
   std::vector<Difference> differences;
   differences.reserve(a.size());

@@ -39,8 +39,11 @@ std::vector<Comparand> comparands(const Node& tree);
 // The same as plain tensors.
 std::vector<Leaf> compared_leaves(const Node& tree);
 
+// Between formats, the one name "a.b" may stand for the member b of a. Within a message it cannot.
+enum class Nesting { kMayDiffer, kMustAgree };
+
 // Tensors pair by the text of their paths, and among those that share one, by their nesting.
 std::vector<Difference> compare(std::span<const Comparand> a, std::span<const Comparand> b,
-                                const Tolerance& tolerance);
+                                const Tolerance& tolerance, Nesting nesting = Nesting::kMayDiffer);
 
 }  // namespace tenvert
