@@ -74,8 +74,10 @@ class BatchWriter : public ListWriter {
     Document& document = entry.document;
     if (std::exchange(entry.is_one_row, false))
       document.root = as_one_row(std::move(document.root));
-    const auto model = checks_.expected ? model_batch(*checks_.expected, document) : std::nullopt;
-    if (!batching_.rows && !model && !limit_) {
+    constexpr ModelBatch kAnyBatch = {SIZE_MAX, false};
+    const ModelBatch model =
+        checks_.expected ? model_batch(*checks_.expected, document).value_or(kAnyBatch) : kAnyBatch;
+    if (!batching_.rows && model.rows == kAnyBatch.rows && !limit_) {
       throw UsageError("--batch-size auto needs a limit, and none is known",
                        Hint("give a number of rows, {}, a {} that has a limit, or a {} whose batch "
                             "has one",
@@ -91,9 +93,8 @@ class BatchWriter : public ListWriter {
   }
 
   template <class Cutter>
-  void add_parts(const Cutter& cutter, const Entry& entry, std::optional<ModelBatch> model,
-                 Findings& findings) {
-    const auto [model_rows, is_fixed] = model.value_or(ModelBatch{cutter.rows(), false});
+  void add_parts(const Cutter& cutter, const Entry& entry, ModelBatch model, Findings& findings) {
+    const auto [model_rows, is_fixed] = model;
     const size_t most = batching_.rows.value_or(model_rows);
     if (is_fixed && most == model_rows) require_whole_batches(cutter.rows(), most);
 
