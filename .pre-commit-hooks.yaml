@@ -4,7 +4,7 @@
   entry: tenvert validate
   language: system
   files: '(?i)\.(json|jsonl|ndjson|pb|binpb|txtpb|pbtxt|textproto|npy|npz|safetensors)$'
-  exclude: '(^|/)(saved_model\.pb(txt)?|config\.pbtxt)$'
+  exclude: '(^|/)(saved_model\.pb(txt)?|config\.pbtxt|configs/[^/]*\.pbtxt)$'
   require_serial: true
 - id: tenvert-check
   name: tenvert check

@@ -1,5 +1,6 @@
 #include <filesystem>
 
+#include "base/folders.h"
 #include "base/usage_error.h"
 #include "cli/console.h"
 #include "cli/model_checks.h"
@@ -69,7 +70,11 @@ void run_check(const std::string& project_file, const ProjectCheck& check, Repor
                                                            model.signature_name,
                                                            validation.ignored(), model.strict)));
     }
-    validation.run(report);
+    if (check.golden.golden) check.golden.run(validation, report);
+    // Comparing has read the files already.
+    if (!check.golden.golden || validation.has_file_checks() || validation.checking.signature ||
+        validation.model_repository)
+      validation.run(report);
   } catch (const UsageError& failure) {
     // The other checks still run.
     const ProjectError placed(project_file, check.line, failure);
@@ -78,13 +83,25 @@ void run_check(const std::string& project_file, const ProjectCheck& check, Repor
   }
 }
 
+// In the working folder, or else in the nearest one above it.
+std::string find_project_file() {
+  std::filesystem::path up;
+  for (auto folder = std::filesystem::current_path();; folder = folder.parent_path(), up /= "..") {
+    if (path_exists(folder / kProjectFile)) return up / kProjectFile;
+    if (!folder.has_relative_path()) break;
+  }
+  throw UsageError("there is no tenvert.yaml here or in a folder above",
+                   "write one as in `tenvert check --help`, or give its path");
+}
+
 struct CheckOptions {
   Texts files;
   ReportOptions report;
   bool schema = false;
 
   void define(const Parser& parser) {
-    parser.operands(files, "FILE", "Project files; by default, tenvert.yaml", Parser::Count::kAny);
+    parser.operands(files, "FILE", "Project files; by default, the nearest tenvert.yaml",
+                    Parser::Count::kAny);
     report.define(parser);
     parser.flag("--schema", schema, "Print the JSON Schema of a project file, for editors");
   }
@@ -94,13 +111,8 @@ struct CheckOptions {
       print(report_line(write_project_schema));
       return Exit::kDone;
     }
-    const Texts paths = files.empty() ? Texts{kProjectFile} : files;
-    return Report::make(report, paths[0], [&](Report& all) {
-      if (files.empty() && !std::filesystem::exists(kProjectFile)) {
-        throw UsageError("there is no tenvert.yaml here",
-                         "write one as in `tenvert check --help`, or give its path");
-      }
-      for (const std::string& path : paths) {
+    return Report::make(report, files.empty() ? kProjectFile : files[0], [&](Report& all) {
+      for (const std::string& path : files.empty() ? Texts{find_project_file()} : files) {
         for (const ProjectCheck& check : read_project(open_input(path)))
           run_check(path, check, all);
       }

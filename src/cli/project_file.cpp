@@ -16,7 +16,7 @@
 namespace tenvert {
 namespace {
 
-// The keys of a check: the options of `validate`, and three more that go through the same parser.
+// The keys of a check: the options of `validate`, and some more that go through the same parser.
 struct CheckKeys {
   ProjectCheck check;
   Text fails_with;
@@ -27,6 +27,7 @@ struct CheckKeys {
     parser.choice("--fails-with", fails_with, "RULE", "The rule that every file must break");
     parser.value("--against", check.against, "MODEL",
                  "Fail if `signature` would break a client of this older model");
+    check.golden.define(parser);
     check.validation.define(parser);
   }
 };
@@ -106,6 +107,7 @@ class ProjectReader {
       try {
         parse_options([&](const Parser& parser) { parsed.define(parser); }, words);
         parsed.check.validation.ignored();
+        parsed.check.golden.criteria.parse();
       } catch (const UsageError& failure) {
         fail(member.key, failure.what(), failure.help());
       }
@@ -117,6 +119,15 @@ class ProjectReader {
       fail(map, "`against` needs `signature`, the model of today");
     if (validation.files.empty() && !check.against && !validation.model_repository) {
       fail(map, "this check has nothing to check", "give it files, against or model-repository");
+    }
+    validation.base = folder_;
+    if (check.golden.golden) {
+      if (validation.files.empty()) fail(map, "`golden` needs `files`, which must equal it");
+      const JsonValue files = tree.expand(*map.find("files"));
+      for (const JsonValue& item : files.is_array() ? files.items() : std::span(&files, 1))
+        check.golden.patterns.emplace_back(item.text());
+    } else if (check.golden.criteria.is_given()) {
+      fail(map, "a tolerance needs `golden`, the files to compare with");
     }
     check.line = line_of(yaml_.source_offset(map.offset()));
     return check;

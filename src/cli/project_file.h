@@ -1,6 +1,7 @@
 #pragma once
 
 #include "cli/catalog.h"
+#include "cli/golden.h"
 #include "cli/validation.h"
 
 namespace tenvert {
@@ -8,6 +9,7 @@ namespace tenvert {
 struct ProjectCheck {
   Validation validation;
   Text against;
+  GoldenCheck golden;
   size_t line = 0;  // where it starts, from 1
 };
 

@@ -9,8 +9,11 @@
 #include "base/glob.h"
 #include "base/text.h"
 #include "cli/console.h"
+#include "cli/file_filter.h"
 #include "cli/input_file.h"
 #include "cli/model_checks.h"
+#include "cli/other_files.h"
+#include "formats/table.h"
 
 namespace tenvert {
 
@@ -44,7 +47,8 @@ Exit Report::make(const ReportOptions& options, const std::string& subject,
   print(report.format_.ending(report.run_, output_style()));
   const RunResult& run = report.run_;
   if (run.results.empty())
-    throw UsageError("no file was checked", Hint("without {}, the report says why", Flag::kIgnore));
+    throw UsageError("no file was checked", Hint("{}, {} or {} has left out every one",
+                                                 Flag::kIgnore, Flag::kExclude, Flag::kSelect));
   if (run.checked() < run.results.size()) return Exit::kTrouble;
   return run.valid() == run.results.size() ? Exit::kDone : Exit::kInvalid;
 }
@@ -60,6 +64,8 @@ void Validation::define(const Parser& parser) {
   parser.value("--ignore", ignore, "RULE", "Do not report this rule");
   parser.heading("Finding files");
   parser.value("--include", include, "GLOB", "Search folders for these names too");
+  parser.value("--exclude", exclude, "GLOB", "Leave out the files and the tensors that match");
+  parser.value("--select", select, "PATH", "Check only the tensors, or the files, that match");
   parser.value("--model-repository", model_repository, "DIR",
                "Check a Triton model repository, or one model's folder");
   reading.define(parser);
@@ -84,6 +90,39 @@ FileResult Validation::apply_fails_with(FileResult result) const {
   return result;
 }
 
+bool Validation::has_file_checks() const {
+  return checking.server || checking.finite || checking.max_size || !checking.range.empty() ||
+         !checking.expect.empty() || !include.empty();
+}
+
+std::string Validation::from_base(const std::string& file) const {
+  return base.empty() ? file : std::filesystem::path(file).lexically_proximate(base).string();
+}
+
+// A --select is for files if it ends like the name of one, or in a slash.
+Texts Validation::selected(bool of_files) const {
+  Texts globs;
+  std::ranges::copy_if(select, std::back_inserter(globs), [&](const std::string& glob) {
+    return (format_of_path(glob).encoding || glob.ends_with('/')) == of_files;
+  });
+  return globs;
+}
+
+bool Validation::excludes(const std::string& file) const {
+  return matches_file(exclude, from_base(file));
+}
+
+bool Validation::takes(const std::string& file) const {
+  const Texts globs = selected(true);
+  return !excludes(file) && (globs.empty() || matches_file(globs, from_base(file)));
+}
+
+Selection Validation::tensor_selection() const {
+  Selection selection(selected(false), exclude);
+  selection.allow_unmatched();
+  return selection;
+}
+
 struct Validation::Found {
   std::string path;
   bool is_model = false;
@@ -106,13 +145,15 @@ bool Validation::is_checked(const FolderFile& file, const std::string& path) con
 }
 
 // A folder without a file to check stands for itself, and so is reported like a missing file.
-std::vector<Validation::Found> Validation::find_files(const ReadOptions& options) const {
+std::vector<Validation::Found> Validation::find_files(const ReadOptions& options,
+                                                      Report& report) const {
   std::vector<Found> found;
   std::set<std::string> unmatched(include.begin(), include.end());
   for (const std::string& operand : files) {
     const size_t first = found.size();
     Texts skipped;
     const bool is_searched = is_folder(operand);
+    bool has_excluded = false;
     const std::string top = is_searched ? (std::filesystem::path(operand) / "").string() : "";
     for (FolderFile& file :
          is_searched ? survey_folder(operand, options) : std::vector<FolderFile>()) {
@@ -126,11 +167,18 @@ std::vector<Validation::Found> Validation::find_files(const ReadOptions& options
         unmatched.erase(glob);
       }
       if (file.fault && file.fault->rule == Rule::kAmbiguousFormat) file.fault.reset();
-      if (is_included || is_checked(file, path)) {
+      const bool is_wanted = is_included || is_checked(file, path);
+      has_excluded = has_excluded || (is_wanted && !takes(path));
+      if (is_wanted && takes(path)) {
         found.push_back({path, file.kind == FolderFile::Kind::kSavedModel, std::move(file.fault)});
       } else if (file.kind != FolderFile::Kind::kShard) {
         skipped.push_back(path);
       }
+    }
+    if (found.size() == first &&
+        (is_searched ? has_excluded : path_exists(operand) && !takes(operand))) {
+      report.skip(is_searched ? skipped.size() : 1);
+      continue;
     }
     if (found.size() == first) found.push_back({operand});
     found[first].skipped = std::move(skipped);
@@ -147,12 +195,15 @@ void Validation::check_files(Report& report) const {
   ReadOptions options = reading.parse(files);
   checks.apply_to(options);
 
-  const std::vector<Found> paths = find_files(options);
+  const std::vector<Found> paths = find_files(options, report);
+  const TensorFilter filter(selected(false), exclude);
+  const bool filters = !select.empty() || !exclude.empty();
+  OtherFiles others(report, !fails_with);
   bool was_any_read = false;
   // Small files go in batches, so that threads seldom wait for their turn to print.
   const Chunks batches = {paths.size(), std::clamp<size_t>(paths.size() / 64, 1, 64)};
   parallel_ordered(batches.count(), [&](size_t batch, Scratch&) -> OrderedStep {
-    std::vector<FileResult> results;
+    std::vector<std::pair<FileResult, bool>> results;
     std::vector<UsageError> failures;
     for (size_t i = batches.first(batch); i < batches.first(batch) + batches.length(batch); ++i) {
       const Found& found = paths[i];
@@ -167,7 +218,9 @@ void Validation::check_files(Report& report) const {
       if (found.fault) file.findings.add(*found.fault);
       bool was_read = file.model.has_value();
       file.attempt([&] {
-        was_read = validate(file.source, file.size(), checks, file.findings) || was_read;
+        was_read = validate(file.source, file.size(), checks, file.findings,
+                            filters ? &filter : nullptr) ||
+                   was_read;
       });
       if (file.model && !checks.values.empty()) {
         file.findings.error(
@@ -175,29 +228,33 @@ void Validation::check_files(Report& report) const {
             "tenvert does not read the weights of a SavedModel, so their values are not checked",
             "export them, as with numpy.savez, and check that file");
       }
-      FileResult& result = results.emplace_back(file.result(checking.strict));
-      result.is_skipped = result.valid && !was_read && file.findings.has_ignored_error();
+      // A model's metadata is no request either.
+      const bool is_other =
+          (file.source.is_other_json || (file.source.read_model && !file.source.json.empty())) &&
+          file.findings.all().size() == 1 && file.findings.has(Rule::kUnknownFormat);
+      FileResult& result = results.emplace_back(file.result(checking.strict), is_other).first;
+      result.is_skipped =
+          result.valid && !was_read && (file.findings.has_ignored_error() || filters);
       result.skipped = found.skipped;
       if (const auto& failure = file.failure()) failures.push_back(*failure);
     }
     return [&, results = std::move(results), failures = std::move(failures)] {
-      for (const FileResult& result : results) {
+      for (const auto& [result, is_other] : results) {
         was_any_read = was_any_read || (result.valid && !result.is_skipped) ||
                        (fails_with && result.failure.empty());
-        report.add(apply_fails_with(result));
+        others.add(apply_fails_with(result), from_base(result.file), is_other);
       }
       std::ranges::for_each(failures, print_usage_error);
     };
   });
+  others.finish();
   // A --range that matched nothing is a mistake only if some file could be read in full.
   if (was_any_read) checks.values.require_matches();
+  if (was_any_read || report.is_empty()) filter.require_matches();
 }
 
 void Validation::run(Report& report) const {
-  const bool has_file_options = checking.server || checking.finite || checking.max_size ||
-                                !checking.range.empty() || !checking.expect.empty() ||
-                                !include.empty();
-  if (files.empty() && (has_file_options || (checking.signature && model_repository))) {
+  if (files.empty() && (has_file_checks() || (checking.signature && model_repository))) {
     throw UsageError("there are options for requests, but no files to check", "name the files too");
   }
   if (model_repository) {

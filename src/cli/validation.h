@@ -1,6 +1,7 @@
 // What `validate` and `check` share.
 #pragma once
 
+#include <filesystem>
 #include "base/usage_error.h"
 #include "cli/shared_options.h"
 #include "pipeline/folder_policy.h"
@@ -33,6 +34,8 @@ class Report {
                    const std::function<void(Report&)>& work);
 
   void add(FileResult result);
+  bool is_empty() const { return run_.results.empty(); }
+  bool is_for_people() const { return format_.is_for_people; }
   void skip(size_t files) { run_.skipped += files; }
 
  private:
@@ -45,15 +48,24 @@ class Report {
 struct Validation {
   Texts files;
   CheckingOptions checking;
-  Texts ignore, include;
+  Texts ignore, include, select, exclude;
   Text model_repository;
   ReadingOptions reading;
+  // The folder of the project file, at which its globs start.
+  std::filesystem::path base;
   // The rule that every file must break.
   std::optional<Rule> fails_with;
 
   // All but the files.
   void define(const Parser& parser);
   EnumSet<Rule> ignored() const;
+  // Whether there is any option that says what to check of a file.
+  bool has_file_checks() const;
+  bool excludes(const std::string& file) const;
+  // Whether neither --exclude nor a --select for files leaves it out.
+  bool takes(const std::string& file) const;
+  // The --select options that are for tensors, and every --exclude.
+  Selection tensor_selection() const;
   // With `fails_with`, a file passes if it breaks that rule, and fails if it does not.
   FileResult apply_fails_with(FileResult result) const;
   // Throws UsageError.
@@ -62,8 +74,10 @@ struct Validation {
  private:
   struct Found;
 
-  std::vector<Found> find_files(const ReadOptions& options) const;
+  std::vector<Found> find_files(const ReadOptions& options, Report& report) const;
   bool is_checked(const FolderFile& file, const std::string& path) const;
+  Texts selected(bool of_files) const;
+  std::string from_base(const std::string& file) const;
   void check_files(Report& report) const;
 };
 

@@ -84,7 +84,8 @@ struct Node {
   Standing standing = Standing::kUsual;
   // A Struct of the columns of an array of objects, which goes back into JSON as that array.
   bool is_records = false;
-  uint32_t origin = 0;  // for JoinOrder
+  bool is_bare = false;  // its file states no dtype for it
+  uint32_t origin = 0;   // for JoinOrder
   // What integers count, if they are dates or durations: "datetime64[s]".
   std::shared_ptr<const std::string> unit;
   // Where its values are, if `offset` is that of an object with a shape and a dtype too.

@@ -174,6 +174,10 @@ constexpr std::array kRules = std::to_array<RuleInfo>({
    "-o DIR/ removes nothing, so whoever reads the folder would take old tensors for a part of the output.",
    R"(mkdir d; echo '[1]' > d/old.json; echo '{"x": [2]}' | tenvert convert - --to npy -o d/)",
    R"(echo '{"x": [2]}' | tenvert convert - --to npy -o new/)"},
+  {Rule::kDiffers, "differs", "The data is not that of its reference",
+   "A check's golden files, and the B of diff --report, say what the data must be, within the tolerances that are given.",
+   R"(echo '[1, 2.5]' > a.json; echo '[1, 2]' > b.json; tenvert diff a.json b.json --report text)",
+   R"(echo '[1, 2.5]' > a.json; echo '[1, 2]' > b.json; tenvert diff a.json b.json --atol 0.5 --report text)"},
 });
 // clang-format on
 

@@ -47,6 +47,7 @@ enum class Rule {
   kBreakingChange,
   kUnread,
   kStaleFiles,
+  kDiffers,
 };
 
 struct RuleInfo {

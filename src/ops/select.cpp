@@ -129,7 +129,17 @@ void Selection::observe_path(const Path& at) {
     pattern.reading = std::min(pattern.reading, pattern.path.best_reading(path));
 }
 
+std::vector<std::string> Selection::matched_picks() const {
+  std::vector<std::string> texts;
+  for (const Pattern& pattern : patterns_) {
+    if (!pattern.excludes && pattern.reading != PathPattern::Reading::kNone)
+      texts.push_back(pattern.path.text());
+  }
+  return texts;
+}
+
 void Selection::require_matches() const {
+  if (may_not_match_) return;
   const auto unmatched =
       std::ranges::find(patterns_, PathPattern::Reading::kNone, &Pattern::reading);
   if (unmatched == patterns_.end()) {

@@ -46,6 +46,10 @@ class Selection {
   void observe_path(const Path& at);
   // Throws UsageError for a pattern that matches nothing, and if nothing is left.
   void require_matches() const;
+  // For one that is used on many files, of which only some have what a pattern is for.
+  void allow_unmatched() { may_not_match_ = true; }
+  // The texts of the --select options that have matched.
+  std::vector<std::string> matched_picks() const;
   bool keeps(const Path& at) const;
   bool excludes(const Path& at) const;
   // The position of the first --select that matches it.
@@ -63,6 +67,7 @@ class Selection {
   std::vector<Pattern> patterns_;
   std::vector<std::string> some_paths_;  // to suggest
   size_t observed_ = 0;
+  bool may_not_match_ = false;
 };
 
 // Whether the items of a list move up, or keep the positions that they will be named by.

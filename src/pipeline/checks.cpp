@@ -162,7 +162,8 @@ void Checks::check_item_size(const Entry& entry, Format format, Findings& findin
   if (max_size) check_size(entry, format, encoded_size(entry, format).value_or(0), findings);
 }
 
-bool validate(const Source& source, size_t file_size, const Checks& checks, Findings& findings) {
+bool validate(const Source& source, size_t file_size, const Checks& checks, Findings& findings,
+              const TensorFilter* filter) {
   if (source.fits_no_schema) {
     Findings faults;
     faults.attempt([&] { source.read({}, faults, [](const Entry&, Findings&) {}); });
@@ -174,14 +175,17 @@ bool validate(const Source& source, size_t file_size, const Checks& checks, Find
   }
   bool was_read = false;
   const auto check = [&](Entry entry, Findings& own) {
-    was_read = true;
+    // A server gets the whole file, whatever is left out of the other checks.
+    const Entry whole = checks.server != nullptr && filter != nullptr ? entry : Entry();
+    was_read = filter == nullptr || filter->apply(entry) || was_read;
     // A value rule fails on a tensor that it cannot see, and a signature misses one that is left
     // out.
     report_unreadable(entry.document.root, own,
                       checks.expected         ? SkipWith::kNothing
                       : checks.values.empty() ? SkipWith::kIgnore
                                               : SkipWith::kConvert);
-    if (checks.server != nullptr) check_for_server(checks, entry, source, file_size, own);
+    if (checks.server != nullptr)
+      check_for_server(checks, filter != nullptr ? whole : entry, source, file_size, own);
     checks.check_tensors(
         entry, {entry.schema, entry.was_message ? Encoding::kPb : source.format.encoding}, own);
     checks.values.check(entry, source.json, own);

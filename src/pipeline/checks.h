@@ -1,6 +1,7 @@
 #pragma once
 
 #include "pipeline/source.h"
+#include "pipeline/tensor_filter.h"
 #include "pipeline/value_rules.h"
 #include "servers/rules.h"
 
@@ -47,6 +48,7 @@ Hint split_help(const Document& document);
 std::optional<size_t> encoded_size(Entry entry, Format format);
 
 // Reads a file through, and reports every fault. Returns whether any of it was read.
-bool validate(const Source& source, size_t file_size, const Checks& checks, Findings& findings);
+bool validate(const Source& source, size_t file_size, const Checks& checks, Findings& findings,
+              const TensorFilter* filter = nullptr);
 
 }  // namespace tenvert

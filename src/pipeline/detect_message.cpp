@@ -196,6 +196,7 @@ WireReader::Stop end_of_records(Bytes message) {
 bool starts_with_delimited_messages(Bytes stream, const Schema* stated) {
   constexpr int kMessagesTried = 16;
   const Bytes whole = stream;
+  const bool is_text = looks_like_text(whole);
   bool are_canonical = true;
   for (int i = 0; i < kMessagesTried && !stream.empty(); ++i) {
     const auto length = take_varint(stream);
@@ -204,6 +205,8 @@ bool starts_with_delimited_messages(Bytes stream, const Schema* stated) {
     const Bytes message = stream.substr(0, *length);
     stream.remove_prefix(message.size());
     const bool is_cut = message.size() < *length;
+    // Most JSON ends here, before any schema is loaded.
+    if (is_text && (is_cut || !are_canonical)) return false;
     const WireReader::Stop stop = end_of_records(message);
     if (stop == WireReader::Stop::kInvalid || (stop == WireReader::Stop::kCut && !is_cut))
       return false;
@@ -212,9 +215,9 @@ bool starts_with_delimited_messages(Bytes stream, const Schema* stated) {
       if (is_cut) return fit.matches() && fit.known > 2;
       return fit.parses && (fit.matches() ? !fit.is_slight : fit.is_typed && fit.known > 3);
     };
-    if (std::ranges::any_of(fits, tells) && !looks_like_text(whole)) return true;
+    if (std::ranges::any_of(fits, tells) && !is_text) return true;
     // A stated schema needs less proof, and its later messages may be empty.
-    if (stated != nullptr && !looks_like_text(whole)) {
+    if (stated != nullptr && !is_text) {
       if (message.empty() && i > 0) continue;
       if (is_cut) {
         return are_canonical && end_of_records(whole) != WireReader::Stop::kEnd &&

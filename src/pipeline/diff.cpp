@@ -97,7 +97,8 @@ void pair_lone_tensors(std::vector<Comparand>& a, std::vector<Comparand>& b, boo
 Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolerance& tolerance) {
   Document& a = sides[0].document;
   Document& b = sides[1].document;
-  const bool are_messages = sides[0].schema == sides[1].schema && sides[0].schema->is_users();
+  const bool are_messages = sides[0].schema == sides[1].schema && sides[0].schema != nullptr &&
+                            sides[0].schema->is_users();
   if (selection.is_everything() && !are_messages) {
     arrange_like(sides[0], b.root);
     arrange_like(sides[1], a.root);

@@ -296,7 +296,13 @@ class JsonOpener {
     }
     if (detected != nullptr) return *row;
     refuse_error_reply(value);
-    if (!value.members().empty()) source_.fits_no_schema = unknown_object(value);
+    if (value.members().empty()) return *row;
+    constexpr size_t kLongestInstance = size_t{16} << 20;
+    const bool is_one_line =
+        text_.size() < kLongestInstance && trim(text_).find('\n') == Bytes::npos;
+    const auto explained = explain_object(value);
+    source_.fits_no_schema = explained.value_or(unknown_object(value, is_one_line));
+    source_.is_other_json = !explained;
     return *row;
   }
 

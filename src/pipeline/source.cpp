@@ -83,7 +83,7 @@ Source::Read accounted(Source::Read read, Role side, bool is_text) {
 }  // namespace
 
 Source identify(Input& input, const ReadOptions& options, Findings& findings) {
-  Source source = {options.from};
+  Source source = {.format = options.from, .is_given_dtypes = options.states_dtypes()};
   Findings faults;
   bool is_yaml = false;
   faults.attempt([&] {
@@ -116,6 +116,9 @@ Document read_all(const Source& source, Access access, Findings& findings) {
     whole.role = entry.document.role;
     documents.items.resize(entry.index.value_or(0));
     documents.items.push_back(whole.adopt(std::move(entry.document), entry.prefix()));
+    if (entry.schema != nullptr && entry.schema->states_no_dtypes && !entry.was_message &&
+        !source.is_given_dtypes)
+      update_nodes(documents.items.back(), [](Node& node) { node.is_bare = true; });
   });
   const bool is_single = !source.is_list && !documents.items.empty();
   whole.root = is_single ? std::move(documents.items[0]) : Node{std::move(documents)};

@@ -59,7 +59,8 @@ struct Source {
 
   Format format;  // as far as it could be told
   bool is_list = false;
-  Bytes json;  // what the offsets of its nodes point into, if that is JSON
+  Bytes json;                    // what the offsets of its nodes point into, if that is JSON
+  bool is_given_dtypes = false;  // by the reading options
   // Where a second value starts, in a file that is named as if it held one.
   std::optional<size_t> second_value;
   // Reads the documents one at a time, and may run again. Empty if the format is unknown.
@@ -68,6 +69,7 @@ struct Source {
   std::function<Model(Findings&)> read_model;
   // Set for a JSON object that is read as `plain` only because it fits no schema.
   std::optional<Finding> fits_no_schema;
+  bool is_other_json = false;  // and nothing in it looks like a request
 };
 
 // Unwraps the input, in place. Bad data becomes findings.

@@ -15,23 +15,6 @@
 namespace tenvert {
 namespace {
 
-// In a form that shows how it differs from the other tensor's.
-std::string shown_value(const Tensor& tensor, const Tensor& other, size_t position) {
-  constexpr size_t kContext = 8;
-  constexpr size_t kShown = 22;
-  const Scalar value = element_at(tensor, position);
-  const auto* const text = std::get_if<std::string>(&value);
-  if (text == nullptr)
-    return exact(tensor.dtype() != other.dtype() && is_float(tensor.dtype()) ? to_double(value)
-                                                                             : value);
-  const std::string other_text = std::get<std::string>(element_at(other, position));
-  const auto alike =
-      static_cast<size_t>(std::ranges::mismatch(*text, other_text).in1 - text->begin());
-  const size_t start = alike < kShown ? 0 : alike - kContext;
-  return (start > 0 ? "..." : "") + exact(text->substr(start, kShown)) +
-         (text->size() > start + kShown ? "..." : "");
-}
-
 std::string render_metrics(const std::optional<Metrics>& metrics) {
   if (!metrics) return "";
   std::string text;
@@ -197,6 +180,22 @@ std::string render_outcome(std::span<const Difference> differences, bool in_full
 }
 
 }  // namespace
+
+std::string shown_value(const Tensor& tensor, const Tensor& other, size_t position) {
+  constexpr size_t kContext = 8;
+  constexpr size_t kShown = 22;
+  const Scalar value = element_at(tensor, position);
+  const auto* const text = std::get_if<std::string>(&value);
+  if (text == nullptr)
+    return exact(tensor.dtype() != other.dtype() && is_float(tensor.dtype()) ? to_double(value)
+                                                                             : value);
+  const std::string other_text = std::get<std::string>(element_at(other, position));
+  const auto alike =
+      static_cast<size_t>(std::ranges::mismatch(*text, other_text).in1 - text->begin());
+  const size_t start = alike < kShown ? 0 : alike - kContext;
+  return (start > 0 ? "..." : "") + exact(text->substr(start, kShown)) +
+         (text->size() > start + kShown ? "..." : "");
+}
 
 std::string render_differences(std::span<const FileResult, 2> files, const Comparison& comparison,
                                size_t limit, bool as_table, const Style& style) {

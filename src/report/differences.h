@@ -7,6 +7,9 @@
 
 namespace tenvert {
 
+// One value, in a form that shows how it differs from the other tensor's.
+std::string shown_value(const Tensor& tensor, const Tensor& other, size_t position);
+
 // `files` are A and B. At most `limit` tensors are listed, and the last line counts all.
 // `as_table` gives every tensor a row. Without it, many differences make a table of their own.
 std::string render_differences(std::span<const FileResult, 2> files, const Comparison& comparison,

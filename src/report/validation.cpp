@@ -39,9 +39,9 @@ std::string render_nothing(const Subject& /*subject*/, const Style& /*style*/) {
 }
 
 constexpr std::array kReportFormats = std::to_array<ReportFormat>({
-    {"text", render_findings, render_totals},
+    {"text", render_findings, render_totals, true},
     {"json", render_json, render_nothing},
-    {"github", render_github, render_totals},
+    {"github", render_github, render_totals, true},
     {"sarif", render_nothing, render_sarif},
     {"junit", render_nothing, render_junit},
 });

@@ -20,6 +20,7 @@ struct ReportFormat {
   std::string_view name;
   std::string (*each)(const FileResult&, const Style&);
   std::string (*ending)(const RunResult&, const Style&);
+  bool is_for_people = false;  // so one finding may stand for those of many files
 };
 
 std::span<const ReportFormat> all_report_formats();

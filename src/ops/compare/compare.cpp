@@ -48,8 +48,10 @@ Difference compare_pair(const Comparand& a, const Comparand& b, Tolerance tolera
         .b = b.tensor,
         .units = std::make_shared<const std::array<std::string, 2>>(std::array{a.unit, b.unit})};
   if (a.is_exact || b.is_exact) tolerance = {};
-  // A checkpoint states no dtype for a plain number.
-  if (a.standing == Standing::kNumber || b.standing == Standing::kNumber)
+  // A checkpoint states no dtype for a plain number, and JSON none but bool.
+  const bool has_bool = a.tensor.dtype() == DType::kBool || b.tensor.dtype() == DType::kBool;
+  if (a.standing == Standing::kNumber || b.standing == Standing::kNumber ||
+      ((a.is_bare || b.is_bare) && !has_bool))
     tolerance.ignore_dtype = true;
   return compare_tensors(path, a.tensor, b.tensor, tolerance);
 }
@@ -89,7 +91,8 @@ std::vector<Comparand> comparands(const Node& tree) {
                      true});
     };
     if (node.values() != nullptr)
-      all.push_back({place, *node.values(), node.standing, node.unit ? *node.unit : ""});
+      all.push_back(
+          {place, *node.values(), node.standing, node.unit ? *node.unit : "", false, node.is_bare});
     if (const auto* const json = node.get<JsonText>())
       add_exact("", Tensor::of_text({DType::kString, {}}, {json->text}, json->owner));
     if (node.is<Opaque>()) add_exact("", node.get<Opaque>()->bytes);

@@ -15,6 +15,7 @@ struct Comparand {
   std::string unit;
   // No tolerance applies, since it is a structure or bytes, and not measurements.
   bool is_exact = false;
+  bool is_bare = false;  // its dtype is only the one that bare values are read as
 };
 
 enum class Status { kEqual, kValues, kDtype, kShape, kOnlyInA, kOnlyInB };

@@ -1,0 +1,58 @@
+// What `diff` and a check's `golden` share.
+#pragma once
+
+#include <array>
+#include <cmath>
+#include <optional>
+#include <vector>
+
+#include "cli/input_file.h"
+#include "ops/compare/comparison.h"
+#include "ops/edit/rename.h"
+#include "ops/select.h"
+
+namespace tenvert {
+
+struct CriteriaOptions {
+  double atol = NAN;  // until it is given
+  double rtol = NAN;
+  double min_cosine = NAN;
+  double max_rel_l2 = NAN;
+  bool ignore_dtype = false;
+
+  void define(const Parser& parser);
+  bool is_given() const;
+  // Throws UsageError.
+  Tolerance parse() const;
+};
+
+// How two inputs are held against each other.
+struct ComparisonPlan {
+  ReadOptions reading;
+  Tolerance tolerance;
+  Selection selection;
+  Renames renames;
+  EnumSet<Rule> ignored;
+};
+
+// Two files or folders, read and compared.
+class FileComparison {
+ public:
+  FileComparison(const std::string& a, const std::string& b, ComparisonPlan plan);
+
+  // As `validate` would report them: each difference is a finding in its file of A, at its line.
+  // A file of B has a result only if it has a fault, or no counterpart.
+  std::vector<FileResult> results(bool strict);
+
+ private:
+  ComparisonPlan plan_;  // it owns the schema of the tensors below
+
+ public:
+  std::array<InputFile, 2> inputs;
+  std::optional<Comparison> comparison;  // empty if an input is unusable
+};
+
+// For a file of one folder that the other lacks.
+void report_unpaired(const std::string& other_folder, Findings& findings);
+
+}  // namespace tenvert
