@@ -17,6 +17,7 @@ enum class Flag {
   kCast,
   kChannels,
   kConcat,
+  kConfigOnly,
   kCount,
   kCrop,
   kDecode,

@@ -21,6 +21,9 @@ struct Input {
   Bytes bytes() const { return content.view; }
 };
 
+// How a file starts that Git LFS has left in place of the real one.
+inline constexpr std::string_view kLfsPointer = "version https://git-lfs";
+
 // Maps a large file, reads a small one, and spools a pipe. Throws UsageError.
 Input open_input(const std::string& path);
 

@@ -2,14 +2,20 @@
 #pragma once
 
 #include "cli/command.h"
+#include "cli/input_file.h"
 #include "models/changes.h"
 #include "report/file_result.h"
 
 namespace tenvert {
 
-// A result for each model. Throws UsageError if the folder is missing.
+// A result for each config of each model. Throws UsageError if the folder is missing.
 std::vector<FileResult> check_model_repository(const std::string& folder, EnumSet<Rule> ignored,
-                                               bool strict);
+                                               bool config_only, bool strict);
+
+// The result for a file that is Triton's config, by its path or by its content; empty for any
+// other.
+std::optional<FileResult> check_if_config(const InputFile& file, const ReadOptions& options,
+                                          EnumSet<Rule> ignored, bool strict);
 
 // If `model` cannot be read, the result says so. If `old` cannot, that is a UsageError.
 FileResult check_against(const std::string& model, const std::string& old,

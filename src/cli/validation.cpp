@@ -68,6 +68,7 @@ void Validation::define(const Parser& parser) {
   parser.value("--select", select, "PATH", "Check only the tensors, or the files, that match");
   parser.value("--model-repository", model_repository, "DIR",
                "Check a Triton model repository, or one model's folder");
+  parser.flag("--config-only", config_only, "Check a repository that has no weights in it");
   reading.define(parser);
 }
 
@@ -209,6 +210,10 @@ void Validation::check_files(Report& report) const {
       const Found& found = paths[i];
       InputFile file(found.path, options, unreported,
                      found.is_model ? InputFile::Wanted::kEither : InputFile::Wanted::kTensors);
+      if (auto config = check_if_config(file, options, unreported, checking.strict)) {
+        results.emplace_back(std::move(*config), false).first.skipped = found.skipped;
+        continue;
+      }
       if (file.size() == 0 && is_folder(found.path)) {
         file.fail(
             UsageError("there is no file to check in " + quote(found.path),
@@ -257,9 +262,11 @@ void Validation::run(Report& report) const {
   if (files.empty() && (has_file_checks() || (checking.signature && model_repository))) {
     throw UsageError("there are options for requests, but no files to check", "name the files too");
   }
+  if (config_only && !model_repository && std::ranges::any_of(files, is_folder))
+    throw UsageError("--config-only is for a repository", "name it with --model-repository");
   if (model_repository) {
     for (const FileResult& model :
-         check_model_repository(*model_repository, ignored(), checking.strict))
+         check_model_repository(*model_repository, ignored(), config_only, checking.strict))
       report.add(apply_fails_with(model));
   }
   if (!files.empty()) check_files(report);

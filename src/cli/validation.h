@@ -50,6 +50,7 @@ struct Validation {
   CheckingOptions checking;
   Texts ignore, include, select, exclude;
   Text model_repository;
+  bool config_only = false;
   ReadingOptions reading;
   // The folder of the project file, at which its globs start.
   std::filesystem::path base;

@@ -11,6 +11,7 @@
 #include "base/natural_order.h"
 #include "base/text.h"
 #include "base/usage_error.h"
+#include "models/triton/layout.h"
 #include "pipeline/detect.h"
 #include "pipeline/shards.h"
 #include "pipeline/unwrap.h"
@@ -106,7 +107,9 @@ class Survey {
   FileKind kind_by_name(const std::string& path) const {
     const std::string name = lowercase(without_gz(base_name(path)));
     if (name == "saved_model.pb" || name == "saved_model.pbtxt") return FileKind::kSavedModel;
-    if (name == kPipelineIndex || name == "config.pbtxt") return FileKind::kMetadata;
+    if (name == kPipelineIndex || name == kConfigFile ||
+        (name.ends_with(".pbtxt") && is_config_path(folder_ / path)))
+      return FileKind::kMetadata;
     if (has_vague_ending(name)) {
       const bool is_weights = name.starts_with("pytorch_model") ||
                               name.starts_with("diffusion_pytorch_model") ||

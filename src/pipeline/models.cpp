@@ -59,6 +59,7 @@ ModelReaders model_readers() {
 
 void open_model(const Schema& schema, const Input& input, Source& source,
                 std::function<Model(Findings&)> read) {
+  if (schema.model && schema.model->file_name == kConfigFile) source.read_config = read;
   source.read_model = [&schema, &input, read = std::move(read)](Findings& findings) {
     Model model = read(findings);
     if (model.config) complete_from_folder(model, input.path, model_readers());

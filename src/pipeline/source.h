@@ -67,6 +67,8 @@ struct Source {
   Read read;
   // Set if the file is a model.
   std::function<Model(Findings&)> read_model;
+  // Set if that is Triton's config. It gives only what the text states.
+  std::function<Model(Findings&)> read_config;
   // Set for a JSON object that is read as `plain` only because it fits no schema.
   std::optional<Finding> fits_no_schema;
   bool is_other_json = false;  // and nothing in it looks like a request

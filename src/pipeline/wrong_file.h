@@ -7,8 +7,6 @@
 
 namespace tenvert {
 
-inline constexpr std::string_view kLfsPointer = "version https://git-lfs";
-
 // Each refuses with `unknown-format` what people often mistake for a tensor file, and names it.
 void refuse_foreign_file(Bytes bytes);
 // A comment or a code fence at the top hides what a text is, so here the file's name tells.

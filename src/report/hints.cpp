@@ -19,6 +19,7 @@ constexpr auto kSpellings = std::to_array<std::pair<Flag, std::string_view>>({
     {Flag::kCast, "--cast"},
     {Flag::kChannels, "--channels"},
     {Flag::kConcat, "--concat"},
+    {Flag::kConfigOnly, "--config-only"},
     {Flag::kCount, "--count"},
     {Flag::kCrop, "--crop"},
     {Flag::kDecode, "--decode"},

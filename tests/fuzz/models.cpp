@@ -6,6 +6,7 @@
 #include "models/sample.h"
 #include "models/signature_check.h"
 #include "models/triton/ensemble.h"
+#include "models/triton/model_folder.h"
 #include "models/triton/onnx_agreement.h"
 #include "pipeline/examples.h"
 #include "report/changes.h"
@@ -69,6 +70,7 @@ void sample_request(const Signature& signature) {
 }
 
 void check_config(const ModelConfig& config, Findings& findings) {
+  check_lone_config(config, findings);
   check_onnx_agreement(config, other_model().signatures[0], "model.onnx", findings);
   if (!config.steps) return;
   check_ensemble(config, std::vector<const ModelConfig*>(config.steps->size(), &config), findings);

@@ -172,12 +172,11 @@ def test_a_saved_model_without_a_default_signature_is_called_by_name(tmp_path):
     ({"config.pbtxt": NET.replace("[4]", "[3] reshape { shape: [4] }", 1)}, [("bad-shape", 3)]),
     ({"config.pbtxt": NET.replace("[4]", "[4] optional: true", 1)}, [("bad-model", 3)]),
     ({"1/model.onnx": onnx_model(x=["N", "M"])}, []),
-    ({"1/model.onnx": onnx_model(y=["N", "M"])}, [("shape-mismatch", 4)]),
+    ({"1/model.onnx": onnx_model(y=["N", "M"])}, []),
+    ({"1/model.onnx": onnx_model(y=["N", 5])}, [("shape-mismatch", 4)]),
     ({"1/model.onnx": onnx_model(x=[1, 4])}, [("shape-mismatch", 3)]),
     ({"1/model.onnx": onnx_model(more=["mask"])}, [("missing-input", 3)]),
     ({"1/model.onnx": onnx_model(initializers=["bias"])}, []),
-    ({"1/model.onnx": onnx_model(more=["start"]),
-      "config.pbtxt": NET + 'sequence_batching { control_input { name: "start" } }'}, []),
 ])
 def test_one_model(files, expected, tmp_path):
     write(tmp_path / "net", {"config.pbtxt": NET, "1/model.onnx": onnx_model(), **files})

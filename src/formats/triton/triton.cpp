@@ -4,10 +4,13 @@
 
 #include <algorithm>
 #include <array>
+#include <span>
 
 #include "encoding/json/value.h"
 #include "encoding/proto/text_walker.h"
 #include "models/triton/description.h"
+#include "models/triton/layout.h"
+#include "models/triton/templates.h"
 
 namespace tenvert {
 namespace {
@@ -36,10 +39,10 @@ bool probe_config_text(const Input& input, const ReadOptions& /*options*/) {
       (has_config_fields(text, kConfig) || has_config_fields(text, kConfigReply))) {
     return true;
   }
-  return kTritonConfig.is_named_like(input.path);
+  return kTritonConfig.is_named_like(input.path) || is_config_path(input.path);
 }
 
-Model model_of_config(const std::function<Decoded(Findings&)>& decode, Findings& findings) {
+ModelConfig decode_config(const std::function<Decoded(Findings&)>& decode, Findings& findings) {
   Findings faults;
   const Decoded decoded = decode(faults);
   for (Finding fault : faults.all()) {
@@ -53,15 +56,27 @@ Model model_of_config(const std::function<Decoded(Findings&)>& decode, Findings&
   const Config& config = message.GetDescriptor() == Config::descriptor()
                              ? static_cast<const Config&>(message)
                              : static_cast<const ConfigReply&>(message).config();
-  const auto described =
-      std::make_shared<const ModelConfig>(triton::describe(config, {decoded, config}));
-  return {.signatures = {described->signature()}, .name = config.name(), .config = described};
+  return triton::describe(config, {decoded, config});
+}
+
+Model model_of_config(ModelConfig config) {
+  const auto shared = std::make_shared<const ModelConfig>(std::move(config));
+  return {.signatures = {shared->signature()}, .name = shared->name.text, .config = shared};
 }
 
 Model read_config_text(Bytes text, Findings& findings) {
+  const UnfilledTemplates templates = find_templates(text);
+  const std::vector<Finding>& unfilled = templates.all.all();
+  if (templates.breaks_syntax) {
+    for (const Finding& finding : std::span(unfilled).first(unfilled.size() - 1))
+      findings.add(finding);
+    throw DataError(unfilled.back());
+  }
   const MessageType& type = has_config_fields(text, kConfigReply) ? kConfigReply : kConfig;
-  return model_of_config([&](Findings& faults) { return decode_text(text, type, faults); },
-                         findings);
+  ModelConfig config =
+      decode_config([&](Findings& faults) { return decode_text(text, type, faults); }, findings);
+  config.faults.insert(config.faults.end(), unfilled.begin(), unfilled.end());
+  return model_of_config(std::move(config));
 }
 
 // The gRPC reply wraps it.
@@ -80,9 +95,9 @@ bool is_config_json(const JsonValue& reply) {
 }
 
 Model read_config_json(JsonTree& tree, const JsonValue& reply, Findings& findings) {
-  return model_of_config(
+  return model_of_config(decode_config(
       [&](Findings& faults) { return decode_json(tree, config_within(reply), kConfig, faults); },
-      findings);
+      findings));
 }
 
 }  // namespace

@@ -21,13 +21,13 @@ bool has_batch_axis(const TensorSpec& spec) {
 }
 
 std::vector<ModelConfig::Port> derived_ports(const std::vector<TensorSpec>& specs, bool batched,
-                                             const std::vector<ModelConfig::PlacedText>& internal) {
+                                             const std::vector<ModelConfig::InnerPort>& internal) {
   std::set<std::string_view> skipped;
-  for (const ModelConfig::PlacedText& name : internal) skipped.insert(name.text);
+  for (const ModelConfig::InnerPort& port : internal) skipped.insert(port.name.text);
   std::vector<ModelConfig::Port> ports;
   for (const TensorSpec& spec : specs) {
     if (spec.optional || !spec.dtype || skipped.contains(spec.name)) continue;
-    ModelConfig::Port port = {{spec.name}, *spec.dtype, open_sizes(spec)};
+    ModelConfig::Port port = {{spec.name}, spec.dtype, open_sizes(spec)};
     if (batched && spec.shape && !port.dims.empty()) port.dims.erase(port.dims.begin());
     if (port.dims.empty()) port.reshape = std::exchange(port.dims, {1});
     ports.push_back(std::move(port));
@@ -57,6 +57,7 @@ void ModelConfig::complete(const Signature& model) {
 }
 
 TensorSpec ModelConfig::spec_of(const Port& port) const {
+  if (port.dims.empty()) return {port.name.text, port.dtype, std::nullopt, port.optional};
   std::vector<Dimension> shape(port.dims.begin(), port.dims.end());
   if (max_batch > 0 && !port.is_shape_tensor) shape.emplace(shape.begin(), kAnySize);
   return {port.name.text, port.dtype, std::move(shape), port.optional};

@@ -15,10 +15,10 @@ struct ModelConfig {
     Place place;
   };
 
-  // An input or an output.
+  // An input or an output. Its dtype or its dims may be left for the backend to fill in.
   struct Port {
     PlacedText name;
-    DType dtype = DType::kFloat32;
+    std::optional<DType> dtype;
     Shape dims;                    // as clients see them, without the batch
     std::optional<Shape> reshape;  // as the model does
     bool optional = false;
@@ -28,6 +28,26 @@ struct ModelConfig {
     Place dims_place;
 
     const Shape& inner_dims() const { return reshape ? *reshape : dims; }
+  };
+
+  // A tensor between the model and the server, which no client sees.
+  struct InnerPort {
+    PlacedText name;
+    std::optional<DType> dtype;
+    bool is_control = false;
+  };
+
+  // A file that Triton reads as it loads the model.
+  struct NeededFile {
+    PlacedText path;  // within the model's folder
+    double least_size = 0;
+  };
+
+  struct Warmup {
+    Place place;
+    int64_t batch_size = 0;
+    Place batch_size_place;
+    std::vector<Port> inputs;
   };
 
   struct Step {
@@ -58,10 +78,13 @@ struct ModelConfig {
   std::vector<Port> inputs;
   std::vector<Port> outputs;
   // The model's inputs that the server makes itself: controls, states and facts of the batch.
-  std::vector<PlacedText> supplied_inputs;
-  std::vector<PlacedText> state_outputs;
+  std::vector<InnerPort> supplied_inputs;
+  std::vector<InnerPort> state_outputs;
   std::vector<PlacedText> scattered_outputs;
-  std::vector<PlacedText> label_files;
+  std::vector<NeededFile> needed_files;
+  std::vector<Warmup> warmups;
+  // The names of the fields that are set, and that only TensorRT knows.
+  std::vector<PlacedText> tensorrt_fields;
   VersionPolicy versions;
   std::optional<std::vector<Step>> steps;  // of an ensemble
   Signature::Sequences sequences = Signature::Sequences::kNone;
@@ -69,6 +92,7 @@ struct ModelConfig {
   // Why Triton would refuse the config, as far as its text shows. It still gives a signature.
   std::vector<Finding> faults;
 
+  bool is_ensemble() const { return steps || platform.text == "ensemble"; }
   bool is_partial() const { return inputs.empty() || outputs.empty(); }
   // Fills an empty side from the model's own signature, as Triton does.
   void complete(const Signature& model);

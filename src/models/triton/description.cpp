@@ -15,48 +15,94 @@ constexpr std::array kDataTypes = {
     DType::kInt8,    DType::kInt16,   DType::kInt32,  DType::kInt64,   DType::kFloat16,
     DType::kFloat32, DType::kFloat64, DType::kBytes,  DType::kBfloat16};
 
-template <class InputOrOutput>
-ModelConfig::Port port_of(const InputOrOutput& stated, const Section& at) {
-  ModelConfig::Port port = {.name = at.text("name"),
-                            .dims = {stated.dims().begin(), stated.dims().end()},
-                            .is_shape_tensor = stated.is_shape_tensor(),
-                            .dtype_place = at.place("data_type"),
-                            .dims_place = at.place("dims")};
-  if (stated.data_type() < 1 || stated.data_type() > std::ssize(kDataTypes)) {
-    refuse(Rule::kMissingField, port.dtype_place, quote(stated.name()) + " has no data_type",
-           "add one, such as TYPE_FP32");
+std::optional<DType> dtype_of(inference::DataType stated, const Section& at) {
+  if (stated == inference::TYPE_INVALID) return std::nullopt;
+  if (stated < 1 || stated > std::ssize(kDataTypes)) {
+    refuse(Rule::kValueType, at.place("data_type"), "Triton has no such data_type",
+           "write its name, such as TYPE_FP32");
   }
+  const DType dtype = kDataTypes.at(static_cast<size_t>(stated) - 1);
+  return is_text(dtype) ? DType::kString : dtype;
+}
+
+template <class Typed>
+ModelConfig::Port typed_port(ModelConfig::PlacedText name, const Typed& stated, const Section& at) {
+  return {.name = std::move(name),
+          .dtype = dtype_of(stated.data_type(), at),
+          .dims = {stated.dims().begin(), stated.dims().end()},
+          .dtype_place = at.place("data_type"),
+          .dims_place = at.place("dims")};
+}
+
+template <class InputOrOutput>
+ModelConfig::Port port_of(const InputOrOutput& stated, const Section& at, ModelConfig& result) {
+  ModelConfig::Port port = typed_port(at.text("name"), stated, at);
   if (std::ranges::any_of(port.dims, [](int64_t size) { return size < kAnySize; })) {
     refuse(Rule::kBadShape, port.dims_place, format_shape(port.dims) + " has a negative size",
            "-1 means any size");
   }
-  port.dtype = kDataTypes.at(static_cast<size_t>(stated.data_type()) - 1);
-  if (is_text(port.dtype)) port.dtype = DType::kString;
   if (stated.has_reshape()) {
     port.reshape.emplace(stated.reshape().shape().begin(), stated.reshape().shape().end());
   }
+  port.is_shape_tensor = stated.is_shape_tensor();
+  const auto note = [&](bool is_set, const std::string& field) {
+    if (is_set) result.tensorrt_fields.push_back({field, at.place(field)});
+  };
+  note(stated.is_shape_tensor(), "is_shape_tensor");
+  note(stated.is_non_linear_format_io(), "is_non_linear_format_io");
   return port;
+}
+
+// The file in `folder` that holds the values of `port`. Strings may have any length.
+ModelConfig::NeededFile file_of(const ModelConfig::Port& port, std::string_view folder,
+                                ModelConfig::PlacedText name) {
+  double size =
+      port.dtype && !is_text(*port.dtype) ? static_cast<double>(item_size(*port.dtype)) : 0;
+  for (const int64_t length : port.dims) size *= static_cast<double>(std::max<int64_t>(length, 0));
+  name.text.insert(0, folder);
+  return {std::move(name), size};
 }
 
 void describe_ports(const Config& config, const Section& root, ModelConfig& result) {
   for (int i = 0; i < config.input_size(); ++i) {
-    result.inputs.push_back(port_of(config.input(i), root.section("input", i)));
+    result.inputs.push_back(port_of(config.input(i), root.section("input", i), result));
     result.inputs.back().optional = config.input(i).optional();
     result.inputs.back().is_ragged = config.input(i).allow_ragged_batch();
   }
   for (int i = 0; i < config.output_size(); ++i) {
     const Section at = root.section("output", i);
-    result.outputs.push_back(port_of(config.output(i), at));
+    result.outputs.push_back(port_of(config.output(i), at, result));
     if (!config.output(i).label_filename().empty())
-      result.label_files.push_back(at.text("label_filename"));
+      result.needed_files.push_back({at.text("label_filename")});
   }
   for (int i = 0; i < config.batch_input_size(); ++i) {
     const Place place = root.section("batch_input", i).place("target_name");
     for (const std::string& name : config.batch_input(i).target_name())
-      result.supplied_inputs.push_back({name, place});
+      result.supplied_inputs.push_back({{name, place}});
   }
   for (const auto& output : config.batch_output()) {
     for (const std::string& name : output.target_name()) result.scattered_outputs.push_back({name});
+  }
+}
+
+std::optional<DType> dtype_of(const inference::ModelSequenceBatching::Control& control,
+                              const Section& at) {
+  if (!control.int32_false_true().empty()) return DType::kInt32;
+  if (!control.fp32_false_true().empty()) return DType::kFloat32;
+  if (!control.bool_false_true().empty()) return DType::kBool;
+  return dtype_of(control.data_type(), at);
+}
+
+void describe_state(const inference::ModelSequenceBatching::State& state, const Section& at,
+                    ModelConfig& result) {
+  const auto dtype = dtype_of(state.data_type(), at);
+  result.supplied_inputs.push_back({at.text("input_name"), dtype});
+  result.state_outputs.push_back({at.text("output_name"), dtype});
+  for (int i = 0; i < state.initial_state_size(); ++i) {
+    if (!state.initial_state(i).has_data_file()) continue;
+    const Section initial = at.section("initial_state", i);
+    result.needed_files.push_back(file_of(typed_port({}, state.initial_state(i), initial),
+                                          "initial_state/", initial.text("data_file")));
   }
 }
 
@@ -65,12 +111,36 @@ void describe_sequences(const inference::ModelSequenceBatching& batching, const 
   result.sequences = batching.iterative_sequence() ? Signature::Sequences::kIterative
                                                    : Signature::Sequences::kNamed;
   for (int i = 0; i < batching.control_input_size(); ++i) {
-    result.supplied_inputs.push_back(at.section("control_input", i).text("name"));
+    const Section input = at.section("control_input", i);
+    for (int k = 0; k < input.size("control"); ++k) {
+      result.supplied_inputs.push_back(
+          {input.text("name"),
+           dtype_of(batching.control_input(i).control(k), input.section("control", k)), true});
+    }
   }
-  for (int i = 0; i < batching.state_size(); ++i) {
-    result.supplied_inputs.push_back(at.section("state", i).text("input_name"));
-    result.state_outputs.push_back(at.section("state", i).text("output_name"));
+  for (int i = 0; i < batching.state_size(); ++i)
+    describe_state(batching.state(i), at.section("state", i), result);
+}
+
+void describe_warmup(const inference::ModelWarmup& stated, const Section& at, ModelConfig& result) {
+  ModelConfig::Warmup warmup = {at.place("name"), stated.batch_size(), at.place("batch_size")};
+  // Triton skips a sample without a batch size, whatever else it has.
+  for (int i = 0; stated.batch_size() > 0 && i < at.size("inputs"); ++i) {
+    const Section entry = at.section("inputs", i);
+    const Section value = entry.section("value");
+    const auto& input = value.as<inference::ModelWarmup::Input>();
+    warmup.inputs.push_back(typed_port(entry.text("key"), input, value));
+    if (input.has_input_data_file()) {
+      result.needed_files.push_back(
+          file_of(warmup.inputs.back(), "warmup/", value.text("input_data_file")));
+    } else if (input.input_data_type_case() ==
+               inference::ModelWarmup::Input::INPUT_DATA_TYPE_NOT_SET) {
+      result.faults.push_back({Rule::kMissingField, Severity::kError, entry.place("key"),
+                               "the warm-up has no data for " + quote(entry.text("key").text),
+                               "add zero_data: true, random_data: true or input_data_file"});
+    }
   }
+  result.warmups.push_back(std::move(warmup));
 }
 
 ModelConfig::Step step_of(const inference::ModelEnsembling::Step& step, const Section& at) {
@@ -119,6 +189,10 @@ int Section::size(std::string_view field) const {
   return message_.GetReflection()->FieldSize(message_, &descriptor(field));
 }
 
+uint64_t Section::number(std::string_view field) const {
+  return message_.GetReflection()->GetUInt64(message_, &descriptor(field));
+}
+
 ModelConfig::PlacedText Section::text(std::string_view field) const {
   return {message_.GetReflection()->GetString(message_, &descriptor(field)), place(field)};
 }
@@ -145,6 +219,13 @@ ModelConfig describe(const Config& config, const Section& root) {
       .is_decoupled = config.model_transaction_policy().decoupled(),
       .faults = find_faults(config, root)};
   describe_ports(config, root, result);
+  for (int i = 0; i < config.instance_group_size(); ++i) {
+    if (config.instance_group(i).profile().empty()) continue;
+    result.tensorrt_fields.push_back(
+        {"profile", root.section("instance_group", i).place("profile")});
+  }
+  for (int i = 0; i < config.model_warmup_size(); ++i)
+    describe_warmup(config.model_warmup(i), root.section("model_warmup", i), result);
   if (config.has_sequence_batching()) {
     describe_sequences(config.sequence_batching(), root.section("sequence_batching"), result);
   }

@@ -18,8 +18,14 @@ class Section {
   // A field that is left out is where the message's first one is.
   Place place(std::string_view field) const;
   int size(std::string_view field) const;
+  uint64_t number(std::string_view field) const;
   ModelConfig::PlacedText text(std::string_view field) const;
   Section section(std::string_view field, std::optional<int> index = std::nullopt) const;
+
+  template <class Part>
+  const Part& as() const {
+    return static_cast<const Part&>(message_);
+  }
 
  private:
   const FieldDescriptor& descriptor(std::string_view field) const;
@@ -32,7 +38,9 @@ class Section {
 // Refuses a config that gives no signature.
 ModelConfig describe(const Config& config, const Section& root);
 
-// Why Triton would refuse the config, whatever lies beside it.
+// Why Triton would refuse the config, whatever its backend is and whatever lies beside it.
 std::vector<Finding> find_faults(const Config& config, const Section& root);
+// Those of them that are about dynamic and sequence batching.
+void find_scheduling_faults(const Config& config, const Section& root, Findings& findings);
 
 }  // namespace tenvert::triton

@@ -20,10 +20,10 @@ class EnsembleChecker {
     if (steps_.empty()) return;
     link();
     check_ends();
-    check_order();
+    check_streams(check_order(), models);
     for (const auto* const side : {&ensemble_.inputs, &ensemble_.outputs}) {
       for (const Port& port : *side)
-        agree(port.name, {"the ensemble", port.dtype, port.inner_dims(), ensemble_.max_batch > 0});
+        agree(port.name, port, {"the ensemble", port.inner_dims(), ensemble_.max_batch > 0});
     }
     for (size_t i = 0; i < steps_.size(); ++i) {
       if (models[i] != nullptr) check_step(steps_[i], *models[i]);
@@ -35,10 +35,9 @@ class EnsembleChecker {
   using Step = ModelConfig::Step;
   using PlacedText = ModelConfig::PlacedText;
 
-  // What one model takes a tensor to be.
+  // The shape that one model takes a tensor to have.
   struct Use {
     std::string user;
-    DType dtype;
     Shape dims;
     bool is_batched;
 
@@ -95,9 +94,10 @@ class EnsembleChecker {
     }
   }
 
-  // Finds a cycle by a topological sort. A tensor that nothing writes is reported already, and
-  // counts as there.
-  void check_order() {
+  // Returns the steps in an order in which they can run, and reports a cycle. A tensor that nothing
+  // writes is reported already, and counts as there.
+  std::vector<size_t> check_order() {
+    std::vector<size_t> order;
     std::vector<size_t> waiting(steps_.size());
     std::vector<std::string_view> ready;
     std::set<std::string_view> seen;
@@ -106,6 +106,7 @@ class EnsembleChecker {
     };
     const auto run_if_ready = [&](size_t i) {
       if (waiting[i] > 0) return;
+      order.push_back(i);
       for (const Step::Link& output : steps_[i].outputs) arrive(output.tensor.text);
     };
     for (const Port& port : ensemble_.inputs) arrive(port.name.text);
@@ -125,12 +126,39 @@ class EnsembleChecker {
       }
     }
     const auto stuck = std::ranges::find_if(waiting, [](size_t count) { return count > 0; });
-    if (stuck == waiting.end()) return;
+    if (stuck == waiting.end()) return order;
     const PlacedText& model = steps_[static_cast<size_t>(stuck - waiting.begin())].model;
     findings_.error(
         Rule::kBadModel, model.place,
         "the step of " + quote(model.text) + " never runs, since steps wait in a circle",
         "a step cannot read what is made from its own outputs");
+    return order;
+  }
+
+  // A decoupled step starts a stream of its own, and no two streams may meet.
+  void check_streams(std::span<const size_t> order, std::span<const ModelConfig* const> models) {
+    std::map<std::string_view, const Step*> streams;  // null for that of the request
+    const auto require_same = [&](const PlacedText& first, const PlacedText& tensor) {
+      const Step* const a = streams[first.text];
+      const Step* const b = streams[tensor.text];
+      if (a == b) return;
+      findings_.error(
+          Rule::kBadModel, tensor.place,
+          fmt::format(
+              "the tensors {} and {} meet, but only one is in the stream of the decoupled model {}",
+              quote(first.text), quote(tensor.text), quote((b != nullptr ? b : a)->model.text)),
+          "pass both through that model");
+    };
+    for (const size_t i : order) {
+      const Step& step = steps_[i];
+      if (step.inputs.empty()) continue;
+      const PlacedText& first = step.inputs[0].tensor;
+      for (const Step::Link& input : step.inputs) require_same(first, input.tensor);
+      const Step* const stream =
+          models[i] != nullptr && models[i]->is_decoupled ? &step : streams[first.text];
+      for (const Step::Link& output : step.outputs) streams[output.tensor.text] = stream;
+    }
+    for (const Port& port : ensemble_.outputs) require_same(ensemble_.outputs[0].name, port.name);
   }
 
   void check_step(const Step& step, const ModelConfig& model) {
@@ -162,7 +190,7 @@ class EnsembleChecker {
     const std::string user = quote(step.model.text);
     for (const Step::Link& link : is_input ? step.inputs : step.outputs) {
       if (const auto found = ports.find(link.port.text); found != ports.end()) {
-        agree(link.tensor, {user, found->second->dtype, found->second->dims, model.max_batch > 0});
+        agree(link.tensor, *found->second, {user, found->second->dims, model.max_batch > 0});
         continue;
       }
       findings_.error(
@@ -179,21 +207,28 @@ class EnsembleChecker {
     }
   }
 
-  // Checks a use of a tensor against its first.
-  void agree(const PlacedText& tensor, const Use& use) {
-    const Use& first = uses_.try_emplace(tensor.text, use).first->second;
-    const auto differs = [&](Rule rule, std::string_view here, std::string_view there) {
+  // Checks a use of a tensor against the first that states a dtype, and the first with dims.
+  void agree(const PlacedText& tensor, const Port& port, const Use& use) {
+    const auto differs = [&](Rule rule, std::string_view here, std::string_view there,
+                             std::string_view other) {
       findings_.error(rule, tensor.place,
                       fmt::format("the tensor {} is {} for {}, but {} for {}", quote(tensor.text),
-                                  here, use.user, there, first.user),
+                                  here, use.user, there, other),
                       "make the two configs agree");
     };
+    if (port.dtype) {
+      const auto& [dtype, user] =
+          dtypes_.try_emplace(tensor.text, *port.dtype, use.user).first->second;
+      if (dtype != *port.dtype)
+        differs(Rule::kDtypeMismatch, name_of(*port.dtype), name_of(dtype), user);
+    }
+    if (port.dims.empty()) return;
+    const Use& first = uses_.try_emplace(tensor.text, use).first->second;
     const auto fits = [](int64_t a, int64_t b) { return a == b || a == kAnySize || b == kAnySize; };
-    if (use.dtype != first.dtype)
-      differs(Rule::kDtypeMismatch, name_of(use.dtype), name_of(first.dtype));
     if (!std::ranges::equal(use.dims, first.dims, fits) &&
         !std::ranges::equal(use.shape(), first.shape(), fits)) {
-      differs(Rule::kShapeMismatch, format_shape(use.shape()), format_shape(first.shape()));
+      differs(Rule::kShapeMismatch, format_shape(use.shape()), format_shape(first.shape()),
+              first.user);
     }
   }
 
@@ -202,6 +237,7 @@ class EnsembleChecker {
   Findings& findings_;
   std::set<std::string_view> written_;
   std::map<std::string_view, std::vector<size_t>> readers_;
+  std::map<std::string_view, std::pair<DType, std::string>> dtypes_;
   std::map<std::string_view, Use> uses_;
 };
 

@@ -2,6 +2,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <filesystem>
 #include <set>
 
 #include "base/text.h"
@@ -35,7 +36,12 @@ class FaultFinder {
     check_ports(config_.output(), "output");
     check_batch_sources(config_.batch_input(), "batch_input");
     check_batch_sources(config_.batch_output(), "batch_output");
-    check_batching();
+    check_formats();
+    check_batch_targets();
+    find_scheduling_faults(config_, root_, findings_);
+    check_cache();
+    check_paths();
+    check_metrics();
     check_instances();
     check_ensemble();
     return findings_.all();
@@ -60,10 +66,13 @@ class FaultFinder {
         findings_.error(Rule::kDuplicateField, at.place("name"), subject + " is listed twice",
                         "keep one of them");
       }
-      if (port.dims().empty()) {
-        findings_.error(Rule::kMissingField, at.place("dims"), subject + " has no dims",
-                        "for one value, write dims: [1]");
-      } else if (std::ranges::count(port.dims(), 0) > 0) {
+      // Whether dims may be left out is up to the backend.
+      if (port.dims().empty()) continue;
+      if (port.is_non_linear_format_io() && port.dims_size() != 3) {
+        fault(at.place("dims"), subject + " has a non-linear format, which needs 3 dims",
+              "give the channels, the height and the width");
+      }
+      if (std::ranges::count(port.dims(), 0) > 0) {
         findings_.error(Rule::kBadShape, at.place("dims"), subject + " has a size of 0",
                         "-1 means any size");
       } else if (port.has_reshape()) {
@@ -78,6 +87,9 @@ class FaultFinder {
     if (reshape.empty() && config_.max_batch_size() == 0) {
       findings_.error(Rule::kBadShape, place, "an empty reshape needs a max_batch_size",
                       "leave it out; dims: [1] stands for a scalar");
+    } else if (std::ranges::any_of(reshape, [](int64_t size) { return size < kAnySize; })) {
+      findings_.error(Rule::kBadShape, place, format_shape(reshape) + " has a negative size",
+                      "-1 means any size");
     } else if (fixed_runs(dims) != fixed_runs(reshape)) {
       findings_.error(
           Rule::kBadShape, place,
@@ -99,35 +111,70 @@ class FaultFinder {
     }
   }
 
-  void check_preferred_sizes(const google::protobuf::RepeatedField<int32_t>& sizes,
-                             const Section& at) {
-    // Triton may yet derive the largest batch from the model.
-    const int32_t most = config_.max_batch_size();
-    if (most == 0 && (config_.input().empty() || config_.output().empty())) return;
-    for (const int32_t size : sizes) {
-      if (size > 0 && size <= most) continue;
-      fault(at.place("preferred_batch_size"),
-            fmt::format("a batch of {} is preferred, but max_batch_size is {}", size, most),
-            "prefer sizes from 1 to max_batch_size");
+  void check_formats() {
+    using Input = inference::ModelInput;
+    for (int i = 0; i < config_.input_size(); ++i) {
+      const Input& input = config_.input(i);
+      if (input.format() == Input::FORMAT_NONE || input.dims().empty() || input.dims_size() == 3)
+        continue;
+      fault(root_.section("input", i).place("format"),
+            fmt::format("{} needs 3 dims, but {} has {}", Input::Format_Name(input.format()),
+                        quote(input.name()), input.dims_size()),
+            "remove the format, or leave the batch axis to max_batch_size");
     }
   }
 
-  void check_batching() {
-    const auto& dynamic = config_.dynamic_batching();
-    const Section at = root_.section("dynamic_batching");
-    check_preferred_sizes(dynamic.preferred_batch_size(), at);
-    check_preferred_sizes(config_.sequence_batching().oldest().preferred_batch_size(),
-                          root_.section("sequence_batching").section("oldest"));
-    const uint64_t levels = dynamic.priority_levels();
-    const uint64_t usual = dynamic.default_priority_level();
-    if (levels > 0 && (usual == 0 || usual > levels)) {
-      fault(at.place("default_priority_level"), fmt::format("there is no priority level {}", usual),
-            fmt::format("set default_priority_level to one from 1 to {}", levels));
+  void check_batch_targets() {
+    for (int i = 0; i < config_.batch_input_size(); ++i) {
+      const inference::DataType type = config_.batch_input(i).data_type();
+      if (type == inference::TYPE_INT32 || type == inference::TYPE_FP32) continue;
+      fault(root_.section("batch_input", i).place("data_type"),
+            "a batch_input cannot be " + inference::DataType_Name(type),
+            "write data_type: TYPE_INT32 or TYPE_FP32");
     }
-    if (levels > 1 && dynamic.preserve_ordering()) {
-      fault(at.place("preserve_ordering"), "priorities would change the order of replies",
-            "remove preserve_ordering or priority_levels");
+    std::set<std::string_view> outputs;
+    for (const auto& output : config_.output()) outputs.insert(output.name());
+    for (int i = 0; i < config_.batch_output_size(); ++i) {
+      const Place place = root_.section("batch_output", i).place("target_name");
+      std::set<std::string_view> targets;
+      for (const std::string& name : config_.batch_output(i).target_name()) {
+        if (!targets.insert(name).second) {
+          fault(place, "the target " + quote(name) + " is named twice", "keep one of them");
+        } else if (!outputs.empty() && !outputs.contains(name)) {
+          fault(place, "the config has no output " + quote(name), "name one of its outputs");
+        }
+      }
     }
+  }
+
+  void check_paths() {
+    const auto check = [&](const ModelConfig::PlacedText& file) {
+      const auto path = std::filesystem::path(file.text).lexically_normal();
+      if (path.empty() || *path.begin() != "..") return;
+      fault(file.place, quote(file.text) + " lies outside the model's folder",
+            "move the file into it");
+    };
+    check(root_.text("runtime"));
+    for (int i = 0; i < config_.output_size(); ++i)
+      check(root_.section("output", i).text("label_filename"));
+  }
+
+  void check_metrics() {
+    const auto& controls = config_.model_metrics().metric_control();
+    for (int i = 0; i < controls.size(); ++i) {
+      const auto require = [&](bool is_there, const std::string& field, const std::string& inner) {
+        if (is_there) return;
+        findings_.error(Rule::kMissingField,
+                        root_.section("model_metrics").section("metric_control", i).place(field),
+                        "the metric_control has no " + inner,
+                        fmt::format("add {} {{ {}: ... }}", field, inner));
+      };
+      require(!controls[i].metric_identifier().family().empty(), "metric_identifier", "family");
+      require(!controls[i].histogram_options().buckets().empty(), "histogram_options", "buckets");
+    }
+  }
+
+  void check_cache() {
     if (config_.response_cache().enable() &&
         (config_.has_sequence_batching() || config_.model_transaction_policy().decoupled())) {
       fault(root_.place("response_cache"),
@@ -145,6 +192,9 @@ class FaultFinder {
         fault(root_.section("instance_group", i).place("gpus"),
               "a group of " + Instances::Kind_Name(group.kind()) + " cannot have gpus",
               "remove them, or use KIND_GPU");
+      } else if (group.kind() == Instances::KIND_GPU && std::ranges::min(group.gpus()) < 0) {
+        fault(root_.section("instance_group", i).place("gpus"), "no GPU has a negative number",
+              "the first is 0");
       }
     }
   }

@@ -7,7 +7,8 @@
 
 namespace tenvert {
 
-// Where Triton looks for a model's files: NAME/config.pbtxt and NAME/VERSION/model.onnx.
+// Where Triton looks for a model's files: NAME/config.pbtxt and NAME/VERSION/model.onnx. With
+// --model-config-name=VARIANT, it prefers NAME/configs/VARIANT.pbtxt.
 
 // How those files are read, which the formats know and this layer does not.
 struct ModelReaders {
@@ -16,11 +17,29 @@ struct ModelReaders {
   std::function<Model(const std::filesystem::path&)> weights;
 };
 
+// The names of the folders in it, hidden ones too, in the order of their bytes.
+std::vector<std::string> subfolders_of(const std::filesystem::path& folder);
 // The folders in a model's own that Triton takes for versions, in rising order.
 std::vector<int64_t> versions_in(const std::filesystem::path& folder);
 // The last part of its absolute path, so that "." has a name too.
 std::string folder_name(const std::filesystem::path& folder);
-// Completes the model of the config at `path`, if that leaves its inputs or outputs to the weights.
+
+// One of a model's configs.
+struct ConfigPath {
+  std::filesystem::path folder;  // the model's
+  std::string variant;           // a file's name under configs/, or empty
+
+  static ConfigPath of_file(const std::filesystem::path& path);
+  // Whether the model has this variant, which config.pbtxt stands in for otherwise.
+  bool has_variant() const;
+  std::filesystem::path file() const;
+};
+
+std::vector<std::string> variants_in(const std::filesystem::path& folder);
+// Whether its name and its place make the file a config, whatever it holds.
+bool is_config_path(const std::filesystem::path& path);
+
+// Completes the model of the config at `path` with what that leaves to the weights or to its steps.
 void complete_from_folder(Model& model, const std::filesystem::path& path,
                           const ModelReaders& readers);
 

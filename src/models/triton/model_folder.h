@@ -8,6 +8,15 @@
 
 namespace tenvert {
 
+struct RepositoryOptions {
+  ModelReaders readers;
+  EnumSet<Rule> ignored;
+  // The versions are elsewhere, with the weights.
+  bool config_only = false;
+  // The config may be a copy, so a fault of its surroundings is only a warning.
+  bool may_be_moved = false;
+};
+
 // One model of a Triton repository, and what would stop it from loading.
 struct ModelFolder {
   Input input;  // the config, or just the folder's path
@@ -15,11 +24,15 @@ struct ModelFolder {
   std::string failure;  // why a file could not be read at all
   // As Triton would complete it. Empty if it cannot be read.
   std::optional<ModelConfig> config;
-  std::vector<int64_t> served_versions;
+  std::optional<std::vector<int64_t>> served_versions;  // empty if they are not known
+  // It has no config, and only configs are checked.
+  bool is_skipped = false;
 };
 
 // All that needs no other model: layout, versions, the config, and its agreement with ONNX.
-ModelFolder check_model_folder(const std::filesystem::path& folder, const ModelReaders& readers,
-                               EnumSet<Rule> ignored);
+ModelFolder check_model_folder(const ConfigPath& path, const RepositoryOptions& options);
+
+// All that a config shows by itself, without a folder.
+void check_lone_config(const ModelConfig& config, Findings& findings);
 
 }  // namespace tenvert

@@ -11,11 +11,17 @@
 #include "base/text.h"
 #include "base/usage_error.h"
 #include "models/triton/ensemble.h"
+#include "models/triton/templates.h"
 
 namespace tenvert {
 namespace {
 
-bool has_config(const std::filesystem::path& folder) { return path_exists(folder / kConfigFile); }
+// The folder configs/ is a model's own, unless it has a config.pbtxt and so is a model itself.
+bool has_config(const std::filesystem::path& folder) {
+  const std::vector<std::string> variants = variants_in(folder);
+  return path_exists(folder / kConfigFile) ||
+         (!variants.empty() && std::ranges::count(variants, kConfigFile) == 0);
+}
 
 // A repository's models may have numbers for names too.
 bool is_one_model(const std::filesystem::path& folder) {
@@ -27,42 +33,56 @@ bool is_one_model(const std::filesystem::path& folder) {
 
 class Repository {
  public:
-  Repository(const std::filesystem::path& root, const ModelReaders& readers, EnumSet<Rule> ignored)
-      : root_(root), readers_(readers), ignored_(ignored) {
-    std::error_code unreadable;
-    for (const auto& entry : std::filesystem::directory_iterator(root, unreadable)) {
-      const std::string name = entry.path().filename();
-      if (!name.starts_with('.') && is_folder(entry.path())) names_.insert(name);
-    }
-  }
+  Repository(const std::filesystem::path& root, const RepositoryOptions& options)
+      : root_(root), options_(options), names_(subfolders_of(root)) {}
 
-  const std::set<std::string>& names() const { return names_; }
+  const std::vector<std::string>& names() const { return names_; }
 
-  // Each model is checked once, however many ensembles use it.
-  const ModelFolder& model(const std::string& name, const std::filesystem::path& folder) {
-    if (const auto known = models_.find(name); known != models_.end()) return known->second;
-    ModelFolder& model =
-        models_.emplace(name, check_model_folder(folder, readers_, ignored_)).first->second;
+  // Each config is checked once, however many ensembles use it.
+  const ModelFolder& model(const ConfigPath& path) {
+    const std::string name = folder_name(path.folder);
+    // An ensemble's config.pbtxt may get other steps under each variant.
+    const auto [entry, is_new] = models_.try_emplace({name, path.variant});
+    ModelFolder& model = entry->second;
+    if (!is_new) return model;
+    model = check_model_folder(path, options_);
     if (!model.config || !model.config->steps) return model;
     loading_.insert(name);
     std::vector<const ModelConfig*> configs;
-    for (const ModelConfig::Step& step : *model.config->steps)
-      configs.push_back(config_of(step, model.findings));
+    for (const ModelConfig::Step& step : *model.config->steps) {
+      const ModelConfig* const used = config_of(step, path.variant, model.findings);
+      if (used != nullptr && used->is_decoupled) model.config->is_decoupled = true;
+      configs.push_back(used);
+    }
     loading_.erase(name);
     check_ensemble(*model.config, configs, model.findings);
     return model;
   }
 
+  void check_each_config(const std::filesystem::path& folder, std::vector<ModelFolder>& results) {
+    const std::vector<std::string> variants = variants_in(folder);
+    if (variants.empty() || path_exists(folder / kConfigFile)) results.push_back(model({folder}));
+    for (const std::string& variant : variants) results.push_back(model({folder, variant}));
+  }
+
  private:
-  const ModelConfig* config_of(const ModelConfig::Step& step, Findings& findings) {
+  const ModelConfig* config_of(const ModelConfig::Step& step, const std::string& variant,
+                               Findings& findings) {
     constexpr size_t kDeepestEnsemble = 100;
     const std::string& name = step.model.text;
     const Place& place = step.model.place;
-    if (name.empty()) return nullptr;
-    if (!names_.contains(name)) {
-      findings.error(Rule::kBadModel, place, "the repository has no model " + quote(name), [&] {
-        return suggest(name, std::vector<std::string_view>(names_.begin(), names_.end()), "it has");
-      });
+    if (name.empty() || has_template(name)) return nullptr;
+    if (!std::ranges::binary_search(names_, name)) {
+      const std::string message = "the repository has no model " + quote(name);
+      if (options_.may_be_moved) {
+        findings.warn(Rule::kBadModel, place, message,
+                      "the step is checked only if its model lies beside this one");
+      } else {
+        findings.error(Rule::kBadModel, place, message, [&] {
+          return suggest(name, std::vector<std::string_view>(names_.begin(), names_.end()),
+                         "it has");
+        });
+      }
       return nullptr;
     }
     if (loading_.contains(name)) {
@@ -75,52 +95,64 @@ class Repository {
                      fmt::format("ensembles are nested more than {} deep", kDeepestEnsemble));
       return nullptr;
     }
-    const ModelFolder& used = model(name, root_ / name);
+    const ModelFolder& used = model({root_ / name, variant});
     if (used.findings.has_errors() || !used.failure.empty()) {
       findings.error(Rule::kBadModel, place, "the step's model " + quote(name) + " does not load",
                      "mend " + quote(used.input.path) + " first");
-    } else if (step.version != -1 && std::ranges::count(used.served_versions, step.version) == 0) {
+    } else if (step.version != -1 && used.served_versions &&
+               std::ranges::count(*used.served_versions, step.version) == 0) {
       // A version that is left out reads as 0. That Triton refuses it is only inferred.
       findings.add({Rule::kBadModel, step.version == 0 ? Severity::kWarning : Severity::kError,
                     step.version_place,
                     fmt::format("the step needs version {} of {}, which serves {}", step.version,
-                                quote(name), fmt::join(used.served_versions, ", ")),
+                                quote(name), fmt::join(*used.served_versions, ", ")),
                     "write model_version: -1 for the latest"});
     }
     return used.config ? &*used.config : nullptr;
   }
 
   const std::filesystem::path root_;
-  const ModelReaders& readers_;
-  const EnumSet<Rule> ignored_;
-  std::set<std::string> names_;
-  std::map<std::string, ModelFolder> models_;
+  const RepositoryOptions& options_;
+  const std::vector<std::string> names_;
+  std::map<std::pair<std::string, std::string>, ModelFolder> models_;
   std::set<std::string> loading_;
 };
 
 }  // namespace
 
 std::vector<ModelFolder> check_repository(const std::filesystem::path& folder,
-                                          const ModelReaders& readers, EnumSet<Rule> ignored) {
+                                          const RepositoryOptions& options) {
   const std::string help =
       "a repository holds NAME/config.pbtxt and NAME/1/model.onnx, or the like";
   std::error_code error;
   const std::filesystem::directory_iterator opened(folder, error);
   if (error)
     throw UsageError::from_errno("cannot list " + quote(folder.string()), error.value(), help);
-  if (is_one_model(folder)) {
-    return {Repository((folder / "..").lexically_normal(), readers, ignored)
-                .model(folder_name(folder), folder)};
-  }
-  Repository repository(folder, readers, ignored);
   std::vector<ModelFolder> models;
-  for (const std::string& name : repository.names())
-    models.push_back(repository.model(name, folder / name));
-  if (models.empty()) {
-    models.push_back({{folder}, Findings(ignored)});
-    models[0].findings.error(Rule::kBadModel, {}, "there is no model in this folder", help);
+  if (is_one_model(folder)) {
+    Repository((folder / "..").lexically_normal(), options).check_each_config(folder, models);
+  } else {
+    Repository repository(folder, options);
+    for (const std::string& name : repository.names())
+      repository.check_each_config(folder / name, models);
+  }
+  if (std::ranges::all_of(models, &ModelFolder::is_skipped)) {
+    models = {{{folder}, Findings(options.ignored)}};
+    models[0].findings.error(
+        Rule::kBadModel, {},
+        fmt::format("there is no {} in this folder", options.config_only ? "config" : "model"),
+        help);
   }
   return models;
+}
+
+ModelFolder check_config_file(const std::filesystem::path& file, RepositoryOptions options) {
+  const ConfigPath path = ConfigPath::of_file(file);
+  options.config_only = true;
+  options.may_be_moved = versions_in(path.folder).empty();
+  ModelFolder model = Repository((path.folder / "..").lexically_normal(), options).model(path);
+  model.input.path = file;
+  return model;
 }
 
 }  // namespace tenvert

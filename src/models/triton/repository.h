@@ -4,9 +4,13 @@
 
 namespace tenvert {
 
-// Checks each model of a Triton repository, in the order of their names. Given one model's folder,
-// it checks that, and looks for the steps of an ensemble beside it. Throws UsageError.
+// Checks each config of each model of a Triton repository, in the order of their names. Given one
+// model's folder, it checks that, and looks for the steps of an ensemble beside it. Throws
+// UsageError.
 std::vector<ModelFolder> check_repository(const std::filesystem::path& folder,
-                                          const ModelReaders& readers, EnumSet<Rule> ignored);
+                                          const RepositoryOptions& options);
+
+// Checks the one config at `file`, for which is_config_path holds, without the model's weights.
+ModelFolder check_config_file(const std::filesystem::path& file, RepositoryOptions options);
 
 }  // namespace tenvert
