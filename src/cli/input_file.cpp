@@ -20,7 +20,9 @@ InputFile::InputFile(const std::string& path, const ReadOptions& options, EnumSe
     } catch (const UsageError&) {
       // A folder is told only now, since asking first would cost every file a system call.
       if (path == "-" || !is_folder(path)) throw;
-      const auto model_file = wanted != Wanted::kTensors ? find_model_file(path) : std::nullopt;
+      const auto model_file = wanted == Wanted::kModel    ? find_signature_file(path)
+                              : wanted == Wanted::kEither ? find_model_file(path)
+                                                          : std::nullopt;
       const auto checkpoint =
           model_file && wanted == Wanted::kEither ? own_checkpoint(path, options) : std::nullopt;
       if (model_file && checkpoint.value_or(*model_file) == *model_file) {

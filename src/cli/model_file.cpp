@@ -22,12 +22,14 @@ InputFile open_model(const std::string& path, EnumSet<Rule> ignored) {
   file.attempt_if_usable([&] {
     if (file.model) return;
     if (is_folder(file.path())) {
-      throw UsageError(quote(path) + " is a folder with no model in it",
-                       "a model's folder holds saved_model.pb, config.pbtxt or model.onnx, or "
-                       "numbered versions that do");
+      throw UsageError(
+          quote(path) + " is a folder with no model in it",
+          "a model's folder holds saved_model.pb, config.pbtxt, model.onnx or MLmodel, or "
+          "numbered versions that do");
     }
     refuse(Rule::kUnknownFormat, {}, "this is " + name_of(file.source.format) + ", not a model",
-           "a model is a SavedModel, an ONNX model, a Triton config, a server's metadata or a "
+           "a model is a SavedModel, an ONNX model, a Triton config, an MLmodel, a server's "
+           "metadata or a "
            "signature report");
   });
   return file;

@@ -12,6 +12,7 @@
 #include "pipeline/examples.h"
 #include "pipeline/folder_output.h"
 #include "pipeline/for_server.h"
+#include "servers/request.h"
 #include "servers/rules.h"
 
 namespace tenvert {
@@ -163,6 +164,12 @@ struct SampleCommandOptions {
     Checks checks = {.server = server ? find_server(*server) : nullptr};
     const bool by_name = checks.calls_by_name(model);
     checks.names_signature = by_name;
+    // MLflow's own body holds every type of column, and MLServer takes it too.
+    const Schema* const mlflow = find_schema("mlflow");
+    if (model.signatures[0].is_mlflow() && target.format.schema == nullptr &&
+        mlflow->has(target.format.encoding.value()) &&
+        (!server || supports(*checks.server, *mlflow, false)))
+      target.format.schema = mlflow;
     if (server) choose_server_schema(*checks.server, target, {});
     target.format =
         complete_schema(target.format, find_schema(by_name ? "tf-request" : "oip-request"));
@@ -174,6 +181,7 @@ struct SampleCommandOptions {
       for (TensorSpec& input : signature.inputs) input.optional = false;
     }
     checks.expected = {signature, {}, model.name};
+    target.adaptation.expected = checks.expectation();
     const Assignments assignments(writing.set, target.format);
     const auto request_of = [&](Document document) {
       if (by_name && signature.name != kDefaultSignature &&

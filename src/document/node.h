@@ -49,6 +49,7 @@ struct JsonText {
   Bytes text;
   std::shared_ptr<const void> owner;
   std::shared_ptr<const Finding> why_no_tensor;  // of rows that were to be read as tensors
+  bool is_column = false;  // the array of the cells of a column for an MLflow model
 };
 
 struct List {
@@ -133,6 +134,9 @@ bool any_terminal(const Node& tree, const Path& path, const Predicate& holds) {
 void update_nodes(Node& node, const std::function<void(Node&)>& visit);
 // Whether the node is or holds a tensor, ragged and unreadable ones included.
 bool holds_values(const Node& node);
+inline bool is_json_column(const Node& node) {
+  return node.is<JsonText>() && node.get<JsonText>()->is_column;
+}
 
 struct Leaf {
   Place place;

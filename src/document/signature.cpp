@@ -18,6 +18,7 @@ std::string TensorSpec::describe_shape() const {
 }
 
 std::string TensorSpec::describe() const {
+  if (column) return column->describe();
   const std::string tensor = std::string(dtype ? name_of(*dtype) : "") + describe_shape();
   return kind.empty() ? tensor : kind + " " + tensor;
 }

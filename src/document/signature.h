@@ -9,6 +9,7 @@
 #include <variant>
 #include <vector>
 
+#include "document/column_type.h"
 #include "document/document.h"
 #include "tensor/dtype.h"
 
@@ -38,6 +39,8 @@ struct TensorSpec {
   std::vector<TensorSpec> features;
   // The model decodes each element as an image file.
   bool is_image = false;
+  // MLflow's: it is a column of a table or a parameter, and no tensor.
+  std::optional<ColumnType> column;
 
   bool is_text_tensor() const { return kind.empty() && dtype && is_text(*dtype); }
   // Text of either dtype fits a string.
@@ -67,6 +70,12 @@ struct Signature {
   // `inputs` stands for the outputs of a response too, as with --expect.
   bool either_side = false;
 
+  // MLflow matches a request by rules of its own, or by the type hints of the model's code.
+  enum class Enforcement { kExact, kMlflow, kTypeHints } enforcement = Enforcement::kExact;
+  // MLflow's `params`, each of which has a default.
+  std::vector<TensorSpec> parameters;
+
+  bool is_mlflow() const { return enforcement != Enforcement::kExact; }
   // The input that takes Examples, if the model needs no other.
   const TensorSpec* examples_input() const;
   const std::vector<TensorSpec>& side(Role role) const {
@@ -115,5 +124,10 @@ struct Expectation {
   // Null if the document names a signature that the model lacks.
   const Signature* for_document(const Document& document) const;
 };
+
+// Null unless an MLflow model is expected.
+inline const Signature* mlflow_signature(const Expectation* expected) {
+  return expected != nullptr && expected->usual.is_mlflow() ? &expected->usual : nullptr;
+}
 
 }  // namespace tenvert

@@ -129,6 +129,7 @@ struct WriteContext {
   const WriteOptions& options;
   Findings& findings;
   bool has_bare_numbers = false;  // the input states no dtypes
+  const Expectation* expected = nullptr;
 };
 
 }  // namespace tenvert

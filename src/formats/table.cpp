@@ -56,7 +56,7 @@ constexpr std::array kRows = {
     &kBlob,
     &kShards, &kGguf, &kFolder,
     &kTfMetadata, &kTritonConfig, &kSavedModel, &kSavedModelText, &kOnnxModel, &kOipMetadata,
-    &kSignatureReport,
+    &kMlflowModel, &kSignatureReport,
 };
 // clang-format on
 

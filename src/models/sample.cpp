@@ -10,6 +10,7 @@
 #include "base/text.h"
 #include "base/usage_error.h"
 #include "findings/finding.h"
+#include "models/mlflow/sample_cells.h"
 #include "models/sample_numbers.h"
 #include "tensor/convert.h"
 
@@ -55,15 +56,19 @@ class Sampler {
       names.insert(spec.name);
       if (spec.optional && !is_named(spec.name)) continue;
       const Place place = {spec.name, std::nullopt};
+      const uint64_t seed = scramble(scramble(options_.seed) + inputs.size());
+      if (spec.column) {
+        inputs.push_back({spec.name.empty() ? std::to_string(inputs.size()) : spec.name,
+                          column(spec, place, seed)});
+        continue;
+      }
       if (!spec.kind.empty() || !spec.dtype) {
         refuse(
             Rule::kUnsupportedDtype, place,
             fmt::format("input {} is {}, not a plain tensor", quote(spec.name), spec.describe()));
       }
       const TensorType type = sample_type(*spec.dtype, shape_of(spec), place);
-      inputs.push_back(
-          {spec.name,
-           {values(spec, place.path, type, scramble(scramble(options_.seed) + inputs.size()))}});
+      inputs.push_back({spec.name, {values(spec, place.path, type, seed)}});
     }
     if (number > 0) return inputs;
     require_ranges_used();
@@ -118,6 +123,18 @@ class Sampler {
     return size == kAnySize ? 1 : size;
   }
 
+  Node column(const TensorSpec& spec, const Place& place, uint64_t seed) {
+    const TensorType type = sample_type(spec.dtype.value_or(DType::kString), shape_of(spec), place);
+    const ColumnType& cell = spec.column.value();
+    if (cell.is_scalar() && cell.kind != ColumnType::Kind::kDatetime)
+      return {values(spec, place.path, type, seed)};
+    return mlflow::sample_cells(cell, draws_of_text(type, seed), type.count(), place);
+  }
+
+  Draws draws_of_text(const TensorType& type, uint64_t seed) {
+    return request_.next(seed, type.count(), std::max<uint64_t>(1000, options_.count));
+  }
+
   Tensor values(const TensorSpec& spec, const Path& path, const TensorType& type, uint64_t seed) {
     if (!is_text(type.dtype())) return numbers(spec, path, type, seed);
     const TensorType files(DType::kBytes, type.shape());
@@ -141,7 +158,7 @@ class Sampler {
   }
 
   Tensor words(const TensorType& type, uint64_t seed) {
-    const Draws draws = request_.next(seed, type.count(), std::max<uint64_t>(1000, options_.count));
+    const Draws draws = draws_of_text(type, seed);
     std::vector<std::string> words(type.count());
     for (size_t i = 0; i < words.size(); ++i) words[i] = fmt::format("sample {}", draws.at(i));
     return Tensor::of_text(type, std::move(words));
@@ -190,7 +207,10 @@ class Sampler {
 
 void require_within_limits(const Document& first, uint64_t count) {
   size_t bytes = 0;
-  for (const Leaf& leaf : leaves(first.root)) bytes += leaf.tensor.nbytes();
+  for_each_terminal(first.root, {}, [&](const Node& node, const Path&) {
+    if (node.is<JsonText>()) bytes += node.get<JsonText>()->text.size();
+    if (node.is<Tensor>()) bytes += node.get<Tensor>()->nbytes();
+  });
   if (count == 1 || (count <= kMostRequests && bytes <= kMostBytes / count)) return;
   refuse(Rule::kLimit, {},
          fmt::format("{} of {} each are too many; the limits are {} and {} in all",
@@ -205,9 +225,14 @@ void make_samples(const Signature& signature, Role role, const SampleOptions& op
                   const SampleEncoders& encoders, Findings& findings,
                   const std::function<void(Document, size_t index)>& take) {
   Sampler sampler(options, encoders);
+  std::vector<TensorSpec> specs = signature.side(role);
+  // MLflow's tensors of Python objects mostly hold text.
+  for (TensorSpec& spec : specs) {
+    if (signature.is_mlflow() && !spec.column && !spec.dtype) spec.dtype = DType::kString;
+  }
   bool all_differ = true;
   for (size_t index = 0; index < options.count && !findings.has_errors(); ++index) {
-    Document document = {.root = {sampler.sample(signature.side(role), index)}, .role = role};
+    Document document = {.root = {sampler.sample(specs, index)}, .role = role};
     if (index == 0) require_within_limits(document, options.count);
     if (sampler.repeats_an_earlier() && std::exchange(all_differ, false)) {
       findings.warn(

@@ -6,6 +6,7 @@
 #include <map>
 
 #include "base/text.h"
+#include "models/mlflow/check.h"
 
 namespace tenvert {
 namespace {
@@ -30,6 +31,36 @@ bool covers_shape(const TensorSpec& outer, const TensorSpec& inner) {
 
 bool covers_dtype(const TensorSpec& outer, const TensorSpec& inner) {
   return inner.dtype ? outer.takes(*inner.dtype) : !outer.dtype;
+}
+
+bool covers_type(const ColumnType& outer, const ColumnType& inner) {
+  if (outer.kind == ColumnType::Kind::kAny) return true;
+  if (outer.kind != inner.kind) return false;
+  if (outer.kind != ColumnType::Kind::kObject)
+    return outer.is_scalar() || covers_type(outer.parts[0], inner.parts[0]);
+  const auto is_taken = [&](const ColumnType& part) {
+    const ColumnType* const wide = outer.property(part.name);
+    return wide != nullptr && covers_type(*wide, part) && (wide->optional || !part.optional);
+  };
+  return std::ranges::all_of(inner.parts, is_taken) &&
+         std::ranges::all_of(outer.parts, [&](const ColumnType& part) {
+           return part.optional || inner.property(part.name) != nullptr;
+         });
+}
+
+bool covers_column(const TensorSpec& outer, const TensorSpec& inner) {
+  if (!outer.column || !inner.column) return false;
+  return covers_type(*outer.column, *inner.column) ||
+         (outer.dtype && inner.dtype && !is_text(*outer.dtype) &&
+          mlflow::upcasts(*inner.dtype, *outer.dtype));
+}
+
+// MLflow's columns without names go by position.
+SpecList with_positions(SpecList specs) {
+  for (size_t i = 0; i < specs.size(); ++i) {
+    if (specs[i].column && specs[i].name.empty()) specs[i].name = std::to_string(i);
+  }
+  return specs;
 }
 
 // An Example's feature is a flat list, so only its length matters. Empty if any will do.
@@ -63,21 +94,24 @@ class SignatureComparer {
       : old_(old), new_(signature), options_(options) {}
 
   std::vector<Change> compare() {
-    compare_lists(old_.inputs, new_.inputs, Part::kInput, "inputs");
+    compare_lists(with_positions(old_.inputs), with_positions(new_.inputs), Part::kInput, "inputs");
+    compare_lists(old_.parameters, new_.parameters, Part::kParameter, "params");
     compare_constraints(new_, old_, Role::kRequest);
     compare_batch();
-    compare_lists(old_.outputs, new_.outputs, Part::kOutput, "outputs");
+    compare_lists(with_positions(old_.outputs), with_positions(new_.outputs), Part::kOutput,
+                  "outputs");
     compare_constraints(old_, new_, Role::kResponse);
     return std::move(changes_);
   }
 
  private:
-  enum class Part { kInput, kFeature, kOutput };
+  enum class Part { kInput, kFeature, kParameter, kOutput };
 
   static std::string subject(Part part, const TensorSpec& spec) {
-    const char* const noun = part == Part::kInput    ? "input"
-                             : part == Part::kOutput ? "output"
-                                                     : "feature";
+    const char* const noun = part == Part::kInput       ? "input"
+                             : part == Part::kOutput    ? "output"
+                             : part == Part::kParameter ? "parameter"
+                                                        : "feature";
     return fmt::format("the {} {}", noun, quote(spec.name));
   }
 
@@ -106,13 +140,14 @@ class SignatureComparer {
       return add(
           member_path(parent, gone[0]->name),
           subject(part, *gone[0]) + " is now named " + quote(added[0]->name),
-          part == Part::kInput ? "send it under the new name" : "read it under the new name");
+          part != Part::kOutput ? "send it under the new name" : "read it under the new name");
     }
     for (const TensorSpec* const spec : gone) {
-      // A parser passes over features that it does not know.
-      const char* const help = part == Part::kInput ? "stop sending it" : "stop reading it";
+      // A parser passes over features that it does not know, and MLflow over any name.
+      const bool is_ignored = part == Part::kFeature || (part != Part::kOutput && new_.is_mlflow());
+      const char* const help = part != Part::kOutput ? "stop sending it" : "stop reading it";
       add(member_path(parent, spec->name), subject(part, *spec) + " is gone",
-          breaking_if(part != Part::kFeature, help));
+          breaking_if(!is_ignored, help));
     }
     for (const TensorSpec* const spec : added) {
       const bool is_needed = part != Part::kOutput && !spec->optional;
@@ -132,8 +167,9 @@ class SignatureComparer {
       return covers_dtype(after, before) &&
              (!feature_length(after) || feature_length(after) == feature_length(before));
     }
-    const TensorSpec& outer = part == Part::kInput ? after : before;
-    const TensorSpec& inner = part == Part::kInput ? before : after;
+    const TensorSpec& outer = part != Part::kOutput ? after : before;
+    const TensorSpec& inner = part != Part::kOutput ? before : after;
+    if (before.column || after.column) return covers_column(outer, inner);
     return before.kind == after.kind && covers_dtype(outer, inner) && covers_shape(outer, inner);
   }
 

@@ -8,6 +8,7 @@
 
 #include "base/text.h"
 #include "base/usage_error.h"
+#include "models/mlflow/check.h"
 #include "models/picture_help.h"
 #include "models/shape_fit.h"
 #include "ops/select.h"
@@ -297,6 +298,7 @@ class SignatureChecker {
 
 void check_signature(const Document& document, const Expectation& expected, Findings& findings,
                      const ExamplesCheck& check_examples) {
+  if (expected.usual.is_mlflow()) return mlflow::check(document, expected.usual, {}, findings);
   if (const Signature* const signature = expected.for_document(document)) {
     return SignatureChecker(document, *signature, findings, check_examples).check();
   }

@@ -130,6 +130,7 @@ class Adapter {
         return list_tensors();
       case Layout::kColumns:
         name_lone_tensor();
+        if (how_.takes_any_column && root_.is<Struct>()) return;
         // Rows that mix types and columns of records go back as they came.
         if (document_.name.empty() && (root_.is<Tensor>() || how_.same_schema)) return;
         return name_tensors();
@@ -165,6 +166,7 @@ class Adapter {
       if (node.is<Ragged>() && capabilities_.layout != Layout::kRows) {
         throw DataError(node.get<Ragged>()->nesting->irregularity);
       }
+      if (is_json_column(node) && !how_.takes_any_column) require_tensors(node);
       if (!node.is<Opaque>()) return;
       refuse(Rule::kLossy, {at, node.offset},
              "opaque bytes survive only a plain change of encoding",

@@ -22,6 +22,8 @@ struct Adaptation {
   std::shared_ptr<EmptyRowBudget> empty_rows = std::make_shared<EmptyRowBudget>();
   // Rows may be JsonText.
   bool takes_json = false;
+  // The target is a table for an MLflow model, whose columns may hold objects.
+  bool takes_any_column = false;
   // The user picked tensors, and needs no warning that names, nesting and fields are left behind.
   bool selected = false;
   // For a tensor without a name, where the target needs one.

@@ -11,6 +11,8 @@ namespace {
 
 constexpr size_t kMostSuggested = 10'000;
 
+bool is_selectable(const Node& node) { return holds_values(node) || is_json_column(node); }
+
 // Returns whether anything is left.
 bool prune(Node& node, const Path& path, Gaps gaps, const std::function<bool(const Path&)>& keeps) {
   if (auto* const items = node.items()) {
@@ -32,7 +34,7 @@ bool prune(Node& node, const Path& path, Gaps gaps, const std::function<bool(con
     *members = std::move(kept);
     return !members->empty();
   }
-  if (holds_values(node) && keeps(path)) return true;
+  if (is_selectable(node) && keeps(path)) return true;
   node.value = Empty{};
   return false;
 }
@@ -117,7 +119,7 @@ bool Selection::picks() const { return !std::ranges::all_of(patterns_, &Pattern:
 void Selection::observe(const Node& tree, const Path& prefix) {
   if (is_everything()) return;
   for_each_terminal(tree, prefix, [&](const Node& node, const Path& path) {
-    if (holds_values(node)) observe_path(path);
+    if (is_selectable(node)) observe_path(path);
   });
 }
 
@@ -230,7 +232,7 @@ bool keep_selected(Document& document, const Selection& selection, const Path& p
 void unwrap_lone_tensor(Document& document) {
   std::vector<Member> found;
   const auto collect = [&](const Node& node, const Path& path) {
-    if (holds_values(node) && found.size() < 2) found.push_back({path.text(), node});
+    if (is_selectable(node) && found.size() < 2) found.push_back({path.text(), node});
   };
   for_each_terminal(document.root, "", collect);
   const Node* const parameters = document.tensor_parameters();

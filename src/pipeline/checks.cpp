@@ -8,6 +8,7 @@
 #include "formats/common/rounding.h"
 #include "formats/table.h"
 #include "models/features.h"
+#include "models/mlflow/check.h"
 #include "models/model_name.h"
 #include "models/ragged_columns.h"
 #include "models/signature_check.h"
@@ -74,6 +75,17 @@ void check_example_rows(const Entry& entry, const TensorSpec& input, Findings& f
   check_features(*features.get<Struct>(), rows, input, place, findings);
 }
 
+mlflow::Delivery delivery_of(const Entry& entry, const Schema& schema) {
+  const bool was_bare =
+      entry.schema != nullptr && entry.schema->states_no_dtypes && !entry.was_message;
+  return {
+      .has_bare_numbers = was_bare || entry.has_bare_numbers,
+      .may_be_table = schema.is_table,
+      .is_oip = schema.name.starts_with("oip-"),
+      // Only `convert` marks bare numbers, and its edits come after the reader's checks.
+      .has_checked_cells = was_bare && entry.schema->name == "mlflow" && !entry.has_bare_numbers};
+}
+
 }  // namespace
 
 std::string exact_size(size_t bytes) {
@@ -125,13 +137,16 @@ void Checks::apply_to(ReadOptions& options) const {
 
 bool Checks::calls_by_name(const Model& model) const {
   // A saved report does not say what kind of model it is of, but the server does.
-  return model.is_called_by_name() || (model.format == "signature" && server != nullptr &&
-                                       server->refuses(Topic::kNoSignatureName));
+  return model.is_called_by_name() ||
+         (model.format == "signature" && !model.signatures[0].is_mlflow() && server != nullptr &&
+          server->refuses(Topic::kNoSignatureName));
 }
 
 void Checks::check_tensors(const Entry& entry, Format format, Findings& findings) const {
   if (!expected) return;
   const Schema& schema = *format.schema;
+  if (expected->usual.is_mlflow())
+    return mlflow::check(entry.document, expected->usual, delivery_of(entry, schema), findings);
   // With a server, check_request does this, since only gRPC reads the model's name.
   if (server == nullptr) check_model_name(entry.document, *expected, findings);
   const Signature* const signature = expected->for_document(entry.document);

@@ -9,9 +9,11 @@
 #include "encoding/json/documents.h"
 #include "encoding/json/tree.h"
 #include "encoding/proto/text_walker.h"
+#include "formats/common/keys.h"
 #include "pipeline/detect_message.h"
 #include "pipeline/shards.h"
 #include "pipeline/wrong_file.h"
+#include "servers/request.h"
 
 namespace tenvert {
 namespace {
@@ -21,13 +23,13 @@ namespace {
 constexpr std::array kByMagic = {
     "raw",    // with --dtype, if its name or its size agrees
     "torch",  // before npz, which takes any zip archive
-    "npy", "npz", "safetensors", "tf-warmup", "png", "jpeg", "gguf",
+    "npy", "npz", "safetensors", "tf-warmup", "png", "jpeg", "gguf", "mlmodel",
     // By their fields, since messages have no magic.
     "oip-metadata", "saved-model", "saved-model:txtpb", "onnx-model"};
 constexpr std::array kByLooks = {
     "tf-warmup", "csv", "tsv", "triton-config", "saved-model", "saved-model:txtpb", "onnx-model",
     "raw"};  // with --dtype, any binary file
-constexpr std::array kJsonModels = {"tf-metadata", "triton-config", "oip-metadata", "signature"};
+constexpr std::array kJsonModels = {"tf-metadata", "triton-config", "oip-metadata", "mlmodel", "signature"};
 constexpr std::array kJsonTensors = {
     // One key holds all the rest.
     "instances", "predictions",
@@ -207,6 +209,26 @@ const Schema* detect_json(const JsonValue& value) {
 const Schema* detect_json_tensors(const JsonValue& value) {
   if (!value.is_object()) return nullptr;
   return first_of<kJsonTensors>([&](const Schema* row) { return row->fits_json(value); });
+}
+
+const Schema* detect_invocation(const JsonValue& value, const ReadOptions& options) {
+  if (mlflow_signature(options.expected) == nullptr) return nullptr;
+  const Schema* const mlflow = find_schema("mlflow");
+  if (options.server != nullptr && !supports(*options.server, *mlflow, false)) return nullptr;
+  if (const JsonValue* const inputs = value.find("inputs")) {
+    // A record may well have a column called `name`, as a tensor of the Open Inference Protocol
+    // has.
+    const auto first = inputs->first_item();
+    const bool is_tensor =
+        first && (first->find("datatype") != nullptr ||
+                  (first->find("shape") != nullptr && first->find("name") != nullptr &&
+                   SpecIndex(options.expected->usual, Role::kRequest).find("shape") == nullptr));
+    return is_tensor ? nullptr : mlflow;
+  }
+  // MLflow's own server takes the body of a chat, a completion or an embedding as one row.
+  const bool is_row =
+      options.server == nullptr && has_any_key(value, {"messages", "prompt", "input"});
+  return is_row || value.find("instances") != nullptr ? mlflow : nullptr;
 }
 
 const Schema* detect_json_row(const JsonValue& line, bool has_lines) {

@@ -18,6 +18,8 @@ bool has_known_magic(const Input& input, const ReadOptions& options);
 const Schema* detect_json(const JsonValue& value);
 // The same without the models, which stand neither in a list nor on a line.
 const Schema* detect_json_tensors(const JsonValue& value);
+// `mlflow` for a body that is one only because an MLflow model is the signature; otherwise null.
+const Schema* detect_invocation(const JsonValue& value, const ReadOptions& options);
 // The schema whose rows such lines are; null if each line is a document.
 const Schema* detect_json_row(const JsonValue& line, bool has_lines);
 const Schema& plain_schema();

@@ -16,8 +16,8 @@ DocumentEncoder::DocumentEncoder(Entry entry, const Target& target, Format forma
                                  Findings& findings)
     : entry_(std::move(entry)),
       how_(target.adaptation),
-      context_{*format.schema, format.encoding.value(), target.options, findings,
-               entry_.has_bare_numbers},
+      context_{*format.schema, format.encoding.value(), target.options,
+               findings,       entry_.has_bare_numbers, target.adaptation.expected},
       schema_(*format.schema),
       findings_(findings) {
   how_.target = name_of(format);
@@ -25,6 +25,8 @@ DocumentEncoder::DocumentEncoder(Entry entry, const Target& target, Format forma
   how_.takes_ragged_rows = schema_.takes_ragged_rows;
   how_.same_schema = entry_.schema != nullptr && entry_.schema->shares_fields_with(schema_);
   how_.takes_json = schema_.rows() != nullptr;
+  how_.takes_any_column = schema_.is_table && schema_.role == Role::kRequest &&
+                          mlflow_signature(how_.expected) != nullptr;
 }
 
 Emitter DocumentEncoder::file() {

@@ -45,6 +45,8 @@ void check_body_reads_back(Document document, const WriteContext& context) {
   const Schema& schema = context.schema;
   const Layout layout = schema.capabilities_in(Encoding::kJson).layout;
   if (layout != Layout::kTree && layout != Layout::kColumns) return;
+  // The signature that shapes such a body also tells how to read it.
+  if (schema.is_table && mlflow_signature(context.expected) != nullptr) return;
   if (context.encoding == Encoding::kJsonl && &schema == &plain_schema()) {
     return context.findings.warn(
         Rule::kAmbiguousFormat, {},

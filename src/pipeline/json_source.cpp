@@ -52,8 +52,15 @@ Entry entry_of(const Schema& schema, Document document, const ReadOptions& optio
   return {std::move(document), &schema};
 }
 
-Entry read_value(const Schema& schema, JsonTree& tree, const JsonValue& value,
+Entry read_value(const Schema& named, JsonTree& tree, const JsonValue& value,
                  const ReadContext& context, Access access) {
+  // MLflow reads its own way what other schemas call their bodies.
+  const bool is_body = named.role == Role::kRequest && named.states_no_dtypes &&
+                       context.options.from.encoding != Encoding::kProtojson;
+  const Schema* const invoked = is_body || context.options.from.schema == nullptr
+                                    ? detect_invocation(value, context.options)
+                                    : nullptr;
+  const Schema& schema = invoked != nullptr ? *invoked : named;
   if (!takes_any_json(schema) && !schema.is_users() && value.find("error") != nullptr &&
       !fits_a_schema(value)) {
     refuse_error_reply(value);
@@ -288,6 +295,7 @@ class JsonOpener {
   }
 
   const Schema& detect(const JsonValue& value) const {
+    if (const Schema* const invoked = detect_invocation(value, context_.options)) return *invoked;
     const Schema* const detected = detect_json(value);
     const Schema* const row = detected != nullptr ? detected : &plain_schema();
     if (context_.options.server != nullptr) {

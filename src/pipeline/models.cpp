@@ -91,4 +91,16 @@ std::optional<std::string> find_model_file(const std::string& folder) {
   return latest ? std::optional(latest->second) : std::nullopt;
 }
 
+std::optional<std::string> find_signature_file(const std::string& folder) {
+  auto wrapped = find_model_file(folder);
+  const fs::path file = fs::path(folder) / "MLmodel";
+  std::error_code ignored;
+  if (!fs::is_regular_file(file, ignored)) return wrapped;
+  if (!wrapped) return file;
+  if (fs::path(*wrapped).filename() == kConfigFile) return wrapped;
+  Findings faults;
+  faults.attempt([&] { read_model_file(file); });
+  return faults.has(Rule::kMissingField) ? *wrapped : file.string();
+}
+
 }  // namespace tenvert

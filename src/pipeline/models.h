@@ -18,4 +18,7 @@ ModelReaders model_readers();
 // The file that describes the model in a folder, or in its latest version; empty if there is none.
 std::optional<std::string> find_model_file(const std::string& folder);
 
+// The same, but an MLmodel goes before the model that it wraps, unless it has no signature.
+std::optional<std::string> find_signature_file(const std::string& folder);
+
 }  // namespace tenvert

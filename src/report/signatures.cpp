@@ -11,6 +11,13 @@ namespace tenvert {
 namespace {
 
 Row spec_row(const char* side, const TensorSpec& spec, bool is_feature = false) {
+  if (spec.column) {
+    return {{printable(spec.name)},
+            {side},
+            {printable(spec.describe())},
+            {side == std::string_view("param") ? "" : "column"},
+            {spec.optional ? "optional" : "", Color::kYellow}};
+  }
   std::string notes = printable(spec.kind);
   const auto note = [&](const char* text) { notes.append(notes.empty() ? "" : ", ").append(text); };
   if (spec.optional) note(is_feature && spec.kind.empty() ? "has a default" : "optional");
@@ -24,8 +31,28 @@ Row spec_row(const char* side, const TensorSpec& spec, bool is_feature = false) 
           {notes, Color::kYellow}};
 }
 
+void write_column_type(JsonWriter& json, const ColumnType& type) {
+  json.object([&] {
+    json.key("type").string(name_of(type.kind));
+    if (type.kind == ColumnType::Kind::kObject) {
+      json.key("properties").object([&] {
+        for (const ColumnType& part : type.parts) write_column_type(json.key(part.name), part);
+      });
+    } else if (!type.parts.empty()) {
+      write_column_type(json.key(type.kind == ColumnType::Kind::kMap ? "values" : "items"),
+                        type.parts[0]);
+    }
+    if (type.optional) json.key("required").boolean(false);
+  });
+}
+
 void write_spec(JsonWriter& json, const TensorSpec& spec) {
   json.key("name").string(spec.name);
+  if (spec.column) {
+    write_column_type(json.key("column"), *spec.column);
+    if (spec.optional) json.key("optional").boolean(true);
+    return;
+  }
   spec.dtype ? json.key("dtype").string(name_of(*spec.dtype)) : json.key("dtype").null();
   if (spec.shape) {
     json.key("shape").array([&] {
@@ -56,6 +83,11 @@ void write_signature(JsonWriter& json, const Signature& signature) {
   json.key("name").string(signature.name);
   write_side("inputs", signature.inputs);
   write_side("outputs", signature.outputs);
+  if (signature.is_mlflow()) {
+    write_side("params", signature.parameters);
+    json.key("enforcement")
+        .string(signature.enforcement == Signature::Enforcement::kMlflow ? "mlflow" : "type-hints");
+  }
   if (signature.max_batch) json.key("max_batch").number(*signature.max_batch);
   if (signature.sequences != Signature::Sequences::kNone) {
     json.key("sequences")
@@ -83,6 +115,7 @@ std::string render_signatures(const FileResult& result, std::span<const Signatur
         rows.push_back(spec_row("feature", feature, true));
       }
     }
+    for (const TensorSpec& spec : signature.parameters) rows.push_back(spec_row("param", spec));
     for (const TensorSpec& spec : signature.outputs) rows.push_back(spec_row("output", spec));
     text += render_table({{"NAME"}, {"SIDE"}, {"DTYPE"}, {"SHAPE"}, {"NOTES"}}, rows, style, "  ");
   }

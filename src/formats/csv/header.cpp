@@ -58,6 +58,36 @@ HeaderGuess fits_column(const std::string& cell, size_t offset) {
                        "the first row has text, but " + quote(cell) + " fits the column below it")};
 }
 
+// The row is 0, 1, 2 and so on, after an empty cell if it `has_index`.
+HeaderGuess counting_row(Cells row, bool has_index, const ColumnProfile& first, size_t offset) {
+  if (has_index && first.examples[0].cell == "0") return {true};
+  // A lone column of labels or positions starts with 0 as often as not.
+  if (row.size() == 1 && first.spellings == Spellings{Spelling::kInteger}) return {};
+  return {false, doubt(Severity::kError, offset,
+                       "the first row counts from 0, as the header that pandas writes does")};
+}
+
+bool may_be_index(const ColumnProfile& column) {
+  return column.others == 0 && column.numbers > 0 && !column.spellings.intersects(kGaps);
+}
+
+// A number above bools, or a bool above numbers.
+bool is_unlike_column(const std::string& cell, const ColumnProfile& column) {
+  const Spelling spelling = spelling_of(cell);
+  const ColumnKind kind = column.kind();
+  return (kind == ColumnKind::kBools && is_number(spelling)) ||
+         (kind == ColumnKind::kNumbers && column.numbers > 0 && spelling == Spelling::kBool);
+}
+
+HeaderGuess row_of_values(Cells row, std::span<const ColumnProfile> below, size_t offset) {
+  for (size_t i = 0; i < std::min(row.size(), below.size()); ++i) {
+    if (is_unlike_column(row[i], below[i]))
+      return {false,
+              doubt(Severity::kError, offset, quote(row[i]) + " is unlike the column below it")};
+  }
+  return {};
+}
+
 HeaderGuess without_words(Cells row, std::span<const ColumnProfile> below, size_t offset) {
   // pandas leaves the cell above its index empty.
   const bool has_index = row.size() > 1 && row[0].empty();
@@ -65,32 +95,14 @@ HeaderGuess without_words(Cells row, std::span<const ColumnProfile> below, size_
   if (has_index && names.size() > 1 && (counts_from_zero(names) || are_distinct_years(names)))
     return {true};
   if (below.empty()) return {};
-  const auto is_unlike_column = [&](size_t i) {
-    const Spelling spelling = spelling_of(row[i]);
-    const ColumnKind kind = below[i].kind();
-    return (kind == ColumnKind::kBools && is_number(spelling)) ||
-           (kind == ColumnKind::kNumbers && below[i].numbers > 0 && spelling == Spelling::kBool);
-  };
-  if (!counts_from_zero(names)) {
-    if (has_index && below[0].others == 0 && below[0].numbers > 0 &&
-        !below[0].spellings.intersects(kGaps) && std::ranges::none_of(names, &std::string::empty))
-      return {
-          false,
-          doubt(
-              Severity::kError, offset,
+  if (counts_from_zero(names)) return counting_row(row, has_index, below[0], offset);
+  if (has_index && may_be_index(below[0]) && std::ranges::none_of(names, &std::string::empty)) {
+    return {
+        false,
+        doubt(Severity::kError, offset,
               "only the first cell of the first row is empty, as pandas leaves it above an index")};
-    for (size_t i = 0; i < std::min(row.size(), below.size()); ++i) {
-      if (is_unlike_column(i))
-        return {false,
-                doubt(Severity::kError, offset, quote(row[i]) + " is unlike the column below it")};
-    }
-    return {};
   }
-  if (has_index && below[0].examples[0].cell == "0") return {true};
-  // A lone column of labels or positions starts with 0 as often as not.
-  if (row.size() == 1 && below[0].spellings == Spellings{Spelling::kInteger}) return {};
-  return {false, doubt(Severity::kError, offset,
-                       "the first row counts from 0, as the header that pandas writes does")};
+  return row_of_values(row, below, offset);
 }
 
 }  // namespace

@@ -55,15 +55,22 @@ bool are_sums(const Body& body, std::span<const Bytes> totals, size_t label) {
   return true;
 }
 
+constexpr std::array kSumLabels = std::to_array<Bytes>(
+    {"total", "totals", "grand total", "subtotal", "sum", "summe", "gesamt", "gesamtergebnis",
+     "totale", "totaal", "suma", "somme", "Итого", "合计", "合計"});
+// A mean is a statistic among others, even where it equals the sum.
+constexpr std::array kMeanLabels = std::to_array<Bytes>({"average", "mean"});
+
+bool is_label_among(std::span<const Bytes> labels, Bytes cell) {
+  cell = trim(cell);
+  if (cell.ends_with(':')) cell.remove_suffix(1);
+  return std::ranges::count(labels, lowercase(cell)) > 0;
+}
+
 }  // namespace
 
 bool is_total_label(Bytes cell) {
-  constexpr std::array kLabels = std::to_array<Bytes>(
-      {"total", "totals", "grand total", "subtotal", "sum", "average", "mean", "summe", "gesamt",
-       "gesamtergebnis", "totale", "totaal", "suma", "somme", "Итого", "合计", "合計"});
-  cell = trim(cell);
-  if (cell.ends_with(':')) cell.remove_suffix(1);
-  return std::ranges::count(kLabels, lowercase(cell)) > 0;
+  return is_label_among(kSumLabels, cell) || is_label_among(kMeanLabels, cell);
 }
 
 bool ends_in_totals(const Body& body, const ReadContext& context) {
@@ -80,10 +87,7 @@ bool ends_in_totals(const Body& body, const ReadContext& context) {
   const Path path = column_path(body, column);
   const auto named = dtype_at(context.options.named_dtypes, path.text());
   const auto stated = named ? named : context.options.dtype;
-  // A mean that equals the sum is a statistic among others.
-  const std::string word = lowercase(trim(*label));
-  const bool is_skipped = !word.starts_with("mean") && !word.starts_with("average") &&
-                          !(stated && is_text(*stated)) &&
+  const bool is_skipped = is_label_among(kSumLabels, *label) && !(stated && is_text(*stated)) &&
                           are_sums(body, cells.first(body.layout().width()), column);
   const Place place = {"", row.offset_of(*label)};
   const std::string what = "the last row, " + quote(*label);

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "formats/common/body.h"
+#include "formats/common/column_types.h"
 
 namespace tenvert {
 namespace {
@@ -21,8 +22,8 @@ class ReportReader {
   Signature read_signature(const JsonValue& value, const Path& path) {
     // People edit these files, and a misspelt key would switch a check off.
     check_keys(value,
-               std::to_array<std::string_view>(
-                   {"name", "inputs", "outputs", "max_batch", "sequences", "decoupled"}),
+               std::to_array<std::string_view>({"name", "inputs", "outputs", "max_batch",
+                                                "sequences", "decoupled", "enforcement", "params"}),
                path, findings_);
     Signature signature = {text_of(value, "name", path), read_specs(value, "inputs", path),
                            read_specs(value, "outputs", path)};
@@ -40,10 +41,24 @@ class ReportReader {
       refuse(Rule::kValueType, {member_path(path, "sequences"), other->offset()},
              "expected 'named' or 'iterative', found " + other->describe());
     }
+    read_enforcement(value, path, signature);
     return signature;
   }
 
  private:
+  void read_enforcement(const JsonValue& value, const Path& path, Signature& signature) {
+    const JsonValue* const name = value.find("enforcement");
+    if (name == nullptr) return;
+    if (name->text() != "mlflow" && name->text() != "type-hints") {
+      refuse(Rule::kValueType, {member_path(path, "enforcement"), name->offset()},
+             "expected 'mlflow' or 'type-hints', found " + name->describe());
+    }
+    signature.enforcement = name->text() == "mlflow" ? Signature::Enforcement::kMlflow
+                                                     : Signature::Enforcement::kTypeHints;
+    signature.parameters = read_specs(value, "params", path);
+    require_mlflow_form(signature);
+  }
+
   static std::string text_of(const JsonValue& object, std::string_view key, const Path& path) {
     const JsonValue* const value = object.find(key);
     return value != nullptr ? read_string(*value, member_path(path, key)) : "";
@@ -81,6 +96,13 @@ class ReportReader {
   TensorSpec read_spec(const JsonValue& value, const Path& path) {
     TensorSpec spec = {
         read_string(required_member(value, "name", path), member_path(path, "name"))};
+    spec.optional = flag_of(value, "optional", path);
+    if (const JsonValue* const column = value.find("column")) {
+      check_keys(value, std::to_array<std::string_view>({"name", "column", "optional"}), path,
+                 findings_);
+      make_column(spec, read_column_type(*column, member_path(path, "column")));
+      return spec;
+    }
     check_keys(value,
                std::to_array<std::string_view>(
                    {"name", "dtype", "shape", "optional", "kind", "features", "image"}),
@@ -92,7 +114,6 @@ class ReportReader {
       spec.dtype = dtype_named(names, text_of(value, "dtype", path),
                                {member_path(path, "dtype"), dtype->offset()});
     }
-    spec.optional = flag_of(value, "optional", path);
     spec.is_image = flag_of(value, "image", path);
     spec.features = read_specs(value, "features", path);
     if (const JsonValue* const shape = value.find("shape")) {

@@ -1,0 +1,18 @@
+#pragma once
+
+#include <string_view>
+
+#include "findings/finding.h"
+
+namespace tenvert::mlflow {
+
+// The library that makes MLflow's values of JSON: pandas for a table, and NumPy for the rest.
+enum class Parser { kPandas, kNumpy };
+
+// Whether both libraries read the text, as the same date.
+bool is_plain_date(std::string_view text);
+
+// Reports any other text that the library refuses or guesses at. Returns whether it takes it.
+bool check_date(std::string_view text, Parser parser, const Place& place, Findings& findings);
+
+}  // namespace tenvert::mlflow

@@ -1,0 +1,13 @@
+#pragma once
+
+#include "document/column_type.h"
+#include "document/node.h"
+#include "models/draws.h"
+
+namespace tenvert::mlflow {
+
+// A column of datetimes, arrays, objects, maps or anything, with a cell for each draw. It has no
+// optional properties.
+Node sample_cells(const ColumnType& type, const Draws& draws, size_t rows, const Place& place);
+
+}  // namespace tenvert::mlflow
