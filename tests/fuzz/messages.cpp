@@ -57,7 +57,8 @@ std::optional<std::string> encode_message(const Decoded& decoded, Encoding encod
   std::string bytes;
   findings.attempt([&] {
     if (encoding == Encoding::kJson) {
-      bytes = json_text(std::move(draft).json(findings));
+      const JsonBody body = std::move(draft).json(findings);
+      bytes = json_text(body);
     } else {
       bytes = emit_to_string(encoding == Encoding::kPb ? std::move(draft).binary(findings)
                                                        : std::move(draft).text(findings));

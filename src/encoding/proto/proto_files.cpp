@@ -183,7 +183,7 @@ class Loader {
         missing_.push_back(missing_import(source, imports[i]));
         // Google's files often import annotations that they do not use.
         if (!source.has_custom_options() && !imports[i].starts_with("google/"))
-          throw missing_.back();
+          throw missing_import(source, imports[i]);
       } else if (std::ranges::count(file.dependency(), found->name()) == 0) {
         if (std::ranges::count(public_imports, i) > 0)
           file.add_public_dependency(file.dependency_size());

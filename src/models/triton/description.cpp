@@ -26,8 +26,9 @@ std::optional<DType> dtype_of(inference::DataType stated, const Section& at) {
 }
 
 template <class Typed>
-ModelConfig::Port typed_port(ModelConfig::PlacedText name, const Typed& stated, const Section& at) {
-  return {.name = std::move(name),
+ModelConfig::Port typed_port(const ModelConfig::PlacedText& name, const Typed& stated,
+                             const Section& at) {
+  return {.name = name,
           .dtype = dtype_of(stated.data_type(), at),
           .dims = {stated.dims().begin(), stated.dims().end()},
           .dtype_place = at.place("data_type"),

@@ -47,7 +47,7 @@ DType promoted(const std::vector<Leaf>& parts) {
 }
 
 Hint one_shape_help(const Tensor& a, const Tensor& b) {
-  const Hint help("they need one shape; crop them with {}", Flag::kSlice);
+  Hint help("they need one shape; crop them with {}", Flag::kSlice);
   if (std::min(a.ndim(), b.ndim()) < 2 || std::max(a.ndim(), b.ndim()) != 3) return help;
   return {"{}, or if they are pictures, start the edits with {} {}", help,
           Option{Flag::kChannels, "3"}, Option{Flag::kResize, "224,224"}};

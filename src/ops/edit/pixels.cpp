@@ -25,8 +25,8 @@ Hint help_for_dtype(const Tensor& tensor, Flag flag) {
   if (tensor.dtype() == DType::kUint16)
     return {"for a picture of 16 bits, put {} {} {} before it", Option{Flag::kDivide, "256"},
             Option{Flag::kCast, "uint8"}, Flag::kLossy};
-  const Hint by_cast("if the values are pixels from 0 to 255, put {} before it",
-                     Option{Flag::kCast, "uint8"});
+  Hint by_cast("if the values are pixels from 0 to 255, put {} before it",
+               Option{Flag::kCast, "uint8"});
   if (!is_float(tensor.dtype())) return by_cast;
   return {"edits run in the order typed, so {} belongs before {}, {} and {}; {}",
           flag,

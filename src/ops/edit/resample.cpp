@@ -59,7 +59,7 @@ class Taps {
   void add_run(double center, double stretch, size_t old_size, Filter filter) {
     const double reach = filter == Filter::kBicubic ? 2 * stretch : stretch;
     const auto first = static_cast<size_t>(std::max(center - reach + 0.5, 0.0));
-    const size_t end = std::min(static_cast<size_t>(center + reach + 0.5), old_size);
+    const size_t end = std::min(static_cast<size_t>(std::floor(center + reach + 0.5)), old_size);
     const auto weight_at = [&](size_t i) {
       return filter_at(filter, std::abs((static_cast<double>(i) - center + 0.5) * (1 / stretch)));
     };
