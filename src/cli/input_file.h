@@ -32,6 +32,7 @@ class InputFile {
   void attempt_if_usable(const std::function<void()>& step);
   void fail(const UsageError& failure) { failure_ = failure; }
   size_t size() const { return input_->bytes().size(); }
+  const Input& input() const { return *input_; }
   const SharedBytes& content() const { return input_->content; }
   const std::string& path() const { return input_->path; }
 

@@ -122,9 +122,10 @@ struct SampleCommandOptions {
     return options;
   }
 
-  // With --count, a folder gets a file for each request, unless a file holds only one tensor.
+  // With --count or --server, a folder gets a file for each request, unless a file holds only one
+  // tensor.
   bool numbers_files(Format format) const {
-    return count > 1 &&
+    return (count > 1 || server) &&
            (format.schema == nullptr || format.schema->capabilities.layout != Layout::kTensor);
   }
 
@@ -141,7 +142,7 @@ struct SampleCommandOptions {
     DocumentFolder folder(writing.path(), {});
     target.options.on_header_length = [&](size_t size) { folder.note_header_length(size); };
     requests([&](Entry entry) {
-      const std::string stem = fmt::format("{:05}", entry.index.value());
+      const std::string stem = fmt::format("{:05}", entry.index.value_or(0));
       const Emitter emit =
           checked(encode(std::move(entry), target, findings), checks, target.format, findings);
       if (!findings.has_errors()) folder.add(stem, target.format, emit);
@@ -170,18 +171,18 @@ struct SampleCommandOptions {
         mlflow->has(target.format.encoding.value()) &&
         (!server || supports(*checks.server, *mlflow, false)))
       target.format.schema = mlflow;
-    if (server) choose_server_schema(*checks.server, target, {});
+    checks.expected = {choose_signature(model, signature_name), {}, model.name};
+    Signature& signature = checks.expected->usual;
+    if (server) choose_server_schema(checks, target, {});
     target.format =
         complete_schema(target.format, find_schema(by_name ? "tf-request" : "oip-request"));
     target.adaptation.selected = true;
+    target.adaptation.expected = checks.expectation();
     const Schema& schema = target.format.schema->document_schema();
     if (count > 1 && !writing.is_folder()) require_list_format(target.format);
-    Signature signature = choose_signature(model, signature_name);
     if (server && needs_every_input(*checks.server, target.format)) {
       for (TensorSpec& input : signature.inputs) input.optional = false;
     }
-    checks.expected = {signature, {}, model.name};
-    target.adaptation.expected = checks.expectation();
     const Assignments assignments(writing.set, target.format);
     const auto request_of = [&](Document document) {
       if (by_name && signature.name != kDefaultSignature &&

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <filesystem>
 #include <set>
 
@@ -14,8 +15,21 @@
 #include "cli/model_checks.h"
 #include "cli/other_files.h"
 #include "formats/table.h"
+#include "pipeline/server_advice.h"
 
 namespace tenvert {
+namespace {
+
+// The first error, or the first warning if that is what fails the file.
+void add_to_first_fault(const Hint& advice, FileResult& result) {
+  if (advice.empty()) return;
+  Hint& help = std::ranges::min_element(result.findings, {}, [](const LocatedFinding& found) {
+                 return found.finding.severity;
+               })->finding.help;
+  help = help.then(advice);
+}
+
+}  // namespace
 
 void ReportOptions::define(const Parser& parser) {
   parser.heading("Report");
@@ -200,6 +214,11 @@ void Validation::check_files(Report& report) const {
   const TensorFilter filter(selected(false), exclude);
   const bool filters = !select.empty() || !exclude.empty();
   OtherFiles others(report, !fails_with);
+  const ServerTrial passes = [&](const Source& source, size_t file_size, const Checks& with_server,
+                                 Findings& findings) {
+    return validate(source, file_size, with_server, findings, filters ? &filter : nullptr) &&
+           findings.passes(checking.strict);
+  };
   bool was_any_read = false;
   // Small files go in batches, so that threads seldom wait for their turn to print.
   const Chunks batches = {paths.size(), std::clamp<size_t>(paths.size() / 64, 1, 64)};
@@ -233,11 +252,17 @@ void Validation::check_files(Report& report) const {
             "tenvert does not read the weights of a SavedModel, so their values are not checked",
             "export them, as with numpy.savez, and check that file");
       }
+      const Hint advice =
+          file.status(checking.strict) == Exit::kInvalid && !found.fault
+              ? server_advice(file.input(), file.source, options, checks, unreported, passes)
+              : Hint();
       // A model's metadata is no request either.
       const bool is_other =
+          advice.empty() &&
           (file.source.is_other_json || (file.source.read_model && !file.source.json.empty())) &&
           file.findings.all().size() == 1 && file.findings.has(Rule::kUnknownFormat);
       FileResult& result = results.emplace_back(file.result(checking.strict), is_other).first;
+      add_to_first_fault(advice, result);
       result.is_skipped =
           result.valid && !was_read && (file.findings.has_ignored_error() || filters);
       result.skipped = found.skipped;

@@ -23,6 +23,14 @@ std::string TensorSpec::describe() const {
   return kind.empty() ? tensor : kind + " " + tensor;
 }
 
+bool Signature::batches() const {
+  if (max_batch || states_scheduling) return max_batch.has_value();
+  return either_side || std::ranges::all_of(inputs, [](const TensorSpec& input) {
+           return !input.shape ||
+                  (!input.shape->empty() && size_or_any(input.shape->front()) == kAnySize);
+         });
+}
+
 const TensorSpec* Signature::examples_input() const {
   const TensorSpec* const only = SpecIndex(*this, Role::kRequest).find("");
   return only != nullptr && !only->features.empty() ? only : nullptr;

@@ -62,9 +62,11 @@ struct Signature {
   // Triton's sequence_batching: a request is one step of a sequence, which it names unless the
   // sequence is iterative.
   enum class Sequences { kNone, kNamed, kIterative } sequences = Sequences::kNone;
+  // The type of a sequence_id, if the model gets it as an input.
+  enum class SequenceIds { kAny, kIntegers, kStrings } sequence_ids = SequenceIds::kAny;
   // Triton's: it replies with a stream, and so over gRPC alone.
   bool is_decoupled = false;
-  // Whether those two are known. Only Triton's config states them, and a report of one since 0.2.0.
+  // Whether those are known. Only Triton's config states them, and a report of one since 0.2.0.
   bool states_scheduling = false;
 
   // `inputs` stands for the outputs of a response too, as with --expect.
@@ -76,6 +78,8 @@ struct Signature {
   std::vector<TensorSpec> parameters;
 
   bool is_mlflow() const { return enforcement != Enforcement::kExact; }
+  // Whether Triton would batch its requests. Where no config says so, open first sizes do.
+  bool batches() const;
   // The input that takes Examples, if the model needs no other.
   const TensorSpec* examples_input() const;
   const std::vector<TensorSpec>& side(Role role) const {

@@ -66,6 +66,9 @@ enum class Topic {
   kReservedParameter,
   kReservedPrefix,
   kUnsignedParameter,
+  kUnsignedTensorParameter,
+  kDoubleParameter,
+  kIncompleteRegion,
   kSharedOutput,
   // The model.
   kNoModelName,
@@ -73,14 +76,15 @@ enum class Topic {
   kDefaultLeftOut,
   kNoSignatureName,
   kReplyDtype,
+  kRowReply,
   kNoSequence,
   kDecoupled,
   // Other kinds of body.
   kBadWarmup,
   kBareTable,
   kGenerate,
-  kPerfNumber,
+  kPerfInput,
 };
-inline constexpr size_t kTopicCount = static_cast<size_t>(Topic::kPerfNumber) + 1;
+inline constexpr size_t kTopicCount = static_cast<size_t>(Topic::kPerfInput) + 1;
 
 }  // namespace tenvert

@@ -27,6 +27,9 @@ constexpr std::array kChangedValues = {kOtherAsBool,   kOtherAsNumber, kOtherAsT
                                        kNarrowInteger, kWideInteger,   kNegativeUnsigned,
                                        kFloatOverflow, kDoubleOverflow};
 
+// The server takes the request but loses these values, which no sender can mean.
+constexpr std::array kLostValues = {kUnsignedParameter, kUnsignedTensorParameter, kDoubleParameter};
+
 std::optional<Severity> strict_severity(Topic topic) {
   if (std::ranges::count(kStrictErrors, topic) > 0) return Severity::kError;
   if (std::ranges::count(kStrictWarnings, topic) > 0) return Severity::kWarning;
@@ -48,16 +51,19 @@ std::optional<Finding> verdict_on(const Departure& departure, const Verdicts& ve
   switch (verdicts.answer(*departure.topic)) {
     case Answer::kRefuses:
       return refusal();
-    case Answer::kChanges:
+    case Answer::kChanges: {
       if (verdicts.forbids_changed_values &&
           std::ranges::count(kChangedValues, *departure.topic) > 0) {
         return finding(departure.rule, Severity::kError,
                        fmt::format("{}; {} takes it, but {}", departure.fault, verdicts.server,
                                    departure.effect));
       }
-      return finding(
-          Rule::kServerChanges, Severity::kWarning,
-          fmt::format("{} takes {}, but {}", verdicts.server, departure.what, departure.effect));
+      const std::string message =
+          fmt::format("{} takes {}, but {}", verdicts.server, departure.what, departure.effect);
+      return std::ranges::count(kLostValues, *departure.topic) > 0
+                 ? finding(Rule::kLossy, Severity::kError, message)
+                 : finding(Rule::kServerChanges, Severity::kWarning, message);
+    }
     case Answer::kTakes:
       if (!strict || std::ranges::count(kExtensions, *departure.topic) > 0) return std::nullopt;
       return finding(departure.rule, Severity::kWarning,

@@ -6,6 +6,7 @@
 #include <optional>
 #include <span>
 #include <string_view>
+#include <vector>
 
 #include "base/sink.h"
 #include "document/capabilities.h"
@@ -36,6 +37,16 @@ struct RowsCodec {
   Document (*read_as_text)(JsonTree&, const JsonValue&, const ReadContext&);
 };
 
+// For a schema whose file has one list of steps, each of which is sent by itself.
+struct StepsCodec {
+  std::string_view key;
+  // Judges the file as a whole. Gives a body for each step if the steps make no batch of the model,
+  // and otherwise none.
+  std::vector<JsonValue> (*open)(JsonTree&, const JsonValue&, const ReadContext&);
+  // The steps without the list around them, so that those of several documents can share one.
+  JsonBody (*write)(const Document&, const WriteContext&);
+};
+
 // A JSON form that is not ProtoJSON.
 struct JsonCodec {
   Document (*read)(JsonTree&, const JsonValue&, const ReadContext&);
@@ -46,6 +57,7 @@ struct JsonCodec {
   bool (*has_payload)(const JsonValue&) = nullptr;
   Emitter (*write_with_payload)(const Document&, const WriteContext&) = nullptr;
   std::optional<RowsCodec> rows;
+  std::optional<StepsCodec> steps;
   // Where it holds other things than the message does.
   std::optional<Capabilities> capabilities;
 };
@@ -145,6 +157,7 @@ struct Schema {
     return message && message->rows ? &*message->rows : nullptr;
   }
   const RowsCodec* rows() const { return json && json->rows ? &*json->rows : nullptr; }
+  const StepsCodec* steps() const { return json && json->steps ? &*json->steps : nullptr; }
   // The schema of the documents in such a file: that of its records, or else itself.
   const Schema& document_schema() const { return log ? *log->calls[0].request : *this; }
   const Capabilities& capabilities_in(Encoding encoding) const {

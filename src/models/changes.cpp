@@ -36,6 +36,13 @@ void compare_scheduling(const Signature& old, const Signature& now, std::vector<
       }
     }
   }
+  constexpr auto kAnyId = Signature::SequenceIds::kAny;
+  if (old.sequence_ids != now.sequence_ids && old.sequence_ids != kAnyId &&
+      now.sequence_ids != kAnyId) {
+    const std::string type =
+        now.sequence_ids == Signature::SequenceIds::kStrings ? "a string" : "an integer";
+    changes.push_back({"sequence_batching", "a sequence_id is now " + type, "send it as " + type});
+  }
   if (old.is_decoupled == now.is_decoupled) return;
   changes.push_back(now.is_decoupled
                         ? Change{"decoupled", "the model now replies with a stream",

@@ -36,7 +36,7 @@ void require_room_for_batches(const ConversionPlan& plan) {
   // An array of plain arrays would be one tensor, and no server takes an array of requests.
   const bool is_array = format.encoding == Encoding::kJson && lists_documents && !is_plain &&
                         plan.checks.server == nullptr;
-  if (holds_batches(format) || is_array) return;
+  if (holds_batches(format) || is_array || format.schema->steps() != nullptr) return;
   const Format list = {is_plain ? nullptr : format.schema,
                        is_sent_by_grpc(format) ? Encoding::kDelimited : Encoding::kJsonl};
   const Hint lists = lists_documents

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 #include <google/protobuf/descriptor.h>
+#include <cstdint>
 
 #include "base/text.h"
 #include "base/usage_error.h"
@@ -159,7 +160,11 @@ void Checks::check_tensors(const Entry& entry, Format format, Findings& findings
     if (!is_sent_by_grpc(format)) drop_extra_names(*server, schema, *signature, document, findings);
     check_ragged_columns(document, *signature, findings);
   }
-  check_signature(document, *expected, findings,
+  // Each step is sent by itself, so a file may have more of them than a batch.
+  std::optional<Expectation> of_steps;
+  if (schema.steps() != nullptr && expected->usual.max_batch)
+    of_steps.emplace(*expected).usual.max_batch = INT64_MAX;
+  check_signature(document, of_steps ? *of_steps : *expected, findings,
                   [&](const Tensor& examples, const TensorSpec& spec, const Place& place) {
                     check_serialized(examples, spec, place, findings);
                   });

@@ -39,7 +39,7 @@ void complete_plan(ConversionPlan& plan, std::span<const Operand> operands) {
       operands, [&](const Operand& operand) { return operand.source->format.schema == first; });
   if (plan.checks.server != nullptr) {
     const bool is_as_given = alike && !operands[0].name;
-    choose_server_schema(*plan.checks.server, plan.target,
+    choose_server_schema(plan.checks, plan.target,
                          is_as_given ? operands[0].source->format : Format());
   }
 

@@ -82,6 +82,12 @@ std::vector<JsonBody> DocumentEncoder::json() {
   return bodies;
 }
 
+JsonBody DocumentEncoder::steps() {
+  Capabilities steps_only = schema_.capabilities;
+  steps_only.fields = {};
+  return schema_.steps()->write(adapted(steps_only), context_);
+}
+
 Emitter DocumentEncoder::row_lines() {
   Capabilities rows_only = schema_.capabilities;
   rows_only.fields = {};

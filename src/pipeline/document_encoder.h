@@ -22,6 +22,7 @@ class DocumentEncoder {
   Rope binary();
   // One body for each message.
   std::vector<JsonBody> json();
+  JsonBody steps();
   Emitter row_lines();
   Emitter json_with_payload();
 

@@ -1,6 +1,7 @@
 #include "pipeline/for_server.h"
 
 #include <fmt/format.h>
+#include <algorithm>
 #include <set>
 
 #include "base/spool.h"
@@ -69,10 +70,28 @@ void check_json_file(const Server& server, const Source& source, Findings& findi
     judge.report(Topic::kSecondBody, Rule::kSyntax, {"", source.second_value},
                  "a second value after the body",
                  "remove it; a .jsonl file can hold several requests", "", "ignores it");
+  } else if (source.is_list && source.format.schema->steps() != nullptr) {
+    if (source.is_split) return;
+    judge.report(Topic::kPerfInput, Rule::kServerRejects, {}, "",
+                 Hint("join their steps with `tenvert convert {}`",
+                      Option{Flag::kTo, source.format.schema->name}),
+                 "Triton's perf_analyzer reads one object with one data list, and this is a list "
+                 "of such objects");
   } else if (source.is_list && source.format.encoding == Encoding::kJson) {
     judge.report(std::nullopt, Rule::kServerRejects, {}, "an array of requests",
                  "send one object at a time; a .jsonl file can hold several");
   }
+}
+
+// A REST body may carry both, but a message would keep only one, and so call another version.
+void require_one_version(const Schema& schema, const Document& request) {
+  const auto label = std::ranges::find(schema.slots, FieldKind::kVersionLabel, &FieldSlot::kind);
+  if (label == schema.slots.end() || !request.field(FieldKind::kVersionLabel) ||
+      !request.field(FieldKind::kModelVersion))
+    return;
+  refuse(Rule::kDuplicateField, {label->name},
+         "a gRPC request has a version or a version label, not both",
+         Hint("clear one, as with {}", Option{Flag::kSet, fmt::format("{}=", label->name)}));
 }
 
 }  // namespace
@@ -122,7 +141,8 @@ void check_for_server(const Checks& checks, const Entry& entry, const Source& so
     check_default_size(server, entry, source, file_size, is_grpc, findings);
 }
 
-void choose_server_schema(const Server& server, Target& target, Format input) {
+void choose_server_schema(const Checks& checks, Target& target, Format input) {
+  const Server& server = *checks.server;
   Format& to = target.format;
   target.options.is_for_server = true;
   if (to.schema != nullptr || to.encoding == Encoding::kBinary) return;
@@ -134,9 +154,15 @@ void choose_server_schema(const Server& server, Target& target, Format input) {
         supports(server, *input.schema, is_sent_by_grpc({input.schema, to.encoding}));
     if (stays) to.schema = input.schema;
   }
-  if (to.schema != nullptr) return;
-  to.schema = find_schema((is_sent_by_grpc(to) ? server.grpc : server.rest).requests[0]);
-  target.may_write_columns = !server.columnar_request.empty() && to.schema->rows() != nullptr;
+  if (to.schema == nullptr)
+    to.schema = find_schema((is_sent_by_grpc(to) ? server.grpc : server.rest).requests[0]);
+  if (server.columnar_request.empty() || to.schema->rows() == nullptr) return;
+  // The documents of a list share one schema, so the model settles it before the first is read.
+  if (checks.expected && may_refuse_rows(server, checks.expected->usual)) {
+    to.schema = find_schema(server.columnar_request);
+  } else {
+    target.may_write_columns = true;
+  }
 }
 
 bool needs_every_input(const Server& server, Format format) {
@@ -147,8 +173,11 @@ void address_to_server(const Checks& checks, Document& document, Target& target,
                        Findings& findings) {
   const Server& server = *checks.server;
   if (document.role != Role::kRequest) return;
+  const Signature* const signature =
+      checks.expected ? checks.expected->for_document(document) : nullptr;
   if (target.may_write_columns && !document.root.is<JsonText>() &&
-      !Findings().attempt([&] { common_row_count(document.root); })) {
+      ((signature != nullptr && may_refuse_rows(server, *signature)) ||
+       !Findings().attempt([&] { common_row_count(document.root); }))) {
     target.format.schema = find_schema(server.columnar_request);
   }
   const Schema& schema = target.format.schema->document_schema();
@@ -158,6 +187,7 @@ void address_to_server(const Checks& checks, Document& document, Target& target,
   if (server.refuses(Topic::kNoTensor) && !is_grpc && schema.states_no_dtypes &&
       !schema.holds_examples)
     check_json_dtypes(server, document, findings);
+  if (is_grpc) require_one_version(schema, document);
   if (!checks.expected || !is_grpc || target.format.schema->log) return;
   const auto slot = std::ranges::find(schema.slots, FieldKind::kModelName, &FieldSlot::kind);
   if (slot != schema.slots.end() && !document.field(FieldKind::kModelName))

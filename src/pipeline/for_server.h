@@ -19,7 +19,7 @@ void check_for_server(const Checks& checks, const Entry& entry, const Source& so
 
 // Fills in the schema that --to leaves out, if the server has one in that encoding. `input` is the
 // format that all inputs share, if any.
-void choose_server_schema(const Server& server, Target& target, Format input);
+void choose_server_schema(const Checks& checks, Target& target, Format input);
 
 // Whether even inputs with a default must be sent.
 bool needs_every_input(const Server& server, Format format);

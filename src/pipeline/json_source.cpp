@@ -115,6 +115,15 @@ void visit_items(const std::shared_ptr<JsonTree>& whole, const JsonValue& array,
   if (goes_on) whole->check_unread(findings);
 }
 
+void visit_steps(const std::shared_ptr<JsonTree>& whole, const std::vector<JsonValue>& bodies,
+                 Findings& findings, const ValueVisitor& visit) {
+  for (size_t index = 0; index < bodies.size(); ++index) {
+    JsonTree tree(whole->text());
+    if (!visit(index, tree, bodies[index])) return;
+  }
+  whole->check_unread(findings);
+}
+
 // Messages that are rows are read as one table, whichever encoding they are in.
 void read_message_rows(const Schema& schema, const ValueList& values, Access access,
                        Findings& findings, const EntryVisitor& visit) {
@@ -239,8 +248,11 @@ class JsonOpener {
     return *schema;
   }
 
-  void open_list(ValueList values) {
-    const Schema& schema = stated_ != nullptr ? *stated_ : schema_of_list(values);
+  void open_list(const ValueList& values) {
+    open_list(stated_ != nullptr ? *stated_ : schema_of_list(values), values);
+  }
+
+  void open_list(const Schema& schema, ValueList values) {
     source_.format.schema = &schema;
     if (schema.message_rows() != nullptr) {
       source_.read = [&schema, values = std::move(values)](Access access, Findings& findings,
@@ -280,6 +292,12 @@ class JsonOpener {
                         });
     }
     source_.format.schema = &schema;
+    if (const StepsCodec* const steps = schema.steps()) {
+      auto bodies = steps->open(*tree_, value, context_);
+      source_.is_split = !bodies.empty();
+      if (source_.is_split)
+        return open_list(schema, std::bind_front(visit_steps, tree_, std::move(bodies)));
+    }
     source_.read = [&schema, &input = context_.input, tree = tree_, value,
                     payload = std::move(payload), options = context_.options](
                        Access access, Findings& findings, const EntryVisitor& visit) {

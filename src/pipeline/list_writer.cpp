@@ -93,6 +93,34 @@ class JsonListWriter : public ListWriter {
   JsonWriter json_;
 };
 
+// One object, whose list has the steps of all the documents.
+class StepsWriter : public ListWriter {
+ public:
+  explicit StepsWriter(const Target& target)
+      : target_(target), sink_(spool_.sink()), json_(sink_, layout_of(target)) {
+    json_.open('{');
+    json_.key(target.format.schema->steps()->key).open('[');
+  }
+
+  void add(Entry entry, Findings& findings) override {
+    DocumentEncoder(std::move(entry), target_, target_.format, findings).steps()(json_);
+  }
+
+  Emitter finish(Findings& /*findings*/) override {
+    json_.close(']');
+    json_.close('}');
+    json_.end_line();
+    json_.flush();
+    return emitter_of(std::move(spool_).finish());
+  }
+
+ private:
+  const Target& target_;
+  Spool spool_;
+  const Sink sink_;
+  JsonWriter json_;
+};
+
 void write_framed(Encoding framing, size_t size, const Emitter& message, const Sink& sink) {
   if (framing == Encoding::kGrpc) return write_frame(size, message, sink);
   if (framing == Encoding::kDelimited) return write_delimited(size, message, sink);
@@ -198,6 +226,8 @@ bool holds_several_calls(Format format) {
 std::unique_ptr<ListWriter> ListWriter::make(const Target& target, bool is_list) {
   if (target.format.schema->log) return std::make_unique<LogWriter>(target);
   const Encoding encoding = target.format.encoding.value();
+  if (is_list && target.format.schema->steps() != nullptr)
+    return std::make_unique<StepsWriter>(target);
   if (is_list && is_framed(encoding)) return std::make_unique<FramedListWriter>(target);
   if (is_list && (is_json(encoding) || encoding == Encoding::kProtojson))
     return std::make_unique<JsonListWriter>(target);

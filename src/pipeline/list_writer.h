@@ -15,7 +15,7 @@ struct Target {
   Adaptation adaptation;
   // For a log; by default, the call that each request came from or suits.
   const LogCodec::Call* logged_call = nullptr;
-  // Tensors that share no batch size go as TF Serving's columns instead of rows.
+  // Where the inputs or the outputs make no rows, TF Serving's columns are written instead.
   bool may_write_columns = false;
 };
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <vector>
 
 #include "base/text.h"
 #include "encoding/json/bare_numbers.h"
@@ -32,13 +33,28 @@ BareNumberCheck number_check(const Schema& schema, const ReadContext& context) {
           Option{Flag::kTo, fmt::format("{}:pb", context.options.server->tensor_request)}};
 }
 
+// The URL says which method a body is for, so it is held against the one that has most of its keys.
 void judge_keys(const JsonValue& body, const ReadContext& context) {
-  const auto& keys = context.options.server->body_keys;
+  const RestMethod& method = *std::ranges::max_element(
+      context.options.server->methods, {}, [&](const RestMethod& candidate) {
+        return std::ranges::count_if(
+            candidate.keys, [&](const BodyKey& key) { return has_any_key(body, {key.name}); });
+      });
+  std::vector<std::string_view> names(method.keys.size());
+  std::ranges::transform(method.keys, names.begin(), &BodyKey::name);
   for (const JsonMember& member : body.members()) {
-    if (std::ranges::count(keys, member.name()) > 0) continue;
-    context.judge().report(Topic::kUnknownKey, Rule::kUnknownField,
-                           {member.name(), member.key.offset()}, "the key " + quote(member.name()),
-                           suggest(member.name(), keys, "it reads only"));
+    const auto key = std::ranges::find(method.keys, member.name(), &BodyKey::name);
+    if (key == method.keys.end()) {
+      context.judge().report(
+          Topic::kUnknownKey, Rule::kUnknownField, {member.name(), member.key.offset()},
+          "the key " + quote(member.name()),
+          suggest(member.name(), names, fmt::format("{} reads only", method.name)));
+    } else if (key->kind && key->kind != member.value.kind() && !member.value.is_null()) {
+      context.judge().report(
+          std::nullopt, Rule::kValueType, {member.name(), member.value.offset()},
+          fmt::format("{} as {}", member.value.describe(), member.name()),
+          key->kind == JsonKind::kString ? "send a string, in quotes" : "send an object");
+    }
   }
 }
 

@@ -59,6 +59,7 @@ struct Source {
 
   Format format;  // as far as it could be told
   bool is_list = false;
+  bool is_split = false;         // the documents of its list are the steps of one body
   Bytes json;                    // what the offsets of its nodes point into, if that is JSON
   bool is_given_dtypes = false;  // by the reading options
   // Where a second value starts, in a file that is named as if it held one.

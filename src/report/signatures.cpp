@@ -93,6 +93,11 @@ void write_signature(JsonWriter& json, const Signature& signature) {
     json.key("sequences")
         .string(signature.sequences == Signature::Sequences::kNamed ? "named" : "iterative");
   }
+  if (signature.sequence_ids != Signature::SequenceIds::kAny) {
+    json.key("sequence_ids")
+        .string(signature.sequence_ids == Signature::SequenceIds::kStrings ? "strings"
+                                                                           : "integers");
+  }
   if (signature.states_scheduling) json.key("decoupled").boolean(signature.is_decoupled);
 }
 

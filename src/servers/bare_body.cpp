@@ -52,6 +52,38 @@ void check_flat(const Judge& judge, const Node& node, const Path& path) {
                "give each input a name of its own, and values of one type");
 }
 
+// Why the outputs make no rows; empty if they do. An open first size is taken to be the request's
+// `rows`, and where those are unknown, it differs from any fixed size.
+std::string why_no_rows(const Signature& signature, std::optional<size_t> rows) {
+  const int64_t open_size = rows ? static_cast<int64_t>(*rows) : kAnySize;
+  const TensorSpec* first = nullptr;
+  const auto rows_of = [&](const TensorSpec& output) {
+    const int64_t size = size_or_any(output.shape.value().front());
+    return size == kAnySize ? open_size : size;
+  };
+  for (const TensorSpec& output : signature.outputs) {
+    if (!output.shape || !output.kind.empty()) continue;
+    if (output.shape->empty()) return fmt::format("the output {} is a scalar", quote(output.name));
+    if (rows_of(output) == 0) return fmt::format("the output {} has no rows", quote(output.name));
+    if (first == nullptr) first = &output;
+    if (rows_of(output) == rows_of(*first)) continue;
+    return fmt::format("the outputs {} {} and {} {} differ in their first size", quote(first->name),
+                       first->describe_shape(), quote(output.name), output.describe_shape());
+  }
+  return {};
+}
+
+void check_row_reply(const Judge& judge, const Node& root, const Signature& signature) {
+  size_t rows = 0;
+  if (!Findings().attempt([&] { rows = common_row_count(root); })) return;
+  const std::string cause = why_no_rows(signature, rows);
+  if (cause.empty()) return;
+  judge.report(Topic::kRowReply, Rule::kServerRejects, {"", root.offset},
+               "to reply to 'instances' with rows, since " + cause,
+               Hint("send columns under 'inputs', which `tenvert convert {}` writes",
+                    Option{Flag::kTo, "tf-request:json"}));
+}
+
 void check_model(const Server& server, const Node& root, const Signature& signature,
                  Findings& findings) {
   const Judge judge = server.judge(findings);
@@ -74,6 +106,10 @@ void check_model(const Server& server, const Node& root, const Signature& signat
 }
 
 }  // namespace
+
+bool may_refuse_rows(const Server& server, const Signature& signature) {
+  return server.refuses(Topic::kRowReply) && !why_no_rows(signature, std::nullopt).empty();
+}
 
 void check_json_dtypes(const Server& server, const Document& document, Findings& findings) {
   // The model makes the tensors of what is passed on.
@@ -101,8 +137,10 @@ void check_bare_body(const Server& server, const Request& request, Findings& fin
     check_flat(judge, root, {});
   }
   check_json_dtypes(server, request.document, findings);
-  if (const Signature* const signature = request.signature())
-    check_model(server, root, *signature, findings);
+  const Signature* const signature = request.signature();
+  if (signature == nullptr) return;
+  check_model(server, root, *signature, findings);
+  if (request.schema.rows() != nullptr) check_row_reply(judge, root, *signature);
 }
 
 void drop_extra_names(const Server& server, const Schema& schema, const Signature& signature,

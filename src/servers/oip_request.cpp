@@ -1,7 +1,5 @@
 // The checks of an Open Inference Protocol request, as REST or as gRPC.
 #include <fmt/format.h>
-#include <google/protobuf/descriptor.h>
-#include <google/protobuf/message.h>
 
 #include <map>
 #include <set>
@@ -22,9 +20,10 @@ class OipChecker {
         document_(request.document) {}
 
   void check() {
-    check_parameters(server_, document_, request_.is_grpc, judge_.findings);
+    check_parameters(server_, document_, request_.is_grpc ? Endpoint::kGrpc : Endpoint::kInfer,
+                     judge_.findings);
     if (request_.is_grpc && request_.message != nullptr)
-      check_unsigned_parameters(*request_.message);
+      check_parameter_fields(server_, *request_.message, judge_.findings);
     std::set<std::string_view> base64_inputs;
     for (const Field& field : document_.fields) {
       if (field.kind == FieldKind::kRequestedOutput) note_output(field);
@@ -73,27 +72,6 @@ class OipChecker {
       judge_.report(
           Topic::kUndecodedBase64, Rule::kValueType, place, fmt::format("string {} as base64", *at),
           "send padded base64 with + and /, on one line", "", "hands it to the model undecoded");
-    }
-  }
-
-  // The document has the parameter's value, but not the field that held it.
-  void check_unsigned_parameters(const Message& request) {
-    const auto field = [](const Message& message, const char* name) {
-      return message.GetDescriptor()->FindFieldByName(name);
-    };
-    const auto& reflection = *request.GetReflection();
-    const auto* const parameters = field(request, "parameters");
-    for (int i = 0; i < reflection.FieldSize(request, parameters); ++i) {
-      const Message& pair = reflection.GetRepeatedMessage(request, parameters, i);
-      const std::string key = pair.GetReflection()->GetString(pair, field(pair, "key"));
-      const Message& value = pair.GetReflection()->GetMessage(pair, field(pair, "value"));
-      if (is_reserved(server_, key) ||
-          !value.GetReflection()->HasField(value, field(value, "uint64_param"))) {
-        continue;
-      }
-      judge_.report(
-          Topic::kUnsignedParameter, Rule::kServerRejects, {member_path("parameters", key)},
-          "uint64_param for the parameter " + quote(key), "send int64_param or string_param");
     }
   }
 

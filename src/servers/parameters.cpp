@@ -89,13 +89,15 @@ std::span<const Member> parameters_in(const Field& field) {
 }
 
 void check_parameter(const Server& server, const Field& owner, const Member& parameter,
-                     bool is_grpc, const Judge& judge) {
+                     Endpoint endpoint, const Judge& judge) {
   const std::string& key = parameter.name;
   const std::string json = nested_text(parameter.node);
   const Place place = {member_path(owner.label(), key), parameter.node.offset};
   const std::string what = fmt::format("{} as the parameter {}", describe(json), quote(key));
   const bool is_of_request = owner.kind == FieldKind::kParameters;
-  if (const Reserved* const reserved = find_reserved(server, owner.kind, key)) {
+  const bool reserves = endpoint != Endpoint::kGenerate;
+  if (const Reserved* const reserved =
+          reserves ? find_reserved(server, owner.kind, key) : nullptr) {
     if (!reserved->type.holds(json)) {
       judge.report(Topic::kReservedParameter, Rule::kValueType, place, what,
                    fmt::format("send {}", reserved->type.description));
@@ -105,8 +107,8 @@ void check_parameter(const Server& server, const Field& owner, const Member& par
                  Rule::kServerRejects, place, what,
                  "send a string, a number or a bool; JSON can go inside a string");
   }
-  if (is_of_request && key.starts_with("triton_") &&
-      !(is_grpc && key == "triton_enable_empty_final_response")) {
+  if (reserves && is_of_request && key.starts_with("triton_") &&
+      !(endpoint == Endpoint::kGrpc && key == "triton_enable_empty_final_response")) {
     judge.report(Topic::kReservedPrefix, Rule::kServerRejects, place, "the parameter " + quote(key),
                  "names that start with triton_ are reserved; rename or remove it");
   }
@@ -118,18 +120,37 @@ void check_parameter(const Server& server, const Field& owner, const Member& par
   }
 }
 
+// REST ignores a size or an offset without a region, and takes a missing size for 0 bytes.
+void check_region(const Field& owner, Endpoint endpoint, const Judge& judge) {
+  const auto require = [&](std::string_view given, std::string_view needed) {
+    const auto members = parameters_in(owner);
+    const auto found = std::ranges::find(members, given, &Member::name);
+    if (found == members.end() || !parameter_text(owner, needed).empty()) return;
+    judge.report(Topic::kIncompleteRegion, Rule::kServerRejects,
+                 {member_path(owner.label(), given), found->node.offset},
+                 fmt::format("{} without {}", given, needed),
+                 fmt::format("add the parameter {}", needed));
+  };
+  require("shared_memory_region", "shared_memory_byte_size");
+  if (endpoint != Endpoint::kGrpc) return;
+  require("shared_memory_byte_size", "shared_memory_region");
+  require("shared_memory_offset", "shared_memory_region");
+}
+
 }  // namespace
 
-void check_parameters(const Server& server, const Document& request, bool is_grpc,
+void check_parameters(const Server& server, const Document& request, Endpoint endpoint,
                       Findings& findings) {
+  const Judge judge = server.judge(findings);
   for (const Field& field : request.fields) {
     for (const Member& parameter : parameters_in(field))
-      check_parameter(server, field, parameter, is_grpc, server.judge(findings));
+      check_parameter(server, field, parameter, endpoint, judge);
+    if (kOfTensor.contains(field.kind)) check_region(field, endpoint, judge);
   }
 }
 
-bool is_reserved(const Server& server, std::string_view key) {
-  return find_reserved(server, FieldKind::kParameters, key) != nullptr;
+bool is_reserved(const Server& server, FieldKind owner, std::string_view key) {
+  return find_reserved(server, owner, key) != nullptr;
 }
 
 std::string parameter_text(const Field& parameters, std::string_view key) {

@@ -55,16 +55,38 @@ void check_examples_signature(const Judge& judge, const Signature& signature) {
       Hint("send a Predict request; {} makes one from rows", Option{Flag::kExamples, "NAME"}));
 }
 
-void check_sequence_step(const Judge& judge, const Document& document, const Signature& signature) {
-  const std::string id = request_parameter(document, "sequence_id");
-  if (signature.sequences == Signature::Sequences::kNamed &&
-      (id.empty() || id == "0" || id == R"("")")) {
+void check_sequence_id(const Judge& judge, const Request& request, const Signature& signature) {
+  const Place place = {member_path("parameters", "sequence_id")};
+  const bool needs_id = signature.sequences == Signature::Sequences::kNamed;
+  if (request.is_generate()) {
+    if (!needs_id) return;
     judge.report(
-        Topic::kNoSequence, Rule::kServerRejects, {member_path("parameters", "sequence_id")},
+        Topic::kNoSequence, Rule::kServerRejects, place,
+        "a /generate body for a model with sequence_batching",
+        "sequence_id sets no sequence there; send the Open Inference Protocol's request to /infer");
+    return;
+  }
+  const std::string id = request_parameter(request.document, "sequence_id");
+  const bool takes_strings = signature.sequence_ids == Signature::SequenceIds::kStrings;
+  const Option example(Flag::kSet,
+                       takes_strings ? "parameters.sequence_id=a" : "parameters.sequence_id=1");
+  if (id.empty() || id == "0" || id == R"("")") {
+    if (!needs_id) return;
+    judge.report(
+        Topic::kNoSequence, Rule::kServerRejects, place,
         "a request to a model with sequence_batching unless it has a sequence_id",
         Hint("add one that is not 0 or empty, as with {}, and sequence_start on its first request",
-             Option{Flag::kSet, "parameters.sequence_id=1"}));
+             example));
+  } else if (signature.sequence_ids != Signature::SequenceIds::kAny &&
+             id.starts_with('"') != takes_strings) {
+    judge.report(Topic::kNoSequence, Rule::kServerRejects, place,
+                 fmt::format("the sequence_id {}, since the model's CORRID control takes {}", id,
+                             takes_strings ? "a string" : "an integer"),
+                 Hint("send one of that type, as with {}", example));
   }
+}
+
+void check_sequence_step(const Judge& judge, const Document& document, const Signature& signature) {
   if (!signature.max_batch) return;
   for_each_terminal(document.root, {}, [&](const Node& node, const Path& path) {
     const size_t rows = node.is<Tensor>() ? row_count(node).value_or(1) : 1;
@@ -104,27 +126,28 @@ std::optional<size_t> default_size_limit(const Server& server, const Schema& sch
   constexpr size_t kDirectPredictLimit = 10'000'000;
   if (schema.name == "vertex-request") return kDirectPredictLimit;
   // perf_analyzer reads this file, and sends each step by itself.
-  if (schema.name == "perf-analyzer") return std::nullopt;
+  if (schema.steps() != nullptr) return std::nullopt;
   return (is_grpc ? server.grpc : server.rest).limit.bytes;
 }
 
 void check_request(const Server& server, const Request& request, Findings& findings) {
   const Schema& schema = request.schema;
-  if (schema.name == "perf-analyzer") return;
+  if (schema.steps() != nullptr) return;
   const Judge judge = server.judge(findings);
   if (schema.name == "oip-request") {
     check_oip_request(server, request, findings);
   } else if (!request.is_grpc && !schema.holds_examples) {
     check_bare_body(server, request, findings);
   }
-  // The keys of a /generate body that name no input are parameters.
-  if (schema.role == Role::kData) check_parameters(server, request.document, false, findings);
+  if (request.is_generate())
+    check_parameters(server, request.document, Endpoint::kGenerate, findings);
   check_routing(judge, request);
   const Signature* const signature = request.signature();
   if (signature == nullptr) return;
   if (schema.holds_examples) check_examples_signature(judge, *signature);
-  if (signature->sequences != Signature::Sequences::kNone)
-    check_sequence_step(judge, request.document, *signature);
+  if (signature->sequences == Signature::Sequences::kNone) return;
+  check_sequence_id(judge, request, *signature);
+  check_sequence_step(judge, request.document, *signature);
 }
 
 }  // namespace tenvert

@@ -28,6 +28,8 @@ struct Request {
   bool is_lines;           // its rows are the lines of a file
   const Message* message;  // if it is at hand
 
+  // The only plain JSON that a server takes is the body of Triton's /generate.
+  bool is_generate() const { return schema.role == Role::kData; }
   // Null without a model to check against.
   const Signature* signature() const {
     return expected != nullptr ? expected->for_document(document) : nullptr;
@@ -40,6 +42,8 @@ void check_request(const Server& server, const Request& request, Findings& findi
 void check_oip_request(const Server& server, const Request& request, Findings& findings);
 void check_bare_body(const Server& server, const Request& request, Findings& findings);
 
+// Whether the reply to rows can fail for the shapes of the model's outputs.
+bool may_refuse_rows(const Server& server, const Signature& signature);
 // Reports the tensors whose dtype the server does not take as bare values.
 void check_json_dtypes(const Server& server, const Document& document, Findings& findings);
 // Takes out the inputs that the model lacks, if the server lets a REST body have them.

@@ -25,11 +25,14 @@ constexpr Origin kTritonParser = {"src/http_server.cc EVBufferToJson"};
 constexpr Origin kTritonParameters = {"src/http_server.cc ParseJsonTritonParams"};
 constexpr Origin kTritonInfer = {"src/http_server.cc HandleInfer"};
 constexpr Origin kTritonGrpc = {"src/grpc/infer_handler.cc"};
+constexpr Origin kTritonRegions = {"src/grpc/grpc_utils.h ParseSharedMemoryParams"};
 constexpr Origin kTritonNames = {"core: src/infer_request.cc"};
 constexpr Origin kTritonSequences = {"core: sequence_batch_scheduler.cc Enqueue"};
 constexpr Origin kKserveParser = {"protocol/dataplane.py decode", Evidence::kRun};
 constexpr Origin kKserveBody = {"protocol/rest/v2_datamodels.py", Evidence::kRun};
 constexpr Origin kKserveValues = {"protocol/infer_type.py InferInput", Evidence::kRun};
+constexpr Origin kKserveProto = {"protocol/grpc/grpc_predict_v2.proto InferParameter"};
+constexpr Origin kMlserverProto = {"proto/dataplane.proto InferParameter"};
 constexpr Origin kMlserverBody = {"types/dataplane.py InferenceRequest", Evidence::kRun};
 constexpr Origin kMlserverParser = {"rest/requests.py json", Evidence::kRun};
 constexpr Origin kMlserverValues = {"codecs/numpy.py NumpyCodec", Evidence::kRun};
@@ -118,7 +121,7 @@ constexpr std::array kServerRules = std::to_array<ServerRule>({
    {refuses(kTfBody), kNotApplicable, refuses(only_read(kKserveParser)), kNotApplicable, takes(kVertexBatch)}},
   {kFailedInstance, "an error among a batch job's results",
    {kNotApplicable, kNotApplicable, kNotApplicable, kNotApplicable, refuses(kVertexBatch)}},
-  {kMixedFeature, "[1, 2.5] or null as a feature", {refuses(kTfFeatures)}},
+  {kMixedFeature, "[1, 2.5], null or 2^63 as a feature", {refuses(kTfFeatures)}},
   {kUnevenFeature, "[1, true] as a feature, or examples of different kinds",
    {takes(kTfFeatures)}},
   {kRaggedData, "ragged data of a tensor",
@@ -155,8 +158,14 @@ constexpr std::array kServerRules = std::to_array<ServerRule>({
    {kNotApplicable, refuses(kTritonParameters), kNotApplicable, refuses(kMlserverBody)}},
   {kReservedPrefix, "a parameter that starts with triton_",
    {kNotApplicable, refuses(kTritonParameters)}},
-  {kUnsignedParameter, "uint64_param for a parameter of the model",
-   {kNotApplicable, refuses(kTritonGrpc)}},
+  {kUnsignedParameter, "uint64_param for a parameter that is not Triton's priority",
+   {kNotApplicable, refuses(kTritonGrpc), changes(kKserveProto), changes(kMlserverProto)}},
+  {kUnsignedTensorParameter, "uint64_param for a tensor's parameter that is not reserved",
+   {kNotApplicable, takes(kTritonGrpc), changes(kKserveProto), changes(kMlserverProto)}},
+  {kDoubleParameter, "double_param for a parameter",
+   {kNotApplicable, takes(kTritonGrpc), changes(kKserveProto), changes(kMlserverProto)}},
+  {kIncompleteRegion, "shared memory without its size, or in gRPC without its region",
+   {kNotApplicable, refuses(kTritonRegions)}},
   {kSharedOutput, "binary_data or classification in shared memory",
    {kNotApplicable, refuses(kTritonParameters)}},
   {kNoModelName, "a gRPC request without a model name",
@@ -167,7 +176,8 @@ constexpr std::array kServerRules = std::to_array<ServerRule>({
   {kNoSignatureName, "no signature_name and no serving_default", {refuses(kTfSignatures)}},
   {kReplyDtype, "asking for JSON of an output that has none",
    {refuses(kTfReplies), refuses(kTritonInfer)}},
-  {kNoSequence, "a sequence step without an id, or batched", {kNotApplicable, refuses(kTritonSequences)}},
+  {kRowReply, "instances for outputs that make no rows", {refuses({"util/json_tensor.cc MakeRowFormatJsonFromTensors"})}},
+  {kNoSequence, "a sequence step that is batched, or has no id of the model's type", {kNotApplicable, refuses(kTritonSequences)}},
   {kDecoupled, "HTTP /infer for a decoupled model", {kNotApplicable, refuses(kTritonInfer)}},
   {kBadWarmup, "a warm-up with a session run, or over 1,000 records",
    {refuses({"servables/tensorflow/saved_model_warmup.cc"})}, kSentRequests},
@@ -175,7 +185,8 @@ constexpr std::array kServerRules = std::to_array<ServerRule>({
    {kNotApplicable, kNotApplicable, kNotApplicable, refuses(inferred({"mlserver_mlflow/runtime.py"}))}, kSentRequests},
   {kGenerate, "a /generate body",
    {kNotApplicable, takes({"src/http_server.cc ExactMappingInput"})}},
-  {kPerfNumber, "1 as a float, or FP16 as numbers, for perf_analyzer", {kNotApplicable, refuses({"perf_analyzer: src/perf_utils.cc"})}, kSentRequests},
+  {kPerfInput, "1 as a float, FP16 as numbers or nested lists, for perf_analyzer",
+   {kNotApplicable, refuses({"perf_analyzer: src/data_loader.cc, src/perf_utils.cc"})}, kSentRequests},
 });
 // clang-format on
 
@@ -192,6 +203,17 @@ constexpr DTypeSet kWithHalf = kUsualDTypes | DTypeSet{DType::kFloat16};
 constexpr size_t kMiB = size_t{1} << 20;
 constexpr size_t kLargestMessage = 2048 * kMiB - 1;
 constexpr SizeLimit kPredictLimit = {3 * kMiB / 2, Evidence::kRead, "Vertex AI's documentation"};
+
+// clang-format off
+constexpr std::array kVertexPredictKeys = std::to_array<BodyKey>({
+    {"instances"}, {"parameters"}, {"labels", JsonKind::kObject}, {"endpoint", JsonKind::kString}});
+constexpr std::array kVertexExplainKeys = std::to_array<BodyKey>({
+    {"instances"}, {"parameters"}, {"endpoint", JsonKind::kString},
+    {"deployedModelId", JsonKind::kString}, {"deployed_model_id", JsonKind::kString},
+    {"explanationSpecOverride", JsonKind::kObject}, {"explanation_spec_override", JsonKind::kObject}});
+// clang-format on
+constexpr std::array kVertexMethods =
+    std::to_array<RestMethod>({{":predict", kVertexPredictKeys}, {":explain", kVertexExplainKeys}});
 
 using enum Route::Items;
 
@@ -224,7 +246,8 @@ constexpr std::array kServers = std::to_array<Server>({
               {"oip-response"},
               kWithHalf | DTypeSet{DType::kBfloat16},
               {kLargestMessage, Evidence::kRead, "src/common.h"}},
-     .routes = {{{"inputs", kObjects, "oip-request"}}}},
+     .routes = {{{"inputs", kObjects, "oip-request"}}},
+     .unsigned_parameter = "priority"},
     {.name = "kserve",
      .title = "KServe",
      .repository = "kserve/kserve",
@@ -261,7 +284,7 @@ constexpr std::array kServers = std::to_array<Server>({
               {"vertex-predict-response", "vertex-response"},
               kAllDTypes,
               kPredictLimit},
-     .body_keys = {"instances", "parameters", "labels", "endpoint"},
+     .methods = kVertexMethods,
      .tensor_request = "vertex-request"},
 });
 

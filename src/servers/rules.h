@@ -6,6 +6,7 @@
 #include <span>
 #include <string_view>
 
+#include "encoding/json/value.h"
 #include "findings/verdicts.h"
 #include "tensor/dtype.h"
 
@@ -61,6 +62,17 @@ struct Route {
   std::string_view schema;
 };
 
+struct BodyKey {
+  std::string_view name;
+  std::optional<JsonKind> kind;  // an object or a string; empty if the schema judges the value
+};
+
+// A REST call of a server that refuses unknown keys.
+struct RestMethod {
+  std::string_view name;
+  std::span<const BodyKey> keys;
+};
+
 struct Server {
   std::string_view name;
   std::string_view title;
@@ -68,10 +80,10 @@ struct Server {
   std::string_view usual_body;
   Transport rest;
   Transport grpc;
-  // Each list has its empty entries last.
-  std::array<Route, 3> routes;
-  std::array<std::string_view, 4> body_keys;  // where it refuses an unknown one
-  // The body for tensors that share no batch size, and so make no rows. Empty if it has none.
+  std::array<Route, 3> routes;  // with the empty ones last
+  std::span<const RestMethod> methods;
+  std::string_view unsigned_parameter;  // the one that it reads from a uint64_param
+  // The body for inputs or outputs that make no rows. Empty if it has none.
   std::string_view columnar_request;
   std::string_view tensor_request = "oip-request";  // the message that holds any tensor exactly
   bool keeps_last_key = false;                      // of those that an object repeats

@@ -1,6 +1,8 @@
 """--server: one reading of a body, judged alike by validate and convert."""
 
 import json
+import re
+import shlex
 from typing import Any
 
 import pytest
@@ -130,3 +132,108 @@ def test_a_value_that_the_server_would_change_is_not_written(server, datatype, v
     assert finding["rule"] == "server-changes"
     refused = run("convert", "-", "--server", server, stdin=body, status=1)
     assert f"error[{rule}]" in refused.stderr.decode() and not refused.stdout
+
+
+def errors(body: object, *options: str) -> set[str]:
+    text = body if isinstance(body, bytes) else json.dumps(body).encode()
+    return {rule for severity, rule in findings(text, *options, status=1) if severity == "error"}
+
+
+@pytest.mark.parametrize("server", ["kserve", "mlserver"])
+@pytest.mark.parametrize("value", ["0.7", str(2**63)])
+def test_a_parameter_that_grpc_loses_is_refused(server, value):
+    command = ["convert", "-", "--server", server, "--to=txtpb", "--set=model_name=m"]
+    body = oip(f', "parameters": {{"t": {value}}}')
+    result = run(*command, stdin=body, status=1)
+    assert not result.stdout and b"error[lossy]" in result.stderr
+    advice = shlex.split(result.stderr.decode().split("as with ")[1])[:2]
+    assert f'string_param: "{value}"' in run(*command, *advice, stdin=body).stdout.decode()
+
+
+@pytest.mark.parametrize("dtype, good, bad", [("STRING", '"a"', "1"), ("UINT64", "1", '"a"')])
+def test_a_sequence_id_has_the_type_of_its_control(dtype, good, bad, tmp_path):
+    (tmp_path / "config.pbtxt").write_text(f"""name: "m" backend: "python"
+        input {{ name: "x" data_type: TYPE_FP32 dims: 2 }}
+        output {{ name: "y" data_type: TYPE_FP32 dims: 1 }}
+        sequence_batching {{ control_input {{
+            name: "c" control {{ kind: CONTROL_SEQUENCE_CORRID data_type: TYPE_{dtype} }} }} }}""")
+    (tmp_path / "saved.json").write_bytes(
+        run("signature", tmp_path / "config.pbtxt", "--json").stdout)
+    for model in ["config.pbtxt", "saved.json"]:
+        options = ["--server=triton", f"--signature={tmp_path / model}"]
+        step = ', "parameters": {"sequence_id": %s}'
+        assert findings(oip(step % good), *options) == set()
+        assert errors(oip(step % bad), *options) == {"server-rejects"}
+        assert errors({"x": [1, 2], "sequence_id": json.loads(good)}, *options) == {
+            "server-rejects"}
+
+
+@pytest.mark.parametrize("server, body", [
+    ("triton", {"text_input": "a", "id": "1", "parameters": {"timeout": 2.5, "id": 1}}),
+    ("vertex", {"instances": [1], "deployedModelId": "1", "explanationSpecOverride": {}}),
+    ("tf-serving", {"examples": [{"a": [1, 2**63 - 1]}]}),
+])
+def test_the_bodies_of_other_calls(server, body):
+    assert findings(json.dumps(body).encode(), "--server", server) == set()
+
+
+@pytest.mark.parametrize("server, body, rule", [
+    ("triton", {"text_input": "a", "id": 1}, "value-type"),
+    ("triton", {"text_input": "a", "parameters": 1}, "value-type"),
+    ("vertex", {"instances": [1], "deployedModelId": 1}, "value-type"),
+    ("vertex", {"instances": [1], "deployedModelId": "1", "labels": {}}, "unknown-field"),
+    ("tf-serving", {"examples": [{"a": 2**63}]}, "value-range"),
+    ("tf-serving", {"examples": [{"a": 1}], "context": {"b": [1] * 999 + [2**63]}}, "value-range"),
+    ("tf-serving", {"examples": [{"a": [1] * 999 + [2.5]}]}, "value-type"),
+])
+def test_faults_in_the_bodies_of_other_calls(server, body, rule):
+    assert errors(body, "--server", server) == {rule}
+
+
+def test_a_version_is_not_dropped_for_its_label():
+    body = b'{"model_spec": {"name": "m", "version": 1, "version_label": "a"}, "inputs": {"x": 1}}'
+    command = ["convert", "-", "--server=tf-serving", "--to=txtpb"]
+    assert b"error[duplicate-field]" in run(*command, stdin=body, status=1).stderr
+    run(*command, "--set=model_spec.version_label=", stdin=body)
+
+
+@pytest.mark.parametrize("shapes, key, takes_two_rows", [
+    ([[-1], [-1, 3]], "instances", True),
+    ([[]], "inputs", False),
+    ([[2], [3]], "inputs", False),
+    ([[-1, 3], [3]], "inputs", False),
+    ([[-1, 2], [2]], "inputs", True),
+])
+def test_outputs_that_make_no_rows_need_columns(shapes, key, takes_two_rows, tmp_path):
+    model = tmp_path / "model.json"
+    model.write_text(json.dumps({"signatures": [{
+        "name": "serving_default", "inputs": [{"name": "x", "dtype": "float32", "shape": [-1]}],
+        "outputs": [{"name": f"y{i}", "dtype": "float32", "shape": shape}
+                    for i, shape in enumerate(shapes)]}]}))
+    options = ["--server=tf-serving", f"--signature={model}"]
+    rows = b'{"instances": [1, 2]}'
+    assert findings(rows, *options, status=0 if takes_two_rows else 1) <= {
+        ("error", "server-rejects")}
+    run("sample", model, "--server=tf-serving", "-o", f"{tmp_path}/one/")
+    outputs = [(tmp_path / "one" / "00000.json").read_bytes(),
+               run("convert", "-", *options, stdin=rows).stdout,
+               run("convert", "-", *options, "--batch-size=1", "--to=jsonl", stdin=rows).stdout,
+               run("sample", model, "--server=tf-serving", "--count=2", "--to=jsonl").stdout]
+    assert [list(json.loads(line)) for line in b"".join(outputs).splitlines()] == [[key]] * 6
+
+
+@pytest.mark.parametrize("body, options, servers", [
+    (oip(datatype='"fp32"'), [], ["kserve"]),
+    (oip(shape="[-1]"), [], ["kserve", "mlserver"]),
+    (oip(shape="[-1]"), ["--strict"], []),
+    (oip(shape="[-1]"), ["--range=5..6"], []),
+    (oip(shape="[3]"), [], []),
+    (oip(datatype='"FP16"'), ["--strict"], ["mlserver"]),
+    (b'{"text_input": "a"}', [], ["triton"]),
+    (b'{"instances": [[1], [2, 3]]}', [], ["kserve", "vertex"]),
+])
+def test_a_body_that_only_a_server_takes_names_it(body, options, servers):
+    output = run("validate", "-", *options, stdin=body, status=1).stdout.decode()
+    assert re.findall(r"--server ([\w-]+)", output) == servers
+    for server in servers:
+        run("validate", "-", *options, "--server", server, stdin=body)

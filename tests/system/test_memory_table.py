@@ -40,10 +40,11 @@ def test_examples_need_their_columns_and_30_bytes_a_row(tmp_path):
     assert np.array_equal(np.load(tmp_path / "b.npz")["id"].ravel(), np.arange(rows))
 
 
-def test_named_rows_for_a_server_need_100_bytes_a_value(tmp_path):
-    rows = 300_000
-    (tmp_path / "a.json").write_text(json.dumps({"instances": [{"a": 1, "b": "x"}] * rows}))
-    run("validate", tmp_path / "a.json", "--server", "tf-serving", **capped(2 * 100 * rows))
+@pytest.mark.parametrize("key", ["instances", "examples"])
+def test_named_rows_for_a_server_need_their_values_and_64_mib(key, tmp_path):
+    rows = 1_000_000
+    (tmp_path / "a.json").write_text(json.dumps({key: [{"a": 1, "b": "x"}] * rows}))
+    run("validate", tmp_path / "a.json", "--server", "tf-serving", **capped(2 * 16 * rows))
 
 
 def test_an_object_needs_800_bytes_a_member(tmp_path):

@@ -120,7 +120,7 @@ def test_bodies(answers: str, body: str) -> None:
     ("nyy", with_parameters('{"triton_x": 1}')),
     ("nyy", with_parameters(json.dumps({"sequence_id": "x" * 129}))),
     ("yyn", with_parameters('{"content_type": 4}')),
-    ("ynn", oip().replace('"data": [1, 2]', '"parameters": {"shared_memory_region": "r"}')),
+    ("nnn", oip().replace('"data": [1, 2]', '"parameters": {"shared_memory_region": "r"}')),
     ("yyn",
      oip("FP16").replace('"data": [1, 2]', '"parameters": {"binary_data_size": 4}') + "abcd"),
 ])
@@ -194,7 +194,10 @@ def test_wrong_model(tmp_path: Path, options: list[str]) -> None:
 
 @pytest.mark.parametrize("answers, parameter", [
     ("yyy", 'key: "k" value { int64_param: 1 }'),
-    ("nyy", 'key: "k" value { uint64_param: 1 }'),
+    ("nnn", 'key: "k" value { uint64_param: 1 }'),
+    ("ynn", 'key: "priority" value { uint64_param: 1 }'),
+    ("nnn", 'key: "timeout" value { uint64_param: 1 }'),
+    ("ynn", 'key: "k" value { double_param: 0.5 }'),
     ("yyy", 'key: "triton_enable_empty_final_response" value { bool_param: true }'),
     ("nyy", 'key: "sequence_start" value { int64_param: 1 }'),
 ])

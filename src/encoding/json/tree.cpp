@@ -409,6 +409,10 @@ JsonValue JsonTree::make_object(size_t offset, std::span<const JsonMember> membe
   return {JsonKind::kObject, offset, keep(members).data(), members.size()};
 }
 
+JsonValue JsonTree::make_array(size_t offset, std::span<const JsonValue> items) {
+  return {JsonKind::kArray, offset, keep(items).data(), items.size()};
+}
+
 void JsonTree::check_unread(Findings& findings) {
   for (const LongArray& array : long_arrays_) {
     if (!std::exchange(array.checked, true)) check_syntax(array, findings);

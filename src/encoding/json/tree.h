@@ -32,6 +32,7 @@ class JsonTree {
   JsonValue expand(const JsonValue& value);
   // An object that the text does not have in this form.
   JsonValue make_object(size_t offset, std::span<const JsonMember> members);
+  JsonValue make_array(size_t offset, std::span<const JsonValue> items);
   // Reports syntax errors in the runs and long arrays that nothing has read.
   void check_unread(Findings& findings);
   // Forgets every value.

@@ -7,16 +7,18 @@
 #include <unordered_map>
 
 #include "base/text.h"
+#include "encoding/json/coercion.h"
 #include "encoding/json/number_token.h"
 #include "formats/common/body.h"
 #include "formats/common/stored.h"
+#include "formats/perf/step_model.h"
+#include "formats/perf/steps.h"
 #include "formats/perf/writer.h"
 #include "tensor/views.h"
 
 namespace tenvert {
 namespace {
 
-constexpr std::array<std::string_view, 2> kSides = {"data", "validation_data"};
 constexpr std::array<std::string_view, 3> kValueKeys = {"content", "shape", "b64"};
 
 // One input in one step.
@@ -28,6 +30,17 @@ struct StepValue {
 Shape with_step_axis(size_t steps, Shape shape) {
   shape.insert(shape.begin(), static_cast<int64_t>(steps));
   return shape;
+}
+
+// The model's sizes for `count` values, if they fill them in one way.
+std::optional<Shape> filled_dims(Shape dims, size_t count, const Place& place) {
+  const auto open = std::ranges::find(dims, kAnySize);
+  if (std::ranges::count(dims, kAnySize) > 1) return std::nullopt;
+  if (open != dims.end()) *open = 1;
+  const size_t fixed = TensorType(DType::kUint8, dims, place).count();
+  if (fixed == 0 || (open != dims.end() ? count % fixed != 0 : count != fixed)) return std::nullopt;
+  if (open != dims.end()) *open = static_cast<int64_t>(count / fixed);
+  return dims;
 }
 
 // Base64 is cut into the model's own elements, whatever edits follow.
@@ -42,6 +55,7 @@ class StepReader {
   StepReader(JsonTree& tree, const Document& document, const ReadContext& context)
       : tree_(tree),
         context_(context),
+        model_(context.options.expected, context.options.side),
         hints_(model_dtypes(document, context)),
         reader_(node_reader(tree, kServerDialect, document, context)) {}
 
@@ -94,17 +108,17 @@ class StepReader {
     const auto dtype = stated_dtype(name);
     std::vector<Tensor> steps;
     for (const StepValue& value : values) {
-      if (dtype && is_float(*dtype)) judge_floats(value.content, *dtype, name);
+      judge_list(value.content, dtype, name);
       Node node = value.content.is_string() ? read_bytes(value, name, dtype)
                                             : reader_.read(value.content, name);
       const Tensor* const tensor = node.get<Tensor>();
       if (tensor == nullptr) return node;
       const Place place = {name, value.content.offset()};
-      const bool is_flat = value.shape && !value.content.is_string();
-      const TensorType type(tensor->dtype(), is_flat ? *value.shape : tensor->shape(), place);
+      const TensorType type(tensor->dtype(), step_shape(value, *tensor, name), place);
       require_value_count(type, type.count(), tensor->count(), place);
       steps.push_back(tensor->viewed_as(type));
     }
+    if (steps.size() == 1 && model_.is_whole(name)) return {steps[0], offset};
     const Shape shape = steps[0].shape();
     if (std::ranges::any_of(steps, [&](const Tensor& step) { return step.shape() != shape; })) {
       List list;
@@ -118,23 +132,48 @@ class StepReader {
     return {concatenated(std::move(steps)), offset};
   }
 
-  // perf_analyzer parses this file itself, and is stricter than Triton.
-  void judge_floats(const JsonValue& content, DType dtype, const std::string& name) const {
-    if (!context_.options.verdicts.refuses(Topic::kPerfNumber) || !content.is_array()) return;
+  Shape step_shape(const StepValue& value, const Tensor& values, const std::string& name) const {
+    const Place place = {name, value.content.offset()};
+    const Shape& given = value.shape && !value.content.is_string() ? *value.shape : values.shape();
+    const auto dims = model_.dims(name);
+    // Triton has no scalars, so a model's is sent with shape [1].
+    const bool takes_dims =
+        dims && given.size() == 1 && (!value.shape || (dims->empty() && given[0] == 1));
+    if (!takes_dims) return given;
+    if (std::ranges::count(*dims, kAnySize) > 0 &&
+        context_.options.verdicts.refuses(Topic::kPerfInput)) {
+      context_.findings.warn(
+          Rule::kMissingField, place,
+          "the model leaves a size open, so perf_analyzer needs this step's shape",
+          R"(write it as {"content": [...], "shape": [...]}, unless perf_analyzer's command line has it)");
+    }
+    return filled_dims(*dims, values.count(), place).value_or(given);
+  }
+
+  void judge_list(const JsonValue& content, std::optional<DType> stated,
+                  const std::string& name) const {
+    if (!context_.options.verdicts.refuses(Topic::kPerfInput) || !content.is_array()) return;
     const auto judge = [&](Rule rule, const JsonValue& value, const std::string& what,
                            const Hint& help) {
-      context_.judge().report(Topic::kPerfNumber, rule, {name, value.offset()}, "", help,
-                              "Triton's perf_analyzer refuses " + what);
+      report_for_perf(context_.judge(), rule, {name, value.offset()}, what, help);
     };
+    if (content.is_run() ? content.run().shape.size() > 1
+                         : std::ranges::any_of(content.items(), &JsonValue::is_array))
+      return judge(Rule::kValueType, content, "nested lists", "write one flat list");
+    if (!stated || !is_float(*stated)) return;
+    const DType dtype = *stated;
     if (is_small_float(dtype)) {
       return judge(Rule::kUnsupportedDtype, content, fmt::format("{} as numbers", name_of(dtype)),
                    R"(send its bytes, as {"b64": ...})");
     }
-    const auto values = tree_.expand(content).items();
-    const auto whole = std::ranges::find_if(values, [](const JsonValue& value) {
-      return value.kind() == JsonKind::kNumber && is_integer_token(value.text());
-    });
-    if (whole == values.end()) return;
+    std::optional<JsonValue> whole;
+    for_each_token(
+        content.is_run() ? std::span(&content, 1) : content.items(),
+        [&](const JsonValue& value, size_t) {
+          if (!whole && value.kind() == JsonKind::kNumber && is_integer_token(value.text()))
+            whole = value;
+        });
+    if (!whole) return;
     judge(Rule::kValueType, *whole, fmt::format("{} as {}", whole->text(), name_of(dtype)),
           fmt::format("write it with a point, as {}.0", whole->text()));
   }
@@ -189,29 +228,21 @@ class StepReader {
 
   JsonTree& tree_;
   const ReadContext& context_;
+  const StepModel model_;
   const DTypeHints hints_;
   NodeReader reader_;
 };
 
 Document read_steps(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
-  const bool wants_outputs = context.options.side == Role::kResponse;
   Document document = {.role = context.options.side};
-  const std::string key(kSides.at(wants_outputs ? 1 : 0));
-  const JsonValue data = required_member(body, key, "");
-  keep_other_members(tree, body, kSides, document, context.findings);
-  if (const std::string other(kSides.at(wants_outputs ? 0 : 1)); body.find(other) != nullptr)
-    document.add_dropped_field(other);
-  std::vector<JsonValue> steps;
-  size_t sequences = 0;
-  for (const JsonValue& item : read_array(tree, data, key)) {
-    const auto part = item.is_array() ? tree.expand(item).items() : std::span(&item, 1);
-    steps.insert(steps.end(), part.begin(), part.end());
-    if (item.is_array()) ++sequences;
+  const std::string key(steps_key(context.options.side));
+  const auto [steps, sequences] = list_steps(tree, body, context.options);
+  keep_other_members(tree, body, kStepLists, document, context.findings);
+  for (const std::string_view other : kStepLists) {
+    if (other != key && body.find(other) != nullptr) document.add_dropped_field(other);
   }
   if (sequences > 0) document.add_dropped_field("sequences", std::to_string(sequences));
-  if (steps.empty())
-    refuse(Rule::kEmptyInput, {key, data.offset()}, key + " is empty", "add at least one step");
-  document.root = {StepReader(tree, document, context).read(steps, key), data.offset()};
+  document.root = {StepReader(tree, document, context).read(steps, key), body.find(key)->offset()};
   return document;
 }
 
@@ -222,7 +253,7 @@ bool probe_steps(const JsonValue& body) {
   if (step && step->is_array()) step = step->first_item();
   if (!step) return false;
   const auto is_side = [](const JsonMember& one) {
-    return std::ranges::count(kSides, one.name()) > 0;
+    return std::ranges::count(kStepLists, one.name()) > 0;
   };
   const auto is_bytes = [](const JsonMember& input) {
     return base64_member(input.value) != nullptr;
@@ -244,14 +275,17 @@ bool probe_steps(const JsonValue& body) {
 
 constexpr Schema kPerfAnalyzer = {
     .name = "perf-analyzer",
-    .description = "The --input-data of Triton's perf_analyzer: a step for each row",
+    .description =
+        "The --input-data of Triton's perf_analyzer: a step for each row, if the model batches",
     .role = Role::kRequest,
     .capabilities = {Layout::kNamed,
                      kBasicDTypes | kTextDTypes | DTypeSet{DType::kFloat16, DType::kBfloat16},
                      {FieldKind::kJsonMember}},
     .states_no_dtypes = true,
     .fits_json = probe_steps,
-    .json = JsonCodec{read_steps, write_steps},
+    .json = JsonCodec{.read = read_steps,
+                      .write = write_input_data,
+                      .steps = StepsCodec{kStepLists[0], open_steps, write_steps}},
 };
 
 }  // namespace tenvert

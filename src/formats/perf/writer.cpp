@@ -4,6 +4,7 @@
 #include "encoding/json/array_writer.h"
 #include "formats/common/body.h"
 #include "formats/common/stored.h"
+#include "formats/perf/step_model.h"
 #include "tensor/views.h"
 
 namespace tenvert {
@@ -12,11 +13,19 @@ namespace {
 // perf_analyzer takes these dtypes as bytes only.
 bool needs_base64(DType dtype) { return is_small_float(dtype) || dtype == DType::kBytes; }
 
-void write_step_value(JsonWriter& json, const Tensor& tensor, const ArrayWriter& writer,
+struct StepInput {
+  std::string name;
+  Tensor tensor;
+  bool is_whole;
+};
+
+void write_step_value(JsonWriter& json, const StepInput& input, const ArrayWriter& writer,
                       size_t step) {
-  const int64_t width = static_cast<int64_t>(tensor.count()) / tensor.shape()[0];
+  const Tensor& tensor = input.tensor;
+  const int64_t width =
+      static_cast<int64_t>(tensor.count()) / (input.is_whole ? 1 : tensor.shape()[0]);
   const Shape flat = {width};
-  const auto first = static_cast<int64_t>(step) * width;
+  const int64_t first = input.is_whole ? 0 : static_cast<int64_t>(step) * width;
   json.object([&] {
     if (needs_base64(tensor.dtype())) {
       const Tensor row = strided_view(tensor, flat, {first, {1}});
@@ -26,17 +35,26 @@ void write_step_value(JsonWriter& json, const Tensor& tensor, const ArrayWriter&
     } else {
       writer.write(json.key("content"), static_cast<size_t>(first), flat);
     }
-    // Triton has no scalars, so a row of one value has shape [1].
-    json.key("shape").shape(tensor.ndim() == 1 ? flat : std::span(tensor.shape()).subspan(1));
+    // Triton has no scalars, so one value has shape [1].
+    const auto shape = std::span(tensor.shape()).subspan(input.is_whole ? 0 : 1);
+    json.key("shape").shape(shape.empty() ? std::span(flat) : shape);
   });
 }
 
 }  // namespace
 
-JsonBody write_steps(const Document& document, const WriteContext& /*context*/) {
-  const size_t steps = common_row_count(document.root);
-  const std::vector<Leaf> inputs = leaves(document.root);
-  for (const auto& [place, tensor] : inputs) {
+JsonBody write_steps(const Document& document, const WriteContext& context) {
+  const StepModel model(context.expected, Role::kRequest);
+  std::vector<StepInput> inputs;
+  Struct batched;
+  for (const auto& [place, tensor] : leaves(document.root)) {
+    const std::string name = place.path.text();
+    if (!inputs.emplace_back(StepInput{name, tensor, model.is_whole(name)}).is_whole)
+      batched.push_back({name, {tensor, place.offset}});
+  }
+  const size_t steps =
+      batched.empty() && !inputs.empty() ? 1 : common_row_count({std::move(batched)});
+  for (const auto& [place, tensor] : leaves(document.root)) {
     if (tensor.dtype() == DType::kBytes) check_length_prefixed(tensor, place);
     if (tensor.count() > 0) continue;
     refuse(Rule::kLossy, place,
@@ -45,20 +63,23 @@ JsonBody write_steps(const Document& document, const WriteContext& /*context*/) 
   }
   return [=](JsonWriter& json) {
     std::vector<ArrayWriter> writers;
-    for (const Leaf& input : inputs) {
+    for (const StepInput& input : inputs) {
       writers.emplace_back(input.tensor, NumberStyle{.space_after_comma = json.spaced()},
                            TextStyle::kString);
     }
-    json.object([&] {
-      json.key("data").array([&] {
-        for (size_t step = 0; step < steps; ++step) {
-          json.object([&] {
-            for (size_t i = 0; i < inputs.size(); ++i)
-              write_step_value(json.key(inputs[i].place.path.text()), inputs[i].tensor, writers[i],
-                               step);
-          });
-        }
+    for (size_t step = 0; step < steps; ++step) {
+      json.object([&] {
+        for (size_t i = 0; i < inputs.size(); ++i)
+          write_step_value(json.key(inputs[i].name), inputs[i], writers[i], step);
       });
+    }
+  };
+}
+
+JsonBody write_input_data(const Document& document, const WriteContext& context) {
+  return [document, steps = write_steps(document, context)](JsonWriter& json) {
+    json.object([&] {
+      json.key("data").array([&] { steps(json); });
       write_other_members(json, document);
     });
   };

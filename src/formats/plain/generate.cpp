@@ -52,6 +52,16 @@ Node read_generated(JsonTree& tree, const TensorSpec& spec, const JsonValue& val
   return node;
 }
 
+// The server reads two keys itself.
+bool has_its_type(const JsonMember& member, const Judge& judge) {
+  const bool is_id = member.name() == "id";
+  if (is_id ? member.value.is_string() : member.name() != "parameters" || member.value.is_object())
+    return true;
+  return judge.report(std::nullopt, Rule::kValueType, {member.name(), member.value.offset()},
+                      fmt::format("{} as {}", member.value.describe(), quote(member.name())),
+                      is_id ? "send a string, in quotes" : "send an object");
+}
+
 }  // namespace
 
 Document read_generate_body(Role role, JsonTree& tree, const JsonValue& body,
@@ -74,6 +84,7 @@ Document read_generate_body(Role role, JsonTree& tree, const JsonValue& body,
     tensors.push_back({guessed.name, read_generated(tree, *spec, member.value, context)});
   };
   for (const JsonMember& member : body.members()) {
+    if (role == Role::kRequest && !has_its_type(member, context.judge())) continue;
     if (member.name() == "parameters" && member.value.is_object()) {
       std::ranges::for_each(member.value.members(), take);
     } else {

@@ -21,10 +21,11 @@ class ReportReader {
 
   Signature read_signature(const JsonValue& value, const Path& path) {
     // People edit these files, and a misspelt key would switch a check off.
-    check_keys(value,
-               std::to_array<std::string_view>({"name", "inputs", "outputs", "max_batch",
-                                                "sequences", "decoupled", "enforcement", "params"}),
-               path, findings_);
+    check_keys(
+        value,
+        std::to_array<std::string_view>({"name", "inputs", "outputs", "max_batch", "sequences",
+                                         "sequence_ids", "decoupled", "enforcement", "params"}),
+        path, findings_);
     Signature signature = {text_of(value, "name", path), read_specs(value, "inputs", path),
                            read_specs(value, "outputs", path)};
     if (const JsonValue* const most = value.find("max_batch")) {
@@ -33,6 +34,14 @@ class ReportReader {
     }
     signature.is_decoupled = flag_of(value, "decoupled", path);
     signature.states_scheduling = value.find("decoupled") || value.find("sequences");
+    const std::string ids = text_of(value, "sequence_ids", path);
+    if (ids == "strings" || ids == "integers") {
+      signature.sequence_ids =
+          ids == "strings" ? Signature::SequenceIds::kStrings : Signature::SequenceIds::kIntegers;
+    } else if (const JsonValue* const unknown = value.find("sequence_ids")) {
+      refuse(Rule::kValueType, {member_path(path, "sequence_ids"), unknown->offset()},
+             "expected 'integers' or 'strings', found " + unknown->describe());
+    }
     const std::string sequences = text_of(value, "sequences", path);
     if (sequences == "named" || sequences == "iterative") {
       signature.sequences =

@@ -109,13 +109,9 @@ Document read_example_body(JsonTree& tree, const JsonValue& body, const ReadCont
   tf::read_model_spec(body, document, context);
   keep_other_members(tree, body, kExampleBodyKeys, document, context.findings);
   const auto read = [&](const JsonValue& rows, const std::string& label) -> Node {
-    bool is_taken = true;
-    if (context.options.verdicts.refuses(Topic::kMixedFeature)) {
-      size_t index = 0;
-      for (const JsonValue& row : tree.expand(rows).items())
-        is_taken &= tf::judge_example(tree, row, item_path(label, index++), context);
-    }
-    if (!is_taken) return {Invalid{}};
+    if (context.options.verdicts.refuses(Topic::kMixedFeature) &&
+        !tf::judge_examples(tree, rows, label, context))
+      return {Invalid{}};
     return read_bare_values(
         Topic::kUnevenFeature, context, [&](Dialect dialect, const ReadContext& own) {
           // A signature describes the serialized Examples, and not their features.
@@ -130,7 +126,7 @@ Document read_example_body(JsonTree& tree, const JsonValue& body, const ReadCont
   };
   const JsonValue examples = required_rows(body, "examples");
   document.root = read(examples, "examples");
-  if (!holds_values(document.root) && examples.items().size() > 1)
+  if (!holds_values(document.root) && !document.root.is<Invalid>() && examples.items().size() > 1)
     document.add_dropped_field("several Examples without features");
   if (const JsonValue* const shared = optional_member(body, "context", "", context)) {
     Node features = read({JsonKind::kArray, shared->offset(), shared, 1}, "context");

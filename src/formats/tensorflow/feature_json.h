@@ -4,10 +4,10 @@
 
 namespace tenvert::tf {
 
-// Judges one example of a Classify or Regress body as TF Serving makes a tf.Example of it: each
+// Judges the examples of a Classify or Regress body as TF Serving makes a tf.Example of each: each
 // feature is a value or a flat list of one kind, whatever the other examples hold. Returns whether
-// the server takes it.
-bool judge_example(JsonTree& tree, const JsonValue& example, const Path& path,
-                   const ReadContext& context);
+// the server takes them.
+bool judge_examples(JsonTree& tree, const JsonValue& examples, const Path& path,
+                    const ReadContext& context);
 
 }  // namespace tenvert::tf

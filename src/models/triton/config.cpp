@@ -66,6 +66,7 @@ TensorSpec ModelConfig::spec_of(const Port& port) const {
 Signature ModelConfig::signature() const {
   Signature result = {.name = name.text,
                       .sequences = sequences,
+                      .sequence_ids = sequence_ids,
                       .is_decoupled = is_decoupled,
                       .states_scheduling = true};
   if (max_batch > 0) result.max_batch = max_batch;

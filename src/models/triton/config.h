@@ -88,6 +88,7 @@ struct ModelConfig {
   VersionPolicy versions;
   std::optional<std::vector<Step>> steps;  // of an ensemble
   Signature::Sequences sequences = Signature::Sequences::kNone;
+  Signature::SequenceIds sequence_ids = Signature::SequenceIds::kAny;
   bool is_decoupled = false;
   // Why Triton would refuse the config, as far as its text shows. It still gives a signature.
   std::vector<Finding> faults;

@@ -114,9 +114,14 @@ void describe_sequences(const inference::ModelSequenceBatching& batching, const 
   for (int i = 0; i < batching.control_input_size(); ++i) {
     const Section input = at.section("control_input", i);
     for (int k = 0; k < input.size("control"); ++k) {
+      const auto& control = batching.control_input(i).control(k);
       result.supplied_inputs.push_back(
-          {input.text("name"),
-           dtype_of(batching.control_input(i).control(k), input.section("control", k)), true});
+          {input.text("name"), dtype_of(control, input.section("control", k)), true});
+      if (control.kind() != inference::ModelSequenceBatching::Control::CONTROL_SEQUENCE_CORRID)
+        continue;
+      result.sequence_ids = control.data_type() == inference::TYPE_STRING
+                                ? Signature::SequenceIds::kStrings
+                                : Signature::SequenceIds::kIntegers;
     }
   }
   for (int i = 0; i < batching.state_size(); ++i)

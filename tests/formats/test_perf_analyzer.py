@@ -1,0 +1,82 @@
+"""perf_analyzer's input data, for models with and without batching."""
+
+import json
+
+import pytest
+from program import convert, report, run
+
+STEP = {"x": {"content": [1.0, 2.0, 3.0, 4.0, 5.0, 6.0], "shape": [2, 3]}}
+FLAT = {"x": STEP["x"]["content"]}
+MATRIX = [[1, 2, 3], [4, 5, 6]]
+
+
+@pytest.fixture
+def model(tmp_path):
+    def write(most, dims="[2, 3]", other=""):
+        (tmp_path / "config.pbtxt").write_text(f"""name: "m" backend: "tensorrt"
+            max_batch_size: {most} input {{ name: "x" data_type: TYPE_FP32 dims: {dims} }} {other}
+            output {{ name: "y" data_type: TYPE_FP32 dims: 1 }}""")
+        return f"--signature={tmp_path / 'config.pbtxt'}"
+    return write
+
+
+def data(*steps, **others):
+    return json.dumps({"data": steps} | others).encode()
+
+
+def rules(body, *options, status=0):
+    found = report("validate", "-", "--from=perf-analyzer", "--server=triton", *options,
+                   stdin=body, status=status)
+    return {finding["rule"] for finding in found["findings"]}
+
+
+@pytest.mark.parametrize("most, values, steps", [(0, MATRIX, 1), (2, [MATRIX] * 3, 3)])
+def test_a_step_is_a_row_only_if_the_model_batches(model, most, values, steps):
+    written = convert(json.dumps({"x": values}).encode(), model(most), "--to=perf-analyzer",
+                      "--server=triton")
+    assert json.loads(written) == {"data": [STEP] * steps}
+
+
+@pytest.mark.parametrize("most", [0, 2])
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_flat_list_takes_the_dims_of_the_model(model, most, count):
+    body = data(*[FLAT] * count)
+    assert rules(body, model(most)) == set()
+    assert json.loads(convert(body, model(most), "--to=perf-analyzer")) == {"data": [STEP] * count}
+    assert rules(data(*[FLAT] * count, {"x": [1.0]}), model(most), status=1) <= {
+        "shape-mismatch", "dtype-mismatch"}
+
+
+def test_whole_steps_are_requests(model):
+    lines = convert(data(FLAT, STEP), model(0), "--to=oip-request:jsonl").splitlines()
+    assert [json.loads(line)["inputs"][0]["shape"] for line in lines] == [[2, 3], [2, 3]]
+
+
+@pytest.mark.parametrize("most", [0, 2])
+def test_steps_may_differ_where_the_model_lets_them(model, most):
+    mask = 'input { name: "mask" data_type: TYPE_BOOL dims: 1 optional: true }'
+    signature = model(most, "[-1, 3]", mask)
+    short = {"x": {"content": [1.0, 2.0, 3.0], "shape": [1, 3]}}
+    assert rules(data(STEP, short, STEP | {"mask": [True]}), signature) == set()
+    assert rules(data(STEP, {"mask": [True]}), signature, status=1) == {"missing-input"}
+    assert rules(data(FLAT), signature) == {"missing-field"}
+
+
+@pytest.mark.parametrize("most", [0, 2])
+@pytest.mark.parametrize("encoding", ["json", "jsonl"])
+def test_samples_share_one_list(model, most, encoding):
+    signature = model(most)
+    written = run("sample", signature.split("=")[1], "--count=3", "--server=triton",
+                  f"--to=perf-analyzer:{encoding}").stdout
+    assert [step["x"]["shape"] for step in json.loads(written)["data"]] == [[2, 3]] * 3
+
+
+@pytest.mark.parametrize("body, rule", [
+    (data(STEP) + b"\n" + data(STEP), "server-rejects"),
+    (b"[%s, %s]" % (data(STEP), data(STEP)), "server-rejects"),
+    (data(STEP, [STEP]), "server-rejects"),
+    (data({"x": [[1.0], [2.0]]}), "value-type"),
+    (data(STEP, STEP, validation_data=[{"y": [1.0]}]), "element-count"),
+])
+def test_what_perf_analyzer_refuses(body, rule):
+    assert rules(body, status=1) == {rule}
