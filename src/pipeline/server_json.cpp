@@ -62,6 +62,7 @@ void judge_keys(const JsonValue& body, const ReadContext& context) {
 
 const Schema* schema_for_server(const JsonValue& value, const Schema* detected,
                                 const ReadOptions& options) {
+  if (detected == nullptr && is_model_settings(value)) return nullptr;
   // TF Serving's columns are detected by the key `inputs` alone.
   if (detected == nullptr || detected->name == "tf-request") {
     for (const Route& route : options.server->routes) {

@@ -74,6 +74,13 @@ def test_a_project_file_is_found_above_and_excludes_from_its_own_folder(docs):
     assert b"2 valid" in run("check", cwd=docs / "docs" / "a").stdout
 
 
+def test_settings_that_list_inputs_are_no_request_for_a_server():
+    body = b'''{"name": "m", "implementation": "a.B",
+                "inputs": [{"name": "x", "datatype": "FP32", "shape": [-1]}]}'''
+    found = report("validate", "-", "--server=kserve", stdin=body, status=1)["findings"]
+    assert [finding["rule"] for finding in found] == ["unknown-format"]
+
+
 def test_one_instance_on_a_line_is_advised_jsonl():
     line = b'{"age": 25, "job": "cook", "x": [1, 2]}\n'
     assert "--from jsonl" in report("validate", "-", stdin=line, status=1)["findings"][0]["help"]

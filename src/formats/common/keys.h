@@ -21,6 +21,11 @@ inline bool is_call(const JsonValue& body) {
   return body.find("inputs") != nullptr || body.find("outputs") != nullptr;
 }
 
+// MLServer's model-settings.json lists a model's inputs as a request does.
+inline bool is_model_settings(const JsonValue& value) {
+  return value.find("implementation") != nullptr && value.find("name") != nullptr;
+}
+
 // Which side of Triton's /generate an object is, if it is one and the server has that endpoint.
 // Only a model's names can tell.
 std::optional<Role> generate_role(const JsonValue& value, const ReadOptions& options);

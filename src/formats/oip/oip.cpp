@@ -82,10 +82,7 @@ bool describes_tensor(const JsonValue& object) {
 template <Role Side>
 bool probe_body(const JsonValue& body) {
   const JsonValue* const tensors = call_tensors(body, Side);
-  // MLServer's model-settings.json lists a model's inputs too.
-  if (tensors == nullptr ||
-      (body.find("implementation") != nullptr && body.find("name") != nullptr))
-    return false;
+  if (tensors == nullptr || is_model_settings(body)) return false;
   // One object with a name and data is TF Serving's two columns.
   if (tensors->is_object()) return has_any_key(*tensors, {"datatype"});
   const auto entries = tensor_entries(*tensors);
