@@ -33,10 +33,10 @@ class Buffer {
  public:
   // Makes room for `size` bytes. Growing discards the content.
   char* reserve(size_t size) {
-    if (size > capabilities_ || !data_) {
+    if (size > capacity_ || !data_) {
       data_.reset();
       data_ = std::make_unique_for_overwrite<char[]>(size);
-      capabilities_ = size;
+      capacity_ = size;
     }
     return data_.get();
   }
@@ -47,7 +47,7 @@ class Buffer {
 
  private:
   std::unique_ptr<char[]> data_;
-  size_t capabilities_ = 0;
+  size_t capacity_ = 0;
 };
 
 template <class T>

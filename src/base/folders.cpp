@@ -1,12 +1,18 @@
 #include "base/folders.h"
-#include "base/glob.h"
-#include "base/natural_order.h"
 
 #include <sys/stat.h>
 
+#include <algorithm>
+#include <functional>
 #include <set>
 #include <span>
 #include <string>
+
+#include "base/glob.h"
+#include "base/mount.h"
+#include "base/natural_order.h"
+#include "base/text.h"
+#include "base/usage_error.h"
 
 namespace tenvert {
 namespace {
@@ -34,6 +40,12 @@ void walk(const fs::path& folder, std::set<fs::path>& followed,
     }
     walk(subfolder, followed, visit);
   }
+}
+
+void walk_folder(const fs::path& folder,
+                 const std::function<void(const fs::directory_entry&)>& visit) {
+  std::set<fs::path> followed;
+  walk(folder, followed, visit);
 }
 
 void expand(const fs::path& start, std::span<const fs::path> parts,
@@ -64,19 +76,53 @@ void expand(const fs::path& start, std::span<const fs::path> parts,
 }  // namespace
 
 bool is_folder(const fs::path& path) {
+  if (const auto mounted = Mount::find(path)) return mounted->is_folder;
   std::error_code ignored;
   return fs::is_directory(path, ignored);
 }
 
+bool is_file(const fs::path& path) {
+  if (const auto mounted = Mount::find(path)) return mounted->file.has_value();
+  std::error_code ignored;
+  return fs::is_regular_file(path, ignored);
+}
+
 bool path_exists(const fs::path& path) {
+  if (const auto mounted = Mount::find(path)) return mounted->file || mounted->is_folder;
   std::error_code ignored;
   return fs::exists(path, ignored);
 }
 
-void walk_folder(const fs::path& folder,
-                 const std::function<void(const fs::directory_entry&)>& visit) {
-  std::set<fs::path> followed;
-  walk(folder, followed, visit);
+std::vector<std::string> list_folder(const fs::path& folder) {
+  std::set<std::string> names;
+  std::error_code ignored;
+  if (const auto members = Mount::files_below(folder)) {
+    for (const std::string& member : *members) names.insert(member.substr(0, member.find('/')));
+  } else {
+    for (const auto& entry : fs::directory_iterator(folder.empty() ? "." : folder, ignored))
+      names.insert(entry.path().filename());
+  }
+  return {names.begin(), names.end()};
+}
+
+std::vector<std::string> files_below(const fs::path& folder) try {
+  if (auto members = Mount::files_below(folder)) {
+    std::erase_if(*members, [](const std::string& name) {
+      return name.starts_with('.') || name.find("/.") != std::string::npos;
+    });
+    return std::move(*members);
+  }
+  std::vector<std::string> names;
+  const size_t top = (folder / "").native().size();
+  walk_folder(folder, [&](const fs::directory_entry& entry) {
+    std::error_code ignored;
+    if (!entry.is_directory(ignored) && !entry.is_other(ignored))
+      names.push_back(entry.path().native().substr(top));
+  });
+  return names;
+} catch (const fs::filesystem_error& error) {
+  throw UsageError::from_errno("cannot read " + quote(error.path1().string()),
+                               error.code().value());
 }
 
 std::optional<uint64_t> inode_of(const fs::path& path) {

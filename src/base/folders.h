@@ -2,20 +2,22 @@
 
 #include <cstdint>
 #include <filesystem>
-#include <functional>
 #include <optional>
 #include <string>
 #include <vector>
 
 namespace tenvert {
 
-// Both follow links, and are false for a path that cannot be reached.
+// These follow links and see into a Mount. Each is false for a path that cannot be reached.
 bool is_folder(const std::filesystem::path& path);
+bool is_file(const std::filesystem::path& path);
 bool path_exists(const std::filesystem::path& path);
 
-// Visits all that lies below `folder` and is not hidden. Follows links, but none of them twice.
-void walk_folder(const std::filesystem::path& folder,
-                 const std::function<void(const std::filesystem::directory_entry&)>& visit);
+// The names of the files and folders in a folder, sorted; none if it cannot be read.
+std::vector<std::string> list_folder(const std::filesystem::path& folder);
+// The relative paths of all files below a folder, but for hidden ones, in no order. It follows
+// links, but none of them twice. Throws UsageError.
+std::vector<std::string> files_below(const std::filesystem::path& folder);
 
 // The paths that match a shell's pattern, in which ** stands for any folders. `folder` is where a
 // relative pattern starts.

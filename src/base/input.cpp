@@ -5,11 +5,14 @@
 #include <sys/stat.h>
 
 #include <algorithm>
+#include <array>
 #include <cerrno>
 #include <filesystem>
 #include <vector>
 
 #include "base/descriptor.h"
+#include "base/folders.h"
+#include "base/mount.h"
 #include "base/spool.h"
 #include "base/text.h"
 #include "base/usage_error.h"
@@ -68,8 +71,10 @@ SharedBytes map_or_read(int fd, const std::string& path) {
 
 bool is_named_gzip(std::string_view path) { return lowercase(path).ends_with(".gz"); }
 
-std::string_view without_gz(std::string_view path) {
-  return is_named_gzip(path) ? path.substr(0, path.rfind('.')) : path;
+std::string_view without_compression(std::string_view path) {
+  constexpr std::array kEndings = {".gz", ".zst", ".zstd", ".xz", ".bz2", ".lz4"};
+  const size_t dot = std::min(path.rfind('.'), path.size());
+  return std::ranges::count(kEndings, lowercase(path.substr(dot))) > 0 ? path.substr(0, dot) : path;
 }
 
 std::optional<SharedBytes> map_file(int fd, size_t size) {
@@ -83,13 +88,7 @@ std::optional<SharedBytes> map_file(int fd, size_t size) {
 std::optional<std::string> similar_file(const std::string& path) {
   const std::filesystem::path missing = path;
   const std::filesystem::path folder = missing.parent_path();
-  std::vector<std::string> names;
-  std::error_code ignored;
-  for (const auto& entry :
-       std::filesystem::directory_iterator(folder.empty() ? "." : folder, ignored)) {
-    names.push_back(entry.path().filename().string());
-  }
-  std::ranges::sort(names);
+  const std::vector<std::string> names = list_folder(folder);
   const std::vector<std::string_view> candidates(names.begin(), names.end());
   const auto match = nearest(missing.filename().string(), candidates);
   if (!match || folder / *match == missing) return std::nullopt;
@@ -98,8 +97,14 @@ std::optional<std::string> similar_file(const std::string& path) {
 
 Input open_input(const std::string& path) {
   if (path == "-") return {path, map_or_read(STDIN_FILENO, path)};
+  // An archive itself stays a file for whoever opens it again, unless a slash follows its name.
+  if (const auto mounted = Mount::find(path); mounted && mounted->file)
+    return {path, *mounted->file};
   const FileDescriptor file(::open(path.c_str(), O_RDONLY | O_CLOEXEC));
-  if (!file.is_open()) fail_to_read(path, errno);
+  if (!file.is_open()) {
+    const int code = errno;
+    fail_to_read(path, !Mount::find(path) ? code : is_folder(path) ? EISDIR : ENOENT);
+  }
   return {path, map_or_read(file.get(), path)};
 }
 

@@ -1,12 +1,15 @@
 #pragma once
 
 #include <functional>
+#include <memory>
 #include <optional>
 #include <string>
 
 #include "base/bytes.h"
 
 namespace tenvert {
+
+class Mount;
 
 struct Input {
   std::string path;  // "-" is standard input
@@ -17,6 +20,8 @@ struct Input {
     std::function<size_t(size_t)> offset_of;
   };
   std::optional<Original> original;
+  // Set for an archive, whose members are the files of a folder at `path` while this lives.
+  std::shared_ptr<const Mount> mount;
 
   Bytes bytes() const { return content.view; }
 };
@@ -28,7 +33,8 @@ inline constexpr std::string_view kLfsPointer = "version https://git-lfs";
 Input open_input(const std::string& path);
 
 bool is_named_gzip(std::string_view path);
-std::string_view without_gz(std::string_view path);
+// The path less an ending such as .gz or .zst.
+std::string_view without_compression(std::string_view path);
 
 // Empty, with errno set, if the system refuses.
 std::optional<SharedBytes> map_file(int fd, size_t size);

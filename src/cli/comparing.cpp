@@ -51,7 +51,7 @@ std::map<std::string, std::string> files_by_member(const std::string& folder,
     if (file.kind != FolderFile::Kind::kTensors && file.kind != FolderFile::Kind::kTable) continue;
     const std::string path = std::filesystem::path(folder) / file.name;
     files[file.name] = path;
-    files.emplace(std::filesystem::path(without_gz(file.name)).replace_extension(), path);
+    files.emplace(std::filesystem::path(without_compression(file.name)).replace_extension(), path);
   }
   return files;
 }

@@ -19,7 +19,7 @@ namespace fs = std::filesystem;
 using NamedFiles = std::map<std::string, std::string, NaturalOrder>;
 
 std::string without_extension(const std::string& name) {
-  return fs::path(without_gz(name)).replace_extension();
+  return fs::path(without_compression(name)).replace_extension();
 }
 
 NamedFiles files_in(const fs::path& folder, const std::string& pattern) {
@@ -32,9 +32,7 @@ NamedFiles files_in(const fs::path& folder, const std::string& pattern) {
       add(path);
       continue;
     }
-    walk_folder(path, [&](const fs::directory_entry& entry) {
-      if (!is_folder(entry.path())) add(entry.path());
-    });
+    for (const std::string& name : files_below(path)) add(fs::path(path) / name);
   }
   return files;
 }

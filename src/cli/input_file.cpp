@@ -15,22 +15,27 @@ InputFile::InputFile(const std::string& path, const ReadOptions& options, EnumSe
     : findings(ignored), input_(std::make_shared<Input>(Input{path})) {
   attempt([&] {
     bool is_signature_alone = false;
-    try {
-      *input_ = open_input(path);
-    } catch (const UsageError&) {
-      // A folder is told only now, since asking first would cost every file a system call.
-      if (path == "-" || !is_folder(path)) throw;
+    const auto open_model_in_folder = [&] {
       const auto model_file = wanted == Wanted::kModel    ? find_signature_file(path)
                               : wanted == Wanted::kEither ? find_model_file(path)
                                                           : std::nullopt;
       const auto checkpoint =
           model_file && wanted == Wanted::kEither ? own_checkpoint(path, options) : std::nullopt;
-      if (model_file && checkpoint.value_or(*model_file) == *model_file) {
-        *input_ = open_input(*model_file);
-        is_signature_alone = !checkpoint;
-      }
+      if (!model_file || checkpoint.value_or(*model_file) != *model_file) return false;
+      *input_ = open_input(*model_file);
+      is_signature_alone = !checkpoint;
+      return true;
+    };
+    try {
+      *input_ = open_input(path);
+    } catch (const UsageError&) {
+      // A folder is told only now, since asking first would cost every file a system call.
+      if (path == "-" || !is_folder(path)) throw;
+      open_model_in_folder();
     }
     source = identify(*input_, options, findings);
+    archive_ = input_->mount;
+    if (archive_ && open_model_in_folder()) source = identify(*input_, options, findings);
     if (wanted == Wanted::kTensors || !source.read_model) return;
     const bool has_weights = source.format.schema != nullptr && source.format.schema->file;
     const Source::Read read = std::exchange(source.read, nullptr);

@@ -31,6 +31,7 @@ class InputFile {
   // The same, if there is no error either.
   void attempt_if_usable(const std::function<void()>& step);
   void fail(const UsageError& failure) { failure_ = failure; }
+  bool is_archive() const { return archive_ != nullptr; }
   size_t size() const { return input_->bytes().size(); }
   const Input& input() const { return *input_; }
   const SharedBytes& content() const { return input_->content; }
@@ -45,6 +46,7 @@ class InputFile {
 
  private:
   std::shared_ptr<Input> input_;  // stays in place, since the source refers to it
+  std::shared_ptr<const Mount> archive_;
   std::optional<UsageError> failure_;
 };
 

@@ -1,4 +1,5 @@
 #include "base/output.h"
+#include "base/text.h"
 #include "cli/console.h"
 #include "cli/input_file.h"
 #include "cli/shared_options.h"
@@ -20,6 +21,25 @@ bool has_rows(const Node& tree) {
   return any_terminal(tree, "", [](const Node& node, const Path& path) {
     return summarize(node, path, {.statistics = false}).has_value();
   });
+}
+
+bool is_cut(const Node& node) {
+  return node.is<Unreadable>() && node.get<Unreadable>()->description &&
+         node.get<Unreadable>()->why->rule == Rule::kTruncated;
+}
+
+// A file that is cut after its header has one fault, whichever of its tensors are wanted.
+void report_cut(const Node& tree, Findings& findings) {
+  std::optional<Finding> first;
+  size_t count = 0;
+  for_each_terminal(tree, "", [&](const Node& node, const Path& path) {
+    if (!is_cut(node) || count++ > 0) return;
+    first = *node.get<Unreadable>()->why;
+    first->place = {path};
+  });
+  if (!first) return;
+  if (count > 1) first->message += "; in all, " + counted(count, "tensor") + " are not whole";
+  findings.add(std::move(*first));
 }
 
 struct InspectOptions {
@@ -57,6 +77,7 @@ struct InspectOptions {
     Document contents = read_all(file.source, {}, file.findings);
     summary.skipped = skipped_files(contents.unread);
     if (!file.usable()) return summary;
+    report_cut(contents.root, file.findings);
     Selection selection = selecting.parse();
     selection.observe(contents.root);
     selection.require_matches();
@@ -68,7 +89,8 @@ struct InspectOptions {
       return tensor;
     });
     for_each_terminal(contents.root, "", [&](const Node& node, const Path& path) {
-      if (node.is<Unreadable>()) file.findings.add(finding_of(*node.get<Unreadable>(), path));
+      if (node.is<Unreadable>() && !is_cut(node))
+        file.findings.add(finding_of(*node.get<Unreadable>(), path));
     });
     summary.tree = std::move(contents.root);
     for (const Field& field : contents.fields) {

@@ -39,7 +39,7 @@ Source::Read read_bytes(const std::shared_ptr<std::vector<SharedBytes>>& content
 std::string operand_path(const std::string& word) { return split_operand(word).path; }
 
 std::string stem_of(const std::string& path) {
-  return path == "-" ? "tensor" : std::filesystem::path(without_gz(path)).stem().string();
+  return path == "-" ? "tensor" : std::filesystem::path(without_compression(path)).stem().string();
 }
 
 Operands::Operands(const Texts& words, const ReadOptions& options) {

@@ -11,7 +11,7 @@
 #include "base/usage_error.h"
 #include "encoding/json/tree.h"
 #include "encoding/yaml/to_json.h"
-#include "pipeline/wrong_file.h"
+#include "pipeline/foreign.h"
 
 namespace tenvert {
 namespace {
@@ -39,7 +39,7 @@ class ProjectReader {
 
   std::vector<ProjectCheck> read() {
     try {
-      refuse_foreign_file(input_.bytes());
+      refuse_foreign_file(input_);
       yaml_ = yaml_to_json(input_.bytes());
       const Bytes json = trim(yaml_.json.view);
       if (json.empty()) fail(0, "the file is empty", std::string(kOutline));

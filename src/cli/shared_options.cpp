@@ -7,7 +7,7 @@
 #include "base/text.h"
 #include "cli/console.h"
 #include "cli/model_file.h"
-#include "containers/gzip.h"
+#include "containers/compression.h"
 #include "formats/table.h"
 #include "models/expect.h"
 #include "models/signature_check.h"
@@ -144,6 +144,10 @@ Target WritingOptions::parse(const Schema* message, bool is_for_server) const {
   if (format.schema == nullptr && message != nullptr && !is_for_server &&
       message->has(*format.encoding))
     format.schema = message;
+  if (without_compression(path()) != path() && !is_named_gzip(path())) {
+    throw UsageError("gzip is the only compression that tenvert writes",
+                     "end the name in .gz, or pipe standard output into the compressor");
+  }
   if (is_binary(format) && is_terminal(path())) {
     throw UsageError(name_of(format) + " is binary, and standard output is a terminal",
                      "name a file with -o, or use a pipe");

@@ -62,6 +62,8 @@ struct Validation {
   EnumSet<Rule> ignored() const;
   // Whether there is any option that says what to check of a file.
   bool has_file_checks() const;
+  // Whether there is one that only a file of tensors can pass.
+  bool checks_requests() const;
   bool excludes(const std::string& file) const;
   // Whether neither --exclude nor a --select for files leaves it out.
   bool takes(const std::string& file) const;
@@ -73,9 +75,8 @@ struct Validation {
   void run(Report& report) const;
 
  private:
-  struct Found;
+  class FileRun;
 
-  std::vector<Found> find_files(const ReadOptions& options, Report& report) const;
   bool is_checked(const FolderFile& file, const std::string& path) const;
   Texts selected(bool of_files) const;
   std::string from_base(const std::string& file) const;

@@ -3,7 +3,7 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
-#include "containers/gzip.h"
+#include "containers/compression.h"
 #include "findings/finding.h"
 
 namespace tenvert {

@@ -27,6 +27,7 @@ struct Unreadable {
     Shape shape;
     Stored stored;
     std::optional<Tensor> bytes;  // as stored, which `diff` compares
+    std::optional<DType> dtype;   // if that is known, and only the bytes are missing
   };
 
   explicit Unreadable(Finding cause) : why(std::make_shared<const Finding>(std::move(cause))) {}

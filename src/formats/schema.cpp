@@ -26,7 +26,7 @@ bool Schema::has(Encoding encoding) const {
 }
 
 bool Schema::is_named_like(std::string_view path) const {
-  const std::string_view inner = without_gz(path);
+  const std::string_view inner = without_compression(path);
   return std::ranges::any_of(extensions, [&](std::string_view extension) {
     return !extension.empty() && absl::EndsWithIgnoreCase({inner.data(), inner.size()},
                                                           {extension.data(), extension.size()});

@@ -111,8 +111,8 @@ struct Schema {
   Role role = Role::kData;
   Capabilities capabilities;
   std::span<const FieldSlot> slots;
-  // How the names of a file of its own layout end. The second is seldom needed.
-  std::array<std::string_view, 2> extensions;
+  // How the names of a file of its own layout end. The first is the usual one.
+  std::array<std::string_view, 4> extensions;
   // Such files count among the tensor files of a folder.
   bool is_searched_for = false;
   // It holds a model's weights, and so may stand for the folder that it is in.

@@ -79,7 +79,7 @@ void require_encoding(const Schema& schema, Encoding encoding) {
 }
 
 const Schema* read_only_schema(std::string_view path) {
-  if (lowercase(without_gz(path)).ends_with(".index.json")) return &kShards;
+  if (lowercase(without_compression(path)).ends_with(".index.json")) return &kShards;
   for (const Schema* row : all_rows()) {
     const bool is_written = row->file ? row->file->write != nullptr : !row->model;
     if (!is_written && row->is_named_like(path)) return row;
@@ -202,7 +202,7 @@ Format parse_format(std::string_view text) {
 }
 
 Format format_of_path(std::string_view path) {
-  const std::string name = lowercase(without_gz(path));
+  const std::string name = lowercase(without_compression(path));
   for (const EncodingInfo& entry : all_encodings()) {
     for (const std::string_view extension : entry.extensions) {
       if (name.ends_with(extension)) return {nullptr, entry.encoding};
@@ -227,7 +227,7 @@ Format complete_encoding(Format to, std::string_view output_path) {
   const Format implied = format_of_path(output_path);
   if (!implied.encoding) {
     const std::string extension =
-        std::filesystem::path(without_gz(output_path)).extension().string();
+        std::filesystem::path(without_compression(output_path)).extension().string();
     const auto meant = nearest(extension, all_extensions());
     throw UsageError(
         fmt::format("the extension of {} names no format", quote(output_path)),

@@ -11,6 +11,7 @@
 #include "encoding/proto/text_walker.h"
 #include "formats/common/keys.h"
 #include "pipeline/detect_message.h"
+#include "pipeline/foreign.h"
 #include "pipeline/shards.h"
 #include "pipeline/wrong_file.h"
 #include "servers/request.h"
@@ -155,7 +156,7 @@ std::optional<Format> as_users_message(const Input& input, const ReadOptions& op
       (bytes.empty() || options.from.encoding || is_canonical_message(bytes)))
     return {{schema, named}};
   refuse_empty_file(bytes);
-  if (!starts_with_record(bytes)) refuse_foreign_file(bytes);
+  refuse_foreign_file(input);
   refuse_bad_start(input);
   return {{schema, options.from.encoding ? *options.from.encoding : sniff_encoding(input)}};
 }
@@ -186,7 +187,8 @@ Format detect_file(const Input& input, const ReadOptions& options) {
   refuse_empty_file(bytes);
   if (certain != nullptr) return {certain, Encoding::kOwn};
 
-  if (!starts_with_record(bytes)) refuse_foreign_file(bytes);
+  refuse_foreign_file(input);
+  if (from.schema == nullptr && !from.encoding) refuse_foreign_name(input);
   refuse_bad_start(input);
   if (row != nullptr && !row->model) return {row, Encoding::kOwn};
   const Encoding encoding = from.encoding ? *from.encoding : sniff_encoding(input);

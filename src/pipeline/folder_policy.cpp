@@ -10,7 +10,6 @@
 #include "base/glob.h"
 #include "base/natural_order.h"
 #include "base/text.h"
-#include "base/usage_error.h"
 #include "models/triton/layout.h"
 #include "pipeline/detect.h"
 #include "pipeline/shards.h"
@@ -105,7 +104,7 @@ class Survey {
   }
 
   FileKind kind_by_name(const std::string& path) const {
-    const std::string name = lowercase(without_gz(base_name(path)));
+    const std::string name = lowercase(without_compression(base_name(path)));
     if (name == "saved_model.pb" || name == "saved_model.pbtxt") return FileKind::kSavedModel;
     if (name == kPipelineIndex || name == kConfigFile ||
         (name.ends_with(".pbtxt") && is_config_path(folder_ / path)))
@@ -117,6 +116,8 @@ class Survey {
       return is_weights ? FileKind::kTensors : FileKind::kOther;
     }
     const auto [schema, encoding] = format_of_path(name);
+    // A foreign folder, such as a Zarr store, keeps its bookkeeping in JSON.
+    if (name == "zarr.json") return FileKind::kOther;
     if (!encoding) return FileKind::kOther;
     if (schema == nullptr)
       return info(*encoding).is_searched_for ? FileKind::kTensors : FileKind::kOther;
@@ -232,26 +233,16 @@ class Survey {
 
 }  // namespace
 
-std::vector<FolderFile> survey_folder(const fs::path& folder, const ReadOptions& options) try {
+std::vector<FolderFile> survey_folder(const fs::path& folder, const ReadOptions& options) {
   Survey survey(folder, options);
-  const size_t top = (folder / "").native().size();
-  walk_folder(folder, [&](const fs::directory_entry& entry) {
-    std::error_code ignored;
-    if (!entry.is_directory(ignored) && !entry.is_other(ignored))
-      survey.add(entry.path().native().substr(top));
-  });
+  for (std::string& name : files_below(folder)) survey.add(std::move(name));
   return std::move(survey).finish();
-} catch (const fs::filesystem_error& error) {
-  throw UsageError::from_errno("cannot read " + quote(error.path1().string()),
-                               error.code().value());
 }
 
 std::optional<std::string> own_checkpoint(const fs::path& folder, const ReadOptions& options) {
   Survey survey(folder, options);
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (entry.is_regular_file(ignored) && checkpoint_rank(entry.path().filename()))
-      survey.add(entry.path().filename());
+  for (const std::string& name : list_folder(folder)) {
+    if (checkpoint_rank(name) && is_file(folder / name)) survey.add(name);
   }
   for (const FolderFile& file : std::move(survey).finish()) {
     if (file.kind == FileKind::kCheckpoint) return folder / file.name;

@@ -10,7 +10,7 @@
 #include "base/usage_error.h"
 #include "pipeline/detect.h"
 #include "pipeline/folder_policy.h"
-#include "pipeline/wrong_file.h"
+#include "pipeline/foreign.h"
 
 namespace tenvert {
 namespace {
@@ -63,6 +63,7 @@ class FolderReader {
       members.push_back({path, std::move(tree)});
     }
     if (members.empty() && !findings_.has_errors() && !access_.whole_folder) {
+      name_foreign_content(folder_);
       throw UsageError(quote(folder_.string()) + " is a folder with no tensor file in it",
                        "files are found by their extensions; name any other file itself");
     }
@@ -108,7 +109,7 @@ class FolderReader {
     } else {
       findings_.merge(own);
     }
-    const fs::path name = without_gz(file.name);
+    const fs::path name = without_compression(file.name);
     const std::string stem = file.kind == FolderFile::Kind::kCheckpoint
                                  ? name.parent_path()
                                  : fs::path(name).replace_extension();
@@ -125,7 +126,7 @@ class FolderReader {
     if (part.source.read_model || part.source.fits_no_schema) return true;
     return faults.has(Rule::kUnknownFormat) && part.source.json.empty() &&
            format_of_path(file.name).encoding &&
-           Findings().attempt([&] { refuse_foreign_file(part.input.bytes()); });
+           Findings().attempt([&] { refuse_foreign_file(part.input); });
   }
 
   std::string path_of(const File& file) const {

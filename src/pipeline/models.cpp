@@ -21,11 +21,10 @@ std::optional<std::string> model_file_in(const fs::path& folder) {
   for (const fs::path& place : {folder, folder / "model.savedmodel"}) {
     for (const Schema* row : all_rows()) {
       if (!row->model || row->model->file_name.empty()) continue;
-      std::error_code ignored;
       fs::path file = place / row->model->file_name;
       // An empty config leaves everything to the model.
-      if (file.filename() == kConfigFile && fs::is_empty(file, ignored)) continue;
-      if (fs::is_regular_file(file, ignored)) return file;
+      if (is_file(file) && (file.filename() != kConfigFile || !open_input(file).bytes().empty()))
+        return file;
     }
   }
   return std::nullopt;
@@ -82,10 +81,9 @@ void open_model(const Schema& schema, const Input& input, Source& source,
 std::optional<std::string> find_model_file(const std::string& folder) {
   if (auto file = model_file_in(folder)) return file;
   std::optional<std::pair<uint64_t, std::string>> latest;
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    const auto version = to_integer<uint64_t>(entry.path().filename().string());
-    const auto file = version ? model_file_in(entry.path()) : std::nullopt;
+  for (const std::string& name : list_folder(folder)) {
+    const auto version = to_integer<uint64_t>(name);
+    const auto file = version ? model_file_in(fs::path(folder) / name) : std::nullopt;
     if (version && file) latest = std::max(latest, std::optional(std::pair(*version, *file)));
   }
   return latest ? std::optional(latest->second) : std::nullopt;
@@ -94,8 +92,7 @@ std::optional<std::string> find_model_file(const std::string& folder) {
 std::optional<std::string> find_signature_file(const std::string& folder) {
   auto wrapped = find_model_file(folder);
   const fs::path file = fs::path(folder) / "MLmodel";
-  std::error_code ignored;
-  if (!fs::is_regular_file(file, ignored)) return wrapped;
+  if (!is_file(file)) return wrapped;
   if (!wrapped) return file;
   if (fs::path(*wrapped).filename() == kConfigFile) return wrapped;
   Findings faults;

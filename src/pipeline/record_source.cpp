@@ -1,7 +1,7 @@
 #include "pipeline/record_source.h"
 
+#include "containers/compression.h"
 #include "containers/grpc.h"
-#include "containers/gzip.h"
 #include "containers/tfrecord.h"
 #include "encoding/proto/delimited.h"
 #include "pipeline/detect_message.h"

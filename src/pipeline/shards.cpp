@@ -6,6 +6,7 @@
 #include <map>
 #include <set>
 
+#include "base/folders.h"
 #include "base/text.h"
 #include "encoding/json/node_reader.h"
 #include "formats/common/body.h"
@@ -43,13 +44,12 @@ class ShardSet {
   // Links are followed wherever they lead, since a download cache is made of them.
   std::optional<Document> read(const std::string& file, const Place& place, Format from = {}) {
     const fs::path path = file;
-    std::error_code ignored;
     if (path.is_absolute() || std::ranges::count(path, "..") > 0 ||
         file.find('\0') != std::string::npos) {
       findings_.error(Rule::kCorrupt, place,
                       "the shard " + quote(file) + " is outside the index's own folder",
                       "move it beside the index, and give its relative path");
-    } else if (!fs::is_regular_file(folder_ / path, ignored)) {
+    } else if (!is_file(folder_ / path)) {
       findings_.error(Rule::kMissingField, place, "the shard " + quote(file) + " is missing",
                       "copy or download it into the same folder");
     } else if (Parts::Part& part = parts_.open(folder_ / path, from);

@@ -7,6 +7,7 @@
 #include "pipeline/coverage.h"
 #include "pipeline/detect.h"
 #include "pipeline/folder_source.h"
+#include "pipeline/foreign.h"
 #include "pipeline/implied_values.h"
 #include "pipeline/json_source.h"
 #include "pipeline/message_source.h"
@@ -87,9 +88,13 @@ Source identify(Input& input, const ReadOptions& options, Findings& findings) {
   Findings faults;
   bool is_yaml = false;
   faults.attempt([&] {
-    if (input.bytes().empty() && input.path != "-" && is_folder(input.path))
+    const bool is_plain_folder =
+        input.bytes().empty() && input.path != "-" && is_folder(input.path);
+    is_yaml = !is_plain_folder && unwrap(input, options);
+    if (is_plain_folder || input.mount) {
+      refuse_foreign_folder(input.path);
       return open_own_format(folder_schema(), {input, options, faults}, source);
-    is_yaml = unwrap(input, options);
+    }
     ReadOptions unwrapped = options;
     if (is_yaml) unwrapped.from.encoding = Encoding::kYaml;
     open_source({input, unwrapped, faults}, source);

@@ -1,7 +1,8 @@
 #include "pipeline/unwrap.h"
 
 #include "base/text.h"
-#include "containers/gzip.h"
+#include "containers/compression.h"
+#include "containers/tar.h"
 #include "containers/tfrecord.h"
 #include "encoding/json/documents.h"
 #include "encoding/yaml/to_json.h"
@@ -24,24 +25,37 @@ bool is_valid_json(Bytes text) {
 
 void undo_compression(Input& input, const ReadOptions& options) {
   const Schema* const stated = options.from.schema;
-  if (stated != nullptr && stated->file && stated->file->takes_any_bytes &&
-      !is_named_gzip(input.path))
-    return;
+  const bool is_named_so = without_compression(input.path) != input.path;
+  if (stated != nullptr && stated->file && stated->file->takes_any_bytes && !is_named_so) return;
   constexpr size_t kRecordHeaderSize = 12;
-  if (!is_gzip(input.bytes()) && !starts_with_record(peek_zlib(input.bytes(), kRecordHeaderSize)))
+  if (!is_compressed(input.bytes()) &&
+      !starts_with_record(peek_zlib(input.bytes(), kRecordHeaderSize)))
     return;
   try {
     input.content = decompress(input.bytes());
   } catch (const DataError&) {
     // Raw values may begin like anything.
-    if (!options.dtype || is_named_gzip(input.path)) throw;
+    if (!options.dtype || is_named_so) throw;
   }
+}
+
+void mount_archive(Input& input, const ReadOptions& options) {
+  const Schema* const stated = options.from.schema;
+  const bool wants_bytes = stated != nullptr && stated->file &&
+                           (stated->file->takes_any_bytes || stated->file->needs_dtype);
+  if (wants_bytes || !is_tar(input.bytes())) return;
+  if (const auto outer = Mount::find(input.path); outer && outer->file) {
+    refuse(Rule::kUnknownFormat, {}, "this is a tar archive within another",
+           "unpack the outer one first");
+  }
+  input.mount = std::make_shared<const Mount>(input.path, read_tar(input.content));
 }
 
 }  // namespace
 
 bool unwrap(Input& input, const ReadOptions& options) {
   undo_compression(input, options);
+  mount_archive(input, options);
   const auto stated = options.from.encoding;
   const bool is_yaml = stated ? *stated == Encoding::kYaml
                               : format_of_path(input.path).encoding == Encoding::kYaml &&

@@ -12,64 +12,6 @@
 namespace tenvert {
 namespace {
 
-using namespace std::string_view_literals;
-
-struct ForeignFile {
-  std::string_view magic;
-  std::string_view what;
-  std::string_view help;
-  size_t offset = 0;  // of the magic
-  // What the file starts with, since a later magic alone may be the content of a string.
-  std::string_view start;
-};
-
-constexpr std::string_view kSaveAsUtf8 =
-    "save it as UTF-8, as with iconv -f UTF-16 -t UTF-8; in PowerShell, > writes UTF-16";
-constexpr std::string_view kNeverUnpickled =
-    "pickles are never run; save the arrays with torch.save, numpy.savez or safetensors";
-constexpr std::string_view kSaveArrays =
-    "load it with its own library, and save the arrays with numpy.savez";
-constexpr std::string_view kSaveAsPng = "save it as PNG or JPEG, or send its bytes as NAME=@FILE";
-
-constexpr std::array kForeignFiles = std::to_array<ForeignFile>({
-    {kLfsPointer, "a Git LFS pointer, not the file that it stands for", "run git lfs pull"},
-    {"\x1f\x8b", "compressed with gzip twice, or a damaged gzip file",
-     "unpack it, as in: gunzip -c FILE | tenvert inspect -"},
-    {"\x28\xb5\x2f\xfd", "compressed with zstd",
-     "unpack it, as in: zstd -dc FILE | tenvert inspect -"},
-    {"\xfd"
-     "7zXZ",
-     "compressed with xz", "unpack it, as in: xz -dc FILE | tenvert inspect -"},
-    {"\xff\xfe\0\0"sv, "UTF-32 text", "save it as UTF-8"},
-    {"\0\0\xfe\xff"sv, "UTF-32 text", "save it as UTF-8"},
-    {"\xff\xfe", "UTF-16 text", kSaveAsUtf8},
-    {"\xfe\xff", "UTF-16 text", kSaveAsUtf8},
-    {"{\0"sv, "UTF-16 text", kSaveAsUtf8},
-    {"[\0"sv, "UTF-16 text", kSaveAsUtf8},
-    {"\0{\0"sv, "UTF-16 text", kSaveAsUtf8},
-    {"\0[\0"sv, "UTF-16 text", kSaveAsUtf8},
-    {"\x80\x02", "a Python pickle", kNeverUnpickled},
-    {"\x80\x03", "a Python pickle", kNeverUnpickled},
-    {"\x80\x04", "a Python pickle", kNeverUnpickled},
-    {"\x80\x05", "a Python pickle", kNeverUnpickled},
-    {"(lp0", "a Python pickle", kNeverUnpickled},
-    {"(dp0", "a Python pickle", kNeverUnpickled},
-    {"cnumpy", "a Python pickle", kNeverUnpickled},
-    {"\x89HDF", "an HDF5 file", kSaveArrays},
-    {"PAR1\x15", "a Parquet file", kSaveArrays},
-    {"GIF87a", "a GIF picture", kSaveAsPng},
-    {"GIF89a", "a GIF picture", kSaveAsPng},
-    {"II*\0"sv, "a TIFF picture", kSaveAsPng},
-    {"MM\0*"sv, "a TIFF picture", kSaveAsPng},
-    {"WEBPVP8", "a WebP picture", kSaveAsPng, 8, "RIFF"},
-    {"ftypheic", "a HEIC picture", kSaveAsPng, 4, "\0\0"sv},
-    {"ftypavif", "an AVIF picture", kSaveAsPng, 4, "\0\0"sv},
-    {"HTTP/", "an HTTP reply with its headers", "save the body alone; leave out curl's -i"},
-    {"<!DOCTYPE", "a web page", "the download probably failed; check the address and your access"},
-    {"<!doctype", "a web page", "the download probably failed; check the address and your access"},
-    {"<html", "a web page", "the download probably failed; check the address and your access"},
-});
-
 const JsonValue* error_message(const JsonValue& value) {
   const JsonValue* const error = value.find("error");
   const JsonValue* const message =
@@ -91,15 +33,6 @@ const char* openai_kind(const JsonValue& value) {
 }
 
 }  // namespace
-
-void refuse_foreign_file(Bytes bytes) {
-  for (const auto& [magic, what, help, offset, start] : kForeignFiles) {
-    if (!bytes.starts_with(start) || bytes.size() < offset ||
-        !bytes.substr(offset).starts_with(magic))
-      continue;
-    refuse(Rule::kUnknownFormat, {}, "this is " + std::string(what), std::string(help));
-  }
-}
 
 void refuse_bad_start(const Input& input) {
   const size_t start = bom_length(input.bytes());

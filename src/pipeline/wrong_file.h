@@ -7,8 +7,7 @@
 
 namespace tenvert {
 
-// Each refuses with `unknown-format` what people often mistake for a tensor file, and names it.
-void refuse_foreign_file(Bytes bytes);
+// Each refuses with `unknown-format` a text that people often mistake for a tensor file.
 // A comment or a code fence at the top hides what a text is, so here the file's name tells.
 void refuse_bad_start(const Input& input);
 void refuse_error_reply(const JsonValue& value);

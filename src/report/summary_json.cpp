@@ -53,7 +53,7 @@ void write_histogram(JsonWriter& json, const Histogram& bins) {
 void write_tensor(JsonWriter& json, const TensorSummary& entry, const SummaryOptions& options) {
   json.key("path").string(entry.place.path.text());
   json.key("dtype");
-  entry.tensor ? json.string(name_of(entry.tensor->dtype())) : json.null();
+  entry.dtype ? json.string(name_of(*entry.dtype)) : json.null();
   json.key("shape").shape(entry.shape);
   json.key("count").number(entry.count);
   json.key("bytes");

@@ -145,7 +145,7 @@ struct TreeRows {
 }  // namespace
 
 Cell tensor_notes(const TensorSummary& entry, const Style& style) {
-  if (!entry.tensor) return {"not decoded", Color::kYellow};
+  if (!entry.tensor) return {entry.dtype ? "cut off" : "not decoded", Color::kYellow};
   return entry.statistics ? notes(*entry.tensor, *entry.statistics, style) : Cell();
 }
 

@@ -73,6 +73,7 @@ std::optional<TensorSummary> summarize(const Node& terminal, const Path& path,
       unreadable != nullptr && unreadable->description) {
     entry.shape = unreadable->description->shape;
     entry.stored = unreadable->description->stored;
+    entry.dtype = unreadable->description->dtype;
     entry.count = 1;
     for (const auto size : entry.shape) entry.count *= static_cast<size_t>(size);
     return entry;
@@ -80,6 +81,7 @@ std::optional<TensorSummary> summarize(const Node& terminal, const Path& path,
   const Tensor* const tensor = terminal.values();
   if (tensor == nullptr) return std::nullopt;
   entry.tensor = *tensor;
+  entry.dtype = tensor->dtype();
   entry.shape = terminal.is<Ragged>() ? terminal.get<Ragged>()->shape() : tensor->shape();
   entry.count = tensor->count();
   if (tensor->stored() != nullptr) entry.stored = *tensor->stored();

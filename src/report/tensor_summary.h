@@ -25,7 +25,8 @@ struct SummaryOptions {
 struct TensorSummary {
   Place place;
   std::optional<Tensor> tensor;  // empty if it cannot be decoded
-  Shape shape;                   // -1 where it varies
+  std::optional<DType> dtype;
+  Shape shape;  // -1 where it varies
   size_t count = 0;
   std::optional<Stored> stored;
   std::optional<Statistics> statistics;

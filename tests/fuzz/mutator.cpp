@@ -1,8 +1,8 @@
 #include <zlib.h>
 
 #include "base/spool.h"
+#include "containers/compression.h"
 #include "containers/grpc.h"
-#include "containers/gzip.h"
 #include "containers/tfrecord.h"
 #include "containers/zip.h"
 #include "encoding/proto/wire.h"

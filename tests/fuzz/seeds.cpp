@@ -2,7 +2,7 @@
 #include <array>
 #include <filesystem>
 
-#include "containers/gzip.h"
+#include "containers/compression.h"
 #include "formats/table.h"
 #include "fuzz/harnesses.h"
 #include "pipeline/list_writer.h"

@@ -4,7 +4,7 @@
 #include <map>
 
 #include "base/usage_error.h"
-#include "containers/gzip.h"
+#include "containers/compression.h"
 #include "formats/table.h"
 #include "fuzz/harnesses.h"
 #include "servers/rules.h"

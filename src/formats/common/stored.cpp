@@ -79,6 +79,14 @@ Tensor checked_elements(const Tensor& bytes, const TensorType& type, const Place
           }};
 }
 
+Node cut_tensor(const Place& place, std::string message, const TensorType& type, Stored stored,
+                const ReadOptions& options) {
+  Finding fault = {Rule::kTruncated, Severity::kError, place, std::move(message),
+                   "copy or download the file again"};
+  if (options.verify) throw DataError(std::move(fault));
+  return {Unreadable(std::move(fault), {type.shape(), stored, std::nullopt, type.dtype()})};
+}
+
 void require_byte_count(const TensorType& type, size_t needed, size_t found, const Place& place) {
   if (needed == found) return;
   const size_t size = item_size(type.dtype());

@@ -1,5 +1,6 @@
 #pragma once
 
+#include "document/node.h"
 #include "formats/options.h"
 #include "tensor/tensor.h"
 
@@ -10,6 +11,11 @@ namespace tenvert {
 // bits beside an element of under 8 bits.
 Tensor checked_elements(const Tensor& bytes, const TensorType& type, const Place& place,
                         const ReadOptions& options);
+
+// For a tensor whose bytes lie past the end of the file. It refuses with `truncated`, unless only
+// the headers are wanted: then the node still has what they say.
+Node cut_tensor(const Place& place, std::string message, const TensorType& type, Stored stored,
+                const ReadOptions& options);
 
 // Refuses with `element-count` unless `found` bytes are what the type needs.
 void require_byte_count(const TensorType& type, size_t needed, size_t found, const Place& place);

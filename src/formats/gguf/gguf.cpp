@@ -6,6 +6,7 @@
 #include <set>
 
 #include "base/text.h"
+#include "formats/common/stored.h"
 #include "formats/gguf/blocks.h"
 #include "formats/gguf/header.h"
 #include "tensor/views.h"
@@ -20,9 +21,11 @@ struct Placed {
   const BlockType* block;  // null if unknown
   TensorType type;
   SharedBytes bytes;
+  std::optional<Node> cut;  // in place of the bytes, if the file ends before they do
 };
 
-Placed place_tensor(const TensorInfo& tensor, const Header& header, const SharedBytes& file) {
+Placed place_tensor(const TensorInfo& tensor, const Header& header, const ReadContext& context) {
+  const SharedBytes& file = context.input.content;
   const Place place = {tensor.name};
   const BlockType* const block = find_block_type(tensor.type);
   TensorType type(block != nullptr ? block->plain.value_or(DType::kFloat32) : DType::kFloat32,
@@ -44,11 +47,16 @@ Placed place_tensor(const TensorInfo& tensor, const Header& header, const Shared
   const SharedBytes data = file.slice(std::min(header.data_start, file.view.size()));
   const size_t size = type.count() / block->elements * block->bytes;
   if (tensor.offset > data.view.size() || size > data.view.size() - tensor.offset) {
-    refuse(Rule::kTruncated, place,
-           fmt::format("{}{} needs {} from byte {} of the data, which has {}", block->name,
-                       format_shape(tensor.shape), counted(size, "byte"),
-                       with_commas(tensor.offset), with_commas(data.view.size())),
-           "copy or download the file again");
+    return {&tensor,
+            block,
+            type,
+            {},
+            cut_tensor(place,
+                       fmt::format("{}{} needs {} from byte {} of the data, which has {}",
+                                   block->name, format_shape(tensor.shape), counted(size, "byte"),
+                                   with_commas(tensor.offset), with_commas(data.view.size())),
+                       type, {block->plain ? name_of(*block->plain) : block->name, size},
+                       context.options)};
   }
   return {&tensor, block, std::move(type), data.slice(tensor.offset, size)};
 }
@@ -77,8 +85,8 @@ bool has_swapped_scales(std::span<const Placed> tensors, Findings& findings) {
   constexpr size_t kBlocksSampled = 256;
   bool has_scales = false;
   int64_t lead_of_second = 0;
-  for (const auto& [entry, block, type, bytes] : tensors) {
-    if (block == nullptr || block->scales == 0) continue;
+  for (const auto& [entry, block, type, bytes, cut] : tensors) {
+    if (block == nullptr || cut || block->scales == 0) continue;
     has_scales = true;
     for (size_t i = 1; i < std::min(kBlocksSampled, type.count() / block->elements); ++i) {
       const char* const scale = &bytes.view[i * block->bytes + block->scales_at];
@@ -111,6 +119,7 @@ Node undecodable(const Placed& tensor, std::string message) {
 }
 
 Node node_of(const Placed& tensor, bool is_big_endian, bool swaps_scales) {
+  if (tensor.cut) return *tensor.cut;
   const BlockType* const block = tensor.block;
   if (block == nullptr)
     return undecodable(tensor, fmt::format("the ggml type {} is unknown", tensor.info->type));
@@ -138,7 +147,7 @@ Document read_gguf(const ReadContext& context) {
   std::vector<Placed> tensors;
   tensors.reserve(header.tensors.size());
   for (const TensorInfo& tensor : header.tensors)
-    tensors.push_back(place_tensor(tensor, header, context.input.content));
+    tensors.push_back(place_tensor(tensor, header, context));
   require_apart(tensors);
   if (context.options.from.schema == nullptr) warn_of_other_parts(header, context.findings);
   const bool swaps_scales = header.is_big_endian && has_swapped_scales(tensors, context.findings);

@@ -214,8 +214,15 @@ Node take_array(FileCursor& cursor, const Header& header, const ReadContext& con
   const TensorType type(layout.dtype.value_or(DType::kUint8), shape);
   const auto item_bytes = static_cast<int64_t>(layout.size);
   require_addressable(shape, item_bytes, {});
-  const Tensor data = cursor.take(type.count() * layout.size,
-                                  layout.dtype ? type.describe() : "shape " + format_shape(shape));
+  const size_t size = type.count() * layout.size;
+  if (layout.dtype && size > cursor.left()) {
+    const size_t found = cursor.take(cursor.left(), "").count();
+    return cut_tensor({},
+                      fmt::format("{} needs {}, found {}", type.describe(), counted(size, "byte"),
+                                  with_commas(found)),
+                      type, {name_of(type.dtype()), size}, context.options);
+  }
+  const Tensor data = cursor.take(size, "shape " + format_shape(shape));
   if (layout.dtype && !is_text(type.dtype()) && !fortran_order) {
     return {.value = in_host_order(data.viewed_as(type), layout, "", context), .unit = layout.unit};
   }

@@ -2,6 +2,8 @@
 
 #include <filesystem>
 
+#include "base/folders.h"
+#include "base/mount.h"
 #include "base/text.h"
 #include "formats/onnx/tensor.h"
 
@@ -32,7 +34,10 @@ fs::path resolve(const std::string& location, const std::string& input, const Pl
            fmt::format("the values are in {}, and standard input has no folder", quote(location)),
            "name the file instead of piping it");
   }
-  const fs::path folder = fs::canonical(fs::absolute(input).parent_path());
+  // An archive's links have been checked already.
+  const bool is_mounted = Mount::find(input).has_value();
+  const fs::path folder = is_mounted ? fs::path(input).parent_path().lexically_normal()
+                                     : fs::canonical(fs::absolute(input).parent_path());
   const auto require_inside = [&](const fs::path& file) {
     const fs::path inside = file.lexically_relative(folder);
     if (location.find('\0') == std::string::npos && !fs::path(location).is_absolute() &&
@@ -47,12 +52,12 @@ fs::path resolve(const std::string& location, const std::string& input, const Pl
   require_inside(written);
   // Follows every link, so that none leads out.
   std::error_code missing;
-  fs::path file = fs::canonical(written, missing);
+  fs::path file = is_mounted ? written : fs::canonical(written, missing);
   // In a download cache, the input is itself a link into the folder that holds the data.
   std::error_code unlinked;
   if (!missing && file.parent_path() != fs::canonical(input, unlinked).parent_path())
     require_inside(file);
-  if (missing || !fs::is_regular_file(file, missing)) {
+  if (missing || !is_file(file)) {
     refuse(Rule::kMissingField, place,
            fmt::format("the external data {} is missing", quote(location)),
            "copy it into the folder of the tensor's file");

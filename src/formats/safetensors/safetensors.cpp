@@ -92,10 +92,12 @@ Node read_entry(JsonTree& tree, const JsonMember& entry, const SharedBytes& data
                      is_opaque ? type.count() / 4 * 3 : type.storage_size() / (is_packed ? 2 : 1),
                      extent.end - extent.begin, {name});
   if (extent.end > data.view.size()) {
-    refuse(Rule::kTruncated, {name},
-           fmt::format("{} ends at byte {} of the data, which has {}", type.describe(),
-                       with_commas(extent.end), with_commas(data.view.size())),
-           "copy or download the file again");
+    return cut_tensor({name},
+                      fmt::format("{} ends at byte {} of the data, which has {}", type.describe(),
+                                  with_commas(extent.end), with_commas(data.view.size())),
+                      type,
+                      {is_opaque ? *six_bits : name_of(type.dtype()), extent.end - extent.begin},
+                      context.options);
   }
   const Tensor bytes = Tensor::of_bytes(data.slice(extent.begin, extent.end - extent.begin));
   if (is_opaque) {

@@ -39,8 +39,7 @@ bool has_decoupled_step(const ModelConfig& ensemble, const ConfigPath& path,
     steps.pop_back();
     if (!std::ranges::binary_search(models, name) || !seen.insert(name).second) continue;
     const fs::path file = ConfigPath{root / name, path.variant}.file();
-    std::error_code ignored;
-    if (!fs::is_regular_file(file, ignored)) continue;
+    if (!is_file(file)) continue;
     Findings faults;
     Model model;
     if (!faults.attempt([&] { model = readers.config(open_input(file).bytes(), faults); }))
@@ -71,12 +70,8 @@ void require_dtypes(const ModelConfig& config) {
 }  // namespace
 
 std::vector<std::string> subfolders_of(const fs::path& folder) {
-  std::vector<std::string> names;
-  std::error_code ignored;
-  for (const fs::directory_entry& entry : fs::directory_iterator(folder, ignored)) {
-    if (entry.is_directory(ignored)) names.push_back(entry.path().filename());
-  }
-  std::ranges::sort(names);
+  std::vector<std::string> names = list_folder(folder);
+  std::erase_if(names, [&](const std::string& name) { return !is_folder(folder / name); });
   return names;
 }
 
@@ -109,14 +104,10 @@ fs::path ConfigPath::file() const {
 }
 
 std::vector<std::string> variants_in(const fs::path& folder) {
-  std::vector<std::string> names;
-  std::error_code ignored;
-  for (const fs::directory_entry& entry :
-       fs::directory_iterator(folder / kVariantsFolder, ignored)) {
-    const fs::path name = entry.path().filename();
-    if (name.extension() == ".pbtxt" && !name.native().starts_with('.')) names.push_back(name);
-  }
-  std::ranges::sort(names);
+  std::vector<std::string> names = list_folder(folder / kVariantsFolder);
+  std::erase_if(names, [](const std::string& name) {
+    return !name.ends_with(".pbtxt") || name.starts_with('.');
+  });
   return names;
 }
 

@@ -1,9 +1,12 @@
-#include "containers/gzip.h"
+#include "containers/compression.h"
 
 #define ZLIB_CONST
 #include <fmt/format.h>
 #include <zlib.h>
 
+#include <algorithm>
+#include <array>
+#include <cerrno>
 #include <functional>
 #include <new>
 #include <utility>
@@ -12,6 +15,7 @@
 #include "base/parallel.h"
 #include "base/spool.h"
 #include "base/text.h"
+#include "containers/archive_reader.h"
 #include "findings/finding.h"
 
 namespace tenvert {
@@ -49,8 +53,23 @@ struct Decompressor {
   }
 };
 
-// Gives `take` each piece, with the compressed bytes that have been read so far.
-void inflate_pieces(Bytes stream, const std::function<void(size_t position, Bytes piece)>& take) {
+[[noreturn]] void refuse_cut_stream(size_t position) {
+  refuse(Rule::kTruncated, {},
+         fmt::format("the compressed data ends too early, after {}", counted(position, "byte")),
+         "copy or download the file again");
+}
+
+[[noreturn]] void refuse_damaged_stream(size_t position, std::string_view cause) {
+  refuse(Rule::kCorrupt, {},
+         fmt::format("the compressed data is damaged before byte {}: {}", with_commas(position),
+                     cause),
+         "copy or download the file again");
+}
+
+// Is given each piece, with the number of compressed bytes that have been read so far.
+using PieceTaker = std::function<void(size_t position, Bytes piece)>;
+
+void inflate_pieces(Bytes stream, const PieceTaker& take) {
   Decompressor decompressor;
   std::string out(kStepSize, '\0');
   for (Bytes rest = stream;;) {
@@ -62,17 +81,82 @@ void inflate_pieces(Bytes stream, const std::function<void(size_t position, Byte
       if (rest.find_first_not_of('\0') == Bytes::npos) return;
       inflateReset(&decompressor.state);
     } else if (status == Z_BUF_ERROR) {
-      refuse(Rule::kTruncated, {},
-             fmt::format("the compressed data ends too early, after {}", counted(position, "byte")),
-             "copy or download the file again");
+      refuse_cut_stream(position);
     } else if (status != Z_OK) {
-      refuse(Rule::kCorrupt, {},
-             fmt::format("the compressed data is damaged before byte {}: {}", with_commas(position),
-                         decompressor.state.msg != nullptr ? decompressor.state.msg
-                                                           : "it needs a dictionary"),
-             "copy or download the file again");
+      const char* const cause = decompressor.state.msg;
+      refuse_damaged_stream(position, cause != nullptr ? cause : "it needs a dictionary");
     }
   }
+}
+
+// The compressions that libarchive undoes.
+struct Filter {
+  int (*support)(archive*);
+  bool (*has_magic)(Bytes);
+};
+
+constexpr std::array<Filter, 4> kFilters = {{
+    // pzstd starts with a frame that is to be skipped.
+    {archive_read_support_filter_zstd,
+     [](Bytes bytes) {
+       return bytes.starts_with("\x28\xb5\x2f\xfd") || bytes.starts_with("P*M\x18");
+     }},
+    {archive_read_support_filter_xz, [](Bytes bytes) { return bytes.starts_with("\3757zXZ"); }},
+    {archive_read_support_filter_bzip2,
+     [](Bytes bytes) {
+       return bytes.starts_with("BZh") && bytes.size() > 4 && bytes.substr(4).starts_with("1AY&SY");
+     }},
+    {archive_read_support_filter_lz4, [](Bytes bytes) { return bytes.starts_with("\4\"M\x18"); }},
+}};
+
+const Filter* filter_for(Bytes stream) {
+  const auto* const found = std::ranges::find_if(
+      kFilters, [&](const Filter& filter) { return filter.has_magic(stream); });
+  return found != kFilters.end() ? found : nullptr;
+}
+
+void unfilter_pieces(const Filter& filter, Bytes stream, const PieceTaker& take) {
+  const ArchiveReader reader;
+  filter.support(reader.get());
+  archive_read_support_format_raw(reader.get());
+  archive_read_support_format_empty(reader.get());
+  int status = archive_read_open_memory(reader.get(), stream.data(), stream.size());
+  archive_entry* entry = nullptr;
+  if (status == ARCHIVE_OK) {
+    // The filter declines a stream that ends within its first header.
+    if (archive_filter_code(reader.get(), 0) == ARCHIVE_FILTER_NONE)
+      refuse_cut_stream(stream.size());
+    status = archive_read_next_header(reader.get(), &entry);
+  }
+  const auto position = [&] {
+    const la_int64_t consumed = archive_filter_bytes(reader.get(), -1);
+    return consumed > 0 ? static_cast<size_t>(consumed) : stream.size();
+  };
+  while (status == ARCHIVE_OK) {
+    const void* piece = nullptr;
+    size_t size = 0;
+    la_int64_t offset = 0;
+    status = archive_read_data_block(reader.get(), &piece, &size, &offset);
+    if (status == ARCHIVE_OK) take(position(), {static_cast<const char*>(piece), size});
+  }
+  if (status == ARCHIVE_EOF) {
+    // bzip2 and LZ4 stop in silence at what is no further stream.
+    if (stream.find_first_not_of('\0', position()) == Bytes::npos) return;
+    refuse_damaged_stream(position() + 1, "other data follows it");
+  }
+  const std::string cause = lowercase(reader.error());
+  const auto says = [&](const char* words) { return cause.find(words) != std::string::npos; };
+  if (says("truncated") || says("no progress")) refuse_cut_stream(stream.size());
+  if (archive_errno(reader.get()) == ENOMEM) throw std::bad_alloc();
+  if (says("too much memory"))
+    refuse(Rule::kLimit, {}, "the zstd data needs a window of over 128 MiB",
+           "unpack it first, with zstd -d --long=31");
+  refuse_damaged_stream(position(), reader.error());
+}
+
+void for_each_piece(Bytes stream, const PieceTaker& take) {
+  const Filter* const filter = filter_for(stream);
+  filter != nullptr ? unfilter_pieces(*filter, stream, take) : inflate_pieces(stream, take);
 }
 
 // Keeps none of the data. gzip ends with the size of its last member, modulo 4 GiB, which is
@@ -80,11 +164,11 @@ void inflate_pieces(Bytes stream, const std::function<void(size_t position, Byte
 void check_inflated_size(Bytes stream) {
   constexpr size_t kBestDeflateRatio = 1032;
   const size_t most = stream.size() * kBestDeflateRatio;
-  if (most <= kMaxDecompressedBytes) return;
+  if (most <= kMaxDecompressedBytes && filter_for(stream) == nullptr) return;
   const size_t declared = load<uint32_t>(stream.data() + stream.size() - sizeof(uint32_t));
   if (is_gzip(stream) && declared <= most) check_expansion(stream.size(), declared);
   size_t size = 0;
-  inflate_pieces(stream, [&](size_t position, Bytes piece) {
+  for_each_piece(stream, [&](size_t position, Bytes piece) {
     check_expansion(position, size += piece.size());
   });
 }
@@ -92,6 +176,8 @@ void check_inflated_size(Bytes stream) {
 }  // namespace
 
 bool is_gzip(Bytes bytes) { return bytes.starts_with("\x1f\x8b\x08"); }
+
+bool is_compressed(Bytes bytes) { return is_gzip(bytes) || filter_for(bytes) != nullptr; }
 
 std::string peek_zlib(Bytes bytes, size_t size) {
   if (bytes.size() < 2 || (bytes[0] & 0x8f) != Z_DEFLATED ||
@@ -114,7 +200,7 @@ SharedBytes decompress(Bytes stream) {
   const SeriesProgress progress(stream.size());
   Spool spool;
   bool is_measured = false;
-  inflate_pieces(stream, [&](size_t position, Bytes piece) {
+  for_each_piece(stream, [&](size_t position, Bytes piece) {
     spool.append(piece);
     progress.report(position);
     // Few real files shrink so well, and only such a one can pass the limit.
