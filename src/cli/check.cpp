@@ -63,6 +63,7 @@ void write_project_schema(JsonWriter& json) {
 
 void run_check(const std::string& project_file, const ProjectCheck& check, Report& report) {
   const Validation& validation = check.validation;
+  const size_t before = report.size();
   try {
     if (check.against) {
       const CheckingOptions& model = validation.checking;
@@ -70,11 +71,15 @@ void run_check(const std::string& project_file, const ProjectCheck& check, Repor
                                                            model.signature_name,
                                                            validation.ignored(), model.strict)));
     }
-    if (check.golden.golden) check.golden.run(validation, report);
-    // Comparing has read the files already.
-    if (!check.golden.golden || validation.has_file_checks() || validation.checking.signature ||
-        validation.model_repository)
-      validation.run(report);
+    const bool has_golden = check.golden.golden.has_value();
+    // Comparing reads the files already, and only it can find that they differ.
+    const bool validates =
+        !has_golden || (validation.fails_with != Rule::kDiffers &&
+                        (validation.has_file_checks() || validation.checking.signature ||
+                         validation.model_repository));
+    if (has_golden) check.golden.run(validation, report);
+    if (validates) validation.run(report);
+    report.require_results_since(before);
   } catch (const UsageError& failure) {
     // The other checks still run.
     const ProjectError placed(project_file, check.line, failure);

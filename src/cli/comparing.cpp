@@ -22,24 +22,40 @@ struct InFile {
 };
 
 // Reads the file once more, since a comparison keeps no offsets.
-void report_in(InputFile& file, std::span<const InFile> differences, const Tolerance& tolerance,
-               const std::string& reference, Findings& findings) {
+void report_in(InputFile& file, std::span<const InFile> differences, const ComparisonPlan& plan,
+               const std::string& reference) {
   if (std::ranges::all_of(
           differences, [](const InFile& one) { return one.difference->status == Status::kEqual; }))
     return;
   Node tree;
-  Findings faults;
+  Findings faults(plan.ignored);
   file.attempt([&] { tree = read_all(file.source, {.keeps_ragged = true}, faults).root; });
   // All the tensors of a broken file are missing, which follows from its fault.
   if (!file.source.read || faults.has_errors()) return;
   Trail trail(file.source.json);
   for (const auto& [difference, path] : differences) {
     report_difference(
-        *difference, tolerance, reference,
+        *difference, plan.tolerance, reference,
         [&, &at = path](std::optional<size_t> position) {
           return trail.place_in(tree, at, position);
         },
-        findings);
+        file.findings);
+  }
+}
+
+void report_metadata(std::span<const MetadataChange> changes, Selection selection,
+                     const std::string& reference, Findings& findings) {
+  for (const MetadataChange& change : changes) selection.observe_path(change.name);
+  const auto shown = [](const std::optional<std::string>& text) {
+    return text ? quote(*text) : "none";
+  };
+  for (const auto& [name, a, b] : changes) {
+    if (selection.excludes(name)) continue;
+    findings.warn(
+        Rule::kDiffers, {name},
+        a || b ? "found " + shown(a) + ", but " + reference + " has " + shown(b)
+               : "this file differs from that in " + reference,
+        Hint("if this metadata may change, add {}", Option{Flag::kExclude, escaped_glob(name)}));
   }
 }
 
@@ -112,8 +128,9 @@ FileComparison::FileComparison(const std::string& a, const std::string& b, Compa
     plan_.renames.warn_of_unmatched(inputs[0].findings);
   });
   if (inputs[1].usable())
-    inputs[0].attempt_if_usable(
-        [&] { comparison = diff(std::move(sides), plan_.selection, plan_.tolerance); });
+    inputs[0].attempt_if_usable([&] {
+      comparison = diff(std::move(sides), plan_.selection, plan_.tolerance, plan_.names_count);
+    });
 }
 
 std::vector<FileResult> FileComparison::results(bool strict) {
@@ -138,12 +155,13 @@ std::vector<FileResult> FileComparison::results(bool strict) {
     InputFile file(files[side].at(member), plan_.reading);
     // The faults of its reading are the folder's.
     file.findings = Findings(plan_.ignored);
-    is_paired ? report_in(file, differences, plan_.tolerance, display_name(files[1].at(member)),
-                          file.findings)
+    is_paired ? report_in(file, differences, plan_, display_name(files[1].at(member)))
               : report_unpaired(inputs[1 - side].path(), file.findings);
     all.push_back(file.result(strict));
   }
-  report_in(a, of_whole, plan_.tolerance, display_name(b.path()), a.findings);
+  report_in(a, of_whole, plan_, display_name(b.path()));
+  if (comparison)
+    report_metadata(comparison->metadata, plan_.selection, display_name(b.path()), a.findings);
   if (comparison && std::ranges::all_of(comparison->tensors, &Difference::is_excused))
     a.findings.error(Rule::kEmptyInput, {}, "there is no tensor to compare");
   const auto has_news = [](const InputFile& file) {

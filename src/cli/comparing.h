@@ -33,6 +33,8 @@ struct ComparisonPlan {
   Selection selection;
   Renames renames;
   EnumSet<Rule> ignored;
+  // Whether two lone tensors in files of one schema must have one name, as those of folders must.
+  bool names_count = false;
 };
 
 // Two files or folders, read and compared.

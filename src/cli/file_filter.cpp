@@ -11,12 +11,22 @@
 namespace tenvert {
 namespace {
 
-// Each ** may also stand for no folder. As a glob's * matches slashes too, it otherwise is one.
-bool matches_folders(const std::string& glob, const std::string& path, size_t from = 0) {
-  const size_t at = glob.find("/**/", from);
-  if (at == std::string::npos) return matches_glob(glob, path);
-  return matches_folders(glob, path, at + 3) ||
-         matches_folders(std::string(glob).erase(at, 3), path, at);
+// Whether the parts of a glob match the first parts of a path. Only ** crosses folders.
+bool matches_start(std::span<const std::string> glob, std::span<const std::string> path) {
+  if (glob.empty()) return true;
+  if (glob[0] == "**")
+    return matches_start(glob.subspan(1), path) ||
+           (!path.empty() && matches_start(glob, path.subspan(1)));
+  return !path.empty() && matches_glob(glob[0], path[0]) &&
+         matches_start(glob.subspan(1), path.subspan(1));
+}
+
+std::vector<std::string> parts_of_path(const std::string& text) {
+  std::vector<std::string> parts;
+  for (const auto& part : std::filesystem::path(text).lexically_normal()) {
+    if (!part.empty()) parts.push_back(part);
+  }
+  return parts;
 }
 
 // The broad ones first.
@@ -35,12 +45,10 @@ std::vector<std::string> globs_for(const std::string& path) {
 }  // namespace
 
 bool matches_file(const std::string& glob, const std::string& path) {
-  std::string bare = std::filesystem::path(glob).lexically_normal();
-  if (bare.ends_with('/')) bare.pop_back();
-  if (bare.empty()) return false;
-  const std::string anywhere = (bare.starts_with('/') ? "/" : "/**/") + bare;
-  const std::string whole = "/" + std::filesystem::path(path).lexically_normal().string();
-  return matches_folders(anywhere, whole) || matches_folders(anywhere + "/*", whole);
+  std::vector<std::string> parts = parts_of_path(glob);
+  if (parts.empty()) return false;
+  if (parts[0] != "/" && parts[0] != "**") parts.insert(parts.begin(), "**");
+  return matches_start(parts, parts_of_path(path));
 }
 
 bool matches_file(std::span<const std::string> globs, const std::string& path) {

@@ -71,7 +71,7 @@ class Validation::FileRun {
     others_.finish();
     // A --range that matched nothing is a mistake only if some file could be read in full.
     if (was_any_read_) checks_.values.require_matches();
-    if (was_any_read_ || report_.is_empty()) filter_.require_matches();
+    if (was_any_read_ || report_.size() == 0) filter_.require_matches();
   }
 
  private:

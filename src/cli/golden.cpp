@@ -48,17 +48,16 @@ class GoldenRun {
  public:
   GoldenRun(const Validation& validation, const Tolerance& tolerance, Report& report)
       : validation_(validation),
-        plan_{validation.reading.parse({}),
-              tolerance,
-              validation.tensor_selection(),
-              {},
-              validation.ignored()},
+        plan_{validation.reading.parse({}), tolerance, validation.tensor_selection(), {},
+              validation.ignored(),         true},
         report_(report) {}
 
   void compare(const std::string& file, const std::string& golden) {
     if (!validation_.takes(file)) return report_.skip(1);
     FileComparison pair(file, golden, plan_);
     std::ranges::for_each(pair.inputs, &InputFile::print_trouble);
+    if (pair.comparison) validation_.note_matches(pair.comparison->matched_picks);
+    has_compared_all_ = has_compared_all_ && pair.comparison;
     for (FileResult& result : pair.results(validation_.checking.strict)) add(std::move(result));
   }
 
@@ -72,6 +71,12 @@ class GoldenRun {
       if (!files.contains(name)) by_stem.emplace(without_extension(name), name);
     }
     NamedFiles unpaired = files_in(golden, rest);
+    // An expected file may have another format than the pattern names.
+    for (const auto& [name, path] :
+         files_in(golden, rest.empty() ? rest : without_extension(rest) + ".*")) {
+      if (format_of_path(name).encoding && !path_exists(folder / name))
+        unpaired.emplace(name, path);
+    }
     for (const auto& [name, path] : files) {
       const auto other = by_stem.find(without_extension(name));
       const std::string& partner =
@@ -87,6 +92,12 @@ class GoldenRun {
       if (validation_.takes(folder / name))
         add_unpaired(path, folder.empty() ? "." : folder.string());
     }
+  }
+
+  void require_matches() const {
+    validation_.require_matches(true);
+    // A tensor may lie in a file that could not be read.
+    if (has_compared_all_) validation_.require_matches(false);
   }
 
  private:
@@ -112,6 +123,7 @@ class GoldenRun {
   const Validation& validation_;
   const ComparisonPlan plan_;
   Report& report_;
+  bool has_compared_all_ = true;
 };
 
 }  // namespace
@@ -131,6 +143,7 @@ void GoldenCheck::run(const Validation& validation, Report& report) const {
   } else {
     for (const std::string& file : validation.files) run.compare(file, expected);
   }
+  run.require_matches();
 }
 
 }  // namespace tenvert

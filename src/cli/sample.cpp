@@ -190,7 +190,7 @@ struct SampleCommandOptions {
         document.set_field(FieldKind::kSignatureName, "signature_name", signature.name);
       }
       assignments.apply(document, findings);
-      check_signature(document, *checks.expected, findings);
+      check_signature(document, as_sent_in(schema, *checks.expected), findings);
       if (schema.holds_examples && signature.examples_input() != nullptr)
         document.root = example_rows(document, target.format);
       if (server) address_to_server(checks, document, target, findings);

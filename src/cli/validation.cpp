@@ -43,11 +43,16 @@ Exit Report::make(const ReportOptions& options, const std::string& subject,
   }
   print(report.format_.ending(report.run_, output_style()));
   const RunResult& run = report.run_;
-  if (run.results.empty())
-    throw UsageError("no file was checked", Hint("{}, {} or {} has left out every one",
-                                                 Flag::kIgnore, Flag::kExclude, Flag::kSelect));
+  report.require_results_since(0);
   if (run.checked() < run.results.size()) return Exit::kTrouble;
   return run.valid() == run.results.size() ? Exit::kDone : Exit::kInvalid;
+}
+
+void Report::require_results_since(size_t count) const {
+  if (size() > count) return;
+  throw UsageError("no file was checked",
+                   Hint("there is none, or {}, {} or {} has left out every one", Flag::kIgnore,
+                        Flag::kExclude, Flag::kSelect));
 }
 
 void Report::add(FileResult result) {
@@ -117,7 +122,27 @@ bool Validation::excludes(const std::string& file) const {
 
 bool Validation::takes(const std::string& file) const {
   const Texts globs = selected(true);
-  return !excludes(file) && (globs.empty() || matches_file(globs, from_base(file)));
+  bool is_picked = globs.empty();
+  for (const std::string& glob : globs) {
+    if (!matches_file(glob, from_base(file))) continue;
+    matched_selects_.insert(glob);
+    is_picked = true;
+  }
+  return is_picked && !excludes(file);
+}
+
+void Validation::note_matches(std::span<const std::string> selects) const {
+  matched_selects_.insert(selects.begin(), selects.end());
+}
+
+void Validation::require_matches(bool of_files) const {
+  for (const std::string& glob : selected(of_files)) {
+    if (matched_selects_.contains(glob)) continue;
+    throw UsageError(
+        fmt::format("--select {} matches no {}", quote(glob), of_files ? "file" : "tensor"),
+        of_files ? "it is held against the paths of the files"
+                 : "`tenvert inspect` lists the paths of a file");
+  }
 }
 
 Selection Validation::tensor_selection() const {
@@ -135,9 +160,10 @@ void Validation::run(Report& report) const {
   if (model_repository) {
     for (const FileResult& model :
          check_model_repository(*model_repository, ignored(), config_only, checking.strict))
-      report.add(apply_fails_with(model));
+      takes(model.file) ? report.add(apply_fails_with(model)) : report.skip(1);
   }
   if (!files.empty()) check_files(report);
+  require_matches(true);
 }
 
 }  // namespace tenvert

@@ -2,6 +2,7 @@
 #pragma once
 
 #include <filesystem>
+#include <set>
 #include "base/usage_error.h"
 #include "cli/shared_options.h"
 #include "pipeline/folder_policy.h"
@@ -34,7 +35,9 @@ class Report {
                    const std::function<void(Report&)>& work);
 
   void add(FileResult result);
-  bool is_empty() const { return run_.results.empty(); }
+  size_t size() const { return run_.results.size(); }
+  // Throws UsageError unless there are more results than `count`.
+  void require_results_since(size_t count) const;
   bool is_for_people() const { return format_.is_for_people; }
   void skip(size_t files) { run_.skipped += files; }
 
@@ -67,6 +70,10 @@ struct Validation {
   bool excludes(const std::string& file) const;
   // Whether neither --exclude nor a --select for files leaves it out.
   bool takes(const std::string& file) const;
+  // Records that these --select options have matched. `takes` does so for files.
+  void note_matches(std::span<const std::string> selects) const;
+  // Throws UsageError for a --select for files, or one for tensors, that has not matched.
+  void require_matches(bool of_files) const;
   // The --select options that are for tensors, and every --exclude.
   Selection tensor_selection() const;
   // With `fails_with`, a file passes if it breaks that rule, and fails if it does not.
@@ -81,6 +88,8 @@ struct Validation {
   Texts selected(bool of_files) const;
   std::string from_base(const std::string& file) const;
   void check_files(Report& report) const;
+
+  mutable std::set<std::string> matched_selects_;
 };
 
 }  // namespace tenvert

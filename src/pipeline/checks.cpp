@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <google/protobuf/descriptor.h>
 #include <cstdint>
+#include <set>
 
 #include "base/text.h"
 #include "base/usage_error.h"
@@ -143,6 +144,11 @@ bool Checks::calls_by_name(const Model& model) const {
           server->refuses(Topic::kNoSignatureName));
 }
 
+Expectation as_sent_in(const Schema& schema, Expectation expected) {
+  if (schema.steps() != nullptr && expected.usual.max_batch) expected.usual.max_batch = INT64_MAX;
+  return expected;
+}
+
 void Checks::check_tensors(const Entry& entry, Format format, Findings& findings) const {
   if (!expected) return;
   const Schema& schema = *format.schema;
@@ -160,10 +166,8 @@ void Checks::check_tensors(const Entry& entry, Format format, Findings& findings
     if (!is_sent_by_grpc(format)) drop_extra_names(*server, schema, *signature, document, findings);
     check_ragged_columns(document, *signature, findings);
   }
-  // Each step is sent by itself, so a file may have more of them than a batch.
   std::optional<Expectation> of_steps;
-  if (schema.steps() != nullptr && expected->usual.max_batch)
-    of_steps.emplace(*expected).usual.max_batch = INT64_MAX;
+  if (schema.steps() != nullptr) of_steps = as_sent_in(schema, *expected);
   check_signature(document, of_steps ? *of_steps : *expected, findings,
                   [&](const Tensor& examples, const TensorSpec& spec, const Place& place) {
                     check_serialized(examples, spec, place, findings);
@@ -182,6 +186,30 @@ void Checks::check_item_size(const Entry& entry, Format format, Findings& findin
   if (max_size) check_size(entry, format, encoded_size(entry, format).value_or(0), findings);
 }
 
+namespace {
+
+// A tensor that is left out is not missing. Its own faults count only for a server.
+void check_with_left_out(const Checks& checks, Entry& whole, const Document& kept, Format format,
+                         Findings& findings) {
+  std::set<std::string> left_out;
+  update_terminals(whole.document.root, whole.document.root_path(),
+                   [&](Node& node, const Path& path) {
+                     left_out.insert(path.text());
+                     if (node.is<Unreadable>()) node.value = Invalid{};
+                   });
+  for_each_terminal(kept.root, kept.root_path(), [&](const Node& node, const Path& path) {
+    if (!node.is<Empty>()) left_out.erase(path.text());
+  });
+  Findings faults;
+  checks.check_tensors(whole, format, faults);
+  for (const Finding& fault : faults.all()) {
+    if (checks.server != nullptr || !left_out.contains(fault.place.path.text()))
+      findings.add(fault);
+  }
+}
+
+}  // namespace
+
 bool validate(const Source& source, size_t file_size, const Checks& checks, Findings& findings,
               const TensorFilter* filter) {
   if (source.fits_no_schema) {
@@ -195,8 +223,9 @@ bool validate(const Source& source, size_t file_size, const Checks& checks, Find
   }
   bool was_read = false;
   const auto check = [&](Entry entry, Findings& own) {
-    // A server gets the whole file, whatever is left out of the other checks.
-    const Entry whole = checks.server != nullptr && filter != nullptr ? entry : Entry();
+    // A server and a model get the whole file, whatever is left out of the other checks.
+    const bool needs_whole = filter != nullptr && (checks.server != nullptr || checks.expected);
+    Entry whole = needs_whole ? entry : Entry();
     was_read = filter == nullptr || filter->apply(entry) || was_read;
     // A value rule fails on a tensor that it cannot see, and a signature misses one that is left
     // out.
@@ -205,9 +234,14 @@ bool validate(const Source& source, size_t file_size, const Checks& checks, Find
                       : checks.values.empty() ? SkipWith::kIgnore
                                               : SkipWith::kConvert);
     if (checks.server != nullptr)
-      check_for_server(checks, filter != nullptr ? whole : entry, source, file_size, own);
-    checks.check_tensors(
-        entry, {entry.schema, entry.was_message ? Encoding::kPb : source.format.encoding}, own);
+      check_for_server(checks, needs_whole ? whole : entry, source, file_size, own);
+    const Format format = {entry.schema,
+                           entry.was_message ? Encoding::kPb : source.format.encoding};
+    if (needs_whole) {
+      check_with_left_out(checks, whole, entry.document, format, own);
+    } else {
+      checks.check_tensors(entry, format, own);
+    }
     checks.values.check(entry, source.json, own);
     if (!source.is_list) return checks.check_size(entry, source.format, file_size, own);
     if (file_size > checks.max_size.value_or(SIZE_MAX))

@@ -51,4 +51,7 @@ std::optional<size_t> encoded_size(Entry entry, Format format);
 bool validate(const Source& source, size_t file_size, const Checks& checks, Findings& findings,
               const TensorFilter* filter = nullptr);
 
+// Each step of a file is sent by itself, so the file may have more of them than a batch.
+Expectation as_sent_in(const Schema& schema, Expectation expected);
+
 }  // namespace tenvert

@@ -214,7 +214,7 @@ const Schema* detect_json_tensors(const JsonValue& value) {
 }
 
 const Schema* detect_invocation(const JsonValue& value, const ReadOptions& options) {
-  if (mlflow_signature(options.expected) == nullptr) return nullptr;
+  if (mlflow_signature(options.expected) == nullptr || is_model_settings(value)) return nullptr;
   const Schema* const mlflow = find_schema("mlflow");
   if (options.server != nullptr && !supports(*options.server, *mlflow, false)) return nullptr;
   if (const JsonValue* const inputs = value.find("inputs")) {

@@ -94,7 +94,8 @@ void pair_lone_tensors(std::vector<Comparand>& a, std::vector<Comparand>& b, boo
 
 }  // namespace
 
-Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolerance& tolerance) {
+Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolerance& tolerance,
+                bool names_count) {
   Document& a = sides[0].document;
   Document& b = sides[1].document;
   const bool are_messages = sides[0].schema == sides[1].schema && sides[0].schema != nullptr &&
@@ -125,13 +126,14 @@ Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolera
     std::ranges::move(comparands(numbers[i]), std::back_inserter(compared[i]));
   }
   if (has_lone && !are_messages)
-    pair_lone_tensors(
-        compared[0], compared[1],
-        (a.role == b.role && a.role != Role::kData) ||
-            (sides[0].schema == &folder_schema() && sides[1].schema == &folder_schema()));
+    pair_lone_tensors(compared[0], compared[1],
+                      (a.role == b.role && a.role != Role::kData) ||
+                          (sides[0].schema == sides[1].schema &&
+                           (names_count || sides[0].schema == &folder_schema())));
 
   Comparison result = {compare(compared[0], compared[1], tolerance,
                                are_messages ? Nesting::kMustAgree : Nesting::kMayDiffer)};
+  result.matched_picks = selection.matched_picks();
   const bool are_alike = sides[0].schema == sides[1].schema && a.standings == b.standings;
   std::erase_if(result.tensors, [&](const Difference& one) {
     if ((one.a && one.b) || one.standing != Standing::kNumber) return false;

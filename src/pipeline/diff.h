@@ -14,7 +14,8 @@ struct DiffSide {
   Findings* findings;
 };
 
-// Throws UsageError.
-Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolerance& tolerance);
+// With `names_count`, lone tensors in files of one schema pair only by name. Throws UsageError.
+Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolerance& tolerance,
+                bool names_count = false);
 
 }  // namespace tenvert

@@ -48,7 +48,8 @@ Document lines_as_text(const JsonBatches& lines, Findings& findings) {
 // JSON that is not ProtoJSON states no shape for a lone tensor.
 Entry entry_of(const Schema& schema, Document document, const ReadOptions& options) {
   apply_stated_shape(document.root, options);
-  if (schema.role != Role::kData) document.role = schema.role;
+  // A file of steps holds both sides, and its reader says which it has read.
+  if (schema.role != Role::kData && schema.steps() == nullptr) document.role = schema.role;
   return {std::move(document), &schema};
 }
 

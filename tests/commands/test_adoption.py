@@ -102,3 +102,29 @@ def test_the_hook_takes_no_config_for_a_request():
     pattern = re.search("exclude: '(.*)'", (ROOT / ".pre-commit-hooks.yaml").read_text())[1]
     assert re.search(pattern, "models/m/configs/h100.pbtxt")
     assert not re.search(pattern, "requests/a.pbtxt")
+
+
+def test_a_star_stays_within_a_name(tmp_path):
+    write(tmp_path, {"d/test_a.json": "{", "d/test_data/bad.json": "{", "d/good.json": REQUEST})
+    text = run("validate", "d", "--exclude=test_*.json", cwd=tmp_path, status=1).stdout
+    assert b"bad.json" in text and b"test_a.json" not in text
+
+
+def test_each_check_and_each_select_must_find_a_file(tmp_path):
+    write(tmp_path, {"a/x.json": REQUEST, "b/x.json": "{",
+                     "tenvert.yaml": "checks: [{files: a/}, {files: b/, exclude: '*.json'}]"})
+    assert b"no file was checked" in run("check", cwd=tmp_path, status=2).stderr
+    result = run("validate", "a", "--select=x.json", "--select=y.json", cwd=tmp_path, status=2)
+    assert b"'y.json' matches no file" in result.stderr
+
+
+def test_an_excluded_input_is_not_missing_and_a_server_still_sees_it(tmp_path):
+    ports = "".join(f'input {{ name: "{name}" data_type: TYPE_FP32 dims: 1 }}' for name in "ab")
+    write(tmp_path, {"config.pbtxt": ports})
+    body = json.dumps({"inputs": [{"name": name, "datatype": "FP32", "shape": [1], "data": [1]}
+                                  for name in "abc"]}).encode()
+    command = ["validate", "-", f"--signature={tmp_path}/config.pbtxt", "--exclude=b"]
+    run(*command, "--exclude=c", stdin=body)
+    for more in [[], ["--exclude=c", "--server=triton"]]:
+        found = report(*command, *more, stdin=body, status=1)["findings"]
+        assert [finding["rule"] for finding in found] == ["unexpected-input"]

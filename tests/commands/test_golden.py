@@ -100,3 +100,36 @@ def test_json_has_no_dtype_to_differ(tmp_path, text, options, status):
     np.save(tmp_path / "b.npy", np.float32([0.5, 1]))
     result = run("diff", "-", tmp_path / "b.npy", *options, stdin=text.encode(), status=status)
     assert (b"dtype differs" in result.stdout) == bool(options)
+
+
+def check(folder, files, keys, status):
+    for name, text in files.items():
+        (folder / name).parent.mkdir(exist_ok=True)
+        (folder / name).write_text(text)
+    (folder / "tenvert.yaml").write_text(f"checks: [{{golden: e/, {keys}}}]")
+    result = run("check", cwd=folder, status=status)
+    return (result.stdout + result.stderr).decode()
+
+
+PAIR = {"r/a.json": '{"x": [1], "y": [2]}', "e/a.json": '{"x": [1], "y": [3]}'}
+
+
+@pytest.mark.parametrize("files, keys, status, says", [
+    ({"r/a.json": '{"predictions": [1], "predictions": [1]}', "e/a.json": '{"predictions": [7]}'},
+     "files: r/, ignore: duplicate-field", 1, "error[differs]"),
+    ({"r/a.json": "[1]", "e/a.json": "[1]", "e/b.jsonl": "[1]"}, "files: r/*.json", 1, "b.jsonl"),
+    ({"r/a.json": '{"label": [1]}', "e/a.json": '{"score": [1]}'}, "files: r/", 1, "[differs]"),
+    (PAIR, "files: r/, select: x", 0, "1 valid"),
+    (PAIR, "files: r/, select: [x, yy]", 2, "'yy' matches no tensor"),
+    (PAIR, "files: r/, select: [x, a.json, b.json]", 2, "'b.json' matches no file"),
+    (PAIR, "files: r/, finite: true, fails-with: differs", 0, "1 valid"),
+])
+def test_nothing_passes_uncompared(files, keys, status, says, tmp_path):
+    assert says in check(tmp_path, files, keys, status)
+
+
+def test_other_metadata_is_a_warning(tmp_path):
+    body = '{"id": "%s", "outputs": [{"name": "y", "datatype": "INT8", "shape": [1], "data": [1]}]}'
+    files = {"r/a.json": body % "1", "e/a.json": body % "2"}
+    assert "warning[differs]" in check(tmp_path, files, "files: r/, strict: true", 1)
+    check(tmp_path, files, "files: r/, strict: true, exclude: id", 0)

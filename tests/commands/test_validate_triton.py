@@ -234,3 +234,16 @@ def test_a_partial_port_takes_what_it_leaves_open(tmp_path):
     run("validate", "-", "--signature", tmp_path, "--server", "triton", stdin=REQUEST.encode())
     write(tmp_path, {"config.pbtxt": 'backend: "onnxruntime" input { name: "x" dims: 2 }'})
     assert report("signature", tmp_path, status=1)["findings"][0]["rule"] == "missing-field"
+
+
+def test_a_config_in_a_version_folder_fails_unless_it_is_excluded(tmp_path):
+    write(tmp_path, {"a/config.pbtxt": PYTHON, "b/1/config.pbtxt": PYTHON})
+    command = ["validate", "--model-repository", tmp_path, "--config-only"]
+    assert b"Triton does not read" in run(*command, status=1).stdout
+    assert b"1 valid, 0 invalid; 1 skipped" in run(*command, "--exclude=b/").stdout
+
+
+def test_a_config_passes_no_check_of_requests(tmp_path):
+    write(tmp_path, {"config.pbtxt": PYTHON})
+    result = run("validate", tmp_path / "config.pbtxt", "--finite", status=2)
+    assert b"no file was checked" in result.stderr

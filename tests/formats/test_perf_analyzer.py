@@ -43,8 +43,7 @@ def test_a_flat_list_takes_the_dims_of_the_model(model, most, count):
     body = data(*[FLAT] * count)
     assert rules(body, model(most)) == set()
     assert json.loads(convert(body, model(most), "--to=perf-analyzer")) == {"data": [STEP] * count}
-    assert rules(data(*[FLAT] * count, {"x": [1.0]}), model(most), status=1) <= {
-        "shape-mismatch", "dtype-mismatch"}
+    assert rules(data(*[FLAT] * count, {"x": [1.0]}), model(most), status=1) == {"shape-mismatch"}
 
 
 def test_whole_steps_are_requests(model):
@@ -80,3 +79,22 @@ def test_samples_share_one_list(model, most, encoding):
 ])
 def test_what_perf_analyzer_refuses(body, rule):
     assert rules(body, status=1) == {rule}
+
+
+def test_expected_outputs_are_held_against_the_model(model):
+    assert rules(data(STEP, validation_data=[{"y": [1.0]}]), model(2)) == set()
+    assert rules(data(STEP, validation_data=[{"y": [1.0, 2.0]}]), model(2), status=1) == {
+        "shape-mismatch"}
+    run("validate", "-", "--side=output", model(0),
+        stdin=data(STEP, validation_data=[{"y": [1.0]}]))
+
+
+def test_an_integer_has_no_point(model):
+    signature = model(2, other='input { name: "i" data_type: TYPE_INT32 dims: 1 }')
+    assert rules(data(STEP | {"i": [1]}), signature) == set()
+    assert "value-type" in rules(data(STEP | {"i": [1.0]}), signature, status=1)
+
+
+def test_base64_steps_may_differ_in_length(model):
+    body = data({"x": {"b64": "AACAPwAAgD8="}}, {"x": {"b64": "AACAPw=="}})
+    run("validate", "-", "--from=perf-analyzer", model(4, "[-1]"), stdin=body)

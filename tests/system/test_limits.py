@@ -426,6 +426,37 @@ def ensembles(depth):
     return ["validate", "--model-repository=models"]
 
 
+def own_message(body):
+    return ["--proto", file(f'syntax = "proto3"; {body}', "m.proto"), "--type=M"]
+
+
+@limit("nesting of `Any`, in a message of your own", 17, 16)
+def any_depth(depth):
+    message = {"x": 1}
+    for _ in range(depth):
+        message = {"inner": {"@type": "type.googleapis.com/M"} | message}
+    return validate(json.dumps(message), "x.json") + own_message(
+        'import "google/protobuf/any.proto";'
+        'message M { google.protobuf.Any inner = 1; int32 x = 2; }')
+
+
+@limit("empty items that a path such as `items[9].x` leaves before it", 2**20 + 1, 1000)
+def empty_items(index):
+    return ["convert", f"items[{index}].x=" + file("[1]"), "-o", "out.pb",
+            *own_message("message I { repeated int32 x = 1; } message M { repeated I items = 1; }")]
+
+
+@limit("what `--resize` and `--crop` take and make", 1_000_001, 1_000_000)
+def resized_side(width):
+    return ["convert", file("[[1, 2]]"), "--dtype=uint8", f"--resize=1,{width}", "--to=npy"]
+
+
+@limit("`sample --count`", 10_000_001, 100)
+def sample_count(count):
+    config = 'input { name: "x" data_type: TYPE_FP32 dims: 1 }'
+    return ["sample", file(config, "config.pbtxt"), f"--count={count}", "--to=jsonl"]
+
+
 @limit("a file's name under `-o DIR/`", 231, 230)
 def file_name(length):
     return ["convert", "n" * (length - len(".npy")) + "=" + file("[1]"), "--to=npy", "-o", "out/"]

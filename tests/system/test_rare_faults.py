@@ -95,7 +95,7 @@ WRITING = [
     (["iVBORw0KGgoAAAA"], "--to blob", "warning[reinterpreted]", "base64 -d"),
     ([{"b64": "/w=="}], "--cast string --to plain", "error[lossy]", "not UTF-8"),
     ({"instances": [{"x": 1e300}]}, "--to tf-example:tfrecord --lossy", "error[value-range]",
-     "too large for float32"),
+     "too large for the target's float32"),
     ({"instances": [{"a.b": 1, "a": {"b": 2}}]}, "--to tf-example:tfrecord", "error[lossy]",
      "'a.b'"),
     ({"dataframe_split": {"columns": ["a"], "index": [7], "data": [[1]]}}, "--to npz",

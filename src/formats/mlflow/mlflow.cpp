@@ -117,7 +117,8 @@ Struct read_columns(JsonTree& tree, Frame frame, const Document& document,
       node_reader(tree, kPythonDialect, document, {context.input, options, context.findings});
   Struct members;
   for (const std::string& name : labels) {
-    const bool is_binary = dtype_at(options.named_dtypes, name) == DType::kBytes;
+    const auto named = dtype_at(options.named_dtypes, name);
+    const bool is_binary = (named ? named : options.dtype) == DType::kBytes;
     members.push_back(
         {name, read_column(reader, name, frame.take_cells(members.size()), is_binary)});
   }

@@ -14,6 +14,7 @@
 #include "formats/perf/step_model.h"
 #include "formats/perf/steps.h"
 #include "formats/perf/writer.h"
+#include "models/signature_check.h"
 #include "tensor/views.h"
 
 namespace tenvert {
@@ -160,22 +161,24 @@ class StepReader {
     if (content.is_run() ? content.run().shape.size() > 1
                          : std::ranges::any_of(content.items(), &JsonValue::is_array))
       return judge(Rule::kValueType, content, "nested lists", "write one flat list");
-    if (!stated || !is_float(*stated)) return;
+    if (!stated || !(is_float(*stated) || is_integer(*stated))) return;
     const DType dtype = *stated;
     if (is_small_float(dtype)) {
       return judge(Rule::kUnsupportedDtype, content, fmt::format("{} as numbers", name_of(dtype)),
                    R"(send its bytes, as {"b64": ...})");
     }
-    std::optional<JsonValue> whole;
-    for_each_token(
-        content.is_run() ? std::span(&content, 1) : content.items(),
-        [&](const JsonValue& value, size_t) {
-          if (!whole && value.kind() == JsonKind::kNumber && is_integer_token(value.text()))
-            whole = value;
-        });
-    if (!whole) return;
-    judge(Rule::kValueType, *whole, fmt::format("{} as {}", whole->text(), name_of(dtype)),
-          fmt::format("write it with a point, as {}.0", whole->text()));
+    // It takes a float only with a point, and an integer only without one.
+    std::optional<JsonValue> wrong;
+    for_each_token(content.is_run() ? std::span(&content, 1) : content.items(),
+                   [&](const JsonValue& value, size_t) {
+                     if (!wrong && value.kind() == JsonKind::kNumber &&
+                         is_integer_token(value.text()) == is_float(dtype))
+                       wrong = value;
+                   });
+    if (!wrong) return;
+    judge(Rule::kValueType, *wrong, fmt::format("{} as {}", wrong->text(), name_of(dtype)),
+          is_float(dtype) ? fmt::format("write it with a point, as {}.0", wrong->text())
+                          : "write it without a point or an exponent");
   }
 
   // One step may have whole numbers where another has fractions.
@@ -233,6 +236,19 @@ class StepReader {
   NodeReader reader_;
 };
 
+// perf_analyzer reads the expected outputs along with the inputs, and holds them against the model.
+void check_validation_data(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
+  ReadOptions options = context.options;
+  options.side = Role::kResponse;
+  const std::string key(steps_key(options.side));
+  for (const JsonValue& step : list_steps(tree, body, options).steps) {
+    Document outputs = {.role = options.side};
+    const ReadContext own = {context.input, options, context.findings};
+    outputs.root = {StepReader(tree, outputs, own).read({&step, 1}, key), step.offset()};
+    check_signature(outputs, *options.expected, context.findings);
+  }
+}
+
 Document read_steps(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
   Document document = {.role = context.options.side};
   const std::string key(steps_key(context.options.side));
@@ -241,6 +257,9 @@ Document read_steps(JsonTree& tree, const JsonValue& body, const ReadContext& co
   for (const std::string_view other : kStepLists) {
     if (other != key && body.find(other) != nullptr) document.add_dropped_field(other);
   }
+  if (key == kStepLists[0] && body.find(kStepLists[1]) != nullptr &&
+      context.options.expected != nullptr && context.options.verdicts.refuses(Topic::kPerfInput))
+    check_validation_data(tree, body, context);
   if (sequences > 0) document.add_dropped_field("sequences", std::to_string(sequences));
   document.root = {StepReader(tree, document, context).read(steps, key), body.find(key)->offset()};
   return document;

@@ -10,20 +10,22 @@
 namespace tenvert {
 namespace {
 
-// What steps must share to make one batch: their inputs, and the sizes that the model leaves open.
+// What steps must share to make one batch: their inputs, and the sizes of those.
 std::map<std::string_view, std::string> step_layout(const JsonValue& step, const StepModel& model) {
   std::map<std::string_view, std::string> layout;
   for (const auto& [key, value] : step.members()) {
     std::string& sizes = layout[key.text()];
-    if (const auto dims = model.dims(key.text()); dims && std::ranges::count(*dims, kAnySize) == 0)
-      continue;
+    const auto dims = model.dims(key.text());
     const JsonValue* const shape = value.find("shape");
     const JsonValue* const content = value.find("content");
     const JsonValue& list = content != nullptr ? *content : value;
-    sizes =
-        shape != nullptr
-            ? compact_text(*shape)
-            : '[' + std::to_string(list.is_run() ? list.run().count : list.items().size()) + ']';
+    if (shape != nullptr && (!dims || std::ranges::count(*dims, kAnySize) > 0)) {
+      sizes = compact_text(*shape);
+    } else if (const JsonValue* const encoded = list.find("b64")) {
+      sizes = std::to_string(encoded->text().size());
+    } else {
+      sizes = '[' + std::to_string(list.is_run() ? list.run().count : list.items().size()) + ']';
+    }
   }
   return layout;
 }

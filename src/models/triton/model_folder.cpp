@@ -93,12 +93,23 @@ class FolderChecker {
         {Rule::kBadModel, severity, std::move(place), std::move(message), std::move(help)});
   }
 
+  std::optional<std::string> misplaced_config() const {
+    for (const std::string& name : subfolders_of(folder_)) {
+      if (has(std::filesystem::path(name) / kConfigFile)) return folder_ / name / kConfigFile;
+    }
+    return std::nullopt;
+  }
+
   bool read_config() {
     if (!path_exists(config_file_)) {
       result_.config.emplace();
       if (const auto similar = similar_file(config_file_)) {
         findings_.warn(Rule::kBadModel, {}, "Triton does not read " + quote(*similar),
                        "name it config.pbtxt");
+      } else if (const auto deeper = misplaced_config()) {
+        fault({}, "Triton does not read " + quote(*deeper),
+              "move it to the top of the model's folder",
+              options_.config_only ? Severity::kError : Severity::kWarning);
       } else {
         result_.is_skipped = options_.config_only;
       }

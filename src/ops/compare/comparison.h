@@ -16,7 +16,8 @@ struct MetadataChange {
 struct Comparison {
   std::vector<Difference> tensors;
   std::vector<MetadataChange> metadata;
-  std::vector<std::string> skipped;  // files that were not read as tensors
+  std::vector<std::string> skipped;        // files that were not read as tensors
+  std::vector<std::string> matched_picks;  // the --select options that matched
 
   // Never, if nothing was compared.
   bool is_equal() const {
