@@ -14,6 +14,7 @@
 #include "formats/mlflow/invocation.h"
 #include "formats/mlflow/writer.h"
 #include "models/mlflow/check.h"
+#include "tensor/text_builder.h"
 
 namespace tenvert {
 namespace mlflow {
@@ -85,6 +86,16 @@ std::string_view data_key(const JsonValue& body, bool has_signature) {
   return is_row || body.find("columns") != nullptr ? "" : kSplit;
 }
 
+Tensor from_base64(const Tensor& cells, const Place& place) {
+  if (!is_text(cells.dtype())) return cells;
+  TextBuilder<InMemory> decoded;
+  cells.for_each_text([&](std::string_view cell) {
+    decoded.add(decode_base64(
+        {JsonKind::kString, place.offset.value_or(0), cell.data(), cell.size()}, place.path));
+  });
+  return std::move(decoded).finish({DType::kBytes, cells.shape()});
+}
+
 // A null among numbers is NaN, and bytes are base64.
 Node read_column(NodeReader& reader, const std::string& name, std::vector<JsonValue> cells,
                  bool is_binary) {
@@ -154,6 +165,7 @@ void read_table(JsonTree& tree, const JsonValue& body, std::string_view key, Doc
       frame = split_frame(tree, rows, path);
     } else {
       document.root = node_reader(tree, kPythonDialect, document, context).read_rows(data, path);
+      if (context.options.dtype == DType::kBytes) transform_tensors(document.root, {}, from_base64);
       return;
     }
   }
