@@ -5,7 +5,9 @@ list(REMOVE_ITEM sources ${program_sources})
 
 add_library(tenvert_core STATIC ${sources})
 target_include_directories(tenvert_core PUBLIC .)
-target_include_directories(tenvert_core SYSTEM PRIVATE ${UTF8CPP_INCLUDE_DIR})
+target_include_directories(tenvert_core SYSTEM PRIVATE ${UTF8CPP_INCLUDE_DIR}
+  ${FLATBUFFERS_INCLUDE_DIR} ${MSGPACK_INCLUDE_DIR})
+target_compile_definitions(tenvert_core PRIVATE MSGPACK_NO_BOOST)
 target_compile_definitions(tenvert_core PRIVATE TENVERT_VERSION="${PROJECT_VERSION}")
 target_link_libraries(tenvert_core
   PUBLIC tenvert_proto tenvert_warnings tenvert_fmt Threads::Threads

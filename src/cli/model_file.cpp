@@ -28,7 +28,7 @@ InputFile open_model(const std::string& path, EnumSet<Rule> ignored) {
           "numbered versions that do");
     }
     refuse(Rule::kUnknownFormat, {}, "this is " + name_of(file.source.format) + ", not a model",
-           "a model is a SavedModel, an ONNX model, a Triton config, an MLmodel, a server's "
+           "a model is a SavedModel, an ONNX or TFLite model, a Triton config, an MLmodel, a server's "
            "metadata or a signature report");
   });
   return file;

@@ -14,6 +14,7 @@ namespace tenvert {
 
 struct Node;
 struct Member;
+struct Quantization;
 struct TensorOrigin;
 
 // Holds no tensor, like Vertex's {}.
@@ -75,6 +76,7 @@ enum class Standing : uint8_t {
   kUnsaved,   // of a PyTorch module, but outside its state_dict()
   kSibling,   // under another key of a REST body than the one that the model gets
   kNumber,    // a number or a list of numbers, such as a checkpoint's loss
+  kScales,    // the scales or the zero points of a quantized tensor
 };
 
 // A tree of tensors.
@@ -94,6 +96,8 @@ struct Node {
   std::optional<size_t> values_offset;
   // How a message of the user's held it, which only that schema looks into.
   std::shared_ptr<const TensorOrigin> message_origin;
+  // What its integers stand for, if its file says so.
+  std::shared_ptr<const Quantization> quantization;
 
   template <class T>
   bool is() const {

@@ -12,6 +12,7 @@
 #include "base/usage_error.h"
 #include "formats/blob/blob.h"
 #include "formats/csv/csv.h"
+#include "formats/flax/flax.h"
 #include "formats/gguf/gguf.h"
 #include "formats/jpeg/jpeg.h"
 #include "formats/message/message.h"
@@ -27,6 +28,7 @@
 #include "formats/safetensors/safetensors.h"
 #include "formats/signature/report.h"
 #include "formats/tensorflow/tensorflow.h"
+#include "formats/tflite/tflite.h"
 #include "formats/torch/torch.h"
 #include "formats/triton/triton.h"
 #include "formats/vertex/vertex.h"
@@ -57,6 +59,7 @@ constexpr std::array kRows = {
     &kShards, &kGguf, &kFolder,
     &kTfMetadata, &kTritonConfig, &kSavedModel, &kSavedModelText, &kOnnxModel, &kOipMetadata,
     &kMlflowModel, &kSignatureReport,
+    &kTflite, &kFlax,
 };
 // clang-format on
 

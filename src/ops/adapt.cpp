@@ -27,6 +27,18 @@ void warn_of_loss(const Adaptation& how, const std::string& what, Hint help, Fin
                 std::move(help));
 }
 
+// No format that is written has a place for them.
+void warn_of_scales(const Document& document, const Adaptation& how, Findings& findings) {
+  std::vector<std::string> names;
+  for_each_terminal(document.root, document.name, [&](const Node& node, const Path& path) {
+    if (node.quantization && node.is<Tensor>())
+      names.push_back(path.empty() ? "the tensor" : quote(path));
+  });
+  if (names.empty()) return;
+  warn_of_loss(how, "the scales and zero points of " + first_few(names),
+               "the output has the stored integers, not the numbers that they stand for", findings);
+}
+
 // The options that cast the tensors of one dtype, and change no other tensor.
 Hint cast_options(const Node& tree, const Path& root, DType from, DType to) {
   constexpr size_t kMostNamed = 5;
@@ -321,6 +333,7 @@ class Adapter {
 
 Document adapt(Document document, const Capabilities& capabilities, const Adaptation& how,
                Findings& findings) {
+  warn_of_scales(document, how, findings);
   Adapter(document, capabilities, how, findings).adapt();
   return document;
 }

@@ -25,10 +25,12 @@ constexpr std::array kByMagic = {
     "raw",    // with --dtype, if its name or its size agrees
     "torch",  // before npz, which takes any zip archive
     "npy", "npz", "safetensors", "tf-warmup", "png", "jpeg", "gguf", "mlmodel",
+    "tflite", "flax",
     // By their fields, since messages have no magic.
     "oip-metadata", "saved-model", "saved-model:txtpb", "onnx-model"};
 constexpr std::array kByLooks = {
     "tf-warmup", "csv", "tsv", "triton-config", "saved-model", "saved-model:txtpb", "onnx-model",
+    "flax",
     "raw"};  // with --dtype, any binary file
 constexpr std::array kJsonModels = {"tf-metadata", "triton-config", "oip-metadata", "mlmodel", "signature"};
 constexpr std::array kJsonTensors = {

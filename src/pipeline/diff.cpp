@@ -146,8 +146,10 @@ Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolera
     return true;
   });
   for (Difference& one : result.tensors) {
-    const bool is_extra = one.standing == Standing::kConstant || one.standing == Standing::kUnsaved;
-    one.is_excused = is_extra && !(one.a ? b : a).standings.contains(one.standing);
+    constexpr EnumSet<Standing> kExtra = {Standing::kConstant, Standing::kUnsaved,
+                                          Standing::kScales};
+    one.is_excused =
+        kExtra.contains(one.standing) && !(one.a ? b : a).standings.contains(one.standing);
   }
   if (!selection.picks()) compare_texts(fields[0], fields[1], are_alike, result);
   for (Document* const document : {&a, &b}) {

@@ -42,12 +42,23 @@ bool has_vague_ending(std::string_view name) {
   return name.ends_with(".bin") || name.ends_with(".ckpt") || name.ends_with(".pth.tar");
 }
 
+// Other programs write MessagePack too, and Flax's own checkpoints have no extension.
+bool may_be_flax(std::string_view name) {
+  return name.ends_with(".msgpack") || name.ends_with(".flax") ||
+         (name.starts_with("checkpoint_") && to_real<double>(name.substr(name.find('_') + 1)));
+}
+
 // The lower the better; empty for a file that cannot stand for its folder.
 std::optional<int> checkpoint_rank(const std::string& name) {
   constexpr std::array kUsual = {"model.safetensors.index.json", "model.safetensors",
                                  "pytorch_model.bin.index.json"};
   const auto* const usual = std::ranges::find(kUsual, name);
   if (usual != kUsual.end()) return static_cast<int>(usual - kUsual.end());
+  // These are mostly copies, beside the weights that they were made from.
+  constexpr std::array kLast = {"flax_model.msgpack.index.json", "flax_model.msgpack",
+                                "model.tflite"};
+  if (const auto* const last = std::ranges::find(kLast, name); last != kLast.end())
+    return 10 + static_cast<int>(last - kLast.begin());
   if (is_named_like_shards(name)) return 0;
   const size_t dot = name.find('.');
   if (dot == std::string::npos || std::ranges::count(kWeightNames, name.substr(0, dot)) == 0)
@@ -109,8 +120,8 @@ class Survey {
     if (name == kPipelineIndex || name == kConfigFile ||
         (name.ends_with(".pbtxt") && is_config_path(folder_ / path)))
       return FileKind::kMetadata;
-    if (has_vague_ending(name)) {
-      const bool is_weights = name.starts_with("pytorch_model") ||
+    if (has_vague_ending(name) || may_be_flax(name)) {
+      const bool is_weights = name.starts_with("pytorch_model") || name.starts_with("flax_model") ||
                               name.starts_with("diffusion_pytorch_model") ||
                               name == "adapter_model.bin" || has_magic(path);
       return is_weights ? FileKind::kTensors : FileKind::kOther;
@@ -210,7 +221,8 @@ class Survey {
 
   bool is_metadata(const FolderFile& file) const {
     const std::string name = base_name(file.name);
-    const bool has_own_layout = has_vague_ending(name) || format_of_path(name).schema != nullptr;
+    const bool has_own_layout =
+        has_vague_ending(name) || may_be_flax(name) || format_of_path(name).schema != nullptr;
     if (file.kind == FileKind::kTensors && has_own_layout) return false;
     if (is_model_file(name)) return true;
     if (!file.is_beside_checkpoint || !path_exists(folder_ / file.name)) return false;

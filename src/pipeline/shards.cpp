@@ -126,6 +126,13 @@ Document read_split(const Input& first, size_t count, Parts& parts, Findings& fi
   return std::move(set).finish(std::move(whole.fields));
 }
 
+// The index of a Flax model joins with slashes the keys that our paths join with dots.
+std::string indexed_path(const JsonMember& entry) {
+  std::string name(entry.name());
+  if (entry.value.text().ends_with(".msgpack")) std::ranges::replace(name, '/', '.');
+  return name;
+}
+
 // The metadata of the first shard stands for all, and what others add is a dropped field.
 Document read_indexed(const Input& index, const JsonValue& weight_map, Parts& parts,
                       Findings& findings) {
@@ -134,7 +141,7 @@ Document read_indexed(const Input& index, const JsonValue& weight_map, Parts& pa
   check_unique_keys(weight_map, "weight_map", findings);
   for (const JsonMember& entry : weight_map.members()) {
     const std::string file = read_string(entry.value, member_path("weight_map", entry.name()));
-    file_of.emplace(entry.name(), file);
+    file_of.emplace(indexed_path(entry), file);
     files.emplace(file, Place{"", entry.value.offset()});
   }
   ShardSet set(index, parts, findings);
@@ -168,7 +175,7 @@ Document read_indexed(const Input& index, const JsonValue& weight_map, Parts& pa
     files_read.insert(file);
   }
   for (const JsonMember& entry : weight_map.members()) {
-    const std::string name(entry.name());
+    const std::string name = indexed_path(entry);
     if (set.holds(name) || !files_read.contains(entry.value.text())) continue;
     findings.error(Rule::kMissingField, {name, entry.key.offset()},
                    fmt::format("the index puts {} in {}, which does not hold it", quote(name),

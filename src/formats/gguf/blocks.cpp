@@ -5,6 +5,7 @@
 #include <cmath>
 
 #include "base/isa.h"
+#include "formats/gguf/grid_blocks.h"
 #include "tensor/small_float.h"
 
 namespace tenvert::gguf {
@@ -12,21 +13,6 @@ namespace {
 
 constexpr size_t kMostBlockElements = 256;
 constexpr size_t kMostBlockBytes = 292;
-
-// A block's bytes. Each decoder goes through them in runs with one scale and one shift, which
-// vectorize. The order of its float operations settles the rounding and the sign of a zero.
-struct Block {
-  const uint8_t* bytes;
-  const float* halves;
-
-  int bits(size_t at, size_t lowest, int count) const {
-    return (bytes[at] >> lowest) & ((1 << count) - 1);
-  }
-  int signed_byte(size_t at) const { return static_cast<int8_t>(bytes[at]); }
-  float half(size_t at) const { return halves[bytes[at] | (bytes[at + 1] << 8)]; }
-};
-
-float times(float scale, int level) { return scale * static_cast<float>(level); }
 
 // 16 bytes hold 32 elements: the first half in their low nibbles, and the second in the high ones.
 template <class Value>
@@ -143,6 +129,21 @@ void mxfp4(Block block, float* out) {
   expand_levels(block, 1, kDoubledE2m1, std::ldexp(1.0F, block.bits(0, 0, 8) - 128), out);
 }
 
+// Each run's scale is an E4M3 without a sign, whose NaN counts as 0.
+void nvfp4(Block block, float* out) {
+  for (size_t run = 0; run < 4; ++run) {
+    const int exponent = block.bits(run, 3, 4);
+    const int mantissa = block.bits(run, 0, 3) + (exponent > 0 ? 8 : 0);
+    const float scale = block.bits(run, 0, 8) == 0x7f
+                            ? 0.0F
+                            : std::ldexp(static_cast<float>(mantissa), std::max(exponent, 1) - 11);
+    for (size_t i = 0; i < 16; ++i) {
+      const int code = block.bits(4 + 8 * run + i % 8, 4 * (i / 8), 4);
+      out[16 * run + i] = scale * kDoubledE2m1[static_cast<size_t>(code)];
+    }
+  }
+}
+
 template <size_t Elements, size_t Size, void (*Decode)(Block, float*)>
 void decode_blocks(const char* blocks, size_t count, char* out) {
   const float* const halves = small_float_table(DType::kFloat16).data();
@@ -187,18 +188,18 @@ constexpr std::array kBlockTypes = std::to_array<BlockType>({
     decodable<32, 18, iq4_nl>(20, "IQ4_NL", 0, 1),
     decodable<256, 136, iq4_xs>(23, "IQ4_XS", 0, 1, true),
     decodable<32, 17, mxfp4>(39, "MXFP4", 0, 0),
+    decodable<64, 36, nvfp4>(40, "NVFP4", 0, 0),
+    decodable<256, 66, iq2_xxs>(16, "IQ2_XXS", 0, 1, true),
+    decodable<256, 74, iq2_xs>(17, "IQ2_XS", 0, 1, true),
+    decodable<256, 82, iq2_s>(22, "IQ2_S", 0, 1),
+    decodable<256, 98, iq3_xxs>(18, "IQ3_XXS", 0, 1, true),
+    decodable<256, 110, iq3_s>(21, "IQ3_S", 0, 1),
+    decodable<256, 50, iq1_s>(19, "IQ1_S", 0, 1, true),
+    decodable<256, 56, iq1_m>(29, "IQ1_M", 0, 0, true),
+    decodable<256, 54, tq1_0>(34, "TQ1_0", 52, 1),
+    decodable<256, 66, tq2_0>(35, "TQ2_0", 64, 1),
     {9, "Q8_1", 32, 36},
     {15, "Q8_K", 256, 292},
-    {16, "IQ2_XXS", 256, 66},
-    {17, "IQ2_XS", 256, 74},
-    {18, "IQ3_XXS", 256, 98},
-    {19, "IQ1_S", 256, 50},
-    {21, "IQ3_S", 256, 110},
-    {22, "IQ2_S", 256, 82},
-    {29, "IQ1_M", 256, 56},
-    {34, "TQ1_0", 256, 54},
-    {35, "TQ2_0", 256, 66},
-    {40, "NVFP4", 64, 36},
     {41, "Q1_0", 128, 18},
     {42, "Q2_0", 64, 18},
 });

@@ -129,7 +129,8 @@ Node node_of(const Placed& tensor, bool is_big_endian, bool swaps_scales) {
   }
   if (block->decode == nullptr)
     return undecodable(tensor, fmt::format("{} blocks cannot be decoded", block->name));
-  if (swaps_scales && block->has_wide_field)
+  // A block without a scale of its own says nothing of the order of its bytes.
+  if ((swaps_scales || (is_big_endian && block->scales == 0)) && block->has_wide_field)
     return undecodable(tensor, fmt::format("big-endian {} blocks cannot be decoded", block->name));
   return {dequantized(*block, tensor.bytes, tensor.type, swaps_scales)};
 }

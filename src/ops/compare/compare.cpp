@@ -1,4 +1,5 @@
 #include "ops/compare/compare.h"
+#include "document/quantization.h"
 
 #include <map>
 #include <utility>
@@ -56,6 +57,37 @@ Difference compare_pair(const Comparand& a, const Comparand& b, Tolerance tolera
   return compare_tensors(path, a.tensor, b.tensor, tolerance);
 }
 
+// The scales or the zero points, in a shape that broadcasts, so that their axis counts too.
+std::optional<Tensor> along_axis(const Comparand& one, Tensor Quantization::*part) {
+  if (one.quantization == nullptr) return std::nullopt;
+  const Tensor& values = (*one.quantization).*part;
+  const auto axis = one.quantization->axis;
+  if (!axis) return values;
+  Shape shape(std::max(one.tensor.ndim(), *axis + 1), 1);
+  shape[*axis] = values.shape()[0];
+  return values.viewed_as({values.dtype(), std::move(shape)});
+}
+
+// The same integers stand for other numbers under other scales. No tolerance applies, since one
+// that suits the values would pass any scale.
+void compare_scales(const Comparand& a, const Comparand& b, std::vector<Difference>& differences) {
+  if (a.quantization == nullptr && b.quantization == nullptr) return;
+  for (const auto& [part, name] : {std::pair(&Quantization::scales, " (scales)"),
+                                   std::pair(&Quantization::zero_points, " (zero points)")}) {
+    const Path path = a.place.path.text() + name;
+    const auto left = along_axis(a, part);
+    const auto right = along_axis(b, part);
+    if (!left || !right) {
+      return differences.push_back({.path = path,
+                                    .status = left ? Status::kOnlyInA : Status::kOnlyInB,
+                                    .a = left,
+                                    .b = right,
+                                    .standing = Standing::kScales});
+    }
+    if (!identical(*left, *right)) differences.push_back(compare_tensors(path, *left, *right, {}));
+  }
+}
+
 // For each of `a`, its partner's position in `b`.
 std::vector<std::optional<size_t>> pair_up(std::span<const Comparand> a,
                                            std::span<const Comparand> b, Nesting nesting) {
@@ -91,8 +123,8 @@ std::vector<Comparand> comparands(const Node& tree) {
                      true});
     };
     if (node.values() != nullptr)
-      all.push_back(
-          {place, *node.values(), node.standing, node.unit ? *node.unit : "", false, node.is_bare});
+      all.push_back({place, *node.values(), node.standing, node.unit ? *node.unit : "", false,
+                     node.is_bare, node.quantization});
     if (const auto* const json = node.get<JsonText>())
       add_exact("", Tensor::of_text({DType::kString, {}}, {json->text}, json->owner));
     if (node.is<Opaque>()) add_exact("", node.get<Opaque>()->bytes);
@@ -138,6 +170,7 @@ std::vector<Difference> compare(std::span<const Comparand> a, std::span<const Co
     if (series) series->report(std::exchange(done, done + a[i].tensor.count()));
     if (partners[i]) {
       differences.push_back(compare_pair(a[i], b[*partners[i]], tolerance));
+      compare_scales(a[i], b[*partners[i]], differences);
       paired[*partners[i]] = true;
     } else {
       differences.push_back({.path = a[i].place.path,

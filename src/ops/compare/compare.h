@@ -16,6 +16,7 @@ struct Comparand {
   // No tolerance applies, since it is a structure or bytes, and not measurements.
   bool is_exact = false;
   bool is_bare = false;  // its dtype is only the one that bare values are read as
+  std::shared_ptr<const Quantization> quantization;
 };
 
 enum class Status { kEqual, kValues, kDtype, kShape, kOnlyInA, kOnlyInB };
