@@ -8,7 +8,8 @@ import numpy as np
 
 FOLDER = Path(__file__).parent / "gguf"
 QUANTIZED = ["Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0", "Q2_K", "Q3_K", "Q4_K", "Q5_K", "Q6_K",
-             "IQ4_NL", "IQ4_XS"]
+             "IQ4_NL", "IQ4_XS", "IQ1_S", "IQ1_M", "IQ2_XXS", "IQ2_XS", "IQ2_S", "IQ3_XXS",
+             "IQ3_S", "TQ1_0", "TQ2_0"]
 RANDOM = np.random.default_rng(0)
 
 
@@ -40,7 +41,7 @@ def write_blocks() -> None:
 
 def write_undecodable() -> None:
     writer = gguf.GGUFWriter(FOLDER / "undecodable.gguf", "test")
-    kind = gguf.GGMLQuantizationType.IQ2_XXS
+    kind = gguf.GGMLQuantizationType.Q8_K
     writer.add_tensor("packed", random_blocks(kind), raw_dtype=kind)
     writer.add_tensor("norm", np.ones(4, np.float32))
     finish(writer)

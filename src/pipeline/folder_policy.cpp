@@ -48,6 +48,9 @@ bool may_be_flax(std::string_view name) {
          (name.starts_with("checkpoint_") && to_real<double>(name.substr(name.find('_') + 1)));
 }
 
+// From here on, even a SavedModel comes first.
+constexpr int kRankOfCopies = 10;
+
 // The lower the better; empty for a file that cannot stand for its folder.
 std::optional<int> checkpoint_rank(const std::string& name) {
   constexpr std::array kUsual = {"model.safetensors.index.json", "model.safetensors",
@@ -58,7 +61,7 @@ std::optional<int> checkpoint_rank(const std::string& name) {
   constexpr std::array kLast = {"flax_model.msgpack.index.json", "flax_model.msgpack",
                                 "model.tflite"};
   if (const auto* const last = std::ranges::find(kLast, name); last != kLast.end())
-    return 10 + static_cast<int>(last - kLast.begin());
+    return kRankOfCopies + static_cast<int>(last - kLast.begin());
   if (is_named_like_shards(name)) return 0;
   const size_t dot = name.find('.');
   if (dot == std::string::npos || std::ranges::count(kWeightNames, name.substr(0, dot)) == 0)
@@ -153,6 +156,8 @@ class Survey {
   void consider_as_checkpoint(FolderFile& file) {
     const auto rank = checkpoint_rank(base_name(file.name));
     if (!rank || !is_index(file.name)) return;
+    if (rank >= kRankOfCopies && is_file(folder_ / (folder_of(file.name) + "saved_model.pb")))
+      return;
     FolderFile*& best = model_folders_[folder_of(file.name)];
     const auto best_rank = best != nullptr ? checkpoint_rank(base_name(best->name)) : std::nullopt;
     if (!best_rank || rank < best_rank) {

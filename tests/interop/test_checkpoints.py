@@ -53,6 +53,15 @@ def test_mxfp4_is_e2m1_times_a_power_of_two(exponent):
     assert found == expected.tobytes()
 
 
+def test_nvfp4_is_e2m1_times_an_e4m3_for_each_16():
+    header = b"GGUF" + struct.pack("<IQQQcIQIQ", 3, 1, 0, 1, b"w", 1, 64, 40, 0)
+    block = bytes([0x38, 0x03, 0x7e, 0x7f, *[code | (code + 8) << 4 for code in range(8)] * 4])
+    e2m1 = [0, 0.5, 1, 1.5, 2, 3, 4, 6, 0, -0.5, -1, -1.5, -2, -3, -4, -6]
+    expected = np.outer([1, 3 / 512, 448, 0], e2m1).astype(np.float32)
+    found = run("convert", "-", "--to", "raw", stdin=header.ljust(64, b"\0") + block).stdout
+    assert found == expected.tobytes()
+
+
 @pytest.mark.parametrize("name", ["plain", "big-endian"])
 def test_gguf_metadata(name):
     saved = run("convert", GGUF / f"{name}.gguf", "--to", "safetensors").stdout
@@ -63,7 +72,7 @@ def test_gguf_metadata(name):
 
 def test_an_undecodable_type_blocks_only_itself():
     path = GGUF / "undecodable.gguf"
-    assert b"IQ2_XXS" in run("convert", path, "--to", "npz", status=1).stderr
+    assert b"Q8_K" in run("convert", path, "--to", "npz", status=1).stderr
     assert read(path, "--select", "norm") == bits({"norm": np.ones(4, np.float32)})
 
 

@@ -6,7 +6,8 @@ import pytest
 from program import run
 
 DECODED = ["Q4_0", "Q4_1", "Q5_0", "Q5_1", "Q8_0", "Q2_K", "Q3_K", "Q4_K", "Q5_K", "Q6_K", "IQ4_NL",
-           "IQ4_XS", "MXFP4", "BF16"]
+           "IQ4_XS", "MXFP4", "NVFP4", "BF16", "IQ1_S", "IQ1_M", "IQ2_XXS", "IQ2_XS", "IQ2_S",
+           "IQ3_XXS", "IQ3_S", "TQ1_0", "TQ2_0"]
 
 
 def save(path, blocks, kind, **options):

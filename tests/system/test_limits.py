@@ -413,6 +413,51 @@ def graph_cycle(source):
     }}""", "saved_model.pbtxt")]
 
 
+def tflite(subgraphs, tensors, size):
+    """Each vector lists one table many times. The one tensor is uint8[size]."""
+    def vector(count):
+        return struct.pack(f"<{count + 1}I", count, *range(4 * count, 0, -4))
+
+    layouts = (struct.pack("<8H", 16, 12, 0, 0, 4, 0, 8, 0)  # the model's, at 8
+               + struct.pack("<4H", 8, 8, 4, 0)  # the subgraph's and the buffer's, at 24
+               + struct.pack("<6H", 12, 16, 4, 8, 12, 0))  # the tensor's, at 32
+    graph = vector(subgraphs)
+    graph += struct.pack("<iI", 56 + len(graph) - 24, 4) + vector(tensors)
+    graph += struct.pack("<i5I", 56 + len(graph) - 32, 12, 3, 1, 1, size)
+    buffers = vector(2) + struct.pack("<iII", 56 + len(graph) + 12 - 24, 4, size)
+    model = struct.pack("<iII", 44 - 8, 8, 4 + len(graph))
+    return headers(struct.pack("<I4s", 44, b"TFL3") + layouts + model + graph + buffers, size)
+
+
+@limit("what a TFLite model's shared parts repeat", 1000, 50, "own parts")
+def shared_tflite_tables(count):
+    return tflite(count, count, 1)
+
+
+@limit("a TFLite model's tensors together", 2200, 2100, "its buffers")
+def shared_tflite_buffer(count):
+    return tflite(1, count, MIB)
+
+
+FLAX_ARRAY = b"\xc7\x0a\1\x93\x90\xa4int8\xc4\1\7"
+
+
+@limit("nesting of Flax's msgpack", 257, 256)
+def nested_msgpack(depth):
+    return validate(b"\x81\xa1a" * depth + FLAX_ARRAY, "x.msgpack")
+
+
+@limit("values of Flax's msgpack, where an array counts as one", 2**22 + 1)
+def msgpack_values(count):
+    return validate(b"\xdd" + struct.pack(">I", count) + FLAX_ARRAY + bytes(count - 1))
+
+
+@limit("the paths of Flax's msgpack together", 70, 60)
+def msgpack_paths(count):
+    key = b"\xdb" + struct.pack(">I", MIB) + b"k" * MIB
+    return validate(b"\x81" + key + b"\xdc" + struct.pack(">H", count) + FLAX_ARRAY * count)
+
+
 @limit("nesting of Triton ensembles", 101, 100)
 def ensembles(depth):
     tensors = "".join(f'{side} {{ name: "{name}" data_type: TYPE_FP32 dims: 1 }}\n'

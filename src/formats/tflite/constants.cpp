@@ -102,7 +102,7 @@ class ConstantReader {
     constexpr size_t kLongestText = 4096;
     if (const Bytes text = model_.text(ModelField::kDescription); !text.empty() && is_utf8(text))
       document_.fields.push_back({FieldKind::kMetadata, "description", std::string(text)});
-    std::set<Bytes> keys = {"description"};
+    std::map<Bytes, Bytes> texts = {{"description", model_.text(ModelField::kDescription)}};
     for (const FlatTable& entry : model_.tables(ModelField::kMetadata)) {
       const Bytes key = entry.text(MetadataField::kName);
       const Path path = member_path("metadata", key);
@@ -110,8 +110,11 @@ class ConstantReader {
           take(item_at(buffers_, entry.number<uint32_t>(MetadataField::kBuffer), "buffer"), {path});
       is_compressed_ = is_compressed_ || key == "COMPRESSION_METADATA";
       const Bytes text = content.view.substr(0, content.view.find_last_not_of('\0') + 1);
-      if (text.size() <= kLongestText && is_utf8(text) && is_utf8(key) &&
-          text.find('\0') == Bytes::npos && keys.insert(key).second) {
+      const auto [known, is_new] = texts.emplace(key, text);
+      // The converter may write an entry twice.
+      if (!is_new && known->second == text) continue;
+      if (is_new && text.size() <= kLongestText && is_utf8(text) && is_utf8(key) &&
+          text.find('\0') == Bytes::npos) {
         model_.spend(text.size());
         document_.fields.push_back({FieldKind::kMetadata, std::string(key), std::string(text)});
         continue;
