@@ -27,9 +27,10 @@ InputFile open_model(const std::string& path, EnumSet<Rule> ignored) {
           "a model's folder holds saved_model.pb, config.pbtxt, model.onnx or MLmodel, or "
           "numbered versions that do");
     }
-    refuse(Rule::kUnknownFormat, {}, "this is " + name_of(file.source.format) + ", not a model",
-           "a model is a SavedModel, an ONNX or TFLite model, a Triton config, an MLmodel, a server's "
-           "metadata or a signature report");
+    refuse(
+        Rule::kUnknownFormat, {}, "this is " + name_of(file.source.format) + ", not a model",
+        "a model is a SavedModel, an ONNX or TFLite model, a Triton config, an MLmodel, a server's "
+        "metadata or a signature report");
   });
   return file;
 }

@@ -34,7 +34,7 @@ def test_plain_values_are_fields_that_diff_compares():
     found = report("inspect", "-", stdin=STATE)
     assert found["format"] == "flax"
     assert {field["name"]: field["value"] for field in found["fields"]} == {
-"step": "7", "rate": "0.25", "name": "tiny", "none": "None"}
+        "step": "7", "rate": "0.25", "name": "tiny", "none": "None"}
     later = STATE.replace(b"step\7", b"step\x08")
     assert b"step" in run("diff", FLAX / "state.msgpack", "-", stdin=later, status=1).stdout
 

@@ -25,13 +25,15 @@ class Subgraph {
         tensors_(table.tables(SubgraphField::kTensors)),
         states_ranks_(std::ranges::any_of(tensors_, has_rank)) {}
 
+  std::string name() const { return std::string(table_.text(SubgraphField::kName)); }
+
   // Under the names that a signature gives them.
   std::vector<TensorSpec> aliased(const std::vector<FlatTable>& aliases) const {
     std::vector<TensorSpec> specs;
     specs.reserve(aliases.size());
     for (const FlatTable& alias : aliases) {
       specs.push_back(spec_at(alias.number<uint32_t>(AliasField::kTensor)));
-      if (const Bytes name = alias.text(AliasField::kName); !name.empty()) specs.back().name = name;
+      if (const Bytes text = alias.text(AliasField::kName); !text.empty()) specs.back().name = text;
     }
     return specs;
   }
@@ -88,7 +90,7 @@ Model read_signatures(Bytes bytes, Findings& /*findings*/) {
   if (model.signatures.empty()) {
     const Subgraph& first = item_at(subgraphs, 0, "subgraph");
     model.signatures.push_back(
-        {"", first.side(SubgraphField::kInputs), first.side(SubgraphField::kOutputs)});
+        {first.name(), first.side(SubgraphField::kInputs), first.side(SubgraphField::kOutputs)});
   }
   return model;
 }
