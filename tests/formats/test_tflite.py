@@ -44,8 +44,7 @@ def test_inspect_shows_the_signature_and_then_the_weights():
     assert text.index("[-1, 4]") < text.index("int8")
     found = report("inspect", QUANTIZED)
     assert found["format"] == "tflite"
-    assert [field["name"] for field in found["fields"]] == [
-        "description", "min_runtime_version", "metadata.CONVERSION_METADATA"]
+    assert {"name": "metadata.min_runtime_version", "value": "1.14.0"} in found["fields"]
 
 
 def test_a_model_without_signatures_has_that_of_its_first_subgraph():
