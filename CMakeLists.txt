@@ -63,7 +63,8 @@ find_path(UTF8CPP_INCLUDE_DIR utf8/checked.h PATH_SUFFIXES utf8cpp REQUIRED)
 # These have no package file in Debian.
 add_library(tenvert_plain_libraries INTERFACE)
 foreach(library minizip:minizip/unzip.h deflate:libdeflate.h yaml:yaml.h re2:re2/re2.h cryptopp:cryptopp/crc.h
-        archive:archive.h zstd:zstd.h lzma:lzma.h bz2:bzlib.h lz4:lz4.h)
+        archive:archive.h zstd:zstd.h lzma:lzma.h bz2:bzlib.h lz4:lz4.h
+        leveldb:leveldb/table.h snappy:snappy.h)
   string(REPLACE ":" ";" library ${library})
   list(POP_FRONT library name header)
   find_path(${name}_INCLUDE_DIR ${header} REQUIRED)

@@ -30,12 +30,13 @@ void add_to_first_fault(const Hint& advice, FileResult& result) {
 
 bool Validation::is_checked(const FolderFile& file, const std::string& path) const {
   using enum FolderFile::Kind;
-  if (file.kind != kCheckpoint && file.kind != kSavedModel && file.kind != kTensors) return false;
+  if (file.kind != kCheckpoint && file.kind != kTensors) return false;
   if (!checking.signature && !checking.server) return true;
   // A model is no request.
   const Schema* const schema = format_of_path(file.name).schema;
   const bool is_model =
       file.kind != kTensors || file.name.ends_with(".bin") ||
+      is_named_like_saved_model(file.name) ||
       (schema != nullptr && schema->is_checkpoint && schema->file->write == nullptr);
   std::error_code ignored;
   return !is_model &&
@@ -77,7 +78,6 @@ class Validation::FileRun {
  private:
   struct Found {
     std::string path;
-    bool is_model = false;
     std::optional<Finding> fault;
     Texts skipped;  // the first file of a folder accounts for these
   };
@@ -113,7 +113,7 @@ class Validation::FileRun {
       const bool is_wanted = is_included(file.name, path) || validation_.is_checked(file, path);
       has_excluded = has_excluded || (is_wanted && !validation_.takes(path));
       if (is_wanted && validation_.takes(path)) {
-        found.push_back({path, file.kind == FolderFile::Kind::kSavedModel, std::move(file.fault)});
+        found.push_back({path, std::move(file.fault)});
       } else if (file.kind != FolderFile::Kind::kShard) {
         skipped.push_back(path);
       }
@@ -134,8 +134,7 @@ class Validation::FileRun {
       std::vector<Checked> results;
       std::vector<InputFile> met;
       for (const Found& found : paths.subspan(batches.first(batch), batches.length(batch))) {
-        InputFile file(found.path, options_, ignored_,
-                       found.is_model ? InputFile::Wanted::kEither : InputFile::Wanted::kTensors);
+        InputFile file(found.path, options_, ignored_);
         if (file.is_archive() && file.usable()) {
           met.push_back(std::move(file));
         } else {
@@ -180,16 +179,10 @@ class Validation::FileRun {
     if (found.fault) file.findings.add(*found.fault);
     const bool filters = !validation_.select.empty() || !validation_.exclude.empty();
     const TensorFilter* const filter = filters ? &filter_ : nullptr;
-    bool was_read = file.model.has_value();
-    file.attempt([&] {
-      was_read = validate(file.source, file.size(), checks_, file.findings, filter) || was_read;
-    });
-    if (file.model && !checks_.values.empty()) {
-      file.findings.error(
-          Rule::kUnread, {},
-          "tenvert does not read the weights of a SavedModel, so their values are not checked",
-          "export them, as with numpy.savez, and check that file");
-    }
+    bool was_read = false;
+    file.attempt(
+        [&] { was_read = validate(file.source, file.size(), checks_, file.findings, filter); });
+
     const ServerTrial passes = [&](const Source& source, size_t file_size,
                                    const Checks& with_server, Findings& findings) {
       return validate(source, file_size, with_server, findings, filter) && findings.passes(strict);

@@ -30,8 +30,14 @@ InputFile::InputFile(const std::string& path, const ReadOptions& options, EnumSe
       *input_ = open_input(path);
     } catch (const UsageError&) {
       // A folder is told only now, since asking first would cost every file a system call.
-      if (path == "-" || !is_folder(path)) throw;
-      open_model_in_folder();
+      if (path == "-") throw;
+      if (is_folder(path)) {
+        open_model_in_folder();
+      } else if (const auto index = index_of_prefix(path)) {
+        *input_ = open_input(*index);
+      } else {
+        throw;
+      }
     }
     source = identify(*input_, options, findings);
     archive_ = input_->mount;
@@ -39,7 +45,14 @@ InputFile::InputFile(const std::string& path, const ReadOptions& options, EnumSe
     if (wanted == Wanted::kTensors || !source.read_model) return;
     const bool has_weights = source.format.schema != nullptr && source.format.schema->file;
     const Source::Read read = std::exchange(source.read, nullptr);
-    model = source.read_model(findings);
+    try {
+      model = source.read_model(findings);
+    } catch (const DataError& fault) {
+      // A model that was saved for its weights alone has no signature.
+      if (!has_weights || is_signature_alone || wanted == Wanted::kModel ||
+          fault.finding.rule != Rule::kMissingField)
+        throw;
+    }
     // A folder of versions stands for its signature, and not for its weights.
     if (has_weights && !is_signature_alone) source.read = read;
   });

@@ -3,9 +3,8 @@
 #include <cryptopp/crc.h>
 #include <fmt/format.h>
 
-#include <bit>
-
 #include "base/text.h"
+#include "containers/crc32c.h"
 #include "findings/finding.h"
 
 namespace tenvert {
@@ -24,7 +23,7 @@ class MaskedCrc {
   uint32_t finish() {
     uint32_t crc = 0;
     crc_.TruncatedFinal(reinterpret_cast<CryptoPP::byte*>(&crc), sizeof crc);
-    return std::rotr(crc, 15) + 0xa282ead8;
+    return mask_crc32c(crc);
   }
 
  private:

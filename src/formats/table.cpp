@@ -57,6 +57,7 @@ constexpr std::array kRows = {
     &kPng, &kJpeg,
     &kBlob,
     &kShards, &kGguf, &kFolder,
+    &kTfCheckpoint, &kTfGraph,
     &kTfMetadata, &kTritonConfig, &kSavedModel, &kSavedModelText, &kOnnxModel, &kOipMetadata,
     &kMlflowModel, &kSignatureReport,
     &kTflite, &kFlax,
@@ -109,8 +110,10 @@ std::span<const Schema* const> all_rows() { return kRows; }
 std::span<const Schema* const> all_schemas() {
   static const std::vector<const Schema*> schemas = [] {
     std::vector<const Schema*> rows;
-    std::ranges::copy_if(kRows, std::back_inserter(rows),
-                         [](const Schema* row) { return !row->model || row->file; });
+    std::ranges::copy_if(kRows, std::back_inserter(rows), [](const Schema* row) {
+      // A model's second encoding has a row, but is no schema of its own.
+      return (!row->model || row->file) && row->name.find(':') == std::string_view::npos;
+    });
     return rows;
   }();
   return schemas;

@@ -25,10 +25,11 @@ constexpr std::array kByMagic = {
     "raw",    // with --dtype, if its name or its size agrees
     "torch",  // before npz, which takes any zip archive
     "npy", "npz", "safetensors", "tf-warmup", "png", "jpeg", "gguf", "mlmodel",
-    "tflite", "flax",
+    "tflite", "tf-checkpoint", "flax",
     // By their fields, since messages have no magic.
-    "oip-metadata", "saved-model", "saved-model:txtpb", "onnx-model"};
+    "oip-metadata", "saved-model", "saved-model:txtpb", "tf-graph", "onnx-model"};
 constexpr std::array kByLooks = {
+    "tf-checkpoint",
     "tf-warmup", "csv", "tsv", "triton-config", "saved-model", "saved-model:txtpb", "onnx-model",
     "flax",
     "raw"};  // with --dtype, any binary file

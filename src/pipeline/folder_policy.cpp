@@ -10,6 +10,7 @@
 #include "base/glob.h"
 #include "base/natural_order.h"
 #include "base/text.h"
+#include "formats/common/bundle_files.h"
 #include "models/triton/layout.h"
 #include "pipeline/detect.h"
 #include "pipeline/shards.h"
@@ -63,6 +64,9 @@ std::optional<int> checkpoint_rank(const std::string& name) {
   if (const auto* const last = std::ranges::find(kLast, name); last != kLast.end())
     return kRankOfCopies + static_cast<int>(last - kLast.begin());
   if (is_named_like_shards(name)) return 0;
+  if (is_named_like_saved_model(name)) return kRankOfCopies - (name.ends_with(".pb") ? 2 : 1);
+  // Which of TensorFlow's checkpoints counts is not told by its name.
+  if (name.ends_with(tf::kIndexEnding)) return std::nullopt;
   const size_t dot = name.find('.');
   if (dot == std::string::npos || std::ranges::count(kWeightNames, name.substr(0, dot)) == 0)
     return std::nullopt;
@@ -89,15 +93,15 @@ class Survey {
     std::ranges::sort(files_, NaturalOrder(), &FolderFile::name);
     for (FolderFile& file : files_) {
       if (file.kind == FileKind::kTensors) consider_as_checkpoint(file);
-      if (file.kind == FileKind::kSavedModel)
-        model_folders_.try_emplace(folder_of(file.name), &file);
     }
+    mark_data_files();
+    choose_tensorflow_checkpoints();
     for (const auto& [folder, file] : model_folders_) {
       if (file->kind == FileKind::kTensors) file->kind = FileKind::kCheckpoint;
     }
     for (const FolderFile& file : files_) mark_shards(file);
     for (FolderFile& file : files_) {
-      if (file.kind == FileKind::kTensors) require_other_shards(file);
+      if (file.kind == FileKind::kTensors && !file.fault) require_other_shards(file);
       place_in_model(file);
     }
     return std::move(files_);
@@ -119,7 +123,9 @@ class Survey {
 
   FileKind kind_by_name(const std::string& path) const {
     const std::string name = lowercase(without_compression(base_name(path)));
-    if (name == "saved_model.pb" || name == "saved_model.pbtxt") return FileKind::kSavedModel;
+    if (is_named_like_saved_model(name)) return FileKind::kTensors;
+    if (name.ends_with(tf::kIndexEnding))
+      return has_magic(path) ? FileKind::kTensors : FileKind::kOther;
     if (name == kPipelineIndex || name == kConfigFile ||
         (name.ends_with(".pbtxt") && is_config_path(folder_ / path)))
       return FileKind::kMetadata;
@@ -156,8 +162,6 @@ class Survey {
   void consider_as_checkpoint(FolderFile& file) {
     const auto rank = checkpoint_rank(base_name(file.name));
     if (!rank || !is_index(file.name)) return;
-    if (rank >= kRankOfCopies && is_file(folder_ / (folder_of(file.name) + "saved_model.pb")))
-      return;
     FolderFile*& best = model_folders_[folder_of(file.name)];
     const auto best_rank = best != nullptr ? checkpoint_rank(base_name(best->name)) : std::nullopt;
     if (!best_rank || rank < best_rank) {
@@ -169,6 +173,58 @@ class Survey {
           {},
           fmt::format("the folder holds several checkpoints: {}, {}", best->name, file.name),
           "name one of them"};
+    }
+  }
+
+  // TensorFlow's data files are read by their index, and a SavedModel's index by the model.
+  void mark_data_files() {
+    std::map<std::string, std::optional<std::string>> endings;
+    for (FolderFile& file : files_) {
+      const auto name = tf::index_of_data_file(file.name);
+      if (!name) continue;
+      FolderFile* const index = find(*name);
+      if (index == nullptr) {
+        file.kind = FileKind::kTensors;
+        file.fault = {Rule::kMissingField,
+                      Severity::kError,
+                      {},
+                      "the index " + quote(*name) + " is missing",
+                      "copy it beside its data files"};
+        continue;
+      }
+      index->kind = FileKind::kTensors;
+      const auto [ending, is_new] = endings.try_emplace(*name);
+      if (is_new) ending->second = tf::data_file_ending(open_input(folder_ / *name));
+      if (file.name.ends_with(ending->second.value_or(""))) file.kind = FileKind::kShard;
+    }
+    for (const FolderFile& file : files_) {
+      if (!is_named_like_saved_model(file.name)) continue;
+      if (FolderFile* const index = find(folder_of(file.name).append(tf::kVariablesIndex)))
+        index->kind = FileKind::kShard;
+    }
+  }
+
+  // The one that a folder's `checkpoint` file names, or else its only one.
+  void choose_tensorflow_checkpoints() {
+    std::map<std::string, FolderFile*> only;
+    for (FolderFile& file : files_) {
+      if (file.kind == FileKind::kTensors && file.name.ends_with(tf::kIndexEnding)) {
+        const auto [known, is_new] = only.try_emplace(folder_of(file.name), &file);
+        if (!is_new) known->second = nullptr;
+      }
+      if (base_name(file.name) != "checkpoint" || !is_file(folder_ / file.name)) continue;
+      const auto name = tf::latest_checkpoint(open_input(folder_ / file.name).bytes());
+      if (!name) continue;
+      const std::string prefix = folder_of(file.name) + *name;
+      FolderFile* latest = find(prefix + std::string(tf::kIndexEnding));
+      if (latest == nullptr) latest = find(prefix);
+      if (latest == nullptr || latest->kind == FileKind::kShard || !has_magic(latest->name))
+        continue;
+      latest->kind = FileKind::kTensors;
+      model_folders_.try_emplace(folder_of(file.name), latest);
+    }
+    for (const auto& [folder, index] : only) {
+      if (index != nullptr) model_folders_.try_emplace(folder, index);
     }
   }
 
@@ -226,8 +282,9 @@ class Survey {
 
   bool is_metadata(const FolderFile& file) const {
     const std::string name = base_name(file.name);
-    const bool has_own_layout =
-        has_vague_ending(name) || may_be_flax(name) || format_of_path(name).schema != nullptr;
+    const bool has_own_layout = has_vague_ending(name) || may_be_flax(name) ||
+                                is_named_like_saved_model(name) ||
+                                format_of_path(name).schema != nullptr;
     if (file.kind == FileKind::kTensors && has_own_layout) return false;
     if (is_model_file(name)) return true;
     if (!file.is_beside_checkpoint || !path_exists(folder_ / file.name)) return false;
@@ -249,6 +306,16 @@ class Survey {
 };
 
 }  // namespace
+
+bool is_named_like_saved_model(std::string_view path) {
+  const std::string name = lowercase(without_compression(path.substr(path.rfind('/') + 1)));
+  return name == "saved_model.pb" || name == "saved_model.pbtxt";
+}
+
+std::optional<std::string> index_of_prefix(const std::string& prefix) {
+  std::string index = prefix + std::string(tf::kIndexEnding);
+  return is_file(index) ? std::optional(std::move(index)) : std::nullopt;
+}
 
 std::vector<FolderFile> survey_folder(const fs::path& folder, const ReadOptions& options) {
   Survey survey(folder, options);

@@ -12,7 +12,6 @@ namespace tenvert {
 struct FolderFile {
   enum class Kind {
     kCheckpoint,  // it stands for the folder that it is in
-    kSavedModel,  // so does this, but its weights cannot be read
     kShard,       // a checkpoint reads it
     kTensors,
     kTable,
@@ -27,6 +26,10 @@ struct FolderFile {
   // Why the checkpoint that it belongs to is not whole, or not the only one.
   std::optional<Finding> fault;
 };
+
+bool is_named_like_saved_model(std::string_view path);
+// The index of the TensorFlow checkpoint that has this prefix, if there is one.
+std::optional<std::string> index_of_prefix(const std::string& prefix);
 
 // In natural order, and without hidden files. Throws UsageError.
 std::vector<FolderFile> survey_folder(const std::filesystem::path& folder,

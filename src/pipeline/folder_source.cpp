@@ -26,7 +26,7 @@ class FolderReader {
     using enum FolderFile::Kind;
     if (file.kind == kShard) return;
     if (file.kind == kMetadata) return skip(file, Unread::Kind::kModelFile);
-    if (file.kind == kSavedModel || file.kind == kOther) return skip_other(file);
+    if (file.kind == kOther) return skip_other(file);
     if (file.is_beside_checkpoint && !access_.whole_folder)
       return skip(file, Unread::Kind::kTensorFile);
     if (file.fault && !(access_.whole_folder && file.fault->rule == Rule::kAmbiguousFormat))
@@ -122,7 +122,9 @@ class FolderReader {
   // message of another kind, or sound JSON of no schema that is no arrays.
   static bool holds_other_data(const FolderFile& file, const Parts::Part& part,
                                const Findings& faults) {
-    if (format_of_path(file.name).schema != nullptr || faults.has(Rule::kSyntax)) return false;
+    if (format_of_path(file.name).schema != nullptr || faults.has(Rule::kSyntax) ||
+        is_named_like_saved_model(file.name))
+      return false;
     if (part.source.read_model || part.source.fits_no_schema) return true;
     return faults.has(Rule::kUnknownFormat) && part.source.json.empty() &&
            format_of_path(file.name).encoding &&

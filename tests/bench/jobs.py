@@ -16,6 +16,7 @@ import messages
 import numpy as np
 import photos
 import porting
+import tf_checkpoint
 import workloads
 
 PYTHON = shlex.join([sys.executable, str(Path(__file__).with_name("python_peers.py").resolve())])
@@ -226,6 +227,20 @@ def checkpoint_jobs() -> Iterator[Job]:
               [peer("`gguf` + NumPy", "gguf_statistics", "model.gguf", 5)])
 
 
+def tf_checkpoint_jobs() -> Iterator[Job]:
+    index = tf_checkpoint.INDEX
+    ours = Contender("tenvert", f"tenvert inspect {index} --json", lambda folder, text:
+                     checkpoints.has_statistics(text, folder / index, 1e-6))
+    peer = Contender("TensorFlow + NumPy", f"{PYTHON} tensorflow_statistics ./ckpt out.json",
+                     lambda folder, _: checkpoints.has_statistics(
+                         (folder / "out.json").read_text(), folder / index, 1e-2),
+                     4, times_itself=True)
+    yield Job("1 GB TensorFlow checkpoint: `inspect`", ours, [peer])
+    yield Job("1 GB TensorFlow checkpoint to safetensors",
+              convert(index, "out.safetensors", tf_checkpoint.holds_variables),
+              [copy(tf_checkpoint.DATA, 1.5)])
+
+
 def diff_job() -> Job:
     files = "ported.safetensors original.safetensors"
     ours = Contender("tenvert", f"tenvert diff {files} --min-cosine 0.999 --json",
@@ -295,6 +310,7 @@ SUITES = [
     Suite(casts.write_each_dtype, [*cast_jobs()], "casts"),
     Suite(casts.write_weights, [bfloat16_job()]),
     Suite(write_checkpoints, [*checkpoint_jobs()]),
+    Suite(tf_checkpoint.write, [*tf_checkpoint_jobs()]),
     Suite(porting.write_pair, [diff_job()]),
     Suite(porting.write_matrix, [transpose_job()]),
     Suite(photos.write_photos, [photo_job(name) for name in photos.SIZES]),

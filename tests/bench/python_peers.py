@@ -150,6 +150,28 @@ def torch_statistics(source: str, target: str) -> None:
     print(time.perf_counter() - start)
 
 
+def tensorflow_statistics(source: str, target: str) -> None:
+    import json
+
+    import numpy as np
+    import tensorflow as tf
+
+    load_checkpoint = tf.train.load_checkpoint
+    start = time.perf_counter()
+    reader = load_checkpoint(source)
+    rows = []
+    for name in reader.get_variable_to_shape_map():
+        values = reader.get_tensor(name)
+        rows.append({
+            "path": name, "min": float(values.min()), "max": float(values.max()),
+            "mean": float(values.mean()), "std": float(values.std()),
+            "nan": int(np.count_nonzero(np.isnan(values))),
+            "inf": int(np.count_nonzero(np.isinf(values))),
+        })
+    Path(target).write_text(json.dumps({"tensors": rows}))
+    print(time.perf_counter() - start)
+
+
 def gguf_statistics(source: str, target: str) -> None:
     import json
 

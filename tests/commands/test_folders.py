@@ -1,13 +1,12 @@
 """One policy says what each file of a folder is, for every command."""
 
 import json
-import shutil
 
 import numpy as np
 import pytest
 from arrays import npy
 from inputs import npz
-from program import TESTDATA, convert, report, run
+from program import convert, report, run
 
 WEIGHTS = convert(npz(w=np.ones(2, np.float32)), "--to=safetensors")
 ARRAY = npy(np.arange(3))
@@ -96,14 +95,6 @@ def test_shards_are_checked_once_through_their_index(tmp_path):
     index = json.dumps({"weight_map": {"w": "a.safetensors"}}).encode()
     folder(tmp_path, {"a.safetensors": WEIGHTS, "model.safetensors.index.json": index})
     assert run("validate", tmp_path).stdout == b"1 file checked: 1 valid, 0 invalid\n"
-
-
-def test_a_saved_model_is_valid_but_its_weights_get_no_verdict(tmp_path):
-    model = next((TESTDATA / "models").rglob("saved_model.pb"))
-    shutil.copy(model, folder(tmp_path, {"fingerprint.pb": b"\x08\x01", "variables/v": b"\0"}))
-    run("validate", tmp_path, "--strict")
-    assert b"error[unread]" in run("validate", tmp_path, "--finite", status=1).stdout
-    assert b"0 tensors compared: no verdict" in run("diff", tmp_path, tmp_path, status=1).stdout
 
 
 def test_a_run_that_checks_nothing_is_a_usage_error(tmp_path):

@@ -115,6 +115,8 @@ std::vector<Target> make_targets() {
       {"gzip", [](Case input) { return is_gzip(input.body) && read_values(input, {}); },
        named(".gz", {0})},
       {"detect", [](Case input) { return read_values(input, {}); }, named("", {0})},
+      // An archive gives the index its data files. Half of the runs verify no checksums.
+      {"tf-bundle", [](Case input) { return read_values(input, {}); }, named("bundle.tar", {0})},
       {"inspect", inspect, named("", {0})},
       {"servers", check_as_server, servers_for},
       {"project", read_project_file, named("project.yaml", {0})},

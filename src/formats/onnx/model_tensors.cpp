@@ -165,16 +165,6 @@ Node decode_plain_attribute(Bytes attribute, const ReadContext& context) {
 
 }  // namespace
 
-void for_each_record(Bytes message, const std::function<void(const WireRecord&)>& visit) {
-  WireReader reader(message);
-  while (const auto record = reader.next()) visit(*record);
-  if (reader.stop() == WireReader::Stop::kEnd) return;
-  const bool is_cut = reader.stop() == WireReader::Stop::kCut;
-  refuse(is_cut ? Rule::kTruncated : Rule::kCorrupt, {},
-         is_cut ? "the model ends within a field" : "the model is not a sound protobuf message",
-         "copy or download the file again");
-}
-
 Node read_dense(Bytes tensor, const std::string& name, const ReadContext& context) {
   return guarded(name, context,
                  [&](const ReadContext& own) { return decode_dense(tensor, name, own); });

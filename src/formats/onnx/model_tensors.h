@@ -6,13 +6,10 @@
 #include <string>
 
 #include "document/node.h"
-#include "encoding/proto/wire.h"
+#include "formats/common/records.h"
 #include "formats/options.h"
 
 namespace tenvert::onnx {
-
-// Refuses a message that is cut or malformed.
-void for_each_record(Bytes message, const std::function<void(const WireRecord&)>& visit);
 
 Node read_dense(Bytes tensor, const std::string& name, const ReadContext& context);
 // As the dense tensor that it stands for.

@@ -33,11 +33,6 @@ std::string within(const std::string& scope, std::string_view name) {
   return scope.empty() ? std::string(name) : fmt::format("{}.{}", scope, name);
 }
 
-// The number of a length record, and else 0.
-int part_number(const WireRecord& record) {
-  return record.type == WireType::kLength ? record.number : 0;
-}
-
 // FNV-1a, which only has to tell two versions of a model apart.
 class Digest {
  public:

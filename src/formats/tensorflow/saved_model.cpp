@@ -10,6 +10,7 @@
 #include "encoding/proto/text_walker.h"
 #include "encoding/proto/wire.h"
 #include "formats/common/model_probe.h"
+#include "formats/tensorflow/constants.h"
 #include "formats/tensorflow/graph_inputs.h"
 #include "formats/tensorflow/tensor.h"
 #include "formats/tensorflow/tensorflow.h"
@@ -165,6 +166,14 @@ Model read_saved_model_text(Bytes text, Findings& findings) {
                       [&]() -> Bytes { return binary = tf::graphs_as_binary(text); });
 }
 
+// Its signatures are decoded too, since a model with broken ones is not sound.
+template <bool IsText>
+Document read_saved_model_weights(const ReadContext& context) {
+  (IsText ? decode_text : decode_binary)(context.input.bytes(), kSignaturesOf<SavedModel>,
+                                         context.findings);
+  return tf::read_saved_weights(IsText, context);
+}
+
 const JsonValue* signature_map(const JsonValue& reply) {
   const JsonValue* const metadata = reply.find("metadata");
   return metadata != nullptr ? metadata->find("signature_def") : nullptr;
@@ -188,21 +197,29 @@ Model read_tf_metadata(JsonTree& tree, const JsonValue& reply, Findings& finding
 
 constexpr Schema kSavedModel = {
     .name = "saved-model",
-    .description = "a TensorFlow SavedModel",
+    .description = "The variables and constants of a TensorFlow SavedModel; read only",
+    .capabilities = {Layout::kNamed, kAllDTypes},
     .extensions = {"saved_model.pb"},
+    .is_checkpoint = true,
+    .keeps_no_order = true,
     .is_certain = probe_magic<is_saved_model>,
     .is_likely = [](const Input& input,
                     const ReadOptions&) { return is_damaged_model(kSavedModel, input); },
+    .file = FileCodec{read_saved_model_weights<false>},
     .model = ModelCodec{.read = read_saved_model, .file_name = "saved_model.pb"},
 };
 
 constexpr Schema kSavedModelText = {
     .name = "saved-model:txtpb",
     .description = "a TensorFlow SavedModel",
+    .capabilities = {Layout::kNamed, kAllDTypes},
     .extensions = {"saved_model.pbtxt"},
+    .is_checkpoint = true,
+    .keeps_no_order = true,
     .is_certain = probe_magic<is_saved_model_text>,
     .is_likely = [](const Input& input,
                     const ReadOptions&) { return is_damaged_model(kSavedModelText, input); },
+    .file = FileCodec{read_saved_model_weights<true>},
     .model = ModelCodec{.read = read_saved_model_text, .file_name = "saved_model.pbtxt"},
 };
 

@@ -18,6 +18,8 @@ extern const Schema kTfClassifyRequest;
 extern const Schema kTfClassifyResponse;
 extern const Schema kTfRegressResponse;
 
+extern const Schema kTfCheckpoint;
+extern const Schema kTfGraph;
 extern const Schema kSavedModel;
 extern const Schema kSavedModelText;
 extern const Schema kTfMetadata;

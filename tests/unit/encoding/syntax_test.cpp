@@ -46,7 +46,7 @@ TEST_CASE("a wrong file is named") {
   CHECK(names_cause(hex("80 04 95 00"), "pickle"));
   CHECK(names_cause(hex("00 00 00 00 09 08 03"), "gRPC frame"));
 
-  CHECK(convert(testdata("models/ranker/1/saved_model.pb"), "npz") == "error[unknown-format]");
+  CHECK(convert(testdata("models/triton/config.pbtxt"), "npz") == "error[unknown-format]");
   CHECK(names_cause(R"({"error": {"code": 400, "message": "no such endpoint"}})",
                     "no such endpoint"));
 }
