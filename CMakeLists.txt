@@ -72,6 +72,13 @@ foreach(library minizip:minizip/unzip.h deflate:libdeflate.h yaml:yaml.h re2:re2
   target_include_directories(tenvert_plain_libraries SYSTEM INTERFACE ${${name}_INCLUDE_DIR})
   target_link_libraries(tenvert_plain_libraries INTERFACE ${${name}_LIBRARY})
 endforeach()
+# Always the archive: the shared libhdf5 brings a plugin loader, libcurl and OpenSSL with it.
+find_path(hdf5_INCLUDE_DIR hdf5.h PATH_SUFFIXES hdf5/serial REQUIRED)
+find_library(hdf5_LIBRARY NAMES libhdf5_serial.a libhdf5.a REQUIRED)
+find_library(sz_LIBRARY sz REQUIRED)
+find_library(aec_LIBRARY aec REQUIRED)
+target_include_directories(tenvert_plain_libraries SYSTEM INTERFACE ${hdf5_INCLUDE_DIR})
+target_link_libraries(tenvert_plain_libraries INTERFACE ${hdf5_LIBRARY} ${sz_LIBRARY} ${aec_LIBRARY})
 if(TENVERT_STATIC)
   # Debian's package file for Abseil names only the shared libraries.
   foreach(part strings strings_internal int128 raw_logging_internal throw_delegate)

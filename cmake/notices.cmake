@@ -5,7 +5,7 @@ foreach(package libabsl-dev libc6-dev libcli11-dev libcrypto++-dev libdeflate-de
         libflatbuffers-dev libmsgpack-cxx-dev
         libprotobuf-dev libre2-dev libstdc++6 libutfcpp-dev libyaml-dev nlohmann-json3-dev zlib1g-dev
         libarchive-dev libbz2-dev liblz4-dev liblzma-dev libprotoc-dev libzstd-dev
-        libleveldb-dev libsnappy-dev)
+        libaec-dev libhdf5-dev libleveldb-dev libsnappy-dev)
   find_file(notice_of_${package} copyright PATH_SUFFIXES share/doc/${package} REQUIRED)
   configure_file(${notice_of_${package}} ${notices}/${package}.txt COPYONLY)
 endforeach()

@@ -14,6 +14,7 @@
 #include "formats/csv/csv.h"
 #include "formats/flax/flax.h"
 #include "formats/gguf/gguf.h"
+#include "formats/hdf5/hdf5.h"
 #include "formats/jpeg/jpeg.h"
 #include "formats/message/message.h"
 #include "formats/mlflow/mlflow.h"
@@ -55,6 +56,7 @@ constexpr std::array kRows = {
     &kMlflow, &kPerfAnalyzer,
     &kCsv, &kTsv,
     &kPng, &kJpeg,
+    &kHdf5, &kKeras,
     &kBlob,
     &kShards, &kGguf, &kFolder,
     &kTfCheckpoint, &kTfGraph,

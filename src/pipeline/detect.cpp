@@ -24,8 +24,10 @@ namespace {
 constexpr std::array kByMagic = {
     "raw",    // with --dtype, if its name or its size agrees
     "torch",  // before npz, which takes any zip archive
+    "keras",  // likewise
     "npy", "npz", "safetensors", "tf-warmup", "png", "jpeg", "gguf", "mlmodel",
     "tflite", "tf-checkpoint", "flax",
+    "hdf5",  // whose magic may come after a user block
     // By their fields, since messages have no magic.
     "oip-metadata", "saved-model", "saved-model:txtpb", "tf-graph", "onnx-model"};
 constexpr std::array kByLooks = {

@@ -1,6 +1,7 @@
 #include "pipeline/diff.h"
 
 #include <algorithm>
+#include <map>
 #include <set>
 
 #include "document/nested_lists.h"
@@ -92,6 +93,20 @@ void pair_lone_tensors(std::vector<Comparand>& a, std::vector<Comparand>& b, boo
   right = left;
 }
 
+// A format whose metadata is all text holds the same numbers if it spells them alike.
+void match_spelled_numbers(Document& document, const Document& other) {
+  std::map<std::string, std::string_view> texts;
+  for (const Field& field : other.fields) {
+    const auto* const text = std::get_if<std::string>(&field.value);
+    if (text != nullptr && !text->empty() && !field.numbers) texts[field.label()] = *text;
+  }
+  for (Field& field : document.fields) {
+    const auto* const text = std::get_if<std::string>(&field.value);
+    const auto found = text != nullptr && field.numbers ? texts.find(field.label()) : texts.end();
+    if (found != texts.end() && found->second == *text) field.numbers.reset();
+  }
+}
+
 }  // namespace
 
 Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolerance& tolerance,
@@ -104,6 +119,8 @@ Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolera
     arrange_like(sides[0], b.root);
     arrange_like(sides[1], a.root);
   }
+  match_spelled_numbers(a, b);
+  match_spelled_numbers(b, a);
   std::array fields = {FieldValues(a), FieldValues(b)};
   const std::array names = {outer_names(fields[0]), outer_names(fields[1])};
   std::array numbers = {Node{std::move(fields[0].data)}, Node{std::move(fields[1].data)}};

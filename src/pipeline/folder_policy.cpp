@@ -23,7 +23,7 @@ namespace {
 namespace fs = std::filesystem;
 using FileKind = FolderFile::Kind;
 
-constexpr std::array kWeightNames = {"model", "pytorch_model", "adapter_model",
+constexpr std::array kWeightNames = {"model", "pytorch_model", "adapter_model", "tf_model",
                                      "diffusion_pytorch_model"};
 // These go by their names, since a vocabulary has every schema's keys among its words.
 constexpr std::array kModelFiles = {
@@ -72,6 +72,9 @@ std::optional<int> checkpoint_rank(const std::string& name) {
     return std::nullopt;
   const Schema* const schema = format_of_path(name).schema;
   if (schema != nullptr ? !schema->is_checkpoint : !has_vague_ending(name)) return std::nullopt;
+  // Where Keras's weights lie beside others, they are the copy.
+  if (schema != nullptr && (schema->name == "keras" || schema->name == "hdf5"))
+    return dot == name.rfind('.') ? 7 : 8;
   // A variant, such as model.fp16.safetensors, comes after the plain name.
   return (dot == name.rfind('.') ? 1 : 4) + (name.ends_with(".safetensors")       ? 0
                                              : schema != nullptr && schema->model ? 2
@@ -155,7 +158,7 @@ class Survey {
 
   // A damaged index is known by its name.
   bool is_index(const std::string& name) const {
-    return !name.ends_with(".index.json") || name.ends_with(".safetensors.index.json") ||
+    return !name.ends_with(".json") || name.ends_with(".safetensors.index.json") ||
            name.ends_with(".bin.index.json") || is_sharded(open_input(folder_ / name));
   }
 

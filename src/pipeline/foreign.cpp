@@ -99,7 +99,6 @@ constexpr std::array kForeignBinaries = std::to_array<ForeignMagic>({
     {"\xff\xfe", kUtf16}, {"\xfe\xff", kUtf16},
     {"{\0"sv, kUtf16}, {"[\0"sv, kUtf16}, {"\0{\0"sv, kUtf16}, {"\0[\0"sv, kUtf16},
     {"\x80\x02", kPickle}, {"\x80\x03", kPickle}, {"\x80\x04", kPickle}, {"\x80\x05", kPickle},
-    {"\x89HDF", {"an HDF5 file", kSaveArrays}},
     // Tables and records.
     {"PAR1", {"a Parquet file", kSaveTable}},
     {"ARROW1", {"an Arrow file", kSaveTable}},
@@ -113,7 +112,8 @@ constexpr std::array kForeignBinaries = std::to_array<ForeignMagic>({
     {"\x83\xafp\xd1", {"a Riegeli or ArrayRecord file", kSaveArrays}},
     {"\x1a\rbrain.Event:", {"a TensorBoard log", "open it with TensorBoard"}, 21},
     // Arrays.
-    {"MATLAB 7.3", {"a MATLAB file of version 7.3", kMatlab.help}},
+    {"MATLAB 7.3", {"a MATLAB file of version 7.3",
+                    "add --from hdf5 to read it as it is stored, with each array transposed"}},
     {"MATLAB 5.0", kMatlab},
     {"CDF\x01", kNetCdf}, {"CDF\x02", kNetCdf}, {"CDF\x05", kNetCdf},
     {"\x0e\x03\x13\x01", {"an HDF4 file", "convert it with h4toh5"}},

@@ -185,6 +185,55 @@ Document read_indexed(const Input& index, const JsonValue& weight_map, Parts& pa
   return std::move(set).finish(std::move(whole.fields));
 }
 
+// Keras maps each group, such as /layers/dense/vars, to one file or to a list of them.
+bool is_keras_map(const JsonValue& weight_map) {
+  return !weight_map.members().empty() &&
+         std::ranges::all_of(weight_map.members(), [](const JsonMember& entry) {
+           return entry.name().starts_with('/') &&
+                  (entry.value.is_array() || entry.value.text().ends_with(".h5"));
+         });
+}
+
+std::vector<std::string> files_of_entry(JsonTree& tree, const JsonMember& entry) {
+  const Path path = member_path("weight_map", entry.name());
+  if (!entry.value.is_array()) return {read_string(entry.value, path)};
+  std::vector<std::string> files;
+  for (const JsonValue& file : tree.expand(entry.value).items())
+    files.push_back(read_string(file, path));
+  return files;
+}
+
+Document read_keras_shards(const Input& index, JsonTree& tree, const JsonValue& weight_map,
+                           Parts& parts, Findings& findings) {
+  std::set<std::string> files;
+  for (const JsonMember& entry : weight_map.members()) {
+    for (std::string& file : files_of_entry(tree, entry)) files.insert(std::move(file));
+  }
+  ShardSet set(index, parts, findings);
+  std::vector<Field> fields;
+  std::set<std::string> field_names;
+  std::set<std::string> filled_groups;
+  for (const std::string& file : files) {
+    std::optional<Document> part = set.read(file, {}, {find_schema("hdf5"), Encoding::kOwn});
+    if (!part) continue;
+    for (const auto& [name, node] : std::get<Struct>(part->root.value)) {
+      set.add(name, node, file);
+      filled_groups.insert(name.substr(0, name.rfind('/')));
+    }
+    for (Field& field : part->fields) {
+      if (field_names.insert(field.name).second) fields.push_back(std::move(field));
+    }
+  }
+  for (const JsonMember& entry : weight_map.members()) {
+    if (findings.has_errors() || filled_groups.contains(std::string(entry.name().substr(1))))
+      continue;
+    findings.error(Rule::kMissingField, {"", entry.key.offset()},
+                   "no shard holds the weights of " + quote(entry.name()),
+                   "the index may be of another model; download or save both again");
+  }
+  return std::move(set).finish(std::move(fields));
+}
+
 std::optional<size_t> parts_of_split(const Input& input) {
   return input.bytes().starts_with("GGUF") ? split_count(input.path) : std::nullopt;
 }
@@ -217,7 +266,7 @@ bool is_index(const Input& input) {
 bool is_sharded(const Input& input) { return parts_of_split(input) || is_index(input); }
 
 bool is_named_like_shards(std::string_view name) {
-  return name.ends_with(".index.json") || split_count(name);
+  return name.ends_with(".index.json") || name.ends_with(".weights.json") || split_count(name);
 }
 
 std::vector<std::string> shard_files(const Input& input) {
@@ -231,7 +280,7 @@ std::vector<std::string> shard_files(const Input& input) {
     const auto index = parse_index(tree);
     if (!index) return;
     for (const JsonMember& entry : index->find("weight_map")->members())
-      files.emplace_back(entry.value.text());
+      std::ranges::move(files_of_entry(tree, entry), std::back_inserter(files));
   });
   return files;
 }
@@ -249,7 +298,9 @@ Document read_shards(const Input& input, Parts& parts, Findings& findings) {
            "name a *.index.json, or the first part of a split GGUF");
   }
   tree.check_unread(findings);
-  return read_indexed(input, *index->find("weight_map"), parts, findings);
+  const JsonValue& weight_map = *index->find("weight_map");
+  return is_keras_map(weight_map) ? read_keras_shards(input, tree, weight_map, parts, findings)
+                                  : read_indexed(input, weight_map, parts, findings);
 }
 
 }  // namespace tenvert

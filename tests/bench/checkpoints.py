@@ -6,6 +6,7 @@ from pathlib import Path
 from typing import Any
 
 import gguf
+import h5py
 import numpy as np
 import torch
 from safetensors import safe_open
@@ -59,6 +60,23 @@ def write_gguf(folder: Path, scale: float) -> None:
     writer.write_tensors_to_file()
     writer.close()
     (folder / "model.gguf.json").write_text(json.dumps(wanted))
+
+
+def write_hdf5(folder: Path, scale: float) -> None:
+    """Half of the layers, since the values are float32."""
+    random = np.random.default_rng(5)
+    wanted = {}
+    with h5py.File(folder / "model.h5", "w") as file:
+        for name, shape in shapes(int(LAYERS * scale) // 2).items():
+            file[name] = values = random.standard_normal(shape, np.float32)
+            wanted[name] = measure(values)
+    (folder / "model.h5.json").write_text(json.dumps(wanted))
+
+
+def holds_datasets(output: Path, model: Path) -> bool:
+    with h5py.File(model) as file, safe_open(output, "np") as found:
+        return set(found.keys()) == set(file) and all(
+            np.array_equal(found.get_tensor(name), file[name]) for name in file)
 
 
 def has_statistics(report: str, model: Path, tolerance: float) -> bool:

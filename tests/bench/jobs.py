@@ -225,6 +225,12 @@ def checkpoint_jobs() -> Iterator[Job]:
               [copy("model.pt", 1.5)])
     yield Job("Q4_K checkpoint: `inspect`", ours("model.gguf"),
               [peer("`gguf` + NumPy", "gguf_statistics", "model.gguf", 5)])
+    yield Job("1 GB of HDF5: `inspect`", ours("model.h5"),
+              [peer("h5py + NumPy", "hdf5_statistics", "model.h5", 4)])
+    yield Job("1 GB of HDF5: to safetensors",
+              convert("model.h5", "out.safetensors", lambda folder, _:
+                      checkpoints.holds_datasets(folder / "out.safetensors", folder / "model.h5")),
+              [copy("model.h5", 1.5)])
 
 
 def tf_checkpoint_jobs() -> Iterator[Job]:
@@ -301,6 +307,7 @@ def write_workloads(folder: Path, scale: float) -> None:
 def write_checkpoints(folder: Path, scale: float) -> None:
     checkpoints.write_torch(folder, scale)
     checkpoints.write_gguf(folder, scale)
+    checkpoints.write_hdf5(folder, scale)
 
 
 SUITES = [

@@ -192,6 +192,27 @@ def gguf_statistics(source: str, target: str) -> None:
     print(time.perf_counter() - start)
 
 
+def hdf5_statistics(source: str, target: str) -> None:
+    import json
+
+    import h5py
+    import numpy as np
+
+    start = time.perf_counter()
+    rows = []
+    with h5py.File(source) as file:
+        for name, dataset in file.items():
+            values = dataset[...]
+            rows.append({
+                "path": name, "min": float(values.min()), "max": float(values.max()),
+                "mean": float(values.mean()), "std": float(values.std()),
+                "nan": int(np.count_nonzero(np.isnan(values))),
+                "inf": int(np.count_nonzero(np.isinf(values))),
+            })
+    Path(target).write_text(json.dumps({"tensors": rows}))
+    print(time.perf_counter() - start)
+
+
 def torch_diff(first: str, second: str, target: str) -> None:
     import json
 

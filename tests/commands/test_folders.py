@@ -60,7 +60,7 @@ def test_a_model_s_text_is_printed_and_no_difference(tmp_path):
     assert b"metadata: config.json differs" in run("diff", a, b).stdout
 
 
-@pytest.mark.parametrize("name", ["notes.txt", "weights.h5", "odd.json"])
+@pytest.mark.parametrize("name", ["notes.txt", "weights.dat", "odd.json"])
 def test_other_files_are_compared_by_their_bytes(name, tmp_path):
     a, b, c = (folder(tmp_path / side, {"x.npy": ARRAY, **extra}) for side, extra in [
         ("a", {name: b'{"a": [1, null]}'}), ("b", {name: b'{"a": [2, null]}'}), ("c", {})])
@@ -81,9 +81,9 @@ def test_a_pointer_is_a_broken_file(tmp_path):
 
 
 def test_convert_names_binary_files_that_it_leaves_out(tmp_path):
-    folder(tmp_path, {"x.npy": ARRAY, "w.h5": b"\x89HDF\0", "log.txt": b"text"})
+    folder(tmp_path, {"x.npy": ARRAY, "w.parquet": b"PAR1\0", "log.txt": b"text"})
     said = run("convert", tmp_path, "--to=npz").stderr
-    assert b"warning[unread]: the output leaves out 'w.h5'\n" in said
+    assert b"warning[unread]: the output leaves out 'w.parquet'\n" in said
 
 
 def test_validate_finds_a_missing_shard(tmp_path):

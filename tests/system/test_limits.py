@@ -458,6 +458,27 @@ def msgpack_paths(count):
     return validate(b"\x81" + key + b"\xdc" + struct.pack(">H", count) + FLAX_ARRAY * count)
 
 
+def hdf5_case(name):
+    return validate(gzip.decompress((ROOT / f"testdata/hdf5/limits/{name}.gz").read_bytes()))
+
+
+@limit("a path in an HDF5 file", 4097, 4096)
+def hdf5_path(length):
+    return hdf5_case(f"path-{length}")
+
+
+@limit("nesting of an HDF5 type", 33, 32)
+def hdf5_type(depth):
+    return hdf5_case(f"type-{depth}")
+
+
+@limit("unwritten chunks in the partly written datasets of an HDF5 file", "gaps", says="chunks")
+@limit("an HDF5 file's datasets together", "unwritten", says="2 GiB")
+@limit("what libhdf5 itself unpacks, such as strings of varying length", "strings", says="1 GiB")
+def hdf5_size(name):
+    return hdf5_case(name)
+
+
 @limit("nesting of Triton ensembles", 101, 100)
 def ensembles(depth):
     tensors = "".join(f'{side} {{ name: "{name}" data_type: TYPE_FP32 dims: 1 }}\n'
