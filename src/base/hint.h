@@ -36,6 +36,7 @@ enum class Flag {
   kIgnoreDtype,
   kInclude,
   kLossy,
+  kMaxRelL2,
   kMaxSize,
   kOutput,
   kProto,

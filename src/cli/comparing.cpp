@@ -129,8 +129,9 @@ FileComparison::FileComparison(const std::string& a, const std::string& b, Compa
   });
   if (inputs[1].usable())
     inputs[0].attempt_if_usable([&] {
-      comparison = diff(std::move(sides), plan_.selection, plan_.tolerance, plan_.names_count);
+      comparison = diff(std::move(sides), plan_.selection, plan_.tolerance, plan_.pairing);
     });
+  if (comparison) warn_of_other_norms(comparison->tensors, inputs[0].findings);
 }
 
 std::vector<FileResult> FileComparison::results(bool strict) {

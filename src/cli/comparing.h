@@ -10,6 +10,7 @@
 #include "ops/compare/comparison.h"
 #include "ops/edit/rename.h"
 #include "ops/select.h"
+#include "pipeline/diff.h"
 
 namespace tenvert {
 
@@ -33,8 +34,7 @@ struct ComparisonPlan {
   Selection selection;
   Renames renames;
   EnumSet<Rule> ignored;
-  // Whether two lone tensors in files of one schema must have one name, as those of folders must.
-  bool names_count = false;
+  Pairing pairing;
 };
 
 // Two files or folders, read and compared.

@@ -16,6 +16,7 @@ struct DiffOptions {
   Texts files;
   CriteriaOptions criteria;
   Texts rename;
+  Text pair_by;
   SelectingOptions selecting;
   ListingOptions listing;
   bool table = false;
@@ -27,6 +28,8 @@ struct DiffOptions {
     parser.operands(files, "FILE", "A, and then the reference B", Parser::Count::kTwo);
     criteria.define(parser);
     define_rename(parser, rename);
+    parser.choice("--pair-by", pair_by, "PAIRING",
+                  "names; or values, for the tensors that no name pairs");
     selecting.define(parser);
     listing.define(parser, "Worst first by a column, such as rel_l2, cosine or max_abs; or name");
     parser.flag("--table", table, "A row for each tensor; the default when many differ");
@@ -39,7 +42,12 @@ struct DiffOptions {
   FileComparison compare() const {
     return {files.at(0),
             files.at(1),
-            {reading.parse(files), criteria.parse(), selecting.parse(), Renames(rename)}};
+            {reading.parse(files),
+             criteria.parse(),
+             selecting.parse(),
+             Renames(rename),
+             {},
+             {pair_by == "values" ? PairBy::kValues : PairBy::kNames}}};
   }
 
   Exit run_with_report() const {
@@ -79,7 +87,8 @@ constexpr Command kDiffCommand = {
     "diff", "Compare two files of any formats",
     "tenvert diff model.pt model.safetensors\n"
     "tenvert diff actual.json expected.npy --atol 1e-6 --report junit\n"
-    "tenvert diff ported.npz original.npz --min-cosine 0.999 --sort rel_l2\n",
+    "tenvert diff ported.npz original.npz --min-cosine 0.999 --sort rel_l2\n"
+    "tenvert diff port.onnx original.pt --pair-by values --max-rel-l2 1e-4\n",
     define_with<DiffOptions>};
 
 }  // namespace tenvert

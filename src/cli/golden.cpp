@@ -48,8 +48,9 @@ class GoldenRun {
  public:
   GoldenRun(const Validation& validation, const Tolerance& tolerance, Report& report)
       : validation_(validation),
-        plan_{validation.reading.parse({}), tolerance, validation.tensor_selection(), {},
-              validation.ignored(),         true},
+        plan_{validation.reading.parse({}),  tolerance,
+              validation.tensor_selection(), {},
+              validation.ignored(),          {.names_count = true}},
         report_(report) {}
 
   void compare(const std::string& file, const std::string& golden) {

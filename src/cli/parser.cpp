@@ -104,6 +104,7 @@ std::vector<std::string_view> choices_for(std::string_view placeholder) {
   if (placeholder == "ACTION") names = {"skip", "keep"};
   if (placeholder == "SIDE") names = {"input", "output"};
   if (placeholder == "CALL") names = {"predict", "classify", "regress"};
+  if (placeholder == "PAIRING") names = {"names", "values"};
   if (placeholder == "FORM") names = {"raw", "typed"};
   if (placeholder == "SHELL") names = {"bash", "zsh", "fish", "man", "markdown"};
   return names;

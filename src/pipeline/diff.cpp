@@ -107,10 +107,30 @@ void match_spelled_numbers(Document& document, const Document& other) {
   }
 }
 
+// In the order of A, or else in that of B.
+std::optional<Difference> first_failure(std::span<const Difference> differences,
+                                        const std::array<DiffSide, 2>& sides,
+                                        std::span<const Comparand> b) {
+  const auto has_order = [](const DiffSide& side) {
+    return side.schema != nullptr && !side.schema->keeps_no_order;
+  };
+  std::map<std::string, const Difference*> failing;  // by their paths in B
+  for (const Difference& one : differences) {
+    if (!one.a || !one.b || one.status == Status::kEqual) continue;
+    if (has_order(sides[0])) return one;
+    failing.emplace((one.match && one.match->b_path ? *one.match->b_path : one.path).text(), &one);
+  }
+  for (const Comparand& one : has_order(sides[1]) ? b : b.first(0)) {
+    if (const auto found = failing.find(one.place.path.text()); found != failing.end())
+      return *found->second;
+  }
+  return std::nullopt;
+}
+
 }  // namespace
 
 Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolerance& tolerance,
-                bool names_count) {
+                Pairing pairing) {
   Document& a = sides[0].document;
   Document& b = sides[1].document;
   const bool are_messages = sides[0].schema == sides[1].schema && sides[0].schema != nullptr &&
@@ -142,14 +162,16 @@ Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolera
     compared[i] = comparands(tree);
     std::ranges::move(comparands(numbers[i]), std::back_inserter(compared[i]));
   }
-  if (has_lone && !are_messages)
+  const bool by_values = pairing.by == PairBy::kValues;
+  if (has_lone && !are_messages && !by_values)
     pair_lone_tensors(compared[0], compared[1],
                       (a.role == b.role && a.role != Role::kData) ||
                           (sides[0].schema == sides[1].schema &&
-                           (names_count || sides[0].schema == &folder_schema())));
+                           (pairing.names_count || sides[0].schema == &folder_schema())));
 
   Comparison result = {compare(compared[0], compared[1], tolerance,
-                               are_messages ? Nesting::kMustAgree : Nesting::kMayDiffer)};
+                               are_messages ? Nesting::kMustAgree : Nesting::kMayDiffer,
+                               pairing.by)};
   result.matched_picks = selection.matched_picks();
   const bool are_alike = sides[0].schema == sides[1].schema && a.standings == b.standings;
   std::erase_if(result.tensors, [&](const Difference& one) {
@@ -167,6 +189,10 @@ Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolera
                                           Standing::kScales};
     one.is_excused =
         kExtra.contains(one.standing) && !(one.a ? b : a).standings.contains(one.standing);
+  }
+  if (by_values) {
+    result.recipe = recipe_for(result.tensors);
+    result.first_failure = first_failure(result.tensors, sides, compared[1]);
   }
   if (!selection.picks()) compare_texts(fields[0], fields[1], are_alike, result);
   for (Document* const document : {&a, &b}) {

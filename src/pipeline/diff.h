@@ -14,8 +14,14 @@ struct DiffSide {
   Findings* findings;
 };
 
-// With `names_count`, lone tensors in files of one schema pair only by name. Throws UsageError.
+struct Pairing {
+  PairBy by = PairBy::kNames;
+  // Whether two lone tensors in files of one schema must have one name, as those of folders must.
+  bool names_count = false;
+};
+
+// Throws UsageError.
 Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolerance& tolerance,
-                bool names_count = false);
+                Pairing pairing = {});
 
 }  // namespace tenvert

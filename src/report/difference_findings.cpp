@@ -43,9 +43,14 @@ void report_values(const Difference& difference, const std::string& reference,
 
 std::string describe_whole(const Difference& difference, const std::string& reference) {
   const auto& [a, b] = std::tie(difference.a, difference.b);
+  if (difference.status == Status::kAmbiguous)
+    return a ? "by its values, this may be " + candidate_names(difference) + " in " + reference
+             : "by its values, several tensors may be this one of " + reference;
   if (!a)
     return fmt::format("this is missing, and {} has {}", reference, b.value().type().describe());
   if (!b) return fmt::format("found {}, which {} lacks", a->type().describe(), reference);
+  if (difference.status == Status::kValues && difference.match && !difference.match->b_path)
+    return "the values are those of " + reference + " in another order";
   if (difference.status == Status::kValues && difference.metrics) {
     return fmt::format("against {}, the cosine is {} and rel_l2 is {}{}", reference,
                        shown_cosine(difference.metrics->cosine),
@@ -63,14 +68,31 @@ std::string describe_whole(const Difference& difference, const std::string& refe
 
 }  // namespace
 
+void warn_of_other_norms(std::span<const Difference> differences, Findings& findings) {
+  for (const Difference& difference : differences) {
+    if (!difference.has_other_norm) continue;
+    findings.warn(
+        Rule::kDiffers, {difference.path},
+        fmt::format("this passes by its cosine, but its norm is {} times that of the reference",
+                    brief(difference.metrics.value().norm_ratio)),
+        Hint("a cosine does not see a scale, and {} does", Flag::kMaxRelL2));
+  }
+}
+
 void report_difference(const Difference& difference, const Tolerance& tolerance,
                        const std::string& reference, const DifferencePlace& place_of,
                        Findings& findings) {
   if (difference.status == Status::kEqual || difference.is_excused) return;
   const bool judges_values =
       !tolerance.uses_metrics() || tolerance.is_stated || !difference.metrics;
+  // After a change of layout, a position is no longer one of the file.
+  const auto& match = difference.match;
+  const bool is_moved = match && match->b_path && !match->edits.empty();
+  const DifferencePlace place_in_file = [&](std::optional<size_t> position) {
+    return place_of(is_moved ? std::nullopt : position);
+  };
   if (difference.status == Status::kValues && difference.mismatches.count > 0 && judges_values)
-    return report_values(difference, reference, place_of, findings);
+    return report_values(difference, reference, place_in_file, findings);
   const bool is_dtype = difference.status == Status::kDtype && difference.metrics;
   findings.error(
       Rule::kDiffers, place_of(std::nullopt), describe_whole(difference, reference),

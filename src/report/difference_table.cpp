@@ -11,6 +11,7 @@
 #include "report/hints.h"
 #include "report/numbers.h"
 #include "report/order.h"
+#include "report/pairing.h"
 #include "report/table.h"
 
 namespace tenvert {
@@ -29,6 +30,8 @@ double sort_score(const Difference& difference, std::string_view key) {
   if (key == "mismatched")
     return has_mismatch_counts(difference) ? static_cast<double>(found.count) : kWorst;
   if (!metrics) return difference.status == Status::kEqual ? -kWorst : kWorst;
+  // Its metrics are those of another layout, and not of the tensor as it is.
+  if (difference.match && !difference.match->b_path) return kWorst;
   if (key == "nonfinite_mismatched") return static_cast<double>(metrics->nonfinite_mismatched);
   if (metrics->nonfinite_mismatched > 0) return kWorst;
   if (key == "max_abs" || key == "max_rel") {
@@ -49,6 +52,10 @@ std::string remark_on(const Difference& difference) {
     remark = name_of(cause->change);
     if (cause->undo) remark += " (" + worded(*cause->undo) + ')';
   }
+  if (difference.status == Status::kAmbiguous && difference.a)
+    return "like " + candidate_names(difference);
+  if (remark.empty() && difference.match && !difference.match->edits.empty())
+    remark = "after " + worded_all(difference.match->edits);
   if (has_mismatch_counts(difference)) return remark;
   if (!remark.empty()) remark += ": ";
   if (difference.a) remark += difference.a->type().describe();
@@ -78,20 +85,36 @@ Row row_of(const Difference& difference) {
 }  // namespace
 
 std::string_view name_of(Status status) {
-  constexpr std::array kNames = {"equal", "values", "dtype", "shape", "only-in-a", "only-in-b"};
+  constexpr std::array kNames = {"equal",     "values",    "dtype",    "shape",
+                                 "only-in-a", "only-in-b", "ambiguous"};
   return kNames.at(static_cast<size_t>(status));
 }
 
 std::string_view name_of(Cause::Change change) {
-  constexpr std::array kNames = {"transposed", "reversed", "scaled", "permuted-rows", "reshaped"};
+  constexpr std::array kNames = {"transposed",    "reversed", "scaled",
+                                 "permuted-rows", "reshaped", "shifted"};
   return kNames.at(static_cast<size_t>(change));
 }
 
 std::string shown_cosine(double cosine) {
   if (std::isnan(cosine)) return "-";
+  // Nearer to 1 than this, rel_l2 says more.
+  constexpr int kMostNines = 6;
   if (cosine == 1) return "1";
   const int nines = static_cast<int>(-std::log10(1 - cosine));
-  return fmt::format("{:.{}f}", cosine, std::min(nines + 3, 16));
+  if (nines >= kMostNines) return ">0." + std::string(kMostNines, '9');
+  return fmt::format("{:.{}f}", cosine, nines + 3);
+}
+
+std::string candidate_names(const Difference& ambiguous) {
+  constexpr size_t kMostNamed = 2;
+  const std::vector<Path>& all = ambiguous.match->candidates;
+  std::string names;
+  for (size_t i = 0; i < std::min(all.size(), kMostNamed); ++i)
+    names += (i > 0 ? ", " : "") + printable(all[i].text());
+  return all.size() > kMostNamed ? names + " and others"
+         : all.size() == 1       ? names + ", as another one is"
+                                 : names;
 }
 
 std::string shown_error(double error) { return std::isfinite(error) ? brief(error) : "-"; }
@@ -114,6 +137,7 @@ void sort_differences(std::vector<Difference>& differences, std::string_view key
 
 std::string render_difference_table(std::span<const Difference* const> listed, const Style& style) {
   constexpr auto kRight = Column::Align::kRight;
+  constexpr size_t kAdviceWidth = 32;
   Table table({{"NAME"},
                {"STATUS"},
                {"MISMATCHED", kRight, 3},
@@ -123,7 +147,7 @@ std::string render_difference_table(std::span<const Difference* const> listed, c
                {"REL_L2", kRight},
                {"COSINE", Column::Align::kLeft, 1},
                {"NONFINITE", kRight},
-               {"NOTE"}});
+               {.heading = "NOTE", .least_width = kAdviceWidth}});
   for (const Difference* const difference : listed) table.add(row_of(*difference));
   std::string text;
   table.write(style, "", [&](Bytes piece) { text += piece; });

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <tuple>
 
 #include "base/text.h"
 #include "encoding/json/writer.h"
@@ -10,16 +11,31 @@
 #include "report/difference_table.h"
 #include "report/hints.h"
 #include "report/numbers.h"
+#include "report/pairing.h"
 #include "report/table.h"
 
 namespace tenvert {
 namespace {
 
-std::string render_metrics(const std::optional<Metrics>& metrics) {
+const Path* path_in_b(const Difference& difference) {
+  const auto& match = difference.match;
+  return match && match->b_path ? &*match->b_path : nullptr;
+}
+
+// The edits that only the metrics of a pair are after.
+std::string measured_after(const Difference& difference) {
+  return difference.match && path_in_b(difference) == nullptr ? worded_all(difference.match->edits)
+                                                              : "";
+}
+
+std::string render_metrics(const Difference& difference) {
+  const std::optional<Metrics>& metrics = difference.metrics;
   if (!metrics) return "";
   std::string text;
   if (metrics->rel_l2 > 0) {
-    text = fmt::format("  cosine {}, rel_l2 {}, mean_abs {}\n", shown_cosine(metrics->cosine),
+    const std::string edits = measured_after(difference);
+    text = fmt::format("  {}cosine {}, rel_l2 {}, mean_abs {}\n",
+                       edits.empty() ? "" : "after " + edits + ": ", shown_cosine(metrics->cosine),
                        shown_error(metrics->rel_l2), shown_error(metrics->mean_abs));
   }
   if (metrics->nonfinite_mismatched > 0) {
@@ -46,7 +62,7 @@ std::string render_values(const Tensor& a, const Tensor& b, const Difference& di
   if (found.max_abs > 0)
     text += fmt::format("  largest error: {} absolute{}\n", brief(found.max_abs),
                         found.max_rel > 0 ? ", " + brief(found.max_rel) + " relative" : "");
-  text += render_metrics(difference.metrics) + render_cause(difference.cause, style);
+  text += render_metrics(difference) + render_cause(difference.cause, style);
   if (found.count == 0) return text;
   std::vector<size_t> positions = found.first;
   if (std::ranges::find(positions, found.worst) == positions.end())
@@ -65,8 +81,13 @@ std::string render_values(const Tensor& a, const Tensor& b, const Difference& di
 
 std::string render_difference(std::span<const FileResult, 2> files, const Difference& difference,
                               const Style& style) {
-  const auto& [path, status, a, b, mismatches, metrics, cause, units, standing, is_excused] =
-      difference;
+  const auto& [status, a, b, cause, units, is_excused] =
+      std::tie(difference.status, difference.a, difference.b, difference.cause, difference.units,
+               difference.is_excused);
+  if (status == Status::kAmbiguous)
+    return fmt::format("{} in {} is ambiguous{}\n", (a ? a : b).value().type().describe(),
+                       display_name(files[a ? 0 : 1].file),
+                       a ? "; it is like " + candidate_names(difference) : "");
   if (!a || !b)
     return fmt::format("{} only in {}{}\n", (a ? a : b).value().type().describe(),
                        display_name(files[a ? 0 : 1].file),
@@ -83,14 +104,15 @@ std::string render_difference(std::span<const FileResult, 2> files, const Differ
                      status == Status::kDtype && is_text(a->dtype()) == is_text(b->dtype())
                          ? "; --ignore-dtype compares the values"
                          : "") +
-         render_metrics(metrics) + render_cause(cause, style);
+         render_metrics(difference) + render_cause(cause, style);
 }
 
-void write_type(JsonWriter& json, const std::optional<Tensor>& tensor) {
+void write_type(JsonWriter& json, const std::optional<Tensor>& tensor,
+                const Match* match = nullptr) {
   if (!tensor) return json.null();
   json.object([&] {
     json.key("dtype").string(name_of(tensor->dtype()));
-    json.key("shape").shape(tensor->shape());
+    json.key("shape").shape(match != nullptr ? match->a_shape : tensor->shape());
   });
 }
 
@@ -105,6 +127,7 @@ void write_metrics(JsonWriter& json, const std::optional<Metrics>& metrics) {
 void write_difference(JsonWriter& json, const Difference& difference) {
   const Mismatches& found = difference.mismatches;
   json.key("path").string(difference.path.text());
+  if (const Path* const other = path_in_b(difference)) json.key("b_path").string(other->text());
   json.key("status").string(name_of(difference.status));
   if (difference.status == Status::kEqual || difference.status == Status::kValues) {
     json.key("mismatched").number(found.count);
@@ -122,13 +145,31 @@ void write_difference(JsonWriter& json, const Difference& difference) {
   json.key("worst_index");
   found.count > 0 && difference.a ? json.shape(unravel(found.worst, difference.a->shape()))
                                   : json.null();
-  write_type(json.key("a"), difference.a);
+  write_type(json.key("a"), difference.a, difference.match.get());
   write_type(json.key("b"), difference.b);
   write_metrics(json, difference.metrics);
-  if (const auto& cause = difference.cause) {
-    json.key("cause").string(name_of(cause->change));
-    if (cause->undo) json.key("undo").string(worded(*cause->undo));
-  }
+  if (const std::string edits = measured_after(difference); !edits.empty())
+    json.key("metrics_after").string(edits);
+  if (difference.cause) json.key("cause").string(name_of(difference.cause->change));
+  if (const auto edits = undoing_edits(difference);
+      !edits.empty() && (difference.cause || path_in_b(difference) != nullptr))
+    json.key("undo").string(worded_all(edits));
+  if (difference.status != Status::kAmbiguous || !difference.match) return;
+  json.key("candidates").array([&] {
+    for (const Path& path : difference.match->candidates) json.string(path.text());
+  });
+}
+
+void write_pairing(JsonWriter& json, const Recipe& recipe,
+                   const std::optional<Difference>& first_failure) {
+  json.key("first_failure");
+  first_failure ? json.string(first_failure->path.text()) : json.null();
+  json.key("renames").array([&] {
+    for (const Option& rename : recipe.renames) json.string(rename.value.value_or(""));
+  });
+  json.key("edits").array([&] {
+    for (const Option& edit : recipe.edits) json.string(worded(edit));
+  });
 }
 
 std::string render_rename(std::span<const Difference> differences) {
@@ -206,11 +247,21 @@ std::string render_differences(std::span<const FileResult, 2> files, const Compa
     if (as_table || difference.status != Status::kEqual) listed.push_back(&difference);
   }
   const bool tabulates = as_table || listed.size() > kMostBlocks;
-  const size_t left_out = listed.size() - std::min(limit, listed.size());
-  listed.resize(listed.size() - left_out);
-  std::string text;
+  std::vector<const Difference*> mapped;
+  for (const Difference& difference : differences) {
+    if (path_in_b(difference) != nullptr) mapped.push_back(&difference);
+  }
+  // The mapping has a row for each of its pairs already.
+  if (tabulates && !as_table)
+    std::erase_if(listed, [](const Difference* one) { return path_in_b(*one) != nullptr; });
+  size_t left_out = 0;
+  for (auto* const rows : {&mapped, &listed}) {
+    left_out += rows->size() - std::min(limit, rows->size());
+    rows->resize(std::min(limit, rows->size()));
+  }
+  std::string text = render_mapping(mapped, style);
   if (tabulates) {
-    if (!listed.empty()) text = render_difference_table(listed, style);
+    if (!listed.empty()) text += render_difference_table(listed, style);
   } else {
     for (const Difference* const difference : listed) {
       if (!difference->path.empty())
@@ -224,10 +275,14 @@ std::string render_differences(std::span<const FileResult, 2> files, const Compa
   std::string outcome = render_outcome(differences, tabulates, style);
   if (!files[0].valid || !files[1].valid)
     outcome += style.paint(Color::kRed, ", but not all could be compared");
+  if (const auto count = std::ranges::count(differences, true, &Difference::has_other_norm))
+    outcome += fmt::format("; {} by cosine alone, with another norm",
+                           with_commas(static_cast<size_t>(count)));
   if (excused > 0) outcome += fmt::format("; {} without a counterpart", with_commas(excused));
   if (!comparison.skipped.empty())
     outcome += fmt::format("; {} not read as tensors", counted(comparison.skipped.size(), "file"));
   return text + render_metadata(comparison.metadata, style) + render_rename(differences) +
+         render_pairing_advice(comparison, files[0].file, style) +
          counted(differences.size() - excused, "tensor") + " compared: " + outcome + '\n';
 }
 
@@ -240,6 +295,7 @@ std::string render_differences_json(std::span<const FileResult, 2> files,
       for (const Difference& difference : differences.first(std::min(limit, differences.size())))
         json.object([&] { write_difference(json, difference); });
     });
+    if (comparison.recipe) write_pairing(json, *comparison.recipe, comparison.first_failure);
     if (const auto rename = suggest_rename(differences))
       json.key("suggested_rename").string(rename->rule);
     json.key("metadata").array([&] {

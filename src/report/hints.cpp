@@ -38,6 +38,7 @@ constexpr auto kSpellings = std::to_array<std::pair<Flag, std::string_view>>({
     {Flag::kIgnoreDtype, "--ignore-dtype"},
     {Flag::kInclude, "--include"},
     {Flag::kLossy, "--lossy"},
+    {Flag::kMaxRelL2, "--max-rel-l2"},
     {Flag::kMaxSize, "--max-size"},
     {Flag::kOutput, "-o"},
     {Flag::kProto, "--proto"},

@@ -7,7 +7,7 @@ namespace tenvert {
 namespace {
 
 constexpr size_t kGap = 2;
-// The first and the last column shrink to these before another column goes.
+// The first column shrinks to these before another column goes.
 constexpr size_t kComfortableWidth = 36;
 constexpr size_t kLeastWidth = 16;
 
@@ -49,7 +49,7 @@ std::vector<size_t> Table::choose_widths(size_t limit) const {
   };
   const std::vector<size_t> whole = widths;
   widths.front() = std::min(whole.front(), kComfortableWidth);
-  widths.back() = std::min(whole.back(), kLeastWidth);
+  widths.back() = std::min(whole.back(), columns_.back().least_width);
   for (int rank = std::ranges::max(columns_, {}, &Column::drop_order).drop_order;
        rank > 1 && total() > limit; --rank) {
     for (size_t i = 0; i < columns_.size(); ++i) {

@@ -16,6 +16,8 @@ struct Column {
   // Where the width is short, columns are left out, the highest number first. 0 always stays,
   // and 1 stays until the first column can be shortened no further.
   int drop_order = 0;
+  // The last column shrinks to this before another one goes.
+  size_t least_width = 16;
 };
 
 struct Cell {

@@ -5,9 +5,14 @@
 
 #include <cmath>
 #include <limits>
+#include <utility>
 
+#include "ops/compare/arrangement.h"
 #include "ops/compare/row_digest.h"
+#include "ops/compare/row_matching.h"
+#include "ops/compare/value_sample.h"
 #include "tensor/convert.h"
+#include "tensor/scalar.h"
 #include "tensor/small_float.h"
 #include "tensor/views.h"
 
@@ -16,14 +21,6 @@ namespace {
 
 // Tensors with more axes than this, not counting those of size 1, have too many arrangements.
 constexpr size_t kMostArrangedAxes = 6;
-
-std::vector<size_t> long_axes(const Shape& shape) {
-  std::vector<size_t> axes;
-  for (size_t axis = 0; axis < shape.size(); ++axis) {
-    if (shape[axis] != 1) axes.push_back(axis);
-  }
-  return axes;
-}
 
 // The gaps between a dtype's values: relative to their size, and next to zero.
 struct Spacing {
@@ -38,14 +35,32 @@ struct Spacing {
   }
 };
 
-Tensor divided_by(const Tensor& tensor, double divisor) {
+// Applies `change` to each number, and to both parts of a complex one.
+template <class Change>
+Tensor with_each(const Tensor& tensor, Change change) {
   const Tensor wide =
       converted(tensor, is_complex(tensor.dtype()) ? DType::kComplex128 : DType::kFloat64);
-  return {wide.type(), [wide, divisor](size_t first, size_t count, char* out) {
+  return {wide.type(), [wide, change](size_t first, size_t count, char* out) {
             wide.copy_to(first, count, out);
             for (size_t at = 0; at < count * item_size(wide.dtype()); at += sizeof(double))
-              store<double>(out + at, load<double>(out + at) / divisor);
+              store<double>(out + at, change(load<double>(out + at)));
           }};
+}
+
+Tensor divided_by(const Tensor& tensor, double divisor) {
+  return with_each(tensor, [divisor](double value) { return value / divisor; });
+}
+
+// The mean of A - B over a few of the finite values.
+double typical_offset(const Tensor& a, const Tensor& b) {
+  double sum = 0, count = 0;
+  for (const size_t position : sample_positions(a.count(), kUsualSampleSize)) {
+    const double offset = to_double(element_at(a, position)) - to_double(element_at(b, position));
+    if (!std::isfinite(offset)) continue;
+    sum += offset;
+    ++count;
+  }
+  return sum / count;
 }
 
 double to_digits(double value, int digits) {
@@ -65,7 +80,8 @@ class CauseSearch {
     return Cause{Cause::Change::kReshaped,
                  b_.ndim() == 0
                      ? Option(Flag::kSqueeze)
-                     : Option(Flag::kReshape, fmt::to_string(fmt::join(b_.shape(), ",")))};
+                     : Option(Flag::kReshape, fmt::to_string(fmt::join(b_.shape(), ","))),
+                 a_.viewed_as({a_.dtype(), b_.shape()})};
   }
 
   std::optional<Cause> transposed() {
@@ -89,7 +105,8 @@ class CauseSearch {
       }
       if (holds_arranged(strides)) {
         return Cause{Cause::Change::kTransposed,
-                     Option(Flag::kTranspose, fmt::to_string(fmt::join(order, ",")))};
+                     Option(Flag::kTranspose, fmt::to_string(fmt::join(order, ","))),
+                     strided_view(a_, b_.shape(), strides)};
       }
     }
     return std::nullopt;
@@ -144,17 +161,66 @@ class CauseSearch {
     return std::nullopt;
   }
 
-  std::optional<Cause> permuted_rows() const {
+  // Allows for the one rounding that an addition makes.
+  std::optional<Cause> shifted() {
+    if (!measured_.metrics || measured_.mismatches.count < 2 || is_complex(a_.dtype()) ||
+        is_complex(b_.dtype()) || a_.dtype() == DType::kBool)
+      return std::nullopt;
+    const double offset = typical_offset(a_, b_);
+    if (!std::isnormal(offset)) return std::nullopt;
+    const bool are_integers = !is_float(a_.dtype()) && !is_float(b_.dtype());
+    const double rounding =
+        are_integers ? 0
+                     : std::max(Spacing::of(a_.dtype()).relative, Spacing::of(b_.dtype()).relative);
+    // An offset within the rounding is no cause, and a double does not hold every int64.
+    const double size = std::abs(to_double(element_at(b_, measured_.mismatches.worst)));
+    if (std::abs(offset) <= 4 * rounding * size ||
+        (are_integers && std::max(size, std::abs(offset)) > 0x1p52))
+      return std::nullopt;
+    Tolerance rounded = tolerance_;
+    rounded.rtol += rounding;
+    rounded.atol += rounding * std::abs(offset);
+    // The shortest number that does it.
+    constexpr double kNearEnough = 0.01;
+    double tried = 0;
+    for (int digits = 1; digits <= std::numeric_limits<double>::max_digits10; ++digits) {
+      const double number = to_digits(offset, digits);
+      if (std::abs(number / offset - 1) > kNearEnough || number == std::exchange(tried, number))
+        continue;
+      if (holds(with_each(a_, [number](double value) { return value - number; }), rounded))
+        return Cause{Cause::Change::kShifted, Option(Flag::kSubtract, fmt::to_string(number))};
+      if (tolerance_.uses_metrics()) break;  // a nearby number does no better
+    }
+    return std::nullopt;
+  }
+
+  std::optional<Cause> permuted_rows() {
     constexpr double kSummingError = 1e-12;
     const auto& metrics = measured_.metrics;
+    if (measured_.mismatches.count < 2) return std::nullopt;
     const bool keeps_norm = !metrics || metrics->nonfinite_mismatched > 0 ||
                             std::abs(metrics->norm_ratio - 1) < kSummingError;
-    if (!keeps_norm || measured_.mismatches.count < 2 || !has_same_rows(a_, b_))
-      return std::nullopt;
-    return Cause{Cause::Change::kPermutedRows};
+    if ((keeps_norm && has_same_rows(a_, b_)) || has_near_rows())
+      return Cause{Cause::Change::kPermutedRows};
+    return std::nullopt;
   }
 
  private:
+  bool has_near_rows() {
+    // Among many short rows, each has a near one by chance.
+    constexpr int64_t kLeastWidth = 8;
+    constexpr size_t kMostNarrowValues = 1024;
+    const bool is_narrow = a_.ndim() < 2 || a_.shape().back() < kLeastWidth;
+    const bool is_exact =
+        tolerance_.atol == 0 && tolerance_.rtol == 0 && !tolerance_.uses_metrics();
+    if (is_exact || !measured_.metrics || is_complex(a_.dtype()) || is_complex(b_.dtype()) ||
+        (is_narrow &&
+         (a_.count() > kMostNarrowValues || (a_.ndim() < 2 && tolerance_.uses_metrics()))))
+      return false;
+    const auto ordered = with_rows_ordered_like(a_, b_, measured_.mismatches.worst);
+    return ordered && holds_everywhere(*ordered, tolerance_);
+  }
+
   bool passes_probes(const Tensor& changed, const Tolerance& tolerance) const {
     const bool whole = tolerance.uses_metrics() && !is_text(b_.dtype());
     const size_t length = std::min<size_t>(whole ? 256 : 16, b_.count());
@@ -212,6 +278,7 @@ std::optional<Cause> find_cause(const Tensor& a, const Tensor& b, const Closenes
   if (auto cause = search.transposed()) return cause;
   if (auto cause = search.reversed()) return cause;
   if (auto cause = search.scaled()) return cause;
+  if (auto cause = search.shifted()) return cause;
   return search.permuted_rows();
 }
 

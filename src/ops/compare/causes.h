@@ -7,10 +7,11 @@ namespace tenvert {
 
 // A simple change of A that makes it equal to B.
 struct Cause {
-  enum class Change { kTransposed, kReversed, kScaled, kPermutedRows, kReshaped };
+  enum class Change { kTransposed, kReversed, kScaled, kPermutedRows, kReshaped, kShifted };
 
   Change change;
-  std::optional<Option> undo;  // the edit of convert that makes it
+  std::optional<Option> undo;      // the edit of convert that makes it
+  std::optional<Tensor> arranged;  // A after a transpose or a reshape
 };
 
 // For tensors that differ, and whose values can be compared. `measured` is empty if their shapes

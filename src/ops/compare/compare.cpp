@@ -1,11 +1,49 @@
 #include "ops/compare/compare.h"
 #include "document/quantization.h"
 
+#include <cmath>
 #include <map>
 #include <utility>
 
+#include "ops/compare/value_pairs.h"
+#include "ops/compare/value_sample.h"
+
 namespace tenvert {
 namespace {
+
+// Computed elements are slow to read out of order.
+Tensor arranged(const Tensor& tensor, const Arrangement& arrangement) {
+  const std::vector<size_t>& order = arrangement.order;
+  const bool keeps_rows = order.empty() || order.back() == order.size() - 1;
+  return arrangement.apply(
+      keeps_rows || is_text(tensor.dtype()) ? tensor : Tensor(tensor.type(), tensor.storage()));
+}
+
+// The metrics of a pair in another layout are those after the change.
+void measure_arranged(Difference& difference, const Tensor& a, const Tensor& b) {
+  if (is_text(a.dtype()) || is_text(b.dtype()) || a.count() != b.count() || a.count() == 0) return;
+  Match match = {.a_shape = a.shape()};
+  std::optional<Tensor> changed;
+  if (auto& cause = difference.cause; cause && cause->undo) {
+    changed = std::exchange(cause->arranged, std::nullopt);
+    match.edits = {*cause->undo};
+  } else if (const auto nearest =
+                 a.shape() != b.shape() ? nearest_arrangement(a, b) : std::nullopt) {
+    changed = arranged(a, *nearest);
+    match.edits = nearest->edits(a.shape());
+  }
+  if (!changed) return;
+  difference.metrics = closeness(*changed, b, {}).metrics;
+  difference.match = std::make_shared<const Match>(std::move(match));
+}
+
+// Noise that turns a tensor by some angle changes its norm by as much.
+bool has_other_norm(const Metrics& metrics, const Tolerance& tolerance) {
+  constexpr double kLeastNoted = 0.01;
+  return tolerance.min_cosine && !tolerance.max_rel_l2 && !tolerance.is_stated &&
+         std::abs(metrics.norm_ratio - 1) >
+             std::max(kLeastNoted, std::sqrt(2 - 2 * metrics.cosine));
+}
 
 Difference compare_tensors(const Path& path, const Tensor& a, const Tensor& b,
                            const Tolerance& tolerance) {
@@ -14,26 +52,22 @@ Difference compare_tensors(const Path& path, const Tensor& a, const Tensor& b,
   const bool is_quantized = a.stored() != nullptr || b.stored() != nullptr;
   const bool comparable =
       same_kind && (a.dtype() == b.dtype() || tolerance.ignore_dtype || is_quantized);
-  if (a.shape() != b.shape()) {
-    return {path,
-            Status::kShape,
-            a,
-            b,
-            {},
-            {},
-            comparable ? find_cause(a, b, {}, tolerance) : std::nullopt};
+  Difference result = {path, a.shape() != b.shape() ? Status::kShape : Status::kDtype, a, b};
+  Closeness measured;
+  if (a.shape() == b.shape() && same_kind) {
+    measured = closeness(a, b, tolerance);
+    result.metrics = measured.metrics;
+    if (!comparable) return result;
+    result.mismatches = measured.mismatches;
+    result.status = measured.satisfies(tolerance) ? Status::kEqual : Status::kValues;
   }
-  if (!same_kind) return {path, Status::kDtype, a, b};
-  const Closeness measured = closeness(a, b, tolerance);
-  if (!comparable) return {path, Status::kDtype, a, b, {}, measured.metrics};
-  const bool equal = measured.satisfies(tolerance);
-  return {path,
-          equal ? Status::kEqual : Status::kValues,
-          a,
-          b,
-          measured.mismatches,
-          measured.metrics,
-          equal ? std::nullopt : find_cause(a, b, measured, tolerance)};
+  if (result.status == Status::kEqual) {
+    result.has_other_norm = result.metrics && has_other_norm(*result.metrics, tolerance);
+    return result;
+  }
+  if (comparable) result.cause = find_cause(a, b, measured, tolerance);
+  measure_arranged(result, a, b);
+  return result;
 }
 
 Difference compare_pair(const Comparand& a, const Comparand& b, Tolerance tolerance) {
@@ -109,6 +143,46 @@ std::vector<std::optional<size_t>> pair_up(std::span<const Comparand> a,
   return partners;
 }
 
+Difference compare_arranged(Comparand a, const Comparand& b, const Arrangement& arrangement,
+                            const Tolerance& tolerance) {
+  const Tensor original = std::exchange(a.tensor, arranged(a.tensor, arrangement));
+  Difference difference = compare_pair(a, b, tolerance);
+  // The view holds no copy.
+  difference.a = arrangement.apply(original);
+  difference.match = std::make_shared<const Match>(
+      Match{b.place.path, arrangement.edits(original.shape()), original.shape()});
+  return difference;
+}
+
+// The result has an entry for every tensor of each side.
+ValuePairs pair_rest_by_values(std::span<const Comparand> a, std::span<const Comparand> b,
+                               std::span<const std::optional<size_t>> partners) {
+  std::array<std::vector<Tensor>, 2> tensors;
+  const Tensor absent(TensorType::vector(DType::kUint8, 0), SharedBytes{});
+  for (const size_t side : {0U, 1U}) {
+    for (const Comparand& one : side == 0 ? a : b)
+      tensors[side].push_back(one.is_exact || one.standing == Standing::kNumber ? absent
+                                                                                : one.tensor);
+  }
+  for (size_t i = 0; i < a.size(); ++i) {
+    if (const auto partner = partners[i]) tensors[0][i] = tensors[1][*partner] = absent;
+  }
+  return pair_by_values(tensors[0], tensors[1]);
+}
+
+Difference unpaired_in_a(const Comparand& one, std::span<const size_t> candidates,
+                         std::span<const Comparand> b) {
+  Difference difference = {.path = one.place.path,
+                           .status = candidates.empty() ? Status::kOnlyInA : Status::kAmbiguous,
+                           .a = one.tensor,
+                           .standing = one.standing};
+  if (candidates.empty()) return difference;
+  Match match = {.a_shape = one.tensor.shape()};
+  for (const size_t i : candidates) match.candidates.push_back(b[i].place.path);
+  difference.match = std::make_shared<const Match>(std::move(match));
+  return difference;
+}
+
 }  // namespace
 
 std::vector<Comparand> comparands(const Node& tree) {
@@ -156,8 +230,16 @@ std::vector<Leaf> compared_leaves(const Node& tree) {
 }
 
 std::vector<Difference> compare(std::span<const Comparand> a, std::span<const Comparand> b,
-                                const Tolerance& tolerance, Nesting nesting) {
-  const std::vector<std::optional<size_t>> partners = pair_up(a, b, nesting);
+                                const Tolerance& tolerance, Nesting nesting, PairBy pair_by) {
+  std::vector<std::optional<size_t>> partners = pair_up(a, b, nesting);
+  const bool by_values = pair_by == PairBy::kValues;
+  // No name pairs two tensors that have none.
+  if (by_values && a.size() == 1 && a[0].place.path.empty() && !a[0].is_exact) {
+    if (const auto partner = partners[0];
+        partner && a[0].tensor.shape() != b[*partner].tensor.shape())
+      partners[0].reset();
+  }
+  const ValuePairs rest = by_values ? pair_rest_by_values(a, b, partners) : ValuePairs();
   std::vector<bool> paired(b.size());
   std::vector<Difference> differences;
   differences.reserve(a.size());
@@ -168,23 +250,22 @@ std::vector<Difference> compare(std::span<const Comparand> a, std::span<const Co
   size_t done = 0;
   for (size_t i = 0; i < a.size(); ++i) {
     if (series) series->report(std::exchange(done, done + a[i].tensor.count()));
-    if (partners[i]) {
-      differences.push_back(compare_pair(a[i], b[*partners[i]], tolerance));
-      compare_scales(a[i], b[*partners[i]], differences);
-      paired[*partners[i]] = true;
-    } else {
-      differences.push_back({.path = a[i].place.path,
-                             .status = Status::kOnlyInA,
-                             .a = a[i].tensor,
-                             .standing = a[i].standing});
-    }
+    const ValuePairs::OfA found = by_values ? rest.a[i] : ValuePairs::OfA();
+    const auto partner = partners[i] ? partners[i] : found.partner;
+    if (partner) paired[*partner] = true;
+    differences.push_back(!partner ? unpaired_in_a(a[i], found.candidates, b)
+                          : found.partner
+                              ? compare_arranged(a[i], b[*partner], found.arrangement, tolerance)
+                              : compare_pair(a[i], b[*partner], tolerance));
+    if (partner) compare_scales(a[i], b[*partner], differences);
   }
   for (size_t i = 0; i < b.size(); ++i) {
     if (!paired[i])
-      differences.push_back({.path = b[i].place.path,
-                             .status = Status::kOnlyInB,
-                             .b = b[i].tensor,
-                             .standing = b[i].standing});
+      differences.push_back(
+          {.path = b[i].place.path,
+           .status = by_values && rest.is_ambiguous_in_b[i] ? Status::kAmbiguous : Status::kOnlyInB,
+           .b = b[i].tensor,
+           .standing = b[i].standing});
   }
   return differences;
 }

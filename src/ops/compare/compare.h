@@ -19,7 +19,17 @@ struct Comparand {
   std::shared_ptr<const Quantization> quantization;
 };
 
-enum class Status { kEqual, kValues, kDtype, kShape, kOnlyInA, kOnlyInB };
+enum class Status { kEqual, kValues, kDtype, kShape, kOnlyInA, kOnlyInB, kAmbiguous };
+
+// What it took, beyond a name, to hold a tensor of A against one of B.
+struct Match {
+  std::optional<Path> b_path;  // if their values paired them
+  // The changes of A's layout after which it was measured. With a `b_path` it is judged so too, and
+  // Difference::a is the result.
+  std::vector<Option> edits;
+  Shape a_shape;                 // before those
+  std::vector<Path> candidates;  // of an ambiguous tensor of A
+};
 
 struct Difference {
   Path path;
@@ -33,6 +43,9 @@ struct Difference {
   Standing standing = Standing::kUsual;
   // It has no counterpart, because the other kind of file has no place for one.
   bool is_excused = false;
+  // It meets --min-cosine, the only criterion, although its norm is clearly not that of B.
+  bool has_other_norm = false;
+  std::shared_ptr<const Match> match;
 };
 
 // All that a tree holds: opaque and undecodable bytes as they are, and a ragged column as its
@@ -44,8 +57,12 @@ std::vector<Leaf> compared_leaves(const Node& tree);
 // Between formats, the one name "a.b" may stand for the member b of a. Within a message it cannot.
 enum class Nesting { kMayDiffer, kMustAgree };
 
-// Tensors pair by the text of their paths, and among those that share one, by their nesting.
+enum class PairBy { kNames, kValues };
+
+// Tensors pair by the text of their paths, and among those that share one, by their nesting. With
+// PairBy::kValues, the rest then pair by their values. Throws UsageError.
 std::vector<Difference> compare(std::span<const Comparand> a, std::span<const Comparand> b,
-                                const Tolerance& tolerance, Nesting nesting = Nesting::kMayDiffer);
+                                const Tolerance& tolerance, Nesting nesting = Nesting::kMayDiffer,
+                                PairBy pair_by = PairBy::kNames);
 
 }  // namespace tenvert

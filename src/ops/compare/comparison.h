@@ -1,7 +1,8 @@
 #pragma once
 
 #include <algorithm>
-#include "ops/compare/compare.h"
+
+#include "ops/compare/recipe.h"
 
 namespace tenvert {
 
@@ -18,6 +19,9 @@ struct Comparison {
   std::vector<MetadataChange> metadata;
   std::vector<std::string> skipped;        // files that were not read as tensors
   std::vector<std::string> matched_picks;  // the --select options that matched
+  // Each is set only where tensors were paired by their values.
+  std::optional<Recipe> recipe;
+  std::optional<Difference> first_failure;  // in the order of a file that has one
 
   // Never, if nothing was compared.
   bool is_equal() const {

@@ -4,6 +4,8 @@
 #include <set>
 #include <unordered_set>
 
+#include "ops/compare/rename_rules.h"
+
 namespace tenvert {
 namespace {
 
@@ -61,15 +63,6 @@ size_t pairs_after(const Prefixes& prefixes, const PathSet& in_a, const PathSet&
   return pairs;
 }
 
-std::string backslashed(std::string_view text, std::string_view special) {
-  std::string escaped;
-  for (const char c : text) {
-    if (special.find(c) != std::string_view::npos) escaped += '\\';
-    escaped += c;
-  }
-  return escaped;
-}
-
 }  // namespace
 
 std::optional<PrefixRename> suggest_rename(std::span<const Difference> differences) {
@@ -93,8 +86,7 @@ std::optional<PrefixRename> suggest_rename(std::span<const Difference> differenc
     const size_t pairs = pairs_after(prefixes, in_a, in_b);
     if (pairs <= most) continue;
     most = pairs;
-    best = {'^' + backslashed(prefixes.first, R"(\.^$|?*+()[]{}=)") + '=' +
-                backslashed(prefixes.second, "\\"),
+    best = {'^' + as_rename_pattern(prefixes.first) + '=' + as_rename_text(prefixes.second),
             pairs - now};
   }
   return best;
