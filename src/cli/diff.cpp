@@ -87,7 +87,6 @@ constexpr Command kDiffCommand = {
     "diff", "Compare two files of any formats",
     "tenvert diff model.pt model.safetensors\n"
     "tenvert diff actual.json expected.npy --atol 1e-6 --report junit\n"
-    "tenvert diff ported.npz original.npz --min-cosine 0.999 --sort rel_l2\n"
     "tenvert diff port.onnx original.pt --pair-by values --max-rel-l2 1e-4\n",
     define_with<DiffOptions>};
 
