@@ -36,7 +36,7 @@ bool Validation::is_checked(const FolderFile& file, const std::string& path) con
   const Schema* const schema = format_of_path(file.name).schema;
   const bool is_model =
       file.kind != kTensors || file.name.ends_with(".bin") ||
-      is_named_like_saved_model(file.name) ||
+      is_named_like_saved_model(file.name) || schema == find_schema("pickle") ||
       (schema != nullptr && schema->is_checkpoint && schema->file->write == nullptr);
   std::error_code ignored;
   return !is_model &&

@@ -6,6 +6,7 @@
 
 #include <algorithm>
 #include <array>
+#include <bit>
 #include <cerrno>
 #include <functional>
 #include <new>
@@ -95,7 +96,16 @@ struct Filter {
   bool (*has_magic)(Bytes);
 };
 
-constexpr std::array<Filter, 4> kFilters = {{
+constexpr std::array<Filter, 5> kFilters = {{
+    // LZMA has no magic. These are its usual settings, a dictionary of 64 KiB or more, a size that
+    // is unknown or under 1 TiB, and the zero with which its data starts.
+    {archive_read_support_filter_lzma,
+     [](Bytes bytes) {
+       if (bytes.size() < 14 || !bytes.starts_with(Bytes("]\0\0", 3))) return false;
+       const auto size = load<uint64_t>(bytes.data() + 5);
+       return std::has_single_bit(load<uint32_t>(bytes.data() + 1)) &&
+              (size == UINT64_MAX || (size > 0 && size >> 40 == 0)) && bytes[13] == 0;
+     }},
     // pzstd starts with a frame that is to be skipped.
     {archive_read_support_filter_zstd,
      [](Bytes bytes) {

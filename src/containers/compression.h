@@ -5,7 +5,7 @@
 namespace tenvert {
 
 bool is_gzip(Bytes bytes);
-// By the magic of gzip, zstd, xz, bzip2 or LZ4. zlib has none to go by.
+// By the magic of gzip, zstd, xz, LZMA, bzip2 or LZ4. zlib has none to go by.
 bool is_compressed(Bytes bytes);
 // The first `size` bytes that a zlib stream holds; fewer if it is none.
 std::string peek_zlib(Bytes bytes, size_t size);

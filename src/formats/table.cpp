@@ -30,6 +30,8 @@
 #include "formats/signature/report.h"
 #include "formats/tensorflow/tensorflow.h"
 #include "formats/tflite/tflite.h"
+#include "formats/torch/distributed.h"
+#include "formats/torch/plain_pickle.h"
 #include "formats/torch/torch.h"
 #include "formats/triton/triton.h"
 #include "formats/vertex/vertex.h"
@@ -46,7 +48,7 @@ constexpr std::array kRows = {
     &kTfRequest, &kTfResponse,
     &kOipRequest, &kOipResponse,
     &kInstances, &kPredictions, &kPlain,
-    &kTorch,
+    &kTorch, &kDcp, &kPickle,
     &kNpy, &kNpz,
     &kSafetensors,
     &kRaw,

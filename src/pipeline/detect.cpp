@@ -25,6 +25,7 @@ constexpr std::array kByMagic = {
     "raw",    // with --dtype, if its name or its size agrees
     "torch",  // before npz, which takes any zip archive
     "keras",  // likewise
+    "dcp",
     "npy", "npz", "safetensors", "tf-warmup", "png", "jpeg", "gguf", "mlmodel",
     "tflite", "tf-checkpoint", "flax",
     "hdf5",  // whose magic may come after a user block
@@ -32,6 +33,7 @@ constexpr std::array kByMagic = {
     "oip-metadata", "saved-model", "saved-model:txtpb", "tf-graph", "onnx-model"};
 constexpr std::array kByLooks = {
     "tf-checkpoint",
+    "pickle",
     "tf-warmup", "csv", "tsv", "triton-config", "saved-model", "saved-model:txtpb", "onnx-model",
     "flax",
     "raw"};  // with --dtype, any binary file
@@ -130,9 +132,10 @@ const Schema* by_looks(const Input& input, const ReadOptions& options) {
   const Schema* const found = first_of<kByLooks>([&](const Schema* row) {
     return is_candidate(*row, options) && row->is_likely(input, options);
   });
-  // A model may be likely by its file's name alone, and raw values by nothing at all.
-  const bool is_guess =
-      found != nullptr && (found->model || (found->file && found->file->needs_dtype));
+  // A model may be likely by its file's name alone, a pickle by two bytes, and raw values by
+  // nothing at all.
+  const bool is_guess = found != nullptr && (found->model || found->name == "pickle" ||
+                                             (found->file && found->file->needs_dtype));
   return is_guess && (starts_with_record(input.bytes()) || is_canonical_message(input.bytes()))
              ? nullptr
              : found;

@@ -5,6 +5,7 @@
 #include <algorithm>
 #include <array>
 #include <map>
+#include <set>
 
 #include "base/folders.h"
 #include "base/glob.h"
@@ -32,6 +33,15 @@ constexpr std::array kModelFiles = {
     "modules.json",   "spiece.model",     "*.bpe.model",       "*.spm",
     "fingerprint.pb", "keras_metadata.pb"};
 constexpr std::string_view kPipelineIndex = "model_index.json";
+
+constexpr std::string_view kDcpMetadata = ".metadata";
+constexpr std::string_view kDcpData = ".distcp";
+
+// Other programs have a .metadata too.
+bool has_dcp_metadata(const fs::path& folder) {
+  return is_file(folder / kDcpMetadata) &&
+         find_schema("dcp")->is_certain(open_input(folder / kDcpMetadata), {});
+}
 
 bool is_model_file(const std::string& name) {
   return std::ranges::any_of(kModelFiles,
@@ -67,6 +77,7 @@ std::optional<int> checkpoint_rank(const std::string& name) {
   if (is_named_like_saved_model(name)) return kRankOfCopies - (name.ends_with(".pb") ? 2 : 1);
   // Which of TensorFlow's checkpoints counts is not told by its name.
   if (name.ends_with(tf::kIndexEnding)) return std::nullopt;
+  if (name == kDcpMetadata) return kRankOfCopies - 3;
   const size_t dot = name.find('.');
   if (dot == std::string::npos || std::ranges::count(kWeightNames, name.substr(0, dot)) == 0)
     return std::nullopt;
@@ -88,6 +99,11 @@ class Survey {
   }
 
   void add(std::string name) {
+    if (name.ends_with(kDcpData)) return add_dcp_data(std::move(name));
+    if (name == kDcpMetadata) {
+      if (has_dcp_metadata(folder_)) add_dcp_metadata("");
+      return;
+    }
     const FileKind kind = kind_by_name(name);
     files_.push_back({std::move(name), kind});
   }
@@ -119,6 +135,26 @@ class Survey {
     return std::string(name.substr(name.rfind('/') + 1));
   }
 
+  void add_dcp_metadata(const std::string& folder) {
+    if (dcp_folders_.insert(folder).second)
+      files_.push_back({folder + std::string(kDcpMetadata), FileKind::kTensors});
+  }
+
+  // The file that describes it is hidden, and so is not listed, and often not copied.
+  void add_dcp_data(std::string name) {
+    const std::string folder = folder_of(name);
+    if (is_file(folder_ / folder / kDcpMetadata)) {
+      add_dcp_metadata(folder);
+      return files_.push_back({std::move(name), FileKind::kShard});
+    }
+    Finding fault = {Rule::kMissingField,
+                     Severity::kError,
+                     {},
+                     "the file " + quote(folder + std::string(kDcpMetadata)) + " is missing",
+                     "rank 0 writes it last; it is hidden, so `cp FOLDER/*` leaves it behind"};
+    files_.push_back({std::move(name), FileKind::kTensors, false, std::move(fault)});
+  }
+
   FolderFile* find(const std::string& name) {
     const auto found = std::ranges::lower_bound(files_, name, NaturalOrder(), &FolderFile::name);
     return found != files_.end() && found->name == name ? &*found : nullptr;
@@ -145,6 +181,7 @@ class Survey {
     if (schema == nullptr)
       return info(*encoding).is_searched_for ? FileKind::kTensors : FileKind::kOther;
     if (schema->is_table) return FileKind::kTable;
+    if (schema->name == "pickle" && !may_hold_arrays(path)) return FileKind::kOther;
     const bool lacks_dtype = schema->file && schema->file->needs_dtype && !options_.dtype;
     return schema->is_searched_for && !lacks_dtype ? FileKind::kTensors : FileKind::kOther;
   }
@@ -154,6 +191,21 @@ class Survey {
     // If it is damaged, reading it will say so.
     return !Findings().attempt([&] { unwrap(input, options_); }) ||
            input.bytes().starts_with(kLfsPointer) || has_known_magic(input, options_);
+  }
+
+  // A pickle names the modules that make its arrays. Most others are settings or vocabularies.
+  bool may_hold_arrays(const std::string& name) const {
+    if (!is_file(folder_ / name)) return false;
+    Input input = open_input(folder_ / name);
+    if (!Findings().attempt([&] { unwrap(input, options_); })) return true;
+    const Bytes bytes = input.bytes();
+    // The nearest bytes are searched first, so that a large file is seldom read for nothing.
+    constexpr size_t kNear = 4096;
+    const auto names_arrays = [](Bytes part) {
+      return part.find("numpy") != Bytes::npos || part.find("torch.") != Bytes::npos;
+    };
+    return bytes.starts_with(kLfsPointer) || has_known_magic(input, options_) ||
+           names_arrays(bytes.substr(0, kNear)) || names_arrays(bytes);
   }
 
   // A damaged index is known by its name.
@@ -306,6 +358,7 @@ class Survey {
   ReadOptions options_;
   std::vector<FolderFile> files_;
   std::map<std::string, FolderFile*> model_folders_;
+  std::set<std::string> dcp_folders_;
 };
 
 }  // namespace
@@ -322,8 +375,13 @@ std::optional<std::string> index_of_prefix(const std::string& prefix) {
 
 std::vector<FolderFile> survey_folder(const fs::path& folder, const ReadOptions& options) {
   Survey survey(folder, options);
+  survey.add(std::string(kDcpMetadata));
   for (std::string& name : files_below(folder)) survey.add(std::move(name));
   return std::move(survey).finish();
+}
+
+bool stands_for_dcp(const fs::path& folder, const ReadOptions& options) {
+  return has_dcp_metadata(folder) && own_checkpoint(folder, options) == folder / kDcpMetadata;
 }
 
 std::optional<std::string> own_checkpoint(const fs::path& folder, const ReadOptions& options) {

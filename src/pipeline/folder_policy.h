@@ -34,6 +34,8 @@ std::optional<std::string> index_of_prefix(const std::string& prefix);
 // In natural order, and without hidden files. Throws UsageError.
 std::vector<FolderFile> survey_folder(const std::filesystem::path& folder,
                                       const ReadOptions& options);
+// Whether the folder itself is a checkpoint of torch.distributed.checkpoint.
+bool stands_for_dcp(const std::filesystem::path& folder, const ReadOptions& options);
 // The checkpoint that the folder itself stands for, if any.
 std::optional<std::string> own_checkpoint(const std::filesystem::path& folder,
                                           const ReadOptions& options);

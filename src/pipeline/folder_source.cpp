@@ -99,7 +99,8 @@ class FolderReader {
     std::optional<Document> document;
     own.attempt([&] { document = Parts::read(part, file.name, own); });
     const Schema* const schema = part.source.format.schema;
-    const bool is_loose = schema == &plain_schema() || file.kind == FolderFile::Kind::kTable;
+    const bool is_loose = schema == &plain_schema() || schema == find_schema("pickle") ||
+                          file.kind == FolderFile::Kind::kTable;
     if (own.has_errors()) {
       if (holds_other_data(file, part, own))
         return part.source.fits_no_schema ? skip(file, Unread::Kind::kDataFile) : skip_other(file);

@@ -53,9 +53,6 @@ constexpr ForeignKind kUtf16 = {
 constexpr ForeignKind kUtf32 = {"UTF-32 text", "save it as UTF-8"};
 constexpr ForeignKind kWebPage = {
     "a web page", "the download probably failed; check the address and your access"};
-constexpr ForeignKind kPickle = {
-    "a Python pickle",
-    "pickles are never run; save the arrays with torch.save, numpy.savez or safetensors"};
 constexpr ForeignKind kMatlab = {
     "a MATLAB file", "load it with scipy.io.loadmat, and save the arrays with numpy.savez"};
 constexpr ForeignKind kTensorRt = {"a TensorRT engine", kUseOriginal};
@@ -77,7 +74,6 @@ constexpr std::array kForeignTexts = std::to_array<ForeignMagic>({
     {kLfsPointer, {"a Git LFS pointer, not the file that it stands for", "run git lfs pull"}},
     {"HTTP/", {"an HTTP reply with its headers", "save the body alone; leave out curl's -i"}},
     {"<!DOCTYPE", kWebPage}, {"<!doctype", kWebPage}, {"<html", kWebPage},
-    {"(lp0", kPickle}, {"(dp0", kPickle}, {"cnumpy", kPickle},
     {"<net ", {"an OpenVINO model", kUseOriginal}, kNearStart, "<"},
     {"<PMML", {"a PMML model", kUseOriginal}, kNearStart, "<"},
     {"<?xml", {"XML", kNoTensors}},
@@ -98,7 +94,7 @@ constexpr std::array kForeignBinaries = std::to_array<ForeignMagic>({
     {"\xff\xfe\0\0"sv, kUtf32}, {"\0\0\xfe\xff"sv, kUtf32},
     {"\xff\xfe", kUtf16}, {"\xfe\xff", kUtf16},
     {"{\0"sv, kUtf16}, {"[\0"sv, kUtf16}, {"\0{\0"sv, kUtf16}, {"\0[\0"sv, kUtf16},
-    {"\x80\x02", kPickle}, {"\x80\x03", kPickle}, {"\x80\x04", kPickle}, {"\x80\x05", kPickle},
+    {"ZF0x", {"a compressed file of joblib before 0.10", "load it with joblib, and dump it again"}},
     // Tables and records.
     {"PAR1", {"a Parquet file", kSaveTable}},
     {"ARROW1", {"an Arrow file", kSaveTable}},

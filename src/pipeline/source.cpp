@@ -6,6 +6,7 @@
 #include "base/natural_order.h"
 #include "pipeline/coverage.h"
 #include "pipeline/detect.h"
+#include "pipeline/folder_policy.h"
 #include "pipeline/folder_source.h"
 #include "pipeline/foreign.h"
 #include "pipeline/implied_values.h"
@@ -93,7 +94,9 @@ Source identify(Input& input, const ReadOptions& options, Findings& findings) {
     is_yaml = !is_plain_folder && unwrap(input, options);
     if (is_plain_folder || input.mount) {
       refuse_foreign_folder(input.path);
-      return open_own_format(folder_schema(), {input, options, faults}, source);
+      open_own_format(folder_schema(), {input, options, faults}, source);
+      if (stands_for_dcp(input.path, options)) source.format.schema = find_schema("dcp");
+      return;
     }
     ReadOptions unwrapped = options;
     if (is_yaml) unwrapped.from.encoding = Encoding::kYaml;

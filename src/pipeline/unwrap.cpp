@@ -5,6 +5,7 @@
 #include "containers/tar.h"
 #include "containers/tfrecord.h"
 #include "encoding/json/documents.h"
+#include "encoding/pickle/pickle.h"
 #include "encoding/yaml/to_json.h"
 #include "findings/pasted.h"
 #include "formats/table.h"
@@ -27,10 +28,11 @@ void undo_compression(Input& input, const ReadOptions& options) {
   const Schema* const stated = options.from.schema;
   const bool is_named_so = without_compression(input.path) != input.path;
   if (stated != nullptr && stated->file && stated->file->takes_any_bytes && !is_named_so) return;
-  constexpr size_t kRecordHeaderSize = 12;
-  if (!is_compressed(input.bytes()) &&
-      !starts_with_record(peek_zlib(input.bytes(), kRecordHeaderSize)))
-    return;
+  if (!is_compressed(input.bytes())) {
+    // TensorFlow and joblib write zlib, which only what it holds tells from other bytes.
+    const std::string start = peek_zlib(input.bytes(), pickle::kProbeSize);
+    if (!starts_with_record(start) && !pickle::starts_like_pickle(start)) return;
+  }
   try {
     input.content = decompress(input.bytes());
   } catch (const DataError&) {

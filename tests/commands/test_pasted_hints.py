@@ -47,7 +47,7 @@ def test_select(name, other, paste):
 
 @names
 def test_exclude(name, other, paste):
-    np.savez("in.npz", **{name: np.zeros(1, object), other: [2]})
+    np.savez("in.npz", **{name: np.array([None]), other: [2]})
     command = "tenvert convert in.npz -o out.npz "
     paste(command + suggested(r"with (--exclude.*?')(, or |$)", paste(command, 1)))
     assert list(np.load("out.npz")) == [other]
@@ -89,7 +89,7 @@ def test_a_file_in_place_of_a_command(name, paste):
 
 
 def test_ignore_is_advised_only_where_it_works(paste):
-    np.savez("in.npz", bad=np.zeros(1, object), good=[2.0])
+    np.savez("in.npz", bad=np.array([None]), good=[2.0])
     command = "tenvert validate in.npz "
     paste(command + suggested(r"(--ignore [a-z-]+)", paste(command, 1)))
     assert "--ignore" not in paste(command + "--expect 'good:float64[1]'", 1)

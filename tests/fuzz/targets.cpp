@@ -3,8 +3,10 @@
 #include <algorithm>
 #include <map>
 
+#include "base/mount.h"
 #include "base/usage_error.h"
 #include "containers/compression.h"
+#include "encoding/pickle/pickle.h"
 #include "formats/table.h"
 #include "fuzz/harnesses.h"
 #include "servers/rules.h"
@@ -79,6 +81,21 @@ bool read_pickle(Case input) {
   return read_values(input, parse_format(is_torch ? "torch" : "npy"));
 }
 
+// A folder of torch.distributed.checkpoint in one string: its metadata, and then its data file.
+// The seed's checksums are zeros, which are not tested.
+bool read_dcp(Case input) {
+  const SharedBytes both = exact_input(input.body).content;
+  const size_t size = pickle::parse(both).size;
+  const Mount folder("fuzzed-dcp", {{"__0_0.distcp", both.slice(size)}});
+  const Input metadata = {"fuzzed-dcp/.metadata", both.slice(0, size)};
+  Findings findings;
+  const Document document = find_schema("dcp")->file.value().read({metadata, {}, findings});
+  for (const Leaf& leaf : leaves(document.root)) {
+    if (is_small(leaf.tensor.shape())) leaf.tensor.write_to([](Bytes) {});
+  }
+  return !findings.has_errors();
+}
+
 auto named(std::string_view part, Variants variants) {
   return [part, variants = std::move(variants)](const Sample& sample) {
     return sample.name.find(part) != std::string::npos ? variants : Variants();
@@ -111,7 +128,8 @@ std::vector<Target> make_targets() {
   std::vector<Target> targets = {
       {"numbers", [](Case input) { return compare_with_nlohmann(input.body, 1 + input.variant); },
        named("plain", {0, 63})},
-      {"pickle", read_pickle, named(".pickle", {0, 1})},
+      {"dcp", read_dcp, named("seeds/folder.dcp", {0})},
+      {"pickled-object", read_pickle, named(".pickle", {0, 1})},
       {"gzip", [](Case input) { return is_gzip(input.body) && read_values(input, {}); },
        named(".gz", {0})},
       {"detect", [](Case input) { return read_values(input, {}); }, named("", {0})},

@@ -142,10 +142,6 @@ def test_checksums_are_tested_only_with_the_values():
     run("inspect", "-", "--no-stats", stdin=data)
 
 
-def test_a_plain_pickle_is_named():
-    assert "a Python pickle" in findings(pickle.dumps({"a": np.ones(2)}))[0]["message"]
-
-
 @pytest.mark.parametrize("protocol", range(6))
 def test_a_pickled_npy_gives_its_arrays(protocol):
     grid = np.arange(24.0).reshape(2, 3, 4)

@@ -2,8 +2,10 @@
 
 #include <bit>
 #include <map>
+#include <tuple>
 
 #include "base/text.h"
+#include "encoding/pickle/joblib.h"
 #include "encoding/pickle/literals.h"
 #include "encoding/pickle/opcodes.h"
 #include "encoding/pickle/pickle.h"
@@ -23,21 +25,38 @@ class Machine {
  public:
   explicit Machine(const SharedBytes& bytes) : bytes_(bytes.view) { keep(bytes); }
 
-  Pickle run() && {
-    for (Op op = next_op(); op != Op::kStop; op = next_op()) step(op);
-    pickle_.root = pop();
+  Pickle run(bool takes_series) && {
+    std::vector<Value*> roots = {take_pickle()};
+    while (takes_series && has_further_pickle()) roots.push_back(take_pickle());
+    pickle_.root = roots.size() == 1 ? roots[0] : make({Type::kList, 0, {}, std::move(roots)});
     pickle_.size = position_;
     return std::move(pickle_);
   }
 
  private:
+  // With a stack and a memo of its own.
+  Value* take_pickle() {
+    auto outer =
+        std::tuple(std::exchange(stack_, {}), std::exchange(marks_, {}), std::exchange(memo_, {}));
+    ++depth_;
+    for (Op op = next_op(); op != Op::kStop; op = next_op()) step(op);
+    --depth_;
+    Value* const root = pop();
+    std::tie(stack_, marks_, memo_) = std::move(outer);
+    return root;
+  }
+  bool has_further_pickle() const {
+    const Bytes rest = bytes_.substr(position_);
+    return starts_like_pickle(rest) || (bytes_[0] != '\x80' && rest.ends_with('.'));
+  }
+
   // clang-format off
   void step(Op op) {
     switch (op) {
       case Op::kProto: return require(take<uint8_t>() <= 5, "a protocol after 5");
       case Op::kFrame: return void(take<uint64_t>());
       case Op::kMark: return marks_.push_back(stack_.size());
-      case Op::kPop: return height() == 0 ? void(pop_to_mark()) : void(pop());
+      case Op::kPop: return height() == 0 ? void(pop_to_mark()) : discard(*pop());
       case Op::kPopMark: return void(pop_to_mark());
       case Op::kDup: return push(top());
       case Op::kPut: return remember(take_index());
@@ -95,7 +114,13 @@ class Machine {
       case Op::kBuild: return build(pop());
       case Op::kPersId: return push_id(make({Type::kString, 0, take_line()}));
       case Op::kBinPersId: return push_id(pop());
-      default: return require(false, "an opcode that is unknown or needs more than the file");
+      case Op::kExt1: case Op::kExt2: case Op::kExt4:
+        refuse(Rule::kUnread, {}, "the pickle names a class by a code that only its program knows",
+               "save it again without copyreg.add_extension");
+      case Op::kNextBuffer:
+        refuse(Rule::kUnread, {}, "the pickle's buffers were kept outside the file",
+               "save it again without buffer_callback");
+      default: return require(false, "an unknown opcode");
     }
   }
   // clang-format on
@@ -241,6 +266,25 @@ class Machine {
   void build(Value* state) {
     require(top().is(Type::kObject), "a state for what is no object");
     top().items[Value::kState] = state;
+    if (depth_ == 1 && name_of(top()).ends_with(kJoblibArray)) take_inline_array(top());
+  }
+  void take_inline_array(Value& wrapper) {
+    const auto array = inline_array(wrapper[Value::kState]);
+    if (!array) return require(false, "a malformed description of an array");
+    if (array->is_pickled) {
+      stack_.back() = take_pickle();
+      return;
+    }
+    if (array->is_padded) take_counted<uint8_t>();
+    wrapper.items[Value::kListItems] = make({Type::kBytes, 0, take_bytes(array->size)});
+  }
+  // A call whose result is dropped gives an object its state, as cloudpickle does for functions.
+  static void discard(const Value& call) {
+    if (!call.is(Type::kObject)) return;
+    const std::vector<Value*>& arguments = call[Value::kArguments].items;
+    if (arguments.size() != 2 || !arguments[0]->is(Type::kObject)) return;
+    Value*& state = arguments[0]->items[Value::kState];
+    if (state == nullptr) state = arguments[1];
   }
   void extend(Type type, const std::vector<Value*>& items) {
     require(type != Type::kDict || items.size() % 2 == 0, "a key without a value");
@@ -284,6 +328,7 @@ class Machine {
   size_t position_ = 0;
   size_t op_start_ = 0;
   size_t nodes_ = 0;
+  size_t depth_ = 0;  // of pickles within pickles
   size_t derived_text_ = 0;
   Pickle pickle_;
   std::vector<Value*> stack_;
@@ -293,6 +338,7 @@ class Machine {
 
 }  // namespace
 
-Pickle parse(const SharedBytes& bytes) { return Machine(bytes).run(); }
+Pickle parse(const SharedBytes& bytes) { return Machine(bytes).run(false); }
+Pickle parse_series(const SharedBytes& bytes) { return Machine(bytes).run(true); }
 
 }  // namespace tenvert::pickle

@@ -4,8 +4,7 @@
 
 namespace tenvert::pickle {
 
-// Under the names that Python's pickletools gives them. Those for registered extensions and for
-// buffers outside the pickle are left out, since a file alone cannot say what they mean.
+// Under the names that Python's pickletools gives them.
 // clang-format off
 enum class Op : uint8_t {
   kProto = 0x80, kFrame = 0x95, kStop = '.',
@@ -29,6 +28,7 @@ enum class Op : uint8_t {
   kGlobal = 'c', kStackGlobal = 0x93,
   kReduce = 'R', kNewObj = 0x81, kNewObjEx = 0x92, kInst = 'i', kObj = 'o', kBuild = 'b',
   kPersId = 'P', kBinPersId = 'Q',
+  kExt1 = 0x82, kExt2 = 0x83, kExt4 = 0x84, kNextBuffer = 0x97,
 };
 // clang-format on
 

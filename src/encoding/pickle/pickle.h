@@ -63,5 +63,11 @@ struct Pickle {
 // The pickle at the start of `bytes`, in any protocol. Refuses with `truncated`, `corrupt` or
 // `limit`.
 Pickle parse(const SharedBytes& bytes);
+// The same with the pickles that follow it. The root of several is a list of theirs.
+Pickle parse_series(const SharedBytes& bytes);
+
+// By the first kProbeSize bytes. It misses protocols 0 and 1 where they start with a scalar.
+bool starts_like_pickle(Bytes bytes);
+inline constexpr size_t kProbeSize = 256;
 
 }  // namespace tenvert::pickle

@@ -12,6 +12,10 @@
 #include "base/text.h"
 #include "formats/common/pickled_arrays.h"
 #include "formats/common/pickled_fields.h"
+#include "formats/common/pickled_frames.h"
+#include "formats/common/pickled_objects.h"
+#include "formats/common/stored.h"
+#include "tensor/views.h"
 
 namespace tenvert {
 namespace {
@@ -27,6 +31,7 @@ class PickleWalk {
   static constexpr size_t kMostRepeats = size_t{1} << 18;
   static constexpr size_t kMostRepeatedText = size_t{64} << 20;
   static constexpr size_t kMostSharers = 100;
+  static constexpr size_t kLongestSetting = 256;
 
  public:
   PickleWalk(const pickle::Pickle& pickle, const PickleDialect& dialect, const ReadContext& context)
@@ -64,7 +69,10 @@ class PickleWalk {
     }
     if (auto text = text_of(value)) {
       const std::array<const Value*, 1> alone = {&value};
-      const auto data = scalar_data(alone, pickle_);
+      auto data = scalar_data(alone, pickle_);
+      // LightGBM and others keep a whole model in one string.
+      if (!data && dialect_.compares_text && value.text.size() > kLongestSetting)
+        data = text_data(alone, pickle_);
       if (!value.is(Type::kNone))
         add_field(path, std::move(*text),
                   data ? std::optional(data->viewed_as({data->dtype(), {}})) : data);
@@ -95,20 +103,20 @@ class PickleWalk {
 
   std::optional<Node> leaf_of(const Value& value, const Path& path) {
     if (!value.is(Type::kObject) && !value.is(Type::kPersistentId)) return std::nullopt;
-    std::optional<Tensor> tensor;
+    std::optional<Node> leaf;
     try {
       if (const auto refused = data_errors_.find(&value); refused != data_errors_.end())
         throw DataError(refused->second);
       const auto known = tensors_.find(&value);
-      tensor = known != tensors_.end() ? known->second : decode(value, {path});
+      leaf = known != tensors_.end() ? known->second : decode(value, {path});
     } catch (DataError& data_error) {
       data_errors_.try_emplace(&value, data_error.finding);
       data_error.finding.place.path = path;
       spend(text_left_, data_error.finding.message.size());
       return Node{Unreadable(std::move(data_error.finding)), std::nullopt, standing()};
     }
-    if (!tensor) return std::nullopt;
-    if (tensors_.emplace(&value, *tensor).second) {
+    if (!leaf) return std::nullopt;
+    if (tensors_.emplace(&value, *leaf).second) {
       spend(text_left_, size_of(&value[Value::kArguments][3]));
       for (Member& attribute : walk_unsaved(value, path))
         of_tensors_.push_back(
@@ -117,15 +125,43 @@ class PickleWalk {
       // An attribute that only points at a weight again, as an LSTM's _flat_weights do.
       return Node();
     }
-    spend(bytes_left_, tensor->type().storage_size());
-    return Node{std::move(*tensor), std::nullopt, standing()};
+    update_terminals(*leaf, path, [&](Node& node, const Path& at) {
+      node.standing = standing();
+      if (leaf->is<Struct>()) {
+        spend(visits_left_, 1);
+        spend(text_left_, at.text().size());
+      }
+      if (node.is<Tensor>()) spend(bytes_left_, node.get<Tensor>()->type().storage_size());
+      if (!node.unit) return;
+      context_.findings.warn(Rule::kReinterpreted, {at}, *node.unit + " is read as int64",
+                             "no output keeps the unit, and NaT is the smallest int64");
+    });
+    return leaf;
   }
 
-  std::optional<Tensor> decode(const Value& value, const Place& place) {
+  std::optional<Node> decode(const Value& value, const Place& place) {
     const auto array = as_pickled_array(value);
-    if (!array) return dialect_.tensor(value, place);
-    if (array->holds_objects()) return std::nullopt;
-    return tensor_of(*array, pickle_, place, context_.options);
+    if (array && !array->holds_objects()) return node_of(*array, pickle_, place, context_.options);
+    auto tensor = array ? decode_objects(*array, place) : dialect_.tensor(value, place);
+    return tensor ? std::optional(Node{std::move(*tensor)}) : std::nullopt;
+  }
+
+  std::optional<Tensor> decode_objects(const PickledArray& array, const Place& place) {
+    const auto vector = vector_of(array.data.items);
+    if (!vector) return std::nullopt;
+    const TensorType type(vector->dtype(), pickled_sizes(array.shape, "the shape", place), place);
+    require_value_count(type, type.count(), vector->count(), place);
+    return vector->viewed_as(type);
+  }
+
+  std::optional<Tensor> vector_of(Values objects) {
+    spend(text_left_, objects.size());
+    for (const Value* const object : objects) {
+      const auto scalar = as_pickled_array(*object);
+      if (scalar && scalar->is_scalar) spend(text_left_, scalar->data.text.size());
+      spend(bytes_left_, object->text.size());
+    }
+    return uniform_objects(objects, pickle_);
   }
 
   Node walk_items(Values items, const Path& path) {
@@ -146,17 +182,33 @@ class PickleWalk {
   Node walk_members(Values entries, const Path& path) {
     Struct members;
     add_members(entries, path, members);
+    if (members.empty()) add_keys(entries, path);
     return finish(std::move(members), path);
   }
 
+  // The keys of a dict without tensors are data too, as in a vocabulary or a sparse matrix.
+  void add_keys(Values entries, const Path& path) {
+    if (!dialect_.compares_text) return;
+    std::vector<std::string> keys;
+    for (size_t i = 0; i + 1 < entries.size(); i += 2) keys.push_back(key_text(entries, i));
+    std::ranges::sort(keys);
+    const TensorType type = TensorType::vector(DType::kBytes, keys.size());
+    document_.fields.push_back({FieldKind::kSetting, member_path(path, "(keys)").text(),
+                                std::string(),
+                                as_string_if_utf8(Tensor::of_text(type, std::move(keys)))});
+  }
+
+  std::string key_text(Values entries, size_t at) {
+    const Value& key = *entries[at];
+    auto name = key.is(Type::kTuple) ? joined_text(key.items) : text_of(key);
+    if (name && key.is(Type::kTuple)) name = "(" + *name + ")";
+    // An optimizer's keys are tensors, which go by position as they do in its state_dict.
+    return name.value_or(std::to_string(at / 2));
+  }
+
   void add_members(Values entries, const Path& path, Struct& members) {
-    for (size_t i = 0; i + 1 < entries.size(); i += 2) {
-      const Value& key = *entries[i];
-      auto name = key.is(Type::kTuple) ? joined_text(key.items) : text_of(key);
-      if (name && key.is(Type::kTuple)) name = "(" + *name + ")";
-      // An optimizer's keys are tensors, which go by position as they do in its state_dict.
-      add_member(name.value_or(std::to_string(i / 2)), *entries[i + 1], path, members);
-    }
+    for (size_t i = 0; i + 1 < entries.size(); i += 2)
+      add_member(key_text(entries, i), *entries[i + 1], path, members);
   }
 
   void add_member(std::string name, const Value& value, const Path& path, Struct& members) {
@@ -175,7 +227,63 @@ class PickleWalk {
     return members.empty() ? Node() : Node{std::move(members)};
   }
 
+  Node walk_frame(const Value& frame, const Path& path) {
+    std::vector<PickledColumn> columns;
+    if (Findings faults; !faults.attempt([&] { columns = columns_of(frame, pickle_, {path}); })) {
+      // Finding that out may have taken as long as reading many columns.
+      spend(text_left_, kMostRepeats / 4);
+      return {Unreadable(faults.all()[0])};
+    }
+    Struct members;
+    std::unordered_map<const Value*, Node> blocks;
+    for (PickledColumn& column : columns) {
+      const Path at = member_path(path, column.name);
+      spend(visits_left_, 1);
+      spend(text_left_, at.text().size());
+      Node node = walk_column(column, at, blocks);
+      if (!node.is<Empty>()) members.push_back({std::move(column.name), std::move(node)});
+    }
+    if (const Value& attributes = frame[Value::kState].find("attrs"); !attributes.items.empty())
+      add_member("attrs", attributes, path, members);
+    return finish(std::move(members), path);
+  }
+
+  Node walk_column(const PickledColumn& column, const Path& path,
+                   std::unordered_map<const Value*, Node>& blocks) {
+    if (column.array == nullptr) {
+      return {Unreadable({Rule::kUnsupportedDtype,
+                          Severity::kError,
+                          {path},
+                          "a column of one of pandas' own types is not read",
+                          "give it one of NumPy's with astype(), or save it with to_csv()"})};
+    }
+    if (column.categories != nullptr) {
+      Struct members;
+      add_member("codes", *column.array, path, members);
+      add_member("categories", *column.categories, path, members);
+      return finish(std::move(members), path);
+    }
+    const auto array = as_pickled_array(*column.array);
+    if (!column.row || !array) return walk(*column.array, path);
+    if (array->holds_objects()) {
+      const size_t length = array->data.items.size() / static_cast<size_t>(array->shape[0].number);
+      const Values cells = Values(array->data.items).subspan(*column.row * length, length);
+      auto vector = vector_of(cells);
+      return vector ? Node{std::move(*vector)} : walk_items(cells, path);
+    }
+    const auto [block, is_new] = blocks.try_emplace(column.array);
+    if (is_new) block->second = walk(*column.array, path);
+    Node node = block->second;
+    if (auto* const rows = node.get<Tensor>(); rows != nullptr && rows->ndim() == 2) {
+      const int64_t length = rows->shape()[1];
+      *rows = strided_view(rows->flattened(), {length},
+                           {static_cast<int64_t>(*column.row) * length, {1}});
+    }
+    return node;
+  }
+
   Node walk_object(const Value& object, const Path& path) {
+    if (is_pickled_frame(object)) return walk_frame(object, path);
     if (const auto array = as_pickled_array(object)) {
       const Values items = array->data.items;
       const bool is_wrapper = array->shape.items.empty() && items.size() == 1;
@@ -202,6 +310,8 @@ class PickleWalk {
     const Value& arguments = object[Value::kArguments];
     Struct members;
     add_members(object[Value::kDictItems].items, path, members);
+    if (members.empty() && object[Value::kDictItems].is(Type::kDict))
+      add_keys(object[Value::kDictItems].items, path);
     if (name == "collections.OrderedDict") {
       // Python 2 lists the pairs.
       for (size_t i = 0; arguments[0].is_sequence() && i < arguments[0].items.size(); ++i) {
@@ -305,7 +415,9 @@ class PickleWalk {
     };
     if (items.empty())
       return add_setting(path, Tensor(TensorType::vector(DType::kInt64, 0), SharedBytes{}));
-    add_field(path, std::move(text), is_uniform ? scalar_data(items, pickle_) : std::nullopt);
+    auto data = dialect_.compares_text ? text_data(items, pickle_) : std::nullopt;
+    if (!data && is_uniform) data = scalar_data(items, pickle_);
+    add_field(path, std::move(text), std::move(data));
     for (size_t i = 0; !is_uniform && i < items.size(); ++i) {
       spend(text_left_, path.text().size());
       add_setting(item_path(path, i), scalar_data(items.subspan(i, 1), pickle_));
@@ -335,7 +447,7 @@ class PickleWalk {
   size_t bytes_left_;
   std::vector<const Value*> ancestors_;
   std::unordered_set<const Value*> without_tensors_;  // objects that turned out to hold no tensor
-  std::unordered_map<const Value*, Tensor> tensors_;
+  std::unordered_map<const Value*, Node> tensors_;
   std::unordered_map<const Value*, Finding> data_errors_;
   bool is_unsaved_ = false;  // within what a state_dict() lacks
   Struct of_tensors_;        // the attributes of tensors, by their whole paths

@@ -22,6 +22,8 @@ struct PickleDialect {
   std::function<std::vector<const pickle::Value*>(const pickle::Value&)> unsaved;
   // The size of the tensors' data outside the pickle.
   size_t stored_bytes = 0;
+  // Whether lists of strings, long strings and keys are data, which `diff` must find the same.
+  bool compares_text = false;
 };
 
 // Dicts and objects become structs, and sequences lists. NumPy's arrays are tensors, and numbers

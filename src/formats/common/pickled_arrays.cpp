@@ -1,88 +1,122 @@
 #include "formats/common/pickled_arrays.h"
 
-#include <utf8/checked.h>
+#include <fmt/format.h>
 
 #include <algorithm>
-#include <iterator>
+#include <array>
 #include <numeric>
+#include <set>
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "encoding/pickle/joblib.h"
+#include "formats/common/array_items.h"
 #include "formats/common/stored.h"
-#include "tensor/text_builder.h"
-#include "tensor/views.h"
 
 namespace tenvert {
 namespace {
 
-struct PickledItem {
-  DType dtype;
-  size_t size;
-  bool is_big_endian;
-};
+// numpy.dtype('f8') has the rest in its state: a version, the byte order, a subarray, names,
+// fields, the size, the alignment, flags and a unit. ml_dtypes gives a class in place of a code.
+class PickledDtype {
+  using Value = pickle::Value;
 
-// numpy.dtype('f8'), with the byte order in its state; ml_dtypes gives a class in place of a code.
-PickledItem pickled_item(const pickle::Value& dtype, const Place& place) {
-  const Bytes code = dtype[pickle::Value::kArguments][0].text;
-  const pickle::Value& state = dtype[pickle::Value::kState];
-  const bool is_big_endian = state[1].text == ">";
-  if (code.starts_with('S') || code.starts_with('U')) {
-    return {code[0] == 'S' ? DType::kBytes : DType::kString, static_cast<uint32_t>(state[5].number),
-            is_big_endian};
+ public:
+  explicit PickledDtype(const Place& place) : place_(place) {}
+
+  ItemLayout layout(const Value& dtype, size_t depth = 0) {
+    constexpr size_t kDeepest = 16;
+    constexpr size_t kMostFields = 20'000;
+    if (depth > kDeepest || ++fields_ > kMostFields) refuse_dtype("records of so many fields");
+    const Value& kind = dtype[Value::kArguments][0];
+    const Bytes code = kind.text.substr(0, 100);
+    const Value& state = dtype[Value::kState];
+    ItemLayout item = {std::nullopt, static_cast<uint32_t>(state[5].number), state[1].text == ">"};
+    if (state[4].is(Value::Type::kDict)) return with_fields(std::move(item), state[4], depth);
+    if (kind.is(Value::Type::kGlobal)) {
+      item.dtype = find_dtype(code.substr(code.rfind('.') + 1));
+    } else if (code.starts_with('S') || code.starts_with('U')) {
+      item.dtype = code[0] == 'S' ? DType::kBytes : DType::kString;
+      return item;
+    } else if (code == "M8" || code == "m8") {
+      item.dtype = DType::kInt64;
+      const Value& unit = state[8][1];
+      item.unit = std::make_shared<const std::string>(fmt::format(
+          "{}64[{}{}]", code[0] == 'M' ? "datetime" : "timedelta",
+          unit[1].number > 1 ? std::to_string(unit[1].number) : "", unit[0].text.substr(0, 10)));
+    } else {
+      item.dtype = number_dtype(code);
+    }
+    if (!item.dtype || is_text(*item.dtype)) refuse_dtype("dtype " + quote(code));
+    item.size = item_size(*item.dtype);
+    return item;
   }
-  constexpr Bytes kExtension = "ml_dtypes.";
-  std::string name(code == "b1" ? "bool" : "");
-  if (code.starts_with(kExtension)) name = code.substr(kExtension.size());
-  const auto size = code.empty() ? std::nullopt : to_integer<uint64_t>(code.substr(1));
-  for (const Bytes kind : {"int", "uint", "float", "complex"}) {
-    if (size && code[0] == kind[0]) name = std::string(kind) + std::to_string(*size * 8);
+
+ private:
+  static std::optional<DType> number_dtype(Bytes code) {
+    if (code == "b1") return DType::kBool;
+    const auto size = code.empty() ? std::nullopt : to_integer<uint64_t>(code.substr(1, 3));
+    for (const Bytes kind : {"int", "uint", "float", "complex"}) {
+      if (size && code[0] == kind[0]) return find_dtype(fmt::format("{}{}", kind, *size * 8));
+    }
+    return std::nullopt;
   }
-  const auto found = find_dtype(name);
-  if (!found || is_text(*found)) {
-    refuse(Rule::kUnsupportedDtype, place,
-           "a pickled NumPy array of dtype " + quote(code) + " is not read",
+
+  // Each is name: (dtype, offset), and once more under its title if it has one.
+  ItemLayout with_fields(ItemLayout record, const Value& fields, size_t depth) {
+    constexpr size_t kLongestName = 1000;
+    size_t used = 0;
+    std::set<Bytes> names;
+    for (size_t i = 0; i < fields.items.size(); i += 2) {
+      const Bytes name = fields[i].text;
+      const Value& entry = fields[i + 1];
+      if (name.size() > kLongestName || !names.insert(name).second)
+        refuse_dtype("records with such names");
+      if (entry[2].is_text() && entry[2].text == name) continue;
+      const Value& subarray = entry[0][Value::kState][2];
+      ItemLayout field = layout(subarray.is_sequence() ? subarray[0] : entry[0], depth + 1);
+      if (subarray.is_sequence()) field.shape = pickled_sizes(subarray[1], "the shape", place_);
+      field.name = name;
+      field.offset = static_cast<size_t>(entry[1].number);
+      const size_t count = TensorType(DType::kUint8, field.shape, place_).count();
+      const size_t room = record.size - std::min(record.size, std::max(field.offset, used));
+      if (field.offset > record.size || field.size > room / std::max<size_t>(count, 1))
+        refuse_dtype("records whose fields overlap or do not fit");
+      used += field.size * count;
+      record.fields.push_back(std::move(field));
+    }
+    if (record.fields.empty()) refuse_dtype("records without fields");
+    return record;
+  }
+
+  [[noreturn]] void refuse_dtype(const std::string& what) const {
+    refuse(Rule::kUnsupportedDtype, place_, "a pickled NumPy array of " + what + " is not read",
            "save it again as numbers");
   }
-  return {*found, item_size(*found), is_big_endian};
-}
 
-// Each string is padded with NULs to the size of an item.
-Tensor pickled_text(Bytes data, const PickledItem& item, const Place& place) {
-  TextBuilder<Spool> elements;
-  for (; !data.empty(); data.remove_prefix(item.size)) {
-    const Bytes stored = data.substr(0, item.size);
-    std::string text(item.dtype == DType::kBytes ? stored : "");
-    for (size_t i = 0; item.dtype == DType::kString && i + 4 <= stored.size(); i += 4) {
-      const auto code = load<uint32_t>(stored.data() + i);
-      try {
-        utf8::append(item.is_big_endian ? __builtin_bswap32(code) : code, std::back_inserter(text));
-      } catch (const utf8::invalid_code_point&) {
-        refuse(Rule::kValueRange, place, "a string holds what is no Unicode character");
-      }
-    }
-    elements.add(Bytes(text).substr(0, text.find_last_not_of('\0') + 1));
-  }
-  TensorType type = TensorType::vector(item.dtype, elements.count());
-  return std::move(elements).finish(std::move(type));
-}
+  const Place& place_;
+  size_t fields_ = 0;
+};
 
-Tensor in_pickled_order(const Tensor& flat, const Shape& shape, const PickledArray& array,
-                        const Place& place) {
-  const auto steps = array.is_fortran ? column_major_steps(shape, 1) : row_major_steps(shape, 1);
-  if (array.axes == nullptr) return strided_view(flat, shape, {0, steps});
+void transpose_pickled(const pickle::Value& order, Shape& shape, Strides& strides,
+                       const Place& place) {
   Shape all_axes(shape.size());
   std::iota(all_axes.begin(), all_axes.end(), 0);
-  const Shape axes = pickled_sizes(*array.axes, "the order of the axes", place);
+  const Shape axes = pickled_sizes(order, "the order of the axes", place);
   if (!std::ranges::is_permutation(axes, all_axes)) {
     refuse(Rule::kBadShape, place, format_shape(axes) + " is no order of the array's axes");
   }
-  Shape sizes;
-  Strides strides;
-  for (const int64_t axis : axes) {
-    sizes.push_back(shape[static_cast<size_t>(axis)]);
-    strides.steps.push_back(steps[static_cast<size_t>(axis)]);
+  for (Shape* const numbers : {&shape, &strides.steps}) {
+    const Shape before = *numbers;
+    std::ranges::transform(axes, numbers->begin(),
+                           [&](int64_t axis) { return before[static_cast<size_t>(axis)]; });
   }
-  return strided_view(flat, std::move(sizes), std::move(strides));
+}
+
+PickledArray array_of_state(const pickle::Value& state) {
+  PickledArray array = {state[2], state[1], state[4], state[3].number != 0};
+  if (state.items.size() != 5) array.unread = "an array of a subclass with data of its own";
+  return array;
 }
 
 }  // namespace
@@ -90,13 +124,25 @@ Tensor in_pickled_order(const Tensor& flat, const Shape& shape, const PickledArr
 std::optional<PickledArray> as_pickled_array(const pickle::Value& value) {
   using pickle::Value;
   static const Value no_sizes = {Value::Type::kTuple};
+  if (!value.is(Value::Type::kObject)) return std::nullopt;
   const std::string_view name = name_of(value);
-  if (!value.is(Value::Type::kObject) || !name.starts_with("numpy.")) return std::nullopt;
   const Value& arguments = value[Value::kArguments];
-  if (name.ends_with("multiarray._reconstruct")) {
-    const Value& state = value[Value::kState];
-    return PickledArray{state[2], state[1], state[4], state[3].number != 0};
+  const Value& state = value[Value::kState];
+  const auto unread = [](Bytes what) {
+    return PickledArray{.dtype = no_sizes, .shape = no_sizes, .data = no_sizes, .unread = what};
+  };
+  if (name.ends_with(pickle::kJoblibArray) && value[Value::kListItems].is(Value::Type::kBytes)) {
+    return PickledArray{state.find("dtype"), state.find("shape"), value[Value::kListItems],
+                        state.find("order").text == "F"};
   }
+  if (name.find("joblib.numpy_pickle") != Bytes::npos && name.ends_with("NDArrayWrapper"))
+    return unread("an array that joblib before 0.10 kept in a file of its own");
+  // These take what NumPy's own function and its state would be.
+  const bool is_jax = name.starts_with("jax.") && (name.ends_with("._reconstruct_array") ||
+                                                   name.ends_with(".reconstruct_device_array"));
+  if (is_jax || name == "dill._dill._create_array") return array_of_state(arguments[2]);
+  if (!name.starts_with("numpy.")) return std::nullopt;
+  if (name.ends_with("multiarray._reconstruct")) return array_of_state(state);
   if (name.ends_with("numeric._frombuffer")) {
     return PickledArray{arguments[1], arguments[2], arguments[0], arguments[3].text == "F",
                         arguments[4].is_sequence() ? &arguments[4] : nullptr};
@@ -104,35 +150,41 @@ std::optional<PickledArray> as_pickled_array(const pickle::Value& value) {
   if (name.ends_with("multiarray.scalar")) {
     return PickledArray{arguments[0], no_sizes, arguments[1], false, nullptr, true};
   }
-  if (name.ends_with("._mareconstruct")) {
-    // The values of a masked array mean nothing without the mask, so it has no dtype here.
-    return PickledArray{value[Value::kCallable], no_sizes, no_sizes};
-  }
+  // The values of a masked array mean nothing without the mask.
+  if (name.ends_with("._mareconstruct") || name.ends_with("._mrreconstruct"))
+    return unread("a masked NumPy array");
   return std::nullopt;
+}
+
+Node node_of(const PickledArray& array, const pickle::Pickle& pickle, const Place& place,
+             const ReadOptions& options) {
+  if (!array.unread.empty()) {
+    refuse(Rule::kUnsupportedDtype, place, std::string(array.unread) + " is not read",
+           "save it again as a plain array, such as numpy.asarray(array) or array.filled()");
+  }
+  const ItemLayout layout = PickledDtype(place).layout(array.dtype);
+  Shape shape = pickled_sizes(array.shape, "the shape", place);
+  const TensorType type(layout.dtype.value_or(DType::kUint8), shape, place);
+  const auto item_bytes = static_cast<int64_t>(layout.size);
+  require_addressable(shape, item_bytes, place);
+  const SharedBytes data = {array.data.text, pickle.texts};
+  require_byte_count(type, type.count() * layout.size, data.view.size(), place);
+  if (layout.dtype && !is_text(type.dtype()) && !array.is_fortran && array.axes == nullptr)
+    return {.value = in_host_order({type, data}, layout, place.path, options), .unit = layout.unit};
+  Strides strides = {0, array.is_fortran ? column_major_steps(shape, item_bytes)
+                                         : row_major_steps(shape, item_bytes)};
+  if (array.axes != nullptr) transpose_pickled(*array.axes, shape, strides, place);
+  return read_items(data, layout, shape, strides, place.path, options);
 }
 
 Tensor tensor_of(const PickledArray& array, const pickle::Pickle& pickle, const Place& place,
                  const ReadOptions& options) {
-  if (name_of(array.dtype).ends_with("._mareconstruct")) {
-    refuse(Rule::kUnsupportedDtype, place, "a masked NumPy array is not read",
-           "save array.filled()");
+  const Node node = node_of(array, pickle, place, options);
+  if (!node.is<Tensor>() || node.unit) {
+    refuse(Rule::kUnsupportedDtype, place, "records and dates are not read here",
+           "save them again as numbers");
   }
-  const PickledItem item = pickled_item(array.dtype, place);
-  const TensorType type(item.dtype, pickled_sizes(array.shape, "the shape", place), place);
-  const TensorType stored(
-      DType::kUint8, {static_cast<int64_t>(type.count()), static_cast<int64_t>(item.size)}, place);
-  const Bytes data = array.data.text;
-  require_byte_count(type, stored.count(), data.size(), place);
-  if (is_text(item.dtype)) {
-    const Tensor flat = pickled_text(data, item, place);
-    if (!data.empty()) return in_pickled_order(flat, type.shape(), array, place);
-    return padded(flat, type).implying(implied_size(type, place));
-  }
-  const Tensor flat =
-      checked_elements(Tensor::of_bytes({data, pickle.texts}),
-                       TensorType::vector(item.dtype, type.count()), place, options);
-  const Tensor ordered = in_pickled_order(flat, type.shape(), array, place);
-  return item.is_big_endian ? byte_swapped(ordered) : ordered;
+  return *node.get<Tensor>();
 }
 
 Shape pickled_sizes(const pickle::Value& sizes, std::string_view what, const Place& place) {

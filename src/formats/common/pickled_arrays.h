@@ -3,6 +3,7 @@
 #include <optional>
 #include <string>
 
+#include "document/node.h"
 #include "encoding/pickle/pickle.h"
 #include "formats/options.h"
 #include "tensor/tensor.h"
@@ -17,14 +18,19 @@ struct PickledArray {
   bool is_fortran = false;
   const pickle::Value* axes = nullptr;  // a transposition that is still to be made
   bool is_scalar = false;
+  Bytes unread;  // what it is, if it is of a kind that is not read
 
-  bool holds_objects() const { return data.is(pickle::Value::Type::kList); }
+  bool holds_objects() const { return unread.empty() && data.is(pickle::Value::Type::kList); }
 };
 
 // Empty for any other value.
 std::optional<PickledArray> as_pickled_array(const pickle::Value& value);
 
-// A view of the pickle's bytes. Refuses objects, records, dates and long doubles.
+// A view of the pickle's bytes: a tensor, or a struct for records. Refuses objects and long
+// doubles.
+Node node_of(const PickledArray& array, const pickle::Pickle& pickle, const Place& place,
+             const ReadOptions& options);
+// Refuses records and dates too.
 Tensor tensor_of(const PickledArray& array, const pickle::Pickle& pickle, const Place& place,
                  const ReadOptions& options);
 

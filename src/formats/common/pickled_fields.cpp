@@ -6,6 +6,7 @@
 
 #include "base/text.h"
 #include "formats/common/pickled_arrays.h"
+#include "formats/common/stored.h"
 #include "tensor/convert.h"
 
 namespace tenvert {
@@ -83,8 +84,8 @@ std::optional<Tensor> scalar_data(std::span<const pickle::Value* const> values,
       reals.push_back(static_cast<double>(value->number));
     } else if (value->is(Type::kFloat)) {
       reals.push_back(std::bit_cast<double>(value->number));
-    } else if (value->is(Type::kHugeInteger) ||
-               (value->is(Type::kBytes) && !is_utf8(value->text))) {
+    } else if (value->is(Type::kHugeInteger) || (value->is_text() && !is_utf8(value->text)) ||
+               (value->is(Type::kBytes) && !looks_like_text(value->text))) {
       others.emplace_back(value->text);
     } else if (const auto array = as_pickled_array(*value)) {
       const Tensor scalar = tensor_of(*array, pickle, {}, {});
@@ -109,6 +110,23 @@ std::optional<Tensor> scalar_data(std::span<const pickle::Value* const> values,
   for (const int64_t number : integers) others.push_back(std::to_string(number));
   const TensorType type = TensorType::vector(DType::kBytes, others.size());
   return Tensor::of_text(type, std::move(others));
+}
+
+std::optional<Tensor> text_data(std::span<const pickle::Value* const> values,
+                                const pickle::Pickle& pickle) {
+  std::vector<std::string> texts;
+  bool has_text = false;
+  for (const pickle::Value* const value : values) {
+    const auto scalar = as_pickled_array(*value);
+    const Bytes code = scalar ? scalar->dtype[pickle::Value::kArguments][0].text : "";
+    has_text = has_text || value->is_text() || code.starts_with('U') || code.starts_with('S');
+    const bool is_rounded = value->is(pickle::Value::Type::kFloat);
+    texts.push_back(value->is_text() || is_rounded ? std::string(value->text)
+                                                   : scalar_text(*value, pickle).value_or(""));
+  }
+  if (!has_text) return std::nullopt;
+  const TensorType type = TensorType::vector(DType::kBytes, texts.size());
+  return as_string_if_utf8(Tensor::of_text(type, std::move(texts)));
 }
 
 std::optional<Tensor> array_module_data(const pickle::Value& value) {

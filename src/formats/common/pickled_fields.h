@@ -17,6 +17,11 @@ std::optional<std::string> scalar_text(const pickle::Value& value, const pickle:
 std::optional<Tensor> scalar_data(std::span<const pickle::Value* const> values,
                                   const pickle::Pickle& pickle);
 
+// Such values as a vector of text, if any of them is text. Floats are left blank, since they are
+// compared within a tolerance.
+std::optional<Tensor> text_data(std::span<const pickle::Value* const> values,
+                                const pickle::Pickle& pickle);
+
 // The floats of Python's array.array, which protocols from 3 on hold as bytes. Empty for any other
 // value.
 std::optional<Tensor> array_module_data(const pickle::Value& value);

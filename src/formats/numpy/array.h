@@ -11,7 +11,7 @@ inline constexpr DTypeSet kNumpyDTypes =
     kBasicDTypes | kTextDTypes | kComplexDTypes | DTypeSet{DType::kFloat16};
 
 // Reads a whole .npy file, given as a vector of bytes. Several arrays in one file are a list.
-// An array of Python objects gives the arrays among them.
+// An array of Python objects is a tensor if they are of one kind, and else gives its arrays.
 Document read_arrays(const Tensor& file, const ReadContext& context);
 
 // What numpy.save writes.

@@ -146,7 +146,8 @@ ItemLayout parse_record(const Literal& entries, const Path& path, const ReadCont
 
 void refuse_objects(const Place& place) {
   refuse(Rule::kUnsupportedDtype, place,
-         "the array is a pickle of Python objects, and no arrays can be read from it",
+         "the array is a pickle of Python objects that are not all strings, all bytes or all "
+         "numbers, and it holds no arrays",
          "save it again with a plain dtype: numpy.save(path, array.astype('float32')), or "
          "astype('U') for text");
 }

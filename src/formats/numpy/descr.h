@@ -3,24 +3,11 @@
 #include <string>
 #include <vector>
 
+#include "formats/common/array_items.h"
 #include "formats/numpy/literal.h"
 #include "formats/options.h"
 
 namespace tenvert::numpy {
-
-// How one item of an array is stored: as an element of a dtype, or as a record of fields.
-struct ItemLayout {
-  std::optional<DType> dtype;  // empty for a record
-  size_t size = 0;
-  bool big_endian = false;
-  std::vector<ItemLayout> fields;
-  std::shared_ptr<const std::string> unit;  // of dates and durations
-
-  // Of a field, within its record.
-  std::string name;
-  size_t offset = 0;
-  Shape shape;
-};
 
 [[noreturn]] void refuse_objects(const Place& place);
 

@@ -85,6 +85,29 @@ void Storages::add(Bytes key, ZipMember member, bool has_checksum) {
          "loaders disagree on which one counts; save the file again");
 }
 
+StorageId Storages::add_embedded(const SharedBytes& file) {
+  if (const auto known = embedded_.find(file.view.data()); known != embedded_.end())
+    return known->second.id;
+  // The magic number, a version, the machine, the storage's id, and the list of its key.
+  constexpr size_t kLongestPickle = 1024;
+  std::array<pickle::Pickle, 5> pickles;
+  size_t start = 0;
+  for (pickle::Pickle& part : pickles) {
+    part = pickle::parse(file.slice(start, kLongestPickle));
+    start += part.size;
+  }
+  start += sizeof(uint64_t);
+  const Value& root = *pickles[3].root;
+  auto id = root.is(Value::Type::kPersistentId) ? as_storage_id(root[0]) : std::nullopt;
+  if (!id || start > file.view.size()) refuse_id();
+  // Its own key is an address in memory, which another storage may have had too.
+  const std::string key = fmt::format("#{}", embedded_.size());
+  add(key, {"", Tensor::of_bytes(file.slice(start)), 0}, false);
+  id->key = entries_.find(key)->first;
+  embedded_.emplace(file.view.data(), Embedded{*id, pickles[3].texts});
+  return *id;
+}
+
 Tensor Storages::bytes_of(const StorageId& id, bool in_place) {
   const auto found = entries_.find(id.key);
   if (found == entries_.end()) {

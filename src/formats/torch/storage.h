@@ -30,6 +30,9 @@ class Storages {
   // A member's checksum is tested when the member is first wanted.
   void add(Bytes key, ZipMember member, bool has_checksum);
 
+  // A tensor that is pickled without torch.save has its storage within, as a whole legacy file.
+  StorageId add_embedded(const SharedBytes& file);
+
   // The id's window. Refuses a storage that is missing, damaged or too short. With `in_place`,
   // deflated bytes are spooled, since they will be read out of order.
   Tensor bytes_of(const StorageId& id, bool in_place);
@@ -45,6 +48,11 @@ class Storages {
   };
 
   std::map<std::string, Entry, std::less<>> entries_;
+  struct Embedded {
+    StorageId id;
+    std::shared_ptr<const void> texts;  // which the id views
+  };
+  std::map<const char*, Embedded> embedded_;  // by where the file starts
 };
 
 }  // namespace tenvert::torch

@@ -54,8 +54,26 @@ DType dtype_of(const Value& global) {
   return *dtype;
 }
 
-StorageId storage_in(const Value& value) {
-  const auto id = value.is(Value::Type::kPersistentId) ? as_storage_id(value[0]) : std::nullopt;
+bool is_embedded_storage(const Value& value) {
+  return value.is(Value::Type::kObject) && name_of(value) == "torch.storage._load_from_bytes";
+}
+
+// A rank's file has only that rank's part of such a tensor.
+void refuse_distributed(const Value& type) {
+  const Bytes name = name_of(type);
+  const Bytes last = name.substr(name.rfind('.') + 1);
+  if (!name.starts_with("torch.distributed.") || (last != "DTensor" && last != "ShardedTensor"))
+    return;
+  refuse_undecodable(fmt::format("is a {}, of which this file has only one rank's part", last),
+                     last == "DTensor"
+                         ? "save tensor.full_tensor(), or use torch.distributed.checkpoint.save"
+                         : "save it with torch.distributed.checkpoint.save");
+}
+
+StorageId storage_in(const Value& value, const TensorSource& source) {
+  auto id = value.is(Value::Type::kPersistentId) ? as_storage_id(value[0]) : std::nullopt;
+  if (is_embedded_storage(value))
+    id = source.storages.add_embedded({value[Value::kArguments][0].text, source.pickle.texts});
   if (!id) refuse_malformed("the tensor has no storage");
   if (!id->dtype) refuse_dtype(id->type);
   return *id;
@@ -123,7 +141,7 @@ Tensor with_signs(const Tensor& tensor, bool negates, bool conjugates) {
 
 // The arguments are storage, offset, shape, strides, requires_grad, hooks, [dtype], [metadata].
 Tensor dense_tensor(const Value& arguments, bool states_dtype, const TensorSource& source) {
-  const StorageId id = storage_in(arguments[0]);
+  const StorageId id = storage_in(arguments[0], source);
   const bool is_paired = states_dtype && name_of(arguments[6]) == "torch.float4_e2m1fn_x2";
   const DType dtype = is_paired      ? DType::kUint8
                       : states_dtype ? dtype_of(arguments[6])
@@ -184,11 +202,13 @@ Tensor call(Bytes function, const Value& arguments, const Value& state, const Te
   if (function == "variable") return inner(state.items.size() == 5 ? state[0] : arguments[0]);
   if (function.starts_with("parameter")) return inner(arguments[0]);
   if (function.starts_with("from_type")) {
+    refuse_distributed(arguments[1]);
     return call(rebuilder(arguments[0]), arguments[2], state, source, depth + 1);
   }
   if (function.starts_with("device_tensor_from_") || function == "xla_tensor") {
     return as_on_device(inner(arguments[0]), dtype_of(arguments[1]));
   }
+  refuse_distributed(arguments[0]);
   const Undecodable* known = kUndecodable.data();
   while (!function.starts_with(known->function)) ++known;
   refuse_undecodable(known->what, known->fix);
@@ -197,9 +217,10 @@ Tensor call(Bytes function, const Value& arguments, const Value& state, const Te
 }  // namespace
 
 std::optional<Tensor> rebuild(const Value& value, const TensorSource& source) {
-  if (value.is(Value::Type::kPersistentId)) {
-    if (!as_storage_id(value[0])) return std::nullopt;
-    const StorageId id = storage_in(value);
+  refuse_distributed(value);
+  if (is_embedded_storage(value) ||
+      (value.is(Value::Type::kPersistentId) && as_storage_id(value[0]))) {
+    const StorageId id = storage_in(value, source);
     return view_of(id, TensorType::vector(id.dtype.value(), id.window_count), {0, {1}}, source);
   }
   const Bytes function = rebuilder(value);

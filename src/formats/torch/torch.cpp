@@ -228,6 +228,9 @@ bool probe(const Input& input, const ReadOptions& /*options*/) {
 }
 
 }  // namespace
+
+Document read_saved(const ReadContext& context) { return read(context); }
+
 }  // namespace torch
 
 constexpr Schema kTorch = {
@@ -238,7 +241,7 @@ constexpr Schema kTorch = {
     .is_searched_for = true,
     .is_checkpoint = true,
     .is_certain = torch::probe,
-    .file = FileCodec{.read = torch::read},
+    .file = FileCodec{.read = torch::read_saved},
 };
 
 }  // namespace tenvert

@@ -8,4 +8,9 @@ namespace tenvert {
 
 extern const Schema kTorch;
 
+namespace torch {
+// A whole file, or a piece of a distributed checkpoint.
+Document read_saved(const ReadContext& context);
+}  // namespace torch
+
 }  // namespace tenvert

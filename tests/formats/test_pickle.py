@@ -1,0 +1,137 @@
+"""Pickles that Python makes here, and those of other libraries (testdata/make_pickles.py)."""
+
+import bz2
+import gzip
+import io
+import lzma
+import pickle
+import types
+import zlib
+
+import numpy as np
+import pytest
+from program import TESTDATA, convert, report, run
+
+FOLDER = TESTDATA / "pickles"
+GRID = np.arange(6, dtype="f").reshape(2, 3)
+
+
+def described(arrays):
+    return {name: (array.dtype.kind, array.shape, array.tolist()) for name, array in arrays.items()}
+
+
+def read(data):
+    return described(np.load(io.BytesIO(convert(data, "--to=npz"))))
+
+
+def rules(data, status=1):
+    file = report("validate", "-", stdin=data, status=status)
+    return [finding["rule"] for finding in file["findings"]]
+
+
+def saved(array):
+    file = io.BytesIO()
+    np.save(file, array)
+    return file.getvalue()
+
+
+@pytest.mark.parametrize("protocol", range(6))
+def test_arrays_in_any_protocol(protocol):
+    arrays = {"c": GRID, "f": GRID.T, "big": GRID.astype(">i4"), "text": np.array(["é", "ab"])}
+    data = pickle.dumps(arrays | {"model": types.SimpleNamespace(coef_=[GRID])}, protocol)
+    assert read(data) == described(arrays | {"model.coef_[0]": GRID})
+    assert report("inspect", "-", stdin=pickle.dumps((GRID, 1), protocol))["format"] == "pickle"
+
+
+@pytest.mark.parametrize("name, expected", [
+    ("tensors.pkl", "tensors"), ("arrays.joblib", "arrays"), ("zlib.joblib", "arrays"),
+    ("frame.pkl", "frame")])
+def test_files_of_other_libraries(name, expected):
+    assert read((FOLDER / name).read_bytes()) == described(np.load(FOLDER / f"{expected}.npz"))
+
+
+@pytest.mark.parametrize("compress", [
+    zlib.compress, gzip.compress, bz2.compress, lzma.compress,
+    lambda data: lzma.compress(data, lzma.FORMAT_ALONE)])
+def test_joblibs_compressions(compress):
+    data = compress((FOLDER / "arrays.joblib").read_bytes())
+    assert read(data) == described(np.load(FOLDER / "arrays.npz"))
+
+
+def test_records_give_their_fields_and_dates_their_counts():
+    dtype = np.dtype([("id", "u1"), ("box", [("xy", ">f4", (2,))]), ("at", "M8[s]")], align=True)
+    records = np.array([(1, ([2, 3],), 4), (5, ([6, 7],), 8)], dtype)
+    assert read(pickle.dumps(records)) == described(
+        {"id": records["id"], "box.xy": records["box"]["xy"], "at": np.array([4, 8])})
+    assert rules(pickle.dumps(records), status=0) == ["reinterpreted"]
+
+
+@pytest.mark.parametrize("protocol", [0, 2, 4])
+def test_several_pickles_are_a_list(protocol):
+    data = pickle.dumps(GRID, protocol) + pickle.dumps({"t": GRID.T}, protocol)
+    assert read(data) == described({"[0]": GRID, "[1].t": GRID.T})
+    assert rules(data[:-3]) == ["truncated"]
+    assert rules(data + b"\0\0", status=0) == ["trailing-data"]
+
+
+@pytest.mark.parametrize("items, dtype", [
+    ([["é", ""], ["abc", "d"]], "U"), ([b"a", b"\xff"], "S"), ([1, -2], "i8"), ([1, 2.5], "f8"),
+    ([True, False], "?"), ([1, 2**63], "u8"), ([1, 2j], "c16"), ([np.float32(1.5)] * 2, "f4"),
+    ([np.str_("a"), "b"], "U")])
+def test_objects_of_one_kind_are_a_tensor(items, dtype):
+    objects = np.asfortranarray(np.array(items, object))
+    for data in (saved(objects), pickle.dumps(objects, 2)):
+        assert convert(data, "--to=npy") == saved(np.array(items, dtype))
+
+
+@pytest.mark.parametrize("items", [["a", 1], ["a", b"a"], ["a", None], [2**53 + 1, 0.5], [2**64]])
+def test_objects_that_no_dtype_holds(items):
+    assert rules(saved(np.array(items, object))) == ["unsupported-dtype"]
+
+
+def test_strings_of_any_length():
+    data = (FOLDER / "strings.npy").read_bytes()
+    assert convert(data, "--to=npy") == saved(np.array([["é", ""], ["abc", "d"]]))
+
+
+@pytest.mark.parametrize("a, b", [
+    ([1.5, 2], [1.5, 3]), (["cat", "dog"], ["cat", "cow"]), (["a", 1], ["b", 1]),
+    ({"cat": 1}, {"dog": 1}), (b"\0\1", b"\0\2"), ("tree " * 99 + "1", "tree " * 99 + "2"),
+    (np.ma.array([1, 2], mask=[0, 1]), np.ma.array([1, 2], mask=[1, 0]))])
+def test_data_beside_the_arrays_is_never_equal_unseen(tmp_path, a, b):
+    for name, value in {"a": a, "b": b}.items():
+        (tmp_path / name).write_bytes(pickle.dumps({"w": GRID, "other": value}))
+    run("diff", tmp_path / "a", tmp_path / "b", status=1)
+
+
+def test_a_pickle_without_arrays_is_compared_by_its_bytes(tmp_path):
+    for name, value in {"a": {"x": "1"}, "b": {"y": "1"}}.items():
+        (tmp_path / name).write_bytes(pickle.dumps(value))
+    run("validate", tmp_path / "a")
+    result = run("diff", tmp_path / "a", tmp_path / "b", status=1)
+    assert b"without arrays" in result.stdout + result.stderr
+
+
+def test_data_outside_the_file_is_unread():
+    assert rules(pickle.dumps(GRID, 5, buffer_callback=lambda _: None)) == ["unread"]
+    assert rules(b"\x80\x02K\x01Q.") == ["unread"]
+
+
+def test_a_pickle_is_never_run(tmp_path):
+    class Maker:
+        def __reduce__(self):
+            return open, (str(tmp_path / "made"), "w")
+
+    assert read(pickle.dumps({"w": GRID, "call": Maker()})) == described({"w": GRID})
+    assert not (tmp_path / "made").exists()
+
+
+def test_a_folder_takes_only_the_pickles_with_arrays(tmp_path):
+    np.save(tmp_path / "x.npy", GRID)
+    (tmp_path / "x.pkl").write_bytes(pickle.dumps({"w": GRID}))
+    (tmp_path / "words.pkl").write_bytes(pickle.dumps({"cat": 1}))
+    (tmp_path / "other.pkl").write_bytes(b"\0no pickle")
+    assert {one["path"] for one in report("inspect", tmp_path)["tensors"]} == {"x", "x.pkl.w"}
+    run("validate", tmp_path, "--strict")
+    (tmp_path / "x.pkl").write_bytes(pickle.dumps({"w": GRID})[:-9])
+    assert b"truncated" in run("validate", tmp_path, "--json", status=1).stdout
