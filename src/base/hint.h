@@ -21,6 +21,7 @@ enum class Flag {
   kCount,
   kCrop,
   kDecode,
+  kDequantize,
   kDivide,
   kDtype,
   kEach,

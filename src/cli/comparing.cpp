@@ -8,6 +8,7 @@
 #include "base/folders.h"
 #include "base/natural_order.h"
 #include "base/text.h"
+#include "ops/quantized/dequantize.h"
 #include "pipeline/diff.h"
 #include "pipeline/folder_policy.h"
 #include "pipeline/value_places.h"
@@ -122,6 +123,12 @@ FileComparison::FileComparison(const std::string& a, const std::string& b, Compa
     file.attempt([&] { sides[i].document = read_all(file.source, access, file.findings); });
     if (!file.source.read) file.findings.report_ignored_cause();
   }
+  if (plan_.dequantizes && inputs[0].usable() && inputs[1].usable()) {
+    const bool in_a = dequantize(sides[0].document, inputs[0].findings);
+    if (!dequantize(sides[1].document, inputs[1].findings) && !in_a)
+      inputs[0].attempt(refuse_nothing_to_dequantize);
+  }
+  const std::array scaled = {scaled_dtypes(sides[0].document), scaled_dtypes(sides[1].document)};
   // Before the selection, so that a glob means the same tensors on both sides.
   inputs[0].attempt_if_usable([&] {
     plan_.renames.apply(sides[0].document);
@@ -131,7 +138,14 @@ FileComparison::FileComparison(const std::string& a, const std::string& b, Compa
     inputs[0].attempt_if_usable([&] {
       comparison = diff(std::move(sides), plan_.selection, plan_.tolerance, plan_.pairing);
     });
-  if (comparison) warn_of_other_norms(comparison->tensors, inputs[0].findings);
+  if (!comparison) return;
+  warn_of_other_norms(comparison->tensors, inputs[0].findings);
+  comparison->lacks_scales = std::ranges::any_of(comparison->tensors, [&](const Difference& one) {
+    return one.status != Status::kEqual &&
+           ((one.a && scaled[0].contains(one.a->dtype())) ||
+            (one.b && scaled[1].contains(one.b->dtype()))) &&
+           ((one.a && one.b) || plan_.pairing.by == PairBy::kValues);
+  });
 }
 
 std::vector<FileResult> FileComparison::results(bool strict) {

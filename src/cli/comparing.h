@@ -35,6 +35,7 @@ struct ComparisonPlan {
   Renames renames;
   EnumSet<Rule> ignored;
   Pairing pairing;
+  bool dequantizes = false;
 };
 
 // Two files or folders, read and compared.

@@ -16,6 +16,7 @@
 #include "cli/input_file.h"
 #include "cli/operands.h"
 #include "cli/shared_options.h"
+#include "formats/table.h"
 #include "pipeline/batch_writer.h"
 #include "pipeline/document_folder.h"
 
@@ -48,6 +49,7 @@ void send_parts(ConversionPlan& plan, DocumentFolder& folder, const std::string&
 struct ConvertOptions {
   Texts inputs;
   WritingOptions writing;
+  Text max_shard_size;
   ReadingOptions reading;
   SelectingOptions selecting;
   EditingOptions editing;
@@ -59,6 +61,8 @@ struct ConvertOptions {
     parser.operands(inputs, "FILE",
                     "Inputs: FILE, NAME=FILE, NAME=@FILE for its bytes, or - for standard input");
     writing.define(parser);
+    parser.value("--max-shard-size", max_shard_size, "SIZE",
+                 "Write safetensors to -o DIR/ in Hugging Face's shards, such as 5GB");
     reading.define(parser);
     selecting.define(parser);
     editing.define(parser);
@@ -72,6 +76,8 @@ struct ConvertOptions {
     ConversionPlan plan = {
         .selection = selecting.parse(), .assignments = writing.set, .strict = checking.strict};
     plan.reading = reading.parse(inputs);
+    plan.dequantizes = selecting.dequantize;
+    if (max_shard_size) plan.max_shard_size = parse_shard_size(*max_shard_size);
     plan.target = writing.parse(plan.reading.message.get(), checking.server.has_value());
     plan.edits = editing.parse();
     plan.checks = checking.parse();
@@ -83,7 +89,8 @@ struct ConvertOptions {
     if (!writing.is_folder())
       return convert_all(plan, [&](const Emitter& emit) { writing.deliver(emit); });
     if (bulk.each || plan.batching) return write_documents(plan);
-    writing.require_no_request(checking.server || checking.max_size, plan.target.format);
+    if (!max_shard_size)
+      writing.require_no_request(checking.server || checking.max_size, plan.target.format);
     FolderOutput folder(writing.path());
     plan.folder = &folder;
     return convert_all(plan, [&](const Emitter&) { folder.write(); });
@@ -91,6 +98,22 @@ struct ConvertOptions {
 
  private:
   using Deliver = std::function<void(const Emitter&)>;
+
+  size_t parse_shard_size(const std::string& text) const {
+    const size_t size = parse_size("--max-shard-size", text);
+    if (size == 0) throw UsageError("--max-shard-size takes a size from 1 byte, such as 5GB");
+    if (!writing.is_folder() || !writing.to ||
+        parse_format(*writing.to).schema != find_schema("safetensors")) {
+      throw UsageError("--max-shard-size writes safetensors into a folder",
+                       Hint("give {}, and a name with a slash at its end, as in {}",
+                            Option{Flag::kTo, "safetensors"}, Option{Flag::kOutput, "out/"}));
+    }
+    if (bulk.each || bulk.batch_size || checking.server || checking.max_size) {
+      throw UsageError("--max-shard-size writes one model, and no requests",
+                       "leave out --each, --batch-size, --server and --max-size");
+    }
+    return size;
+  }
 
   void convert_identified(const Operands& sources, ConversionPlan& plan, const Deliver& deliver,
                           Findings& findings) const {

@@ -47,7 +47,8 @@ struct DiffOptions {
              selecting.parse(),
              Renames(rename),
              {},
-             {pair_by == "values" ? PairBy::kValues : PairBy::kNames}}};
+             {pair_by == "values" ? PairBy::kValues : PairBy::kNames},
+             selecting.dequantize}};
   }
 
   Exit run_with_report() const {

@@ -5,6 +5,7 @@
 #include "cli/shared_options.h"
 #include "encoding/json/node_writer.h"
 #include "ops/edit/slice.h"
+#include "ops/quantized/dequantize.h"
 #include "pipeline/coverage.h"
 #include "report/summary.h"
 #include "tensor/picture.h"
@@ -78,9 +79,12 @@ struct InspectOptions {
     summary.skipped = skipped_files(contents.unread);
     if (!file.usable()) return summary;
     report_cut(contents.root, file.findings);
+    if (selecting.dequantize && !dequantize(contents, file.findings) && files.size() == 1)
+      refuse_nothing_to_dequantize();
     Selection selection = selecting.parse();
     selection.observe(contents.root);
     selection.require_matches();
+    warn_of_quantized(contents, selection, file.findings);
     blank_unselected(contents.root, selection);
     if (index || views.image) require_tensors(contents.root);
     transform_tensors(contents.root, "", [&](Tensor tensor, const Place& place) {

@@ -17,22 +17,6 @@
 namespace tenvert {
 namespace {
 
-// "1.5MiB", "10 MB" or "2000".
-size_t parse_size(std::string_view text) {
-  const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
-  const std::string unit = lowercase(trim(text.substr(digits)));
-  const size_t power = unit.empty() ? 0 : std::string_view("bkmgt").find(unit[0]);
-  const std::string rest = unit.empty() ? "" : unit.substr(1);
-  const auto number = to_real<double>(text.substr(0, digits));
-  if (!number || power == std::string_view::npos ||
-      !(rest.empty() || (power > 0 && (rest == "b" || rest == "ib" || rest == "i")))) {
-    throw UsageError("--max-size takes a size, found " + quote(text),
-                     "write it as in 1.5MiB, 10MB or 20000");
-  }
-  return static_cast<size_t>(
-      std::min(*number * std::pow(rest == "b" ? 1000.0 : 1024.0, power), 0x1p62));
-}
-
 bool is_terminal(const std::string& path) {
   return is_standard_output(path) && output_is_terminal();
 }
@@ -100,6 +84,7 @@ ReadOptions ReadingOptions::parse(const Texts& operands) const {
 
 void SelectingOptions::define(const Parser& parser) {
   parser.heading("Selecting");
+  parser.flag("--dequantize", dequantize, "First apply the scales of float8 and TFLite weights");
   parser.value("--select", select, "PATH", "Keep the tensors at this path or glob");
   parser.value("--exclude", exclude, "GLOB", "Leave out the tensors that match");
 }
@@ -219,7 +204,7 @@ Checks CheckingOptions::parse(EnumSet<Rule> ignored) const {
   Checks checks;
   if (server) checks.server = find_server(*server);
   checks.values = {finite, range};
-  if (max_size) checks.max_size = parse_size(*max_size);
+  if (max_size) checks.max_size = parse_size("--max-size", *max_size);
   if (signature_name && !signature) throw UsageError("--signature-name needs --signature");
   if (signature && !expect.empty()) throw UsageError("give --signature or --expect, not both");
   if (signature) {
@@ -247,6 +232,21 @@ Checks CheckingOptions::parse(EnumSet<Rule> ignored) const {
     inputs.push_back(spec);
   }
   return checks;
+}
+
+size_t parse_size(std::string_view option, std::string_view text) {
+  const size_t digits = std::min(text.find_first_not_of("0123456789."), text.size());
+  const std::string unit = lowercase(trim(text.substr(digits)));
+  const size_t power = unit.empty() ? 0 : std::string_view("bkmgt").find(unit[0]);
+  const std::string rest = unit.empty() ? "" : unit.substr(1);
+  const auto number = to_real<double>(text.substr(0, digits));
+  if (!number || power == std::string_view::npos ||
+      !(rest.empty() || (power > 0 && (rest == "b" || rest == "ib" || rest == "i")))) {
+    throw UsageError(std::string(option) + " takes a size, found " + quote(text),
+                     "write it as in 1.5MiB, 10MB or 20000");
+  }
+  return static_cast<size_t>(
+      std::min(*number * std::pow(rest == "b" ? 1000.0 : 1024.0, power), 0x1p62));
 }
 
 size_t parse_positive(std::string_view option, std::string_view text) {

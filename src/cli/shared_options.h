@@ -29,6 +29,7 @@ struct ReadingOptions {
 
 struct SelectingOptions {
   Texts select, exclude;
+  bool dequantize = false;
 
   void define(const Parser& parser);
   Selection parse() const { return Selection(select, exclude); }
@@ -71,6 +72,8 @@ struct CheckingOptions {
   Checks parse(EnumSet<Rule> ignored = {}) const;
 };
 
+// "1.5MiB", "10 MB" or "2000".
+size_t parse_size(std::string_view option, std::string_view text);
 size_t parse_positive(std::string_view option, std::string_view text);
 EnumSet<Rule> parse_rules(const Texts& ids);
 void define_server(const Parser& parser, Text& server);

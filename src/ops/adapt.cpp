@@ -36,7 +36,9 @@ void warn_of_scales(const Document& document, const Adaptation& how, Findings& f
   });
   if (names.empty()) return;
   warn_of_loss(how, "the scales and zero points of " + first_few(names),
-               "the output has the stored integers, not the numbers that they stand for", findings);
+               Hint("the output has the stored integers; {} gives the numbers that they stand for",
+                    Flag::kDequantize),
+               findings);
 }
 
 // The options that cast the tensors of one dtype, and change no other tensor.

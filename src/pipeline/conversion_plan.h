@@ -29,6 +29,7 @@ struct Batching {
 struct ConversionPlan {
   ReadOptions reading;  // as the inputs were identified with
   Access access;
+  bool dequantizes = false;
   Selection selection;
   Edits edits;
   // The name of a tensor of serialized Examples, which the rows become.
@@ -38,6 +39,8 @@ struct ConversionPlan {
   Target target;
   // Takes the tensors, in place of the emitter that is returned.
   FolderOutput* folder = nullptr;
+  // If set, that folder takes shards, and not a file for each tensor.
+  std::optional<size_t> max_shard_size;
   std::optional<Batching> batching;
   bool strict = false;
 

@@ -7,10 +7,12 @@
 #include "base/spool.h"
 #include "base/text.h"
 #include "ops/merge.h"
+#include "ops/quantized/dequantize.h"
 #include "pipeline/batch_writer.h"
 #include "pipeline/coverage.h"
 #include "pipeline/for_server.h"
 #include "pipeline/prepare.h"
+#include "pipeline/shard_output.h"
 #include "pipeline/siblings.h"
 #include "pipeline/stated_type_check.h"
 
@@ -41,9 +43,10 @@ class ConversionRun {
         findings_(findings) {}
 
   Emitter run() {
-    // A join takes the tensors of all the documents.
-    const bool is_alone = operands_.size() == 1 && !operands_[0].name &&
-                          !(plan_.edits.joins() && operands_[0].source->is_list);
+    // A join takes the tensors of all the documents, and so do shards.
+    const bool takes_all = plan_.edits.joins() || plan_.max_shard_size;
+    const bool is_alone =
+        operands_.size() == 1 && !operands_[0].name && !(takes_all && operands_[0].source->is_list);
     const bool takes_calls = holds_several_calls(plan_.target.format) || plan_.batching;
     const bool is_list = is_alone ? operands_[0].source->is_list
                                   : takes_calls && !plan_.edits.joins() &&
@@ -56,6 +59,8 @@ class ConversionRun {
                entry && inputs_pass()) {
       hints_.observe(entry->document);
       hints_.reject_unused();
+      apply_scales(*entry, findings_);
+      require_quantized();
       observe(*entry);
       plan_.selection.require_matches();
       if (select(*entry)) single_ = std::move(entry);
@@ -126,7 +131,7 @@ class ConversionRun {
         Node& root = entry.document.root;
         // --shape is held against the tensors as they are read.
         if (auto* const lone = root.get<Tensor>();
-            lone != nullptr && !entry.is_one_row && !plan_.reading.shape)
+            lone != nullptr && !entry.is_one_row && !plan_.reading.shape && !plan_.dequantizes)
           plan_.edits.edit_ahead(*lone);
         if (entry.is_one_row && writes_rows()) root = as_one_row(std::move(root));
         documents.push_back(std::move(entry.document));
@@ -143,6 +148,16 @@ class ConversionRun {
                                          is_folder ? Layout::kNamed : schema_.capabilities.layout,
                                          is_folder ? Role::kData : schema_.role, findings_),
                  .has_bare_numbers = has_bare_numbers && !states_float64};
+  }
+
+  void apply_scales(Entry& entry, Findings& findings) {
+    if (!plan_.dequantizes || !dequantize(entry.document, findings)) return;
+    has_quantized_ = true;
+    entry.message.reset();
+  }
+
+  void require_quantized() const {
+    if (plan_.dequantizes && !has_quantized_) refuse_nothing_to_dequantize();
   }
 
   void observe(const Entry& entry) {
@@ -168,6 +183,7 @@ class ConversionRun {
       Findings faults;
       for (const Operand& operand : operands_) {
         operand.source->read(plan_.access, faults, [&](Entry entry, Findings&) {
+          apply_scales(entry, faults);
           observe(numbered(std::move(entry), count));
         });
       }
@@ -178,6 +194,7 @@ class ConversionRun {
       read(operand, [&](Entry entry) {
         entry = numbered(std::move(entry), count);
         hints_.observe(entry.document);
+        apply_scales(entry, findings_);
         if (!select(entry)) return;
         // If only one document is picked, the output is no list.
         if (selects && !writer_ && !single_) {
@@ -190,7 +207,9 @@ class ConversionRun {
         add_to_list(std::move(entry));
       });
     }
-    if (inputs_pass()) hints_.reject_unused();
+    if (!inputs_pass()) return;
+    hints_.reject_unused();
+    require_quantized();
   }
 
   bool stays_a_message(const Entry& entry) const {
@@ -248,6 +267,11 @@ class ConversionRun {
       batches_->add(std::move(entry), findings_);
       return findings_.has_errors() ? Emitter() : batches_->finish(findings_);
     }
+    if (plan_.max_shard_size) {
+      add_shards(std::move(entry.document), plan_.target, *plan_.max_shard_size, *plan_.folder,
+                 findings_);
+      return emitter_of({});
+    }
     if (plan_.folder != nullptr) {
       plan_.folder->add(std::move(entry), plan_.target, findings_);
       return emitter_of({});
@@ -266,6 +290,7 @@ class ConversionRun {
   const Assignments assignments_;
   StatedTypeCheck hints_;
   Findings& findings_;
+  bool has_quantized_ = false;
   std::optional<Entry> single_;
   std::unique_ptr<ListWriter> batches_;  // becomes `writer_` if the input is a list
   std::unique_ptr<ListWriter> writer_;

@@ -74,6 +74,10 @@ void FolderOutput::add(Entry entry, const Target& target, Findings& findings) {
   if (files_.empty()) refuse(Rule::kEmptyInput, {}, "there is no tensor to write");
 }
 
+void FolderOutput::add_file(const std::string& name, Emitter emit) {
+  files_[lowercase(name)] = {name, name, std::move(emit)};
+}
+
 void FolderOutput::write() const {
   namespace fs = std::filesystem;
   for (const auto& [key, file] : files_) {

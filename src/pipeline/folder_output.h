@@ -24,6 +24,8 @@ class FolderOutput {
 
   // Encodes each tensor. Refuses two whose files would be one on some disk.
   void add(Entry entry, const Target& target, Findings& findings);
+  void add_file(const std::string& name, Emitter emit);
+  const std::string& path() const { return folder_; }
   // Warns of the folder's tensor files that write() would not replace.
   void warn_of_stale_files(Format format, Findings& findings) const;
   // Writes every file, or throws and changes nothing.

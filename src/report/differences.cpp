@@ -179,6 +179,12 @@ std::string render_rename(std::span<const Difference> differences) {
                      counted(rename->paired, "more tensor"));
 }
 
+std::string render_scales_advice(const Comparison& comparison) {
+  if (!comparison.lacks_scales) return "";
+  return fmt::format("help: weights are compared without their scales; {} applies them\n",
+                     worded(Option(Flag::kDequantize)));
+}
+
 std::string render_metadata(std::span<const MetadataChange> changes, const Style& style) {
   constexpr size_t kMostListed = 10;
   const auto shown = [&](const std::optional<std::string>& text) {
@@ -282,6 +288,7 @@ std::string render_differences(std::span<const FileResult, 2> files, const Compa
   if (!comparison.skipped.empty())
     outcome += fmt::format("; {} not read as tensors", counted(comparison.skipped.size(), "file"));
   return text + render_metadata(comparison.metadata, style) + render_rename(differences) +
+         render_scales_advice(comparison) +
          render_pairing_advice(comparison, files[0].file, style) +
          counted(differences.size() - excused, "tensor") + " compared: " + outcome + '\n';
 }
@@ -298,6 +305,8 @@ std::string render_differences_json(std::span<const FileResult, 2> files,
     if (comparison.recipe) write_pairing(json, *comparison.recipe, comparison.first_failure);
     if (const auto rename = suggest_rename(differences))
       json.key("suggested_rename").string(rename->rule);
+    if (comparison.lacks_scales)
+      json.key("suggested_option").string(worded(Option(Flag::kDequantize)));
     json.key("metadata").array([&] {
       for (const MetadataChange& change : comparison.metadata) {
         json.object([&] {

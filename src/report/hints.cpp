@@ -23,6 +23,7 @@ constexpr auto kSpellings = std::to_array<std::pair<Flag, std::string_view>>({
     {Flag::kCount, "--count"},
     {Flag::kCrop, "--crop"},
     {Flag::kDecode, "--decode"},
+    {Flag::kDequantize, "--dequantize"},
     {Flag::kDivide, "--divide"},
     {Flag::kDtype, "--dtype"},
     {Flag::kEach, "--each"},

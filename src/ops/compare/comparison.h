@@ -22,6 +22,8 @@ struct Comparison {
   // Each is set only where tensors were paired by their values.
   std::optional<Recipe> recipe;
   std::optional<Difference> first_failure;  // in the order of a file that has one
+  // Some of what differs is quantized, and was compared as it is stored.
+  bool lacks_scales = false;
 
   // Never, if nothing was compared.
   bool is_equal() const {
