@@ -1,6 +1,7 @@
 #include <algorithm>
 #include <filesystem>
 #include <set>
+#include <utility>
 
 #include "base/folders.h"
 #include "base/glob.h"
@@ -59,13 +60,13 @@ class Validation::FileRun {
 
   void run() {
     std::vector<Found> paths;
-    for (const std::string& operand : validation_.files) find_files(operand, paths);
-    // An archive's members are known only once it is read.
-    for (const InputFile& archive : check_all(paths)) {
-      paths.clear();
-      find_files(archive.path() + "/", paths);
-      check_all(paths);
+    for (const std::string& operand : validation_.files) {
+      find_files(operand, paths);
+      // Archives stay unpacked until their members are checked, so they should not pile up.
+      if (without_compression(operand).ends_with(".tar") || operand.ends_with(".tgz"))
+        check_with_members(std::exchange(paths, {}));
     }
+    check_with_members(paths);
     if (!unmatched_.empty())
       throw UsageError("--include " + quote(*unmatched_.begin()) + " matches no file",
                        "it is held against the names and paths of the files in folders");
@@ -123,6 +124,15 @@ class Validation::FileRun {
       return report_.skip(is_searched ? skipped.size() : 1);
     if (found.size() == first) found.push_back({operand});
     found[first].skipped = std::move(skipped);
+  }
+
+  // An archive's members are known only once it is read.
+  void check_with_members(std::span<const Found> paths) {
+    for (const InputFile& archive : check_all(paths)) {
+      std::vector<Found> members;
+      find_files(archive.path() + "/", members);
+      check_all(members);
+    }
   }
 
   // Returns the archives among the files, unchecked.

@@ -5,6 +5,7 @@
 #include <leveldb/iterator.h>
 #include <leveldb/options.h>
 #include <leveldb/table.h>
+#include <snappy.h>
 
 #include <array>
 #include <new>
@@ -23,6 +24,16 @@ constexpr size_t kBlockTrailerSize = 5;
          "copy or save the file again");
 }
 
+// The library makes room for as much as a compressed block says that it holds.
+bool overstates_its_size(Bytes block) {
+  constexpr size_t kBestSnappyRatio = 22;
+  const size_t size = block.size() - kBlockTrailerSize;
+  size_t stated = 0;
+  return block[size] == leveldb::kSnappyCompression &&
+         snappy::GetUncompressedLength(block.data(), size, &stated) &&
+         stated / kBestSnappyRatio > size;
+}
+
 class TableFile : public leveldb::RandomAccessFile {
  public:
   explicit TableFile(Bytes file) : file_(file), left_(file.size()) {}
@@ -32,6 +43,8 @@ class TableFile : public leveldb::RandomAccessFile {
                        char* /*scratch*/) const override {
     if (size < kBlockTrailerSize || size > left_ || offset > file_.size() - size)
       return leveldb::Status::Corruption("a block lies outside the file");
+    if (overstates_its_size(file_.substr(offset, size)))
+      return leveldb::Status::Corruption("a compressed block states too large a size");
     left_ -= size;
     *result = {file_.data() + offset, size};
     return leveldb::Status::OK();

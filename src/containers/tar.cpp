@@ -109,7 +109,9 @@ class TarReader {
   void follow_links() {
     constexpr int kMostSteps = 40;
     constexpr size_t kMostLinkedFiles = size_t{1} << 20;
+    constexpr size_t kMostPathBytes = size_t{256} << 20;
     Mount::Files linked;
+    size_t path_bytes = 0;
     for (const auto& [name, first] : links_) {
       std::string target = first;
       for (int step = 0; step < kMostSteps && links_.contains(target); ++step)
@@ -127,11 +129,15 @@ class TarReader {
                            quote(target)),
                "pack it again with tar -h, which follows links");
       }
-      for (; file != files_.end() && file->first.starts_with(folder); ++file)
-        linked[name + "/" + file->first.substr(folder.size())] = file->second;
-      if (linked.size() > kMostLinkedFiles)
-        refuse(Rule::kLimit, {}, "the archive's links stand for over 2^20 files",
-               "unpack it first");
+      for (; file != files_.end() && file->first.starts_with(folder); ++file) {
+        const std::string path = name + "/" + file->first.substr(folder.size());
+        path_bytes += path.size();
+        linked[path] = file->second;
+        if (linked.size() > kMostLinkedFiles || path_bytes > kMostPathBytes)
+          refuse(Rule::kLimit, {},
+                 "the archive's links stand for over 2^20 files or 256 MiB of paths",
+                 "unpack it first");
+      }
     }
     files_.merge(linked);
   }

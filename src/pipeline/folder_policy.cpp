@@ -5,7 +5,6 @@
 #include <algorithm>
 #include <array>
 #include <map>
-#include <set>
 
 #include "base/folders.h"
 #include "base/glob.h"
@@ -13,6 +12,7 @@
 #include "base/text.h"
 #include "formats/common/bundle_files.h"
 #include "models/triton/layout.h"
+#include "pipeline/dcp_files.h"
 #include "pipeline/detect.h"
 #include "pipeline/shards.h"
 #include "pipeline/unwrap.h"
@@ -34,15 +34,6 @@ constexpr std::array kModelFiles = {
     "fingerprint.pb", "keras_metadata.pb"};
 constexpr std::string_view kPipelineIndex = "model_index.json";
 
-constexpr std::string_view kDcpMetadata = ".metadata";
-constexpr std::string_view kDcpData = ".distcp";
-
-// Other programs have a .metadata too.
-bool has_dcp_metadata(const fs::path& folder) {
-  return is_file(folder / kDcpMetadata) &&
-         find_schema("dcp")->is_certain(open_input(folder / kDcpMetadata), {});
-}
-
 bool is_model_file(const std::string& name) {
   return std::ranges::any_of(kModelFiles,
                              [&](const char* glob) { return matches_glob(glob, name); });
@@ -59,37 +50,56 @@ bool may_be_flax(std::string_view name) {
          (name.starts_with("checkpoint_") && to_real<double>(name.substr(name.find('_') + 1)));
 }
 
-// From here on, even a SavedModel comes first.
-constexpr int kRankOfCopies = 10;
+// Which of several checkpoints stands for their folder: the first. A variant is such as
+// model.fp16.safetensors, and the later kinds are mostly copies of the earlier ones.
+enum class CheckpointRank : uint8_t {
+  kShards,
+  kSafetensors,
+  kWeights,
+  kModel,
+  kSafetensorsVariant,
+  kWeightsVariant,
+  kModelVariant,
+  kDcp,
+  kKeras,
+  kKerasVariant,
+  kSavedModel,
+  kSavedModelText,
+  kFlaxShards,
+  kFlax,
+  kTflite,
+};
 
-// The lower the better; empty for a file that cannot stand for its folder.
-std::optional<int> checkpoint_rank(const std::string& name) {
-  constexpr std::array kUsual = {"model.safetensors.index.json", "model.safetensors",
-                                 "pytorch_model.bin.index.json"};
-  const auto* const usual = std::ranges::find(kUsual, name);
-  if (usual != kUsual.end()) return static_cast<int>(usual - kUsual.end());
-  // These are mostly copies, beside the weights that they were made from.
-  constexpr std::array kLast = {"flax_model.msgpack.index.json", "flax_model.msgpack",
-                                "model.tflite"};
-  if (const auto* const last = std::ranges::find(kLast, name); last != kLast.end())
-    return kRankOfCopies + static_cast<int>(last - kLast.begin());
-  if (is_named_like_shards(name)) return 0;
-  if (is_named_like_saved_model(name)) return kRankOfCopies - (name.ends_with(".pb") ? 2 : 1);
+// Empty for a file that cannot stand for its folder.
+std::optional<CheckpointRank> checkpoint_rank(const std::string& name) {
+  using Rank = CheckpointRank;
+  constexpr auto kByName = std::to_array<std::pair<std::string_view, Rank>>({
+      {"pytorch_model.bin.index.json", Rank::kWeights},
+      {kDcpMetadata, Rank::kDcp},
+      {"flax_model.msgpack.index.json", Rank::kFlaxShards},
+      {"flax_model.msgpack", Rank::kFlax},
+      {"model.tflite", Rank::kTflite},
+  });
+  for (const auto& [known, rank] : kByName) {
+    if (name == known) return rank;
+  }
+  if (is_named_like_shards(name)) return Rank::kShards;
+  if (is_named_like_saved_model(name))
+    return name.ends_with(".pb") ? Rank::kSavedModel : Rank::kSavedModelText;
   // Which of TensorFlow's checkpoints counts is not told by its name.
   if (name.ends_with(tf::kIndexEnding)) return std::nullopt;
-  if (name == kDcpMetadata) return kRankOfCopies - 3;
   const size_t dot = name.find('.');
   if (dot == std::string::npos || std::ranges::count(kWeightNames, name.substr(0, dot)) == 0)
     return std::nullopt;
   const Schema* const schema = format_of_path(name).schema;
   if (schema != nullptr ? !schema->is_checkpoint : !has_vague_ending(name)) return std::nullopt;
-  // Where Keras's weights lie beside others, they are the copy.
+  const bool is_plain = dot == name.rfind('.');
+  if (name.ends_with(".safetensors"))
+    return is_plain ? Rank::kSafetensors : Rank::kSafetensorsVariant;
   if (schema != nullptr && (schema->name == "keras" || schema->name == "hdf5"))
-    return dot == name.rfind('.') ? 7 : 8;
-  // A variant, such as model.fp16.safetensors, comes after the plain name.
-  return (dot == name.rfind('.') ? 1 : 4) + (name.ends_with(".safetensors")       ? 0
-                                             : schema != nullptr && schema->model ? 2
-                                                                                  : 1);
+    return is_plain ? Rank::kKeras : Rank::kKerasVariant;
+  if (schema != nullptr && schema->model) return is_plain ? Rank::kModel : Rank::kModelVariant;
+  return is_plain ? Rank::kWeights : Rank::kWeightsVariant;
 }
 
 class Survey {
@@ -135,17 +145,20 @@ class Survey {
     return std::string(name.substr(name.rfind('/') + 1));
   }
 
-  void add_dcp_metadata(const std::string& folder) {
-    if (dcp_folders_.insert(folder).second)
-      files_.push_back({folder + std::string(kDcpMetadata), FileKind::kTensors});
+  const DcpFiles& add_dcp_metadata(const std::string& folder) {
+    const auto [found, is_new] = dcp_folders_.try_emplace(folder, folder_ / folder);
+    if (is_new) files_.push_back({folder + std::string(kDcpMetadata), FileKind::kTensors});
+    return found->second;
   }
 
   // The file that describes it is hidden, and so is not listed, and often not copied.
   void add_dcp_data(std::string name) {
     const std::string folder = folder_of(name);
     if (is_file(folder_ / folder / kDcpMetadata)) {
-      add_dcp_metadata(folder);
-      return files_.push_back({std::move(name), FileKind::kShard});
+      // A rank that has nothing to save writes an empty file.
+      const bool is_read = add_dcp_metadata(folder).lists(name) || !is_file(folder_ / name) ||
+                           open_input(folder_ / name).bytes().empty();
+      return files_.push_back({std::move(name), is_read ? FileKind::kShard : FileKind::kOther});
     }
     Finding fault = {Rule::kMissingField,
                      Severity::kError,
@@ -221,7 +234,7 @@ class Survey {
     const auto best_rank = best != nullptr ? checkpoint_rank(base_name(best->name)) : std::nullopt;
     if (!best_rank || rank < best_rank) {
       best = &file;
-    } else if (rank == best_rank && rank == 0) {
+    } else if (rank == best_rank && rank == CheckpointRank::kShards) {
       best->fault = {
           Rule::kAmbiguousFormat,
           Severity::kError,
@@ -358,7 +371,7 @@ class Survey {
   ReadOptions options_;
   std::vector<FolderFile> files_;
   std::map<std::string, FolderFile*> model_folders_;
-  std::set<std::string> dcp_folders_;
+  std::map<std::string, DcpFiles> dcp_folders_;
 };
 
 }  // namespace

@@ -140,3 +140,15 @@ def test_a_member_that_leads_elsewhere_is_refused(members, rule):
 def test_a_cut_archive_is_refused(length):
     data = tar({"a.npy": npy(MATRIX), "b.npy": npy(MATRIX)}, tarfile.GNU_FORMAT)
     assert rules(data[:length]) == ["truncated"]
+
+
+def test_links_do_not_multiply_long_paths():
+    members = {f"real/{i}": b"" for i in range(3000)} | {"n" * 10**5: (tarfile.SYMTYPE, "real")}
+    assert b"error[limit]" in run("validate", "-", stdin=tar(members), status=1).stdout
+
+
+def test_archives_are_checked_one_after_the_other(tmp_path):
+    np.save(tmp_path / "b.npy", MATRIX)
+    (tmp_path / "a.tar").write_bytes(tar({"x.npy": npy(MATRIX)}))
+    lines = run("validate", "a.tar", "b.npy", "--json", cwd=tmp_path).stdout.splitlines()
+    assert [json.loads(line)["file"] for line in lines] == ["a.tar/x.npy", "b.npy"]

@@ -118,3 +118,11 @@ def test_a_ranks_parts_are_named():
     assert {one["rule"] for one in found.values()} == {"unsupported-dtype"}
     assert "a DTensor" in found["d"]["message"] and "a ShardedTensor" in found["s"]["message"]
     run("convert", FOLDER / "rank-0.pt", "--select=plain", "--to=npy")
+
+
+def test_a_file_of_an_earlier_save_does_not_pass_unread(copy):
+    shutil.copy(copy / "__0_0.distcp", copy / "__2_0.distcp")
+    assert "__2_0.distcp" in str(report("inspect", copy).get("skipped"))
+    assert b"__2_0.distcp" in run("diff", copy, FOLDER / "ranks", status=1).stderr
+    (copy / "__2_0.distcp").write_bytes(b"")
+    run("diff", copy, FOLDER / "ranks")

@@ -10,6 +10,7 @@ import zlib
 
 import numpy as np
 import pytest
+from pickles import stand_in
 from program import TESTDATA, convert, report, run
 
 FOLDER = TESTDATA / "pickles"
@@ -135,3 +136,37 @@ def test_a_folder_takes_only_the_pickles_with_arrays(tmp_path):
     run("validate", tmp_path, "--strict")
     (tmp_path / "x.pkl").write_bytes(pickle.dumps({"w": GRID})[:-9])
     assert b"truncated" in run("validate", tmp_path, "--json", status=1).stdout
+
+
+class Call:
+    def __init__(self, *parts):
+        self.parts = parts
+
+    def __reduce__(self):
+        return self.parts
+
+
+def frame(block, columns, **attributes):
+    """A table as pandas pickles it."""
+    classes = {name: stand_in("tables", name) for name in ("Index", "Block", "BlockManager")}
+
+    def call(name, *arguments):
+        return Call(classes[name], arguments)
+
+    def count_to(stop):
+        return call("Index", None, {"start": 0, "stop": stop, "step": 1})
+
+    manager = call("BlockManager", (call("Block", block, slice(0, columns, 1)),),
+                   [count_to(columns), count_to(3)])
+    return pickle.dumps(Call(stand_in("tables", "Frame"), (), {"_mgr": manager} | attributes))
+
+
+def test_what_a_subclass_keeps_beside_its_table_is_read():
+    assert read(frame(GRID, 2, weights=GRID)) == described(
+        {"0": GRID[0], "1": GRID[1], "weights": GRID})
+
+
+def test_a_transposed_block_is_not_read_past_its_end():
+    from_buffer, *_ = GRID.__reduce_ex__(5)
+    block = Call(from_buffer, (GRID.tobytes(), GRID.dtype, (6, 1), "K", (1, 0)))
+    assert b"[unsupported-dtype]" in run("validate", "-", stdin=frame(block, 6), status=1).stdout

@@ -157,3 +157,20 @@ def test_a_cut_graph_is_truncated(tmp_path):
 def test_misspelt_values_do_not_pass_for_zeros(tmp_path):
     (tmp_path / "g.pbtxt").write_text((SAVED / "graph.pbtxt").read_text().replace("int_val", "in"))
     assert "error[unknown-field]" in refusal("validate", tmp_path / "g.pbtxt")
+
+
+def test_a_long_name_is_not_repeated_without_limit(tmp_path):
+    tensors = "tensor { dtype: DT_INT32 }" * 100
+    attribute = f'attr {{ key: "k" value {{ list {{ {tensors} }} }} }}'
+    (tmp_path / "g.pbtxt").write_text(f'node {{ op: "A" name: "{"n" * 2**20}" {attribute} }}')
+    assert "error[limit]" in refusal("validate", tmp_path / "g.pbtxt")
+
+
+def test_no_room_is_made_for_the_size_that_a_block_states(training):
+    index = bytearray((training / "ckpt-2.index").read_bytes())
+    # The footer starts with the end of the first block, as a varint of two bytes.
+    end = index[-48] - 128 + 128 * index[-47]
+    index[:5], index[end - 5] = b"\xff\xff\xff\xff\x0f", 1
+    (training / "ckpt-2.index").write_bytes(index)
+    found = refusal("inspect", training / "ckpt-2.index", "--no-stats")
+    assert "error[corrupt]" in found and "too large a size" in found

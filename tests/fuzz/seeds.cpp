@@ -54,6 +54,8 @@ std::vector<Sample> all_samples(const std::string& testdata) {
   std::vector<Sample> samples;
   for (const auto& file : std::filesystem::recursive_directory_iterator(testdata)) {
     if (!file.is_regular_file() || file.file_size() > kLargestSample) continue;
+    // These are small, but unpack to as much as a limit allows.
+    if (file.path().parent_path().filename() == "limits") continue;
     samples.push_back({file.path().lexically_relative(testdata),
                        std::string(open_input(file.path()).bytes()), detected_format(file.path())});
   }

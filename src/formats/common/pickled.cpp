@@ -243,9 +243,20 @@ class PickleWalk {
       Node node = walk_column(column, at, blocks);
       if (!node.is<Empty>()) members.push_back({std::move(column.name), std::move(node)});
     }
-    if (const Value& attributes = frame[Value::kState].find("attrs"); !attributes.items.empty())
-      add_member("attrs", attributes, path, members);
+    add_frame_attributes(frame[Value::kState], path, members);
     return finish(std::move(members), path);
+  }
+
+  // Its `attrs`, and whatever a subclass keeps beside the table.
+  void add_frame_attributes(const Value& state, const Path& path, Struct& members) {
+    constexpr std::array kOfPandas = {"_mgr",   "_data", "_typ", "_metadata",
+                                      "_flags", "_name", "name"};
+    for (size_t i = 0; i + 1 < state.items.size(); i += 2) {
+      std::string name = key_text(state.items, i);
+      if (std::ranges::count(kOfPandas, name) == 0 &&
+          (name != "attrs" || !state[i + 1].items.empty()))
+        add_member(std::move(name), state[i + 1], path, members);
+    }
   }
 
   Node walk_column(const PickledColumn& column, const Path& path,

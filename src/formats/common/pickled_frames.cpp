@@ -135,6 +135,8 @@ class FrameReader {
     PickledColumn column = column_of(values);
     const auto array = column.array != nullptr ? as_pickled_array(*column.array) : std::nullopt;
     const bool has_rows = array && array->shape.items.size() == 2;
+    // The rows of a block that is still to be transposed are not those of its shape.
+    require(!has_rows || array->axes == nullptr);
     require(has_rows ? static_cast<size_t>(array->shape[0].number) == places.size()
                      : places.size() == 1 || !array);
     for (size_t row = 0; row < places.size(); ++row) {

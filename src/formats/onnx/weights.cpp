@@ -6,12 +6,12 @@
 
 #include <cstdint>
 #include <string>
-#include <unordered_map>
 #include <unordered_set>
 #include <utility>
 
 #include "base/text.h"
 #include "encoding/json/node_writer.h"
+#include "formats/common/unique_names.h"
 #include "formats/onnx/model_tensors.h"
 #include "formats/onnx/tensor.h"
 
@@ -76,9 +76,7 @@ class ModelReader {
     note("graph", fmt::format("{}, {}", counted(nodes_, "node"), rest_.text()));
     // The initializers keep their names, and any other tensor yields.
     for (Member& constant : constants_) {
-      const std::string wanted = constant.name;
-      while (!names_.insert(constant.name).second)
-        constant.name = fmt::format("{}_{}", wanted, ++repeats_[wanted] + 1);
+      constant.name = names_.claim_like(constant.name);
       constant.node.standing = Standing::kConstant;
       initializers_.push_back(std::move(constant));
     }
@@ -114,7 +112,7 @@ class ModelReader {
     const std::string name = within(scope, own_name);
     (scope.empty() ? initializers_ : constants_)
         .push_back({name, read_tensor(record.payload, name, is_sparse)});
-    if (scope.empty() && !names_.insert(name).second) {
+    if (scope.empty() && !names_.claim(name)) {
       context_.findings.error(Rule::kDuplicateField, {name},
                               "two initializers are named " + quote(name),
                               "export the model again");
@@ -230,8 +228,7 @@ class ModelReader {
   Document document_;
   Struct initializers_;  // of the main graph
   Struct constants_;
-  std::unordered_set<std::string> names_;
-  std::unordered_map<std::string, size_t> repeats_;
+  UniqueNames names_;
   std::optional<std::unordered_set<std::string>> functions_;
   size_t nodes_ = 0;
   Digest rest_;

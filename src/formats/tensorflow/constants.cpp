@@ -8,13 +8,13 @@
 
 #include <algorithm>
 #include <map>
-#include <unordered_map>
 
 #include "base/natural_order.h"
 #include "base/text.h"
 #include "containers/crc32c.h"
 #include "encoding/proto/text_walker.h"
 #include "formats/common/records.h"
+#include "formats/common/unique_names.h"
 #include "formats/tensorflow/slices.h"
 #include "formats/tensorflow/tensor.h"
 
@@ -123,7 +123,8 @@ class ConstantReader {
                     });
     });
     for (const auto& [name, function] : functions) {
-      const std::string within = unused_name(std::string(without_trace_number(name)), scope) + ".";
+      const std::string within =
+          unused_path(scope + std::string(without_trace_number(name))).substr(scope.size()) + ".";
       for_each_part(function, FunctionDef::kNodeDefFieldNumber,
                     [&](Bytes node) { read_operation(node, scope, within); });
     }
@@ -161,7 +162,7 @@ class ConstantReader {
   }
 
   void add_constant(Bytes tensor, const std::string& name, const std::string& scope) {
-    const std::string path = scope + unused_name(name, scope);
+    const std::string path = unused_path(scope + name);
     Node node = read_constant({tensor, owner_}, path, context_);
     const Tensor* const values = node.get<Tensor>();
     if (kind_ != GraphFile::kGraph && belongs_to_saver(name) && values != nullptr &&
@@ -170,18 +171,22 @@ class ConstantReader {
     constants_.push_back({path, std::move(node)});
   }
 
-  std::string unused_name(const std::string& wanted, const std::string& scope) {
-    std::string name = wanted;
-    while (!uses_.try_emplace(scope + name, 1).second)
-      name = fmt::format("{}_{}", wanted, ++uses_[scope + wanted]);
-    return name;
+  // A node's or a function's name is stored once, and repeated in the path of each of its tensors.
+  std::string unused_path(const std::string& wanted) {
+    constexpr size_t kSparePathBytes = size_t{64} << 20;
+    path_bytes_ += wanted.size();
+    if (path_bytes_ > kSparePathBytes + context_.input.bytes().size())
+      refuse(Rule::kLimit, {}, "the paths of the graph's tensors are too long",
+             "shorten the names of its nodes");
+    return paths_.claim_like(wanted);
   }
 
   const GraphFile kind_;
   const ReadContext& context_;
   std::shared_ptr<const void> owner_;
   Struct constants_;
-  std::unordered_map<std::string, size_t> uses_;
+  UniqueNames paths_;
+  size_t path_bytes_ = 0;
   size_t nodes_ = 0;
   uint32_t digest_ = 0;
   bool has_variables_ = false;

@@ -4,12 +4,10 @@
 #include <tensorflow/core/framework/types.pb.h>
 
 #include <algorithm>
-#include <memory>
-#include <set>
+#include <bit>
 
-#include "base/text.h"
+#include "formats/common/pieces.h"
 #include "formats/common/records.h"
-#include "tensor/views.h"
 
 namespace tenvert::tf {
 namespace {
@@ -22,90 +20,6 @@ void append_ordered(std::string& key, int64_t number) {
     const int64_t marks = 0xff00 >> std::clamp(size - 8 * i, 0, 8);
     key += static_cast<char>((number >> std::min(8 * (size - 1 - i), 63)) ^ marks);
   }
-}
-
-// A slice, as a box within the variable.
-class SliceBox {
- public:
-  SliceBox(VariableSlice slice, const Shape& whole)
-      : values_(std::move(slice.values)),
-        steps_(row_major_steps(values_.shape(), 1)),
-        whole_steps_(row_major_steps(whole, 1)) {
-    for (const Extent& extent : slice.extents) starts_.push_back(extent.start);
-    for (size_t axis = whole.size(); axis-- > 0;) {
-      run_ *= static_cast<size_t>(values_.shape()[axis]);
-      if (values_.shape()[axis] != whole[axis]) break;
-    }
-  }
-
-  int64_t start(size_t axis) const { return starts_[axis]; }
-  int64_t end(size_t axis) const { return starts_[axis] + values_.shape()[axis]; }
-
-  bool overlaps(const SliceBox& other) const {
-    for (size_t axis = 0; axis < starts_.size(); ++axis) {
-      if (end(axis) <= other.start(axis) || other.end(axis) <= start(axis)) return false;
-    }
-    return true;
-  }
-
-  // Writes its share of `count` elements of the variable, from position `first`.
-  void copy_share(size_t first, size_t count, char* out) const {
-    const size_t size = item_size(values_.dtype());
-    const size_t last = elements_before(first + count);
-    for (size_t at = elements_before(first); at < last;) {
-      const size_t length = std::min(run_ - at % run_, last - at);
-      values_.copy_to(at, length, out + (position_of(at) - first) * size);
-      at += length;
-    }
-  }
-
- private:
-  // How many of its elements the variable has before that position.
-  size_t elements_before(size_t position) const {
-    auto rest = static_cast<int64_t>(position);
-    int64_t found = 0;
-    for (size_t axis = 0; axis < starts_.size(); ++axis) {
-      const int64_t index = rest / whole_steps_[axis];
-      rest %= whole_steps_[axis];
-      found += (std::clamp(index, start(axis), end(axis)) - start(axis)) * steps_[axis];
-      if (index < start(axis) || index >= end(axis)) break;
-    }
-    return static_cast<size_t>(found);
-  }
-
-  size_t position_of(size_t element) const {
-    auto rest = static_cast<int64_t>(element);
-    int64_t position = 0;
-    for (size_t axis = 0; axis < starts_.size(); ++axis) {
-      position += (start(axis) + rest / steps_[axis]) * whole_steps_[axis];
-      rest %= steps_[axis];
-    }
-    return static_cast<size_t>(position);
-  }
-
-  Tensor values_;
-  std::vector<int64_t> starts_;
-  std::vector<int64_t> steps_;
-  std::vector<int64_t> whole_steps_;
-  size_t run_ = 1;  // how many of its elements are neighbours in the variable too
-};
-
-// Along the axis that most of them are cut on, a box can meet only its next neighbours.
-bool have_overlap(std::vector<SliceBox>& boxes, size_t ndim) {
-  std::pair<size_t, size_t> best;  // the number of different starts, and the axis
-  for (size_t axis = 0; axis < ndim; ++axis) {
-    std::set<int64_t> starts;
-    for (const SliceBox& box : boxes) starts.insert(box.start(axis));
-    best = std::max(best, {starts.size(), axis});
-  }
-  const size_t axis = best.second;
-  std::ranges::sort(boxes, {}, [&](const SliceBox& box) { return box.start(axis); });
-  for (auto box = boxes.begin(); box != boxes.end(); ++box) {
-    for (auto next = box + 1; next != boxes.end() && next->start(axis) < box->end(axis); ++next) {
-      if (box->overlaps(*next)) return true;
-    }
-  }
-  return false;
 }
 
 }  // namespace
@@ -167,24 +81,17 @@ Shape slice_shape(const Extents& extents, const Shape& whole, const Place& place
 }
 
 Tensor join_slices(const TensorType& type, std::vector<VariableSlice> slices, const Place& place) {
-  if (slices.size() == 1 && slices[0].values.type() == type) return slices[0].values;
-  const auto boxes = std::make_shared<std::vector<SliceBox>>();
-  size_t held = 0;
+  std::vector<TensorPiece> pieces;
+  pieces.reserve(slices.size());
   for (VariableSlice& slice : slices) {
-    held += slice.values.count();
-    if (slice.values.count() > 0) boxes->emplace_back(std::move(slice), type.shape());
+    Shape start;
+    for (const Extent& extent : slice.extents) start.push_back(extent.start);
+    pieces.push_back({std::move(start), std::move(slice.values)});
   }
-  if (held > type.count() || (type.ndim() > 0 && have_overlap(*boxes, type.ndim())))
-    refuse(Rule::kCorrupt, place, "two slices overlap", "save the checkpoint again");
-  if (held < type.count()) {
-    refuse(Rule::kMissingField, place,
-           fmt::format("the slices hold {} of its {}", with_commas(held),
-                       counted(type.count(), "value")),
-           "the rest may be in other files; restore them all in TensorFlow, and save them as one");
-  }
-  return {type, [boxes](size_t first, size_t count, char* out) {
-            for (const SliceBox& box : *boxes) box.copy_share(first, count, out);
-          }};
+  return assembled(
+      type, std::move(pieces), place,
+      {Rule::kMissingField,
+       "the rest may be in other files; restore them all in TensorFlow, and save them as one"});
 }
 
 Node undecoded_tensor(uint64_t data_type, Shape shape, const SharedBytes& bytes,

@@ -10,6 +10,7 @@
 #include "base/limits.h"
 #include "base/text.h"
 #include "formats/common/stored.h"
+#include "formats/common/unique_names.h"
 #include "formats/tflite/fields.h"
 #include "formats/tflite/tensors.h"
 
@@ -56,7 +57,7 @@ class ConstantReader {
          fmt::format("{}, digest {:08x}", counted(operators_, "operator"), digest_of_rest())});
     // The first tensor of each name keeps it.
     for (const size_t repeat : repeats_)
-      constants_[repeat].name = unused_name(constants_[repeat].name);
+      constants_[repeat].name = names_.claim_like(constants_[repeat].name);
     document_.root = {std::move(constants_)};
     document_.standings = {Standing::kScales};
     return std::move(document_);
@@ -90,12 +91,6 @@ class ConstantReader {
       refuse(Rule::kLimit, {}, "the model's tensors repeat its buffers too many times");
     taken_.insert(extent);
     return file_.slice(extent.offset, extent.size);
-  }
-
-  std::string unused_name(const std::string& wanted) {
-    std::string name = wanted;
-    while (!names_.insert(name).second) name = fmt::format("{}_{}", wanted, ++uses_[wanted] + 1);
-    return name;
   }
 
   void read_metadata() {
@@ -136,7 +131,7 @@ class ConstantReader {
     // The subgraphs of several signatures each list the weights that they share.
     const auto [first, is_new] = listed_.try_emplace({name, extent}, constants_.size());
     if (!is_new && !is_sparse && is_same_constant(constants_[first->second].node, node)) return;
-    if (!names_.insert(name).second) repeats_.push_back(constants_.size());
+    if (!names_.claim(name)) repeats_.push_back(constants_.size());
     constants_.push_back({name, std::move(node)});
     const auto quantization = tensor.table(TensorField::kQuantization);
     if (quantization && quantization->number<uint8_t>(QuantizationField::kDetailsType) != 0)
@@ -171,8 +166,7 @@ class ConstantReader {
   void note_activation(const FlatTable& tensor, const std::string& name) {
     const auto quantization = quantization_of(tensor, {name}, file_);
     if (quantization == nullptr) return;
-    const size_t use = ++activations_[name];
-    const std::string owner = use == 1 ? name : fmt::format("{}_{}", name, use);
+    const std::string owner = activations_.claim_like(name);
     const auto note = [&](std::string_view part, const Tensor& numbers) {
       document_.fields.push_back(
           {FieldKind::kSetting, member_path(owner, part).text(), std::string(), numbers});
@@ -230,9 +224,8 @@ class ConstantReader {
   Document document_;
   Struct constants_;
   std::map<std::pair<std::string, Extent>, size_t> listed_;
-  std::set<std::string> names_;
-  std::map<std::string, size_t> uses_;
-  std::map<std::string, size_t> activations_;
+  UniqueNames names_;
+  UniqueNames activations_;
   std::vector<size_t> repeats_;  // the constants whose names are taken
   std::set<Extent> taken_;
   size_t taken_bytes_ = 0;

@@ -10,7 +10,7 @@
 #include "base/text.h"
 #include "containers/compression.h"
 #include "formats/common/pickled_arrays.h"
-#include "formats/torch/pieces.h"
+#include "formats/common/pieces.h"
 #include "formats/torch/torch.h"
 
 namespace tenvert {
@@ -91,7 +91,7 @@ class DistributedReader {
     }
     const TensorType type(*dtype, pickled_sizes(attribute_of(entry, "size"), "the shape", {}));
     const Value& chunks = attribute_of(entry, "chunks");
-    std::vector<Piece> pieces;
+    std::vector<TensorPiece> pieces;
     for (size_t i = 0; i < chunks.items.size(); ++i) {
       Shape start = pickled_sizes(attribute_of(chunks[i], "offsets"), "an offset", {});
       const TensorType stated(*dtype,
@@ -109,7 +109,8 @@ class DistributedReader {
       }
       pieces.push_back({std::move(start), *saved.get<Tensor>()});
     }
-    return {assembled(type, std::move(pieces))};
+    return {assembled(type, std::move(pieces), {},
+                      {Rule::kCorrupt, "save the checkpoint again, from all of its ranks"})};
   }
 
   Node read_object(Bytes key) {

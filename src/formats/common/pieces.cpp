@@ -1,13 +1,11 @@
-#include "formats/torch/pieces.h"
+#include "formats/common/pieces.h"
 
 #include <fmt/format.h>
 
 #include <algorithm>
 #include <numeric>
 
-#include "findings/finding.h"
-
-namespace tenvert::torch {
+namespace tenvert {
 namespace {
 
 // The whole is cut along its first axis wherever a piece starts or ends, each slab along the next
@@ -18,14 +16,14 @@ struct Slab {
   size_t piece = 0;
 };
 
-[[noreturn]] void refuse_pieces(const std::string& message) {
-  refuse(Rule::kCorrupt, {}, message, "save the checkpoint again, from all of its ranks");
-}
+constexpr std::string_view kSavePiecesAgain = "save the checkpoint again";
 
 class Mosaic {
  public:
-  Mosaic(TensorType type, std::vector<Piece> pieces)
+  Mosaic(TensorType type, std::vector<TensorPiece> pieces, Place place, GapFault gap)
       : type_(std::move(type)),
+        place_(std::move(place)),
+        gap_(gap),
         pieces_(std::move(pieces)),
         cuts_left_(kSpareCuts + 4 * pieces_.size() * (type_.ndim() + 1)) {
     std::vector<size_t> all(pieces_.size());
@@ -67,12 +65,14 @@ class Mosaic {
     const size_t axis = index.size();
     if (within.empty() || (axis == type_.ndim() && within.size() > 1)) {
       index.resize(type_.ndim());
-      refuse_pieces(fmt::format("{} the index {} of {}",
-                                within.empty() ? "no piece holds" : "several pieces hold",
-                                format_shape(index), type_.describe()));
+      const std::string where =
+          fmt::format("the index {} of {}", format_shape(index), type_.describe());
+      if (within.empty()) refuse(gap_.rule, place_, "no piece holds " + where, gap_.help);
+      refuse(Rule::kCorrupt, place_, "several pieces hold " + where, kSavePiecesAgain);
     }
     if (within.size() > cuts_left_)
-      refuse(Rule::kLimit, {}, "the tensor's pieces are too far from a grid", "shard it evenly");
+      refuse(Rule::kLimit, place_, "the tensor's pieces are too far from a grid",
+             "shard it evenly");
     cuts_left_ -= within.size();
     slab.piece = within[0];
     if (axis == type_.ndim()) return;
@@ -96,30 +96,34 @@ class Mosaic {
   }
 
   TensorType type_;
-  std::vector<Piece> pieces_;
+  Place place_;
+  GapFault gap_;
+  std::vector<TensorPiece> pieces_;
   size_t cuts_left_;
   Slab whole_;
 };
 
 }  // namespace
 
-Tensor assembled(const TensorType& type, std::vector<Piece> pieces) {
-  std::erase_if(pieces, [](const Piece& piece) { return piece.values.count() == 0; });
+Tensor assembled(const TensorType& type, std::vector<TensorPiece> pieces, const Place& place,
+                 GapFault gap) {
+  std::erase_if(pieces, [](const TensorPiece& piece) { return piece.values.count() == 0; });
   size_t implied = 0;
   for (const auto& [start, values] : pieces) {
     bool is_inside = start.size() == type.ndim() && values.ndim() == type.ndim();
     for (size_t axis = 0; is_inside && axis < type.ndim(); ++axis)
       is_inside = start[axis] <= type.shape()[axis] - values.shape()[axis];
     if (!is_inside) {
-      refuse_pieces(fmt::format("a piece of shape {} at {} lies outside {}",
-                                format_shape(values.shape()), format_shape(start),
-                                type.describe()));
+      refuse(Rule::kCorrupt, place,
+             fmt::format("a piece of shape {} at {} lies outside {}", format_shape(values.shape()),
+                         format_shape(start), type.describe()),
+             kSavePiecesAgain);
     }
     implied += values.implied_bytes();
   }
   if (type.count() == 0) return {type, SharedBytes{}};
   if (pieces.size() == 1 && pieces[0].values.type() == type) return pieces[0].values;
-  return Tensor(type, Mosaic(type, std::move(pieces))).implying(implied);
+  return Tensor(type, Mosaic(type, std::move(pieces), place, gap)).implying(implied);
 }
 
-}  // namespace tenvert::torch
+}  // namespace tenvert
