@@ -16,7 +16,7 @@ target_link_libraries(tenvert_core
 if(CMAKE_BUILD_TYPE STREQUAL Release)
   # The loops over elements, which the compiler should vectorize.
   set_source_files_properties(ops/edit/arithmetic.cpp ops/stats/statistics.cpp ops/stats/distribution.cpp tensor/cast_kernels.cpp
-    encoding/json/float_digits.cpp ops/stats/value_counts.cpp formats/gguf/blocks.cpp
+    encoding/json/float_digits.cpp ops/stats/value_counts.cpp ops/stats/per_index.cpp formats/gguf/blocks.cpp
     ops/edit/channels.cpp ops/edit/resample.cpp ops/quantized/scaled.cpp
     PROPERTIES COMPILE_OPTIONS -O3)
 endif()

@@ -1,5 +1,6 @@
 #include "base/output.h"
 #include "base/text.h"
+#include "cli/axis_options.h"
 #include "cli/console.h"
 #include "cli/input_file.h"
 #include "cli/shared_options.h"
@@ -7,6 +8,7 @@
 #include "ops/edit/slice.h"
 #include "ops/quantized/dequantize.h"
 #include "pipeline/coverage.h"
+#include "report/statistic.h"
 #include "report/summary.h"
 #include "tensor/picture.h"
 
@@ -50,6 +52,7 @@ struct InspectOptions {
   Text tree;
   ListingOptions listing;
   SummaryOptions views;
+  AxisOptions axis;
   bool json = false;
   ReadingOptions reading;
 
@@ -61,6 +64,7 @@ struct InspectOptions {
     parser.flag("--tree", tree, "Group by path and fold layers; --tree=DEPTH stops there");
     listing.define(parser, "Largest first by a column, such as size or max; or by name");
     parser.heading("Values");
+    axis.define(parser);
     parser.flag("--all", views.all_values, "Print every value");
     parser.number("--top", views.top, "Print the N largest values and their indices");
     parser.flag("--histogram", views.histogram, "Draw a labelled histogram");
@@ -72,7 +76,8 @@ struct InspectOptions {
   }
 
   // What is shown of a file. A tensor that cannot be read does not hide the others.
-  Summary summarize(InputFile& file, const std::optional<Slice>& index) const {
+  Summary summarize(InputFile& file, const std::optional<Slice>& index,
+                    const SummaryOptions& shown) const {
     Summary summary;
     if (file.model) summary.signatures = file.model->signatures;
     Document contents = read_all(file.source, {}, file.findings);
@@ -96,6 +101,7 @@ struct InspectOptions {
       if (node.is<Unreadable>() && !is_cut(node))
         file.findings.add(finding_of(*node.get<Unreadable>(), path));
     });
+    axis.require_fit(contents.root, shown);
     summary.tree = std::move(contents.root);
     for (const Field& field : contents.fields) {
       if (field.kind == FieldKind::kSetting) continue;
@@ -103,6 +109,7 @@ struct InspectOptions {
       summary.fields.emplace_back(field.name,
                                   parameters != nullptr ? nested_text(*parameters) : field.text());
     }
+    if (selection.picks()) summary.unasked_fields = summary.fields.size();
     // What is no tensor has no row, and is shown as a field.
     for_each_terminal(summary.tree, "", [&](const Node& node, const Path& path) {
       if (node.is<JsonText>())
@@ -121,9 +128,11 @@ struct InspectOptions {
     if (views.histogram && !views.statistics) throw UsageError("--no-stats excludes --histogram");
     SummaryOptions shown = views;
     shown.listing = listing.parse(summary_sort_keys());
-    if (const auto& key = shown.listing.sort; key && !views.statistics && needs_statistics(*key))
+    if (const auto& key = shown.listing.sort;
+        key && !views.statistics && find_statistic(*key) != nullptr)
       throw UsageError("--no-stats excludes --sort " + *key);
     if (tree) shown.tree = tree->empty() ? SIZE_MAX : parse_positive("--tree", *tree);
+    axis.apply(shown);
     if (tree && !shown.listing.is_default()) {
       throw UsageError("--tree excludes --sort and --limit",
                        "for a shorter tree, give a depth, as in --tree=2");
@@ -144,7 +153,7 @@ struct InspectOptions {
     for (const std::string& path : files) {
       InputFile file(path, options, {}, InputFile::Wanted::kEither);
       Summary summary;
-      file.attempt([&] { summary = summarize(file, index); });
+      file.attempt([&] { summary = summarize(file, index, shown); });
       try {
         if (json) {
           TensorsJson tensors;

@@ -1,5 +1,6 @@
 #include "report/file_result.h"
 
+#include <absl/strings/str_replace.h>
 #include <fmt/format.h>
 
 #include <algorithm>
@@ -30,7 +31,7 @@ void cut_excerpt(Bytes text, size_t line_start, size_t offset, LocatedFinding& l
 }
 
 std::string render_finding(const std::string& file, const LocatedFinding& located,
-                           const Style& style) {
+                           std::string_view others, const Style& style) {
   const Finding& finding = located.finding;
   const Color ink = finding.severity == Severity::kError ? Color::kRed : Color::kYellow;
   const std::string path = printable(finding.place.path.text());
@@ -46,11 +47,55 @@ std::string render_finding(const std::string& file, const LocatedFinding& locate
                         style.paint(Color::kDim, fmt::format("{:>{}}", '|', margin.size())), "",
                         located.caret, style.paint(ink, path.empty() ? "^" : "^ " + path));
   }
+  text += others;
   if (!finding.help.empty())
     text += fmt::format("  {} {}\n", style.paint(Color::kCyan, "help:"),
                         printable(worded_as_help(finding.help)));
   return text;
 }
+
+// What a finding says, less the name of its tensor.
+std::string finding_gist(const LocatedFinding& located) {
+  const Finding& finding = located.finding;
+  const std::string tensor = finding.place.path.without_index().text();
+  std::string gist = absl::StrReplaceAll(finding.message, {{quote(tensor), ""}});
+  // These give one of the tensor's values as an example.
+  if (finding.rule == Rule::kLossy || finding.rule == Rule::kValueRange)
+    std::erase_if(gist, [](char c) {
+      return is_digit(c) || std::string_view("+-.e, ").find(c) != Bytes::npos;
+    });
+  gist.append(located.severity()).append(located.rule());
+  for (const Hint::Piece& piece : finding.help.pieces()) {
+    const auto* const option = std::get_if<Option>(&piece);
+    if (const auto* const prose = std::get_if<std::string>(&piece)) gist += *prose;
+    if (option == nullptr || !option->value || *option->value == tensor) continue;
+    gist += option->value->substr(option->value->starts_with(tensor + "=") ? tensor.size() : 0);
+  }
+  return absl::StrReplaceAll(gist, {{quote(tensor), ""}});
+}
+
+// The findings of a file that differ only in their tensor.
+struct AlikeFindings {
+  std::vector<std::string> tensors;
+  size_t listed = 0;
+  size_t count = 0;
+  bool is_shown = false;
+
+  void add(const Finding& finding) {
+    std::string tensor = finding.place.path.without_index().text();
+    if (std::ranges::find(tensors, tensor) == tensors.end()) tensors.push_back(std::move(tensor));
+    ++listed;
+    count += finding.count;
+  }
+  bool folds() const { return tensors.size() > 3; }
+  // A finding's count may stand for further tensors.
+  std::string others(const Style& style) const {
+    return wrapped(fmt::format("also in {}{}: {}", count > listed ? "at least " : "",
+                               counted(tensors.size() - 1, "tensor"),
+                               printable(first_few(std::span(tensors).subspan(1)))),
+                   style.width, "  ");
+  }
+};
 
 }  // namespace
 
@@ -98,9 +143,26 @@ std::vector<LocatedFinding> locate(const Findings& findings, const Input& input)
 }
 
 std::string render_findings(const FileResult& result, const Style& style) {
+  std::map<std::string, AlikeFindings> by_gist;
+  std::vector<AlikeFindings*> groups;
+  for (const LocatedFinding& located : result.findings) {
+    // One with a line of its own is shown there.
+    const bool may_fold = located.line == 0 && !located.finding.place.path.without_index().empty();
+    groups.push_back(may_fold ? &by_gist[finding_gist(located)] : nullptr);
+    if (may_fold) groups.back()->add(located.finding);
+  }
+  const std::string file = display_name(result.file);
   std::string text;
-  for (const LocatedFinding& located : result.findings)
-    text += render_finding(display_name(result.file), located, style);
+  for (size_t i = 0; i < groups.size(); ++i) {
+    AlikeFindings* const alike = groups[i];
+    if (alike == nullptr || !alike->folds()) {
+      text += render_finding(file, result.findings[i], "", style);
+    } else if (!std::exchange(alike->is_shown, true)) {
+      LocatedFinding first = result.findings[i];
+      first.finding.count = alike->count;
+      text += render_finding(file, first, alike->others(style), style);
+    }
+  }
   return text;
 }
 

@@ -64,15 +64,18 @@ std::string percentage(size_t part, size_t whole) {
   return part < whole && share > 99.9 ? ">99.9%" : fmt::format("{:.3g}%", share);
 }
 
-std::string sparkline(const Histogram& histogram, const Style& style) {
+std::string_view bar_of(size_t height, const Style& style) {
   constexpr std::array kBlocks = {" ", "▁", "▂", "▃", "▄", "▅", "▆", "▇", "█"};
   constexpr std::string_view kAscii = " _.:-=+*@";
+  return style.pick(kBlocks.at(height), kAscii.substr(height, 1));
+}
+
+std::string sparkline(const Histogram& histogram, const Style& style) {
   if (histogram.counts.size() < 2) return "";
   const size_t tallest = std::ranges::max(histogram.counts);
   std::string line;
   for (const size_t count : histogram.counts) {
-    const size_t level = (count * (kBlocks.size() - 1) + tallest - 1) / tallest;
-    line += style.pick(kBlocks.at(level), kAscii.substr(level, 1));
+    line += bar_of((count * kTallestBar + tallest - 1) / tallest, style);
   }
   return line;
 }

@@ -13,6 +13,9 @@ std::string exact(const Scalar& value);
 // "0.5%", never rounded to 0% or 100% unless it is so.
 std::string percentage(size_t part, size_t whole);
 
+inline constexpr size_t kTallestBar = 8;
+// One character, which is blank for a height of 0.
+std::string_view bar_of(size_t height, const Style& style);
 // A character for each bin.
 std::string sparkline(const Histogram& histogram, const Style& style);
 // A labelled bar for each bin.

@@ -96,9 +96,11 @@ std::string shortened(std::string_view text, size_t width, const Style& style, K
   const std::string_view gap = style.pick("…", "...");
   if (whole <= width || width <= display_width(gap)) return std::string(text);
   const size_t kept = width - display_width(gap);
-  return keep == Keep::kStart
-             ? fmt::format("{}{}", text.substr(0, bytes_within(text, kept)), gap)
-             : fmt::format("{}{}", gap, text.substr(bytes_within(text, whole - kept)));
+  const size_t start = keep == Keep::kStart ? kept : kept / 2;
+  std::string_view end = text.substr(bytes_within(text, whole - (kept - start)));
+  // A wide character may lie across the cut.
+  if (display_width(end) > kept - start) end.remove_prefix(bytes_within(end, 2));
+  return fmt::format("{}{}{}", text.substr(0, bytes_within(text, start)), gap, end);
 }
 
 std::string wrapped(std::string_view text, size_t width, std::string_view indent) {

@@ -25,8 +25,8 @@ struct Style {
 std::string printable(std::string_view text);
 // The columns that printable text takes.
 size_t display_width(std::string_view text);
-enum class Keep { kStart, kEnd };
-// Cuts printable text that is wider than `width`. The names of a checkpoint differ at their ends.
+enum class Keep { kStart, kBothEnds };
+// Cuts printable text that is wider than `width`.
 std::string shortened(std::string_view text, size_t width, const Style& style,
                       Keep keep = Keep::kStart);
 // Breaks at spaces, and starts each line with `indent`.

@@ -3,7 +3,9 @@
 #include <fmt/format.h>
 
 #include "base/text.h"
+#include "report/field_lines.h"
 #include "report/image.h"
+#include "report/index_rows.h"
 #include "report/numbers.h"
 #include "report/signatures.h"
 #include "report/table.h"
@@ -80,25 +82,7 @@ class FlaggedTensors {
 };
 
 bool has_view(const SummaryOptions& options) {
-  return options.histogram || options.image || options.top > 0;
-}
-
-std::string render_fields(const Summary& summary, size_t most, const Style& style) {
-  constexpr size_t kLongestValue = 200;
-  std::string lines;
-  for (const auto& [name, value] :
-       std::span(summary.fields).first(std::min(most, summary.fields.size()))) {
-    const std::string label = shortened(printable(name), 40, style) + (value.empty() ? "" : ": ");
-    const size_t room = std::clamp<size_t>(
-        style.width - std::min(style.width, display_width(label)), 20, kLongestValue);
-    // A value may be a whole vocabulary.
-    const std::string start = printable(std::string_view(value).substr(0, 16 * kLongestValue));
-    lines += style.paint(Color::kDim, label) + shortened(start, room, style) + '\n';
-  }
-  if (summary.fields.size() > most)
-    lines += fmt::format("and {} more, which --json lists\n",
-                         counted(summary.fields.size() - most, "field"));
-  return lines;
+  return options.histogram || options.image || options.top > 0 || options.per;
 }
 
 std::string render_extremes(const TensorSummary& entry, const Style& style) {
@@ -119,14 +103,19 @@ std::string render_extremes(const TensorSummary& entry, const Style& style) {
   return render_table({{}, {"", Column::Align::kRight}, {}}, rows, style);
 }
 
-std::string render_top(const Tensor& tensor, size_t count, const Style& style) {
+std::string render_top(const TensorSummary& entry, const SummaryOptions& options,
+                       const Style& style) {
+  const Tensor& tensor = entry.tensor.value();
+  const std::vector<std::string>& labels = options.labels;
   std::vector<Row> rows;
-  for (const size_t position : top_positions(tensor, count)) {
+  for (const size_t position : top_positions(tensor, options.top)) {
     rows.push_back({{std::to_string(rows.size() + 1)},
                     {index_text(tensor, position)},
-                    {exact(element_at(tensor, position))}});
+                    {exact(element_at(tensor, position))},
+                    {entry.takes(labels) ? printable(labels[position % labels.size()]) : ""}});
   }
-  return render_table({{"RANK", Column::Align::kRight}, {"INDEX"}, {"VALUE"}}, rows, style);
+  return render_table({{"RANK", Column::Align::kRight}, {"INDEX"}, {"VALUE"}, {"LABEL"}}, rows,
+                      style);
 }
 
 void write_details(const TensorSummary& entry, const SummaryOptions& options, bool alone,
@@ -142,7 +131,9 @@ void write_details(const TensorSummary& entry, const SummaryOptions& options, bo
     section(render_histogram(histogram(tensor, *entry.statistics, kFullHistogramBins),
                              is_integer(measured_values(tensor).dtype()), style));
   }
-  if (options.top > 0) section(render_top(tensor, options.top, style));
+  if (options.per) write_index_rows(entry, options, style, sink);
+  if (options.top > 0 && !(options.per && entry.axis(options.per->axis)))
+    section(render_top(entry, options, style));
   if (options.image) section(render_image(Picture(tensor, entry.place), style));
   if (options.all_values || (!has_view(options) && options.statistics && tensor.count() > 0)) {
     if (alone || has_view(options)) sink("\n");
@@ -177,11 +168,12 @@ void write_tensors(const FileResult& result, const Summary& summary, const Summa
   const Table table = options.tree ? make_group_table(std::move(groups).rows(*options.tree), style)
                                    : make_tensor_table(summary.tree, options, style, count, keep);
 
-  const bool is_overview = options.tree || !options.listing.is_default();
+  const bool is_overview = options.tree || options.per || !options.listing.is_default();
   const size_t tensors = totals.all.tensors;
   sink(fmt::format("{}  {}, {}\n{}", style.paint(Color::kBold, display_name(result.file)),
                    result.format, render_totals(totals, style),
-                   render_fields(summary, is_overview ? kFieldsInOverview : kMostFields, style)));
+                   render_fields(std::span(summary.fields).subspan(summary.unasked_fields),
+                                 is_overview ? kFieldsInOverview : kMostFields, style)));
   if (tensors == 0) return;
   sink("\n");
   table.write(style, "", sink);

@@ -14,6 +14,7 @@ inline constexpr size_t kFullHistogramBins = 20;
 struct Summary {
   Node tree;
   std::vector<std::pair<std::string, std::string>> fields;
+  size_t unasked_fields = 0;          // the first ones, which the text leaves out
   std::vector<std::string> skipped;   // files of a folder
   std::vector<Signature> signatures;  // of a model, which has nothing else
 };
@@ -36,5 +37,6 @@ Table make_tensor_table(const Node& tree, const SummaryOptions& options, const S
 Table make_group_table(std::span<const GroupRow> groups, const Style& style);
 // What is remarkable about a tensor's values.
 Cell tensor_notes(const TensorSummary& entry, const Style& style);
+Cell non_finite_notes(const Statistics& statistics, DType dtype);
 
 }  // namespace tenvert

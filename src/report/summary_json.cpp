@@ -3,7 +3,9 @@
 #include "base/spool.h"
 #include "encoding/json/writer.h"
 #include "ops/stats/distribution.h"
+#include "report/index_rows.h"
 #include "report/signatures.h"
+#include "report/statistic.h"
 #include "report/summary.h"
 
 namespace tenvert {
@@ -15,29 +17,43 @@ void write_number(JsonWriter& json, const Scalar& value) {
   json.number(to_double(value));
 }
 
-void write_statistics(JsonWriter& json, const TensorSummary& entry) {
-  const Statistics statistics = entry.statistics && entry.tensor && !is_text(entry.tensor->dtype())
-                                    ? *entry.statistics
-                                    : Statistics();
-  if (statistics.min && statistics.max) {
-    write_number(json.key("min"), statistics.min->value);
-    write_number(json.key("max"), statistics.max->value);
-    json.key("mean").number(statistics.mean);
-    json.key("std").number(statistics.std);
-  } else {
-    for (const char* key : {"min", "max", "mean", "std"}) json.key(key).null();
+void write_statistics(JsonWriter& json, const Statistics* statistics) {
+  for (const Statistic& statistic : all_statistics()) {
+    const auto value = statistics != nullptr ? statistic.of(*statistics) : std::nullopt;
+    value ? write_number(json.key(statistic.key), *value) : json.key(statistic.key).null();
   }
-  entry.statistics ? json.key("nan").number(statistics.nan) : json.key("nan").null();
-  entry.statistics ? json.key("inf").number(statistics.infinite()) : json.key("inf").null();
 }
 
-void write_top(JsonWriter& json, const Tensor& tensor, size_t count) {
-  for (const size_t position : top_positions(tensor, count)) {
+void write_top(JsonWriter& json, const Tensor& tensor, std::span<const size_t> positions,
+               std::span<const std::string> labels) {
+  json.key("top").array([&] {
+    for (const size_t position : positions) {
+      json.object([&] {
+        json.key("index").shape(unravel(position, tensor.shape()));
+        write_number(json.key("value"), element_at(measured_values(tensor), position));
+        if (!labels.empty()) json.key("label").string(labels[position % labels.size()]);
+      });
+    }
+  });
+}
+
+// Returns the statistics of the whole tensor.
+Statistics write_indices(JsonWriter& json, const Tensor& tensor, size_t axis,
+                         const SummaryOptions& options, std::span<const std::string> labels) {
+  const auto write_index = [&](size_t index, const Statistics& statistics) {
     json.object([&] {
-      json.key("index").shape(unravel(position, tensor.shape()));
-      write_number(json.key("value"), element_at(measured_values(tensor), position));
+      json.key("index").number(index);
+      if (!labels.empty() && axis + 1 == tensor.ndim()) json.key("label").string(labels[index]);
+      json.key("count").number(statistics.finite + statistics.nan + statistics.infinite());
+      write_statistics(json, &statistics);
+      if (options.top > 0)
+        write_top(json, tensor, top_positions_at(tensor, axis, index, options.top), labels);
     });
-  }
+  };
+  Statistics whole;
+  json.key("per").array(
+      [&] { whole = list_indices(tensor, axis, options.per.value().listing, {}, write_index); });
+  return whole;
 }
 
 void write_histogram(JsonWriter& json, const Histogram& bins) {
@@ -62,14 +78,22 @@ void write_tensor(JsonWriter& json, const TensorSummary& entry, const SummaryOpt
     json.key("stored").string(entry.stored->type);
     json.key("stored_bytes").number(entry.stored->nbytes);
   }
-  write_statistics(json, entry);
-  if (!entry.tensor) return;
+  if (!entry.tensor) return write_statistics(json, nullptr);
   const Tensor& tensor = *entry.tensor;
+  const auto labels =
+      std::span(options.labels).first(entry.takes(options.labels) ? options.labels.size() : 0);
+  const auto axis = options.per ? entry.axis(options.per->axis) : std::nullopt;
+  const std::optional<Statistics> whole = axis ? write_indices(json, tensor, *axis, options, labels)
+                                          : options.per ? statistics(tensor)
+                                                        : entry.statistics;
+  // The statistics of text are those of its lengths, which are not reported.
+  const Statistics of_text;
+  write_statistics(json, !whole ? nullptr : is_text(tensor.dtype()) ? &of_text : &*whole);
   if (entry.checksum) json.key("crc32").string(fmt::format("{:08x}", *entry.checksum));
-  if (options.top > 0) json.key("top").array([&] { write_top(json, tensor, options.top); });
-  if (options.histogram && entry.statistics) {
+  if (options.top > 0 && !axis) write_top(json, tensor, top_positions(tensor, options.top), labels);
+  if (options.histogram && whole) {
     json.key("histogram").object([&] {
-      write_histogram(json, histogram(tensor, *entry.statistics, kFullHistogramBins));
+      write_histogram(json, histogram(tensor, *whole, kFullHistogramBins));
     });
   }
 }
@@ -96,9 +120,12 @@ TensorsJson render_tensors_json(const Node& tree, const SummaryOptions& options)
   const Sink sink = spool.sink();
   JsonWriter json(sink, JsonLayout::kReport);
   Groups groups;
+  // The pass along an axis gives the statistics of the whole too.
+  SummaryOptions ahead = options;
+  if (options.per) ahead.statistics = false;
   json.array([&] {
     summarize_all(
-        tree, options,
+        tree, ahead,
         [&](const TensorSummary& entry) {
           if (options.tree) groups.add(entry);
         },

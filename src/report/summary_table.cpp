@@ -3,6 +3,7 @@
 
 #include "base/text.h"
 #include "report/numbers.h"
+#include "report/statistic.h"
 #include "report/summary.h"
 #include "report/table.h"
 
@@ -23,17 +24,8 @@ Cell text_notes(const Tensor& tensor, const Statistics& statistics, const Style&
 Cell notes(const Tensor& tensor, const Statistics& statistics, const Style& style) {
   if (tensor.count() == 0) return {"empty", Color::kDim};
   if (is_text(tensor.dtype())) return text_notes(tensor, statistics, style);
-  std::vector<std::string> non_finite;
-  const auto note = [&](size_t count, std::string_view what) {
-    if (count > 0)
-      non_finite.push_back(fmt::format(
-          "{} {}", count == tensor.count() && count > 1 ? "all" : with_commas(count), what));
-  };
-  note(statistics.nan, "NaN");
-  note(statistics.positive_infinity, is_complex(tensor.dtype()) ? "Inf" : "+Inf");
-  note(statistics.negative_infinity, "-Inf");
-  if (!non_finite.empty() || !statistics.min || !statistics.max)
-    return {fmt::format("{}", fmt::join(non_finite, ", ")), Color::kRed};
+  if (!statistics.min || !statistics.max || statistics.finite < tensor.count())
+    return non_finite_notes(statistics, tensor.dtype());
   if (tensor.count() == 1) return {exact(element_at(tensor, 0))};
   const bool constant = statistics.min->position == statistics.max->position;
   if (tensor.dtype() == DType::kBool) {
@@ -47,7 +39,14 @@ Cell notes(const Tensor& tensor, const Statistics& statistics, const Style& styl
   return {constant ? "constant" : "", Color::kYellow};
 }
 
-Row tensor_row(const std::string& name, const TensorSummary& entry, const Style& style) {
+// The statistic that has a column only while the rows are sorted by it.
+const Statistic* added_statistic(const RowOrder& listing) {
+  const std::string key = listing.sort.value_or("");
+  return key == "absmax" || key == "l2" || key == "zeros" ? find_statistic(key) : nullptr;
+}
+
+Row tensor_row(const std::string& name, const TensorSummary& entry, const Statistic* added,
+               const Style& style) {
   Row row = {{name},
              {std::string(entry.type_name())},
              {format_shape(entry.shape)},
@@ -62,20 +61,21 @@ Row tensor_row(const std::string& name, const TensorSummary& entry, const Style&
                            {brief(statistics->std)}});
   }
   row.resize(9);
+  row.push_back({added != nullptr && statistics != nullptr ? added->text(*statistics) : ""});
   row.push_back({entry.checksum ? fmt::format("{:08x}", *entry.checksum) : ""});
   row.push_back(tensor_notes(entry, style));
   return row;
 }
 
-std::vector<Column> tensor_columns() {
+std::vector<Column> tensor_columns(const Statistic* added) {
   constexpr auto kLeft = Column::Align::kLeft;
   constexpr auto kRight = Column::Align::kRight;
   return {{"NAME"},           {"DTYPE"},
           {"SHAPE"},          {"SIZE", kRight, 5},
           {"MIN", kRight, 1}, {"HISTOGRAM", kLeft, 2},
           {"MAX", kRight, 1}, {"MEAN", kRight, 3},
-          {"STD", kRight, 4}, {"CRC32"},
-          {"NOTES"}};
+          {"STD", kRight, 4}, {added != nullptr ? added->heading : "", kRight},
+          {"CRC32"},          {"NOTES"}};
 }
 
 // "8.03B", as people give a model's size.
@@ -144,6 +144,20 @@ struct TreeRows {
 
 }  // namespace
 
+Cell non_finite_notes(const Statistics& statistics, DType dtype) {
+  const size_t all = statistics.finite + statistics.nan + statistics.infinite();
+  std::vector<std::string> parts;
+  const auto note = [&](size_t count, std::string_view what) {
+    if (count > 0)
+      parts.push_back(
+          fmt::format("{} {}", count == all && count > 1 ? "all" : with_commas(count), what));
+  };
+  note(statistics.nan, "NaN");
+  note(statistics.positive_infinity, is_complex(dtype) ? "Inf" : "+Inf");
+  note(statistics.negative_infinity, "-Inf");
+  return {fmt::format("{}", fmt::join(parts, ", ")), Color::kRed};
+}
+
 Cell tensor_notes(const TensorSummary& entry, const Style& style) {
   if (!entry.tensor) return {entry.dtype ? "cut off" : "not decoded", Color::kYellow};
   return entry.statistics ? notes(*entry.tensor, *entry.statistics, style) : Cell();
@@ -153,14 +167,15 @@ Table make_tensor_table(const Node& tree, const SummaryOptions& options, const S
                         const SummaryVisitor& each, const SummaryVisitor& listed) {
   SummaryOptions drawn = options;
   drawn.sparklines = true;
-  std::vector<Column> columns = tensor_columns();
+  const Statistic* const added = added_statistic(options.listing);
+  std::vector<Column> columns = tensor_columns(added);
   for (Column& column : columns) {
     if (lowercase(column.heading) == options.listing.sort) column.drop_order = 0;
   }
   Table table(std::move(columns));
   const SummaryVisitor add_row = [&](const TensorSummary& entry) {
     listed(entry);
-    table.add(tensor_row(printable(entry.place.path.text()), entry, style));
+    table.add(tensor_row(printable(entry.place.path.text()), entry, added, style));
   };
   if (!options.listing.is_default()) {
     summarize_all(tree, drawn, each, add_row);
@@ -182,10 +197,10 @@ Table make_group_table(std::span<const GroupRow> groups, const Style& style) {
   constexpr auto kLeft = Column::Align::kLeft;
   constexpr auto kRight = Column::Align::kRight;
   const std::vector<Column> columns = {
-      {"NAME"},           {"DTYPE", kLeft, 3}, {"SHAPE", kLeft, 2}, {"TENSORS", kRight, 4},
-      {"PARAMS", kRight}, {"SIZE", kRight},    {"MIN", kRight, 1},  {"MAX", kRight, 1},
+      {"NAME"},           {"DTYPE", kLeft, 3}, {"SHAPE"},          {"TENSORS", kRight, 4},
+      {"PARAMS", kRight}, {"SIZE", kRight, 2}, {"MIN", kRight, 1}, {"MAX", kRight, 1},
       {"FLAGGED TENSORS"}};
-  Table table(columns, Keep::kStart);
+  Table table(columns);
   std::vector<size_t> depths;
   for (const GroupRow& group : groups) {
     const Totals& totals = group.totals;

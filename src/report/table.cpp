@@ -3,6 +3,9 @@
 #include <algorithm>
 #include <utility>
 
+#include <optional>
+#include "report/short_names.h"
+
 namespace tenvert {
 namespace {
 
@@ -28,8 +31,22 @@ void Table::add(const Row& row) {
   for (const Cell& cell : row) {
     packed.append(1, static_cast<char>('a' + static_cast<int>(cell.ink))).append(cell.text) += '\n';
   }
+  if (row.empty()) packed = "a\n";
   packed.shrink_to_fit();
   rows_.push_back(std::move(packed));
+}
+
+void Table::prepend(size_t row, std::string_view text) {
+  rows_.at(row).insert(1, text);
+  prepended_.resize(rows_.size());
+  prepended_[row] += static_cast<uint32_t>(text.size());
+}
+
+// What was prepended to a row's first cell, and the cell's own text.
+std::pair<std::string_view, std::string_view> Table::first_cell(size_t row) const {
+  const std::string_view cell = std::string_view(rows_[row]).substr(1, rows_[row].find('\n') - 1);
+  const size_t own = row < prepended_.size() ? prepended_[row] : 0;
+  return {cell.substr(0, own), cell.substr(own)};
 }
 
 // 0 for a column that is left out.
@@ -82,7 +99,7 @@ void Table::write(const Style& style, std::string_view indent, const Sink& sink)
     for (size_t i = 0; i < row.size(); ++i) {
       if (widths[i] == 0) continue;
       const std::string text =
-          shortened(row[i].text, widths[i], style, i == 0 ? names_ : Keep::kStart);
+          shortened(row[i].text, widths[i], style, i == 0 ? Keep::kBothEnds : Keep::kStart);
       const size_t padding = widths[i] - std::min(widths[i], display_width(text));
       const bool right = columns_[i].align == Column::Align::kRight;
       spaces += right ? padding : 0;
@@ -98,7 +115,20 @@ void Table::write(const Style& style, std::string_view indent, const Sink& sink)
     headings.push_back({std::string(column.heading), Color::kDim});
   if (std::ranges::any_of(columns_, [](const Column& column) { return !column.heading.empty(); }))
     render_row(headings);
-  for (const std::string& packed : rows_) render_row(unpack(packed));
+  std::optional<ShortNames> names;
+  for (size_t i = 0; i < rows_.size(); ++i) {
+    Row row = unpack(rows_[i]);
+    if (display_width(row[0].text) > widths[0]) {
+      if (!names) {
+        names.emplace();
+        for (size_t other = 0; other < rows_.size(); ++other) names->add(first_cell(other).second);
+      }
+      const auto [guides, name] = first_cell(i);
+      const size_t room = widths[0] - std::min(widths[0], display_width(guides));
+      row[0].text = std::string(guides) + names->shorten(name, room, style);
+    }
+    render_row(row);
+  }
   sink(table);
 }
 

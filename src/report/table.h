@@ -31,21 +31,20 @@ using Row = std::vector<Cell>;
 // first and the last are shortened if need be.
 class Table {
  public:
-  // `names` is what stays of a first cell that is too long.
-  explicit Table(std::vector<Column> columns, Keep names = Keep::kEnd)
-      : columns_(std::move(columns)), names_(names) {}
+  explicit Table(std::vector<Column> columns) : columns_(std::move(columns)) {}
 
   size_t size() const { return rows_.size(); }
   void add(const Row& row);
   // Puts text before the first cell of a row.
-  void prepend(size_t row, std::string_view text) { rows_.at(row).insert(1, text); }
+  void prepend(size_t row, std::string_view text);
   void write(const Style& style, std::string_view indent, const Sink& sink) const;
 
  private:
+  std::pair<std::string_view, std::string_view> first_cell(size_t row) const;
   std::vector<size_t> choose_widths(size_t limit) const;
 
   std::vector<Column> columns_;
-  Keep names_;
+  std::vector<uint32_t> prepended_;  // how many bytes, for each row
   // Each cell is a byte for its ink, its text, and a newline.
   std::deque<std::string> rows_;
 };

@@ -1,8 +1,9 @@
 #include "report/tensor_summary.h"
+#include "ops/edit/axes.h"
+#include "report/statistic.h"
 
 #include <array>
 #include <exception>
-#include <limits>
 
 namespace tenvert {
 namespace {
@@ -14,31 +15,20 @@ constexpr size_t kLargeTensor = size_t{16} << 20;
 // Below this many, threads cost more than they save.
 constexpr size_t kLeastShared = size_t{256} << 10;
 
-constexpr std::array<std::string_view, 11> kSummarySortKeys = {
-    "name", "dtype", "shape", "size", "count", "min", "max", "mean", "std", "nan", "inf"};
+constexpr std::array<std::string_view, 14> kSummarySortKeys = {
+    "name", "dtype", "shape",  "size", "count", "min", "max",
+    "mean", "std",   "absmax", "l2",   "zeros", "nan", "inf"};
 
 size_t elements_of(const Node& node) {
   const Tensor* const values = node.values();
   return values != nullptr ? values->count() : 0;
 }
 
-// A long double holds every 64-bit integer.
-long double exactly(const Scalar& value) {
-  if (const auto* const integer = std::get_if<int64_t>(&value)) return *integer;
-  if (const auto* const large = std::get_if<uint64_t>(&value)) return *large;
-  return to_double(value);
-}
-
 long double column_value(const TensorSummary& entry, std::string_view key) {
   if (key == "size") return entry.size();
   if (key == "count" || key == "shape") return entry.count;
-  if (key == "nan") return entry.statistics ? entry.statistics->nan : 0;
-  if (key == "inf") return entry.statistics ? entry.statistics->infinite() : 0;
-  const Statistics* const numbers = entry.numbers();
-  if (numbers == nullptr) return -std::numeric_limits<long double>::infinity();
-  if (key == "mean") return numbers->mean;
-  if (key == "std") return numbers->std;
-  return exactly((key == "min" ? numbers->min : numbers->max).value().value);
+  const bool has_numbers = entry.statistics && !is_text(entry.tensor.value().dtype());
+  return find_statistic(key)->rank(has_numbers ? *entry.statistics : Statistics());
 }
 
 void sort_summaries(std::vector<TensorSummary>& entries, std::string_view key) {
@@ -64,6 +54,16 @@ bool TensorSummary::is_all_zero() const {
   return known != nullptr && count > 1 && tensor->dtype() != DType::kBool &&
          known->nan + known->infinite() == 0 && known->mean == 0 &&
          known->min->position == known->max->position;
+}
+
+std::optional<size_t> TensorSummary::axis(int64_t given) const {
+  if (!tensor || is_text(tensor->dtype()) || shape != tensor->shape()) return std::nullopt;
+  return axis_within(given, shape.size());
+}
+
+bool TensorSummary::takes(std::span<const std::string> labels) const {
+  return tensor && !labels.empty() && !shape.empty() && shape == tensor->shape() &&
+         shape.back() == std::ssize(labels);
 }
 
 std::optional<TensorSummary> summarize(const Node& terminal, const Path& path,
@@ -168,10 +168,5 @@ void summarize_all(const Node& tree, const SummaryOptions& options, const Summar
 }
 
 std::span<const std::string_view> summary_sort_keys() { return kSummarySortKeys; }
-
-bool needs_statistics(std::string_view sort_key) {
-  return std::ranges::find(kSummarySortKeys, sort_key) >=
-         std::ranges::find(kSummarySortKeys, std::string_view("min"));
-}
 
 }  // namespace tenvert

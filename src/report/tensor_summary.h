@@ -9,6 +9,13 @@
 
 namespace tenvert {
 
+// A row for each index along an axis.
+struct PerAxis {
+  int64_t axis;
+  RowOrder listing;
+  bool draws_line;
+};
+
 struct SummaryOptions {
   bool statistics = true;
   bool all_values = false;
@@ -19,6 +26,8 @@ struct SummaryOptions {
   bool sparklines = false;
   std::optional<size_t> tree;  // its depth
   RowOrder listing;
+  std::optional<PerAxis> per;
+  std::vector<std::string> labels;  // of the last axis
 };
 
 // One tensor or ragged column. Only its row of the report is kept, since a file may have very many.
@@ -39,6 +48,10 @@ struct TensorSummary {
   // Null unless it holds a finite number.
   const Statistics* numbers() const;
   bool is_all_zero() const;
+  // Empty unless it is a tensor of numbers, not ragged, with such an axis.
+  std::optional<size_t> axis(int64_t given) const;
+  // Whether there is a label for each index of its last axis.
+  bool takes(std::span<const std::string> labels) const;
 };
 
 // Empty for a node that holds no values.
@@ -75,6 +88,5 @@ void summarize_all(const Node& tree, const SummaryOptions& options, const Summar
                    const SummaryVisitor& listed);
 
 std::span<const std::string_view> summary_sort_keys();
-bool needs_statistics(std::string_view sort_key);
 
 }  // namespace tenvert

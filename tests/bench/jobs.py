@@ -265,6 +265,16 @@ def transpose_job() -> Job:
                           times_itself=True)])
 
 
+def per_job(axis: int) -> Job:
+    def inspect(name: str, options: str, target: float = 1) -> Contender:
+        return Contender(name, f"tenvert inspect matrix.npy --json {options}", lambda folder, text:
+                         porting.states_largest(text, folder, axis if options else None), target)
+
+    return Job(f"`inspect --per {axis}` of 400 MB",
+               inspect("tenvert", f"--per {axis} --sort l2 --limit 10"),
+               [inspect("plain `inspect`", "", 0.5)])
+
+
 def photo_job(name: str) -> Job:
     def check(folder: Path, _: str) -> bool:
         return photos.ends_in_pixels(folder / "out.bin", name)
@@ -319,6 +329,6 @@ SUITES = [
     Suite(write_checkpoints, [*checkpoint_jobs()]),
     Suite(tf_checkpoint.write, [*tf_checkpoint_jobs()]),
     Suite(porting.write_pair, [diff_job()]),
-    Suite(porting.write_matrix, [transpose_job()]),
+    Suite(porting.write_matrix, [transpose_job(), per_job(0), per_job(-1)]),
     Suite(photos.write_photos, [photo_job(name) for name in photos.SIZES]),
 ]

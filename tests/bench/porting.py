@@ -42,3 +42,12 @@ def write_matrix(folder: Path, scale: float) -> None:
 def holds_transpose(folder: Path, _: str) -> bool:
     found, matrix = (np.load(folder / f"{name}.npy", mmap_mode="r") for name in ["out", "matrix"])
     return bool(found.flags.c_contiguous and np.array_equal(found, matrix.T))
+
+
+def states_largest(report: str, folder: Path, axis: int | None) -> bool:
+    """Whether `inspect --json` gives the matrix's norm, or first the largest along an axis."""
+    matrix = np.load(folder / "matrix.npy", mmap_mode="r")
+    found = json.loads(report)["tensors"][0]
+    kept = "" if axis is None else "ij"[axis]
+    squares = np.einsum(f"ij,ij->{kept}", matrix, matrix, dtype=np.float64)
+    return math.isclose((found if axis is None else found["per"][0])["l2"], squares.max() ** 0.5)

@@ -32,12 +32,18 @@ struct BlockMoments {
   Moments moments;
   double min;
   double max;
+  size_t zeros = 0;  // only from finite_block_moments
 };
 
 using Lanes = double __attribute__((vector_size(32)));
+using LaneCounts = decltype(Lanes{} == 0);
 inline constexpr size_t kLanes = sizeof(Lanes) / sizeof(double);
 
 inline double total(const Lanes& lanes) { return (lanes[0] + lanes[1]) + (lanes[2] + lanes[3]); }
+
+inline size_t total(const LaneCounts& lanes) {
+  return static_cast<size_t>(lanes[0] + lanes[1] + lanes[2] + lanes[3]);
+}
 
 // Of the finite values. The lanes are explicit, so every processor adds in the same order.
 inline BlockMoments block_moments(std::span<const double> values) {
@@ -98,15 +104,18 @@ BlockMoments finite_block_moments(std::span<const Real> values) {
   }
   const double mean = total(sums) / static_cast<double>(values.size());
   Lanes squares = {};
+  LaneCounts zeros = {};
   for (size_t at = 0; at < values.size(); at += kLanes) {
     // This pass reads from the cache, so the next block can be on its way.
     __builtin_prefetch(values.data() + values.size() + at);
     group_at(at, group);
     squares += (group - mean) * (group - mean);
+    zeros -= group == 0;  // while the sum above waits for its last addition
   }
   return {{values.size(), mean, total(squares)},
           std::min({least[0], least[1], least[2], least[3]}),
-          std::max({most[0], most[1], most[2], most[3]})};
+          std::max({most[0], most[1], most[2], most[3]}),
+          total(zeros)};
 }
 
 }  // namespace tenvert

@@ -41,6 +41,7 @@ struct Tally {
   Occurrences nan;
   size_t positive_infinity = 0;
   size_t negative_infinity = 0;
+  size_t zeros = 0;
 
   void append(const Tally& later) {
     if (later.moments.count > 0) {
@@ -52,6 +53,7 @@ struct Tally {
     nan.append(later.nan);
     positive_infinity += later.positive_infinity;
     negative_infinity += later.negative_infinity;
+    zeros += later.zeros;
   }
 };
 
@@ -77,17 +79,21 @@ template <class T>
 Tally<T> tally_block(std::span<const T> values, size_t first, Frame<T> frame) {
   if constexpr (std::is_floating_point_v<T>) {
     if (values.size() == kBlockSize && frame.origin == 0 && frame.scale == 1) {
-      const auto [moments, least, most] = finite_block_moments(values);
+      const auto [moments, least, most, zeros] = finite_block_moments(values);
       if (std::isfinite(moments.mean)) {
-        return {
-            moments, {static_cast<T>(least), first, first}, {static_cast<T>(most), first, first}};
+        return {.moments = moments,
+                .min = {static_cast<T>(least), first, first},
+                .max = {static_cast<T>(most), first, first},
+                .zeros = zeros};
       }
     }
   }
   std::array<double, kBlockSize> placed;
   for (size_t i = 0; i < values.size(); ++i) placed[i] = frame.place(values[i]);
   const BlockMoments block = block_moments({placed.data(), values.size()});
-  Tally<T> tally = {block.moments};
+  uint32_t zeros = 0;
+  for (const T value : values) zeros += uint32_t{value == 0};
+  Tally<T> tally = {.moments = block.moments, .zeros = zeros};
   if constexpr (kIsWideInteger<T>) {
     tally.min = {std::ranges::min(values), first, first};
     tally.max = {std::ranges::max(values), first, first};
@@ -144,7 +150,9 @@ Statistics statistics_of(const Tensor& values) {
   const Tally<T> tally = tally_tensor(values, frame);
   Statistics result = {.nan = tally.nan.count,
                        .positive_infinity = tally.positive_infinity,
-                       .negative_infinity = tally.negative_infinity};
+                       .negative_infinity = tally.negative_infinity,
+                       .finite = tally.moments.count,
+                       .zeros = tally.zeros};
   if (result.nan > 0) result.first_nan = tally.nan.first;
   if (tally.moments.count == 0) return result;
   result.min = locate(values, tally.min);
@@ -190,9 +198,11 @@ Statistics statistics_by_counting(const Tensor& tensor) {
       negated_most = std::min(negated_most, {-value, first});
       sum += Extended(count) * value;
       finite += count;
+      if (value == 0) result.zeros += count;
     }
   }
   if (finite == 0) return result;
+  result.finite = finite;
   const Tensor values = measured_values(tensor);
   result.min = {element_at(values, least.second), least.second, values.count()};
   result.max = {element_at(values, negated_most.second), negated_most.second, values.count()};
@@ -265,6 +275,22 @@ Statistics statistics_in_storage_order(const Tensor& tensor, const StorageOrder&
 }
 
 }  // namespace
+
+double Statistics::l2() const {
+  return static_cast<double>(sqrt((Extended(mean) * mean + Extended(std) * std) * finite));
+}
+
+Scalar Statistics::absmax() const {
+  const Scalar& least = min.value().value;
+  const Scalar& most = max.value().value;
+  if (const auto* const low = std::get_if<int64_t>(&least))
+    return static_cast<uint64_t>(std::max(-Int128{*low}, Int128{std::get<int64_t>(most)}));
+  if (const auto* const low = std::get_if<float>(&least))
+    return std::max(std::abs(*low), std::abs(std::get<float>(most)));
+  if (const auto* const low = std::get_if<double>(&least))
+    return std::max(std::abs(*low), std::abs(std::get<double>(most)));
+  return most;
+}
 
 Tensor measured_values(const Tensor& tensor) {
   if (is_text(tensor.dtype())) {

@@ -22,11 +22,16 @@ struct Statistics {
   size_t nan = 0;
   size_t positive_infinity = 0;
   size_t negative_infinity = 0;
+  size_t finite = 0;
+  size_t zeros = 0;
   std::optional<size_t> first_nan;
   // If the values were counted, a histogram need not read them again.
   std::shared_ptr<const std::vector<ValueCount>> counts;
 
   size_t infinite() const { return positive_infinity + negative_infinity; }
+  double l2() const;
+  // Exact. There must be a finite value.
+  Scalar absmax() const;
 };
 
 Statistics statistics(const Tensor& tensor);
