@@ -3,14 +3,20 @@
 namespace tenvert {
 
 // Lets a test hold the code for every processor against the code for this one.
-enum class Isa { kBaseline, kBest };
+enum class Isa { kBaseline, kAvx2, kBest };
 inline Isa allowed_isa = Isa::kBest;
 
 #if defined(__x86_64__)
 
 inline bool may_use_avx2() {
-  return allowed_isa == Isa::kBest && __builtin_cpu_supports("avx2") &&
+  return allowed_isa != Isa::kBaseline && __builtin_cpu_supports("avx2") &&
          __builtin_cpu_supports("bmi2");
+}
+
+// As of Ice Lake and Zen 4, which run it at their full clock rate.
+inline bool may_use_avx512() {
+  return allowed_isa == Isa::kBest && __builtin_cpu_supports("avx512vbmi2") &&
+         __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vpopcntdq");
 }
 
 #endif

@@ -80,7 +80,7 @@ void Spool::flush() {
   if (held_->bytes.capacity() > 4 * kWriteSize) held_->bytes.shrink_to_fit();
 }
 
-std::optional<ScratchFile> open_scratch_file(size_t size) {
+std::optional<Room> open_scratch_file(size_t size) {
   const FileDescriptor file = open_unnamed_file();
   std::error_code error;
   const uintmax_t available = std::filesystem::space(temporary_folder(), error).available;
@@ -92,9 +92,8 @@ std::optional<ScratchFile> open_scratch_file(size_t size) {
   }
   void* const address = ::mmap(nullptr, size, PROT_READ | PROT_WRITE, MAP_SHARED, file.get(), 0);
   if (address == MAP_FAILED) return std::nullopt;
-  return ScratchFile{
-      {static_cast<char*>(address), size},
-      std::shared_ptr<void>(address, [size](void* start) { ::munmap(start, size); })};
+  return Room{{static_cast<char*>(address), size},
+              std::shared_ptr<void>(address, [size](void* start) { ::munmap(start, size); })};
 }
 
 SharedBytes Spool::finish() && {

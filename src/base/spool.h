@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/descriptor.h"
+#include "base/room.h"
 #include "base/sink.h"
 
 namespace tenvert {
@@ -37,13 +38,8 @@ class Spool {
   bool has_tried_file_ = false;
 };
 
-// Room that can be written in any order, in an unnamed file in TMPDIR.
-struct ScratchFile {
-  std::span<char> bytes;
-  std::shared_ptr<const void> owner;
-};
-// Empty unless that folder has plenty to spare.
-std::optional<ScratchFile> open_scratch_file(size_t size);
+// Room in an unnamed file in TMPDIR. Empty unless that folder has plenty to spare.
+std::optional<Room> open_scratch_file(size_t size);
 
 inline Emitter emitter_of(SharedBytes bytes) {
   return [bytes = std::move(bytes)](const Sink& sink) { sink(bytes.view); };

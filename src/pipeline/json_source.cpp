@@ -91,9 +91,9 @@ Entry read_value(const Schema& named, JsonTree& tree, const JsonValue& value,
 using ValueVisitor = std::function<bool(size_t index, JsonTree&, const JsonValue&)>;
 using ValueList = std::function<void(Findings&, const ValueVisitor&)>;
 
-void visit_lines(Bytes text, Findings& findings, const ValueVisitor& visit) {
-  const SeriesProgress progress(text.size());
-  JsonDocuments documents(text);
+void visit_lines(const SharedBytes& text, Findings& findings, const ValueVisitor& visit) {
+  const SeriesProgress progress(text.view.size());
+  JsonDocuments documents(text.view);
   JsonTree tree(text);
   while (const auto entry = documents.next(tree, findings)) {
     if (!visit(entry->index, tree, entry->value)) return;
@@ -109,7 +109,7 @@ void visit_items(const std::shared_ptr<JsonTree>& whole, const JsonValue& array,
   bool goes_on = true;
   findings.attempt([&] {
     items_in_batches(*whole, array)(findings, [&](std::span<const JsonValue> items) {
-      JsonTree tree(whole->text());
+      JsonTree tree(whole->shared_text());
       for (const JsonValue& item : items) goes_on = goes_on && visit(index++, tree, item);
     });
   });
@@ -119,7 +119,7 @@ void visit_items(const std::shared_ptr<JsonTree>& whole, const JsonValue& array,
 void visit_steps(const std::shared_ptr<JsonTree>& whole, const std::vector<JsonValue>& bodies,
                  Findings& findings, const ValueVisitor& visit) {
   for (size_t index = 0; index < bodies.size(); ++index) {
-    JsonTree tree(whole->text());
+    JsonTree tree(whole->shared_text());
     if (!visit(index, tree, bodies[index])) return;
   }
   whole->check_unread(findings);
@@ -153,7 +153,7 @@ class JsonOpener {
         source_(source),
         stated_(source.format.schema),
         text_(context.input.bytes()),
-        tree_(std::make_shared<JsonTree>(text_)) {}
+        tree_(std::make_shared<JsonTree>(context.input.content)) {}
 
   void open() {
     JsonDocuments documents(text_);
@@ -178,7 +178,7 @@ class JsonOpener {
       const bool is_body = generate_role(first->value, context_.options).has_value();
       if (rows != nullptr && !is_body && (has_lines || is_one_line())) return open_rows(*rows);
       if (has_several || (has_lines && is_message_row(first->value)))
-        return open_list(std::bind_front(visit_lines, text_));
+        return open_list(std::bind_front(visit_lines, context_.input.content));
       if (!is_followed) check_rest(first->value, documents, faults);
     }
     context_.findings.merge(faults);
@@ -219,7 +219,7 @@ class JsonOpener {
                         has_server ? options_for(schema, context_.options) : context_.options](
                        Access access, Findings& findings, const EntryVisitor& visit) {
       yield_entry(std::nullopt, findings, visit, [&](Findings& own) {
-        JsonTree tree(input.bytes());
+        JsonTree tree(input.content);
         const JsonBatches lines = lines_in_batches(input.bytes());
         const ReadContext context = {input, options, own};
         if (options.server != nullptr) parse_lines_as_server(schema, context);

@@ -11,10 +11,26 @@ FLOATS = 24_000_000
 
 
 @pytest.mark.parametrize("to", ["pb", "grpc", "tf:pb"])
-def test_json_numbers_need_their_values_and_64_mib(to, tmp_path):
+def test_json_numbers_need_64_mib(to, tmp_path):
     (tmp_path / "a.json").write_bytes(b'{"floatVal":[' + b"1," * (FLOATS - 1) + b"2]}")
-    run("convert", "a.json", "--to", to, "-o", "out", cwd=tmp_path, **capped(4 * FLOATS))
+    run("convert", "a.json", "--to", to, "-o", "out", cwd=tmp_path, **capped())
     assert (tmp_path / "out").read_bytes().endswith(np.array([1, 2], "<f4").tobytes())
+
+
+@pytest.mark.parametrize("start, row, end", [
+    (b'{"instances": [', b"[%s],", b"[%s]]}"),
+    (b'{"instances": [', b'{"x": [%s]},', b'{"x": [%s]}]}'),
+    (b"", b'{"x": [%s]}\n', b'{"x": [%s]}\n'),
+], ids=["nested", "named", "lines"])
+def test_rows_from_a_pipe_need_64_mib(start, row, end, tmp_path):
+    cells = b",".join(b"%d.5" % (i % 10) for i in range(1000))
+    text = start + row % cells * 11_999 + end % cells.replace(b"9.5", b"-1")
+    run("convert", "-", "--transpose=1,0", "-o", tmp_path / "a.npy", stdin=text, **capped())
+    wanted = np.tile(np.arange(1000) % 10 + 0.5, (12_000, 1))
+    wanted[-1, 9::10] = -1
+    assert np.array_equal(np.load(tmp_path / "a.npy"), wanted.T)
+    for command in ["validate", "inspect"]:
+        run(command, "-", stdin=text, **capped())
 
 
 @pytest.mark.parametrize("values", [

@@ -34,9 +34,11 @@ void check_same_everywhere(const std::function<std::string()>& work) {
   allowed_isa = Isa::kBaseline;
   set_thread_count(1);
   const std::string plain = work();
-  allowed_isa = Isa::kBest;
   set_thread_count(3);
-  CHECK((work() == plain));
+  for (const Isa isa : {Isa::kAvx2, Isa::kBest}) {
+    allowed_isa = isa;
+    CHECK((work() == plain));
+  }
   set_thread_count(0);
 }
 

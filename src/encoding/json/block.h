@@ -69,29 +69,41 @@ using ElementPath = std::function<Path(size_t position)>;
 // "x[1, 0]". It refers to both arguments.
 ElementPath indexed_path(const Path& path, const TensorType& type);
 
+struct Remarks;
+
 class CellDecoder {
  public:
   CellDecoder(const JsonTree& tree, Dialect dialect, Findings& findings)
-      : file_(tree.text()), dialect_(dialect), findings_(findings) {}
+      : file_(tree.shared_text()), dialect_(dialect), findings_(findings) {}
 
   // Parses real numbers or bools into `out`, and returns whether all were sound. The others are
   // findings, and zero.
   bool decode_into(std::span<const JsonValue> cells, const TensorType& type, const Path& path,
                    char* out) const;
+  // The same as a tensor, which is a view of the text if its values would not fit in memory.
+  struct Numbers {
+    Tensor tensor;
+    bool is_sound;
+  };
+  Numbers decode_numbers(std::span<const JsonValue> cells, const TensorType& type,
+                         const ElementPath& path_of, bool inferred = false) const;
   // Any dtype. `inferred`: nobody chose it, so rounding an integer is an error.
   std::optional<Tensor> decode(std::span<const JsonValue> cells, const TensorType& type,
                                const ElementPath& path_of, bool inferred = false) const;
 
  private:
-  bool decode_numbers(std::span<const JsonValue> cells, DType dtype, const ElementPath& path_of,
-                      bool inferred, char* out) const;
+  Remarks parse(std::span<const JsonValue> cells, DType dtype, const ElementPath& path_of,
+                char* out) const;
+  bool needs_coercion(const Remarks& remarks) const;
+  bool report(const Remarks& remarks, std::span<const JsonValue> cells, DType dtype,
+              const ElementPath& path_of, bool inferred, char* out) const;
   bool judge(const Coerced& values, Departure departure, const ElementPath& path_of) const;
   bool judge_numbers(std::span<const JsonValue> cells, DType dtype, const ElementPath& path_of,
                      bool inferred, char* out) const;
   std::optional<Tensor> decode_text(std::span<const JsonValue> cells, const TensorType& type,
                                     const ElementPath& path_of) const;
 
-  Bytes file_;
+  SharedBytes file_;
   Dialect dialect_;
   Findings& findings_;
 };

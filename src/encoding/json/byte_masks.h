@@ -21,7 +21,7 @@ template <class Test>
 uint64_t plain_mask_where(const char* block, Test test) {
   uint64_t mask = 0;
   for (size_t at = 0; at < kMaskedBytes; ++at) {
-    mask |= uint64_t{test(load<int8_t>(block + at))} << at;
+    mask |= uint64_t{test(load<int8_t>(block + at)) != 0} << at;
   }
   return mask;
 }

@@ -4,6 +4,7 @@
 #include <array>
 #include <utility>
 
+#include "base/room.h"
 #include "base/text.h"
 #include "encoding/json/block.h"
 #include "encoding/json/number_reader.h"
@@ -154,19 +155,26 @@ bool CellDecoder::judge_numbers(std::span<const JsonValue> cells, DType dtype,
   return sound;
 }
 
-bool CellDecoder::decode_numbers(std::span<const JsonValue> cells, DType dtype,
-                                 const ElementPath& path_of, bool inferred, char* out) const {
-  Remarks remarks;
+Remarks CellDecoder::parse(std::span<const JsonValue> cells, DType dtype,
+                           const ElementPath& path_of, char* out) const {
   try {
-    remarks = read_numbers(cells, dtype, dialect_.quoted_numbers, file_, out);
+    return read_numbers(cells, dtype, dialect_.quoted_numbers, file_.view, out);
   } catch (DataError& data_error) {
     data_error.finding.place.path = path_of(0).without_index();
     throw;
   }
-  // A server may take what the schema does not, so it must be known what each such value becomes.
+}
+
+// A server may take what the schema does not, so it must be known what each such value becomes.
+bool CellDecoder::needs_coercion(const Remarks& remarks) const {
   const auto is_seen = [&](Remark remark) { return remarks[remark].seen.count > 0; };
-  const bool is_judged =
-      !dialect_.verdicts->is_strict() && std::ranges::any_of(kCoercibleRemarks, is_seen);
+  return !dialect_.verdicts->is_strict() && std::ranges::any_of(kCoercibleRemarks, is_seen);
+}
+
+// Only a coercion needs `out`.
+bool CellDecoder::report(const Remarks& remarks, std::span<const JsonValue> cells, DType dtype,
+                         const ElementPath& path_of, bool inferred, char* out) const {
+  const bool is_judged = needs_coercion(remarks);
   bool sound = !is_judged || judge_numbers(cells, dtype, path_of, inferred, out);
   for (size_t kind = 0; kind < kRemarkCount; ++kind) {
     const auto remark = static_cast<Remark>(kind);
@@ -188,18 +196,34 @@ bool CellDecoder::decode_numbers(std::span<const JsonValue> cells, DType dtype,
 
 bool CellDecoder::decode_into(std::span<const JsonValue> cells, const TensorType& type,
                               const Path& path, char* out) const {
-  return decode_numbers(cells, type.dtype(), indexed_path(path, type), false, out);
+  const ElementPath path_of = indexed_path(path, type);
+  return report(parse(cells, type.dtype(), path_of, out), cells, type.dtype(), path_of, false, out);
+}
+
+CellDecoder::Numbers CellDecoder::decode_numbers(std::span<const JsonValue> cells,
+                                                 const TensorType& type, const ElementPath& path_of,
+                                                 bool inferred) const {
+  const DType dtype = type.dtype();
+  std::optional<Room> room = room_on_heap(type.storage_size());
+  if (!room && file_.owner && cells.size() == 1 && cells[0].is_run()) {
+    const Remarks remarks = parse(cells, dtype, path_of, nullptr);
+    if (!needs_coercion(remarks)) {
+      return {run_view(cells[0].run(), type, dialect_.quoted_numbers, file_),
+              report(remarks, cells, dtype, path_of, inferred, nullptr)};
+    }
+  }
+  if (!room) room = make_room(type.storage_size());
+  char* const out = room->bytes.data();
+  const bool is_sound =
+      report(parse(cells, dtype, path_of, out), cells, dtype, path_of, inferred, out);
+  return {{type, room->shared()}, is_sound};
 }
 
 std::optional<Tensor> CellDecoder::decode(std::span<const JsonValue> cells, const TensorType& type,
                                           const ElementPath& path_of, bool inferred) const {
   if (is_text(type.dtype())) return decode_text(cells, type, path_of);
-  Buffer buffer;
-  if (!decode_numbers(cells, type.dtype(), path_of, inferred,
-                      buffer.reserve(type.storage_size()))) {
-    return std::nullopt;
-  }
-  return Tensor(type, std::move(buffer).share(type.storage_size()));
+  auto [tensor, is_sound] = decode_numbers(cells, type, path_of, inferred);
+  return is_sound ? std::optional(std::move(tensor)) : std::nullopt;
 }
 
 std::optional<Tensor> CellDecoder::decode_text(std::span<const JsonValue> cells,

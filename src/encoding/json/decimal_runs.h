@@ -4,9 +4,10 @@
 
 namespace tenvert {
 
-// Parses up to `most` numbers like -12.345, each of under 16 characters and followed by a comma or
-// by the end of a row, and moves `at` past them. Returns how many: it stops at any other text, near
-// `end`, and at once on a processor without AVX2.
+// Parses up to `most` numbers that are each followed by a comma, or by the end of a row and a
+// comma, and moves `at` past them. Returns how many. It stops at once on a processor without AVX2,
+// near `end`, and at a number that it cannot round for sure: for a double, one with an exponent or
+// with over 15 digits.
 template <class Real>
 size_t parse_decimals(const char*& at, const char* end, size_t most, char* out);
 

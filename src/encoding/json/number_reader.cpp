@@ -1,5 +1,9 @@
 #include "encoding/json/number_reader.h"
 
+#include <algorithm>
+#include <atomic>
+#include <memory>
+#include <utility>
 #include <vector>
 
 #include "base/isa.h"
@@ -11,23 +15,32 @@
 namespace tenvert {
 namespace {
 
-// A piece of work: some whole cells, or the part of one run between two cuts.
+// The tokens of a run from a place on, up to an index.
+struct RunPart {
+  NumberRun::Cut from;
+  size_t end;
+};
+
+// A piece of work: some whole cells, or a part of one run.
 struct Task {
   std::span<const JsonValue> cells;
-  size_t first_element;
-  std::optional<size_t> part;
+  size_t first_element;  // of the first cell
+  std::optional<RunPart> part;
+
+  size_t first() const { return first_element + (part ? part->from.index : 0); }
+  size_t count() const { return part ? part->end - part->from.index : count_elements(cells); }
 };
 
 struct Outcome {
   Remarks remarks;
   std::optional<Finding> syntax;
+  const char* next = nullptr;  // just after the last comma that was read
 };
 
 struct Request {
   DType dtype;
   bool allow_quotes;
   Bytes file;
-  char* out;  // null: only check
 };
 
 size_t elements_in(const JsonValue& cell) { return cell.is_run() ? cell.run().count : 1; }
@@ -39,9 +52,10 @@ std::vector<Task> plan(std::span<const JsonValue> cells) {
   for (size_t i = 0; i < cells.size(); element += elements_in(cells[i++])) {
     if (cells[i].is_run()) cells[i].run().checked = true;
     if (cells[i].is_run() && !cells[i].run().cuts.empty()) {
-      for (size_t part = 0; part <= cells[i].run().cuts.size(); ++part) {
-        tasks.push_back({cells.subspan(i, 1), element, part});
-      }
+      NumberRun::Cut from = {0, 0};
+      for (const NumberRun::Cut& cut : cells[i].run().cuts)
+        tasks.push_back({cells.subspan(i, 1), element, {{std::exchange(from, cut), cut.index}}});
+      tasks.push_back({cells.subspan(i, 1), element, {{from, cells[i].run().count}}});
     } else if (tasks.empty() || tasks.back().part ||
                element - tasks.back().first_element >= kBatchElements) {
       tasks.push_back({cells.subspan(i, 1), element, std::nullopt});
@@ -63,17 +77,21 @@ const char* skip_space_and(char bracket, const char* at, const char* end) {
 
 class TaskReader {
  public:
-  TaskReader(const Request& request, Outcome& outcome) : request_(request), outcome_(outcome) {}
+  // `out` has room for the task's own elements.
+  TaskReader(const Request& request, const Task& task, char* out, Outcome& outcome)
+      : request_(request), task_(task), first_(task.first()), out_(out), outcome_(outcome) {}
 
   template <class Quick>
-  void read(const Task& task, Quick quick) {
+  void read(Quick quick) {
+    const Task& task = task_;
     size_t element = task.first_element;
     for (const JsonValue& cell : task.cells) {
       // The cells of a column lie far apart in the text.
       if (task.cells.data() + task.cells.size() - &cell > 8)
         __builtin_prefetch((&cell)[8].text().data());
       if (cell.is_run()) {
-        if (!read_run(cell.run(), task.part, element, quick)) return;
+        if (!read_run(cell, task.part.value_or(RunPart{{0, 0}, cell.run().count}), element, quick))
+          return;
       } else {
         const std::string_view token = cell.text();
         const char* const end = token.data() + token.size();
@@ -89,31 +107,32 @@ class TaskReader {
   // The quick parsers are quicker where they may read ahead.
   const char* readable_end(const JsonValue& cell) const {
     const Bytes rest = request_.file.substr(std::min(cell.offset(), request_.file.size()));
-    const Bytes readable = rest.data() == cell.text().data() ? rest : cell.text();
+    const Bytes own = cell.is_run() ? cell.run().text : cell.text();
+    const Bytes readable = rest.data() == own.data() ? rest : own;
     return readable.data() + readable.size();
   }
 
   template <class Quick>
   char* slot(size_t element) {
-    return request_.out == nullptr ? spare_.data() : request_.out + element * Quick::kSize;
+    return out_ + (element - first_) * Quick::kSize;
   }
 
   template <class Quick>
-  bool read_run(const NumberRun& run, std::optional<size_t> part, size_t first, Quick quick) {
-    const NumberRun::Cut from = part.value_or(0) == 0 ? NumberRun::Cut{0, 0} : run.cuts[*part - 1];
-    const size_t last =
-        first + (part && *part < run.cuts.size() ? run.cuts[*part].index : run.count);
+  bool read_run(const JsonValue& cell, RunPart part, size_t first, Quick quick) {
+    constexpr size_t kLeastBatch = 8;
+    const NumberRun& run = cell.run();
+    const size_t last = first + part.end;
     const char* const end = run.text.data() + run.text.size();
-    const char* at = run.text.data() + from.at;
-    [[maybe_unused]] size_t next_try = request_.out != nullptr ? 0 : SIZE_MAX;
-    for (size_t element = first + from.index; element < last; ++element, ++at) {
+    const char* at = run.text.data() + part.from.at;
+    [[maybe_unused]] size_t next_try = 0;
+    for (size_t element = first + part.from.index; element < last; ++element, ++at) {
       if constexpr (requires { typename Quick::Decimal; }) {
-        if (element >= next_try) {
-          const size_t parsed = parse_decimals<typename Quick::Decimal>(at, end, last - element - 1,
-                                                                        slot<Quick>(element));
+        if (element >= next_try && last - element > kLeastBatch) {
+          const size_t parsed = parse_decimals<typename Quick::Decimal>(
+              at, readable_end(cell), last - element - 1, slot<Quick>(element));
           element += parsed;
           // Where numbers have another form, asking for each would only cost time.
-          if (parsed == 0) next_try = element + 64;
+          if (parsed < kLeastBatch) next_try = element + 64;
         }
       }
       if (*at == ' ') ++at;
@@ -132,6 +151,7 @@ class TaskReader {
       if (at == end) break;
       if (*at != ',') return fail(at, Expected::kNextItem);
     }
+    outcome_.next = at;
     return true;
   }
 
@@ -154,9 +174,8 @@ class TaskReader {
   }
 
   [[gnu::noinline]] void convert(const JsonValue& token, size_t element) {
-    if (request_.out == nullptr) return;
     auto remark = convert_token(token.text(), token.is_string(), request_.dtype,
-                                request_.out + element * item_size(request_.dtype));
+                                out_ + (element - first_) * item_size(request_.dtype));
     if (!remark && token.is_string() && !request_.allow_quotes) remark = Remark::kQuoted;
     if (remark) outcome_.remarks.note(*remark, element, token);
   }
@@ -168,26 +187,51 @@ class TaskReader {
   }
 
   const Request request_;
+  const Task& task_;
+  const size_t first_;
+  char* const out_;
   Outcome& outcome_;
-  std::array<char, 8> spare_{};
 };
 
-void run_task(const Request& request, const Task& task, Outcome& outcome) {
+Outcome run_task(const Request& request, const Task& task, char* out) {
+  Outcome outcome;
   visit_quick_parser(request.dtype, [&](auto quick) {
-    with_best_isa([&] { TaskReader(request, outcome).read(task, quick); });
+    with_best_isa([&] { TaskReader(request, task, out, outcome).read(quick); });
   });
+  return outcome;
 }
 
-Remarks read_all(std::span<const JsonValue> cells, const Request& request) {
-  const std::vector<Task> tasks = plan(cells);
-  std::vector<Outcome> outcomes(std::max<size_t>(tasks.size(), 1));
-  parallel_for(tasks.size(), [&](size_t i, Scratch&) { run_task(request, tasks[i], outcomes[i]); });
-  for (const Outcome& outcome : outcomes) {
+class RunView {
+ public:
+  RunView(NumberRun run, Request request, std::shared_ptr<const void> owner)
+      : run_(std::move(run)), request_(request), owner_(std::move(owner)) {}
+
+  void operator()(size_t first, size_t count, char* out) const {
+    // A thread mostly goes on where it has stopped, in each of a few views.
+    struct Stop {
+      uint64_t view = 0;
+      NumberRun::Cut place{};
+    };
+    thread_local std::array<Stop, 16> stops;
+    Stop& stop = stops[id_ % stops.size()];
+    const auto offset = static_cast<size_t>(run_.text.data() - request_.file.data());
+    const JsonValue cell(JsonKind::kRun, offset, &run_, 1);
+    const NumberRun::Cut from =
+        run_.cut_before(first, stop.view == id_ ? stop.place : NumberRun::Cut{0, 0});
+    const Outcome outcome = run_task(request_, {{&cell, 1}, 0, {{from, first + count}}}, out);
+    // Only a file that has changed since it was checked can fail here.
     if (outcome.syntax) throw DataError(*outcome.syntax);
-    if (&outcome != outcomes.data()) outcomes[0].remarks.append(outcome.remarks);
+    stop = {id_, {static_cast<size_t>(outcome.next - run_.text.data()), first + count}};
   }
-  return outcomes[0].remarks;
-}
+
+ private:
+  static inline std::atomic<uint64_t> views_made = 0;
+
+  NumberRun run_;
+  Request request_;
+  std::shared_ptr<const void> owner_;
+  uint64_t id_ = ++views_made;
+};
 
 }  // namespace
 
@@ -212,11 +256,34 @@ size_t count_elements(std::span<const JsonValue> cells) {
 
 Remarks read_numbers(std::span<const JsonValue> cells, DType dtype, bool allow_quotes, Bytes file,
                      char* out) {
-  return read_all(cells, {dtype, allow_quotes, file, out});
+  const std::vector<Task> tasks = plan(cells);
+  const size_t size = item_size(dtype);
+  // Few parts have anything to say.
+  std::vector<std::unique_ptr<Outcome>> outcomes(tasks.size());
+  parallel_for(tasks.size(), [&](size_t i, Scratch& scratch) {
+    const Task& task = tasks[i];
+    Outcome outcome = run_task(
+        {dtype, allow_quotes, file}, task,
+        out != nullptr ? out + task.first() * size : scratch.output.reserve(task.count() * size));
+    const auto is_seen = [](const Remarks::Entry& entry) { return entry.seen.count > 0; };
+    if (outcome.syntax || std::ranges::any_of(outcome.remarks.entries, is_seen))
+      outcomes[i] = std::make_unique<Outcome>(std::move(outcome));
+  });
+  Remarks remarks;
+  for (const std::unique_ptr<Outcome>& outcome : outcomes) {
+    if (outcome && outcome->syntax) throw DataError(*outcome->syntax);
+    if (outcome) remarks.append(outcome->remarks);
+  }
+  return remarks;
+}
+
+Tensor run_view(const NumberRun& run, const TensorType& type, bool allow_quotes,
+                const SharedBytes& file) {
+  return {type, RunView(run, {type.dtype(), allow_quotes, file.view}, file.owner)};
 }
 
 void check_run_syntax(const JsonValue& run, Bytes file) {
-  read_all({&run, 1}, {DType::kFloat64, false, file, nullptr});
+  read_numbers({&run, 1}, DType::kFloat32, false, file, nullptr);
 }
 
 }  // namespace tenvert

@@ -27,8 +27,14 @@ size_t count_elements(std::span<const JsonValue> cells);
 
 // Parses `cells` on all cores, straight into `out`, as elements of a real or bool dtype. Refuses
 // with `syntax` at the first place where a run is not JSON; `file` is the text they come from.
+// With no `out`, the values are only checked.
 Remarks read_numbers(std::span<const JsonValue> cells, DType dtype, bool allow_quotes, Bytes file,
                      char* out);
+
+// The elements of a run that read_numbers has passed, parsed again whenever they are read. `file`
+// is kept alive.
+Tensor run_view(const NumberRun& run, const TensorType& type, bool allow_quotes,
+                const SharedBytes& file);
 
 // Only the refusal, for a run without quotes.
 void check_run_syntax(const JsonValue& run, Bytes file);

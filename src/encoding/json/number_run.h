@@ -30,6 +30,9 @@ struct NumberRun {
   // Whoever checks the tokens sets this. The runs that nobody reads are checked last.
   mutable bool checked = false;
 
+  // The place before the token at `index`. The search starts at `known` if that is nearer than a
+  // cut.
+  Cut cut_before(size_t index, Cut known = {0, 0}) const;
   // Where the token at `index` starts within `text`.
   size_t find_token(size_t index) const;
 };

@@ -22,6 +22,9 @@ class JsonTree {
   explicit JsonTree(Bytes text, size_t cut_spacing = kCutSpacing)
       : text_(text), cut_spacing_(cut_spacing) {}
 
+  // With the text's owner, a tensor may parse its numbers only when they are read.
+  explicit JsonTree(const SharedBytes& text) : JsonTree(text.view) { owner_ = text.owner; }
+
   struct Parsed {
     JsonValue value;
     size_t end;
@@ -46,6 +49,8 @@ class JsonTree {
   size_t parse_members(size_t begin, const std::function<void(const JsonMember&)>& visit);
 
   Bytes text() const { return text_; }
+  // Its owner may be null.
+  SharedBytes shared_text() const { return {text_, owner_}; }
 
  private:
   class Cursor;
@@ -68,6 +73,7 @@ class JsonTree {
   std::span<const T> keep(std::span<const T> items);
 
   Bytes text_;
+  std::shared_ptr<const void> owner_;
   size_t cut_spacing_;
   std::pmr::monotonic_buffer_resource arena_;
   std::deque<NumberRun> runs_;

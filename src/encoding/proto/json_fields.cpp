@@ -13,6 +13,7 @@
 #include "encoding/json/long_text.h"
 #include "encoding/json/number_token.h"
 #include "encoding/proto/reflection.h"
+#include "encoding/proto/survey.h"
 #include "encoding/proto/well_known.h"
 
 namespace tenvert {
@@ -106,6 +107,14 @@ void JsonFieldReader::read_values(const JsonValue& value, Message& message,
     return;
   }
   const TensorType type(dtype, block.shape, {path, value.offset()});
+  // As in a binary message, a tensor's bulk stays outside it.
+  constexpr size_t kSmallestAttached = size_t{64} << 10;
+  if (type.storage_size() >= kSmallestAttached && type_.use_of(field) == FieldUse::kValues &&
+      !is_zigzag(field)) {
+    return decoded_.borrowed.add(
+        message, field.number(),
+        decoder_.decode_numbers(cells, type, indexed_path(path, type)).tensor.flattened());
+  }
   char* const out = append_elements(message, field, type.count());
   try {
     const bool sound = decoder_.decode_into(cells, type, path, out);

@@ -64,7 +64,7 @@ struct Band {
   size_t first = 0;
   size_t size = 0;
   std::mutex decoding;
-  std::optional<ScratchFile> room;
+  std::optional<Room> room;
 };
 
 struct ChunkDecoder::Cache {
@@ -147,12 +147,12 @@ class ChunkDecoder::Bands {
     return low;
   }
 
-  ScratchFile decode(size_t first, size_t size) const {
+  Room decode(size_t first, size_t size) const {
     const size_t first_row = first / row_size_;
     const size_t rows = Chunks{size, row_size_}.count();
     const size_t begin = extents_before_row(first_row);
     const size_t end = extents_before_row(first_row + rows);
-    ScratchFile room = room_for(size);
+    Room room = room_for(size);
     if (end - begin < rows * chunks_per_row_) write_fill(grid_.fill, first, room.bytes);
     for (size_t i = begin; i < end; ++i) {
       const Extent extent = grid_.extent(i);

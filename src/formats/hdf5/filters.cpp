@@ -88,7 +88,7 @@ bool passes_checksum(Bytes chunk) {
 
 }  // namespace
 
-ScratchFile room_for(size_t size) {
+Room room_for(size_t size) {
   constexpr size_t kMostInMemory = size_t{8} << 20;
   if (auto file = size > kMostInMemory ? open_scratch_file(size) : std::nullopt) return *file;
   const auto buffer = std::make_shared<Buffer>();
@@ -108,7 +108,7 @@ SharedBytes unfiltered(SharedBytes stored, std::span<const FilterStep> filters, 
       stored.view.remove_suffix(kChecksumSize);
       continue;
     }
-    const ScratchFile room =
+    const Room room =
         room_for(filter == Filter::kShuffle ? in.size() : std::min(most, kBestRatio * in.size()));
     const std::optional<size_t> made = filter == Filter::kShuffle ? unshuffle(in, width, room.bytes)
                                        : filter == Filter::kLzf   ? expand_lzf(in, room.bytes)

@@ -8,7 +8,7 @@
 namespace tenvert::hdf5 {
 
 // Memory, or a temporary file for much of it.
-ScratchFile room_for(size_t size);
+Room room_for(size_t size);
 
 // The `size` bytes of a chunk, in place if no filter has changed them. Refuses a damaged one.
 SharedBytes unfiltered(SharedBytes stored, std::span<const FilterStep> filters, uint64_t skipped,

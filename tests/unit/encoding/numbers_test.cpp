@@ -1,8 +1,12 @@
+#include <fast_float/fast_float.h>
 #include <fmt/format.h>
 
 #include <cfloat>
+#include <cmath>
 #include <cstdlib>
 
+#include "base/isa.h"
+#include "encoding/json/number_reader.h"
 #include "encoding/json/number_run.h"
 #include "encoding/json/number_writer.h"
 #include "fuzz/targets.h"
@@ -75,6 +79,83 @@ TEST_CASE("short decimals agree with strtof and strtod") {
   CHECK(identical(read(text, {.dtype = DType::kFloat32}).tensors().at(0).tensor,
                   vector_of(DType::kFloat32, floats)));
   CHECK(identical(read(text).tensors().at(0).tensor, vector_of(DType::kFloat64, doubles)));
+}
+
+TEST_CASE("ties and near-ties of float32 round as fast_float does, on every instruction set") {
+  std::mt19937_64 random(8);
+  std::string text = "[0";
+  std::vector<float> wanted = {0};
+  for (int i = 0; i < 30000; ++i) {
+    const float below =
+        std::ldexp(1 + static_cast<float>(random() % (1 << 23)) / (1 << 23),
+                   static_cast<int>(random() % (i % 4 == 0 ? 240 : 50)) - (i % 4 == 0 ? 140 : 20));
+    const double tie = (double{below} + std::nextafter(below, INFINITY)) / 2;
+    const double value = (i % 3 == 0 ? below : tie) * (random() % 2 == 0 ? 1 : -1);
+    const auto digits = static_cast<int>(random() % 24);
+    const std::string token = i % 5 == 0   ? fmt::format("{:.{}e}", value, digits)
+                              : i % 5 == 1 ? fmt::format("{:.{}f}", value, digits)
+                                           : fmt::format("{:.{}G}", value, digits + 1);
+    text += (i % 7 == 0 ? ",\n    " : i % 2 == 0 ? ", " : ",") + token;
+    fast_float::from_chars(token.data(), token.data() + token.size(), wanted.emplace_back());
+  }
+  for (const Isa isa : {Isa::kBaseline, Isa::kAvx2, Isa::kBest}) {
+    allowed_isa = isa;
+    CHECK(identical(read(text + "]", {.dtype = DType::kFloat32}).tensors().at(0).tensor,
+                    vector_of(DType::kFloat32, wanted)));
+  }
+}
+
+TEST_CASE("a token within a long row is judged as it is alone") {
+  std::mt19937_64 random(9);
+  constexpr std::string_view kAlphabet = "0011299..--+eE \n\x80";
+  const auto row_around = [](const std::string& token, size_t before) {
+    std::string text = "[";
+    for (size_t i = 0; i < before; ++i) text += "1.5,";
+    text += token;
+    for (size_t i = 0; i < 60; ++i) text += ",2.25";
+    return text + "]";
+  };
+  for (size_t round = 0; round < 3000; ++round) {
+    std::string token(random() % 8, '0');
+    for (char& c : token) c = kAlphabet[random() % kAlphabet.size()];
+    if (round % 5 == 0)
+      token.insert(random() % (token.size() + 1), random() % 35, round % 2 == 0 ? '0' : ' ');
+    const ReadOptions options = {.dtype = round % 4 == 0 ? DType::kFloat64 : DType::kFloat32};
+    const std::string text = row_around(token, 1 + round % 37);
+    CAPTURE(token);
+    allowed_isa = Isa::kBaseline;
+    const Outcome plain = read(text, options);
+    for (const Isa isa : {Isa::kAvx2, Isa::kBest}) {
+      allowed_isa = isa;
+      const Outcome tuned = read(text, options);
+      REQUIRE(tuned.said() == plain.said());
+      if (!plain.findings.has_errors())
+        CHECK(identical(tuned.tensors().at(0).tensor, plain.tensors().at(0).tensor));
+    }
+  }
+}
+
+TEST_CASE("a view of a run gives any part of it") {
+  std::string text = "[";
+  std::vector<float> values;
+  for (int row = 0; row < 300; ++row) {
+    text += fmt::format("{}[{}.5, {},\n {}e1]", row > 0 ? "," : "", row, -row - 1, row);
+    for (const int twice : {2 * row + 1, -2 * row - 2, 20 * row})
+      values.push_back(static_cast<float>(twice) / 2);
+  }
+  const SharedBytes file = SharedBytes::own(text + "]");
+  const NumberRun run = scan_run(file.view, 1000).value_or(NumberRun());
+  const Tensor view = run_view(run, {DType::kFloat32, run.shape}, false, file);
+  REQUIRE(view.shape() == Shape{300, 3});
+  std::mt19937_64 random(10);
+  Buffer scratch;
+  for (size_t round = 0, end = 0; round < 300; ++round) {
+    const size_t first = round % 3 == 0 || end == values.size() ? random() % values.size() : end;
+    const size_t count = 1 + random() % (values.size() - first);
+    CHECK(std::ranges::equal(view.read_as<float>(first, count, scratch),
+                             std::span(values).subspan(first, count)));
+    end = first + count;
+  }
 }
 
 TEST_CASE("float text reads back the same through a double") {
