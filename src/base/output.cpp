@@ -118,20 +118,25 @@ void write_all(int fd, Bytes bytes, std::string_view name) {
 
 bool is_standard_output(const std::string& path) { return named_descriptor(path) == STDOUT_FILENO; }
 
+bool is_staged(const std::string& path) {
+  if (named_descriptor(path)) return false;
+  struct stat old {};
+  return ::stat(path.c_str(), &old) != 0 ||
+         (S_ISREG(old.st_mode) && !is_descriptor(follow_links(path)));
+}
+
 void write_output(const std::string& path, const Emitter& emit) {
   if (const auto fd = named_descriptor(path)) {
     // What closes on exec was opened by this program, and not handed to it.
     if (::fcntl(*fd, F_GETFD) != 0) fail_to_write(path, EBADF);
     return emit_buffered(*fd, fd == STDOUT_FILENO ? "standard output" : path, Seekable::kNo, emit);
   }
-  struct stat old {};
-  if (::stat(path.c_str(), &old) != 0 ||
-      (S_ISREG(old.st_mode) && !is_descriptor(follow_links(path)))) {
+  if (is_staged(path)) {
     StagedFiles file;
     file.add(path, emit);
     return file.commit();
   }
-  const int append = S_ISREG(old.st_mode) ? O_APPEND : 0;
+  const int append = is_file(path) ? O_APPEND : 0;
   const FileDescriptor device(::open(path.c_str(), O_WRONLY | O_CLOEXEC | append));
   if (!device.is_open()) fail_to_write(path, errno);
   emit_buffered(device.get(), path, Seekable::kNo, emit);

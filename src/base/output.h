@@ -23,6 +23,8 @@ bool is_standard_output(const std::string& path);
 // Replaces a file as StagedFiles does. Devices, pipes, "-" (standard output) and descriptors such
 // as /dev/fd/3 are written directly.
 void write_output(const std::string& path, const Emitter& emit);
+// Whether a failure while writing leaves nothing behind.
+bool is_staged(const std::string& path);
 
 // Replaces all of some files, or none. Each is written under a temporary name beside its path, and
 // a failure or a fatal signal before commit() removes those. A link is followed, and the old

@@ -8,6 +8,7 @@
 #include <string>
 
 #include "base/folders.h"
+#include "base/output.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "cli/bulk.h"
@@ -80,6 +81,8 @@ struct ConvertOptions {
     if (max_shard_size) plan.max_shard_size = parse_shard_size(*max_shard_size);
     plan.target = writing.parse(plan.reading.message.get(), checking.server.has_value());
     plan.edits = editing.parse();
+    plan.edits.is_output_staged =
+        editing.lossy && !writing.is_folder() && is_staged(writing.path());
     plan.checks = checking.parse();
 
     plan.checks.apply_to_source(plan.reading);

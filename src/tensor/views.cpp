@@ -5,6 +5,8 @@
 #include <numeric>
 #include <utility>
 
+#include "tensor/transpose_block.h"
+
 namespace tenvert {
 namespace {
 
@@ -56,16 +58,55 @@ void gather_tiles(const char* memory, int64_t step, std::span<const Row> rows, c
   }
 }
 
+// For rows of one length, at least a block's side each way, whose sources are neighbours. The last
+// blocks overlap those before them.
+template <size_t Size>
+void gather_blocks(const char* memory, int64_t step, std::span<const Row> rows, char* out) {
+  using Block = TransposeBlock<Size>;
+  constexpr size_t kTile = 128 / Size;
+  const size_t length = rows[0].length;
+  for (size_t start = 0; start < length; start += kTile) {
+    for (size_t next_row = 0; next_row < rows.size(); next_row += Block::kSide) {
+      const Row row = rows[std::min(next_row, rows.size() - Block::kSide)];
+      for (size_t next = start; next < std::min(start + kTile, length); next += Block::kSide) {
+        const size_t i = std::min(next, length - Block::kSide);
+        Block::copy(memory + (row.source + static_cast<int64_t>(i) * step), step,
+                    out + (row.target + i) * Size, length * Size);
+      }
+    }
+  }
+}
+
+template <size_t Size>
+void gather_sized(const char* memory, int64_t step, std::span<const Row> rows, char* out) {
+  constexpr size_t kSide = TransposeBlock<Size>::kSide;
+  const auto are_apart = [](const Row& a, const Row& b) {
+    return b.source != a.source + int64_t{Size} || b.length != a.length;
+  };
+  size_t done = 0;
+  for (size_t first = 0, count = 0; first < rows.size(); first += count) {
+    const auto rest = rows.subspan(first);
+    count = std::min(
+        rest.size(),
+        static_cast<size_t>(std::ranges::adjacent_find(rest, are_apart) - rest.begin()) + 1);
+    if (count < kSide || rest[0].length < kSide) continue;
+    if (first > done) gather_tiles<Size>(memory, step, rows.subspan(done, first - done), out);
+    gather_blocks<Size>(memory, step, rest.first(count), out);
+    done = first + count;
+  }
+  if (done < rows.size()) gather_tiles<Size>(memory, step, rows.subspan(done), out);
+}
+
 void gather(const char* memory, int64_t step, size_t size, std::span<const Row> rows, char* out) {
   switch (size) {
     case 1:
-      return gather_tiles<1>(memory, step, rows, out);
+      return gather_sized<1>(memory, step, rows, out);
     case 2:
-      return gather_tiles<2>(memory, step, rows, out);
+      return gather_sized<2>(memory, step, rows, out);
     case 4:
-      return gather_tiles<4>(memory, step, rows, out);
+      return gather_sized<4>(memory, step, rows, out);
     case 8:
-      return gather_tiles<8>(memory, step, rows, out);
+      return gather_sized<8>(memory, step, rows, out);
     default:
       return gather_tiles<16>(memory, step, rows, out);
   }

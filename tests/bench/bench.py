@@ -66,8 +66,14 @@ class Row:
         ratio = f"{speed:.1f}x as fast" if target >= 1 else f"{1 / speed:.2f}x the time"
         peer = self.peer.name + (" at work" if self.peer.times_itself else "")
         return (f"| {self.title} | {self.ours * 1000:,.1f} ms | {peer} "
-                f"| {self.theirs * 1000:,.1f} ms | {ratio} "
-                f"| {max(target, 1 / target):.3g}x{'' if speed >= target else ' **missed**'} |")
+                f"| {self.theirs * 1000:,.1f} ms | {ratio} |")
+
+    def show(self) -> None:
+        """The table goes to standard output, and a missed target to standard error."""
+        print(self, flush=True)
+        target = self.peer.target
+        if self.speed() < target:
+            print(f"missed: the target is {max(target, 1 / target):.3g}x", file=sys.stderr)
 
 
 def timed_rows(jobs: list[Job], folder: Path) -> Iterator[Row]:
@@ -81,11 +87,11 @@ def print_speeds(suite: Suite, scale: float, parent: str) -> None:
     with inputs(suite, scale, parent) as folder:
         if not suite.kind:
             for row in timed_rows(suite.jobs, folder):
-                print(row, flush=True)
+                row.show()
             return
         rows = sorted(timed_rows(suite.jobs, folder), key=Row.speed)
     for word, row in [("best", rows[-1]), ("worst", rows[0])]:
-        print(replace(row, title=f"{word} of {len(rows)} {suite.kind}: {row.title}"), flush=True)
+        replace(row, title=f"{word} of {len(rows)} {suite.kind}: {row.title}").show()
 
 
 def seconds_and_kib(job: Job, folder: Path) -> tuple[float, int]:
@@ -117,7 +123,7 @@ def main() -> None:
                         help="time tenvert alone, at that scale and at ten times it")
     options = parser.parse_args()
     columns = (["Job", "Time", "Memory"] if options.growth
-               else ["Job", "tenvert", "Peer", "Its time", "tenvert is", "Target"])
+               else ["Job", "tenvert", "Peer", "Its time", "tenvert is"])
     print(f"| {' | '.join(columns)} |\n{'|---' * len(columns)}|")
     for suite in SUITES:
         jobs = [job for job in suite.jobs if options.only in f"{suite.kind}: {job.title}"]

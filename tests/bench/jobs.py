@@ -7,7 +7,7 @@ import os
 import shlex
 import sys
 from collections.abc import Callable, Iterator
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from pathlib import Path
 
 import casts
@@ -73,35 +73,36 @@ def orjson_reader(name: str, dtype: str, target: float) -> Contender:
 
 def orjson_writer(name: str, target: float) -> Contender:
     key = workloads.ARRAYS[name][1]
-    command = f"{PYTHON} orjson_write {name}.npy out.json {key} {name}"
+    command = f"{PYTHON} orjson_write {name}.npy out.json {key}"
     return Contender("orjson + NumPy", command, holds("out.json", name), target)
 
 
 def json_jobs() -> Iterator[Job]:
-    read, written = holds("out.pb", "f32"), holds("out.json", "f32")
-    yield Job("JSON to pb", convert("f32.json", "out.pb", read), [
-        Contender("`json_format`", f"{PYTHON} json_format_read f32.json out.pb", read, 60),
-        orjson_reader("f32", "float32", 8),
-        Contender("simdjson", "simdjson_peer f32.json out.raw", holds("out.raw", "f32"), 4),
-    ])
-    yield Job(".npy to JSON", convert("f32.npy", "out.json", written), [
-        Contender("`json_format`", f"{PYTHON} json_format_write f32.npy out.json", written, 60),
-        orjson_writer("f32", 4),
-    ])
-    for name, dtype, title, reading, writing in [
-        ("f64", "float64", "float64 at 17 digits", "", ""),
-        ("ids", "int64", "int64 token ids", "", ""),
-        ("pretty", "float32", "pretty-printed", "", "--pretty"),
-        ("images", "uint8", "nested uint8 images", "--dtype uint8 --to vertex", "--to instances"),
-    ]:
-        ours = convert(f"{name}.json", "out.pb", holds("out.pb", name), reading)
-        yield Job(f"{title}: JSON to pb", ours, [orjson_reader(name, dtype, 5)])
-        ours = convert(f"{name}.npy", "out.json", holds("out.json", name), writing)
-        yield Job(f"{title}: .npy to JSON", ours, [orjson_writer(name, 1.5)])
-    read = holds("out.pb", "flat")
-    ours = convert("nested.json", "out.pb", read, "--dtype float32 --to vertex")
-    flat = Contender("flat `floatVal`", "tenvert convert flat.json -o out.pb", read, 1 / 1.5)
-    yield Job("float32 images under `instances` to pb", ours, [flat])
+    def to_pb(name: str, flags: str = "") -> Contender:
+        return convert(f"{name}.json", "out.pb", holds("out.pb", name), flags)
+
+    def simdjson(name: str, target: float) -> Contender:
+        return Contender("simdjson", f"simdjson_peer {name}.json out.raw", holds("out.raw", name),
+                         target)
+
+    def flat(name: str) -> Contender:
+        return replace(to_pb(name), name="flat and plain", target=1 / 1.2)
+
+    yield Job("JSON to pb, as Python's `json` writes it", to_pb("python"), [
+        simdjson("python", 3.5),
+        Contender("`json_format`", f"{PYTHON} json_format_read python.json out.pb",
+                  holds("out.pb", "python"), 60)])
+    yield Job("JSON to pb, with the shortest digits", to_pb("f32"),
+              [copy("f32.json", 1.5), orjson_reader("f32", "float32", 8)])
+    yield Job("JSON to pb, of images under `instances`",
+              to_pb("nested", "--dtype float32 --to vertex"), [flat("flat")])
+    yield Job("JSON to pb, with exponents", to_pb("tiny"), [flat("f32")])
+    yield Job("JSON to pb, of float64", to_pb("f64"), [orjson_reader("f64", "float64", 5)])
+    yield Job("JSON to pb, of token ids", to_pb("ids"), [orjson_reader("ids", "int64", 5)])
+    yield Job(".npy to JSON", convert("f32.npy", "out.json", holds("out.json", "f32")),
+              [copy("f32.json", 1.5), orjson_writer("f32", 4)])
+    yield Job(".npy to JSON, of float64", convert("f64.npy", "out.json", holds("out.json", "f64")),
+              [orjson_writer("f64", 1.5)])
 
 
 def message_jobs() -> Iterator[Job]:
@@ -184,10 +185,14 @@ def other_jobs() -> Iterator[Job]:
     def counts_all(folder: Path, text: str) -> bool:
         return f"{len(os.listdir(folder / 'requests')):,} valid" in text
 
+    def counts_lines(folder: Path, text: str) -> bool:
+        return text.count(":1\n") == len(os.listdir(folder / "requests"))
+
     loop = f"{PYTHON} json_format_validate requests"
     yield Job("`validate` 5,000 requests",
               Contender("tenvert", "tenvert validate requests", counts_all),
-              [Contender("`json_format`", loop, counts_all, 10)])
+              [Contender("`grep -rc`", "grep -rc dtype requests", counts_lines, 1 / 2),
+               Contender("`json_format`", loop, counts_all, 10)])
     rows = holds("out.npz", "rows")
     yield Job("200,000 JSONL rows to .npz", convert("rows.jsonl", "out.npz", rows),
               [Contender("orjson + NumPy", f"{PYTHON} orjson_rows rows.jsonl out.npz", rows, 8)])
@@ -257,6 +262,14 @@ def diff_job() -> Job:
     return Job("two 1 GB checkpoints: `diff`", ours, [peer])
 
 
+def pairing_job() -> Job:
+    options = "original.safetensors --min-cosine 0.999 --json"
+    ours = Contender("tenvert", f"tenvert diff exported.safetensors {options} --pair-by values",
+                     lambda folder, text: porting.has_metrics(text, folder, 1e-9))
+    by_name = replace(diff_job().ours, name="`diff` by name", target=1 / 3)
+    return Job("the same with `--pair-by values`, all transposed", ours, [by_name])
+
+
 def transpose_job() -> Job:
     check = porting.holds_transpose
     return Job("`--transpose` of 400 MB",
@@ -292,7 +305,7 @@ def bfloat16_job() -> Job:
     return Job("float32 checkpoint of 400 MB to bfloat16",
                convert("weights.safetensors", "out.safetensors", check, "--cast bfloat16 --lossy"),
                [Contender("PyTorch", f"{PYTHON} torch_cast weights.safetensors out.safetensors",
-                          check, 1.5, times_itself=True)])
+                          check, 2, times_itself=True)])
 
 
 def cast_jobs() -> Iterator[Job]:
@@ -305,7 +318,7 @@ def cast_jobs() -> Iterator[Job]:
 
 def write_workloads(folder: Path, scale: float) -> None:
     workloads.write_arrays(folder, scale)
-    workloads.write_binary_forms(folder)
+    workloads.write_vertex_message(folder)
     workloads.write_numpy_forms(folder)
     messages.write(folder)
     workloads.write_small_things(folder, scale)
@@ -322,13 +335,13 @@ def write_checkpoints(folder: Path, scale: float) -> None:
 
 SUITES = [
     Suite(write_workloads,
-          [*json_jobs(), *message_jobs(), *binary_jobs(), *request_jobs(), *inspect_jobs(),
-           *other_jobs()]),
+          [*json_jobs(), *message_jobs(), *request_jobs(), *inspect_jobs(), *other_jobs()]),
+    Suite(workloads.write_binary_forms, [*binary_jobs()], "binary forms"),
     Suite(casts.write_each_dtype, [*cast_jobs()], "casts"),
     Suite(casts.write_weights, [bfloat16_job()]),
     Suite(write_checkpoints, [*checkpoint_jobs()]),
     Suite(tf_checkpoint.write, [*tf_checkpoint_jobs()]),
-    Suite(porting.write_pair, [diff_job()]),
+    Suite(porting.write_pair, [diff_job(), pairing_job()]),
     Suite(porting.write_matrix, [transpose_job(), per_job(0), per_job(-1)]),
     Suite(photos.write_photos, [photo_job(name) for name in photos.SIZES]),
 ]

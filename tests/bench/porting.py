@@ -22,13 +22,16 @@ def write_pair(folder: Path, scale: float) -> None:
                         "rel_l2": ((a - b).norm() / b.norm()).item(),
                         "mean_abs": (a - b).abs().mean().item()}
     safetensors.torch.save_file(ported, folder / "ported.safetensors")
+    exported = {f"MatMul_{i}": tensor.t().contiguous()
+                for i, tensor in enumerate(reversed(ported.values()))}
+    safetensors.torch.save_file(exported, folder / "exported.safetensors")
     safetensors.torch.save_file(original, folder / "original.safetensors")
     (folder / "metrics.json").write_text(json.dumps(wanted))
 
 
 def has_metrics(report: str, folder: Path, tolerance: float) -> bool:
     """Whether a report in the form of `diff --json` is true of the pair."""
-    found = {tensor["path"]: tensor for tensor in json.loads(report)["tensors"]}
+    found = {row.get("b_path", row["path"]): row for row in json.loads(report)["tensors"]}
     return all(math.isclose(found[name][key], value, rel_tol=tolerance)
                for name, metrics in json.loads((folder / "metrics.json").read_text()).items()
                for key, value in metrics.items())

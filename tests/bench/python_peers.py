@@ -16,16 +16,6 @@ def json_format_read(source: str, target: str) -> None:
     Path(target).write_bytes(message.SerializeToString())
 
 
-def json_format_write(source: str, target: str) -> None:
-    import numpy as np
-    from google.protobuf import json_format
-    from vertex_messages import Tensor
-
-    array = np.load(source)
-    message = Tensor(dtype="FLOAT", shape=array.shape, float_val=array.ravel().tolist())
-    Path(target).write_text(json_format.MessageToJson(message, indent=None))
-
-
 def json_format_validate(folder: str) -> None:
     from google.protobuf import json_format
     from vertex_messages import Request
@@ -63,11 +53,11 @@ def orjson_read(source: str, target: str, key: str, dtype: str) -> None:
     np.array(orjson.loads(Path(source).read_bytes())[key], dtype=dtype).tofile(target)
 
 
-def orjson_write(source: str, target: str, key: str, style: str = "compact") -> None:
+def orjson_write(source: str, target: str, key: str) -> None:
     import numpy as np
     import orjson
 
-    options = orjson.OPT_SERIALIZE_NUMPY | (orjson.OPT_INDENT_2 if style == "pretty" else 0)
+    options = orjson.OPT_SERIALIZE_NUMPY
     Path(target).write_bytes(orjson.dumps({key: np.load(source)}, option=options))
 
 

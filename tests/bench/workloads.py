@@ -1,5 +1,6 @@
 """Writes the benchmark's inputs, with the peers' own libraries, and checks outputs against them."""
 
+import json
 from pathlib import Path
 from typing import Any
 
@@ -14,19 +15,18 @@ from vertex_messages import Tensor
 # The name of an array's files, its dtype in Vertex, and the key of its values in JSON.
 ARRAYS = {
     "f32": ("FLOAT", "floatVal"),
+    "python": ("FLOAT", "floatVal"),
+    "tiny": ("FLOAT", "floatVal"),
     "f64": ("DOUBLE", "doubleVal"),
     "ids": ("INT64", "int64Val"),
-    "pretty": ("FLOAT", "floatVal"),
-    "images": ("UINT8", "instances"),
     "flat": ("FLOAT", "floatVal"),
     "nested": ("FLOAT", "instances"),
 }
 FEATURES = [f"feature_{i}" for i in range(20)]
 
 
-def dump(value: Any, pretty: bool = False) -> bytes:
-    options = orjson.OPT_SERIALIZE_NUMPY | (orjson.OPT_INDENT_2 if pretty else 0)
-    return bytes(orjson.dumps(value, option=options))
+def dump(value: Any) -> bytes:
+    return bytes(orjson.dumps(value, option=orjson.OPT_SERIALIZE_NUMPY))
 
 
 def write_arrays(folder: Path, scale: float) -> None:
@@ -37,10 +37,10 @@ def write_arrays(folder: Path, scale: float) -> None:
     pictures = (images / 255).astype(np.float32)
     arrays = {
         "f32": floats,
+        "python": floats,
+        "tiny": floats * np.float32(1e-7),
         "f64": random.standard_normal(count),
         "ids": random.integers(0, 50_000, count),
-        "pretty": floats,
-        "images": images,
         "flat": pictures.ravel(),
         "nested": pictures,
     }
@@ -48,16 +48,24 @@ def write_arrays(folder: Path, scale: float) -> None:
         dtype, key = ARRAYS[name]
         body = {} if key == "instances" else {"dtype": dtype, "shape": [array.size]}
         np.save(folder / f"{name}.npy", array)
-        (folder / f"{name}.json").write_bytes(dump({**body, key: array}, name == "pretty"))
+        text = (json.dumps({**body, key: array.tolist()}).encode() if name == "python"
+                else dump({**body, key: array}))
+        (folder / f"{name}.json").write_bytes(text)
 
 
-def write_binary_forms(folder: Path) -> None:
-    import tensorflow as tf
-    from tritonclient.grpc import service_pb2
-
+def write_vertex_message(folder: Path) -> None:
     floats = np.load(folder / "f32.npy")
     vertex = Tensor(dtype="FLOAT", shape=floats.shape, float_val=floats.tolist())
     (folder / "f32.vertex.pb").write_bytes(vertex.SerializeToString())
+
+
+def write_binary_forms(folder: Path, scale: float) -> None:
+    import tensorflow as tf
+    from tritonclient.grpc import service_pb2
+
+    floats = np.random.default_rng(0).standard_normal(int(10_000_000 * scale), dtype=np.float32)
+    np.save(folder / "f32.npy", floats)
+    write_vertex_message(folder)
     (folder / "f32.tf.pb").write_bytes(tf.make_tensor_proto(floats).SerializeToString())
     onnx.save_tensor(numpy_helper.from_array(floats), folder / "f32.onnx.pb")
     request = service_pb2.ModelInferRequest(raw_input_contents=[floats.tobytes()])

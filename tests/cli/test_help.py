@@ -17,8 +17,8 @@ FILES = {
     "embeddings.npy": "numpy/matrix.npy", "batch.npz": "numpy/batch.npz",
     "requests/a.json": "rest/instances.json", "models": "models",
     "model.onnx": "models/masker.onnx", "actual.json": "vertex/matrix.json",
-    "expected.npy": "numpy/matrix.npy", "ported.npz": "numpy/batch.npz",
-    "original.npz": "numpy/batch.npz",
+    "expected.npy": "numpy/matrix.npy", "port.onnx": "seeds/weights.onnx",
+    "original.pt": "seeds/weights.onnx",
 }
 
 

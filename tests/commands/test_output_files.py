@@ -113,3 +113,14 @@ def test_a_descriptor_that_is_not_open_for_writing(tmp_path):
 def test_a_name_of_a_format_that_is_only_read(name, options):
     assert b"only read" in run("convert", "-", *options, "-o", name, stdin=b"[1]", status=2).stderr
     assert not os.listdir()
+
+
+@pytest.mark.parametrize("output", ["out.safetensors", "out.json", "out.pb", "-"])
+def test_a_late_overflow_of_a_cast_writes_nothing(output, tmp_path):
+    values = np.ones(3_000_000, np.float32)
+    values[-7] = values[-1] = 1e6
+    np.save(tmp_path / "a.npy", values)
+    result = run("convert", "a.npy", "--cast=float16", "--lossy", "-o", output, cwd=tmp_path,
+                 status=1)
+    assert b"error[value-range]: 1000000.0 at index [2999993]" in result.stderr
+    assert not result.stdout and [path.name for path in tmp_path.iterdir()] == ["a.npy"]

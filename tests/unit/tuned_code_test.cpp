@@ -206,6 +206,29 @@ TEST_CASE("a transpose has the statistics of its copy") {
   }
 }
 
+TEST_CASE("a transpose in blocks puts each element in its place") {
+  std::mt19937_64 random(11);
+  for (const DType dtype : {DType::kUint8, DType::kInt16, DType::kInt32, DType::kInt64}) {
+    for (const auto& [rows, columns] : {std::pair(3, 50), {16, 16}, {37, 601}, {150, 17}}) {
+      const Tensor tensor = random_tensor(dtype, {2, rows, columns}, random);
+      const Tensor view =
+          strided_view(tensor, {2, columns, rows}, {0, {int64_t{rows} * columns, 1, columns}});
+      const std::string stored = bytes_in(tensor);
+      const size_t size = item_size(dtype);
+      std::string wanted;
+      for (int i = 0; i < 2 * rows * columns; ++i) {
+        const int matrix = i / (rows * columns), within = i % (rows * columns);
+        const int source = (matrix * rows + within % rows) * columns + within / rows;
+        wanted += stored.substr(static_cast<size_t>(source) * size, size);
+      }
+      Buffer scratch;
+      CHECK((bytes_in(view) == wanted));
+      CHECK((view.read(5, view.count() - 9, scratch) ==
+             wanted.substr(5 * size, wanted.size() - 9 * size)));
+    }
+  }
+}
+
 TEST_CASE("vector masks are those of a loop over the bytes") {
   std::mt19937_64 random(6);
   for (int round = 0; round < 200; ++round) {

@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "findings/finding.h"
+#include "tensor/cast_kernels.h"
 #include "tensor/convert.h"
 #include "tensor/scalar.h"
 
@@ -59,6 +60,19 @@ Tensor cast(const Tensor& tensor, DType target, Rounding rounding, const Place& 
        out_of_range.count > 0 || !may_round ? "choose a dtype that holds it"
                                             : Hint("add {} to round", Flag::kLossy),
        faults.count});
+}
+
+Tensor cast_while_read(const Tensor& tensor, DType target, const Place& place) {
+  if (!is_float(tensor.dtype()) || !is_float(target) || tensor.chunks().count() < 2 ||
+      widen_within(tensor.dtype(), {target}))
+    return cast(tensor, target, Rounding::kAllowed, place);
+  return {{target, tensor.shape()}, [tensor, target, place](size_t first, size_t count, char* out) {
+            Buffer scratch;
+            const Bytes values = tensor.read(first, count, scratch);
+            // The whole cast refuses with the first value that is out of range.
+            if (cast_elements(values, tensor.dtype(), target, out).out_of_range > 0)
+              cast(tensor, target, Rounding::kAllowed, place);
+          }};
 }
 
 }  // namespace tenvert

@@ -9,4 +9,8 @@ enum class Rounding { kRefused, kAllowed };
 // Refuses, naming the first index, a value that would change, or that rounding cannot save.
 Tensor cast(const Tensor& tensor, DType target, Rounding rounding, const Place& place);
 
+// The same with rounding, but a large tensor of floats is checked only as it is read, so that it is
+// read once. That is for an output which can still be withdrawn then.
+Tensor cast_while_read(const Tensor& tensor, DType target, const Place& place);
+
 }  // namespace tenvert

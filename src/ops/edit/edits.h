@@ -40,6 +40,8 @@ class Edits {
  public:
   Renames renames;
   Rounding rounding = Rounding::kRefused;
+  // The output can be withdrawn, so the last edit may find a fault while it is being written.
+  bool is_output_staged = false;
   JoinOrder join_order;
 
   void add(ShapeEdit edit) { edits_.emplace_back(std::move(edit)); }
