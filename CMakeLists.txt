@@ -1,5 +1,5 @@
 cmake_minimum_required(VERSION 3.20)
-project(tenvert VERSION 0.2.0 LANGUAGES CXX
+project(tenvert VERSION 0.3.0 LANGUAGES CXX
   DESCRIPTION "Convert, inspect and validate tensors")
 
 option(TENVERT_TESTS "Build the tests and the fuzz targets" OFF)
@@ -117,5 +117,5 @@ if(TENVERT_TESTS)
   add_subdirectory(tests)
 endif()
 if(TENVERT_BENCH)
-  add_subdirectory(tests/bench)
+  add_subdirectory(bench)
 endif()

@@ -1,6 +1,6 @@
-file(GLOB_RECURSE sources CONFIGURE_DEPENDS *.cpp)
+file(GLOB_RECURSE sources CONFIGURE_DEPENDS RELATIVE ${CMAKE_CURRENT_SOURCE_DIR} *.cpp)
 set(program_sources ${sources})
-list(FILTER program_sources INCLUDE REGEX "/src/(cli/main|cli/lazy_descriptors|cli/unwind_table|base/huge_pages)\\.cpp$")
+list(FILTER program_sources INCLUDE REGEX "^(cli/main|cli/lazy_descriptors|cli/unwind_table|base/huge_pages)\\.cpp$")
 list(REMOVE_ITEM sources ${program_sources})
 
 add_library(tenvert_core STATIC ${sources})
@@ -21,21 +21,29 @@ if(CMAKE_BUILD_TYPE STREQUAL Release)
     PROPERTIES COMPILE_OPTIONS -O3)
 endif()
 
-# With CMAKE_UNITY_BUILD, each pattern makes one unit of some 5,000 lines from the sources that no
+# With CMAKE_UNITY_BUILD, each group is one unit of some 5,000 lines, from the sources that no
 # earlier one has. Smaller units would spend their time on the same headers and templates.
 set_target_properties(tenvert_core PROPERTIES UNITY_BUILD_MODE GROUP)
 set(ungrouped ${sources})
-foreach(pattern "base|findings|tensor|document|containers" encoding/json encoding
-        "formats/[a-m]" "formats/[n-s]" formats ops "models|servers" pipeline report cli)
-  foreach(source ${ungrouped})
-    cmake_path(RELATIVE_PATH source OUTPUT_VARIABLE relative)
-    if(relative MATCHES "^(${pattern})")
-      string(MAKE_C_IDENTIFIER ${pattern} group)
-      set_source_files_properties(${source} PROPERTIES UNITY_GROUP ${group})
-      list(REMOVE_ITEM ungrouped ${source})
-    endif()
-  endforeach()
-endforeach()
+function(add_unit name folders)
+  set(members ${ungrouped})
+  list(FILTER members INCLUDE REGEX "^(${folders})/")
+  list(REMOVE_ITEM ungrouped ${members})
+  set(ungrouped ${ungrouped} PARENT_SCOPE)
+  set_source_files_properties(${members} PROPERTIES UNITY_GROUP ${name})
+endfunction()
+add_unit(foundations "base|findings|tensor|document|containers")
+add_unit(json encoding/json)
+add_unit(encodings encoding)
+add_unit(tensorflow_and_vertex "formats/(tensorflow|vertex)")
+add_unit(requests "formats/(message|oip|triton|signature|mlflow|perf|plain)")
+add_unit(saved_tensors "formats/(numpy|torch|safetensors|gguf|hdf5|flax|tflite|onnx)")
+add_unit(tables_pictures_and_common formats)
+add_unit(ops ops)
+add_unit(checks "models|servers")
+add_unit(pipeline pipeline)
+add_unit(report report)
+add_unit(cli cli)
 
 # What most units include. It would take each of them three seconds.
 target_precompile_headers(tenvert_core PRIVATE

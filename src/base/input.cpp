@@ -1,5 +1,6 @@
 #include "base/input.h"
 
+#include <absl/strings/ascii.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -72,9 +73,13 @@ SharedBytes map_or_read(int fd, const std::string& path) {
 bool is_named_gzip(std::string_view path) { return lowercase(path).ends_with(".gz"); }
 
 std::string_view without_compression(std::string_view path) {
-  constexpr std::array kEndings = {".gz", ".zst", ".zstd", ".xz", ".bz2", ".lz4"};
+  constexpr std::array<std::string_view, 6> kEndings = {".gz", ".zst", ".zstd",
+                                                        ".xz", ".bz2", ".lz4"};
   const size_t dot = std::min(path.rfind('.'), path.size());
-  return std::ranges::count(kEndings, lowercase(path.substr(dot))) > 0 ? path.substr(0, dot) : path;
+  const auto ends_so = [&](std::string_view ending) {
+    return std::ranges::equal(path.substr(dot), ending, {}, absl::ascii_tolower);
+  };
+  return std::ranges::any_of(kEndings, ends_so) ? path.substr(0, dot) : path;
 }
 
 std::optional<SharedBytes> map_file(int fd, size_t size) {

@@ -58,8 +58,18 @@ std::string quote_for_shell(std::string_view name) {
 bool is_utf8(std::string_view text) { return utf8::is_valid(text.begin(), text.end()); }
 
 bool looks_like_text(std::string_view bytes) {
-  return std::ranges::none_of(bytes.substr(0, 4096),
-                              [](char c) { return is_control(c) && !is_space(c); });
+  // Whole blocks without a branch become vector code.
+  constexpr size_t kBlock = 32;
+  const auto is_binary = [](char c) -> uint8_t {
+    return (uint8_t{static_cast<unsigned char>(c) < 0x20} | uint8_t{c == 0x7f}) &
+           uint8_t{c != '\n'} & uint8_t{c != '\r'} & uint8_t{c != '\t'};
+  };
+  for (bytes = bytes.substr(0, 4096); bytes.size() >= kBlock; bytes.remove_prefix(kBlock)) {
+    uint8_t found = 0;
+    for (size_t i = 0; i < kBlock; ++i) found |= is_binary(bytes[i]);
+    if (found != 0) return false;
+  }
+  return std::ranges::none_of(bytes, is_binary);
 }
 
 size_t count_characters(std::string_view text) {

@@ -195,8 +195,9 @@ void refuse_foreign_file(const Input& input) {
     if (has_foreign_magic(bytes, row) && !starts_with_record(bytes)) refuse_kind(row.kind);
   }
   // A table's first cell, a record's length or a message's first field may spell a short magic.
+  if (looks_like_text(bytes)) return;
   for (const ForeignMagic& row : kForeignBinaries) {
-    if (has_foreign_magic(bytes, row) && !looks_like_text(bytes) &&
+    if (has_foreign_magic(bytes, row) &&
         (row.offset >= kRecordHeaderSize || !starts_with_record(bytes)) &&
         !is_canonical_message(bytes))
       refuse_kind(row.kind);

@@ -61,8 +61,13 @@ struct CommandLine {
   }
 
   ConversionPlan parse() const {
-    return {reading.parse({}), {},          selecting.parse(), editing.parse(),
-            examples,          writing.set, checking.parse(),  writing.parse(nullptr, false)};
+    return {.reading = reading.parse({}),
+            .selection = selecting.parse(),
+            .edits = editing.parse(),
+            .examples = examples,
+            .assignments = writing.set,
+            .checks = checking.parse(),
+            .target = writing.parse(nullptr, false)};
   }
 };
 

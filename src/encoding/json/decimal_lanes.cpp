@@ -298,9 +298,15 @@ TENVERT_AVX512 size_t parse_floats_in_lanes(const char*& start, const char* end,
     if (found > kLaneCount && found < most - done) found -= found % kLaneCount;
     // Two short loops keep more work in flight than one long one.
     const auto block_of = [&](size_t first) { return maps.start_of(first) / 64; };
-    for (size_t first = 0; first < found; first += kLaneCount)
+    for (size_t first = 0; first < found; first += kLaneCount) {
+      // The next batch comes from memory meanwhile.
+      for (size_t block = block_of(first); block <= block_of(std::min(first + kLaneCount, found));
+           ++block)
+        __builtin_prefetch(text +
+                           std::min(kLaneText + 64 * block, static_cast<size_t>(end - text)));
       layouts[first / kLaneCount] =
           lay_out(maps, text + 64 * block_of(first), block_of(first), first);
+    }
     size_t count = 0;
     for (size_t first = 0; first < found && count == first; first += kLaneCount)
       count += store_sixteen(text + 64 * block_of(first), layouts[first / kLaneCount],

@@ -1,5 +1,6 @@
 #include "encoding/json/run_stretch.h"
 
+#include <algorithm>
 #include <atomic>
 #include <optional>
 
@@ -17,6 +18,9 @@ std::optional<Stretch> measure_stretch(Bytes run, size_t first, size_t size) {
   std::array<char, kMaskedBytes> spare;
   for (size_t start = first; start < first + size; start += kMaskedBytes) {
     const RunMasks masks(block_at(run.data() + start, run.data() + first + size, spare));
+    // The processor's own prefetching stops at each page.
+    constexpr size_t kAhead = 4096;
+    __builtin_prefetch(run.data() + std::min(start + kAhead, run.size()));
     if (masks.quotes != 0) return std::nullopt;
     for (uint64_t rest = masks.others; rest != 0; rest &= rest - 1) {
       const size_t at = start + static_cast<size_t>(std::countr_zero(rest));
