@@ -151,6 +151,25 @@ def write_keras() -> None:
     model.save_weights(FOLDER / "sharded/model.weights.json", max_shard_size=28 / 2**30)
 
 
+def labelled(file: h5py.File) -> None:
+    kinds = h5py.enum_dtype({"cat": -1, "dog": 1}, basetype=">i2")
+    file.create_dataset("kind", data=[-1, 1], dtype=kinds).attrs["_FillValue"] = np.nan
+    file.attrs["names"] = ["layer/" * 30 + "query", "b"]
+    file.attrs["state"] = np.void(b"\xff" * 200 + b"end")
+
+
+def write_still_open() -> None:
+    path = FOLDER / "swmr.h5"
+    with h5py.File(path, "w", libver=("v110", "v110")) as file:
+        rows = file.create_dataset("rows", (0,), "f4", maxshape=(None,), chunks=(4,))
+        file.swmr_mode = True
+        rows.resize((6,))
+        rows[:] = range(6)
+        rows.flush()
+        flushed = path.read_bytes()
+    path.write_bytes(flushed)
+
+
 def main() -> None:
     (FOLDER / "limits").mkdir(parents=True, exist_ok=True)
     for fill in (layouts, types):
@@ -160,12 +179,14 @@ def main() -> None:
     write("links.h5", made(links, libver="earliest"))
     write("user-block.h5", made(layouts, userblock_size=1024))
     write("ragged-attribute.h5", made(ragged_attribute))
+    write("labelled.h5", made(labelled, libver="earliest"))
     # Too large, once decoded, to seed the fuzzer.
     write("../../tests/support/bands.h5.gz", made(bands))
     write("later.h5", made(lambda file: file.create_dataset("x", data=GRID, compression="gzip"),
                            libver="latest"))
     with h5py.File(FOLDER / "refused.h5", "w", libver=("v110", "v110")) as file:
         refused(file)
+    write_still_open()
     write_limits()
     write_keras()
 

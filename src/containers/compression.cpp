@@ -116,7 +116,8 @@ constexpr std::array<Filter, 5> kFilters = {{
      [](Bytes bytes) {
        return bytes.starts_with("BZh") && bytes.size() > 4 && bytes.substr(4).starts_with("1AY&SY");
      }},
-    {archive_read_support_filter_lz4, [](Bytes bytes) { return bytes.starts_with("\4\"M\x18"); }},
+    {archive_read_support_filter_lz4,
+     [](Bytes bytes) { return bytes.starts_with("\4\"M\x18") || bytes.starts_with("\2!L\x18"); }},
 }};
 
 const Filter* filter_for(Bytes stream) {

@@ -4,6 +4,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <cstdlib>
 #include <filesystem>
 #include <vector>
 
@@ -151,15 +152,22 @@ class TarReader {
 
 }  // namespace
 
-// A string in another file may hold the magic, but hardly an octal checksum before it too.
+// A string in another file may hold the magic, but hardly an octal checksum before it too. The
+// first tar, and the label of a volume, have no magic, so their checksum must be right.
 bool is_tar(Bytes bytes) {
   using namespace std::string_view_literals;
   constexpr size_t kChecksumAt = 148;
   constexpr size_t kMagicAt = 257;
   if (bytes.size() < kMagicAt + 8) return false;
   const Bytes magic = bytes.substr(kMagicAt, 8);
-  return (magic.starts_with("ustar\0"sv) || magic == "ustar  \0"sv) &&
-         bytes.substr(kChecksumAt, 8).find_first_not_of("01234567 \0"sv) == Bytes::npos;
+  const Bytes checksum = bytes.substr(kChecksumAt, 8);
+  if (checksum.find_first_not_of("01234567 \0"sv) != Bytes::npos) return false;
+  if (magic.starts_with("ustar\0"sv) || magic == "ustar  \0"sv) return true;
+  if (bytes.size() < kTarBlock || magic.find_first_not_of('\0') != Bytes::npos) return false;
+  size_t sum = 0;
+  for (size_t i = 0; i < kTarBlock; ++i)
+    sum += static_cast<uint8_t>(i >= kChecksumAt && i < kChecksumAt + 8 ? ' ' : bytes[i]);
+  return std::strtoul(std::string(checksum).c_str(), nullptr, 8) == sum;
 }
 
 Mount::Files read_tar(const SharedBytes& archive) { return TarReader(archive).read(); }

@@ -133,14 +133,20 @@ ZipMember current_member(unzFile zip, const SharedBytes& archive, const Inflater
          "save each to a file of its own; for torch.distributed.checkpoint, run dcp_to_torch_save");
 }
 
+[[noreturn]] void refuse_cut_archive() {
+  refuse(Rule::kTruncated, {}, "the zip archive lacks the directory that ends it",
+         "copy or save the file again");
+}
+
 // Whether the last end record closes the file, and counts its offsets from the file's first byte.
 bool fills_file(Bytes file) {
   constexpr size_t kEndSize = 22;
   constexpr size_t kLocatorSize = 20;
   const size_t end = file.rfind("PK\5\6", file.size() - kEndSize);
-  if (end == Bytes::npos) return true;
-  const Bytes after =
-      file.substr(std::min(file.size(), end + kEndSize + load<uint16_t>(&file[end + 20])));
+  if (end == Bytes::npos) refuse_cut_archive();
+  const size_t stated_end = end + kEndSize + load<uint16_t>(&file[end + 20]);
+  if (stated_end > file.size()) refuse_cut_archive();
+  const Bytes after = file.substr(stated_end);
   if (!std::ranges::all_of(after, [](char c) { return c == 0 || is_space(c); })) return false;
   if (end >= kLocatorSize && file.substr(end - kLocatorSize).starts_with("PK\6\7"))
     return load<uint64_t>(&file[end - 12]) == file.rfind("PK\6\6", end);
@@ -159,10 +165,7 @@ std::vector<ZipMember> read_zip(const SharedBytes& archive) {
     refuse(Rule::kUnknownFormat, {}, "this is not a zip archive, as a .npz file is",
            Hint("leave out {} to have the format detected", Flag::kFrom));
   }
-  if (!zip) {
-    refuse(Rule::kTruncated, {}, "the zip archive lacks the directory that ends it",
-           "copy or save the file again");
-  }
+  if (!zip) refuse_cut_archive();
   if (archive.view.starts_with("PK") && !fills_file(archive.view)) refuse_more_than_one_archive();
   const Inflater inflater;
   size_t first_header = SIZE_MAX;

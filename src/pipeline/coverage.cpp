@@ -72,7 +72,9 @@ std::vector<std::string> compare_unread(std::span<const Unread> a, std::span<con
                                                  : "not the same in A and B";
     findings.error(
         Rule::kUnread, {}, fmt::format("{}, which tenvert does not read, is {}", part.what, where),
-        Hint("if it does not matter, leave it out with {}", Option{Flag::kExclude, path}));
+        path.empty()
+            ? Hint("save the data as arrays, or compare it with its own program")
+            : Hint("if it does not matter, leave it out with {}", Option{Flag::kExclude, path}));
   }
   return metadata;
 }

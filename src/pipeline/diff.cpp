@@ -5,6 +5,7 @@
 #include <set>
 
 #include "document/nested_lists.h"
+#include "document/outline.h"
 #include "encoding/json/node_writer.h"
 #include "formats/table.h"
 #include "pipeline/coverage.h"
@@ -71,9 +72,20 @@ std::string outer_name(const std::string& path) {
 
 std::set<std::string> outer_names(const FieldValues& values) {
   std::set<std::string> names;
-  for (const Member& member : values.data) names.insert(outer_name(member.name));
+  for (const Member& member : values.data) {
+    names.insert(outer_name(member.name));
+    if (const auto owner = outline_owner(member.name)) names.emplace(*owner);
+  }
   for (const auto& entry : values.texts) names.insert(outer_name(entry.first));
   return names;
+}
+
+// Outlines are no tensors to count. Those that agree stay only where nothing else was compared.
+void drop_agreeing_outlines(std::vector<Difference>& differences) {
+  const auto agrees = [](const Difference& one) {
+    return one.status == Status::kEqual && outline_owner(one.path.text()).has_value();
+  };
+  if (!std::ranges::all_of(differences, agrees)) std::erase_if(differences, agrees);
 }
 
 size_t count_own(std::span<const Comparand> all) {
@@ -176,6 +188,7 @@ Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolera
   const bool are_alike = sides[0].schema == sides[1].schema && a.standings == b.standings;
   std::erase_if(result.tensors, [&](const Difference& one) {
     if ((one.a && one.b) || one.standing != Standing::kNumber) return false;
+    if (outline_owner(one.path.text())) return true;
     // The other side has it too, but as text or in another arrangement.
     if (names[one.a ? 1 : 0].contains(outer_name(one.path.text()))) return false;
     const std::optional text = nested_text({one.a ? *one.a : *one.b});
@@ -184,6 +197,7 @@ Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolera
           {one.path.text(), one.a ? text : std::nullopt, one.b ? text : std::nullopt});
     return true;
   });
+  drop_agreeing_outlines(result.tensors);
   for (Difference& one : result.tensors) {
     constexpr EnumSet<Standing> kExtra = {Standing::kConstant, Standing::kUnsaved,
                                           Standing::kScales};

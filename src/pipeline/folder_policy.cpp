@@ -10,6 +10,7 @@
 #include "base/glob.h"
 #include "base/natural_order.h"
 #include "base/text.h"
+#include "encoding/pickle/pickle.h"
 #include "formats/common/bundle_files.h"
 #include "models/triton/layout.h"
 #include "pipeline/dcp_files.h"
@@ -33,6 +34,8 @@ constexpr std::array kModelFiles = {
     "modules.json",   "spiece.model",     "*.bpe.model",       "*.spm",
     "fingerprint.pb", "keras_metadata.pb"};
 constexpr std::string_view kPipelineIndex = "model_index.json";
+// These say what the chunks of a Zarr store mean.
+constexpr std::array kZarrFiles = {".zarray", ".zattrs", ".zgroup", "zarr.json"};
 
 bool is_model_file(const std::string& name) {
   return std::ranges::any_of(kModelFiles,
@@ -354,12 +357,16 @@ class Survey {
                                 is_named_like_saved_model(name) ||
                                 format_of_path(name).schema != nullptr;
     if (file.kind == FileKind::kTensors && has_own_layout) return false;
+    if (std::ranges::count(kZarrFiles, name) > 0) return false;
     if (is_model_file(name)) return true;
     if (!file.is_beside_checkpoint || !path_exists(folder_ / file.name)) return false;
     Input input = open_input(folder_ / file.name);
     const Bytes text = input.bytes();
     // A pointer stands for a binary file.
     if (!looks_like_text(text) || text.starts_with(kLfsPointer)) return false;
+    // Protocol 0 is written in text.
+    if (pickle::starts_like_pickle(text) || find_schema("pickle")->is_named_like(name))
+      return false;
     if (file.kind != FileKind::kTensors) return true;
     Findings faults;
     const Source source = identify(input, options_, faults);
@@ -389,7 +396,18 @@ std::optional<std::string> index_of_prefix(const std::string& prefix) {
 std::vector<FolderFile> survey_folder(const fs::path& folder, const ReadOptions& options) {
   Survey survey(folder, options);
   survey.add(std::string(kDcpMetadata));
-  for (std::string& name : files_below(folder)) survey.add(std::move(name));
+  std::set<fs::path> subfolders;
+  for (std::string& name : files_below(folder)) {
+    // Zarr may keep chunks in folders of their own.
+    fs::path above = fs::path(name).parent_path();
+    while (subfolders.insert(above).second) above = above.parent_path();
+    survey.add(std::move(name));
+  }
+  for (const fs::path& subfolder : subfolders) {
+    for (const std::string_view name : kZarrFiles) {
+      if (name.starts_with('.') && is_file(folder / subfolder / name)) survey.add(subfolder / name);
+    }
+  }
   return std::move(survey).finish();
 }
 

@@ -11,6 +11,7 @@
 #include "pipeline/detect.h"
 #include "pipeline/folder_policy.h"
 #include "pipeline/foreign.h"
+#include "pipeline/unwrap.h"
 
 namespace tenvert {
 namespace {
@@ -63,9 +64,11 @@ class FolderReader {
       members.push_back({path, std::move(tree)});
     }
     if (members.empty() && !findings_.has_errors() && !access_.whole_folder) {
-      name_foreign_content(folder_);
+      const std::optional<std::string> readable = readable_file();
+      if (!readable) name_foreign_content(folder_);
       throw UsageError(quote(folder_.string()) + " is a folder with no tensor file in it",
-                       "files are found by their extensions; name any other file itself");
+                       "files are found by their extensions; " +
+                           readable.value_or("name any other file itself"));
     }
     whole_.root = {std::move(members)};
     return std::move(whole_);
@@ -79,6 +82,21 @@ class FolderReader {
     bool yields_stem;
     Document document;
   };
+
+  // Advice about the first skipped file whose content shows a format.
+  std::optional<std::string> readable_file() const {
+    constexpr size_t kMostTried = 100;
+    for (size_t i = 0; i < std::min(whole_.unread.size(), kMostTried); ++i) {
+      const std::string& name = whole_.unread[i].path.text();
+      if (!is_file(folder_ / name)) continue;
+      Input input = open_input(folder_ / name);
+      if (Findings().attempt([&] { unwrap(input, parts_.options()); }) &&
+          (has_known_magic(input, parts_.options()) ||
+           find_schema("pickle")->is_likely(input, parts_.options())))
+        return quote(name) + " can be read, so name that file itself, unpacked if need be";
+    }
+    return std::nullopt;
+  }
 
   void skip(const FolderFile& file, Unread::Kind kind) {
     Unread& part =

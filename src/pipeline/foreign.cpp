@@ -220,6 +220,13 @@ void refuse_foreign_folder(const std::filesystem::path& folder) {
   for (const ForeignName& row : kForeignFolders) {
     if (path_exists(folder / row.ending)) refuse_kind(row.kind);
   }
+  // Other programs have an attributes.json too.
+  if (const auto attributes = folder / "attributes.json"; is_file(attributes)) {
+    const Input input = open_input(attributes);
+    const auto has = [&](Bytes key) { return input.bytes().find(key) != Bytes::npos; };
+    if (has(R"("n5")") || (has(R"("blockSize")") && has(R"("dataType")")))
+      refuse_kind({"an N5 store", kSaveArrays});
+  }
 }
 
 void name_foreign_content(const std::filesystem::path& folder) {

@@ -185,15 +185,28 @@ std::string render_scales_advice(const Comparison& comparison) {
                      worded(Option(Flag::kDequantize)));
 }
 
+// Long texts are shown from just before where they part.
+size_t start_of_excerpt(std::string_view a, std::string_view b) {
+  constexpr size_t kAlwaysShown = 32;
+  constexpr size_t kContext = 12;
+  const auto same = static_cast<size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
+  size_t from = same < kAlwaysShown ? 0 : same - kContext;
+  while (from > 0 && is_utf8_continuation(a[from])) --from;
+  return from;
+}
+
 std::string render_metadata(std::span<const MetadataChange> changes, const Style& style) {
   constexpr size_t kMostListed = 10;
-  const auto shown = [&](const std::optional<std::string>& text) {
-    return text ? shortened(printable(quote(*text)), 40, style) : "none";
+  const auto shown = [&](const std::optional<std::string>& text, size_t from) {
+    if (!text) return std::string("none");
+    return shortened(printable(quote((from > 0 ? "..." : "") + text->substr(from))), 40, style);
   };
   std::string text;
   for (const auto& [name, a, b] : changes.first(std::min(changes.size(), kMostListed))) {
-    text += fmt::format("{} {} differs{}\n", style.paint(Color::kDim, "metadata:"), printable(name),
-                        a || b ? fmt::format(": {} against {}", shown(a), shown(b)) : "");
+    const size_t from = a && b ? start_of_excerpt(*a, *b) : 0;
+    text +=
+        fmt::format("{} {} differs{}\n", style.paint(Color::kDim, "metadata:"), printable(name),
+                    a || b ? fmt::format(": {} against {}", shown(a, from), shown(b, from)) : "");
   }
   if (changes.size() <= kMostListed) return text;
   return text + fmt::format("and {} more, which --json lists\n",

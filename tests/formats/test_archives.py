@@ -5,8 +5,10 @@ import gzip
 import io
 import json
 import lzma
+import pickle
 import subprocess
 import tarfile
+import zipfile
 
 import numpy as np
 import pytest
@@ -152,3 +154,46 @@ def test_archives_are_checked_one_after_the_other(tmp_path):
     (tmp_path / "a.tar").write_bytes(tar({"x.npy": npy(MATRIX)}))
     lines = run("validate", "a.tar", "b.npy", "--json", cwd=tmp_path).stdout.splitlines()
     assert [json.loads(line)["file"] for line in lines] == ["a.tar/x.npy", "b.npy"]
+
+
+@pytest.mark.parametrize("option", ["--format=v7", "--label=backup"])
+def test_tar_without_its_magic(tmp_path, option):
+    np.save(tmp_path / "x.npy", MATRIX)
+    subprocess.run(["tar", option, "-cf", "x.tar", "x.npy"], cwd=tmp_path, check=True)
+    assert [one["path"] for one in report("inspect", tmp_path / "x.tar")["tensors"]] == ["x"]
+
+
+def test_the_legacy_frame_of_lz4():
+    data = by_program("lz4", "-l")(npy(MATRIX))
+    assert run("convert", "-", "--to=npy", stdin=data).stdout == npy(MATRIX)
+
+
+@pytest.mark.parametrize("member, says", [
+    ("xl/workbook.xml", "Excel"), ("MAR-INF/MANIFEST.json", "TorchServe"),
+    ("schema.json", "skops"), ("a.txt", "no .npy arrays")])
+def test_a_foreign_zip_is_named_in_one_finding(tmp_path, member, says):
+    with zipfile.ZipFile(tmp_path / "x.zip", "w") as file:
+        file.writestr(member, '{"_skops_version": 1}')
+        file.writestr("other.txt", "text")
+    [finding] = report("validate", tmp_path / "x.zip", status=1)["findings"]
+    assert finding["rule"] == "unknown-format" and says in finding["message"]
+
+
+def test_a_folder_names_the_file_that_can_be_read(tmp_path):
+    (tmp_path / "xgboost-model").write_bytes(pickle.dumps(MATRIX))
+    assert b"'xgboost-model' can be read" in run("inspect", tmp_path, status=2).stderr
+
+
+def test_an_n5_store_is_named(tmp_path):
+    (tmp_path / "attributes.json").write_text('{"n5": "2.0.0"}')
+    result = run("inspect", tmp_path, status=1)
+    assert b"N5 store" in result.stdout + result.stderr
+
+
+def test_the_hidden_files_of_zarr_are_compared(tmp_path):
+    for name, dtype in {"a": "<f4", "b": "<i4"}.items():
+        (tmp_path / name / "z").mkdir(parents=True)
+        np.save(tmp_path / name / "x.npy", MATRIX)
+        MATRIX.tofile(tmp_path / name / "z/0")
+        (tmp_path / name / "z/.zarray").write_text(json.dumps({"dtype": dtype}))
+    assert b"z/.zarray" in run("diff", tmp_path / "a", tmp_path / "b", status=1).stderr

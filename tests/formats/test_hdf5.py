@@ -1,5 +1,6 @@
 """HDF5 and Keras files, against what h5py and Keras read from them (testdata/make_hdf5.py)."""
 
+import base64
 import gzip
 import io
 import json
@@ -64,11 +65,50 @@ def test_links_and_attributes():
         "a/x": [1, 2], "hard": [1, 2], "soft": [1, 2]}
 
 
-def test_a_number_in_an_attribute_is_data():
+def test_a_number_in_an_attribute_is_metadata():
     copy = convert(content("links.h5"), "--to=safetensors")
     run("diff", FILES / "links.h5", "-", stdin=copy)
     data = content("links.h5").replace(struct.pack("<f", 0.5), struct.pack("<f", 0.75))
-    assert b"a/x@scale" in run("diff", FILES / "links.h5", "-", stdin=data, status=1).stdout
+    assert b"a/x@scale differs" in run("diff", FILES / "links.h5", "-", stdin=data).stdout
+    run("validate", "-", "--finite", stdin=content("labelled.h5"))
+
+
+def test_attributes_are_kept_and_compared_in_full():
+    data = content("labelled.h5")
+    output = convert(data, "--to=safetensors")
+    metadata = json.loads(output[8:8 + struct.unpack("<Q", output[:8])[0]])["__metadata__"]
+    assert metadata["names"] == str(["layer/" * 30 + "query", "b"])
+    assert base64.b64decode(metadata["state"]) == b"\xff" * 200 + b"end"
+    said = run("diff", FILES / "labelled.h5", "-", stdin=data.replace(b"query", b"value")).stdout
+    assert b"query" in said and b"value" in said
+    run("diff", FILES / "labelled.h5", "-", stdin=data.replace(b"\xffend", b"\xffEND"), status=1)
+
+
+def test_the_names_of_an_enum_are_compared():
+    data = content("labelled.h5").replace(b"cat", b"cow")
+    said = run("diff", FILES / "labelled.h5", "-", stdin=data, status=1).stdout
+    assert b"kind.(labels)" in said and b"cow = -1" in said
+
+
+@pytest.mark.parametrize("key, a, b, status", [
+    ("mean", [1.0, 2.0], [1.0, 3.0], 1), ("vocabulary", ["a", "b"], ["b", "a"], 1),
+    ("mean", None, [1.0], 1), ("activation", "relu", "tanh", 0),
+    ("vocabulary", *({"class_name": "__numpy__", "config": {"value": [n]}} for n in (1, 2)), 1)])
+def test_state_in_the_config_is_data(tmp_path, key, a, b, status):
+    for name, value in {"a": a, "b": b}.items():
+        config = json.dumps({"layers": [{"config": {key: value}}]})
+        (tmp_path / name).write_bytes(
+            repacked({"model.weights.h5": content("model.weights.h5"), "config.json": config}))
+    said = run("diff", tmp_path / "a", tmp_path / "b", status=status).stdout.decode()
+    assert f"layers[0].config.{key}" in said
+
+
+def test_a_file_that_is_open_in_swmr_mode():
+    assert arrays(content("swmr.h5"))["rows"].tolist() == list(range(6))
+
+
+def test_a_model_without_its_last_bytes():
+    assert "error[truncated]" in refusal(content("model.keras")[:-2])
 
 
 @pytest.mark.parametrize("path, rule, says", [

@@ -1,6 +1,9 @@
 """Pickles that Python makes here, and those of other libraries (testdata/make_pickles.py)."""
 
 import bz2
+import datetime
+import decimal
+import enum
 import gzip
 import io
 import lzma
@@ -103,6 +106,73 @@ def test_data_beside_the_arrays_is_never_equal_unseen(tmp_path, a, b):
     for name, value in {"a": a, "b": b}.items():
         (tmp_path / name).write_bytes(pickle.dumps({"w": GRID, "other": value}))
     run("diff", tmp_path / "a", tmp_path / "b", status=1)
+
+
+class Split(enum.Enum):
+    TRAIN = 1
+    TEST = 2
+
+
+class Rows(types.SimpleNamespace):
+    pass
+
+
+class Columns(types.SimpleNamespace):
+    pass
+
+
+def diff(folder, a, b, status, protocol=4):
+    for name, value in {"a": a, "b": b}.items():
+        (folder / name).write_bytes(pickle.dumps(value, protocol))
+    return run("diff", folder / "a", folder / "b", status=status).stdout.decode()
+
+
+@pytest.mark.parametrize("protocol", [0, 4])
+@pytest.mark.parametrize("one, two", [
+    (Split.TRAIN, Split.TEST), (datetime.date(2020, 1, 1), datetime.date(2021, 1, 1)),
+    (b"\xff\1", b"\xff\2"), ((1, (2,)), (1, (3,)))])
+def test_keys_that_are_objects_pair_by_their_values(tmp_path, one, two, protocol):
+    diff(tmp_path, {one: GRID, two: GRID + 1}, {two: GRID, one: GRID + 1}, 1, protocol)
+    diff(tmp_path, {one: GRID, two: GRID + 1}, {two: GRID + 1, one: GRID}, 0, protocol)
+
+
+def test_the_names_of_such_keys():
+    keys = [decimal.Decimal("2"), b"\xff\1", ("a", (1,)), object()]
+    assert list(read(pickle.dumps(dict.fromkeys(keys, GRID)))) == [
+        "Decimal('2')", "0xff01", "('a', (1))", "3"]
+
+
+ONE, TWO = Rows(v=1.0), Rows(v=2.0)
+LARGE = [Rows(v=[number] * 99) for number in range(2)]
+
+
+@pytest.mark.parametrize("a, b", [
+    ([ONE, TWO, ONE], [ONE, TWO, TWO]), (LARGE + LARGE[:1], LARGE + LARGE[1:]),
+    (LARGE + LARGE[:1], LARGE + [Rows(v=[5] * 99)]), (Rows(data=GRID), Columns(data=GRID)),
+    ([{"loss": 1.0}], [{"loss": 1.0}, {"loss": 2.0}]), ([], [{"loss": 1.0}]), ([ONE], [ONE, TWO]),
+    ([[[1, 2]]], [[[1, 2]], [[3, 4]]]), ([[1], None], [[1], [2]]), ([{"t": None}], [{"t": 1}]),
+    ([(GRID, "cat")], [(GRID, "dog")]), ([{"w": GRID, "t": "cat"}], [{"w": GRID}]),
+    ([decimal.Decimal("1.5")], [decimal.Decimal("9.5")]),
+    (np.array([[1, "a"], [2, "b"]], object), np.array([1, "a", 2, "b"], object))])
+def test_structure_counts_between_pickles(tmp_path, a, b):
+    diff(tmp_path, {"w": GRID, "x": a}, {"w": GRID, "x": b}, 1)
+    diff(tmp_path, {"w": GRID, "x": a}, {"w": GRID, "x": a}, 0)
+
+
+def test_what_is_no_difference_between_pickles(tmp_path):
+    diff(tmp_path, [GRID, ONE, ONE], [GRID, ONE, Rows(v=1.0)], 0)
+    said = diff(tmp_path, {"w": [GRID], "note": "a", "loss": 1.0}, {"w": [GRID], "note": "b"}, 0)
+    assert "note differs" in said and "loss differs" in said and "1 tensor compared" in said
+
+
+def test_a_pickle_in_text_beside_a_model_is_compared(tmp_path):
+    for number, name in enumerate("ab"):
+        (tmp_path / name).mkdir()
+        weights = convert(pickle.dumps({"w": GRID}), "--to=safetensors")
+        (tmp_path / name / "model.safetensors").write_bytes(weights)
+        (tmp_path / name / "limits.pkl").write_bytes(pickle.dumps([0.5, number], 0))
+    assert b"error[unread]" in run("diff", tmp_path / "a", tmp_path / "b", status=1).stderr
+    assert b"--exclude" not in run("diff", *tmp_path.glob("*/limits.pkl"), status=1).stderr
 
 
 def test_a_pickle_without_arrays_is_compared_by_its_bytes(tmp_path):

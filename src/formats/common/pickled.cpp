@@ -5,11 +5,11 @@
 #include <set>
 #include <span>
 #include <unordered_map>
-#include <unordered_set>
 #include <utility>
 
 #include "base/limits.h"
 #include "base/text.h"
+#include "document/outline.h"
 #include "formats/common/pickled_arrays.h"
 #include "formats/common/pickled_fields.h"
 #include "formats/common/pickled_frames.h"
@@ -32,6 +32,18 @@ class PickleWalk {
   static constexpr size_t kMostRepeatedText = size_t{64} << 20;
   static constexpr size_t kMostSharers = 100;
   static constexpr size_t kLongestSetting = 256;
+  // An object without tensors is walked at each use if it has at most so many values.
+  static constexpr size_t kMostValuesRepeated = 64;
+
+  struct FirstUse {
+    std::string path;
+    size_t values;
+  };
+  // The members of a container, and the names of those that hold no tensor.
+  struct Members {
+    Struct tensors;
+    std::vector<std::string> others;
+  };
 
  public:
   PickleWalk(const pickle::Pickle& pickle, const PickleDialect& dialect, const ReadContext& context)
@@ -39,7 +51,7 @@ class PickleWalk {
         dialect_(dialect),
         context_(context),
         visits_left_(2 * pickle.references + kMostRepeats),
-        text_left_(4 * pickle.size + kMostRepeatedText),
+        text_left_(4 * pickle.size + 32 * pickle.references + kMostRepeatedText),
         bytes_left_(kMostSharers * (pickle.size + dialect.stored_bytes) + kMaxImpliedBytes) {}
 
   Document run() && {
@@ -71,7 +83,7 @@ class PickleWalk {
       const std::array<const Value*, 1> alone = {&value};
       auto data = scalar_data(alone, pickle_);
       // LightGBM and others keep a whole model in one string.
-      if (!data && dialect_.compares_text && value.text.size() > kLongestSetting)
+      if (!data && dialect_.compares_text && (is_in_list_ || value.text.size() > kLongestSetting))
         data = text_data(alone, pickle_);
       if (!value.is(Type::kNone))
         add_field(path, std::move(*text),
@@ -79,8 +91,13 @@ class PickleWalk {
       return {};
     }
     if (auto leaf = leaf_of(value, path)) return std::move(*leaf);
-    if (without_tensors_.contains(&value)) return {};
+    if (const auto first = without_tensors_.find(&value); first != without_tensors_.end()) {
+      walk_again(value, first->second, path);
+      return {};
+    }
     if (std::ranges::count(ancestors_, &value) > 0) {
+      // What leads back up is never walked again, since it would then lead on.
+      values_seen_ += kMostValuesRepeated + 1;
       // Objects point back at their owners all the time.
       if (!value.is(Type::kObject)) {
         context_.findings.warn(Rule::kLimit, {path}, "the value holds itself, without end",
@@ -92,13 +109,32 @@ class PickleWalk {
       refuse(Rule::kLimit, {}, "the pickle nests more than " + counted(kDeepest, "level"),
              "save the tensors alone, as in a state_dict");
     }
+    const size_t seen_before = values_seen_;
     ancestors_.push_back(&value);
     Node node = value.is(Type::kDict)     ? walk_members(value.items, path)
                 : value.is(Type::kObject) ? walk_object(value, path)
+                : value.is(Type::kList)   ? walk_list(value.items, path)
                                           : walk_items(value.items, path);
     ancestors_.pop_back();
-    if (value.is(Type::kObject) && node.is<Empty>()) without_tensors_.insert(&value);
+    if (value.is(Type::kObject) && node.is<Empty>())
+      without_tensors_.emplace(&value, FirstUse{path.text(), values_seen_ - seen_before});
     return node;
+  }
+
+  // A further use of an object without tensors. A large one is told by where it was first used.
+  void walk_again(const Value& object, const FirstUse& first, const Path& path) {
+    if (is_unsaved_) return;
+    if (first.values > kMostValuesRepeated) {
+      values_seen_ += kMostValuesRepeated + 1;
+      spend(text_left_, first.path.size());
+      return add_outline(path, Outline::kKeys, {"the same as " + first.path});
+    }
+    // Its size and the budget of text bound this, so the visits are free.
+    const size_t visits = visits_left_;
+    const bool was_repeat = std::exchange(is_repeat_, true);
+    walk_object(object, path);
+    is_repeat_ = was_repeat;
+    visits_left_ = visits;
   }
 
   std::optional<Node> leaf_of(const Value& value, const Path& path) {
@@ -164,59 +200,87 @@ class PickleWalk {
     return uniform_objects(objects, pickle_);
   }
 
+  // Unlike a tuple, a list holds records or labels, so that all within it is data.
+  Node walk_list(Values items, const Path& path) {
+    const bool was_in_list = std::exchange(is_in_list_, true);
+    Node node = walk_items(items, path);
+    is_in_list_ = was_in_list;
+    return node;
+  }
+
   Node walk_items(Values items, const Path& path) {
     if (auto text = joined_text(items)) {
       add_list(items, path, "[" + *text + "]");
       return {};
     }
     List list;
+    std::vector<std::string> others;
     for (size_t i = 0; i < items.size(); ++i) {
       Node item = walk(*items[i], item_path(path, i));
-      if (item.is<Empty>()) continue;
+      if (item.is<Empty>()) {
+        others.push_back(outline_entry(std::to_string(i), *items[i]));
+        continue;
+      }
       list.items.resize(i);
       list.items.push_back(std::move(item));
     }
+    add_outline(path, Outline::kItems, std::move(others));
     return list.items.empty() ? Node() : Node{std::move(list)};
   }
 
   Node walk_members(Values entries, const Path& path) {
-    Struct members;
+    Members members;
     add_members(entries, path, members);
-    if (members.empty()) add_keys(entries, path);
     return finish(std::move(members), path);
   }
 
-  // The keys of a dict without tensors are data too, as in a vocabulary or a sparse matrix.
-  void add_keys(Values entries, const Path& path) {
+  void add_outline(const Path& path, Outline kind, std::vector<std::string> texts) {
     if (!dialect_.compares_text) return;
-    std::vector<std::string> keys;
-    for (size_t i = 0; i + 1 < entries.size(); i += 2) keys.push_back(key_text(entries, i));
-    std::ranges::sort(keys);
-    const TensorType type = TensorType::vector(DType::kBytes, keys.size());
-    document_.fields.push_back({FieldKind::kSetting, member_path(path, "(keys)").text(),
-                                std::string(),
-                                as_string_if_utf8(Tensor::of_text(type, std::move(keys)))});
+    if (kind == Outline::kKeys) std::ranges::sort(texts);
+    document_.fields.push_back(outline_field(path, kind, std::move(texts)));
+  }
+
+  // None has no field of its own.
+  std::string outline_entry(std::string name, const Value& value) const {
+    if (is_in_list_ && value.is(Type::kNone)) name += ": None";
+    return name;
   }
 
   std::string key_text(Values entries, size_t at) {
-    const Value& key = *entries[at];
-    auto name = key.is(Type::kTuple) ? joined_text(key.items) : text_of(key);
-    if (name && key.is(Type::kTuple)) name = "(" + *name + ")";
+    size_t looked_at = 0;
+    const auto name = key_name(*entries[at], pickle_, looked_at);
+    spend(visits_left_, 1);
+    spend(text_left_, looked_at);
     // An optimizer's keys are tensors, which go by position as they do in its state_dict.
     return name.value_or(std::to_string(at / 2));
   }
 
-  void add_members(Values entries, const Path& path, Struct& members) {
+  void add_members(Values entries, const Path& path, Members& members) {
     for (size_t i = 0; i + 1 < entries.size(); i += 2)
       add_member(key_text(entries, i), *entries[i + 1], path, members);
   }
 
-  void add_member(std::string name, const Value& value, const Path& path, Struct& members) {
+  void add_member(std::string name, const Value& value, const Path& path, Members& members) {
+    // The estimators in scikit-learn's lists each note its release.
+    const bool was_in_list = std::exchange(is_in_list_, is_in_list_ && name != "_sklearn_version");
     Node node = walk(value, member_path(path, name));
-    if (!node.is<Empty>()) members.push_back({std::move(name), std::move(node)});
+    is_in_list_ = was_in_list;
+    if (node.is<Empty>()) {
+      members.others.push_back(outline_entry(std::move(name), value));
+    } else {
+      members.tensors.push_back({std::move(name), std::move(node)});
+    }
   }
 
-  Node finish(Struct members, const Path& path) {
+  // The keys of a record are data, as are those of a dict without tensors, such as a vocabulary.
+  // Beside tensors, a key such as `loss` may be missing on one side.
+  Node finish(Members members, const Path& path) {
+    if (members.tensors.empty() || is_in_list_)
+      add_outline(path, Outline::kKeys, std::move(members.others));
+    return struct_of(std::move(members.tensors), path);
+  }
+
+  Node struct_of(Struct members, const Path& path) {
     std::set<std::string_view> names;
     for (const Member& member : members) {
       if (names.insert(member.name).second) continue;
@@ -234,21 +298,26 @@ class PickleWalk {
       spend(text_left_, kMostRepeats / 4);
       return {Unreadable(faults.all()[0])};
     }
-    Struct members;
+    Members members;
     std::unordered_map<const Value*, Node> blocks;
     for (PickledColumn& column : columns) {
       const Path at = member_path(path, column.name);
       spend(visits_left_, 1);
       spend(text_left_, at.text().size());
       Node node = walk_column(column, at, blocks);
-      if (!node.is<Empty>()) members.push_back({std::move(column.name), std::move(node)});
+      if (node.is<Empty>()) {
+        members.others.push_back(std::move(column.name));
+      } else {
+        members.tensors.push_back({std::move(column.name), std::move(node)});
+      }
     }
+    add_outline(path, Outline::kKeys, std::exchange(members.others, {}));
     add_frame_attributes(frame[Value::kState], path, members);
-    return finish(std::move(members), path);
+    return struct_of(std::move(members.tensors), path);
   }
 
   // Its `attrs`, and whatever a subclass keeps beside the table.
-  void add_frame_attributes(const Value& state, const Path& path, Struct& members) {
+  void add_frame_attributes(const Value& state, const Path& path, Members& members) {
     constexpr std::array kOfPandas = {"_mgr",   "_data", "_typ", "_metadata",
                                       "_flags", "_name", "name"};
     for (size_t i = 0; i + 1 < state.items.size(); i += 2) {
@@ -269,7 +338,7 @@ class PickleWalk {
                           "give it one of NumPy's with astype(), or save it with to_csv()"})};
     }
     if (column.categories != nullptr) {
-      Struct members;
+      Members members;
       add_member("codes", *column.array, path, members);
       add_member("categories", *column.categories, path, members);
       return finish(std::move(members), path);
@@ -280,7 +349,7 @@ class PickleWalk {
       const size_t length = array->data.items.size() / static_cast<size_t>(array->shape[0].number);
       const Values cells = Values(array->data.items).subspan(*column.row * length, length);
       auto vector = vector_of(cells);
-      return vector ? Node{std::move(*vector)} : walk_items(cells, path);
+      return vector ? Node{std::move(*vector)} : walk_list(cells, path);
     }
     const auto [block, is_new] = blocks.try_emplace(column.array);
     if (is_new) block->second = walk(*column.array, path);
@@ -298,31 +367,31 @@ class PickleWalk {
     if (const auto array = as_pickled_array(object)) {
       const Values items = array->data.items;
       const bool is_wrapper = array->shape.items.empty() && items.size() == 1;
-      return is_wrapper ? walk(*items[0], path) : walk_items(items, path);
+      if (is_wrapper) return walk(*items[0], path);
+      add_outline(path, Outline::kShape, {joined_text(array->shape.items).value_or("")});
+      return walk_list(items, path);
     }
     const Value& state = object[Value::kState];
     // Looking through the attributes takes time even where none is walked.
     for (const Value* attribute : state.items) spend(text_left_, 1 + size_of(attribute));
     if (const auto entries = dialect_.members ? dialect_.members(object) : std::nullopt) {
       document_.standings.insert(Standing::kUnsaved);
-      Struct members;
+      Members members;
       add_members(*entries, path, members);
-      std::ranges::move(walk_unsaved(object, path), std::back_inserter(members));
-      Node node = finish(std::move(members), path);
+      std::ranges::move(walk_unsaved(object, path), std::back_inserter(members.tensors));
+      Node node = struct_of(std::move(members.tensors), path);
       if (ancestors_.size() > 1 || node.is<Empty>()) return node;
       // A file of one module is as flat as its state_dict.
       Struct flat;
       update_terminals(node, path, [&](Node& terminal, const Path& at) {
         if (holds_values(terminal)) flat.push_back({at.text(), std::move(terminal)});
       });
-      return finish(std::move(flat), path);
+      return struct_of(std::move(flat), path);
     }
     const std::string_view name = name_of(object);
     const Value& arguments = object[Value::kArguments];
-    Struct members;
+    Members members;
     add_members(object[Value::kDictItems].items, path, members);
-    if (members.empty() && object[Value::kDictItems].is(Type::kDict))
-      add_keys(object[Value::kDictItems].items, path);
     if (name == "collections.OrderedDict") {
       // Python 2 lists the pairs.
       for (size_t i = 0; arguments[0].is_sequence() && i < arguments[0].items.size(); ++i) {
@@ -350,7 +419,15 @@ class PickleWalk {
                            (state[0].is(Type::kDict) || state[0].is(Type::kNone));
     add_part("state", has_slots ? state[0] : state);
     if (has_slots) add_part("slots", state[1]);
-    if (members.empty() && unnamed.size() == 1) return walk(*unnamed[0].second, path);
+    // The same attributes mean other things in a CSR and a CSC matrix.
+    if (has_slots || state.is(Type::kDict)) {
+      spend(text_left_, class_name(object).size());
+      add_outline(path, Outline::kClass, {std::string(class_name(object))});
+    }
+    if (members.tensors.empty() && unnamed.size() == 1) {
+      if (!members.others.empty()) add_outline(path, Outline::kKeys, std::move(members.others));
+      return walk(*unnamed[0].second, path);
+    }
     for (const auto& [label, part] : unnamed) add_member(label, *part, path, members);
     return finish(std::move(members), path);
   }
@@ -374,6 +451,7 @@ class PickleWalk {
   }
 
   std::optional<std::string> text_of(const Value& value) {
+    ++values_seen_;
     spend(visits_left_, 1);
     const auto array = as_pickled_array(value);
     // Numbers are viewed in place, but text is decoded.
@@ -396,13 +474,13 @@ class PickleWalk {
   }
 
   Struct walk_unsaved(const Value& owner, const Path& path) {
-    Struct members;
-    if (!dialect_.unsaved) return members;
+    if (!dialect_.unsaved) return {};
+    Members members;
     const bool was_unsaved = std::exchange(is_unsaved_, true);
     add_members(dialect_.unsaved(owner), path, members);
     is_unsaved_ = was_unsaved;
-    if (!members.empty()) document_.standings.insert(Standing::kUnsaved);
-    return members;
+    if (!members.tensors.empty()) document_.standings.insert(Standing::kUnsaved);
+    return std::move(members.tensors);
   }
 
   Standing standing() const { return is_unsaved_ ? Standing::kUnsaved : Standing::kUsual; }
@@ -436,9 +514,9 @@ class PickleWalk {
   }
 
   void add_field(const Path& path, std::string text, std::optional<Tensor> numbers) {
-    document_.fields.push_back({is_unsaved_ ? FieldKind::kSetting : FieldKind::kDropped,
-                                path.empty() ? "value" : path.text(), std::move(text),
-                                std::move(numbers)});
+    document_.fields.push_back(
+        {is_unsaved_ || is_repeat_ ? FieldKind::kSetting : FieldKind::kDropped,
+         path.empty() ? "value" : path.text(), std::move(text), std::move(numbers)});
   }
 
   static void spend(size_t& left, size_t amount) {
@@ -457,9 +535,12 @@ class PickleWalk {
   size_t text_left_;
   size_t bytes_left_;
   std::vector<const Value*> ancestors_;
-  std::unordered_set<const Value*> without_tensors_;  // objects that turned out to hold no tensor
+  std::unordered_map<const Value*, FirstUse> without_tensors_;  // objects that hold no tensor
+  size_t values_seen_ = 0;
   std::unordered_map<const Value*, Node> tensors_;
   std::unordered_map<const Value*, Finding> data_errors_;
+  bool is_in_list_ = false;
+  bool is_repeat_ = false;   // within a further use of an object, which `inspect` leaves out
   bool is_unsaved_ = false;  // within what a state_dict() lacks
   Struct of_tensors_;        // the attributes of tensors, by their whole paths
   Document document_;

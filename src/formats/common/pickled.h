@@ -22,7 +22,7 @@ struct PickleDialect {
   std::function<std::vector<const pickle::Value*>(const pickle::Value&)> unsaved;
   // The size of the tensors' data outside the pickle.
   size_t stored_bytes = 0;
-  // Whether lists of strings, long strings and keys are data, which `diff` must find the same.
+  // Whether text within lists, long strings and outlines are data, which `diff` must find the same.
   bool compares_text = false;
 };
 

@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <fmt/ranges.h>
 #include <bit>
 
 #include "base/text.h"
@@ -11,6 +12,9 @@
 
 namespace tenvert {
 namespace {
+
+// Protocols 0 and 1 make an object by this, from its class, its base and the base's value.
+constexpr std::string_view kReconstructor = "copyreg._reconstructor";
 
 template <class Float>
 std::string python_float(Float number) {
@@ -44,7 +48,89 @@ std::optional<std::string> numpy_scalar_text(const Tensor& scalar) {
   }
 }
 
+class KeySpeller {
+  using Value = pickle::Value;
+  using Type = Value::Type;
+  static constexpr size_t kLongest = 4096;
+  static constexpr size_t kDeepest = 16;
+
+ public:
+  explicit KeySpeller(const pickle::Pickle& pickle) : pickle_(pickle) {}
+
+  bool add(const Value& value, size_t depth) {
+    const auto array = as_pickled_array(value);
+    if (depth > kDeepest || value.is(Type::kPersistentId) || (array && !array->is_scalar) ||
+        name_of(value).starts_with("torch._"))
+      return false;
+    const Bytes bytes = array ? array->data.text : value.text;
+    const bool is_binary =
+        (value.is_text() || (array && is_numpy_bytes(*array))) && !is_utf8(bytes);
+    looked_at += 1 + bytes.size();
+    if (looked_at > kLongest && depth > 0) return false;
+    if (is_binary) {
+      const std::vector<uint8_t> octets(bytes.begin(), bytes.end());
+      text += fmt::format("0x{:02x}", fmt::join(octets, ""));
+    } else if (const auto scalar = scalar_text(value, pickle_)) {
+      text += value.is_text() && depth > 0 ? "'" + *scalar + "'" : *scalar;
+    } else {
+      return value.is(Type::kObject) ? add_call(value, depth) : add_all(value.items, depth);
+    }
+    return true;
+  }
+
+  std::string text;
+  size_t looked_at = 0;
+
+ private:
+  static bool is_numpy_bytes(const PickledArray& scalar) {
+    return scalar.dtype[Value::kArguments][0].text.starts_with('S');
+  }
+
+  bool add_all(std::span<const Value* const> items, size_t depth) {
+    text += '(';
+    for (size_t i = 0; i < items.size(); ++i) {
+      if (i > 0) text += ", ";
+      if (!add(*items[i], depth + 1)) return false;
+    }
+    text += ')';
+    return true;
+  }
+
+  bool add_call(const Value& object, size_t depth) {
+    const Value& arguments = object[Value::kArguments];
+    if (arguments.items.size() > kLongest) return false;
+    std::vector<const Value*> parts;
+    if (name_of(object) != kReconstructor) {
+      parts.assign(arguments.items.begin(), arguments.items.end());
+    } else if (!arguments[2].is(Type::kNone)) {
+      parts.push_back(&arguments[2]);
+    }
+    for (const auto part : {Value::kState, Value::kListItems, Value::kDictItems}) {
+      if (!object[part].is(Type::kNone)) parts.push_back(&object[part]);
+    }
+    text += class_name(object);
+    looked_at += class_name(object).size() + parts.size();
+    return (!parts.empty() || depth > 0) && add_all(parts, depth);
+  }
+
+  const pickle::Pickle& pickle_;
+};
+
 }  // namespace
+
+std::optional<std::string> key_name(const pickle::Value& key, const pickle::Pickle& pickle,
+                                    size_t& looked_at) {
+  KeySpeller speller(pickle);
+  const bool is_spelt = speller.add(key, 0);
+  looked_at += speller.looked_at;
+  return is_spelt ? std::optional(std::move(speller.text)) : std::nullopt;
+}
+
+std::string_view class_name(const pickle::Value& object) {
+  std::string_view name = name_of(object);
+  if (name == kReconstructor) name = name_of(object[pickle::Value::kArguments][0]);
+  return name.substr(name.rfind('.') + 1);
+}
 
 std::optional<std::string> scalar_text(const pickle::Value& value, const pickle::Pickle& pickle) {
   using Type = pickle::Value::Type;

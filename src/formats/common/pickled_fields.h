@@ -12,6 +12,15 @@ namespace tenvert {
 // value, and for a scalar that only a tensor can hold.
 std::optional<std::string> scalar_text(const pickle::Value& value, const pickle::Pickle& pickle);
 
+// A dict's key as a name. An object is spelt as its call, as in `Split(1)`, and binary data in
+// hexadecimal. Empty for a key that has no value to go by: a tensor, or an object that is blank,
+// endless or huge. `looked_at` grows by the bytes that this took.
+std::optional<std::string> key_name(const pickle::Value& key, const pickle::Pickle& pickle,
+                                    size_t& looked_at);
+
+// Without its module, which changes between the releases of a library.
+std::string_view class_name(const pickle::Value& object);
+
 // The numbers among such values, as a vector. Where there are none but there is other data, such as
 // bytes or integers past 64 bits, that as bytes. Empty for text alone.
 std::optional<Tensor> scalar_data(std::span<const pickle::Value* const> values,

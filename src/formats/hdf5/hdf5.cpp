@@ -4,6 +4,7 @@
 
 #include "base/text.h"
 #include "containers/zip.h"
+#include "formats/hdf5/keras_config.h"
 #include "formats/hdf5/reader.h"
 
 namespace tenvert {
@@ -65,7 +66,12 @@ Document read_keras(const ReadContext& context) {
     if (member.name == kKerasWeights || member.name.ends_with('/')) continue;
     const bool is_setting = member.name == "config.json" || member.name == "metadata.json";
     if (is_setting && member.bytes.count() <= kLongestField) {
-      if (const SharedBytes text = member.bytes.storage(); is_utf8(text.view)) {
+      const SharedBytes text = member.bytes.storage();
+      const auto add_settings = [&] {
+        std::ranges::move(config_settings(text.view), std::back_inserter(document.fields));
+      };
+      if (is_utf8(text.view) &&
+          (member.name != "config.json" || Findings().attempt(add_settings))) {
         document.fields.push_back({FieldKind::kMetadata, member.name, std::string(text.view)});
         continue;
       }

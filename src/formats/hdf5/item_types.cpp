@@ -2,6 +2,7 @@
 
 #include <fmt/format.h>
 
+#include <algorithm>
 #include <array>
 
 #include "findings/finding.h"
@@ -109,6 +110,25 @@ ItemType compound_item(hid_t type, size_t depth) {
           .is_big_endian = fields[0].is_big_endian};
 }
 
+ItemType enum_item(hid_t type, size_t depth) {
+  const Handle base(H5Tget_super(type));
+  ItemType item = describe_at(base, depth);
+  if (item.form != Form::kNumber || H5Tget_size(type) > sizeof(int64_t)) return item;
+  const auto count = static_cast<unsigned>(checked(H5Tget_nmembers(type)));
+  for (unsigned i = 0; i < count; ++i) {
+    int64_t value = 0;
+    checked(H5Tget_member_value(type, i, &value));
+    const bool is_signed = kind_of(item.dtype) == Kind::kSigned;
+    checked(H5Tconvert(base, is_signed ? H5T_NATIVE_INT64 : H5T_NATIVE_UINT64, 1, &value, nullptr,
+                       H5P_DEFAULT));
+    item.labels.push_back(
+        member_name(type, i) + " = " +
+        (is_signed ? std::to_string(value) : std::to_string(static_cast<uint64_t>(value))));
+  }
+  std::ranges::sort(item.labels);
+  return item;
+}
+
 ItemType single_item(hid_t type, size_t depth) {
   switch (checked(H5Tget_class(type))) {
     case H5T_INTEGER:
@@ -119,7 +139,7 @@ ItemType single_item(hid_t type, size_t depth) {
       return number_item(type, float_dtype(type), "floats");
     case H5T_ENUM:
       if (is_h5py_bool(type)) return {.form = Form::kNumber, .dtype = DType::kBool};
-      return describe_at(Handle(H5Tget_super(type)), depth);
+      return enum_item(type, depth);
     case H5T_STRING:
       return {.form = text_form(type)};
     case H5T_OPAQUE:

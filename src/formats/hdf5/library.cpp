@@ -1,6 +1,8 @@
 #include "formats/hdf5/library.h"
 
+#include <algorithm>
 #include "findings/finding.h"
+#include "formats/hdf5/reader.h"
 
 // These take the place of libhdf5's plugin loader, so that neither it nor dlopen is linked.
 extern "C" const void* H5PL_load(int /*type*/, const void* /*key*/) { return nullptr; }
@@ -18,6 +20,7 @@ struct FileImage {
   haddr_t end;
   // While this is set, a read of values is noted here instead of done.
   Extent* located;
+  haddr_t least_end;
 };
 constinit FileImage image = {};
 
@@ -37,6 +40,16 @@ herr_t read_image(H5FD_t* /*file*/, H5FD_mem_t kind, hid_t /*transfer*/, haddr_t
   return 0;
 }
 
+// A writer in SWMR mode keeps the file readable, but updates its stated size only at the end.
+bool is_open_for_swmr(Bytes file) {
+  constexpr size_t kVersionAt = 8;
+  constexpr size_t kFlagsAt = 11;
+  constexpr int kSwmrWrite = 4;
+  const Bytes superblock = file.substr(find_superblock(file).value_or(0));
+  return superblock.size() > kFlagsAt && superblock[kVersionAt] == 3 &&
+         (superblock[kFlagsAt] & kSwmrWrite) != 0;
+}
+
 hid_t register_driver() {
   H5FD_class_t driver = {};
   driver.name = "tenvert";
@@ -44,7 +57,7 @@ hid_t register_driver() {
   driver.fc_degree = H5F_CLOSE_WEAK;
   driver.open = [](const char*, unsigned, hid_t, haddr_t) { return &image.file; };
   driver.close = [](H5FD_t*) { return 0; };
-  driver.get_eoa = [](const H5FD_t*, H5FD_mem_t) { return image.end; };
+  driver.get_eoa = [](const H5FD_t*, H5FD_mem_t) { return std::max(image.end, image.least_end); };
   driver.set_eoa = [](H5FD_t*, H5FD_mem_t, haddr_t end) {
     image.end = end;
     return 0;
@@ -84,6 +97,7 @@ hid_t open_image(Bytes bytes) {
   constexpr size_t kCacheSlots = 10007;
   constexpr size_t kCacheBytes = size_t{32} << 20;
   image.bytes = bytes;
+  image.least_end = is_open_for_swmr(bytes) ? bytes.size() : 0;
   checked(H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr));
   // Then not even a soft link leads through an external one.
   checked(H5Lunregister(H5L_TYPE_EXTERNAL));

@@ -7,6 +7,7 @@
 #include "base/limits.h"
 #include "base/spool.h"
 #include "base/text.h"
+#include "document/outline.h"
 #include "formats/common/stored.h"
 #include "formats/hdf5/chunks.h"
 #include "formats/hdf5/items.h"
@@ -18,13 +19,24 @@ namespace {
 
 constexpr Bytes kSuperblockMagic = "\x89HDF\r\n\x1a\n";
 
+// In full, and binary data as base64.
 std::string attribute_text(const Tensor& values) {
-  if (values.ndim() == 0 && values.dtype() == DType::kString)
-    return std::get<std::string>(element_at(values, 0));
   std::string text;
-  for (size_t i = 0; i < values.count(); ++i)
-    text.append(i > 0 ? ", " : "").append(format_scalar(element_at(values, i)));
-  return values.ndim() == 0 ? text : "[" + text + "]";
+  for (size_t i = 0; i < values.count(); ++i) {
+    const Scalar element = element_at(values, i);
+    std::string item =
+        is_text(values.dtype()) ? std::get<std::string>(element) : format_scalar(element);
+    if (values.dtype() == DType::kBytes) item = base64_encode(item);
+    if (is_text(values.dtype()) && values.ndim() > 0) item = quote(item, item.size());
+    size_t block = 1;
+    for (size_t axis = values.ndim(); axis-- > 0;) {
+      block *= static_cast<size_t>(values.shape()[axis]);
+      if (i % block == 0) item.insert(0, 1, '[');
+      if ((i + 1) % block == 0) item += ']';
+    }
+    text.append(i > 0 ? ", " : "").append(item);
+  }
+  return values.count() == 0 ? "[]" : text;
 }
 
 class DocumentBuilder {
@@ -105,7 +117,8 @@ class DocumentBuilder {
                                     name, context_.options);
     for_each_terminal(node, name, [&](const Node& part, const Path& path) {
       if (const auto* const values = part.get<Tensor>()) {
-        const bool is_data = !is_text(values->dtype()) && values->count() > 0;
+        // Binary data may be anything, such as a pickle.
+        const bool is_data = values->dtype() == DType::kBytes && values->count() > 0;
         document_.fields.push_back({FieldKind::kMetadata, path.text(), attribute_text(*values),
                                     is_data ? std::optional(*values) : std::nullopt});
         if (record.bytes == "dtype") stated_dtype_ = {record.path, document_.fields.back().text()};
@@ -114,6 +127,13 @@ class DocumentBuilder {
           members_.push_back({path.text(), part});
       }
     });
+  }
+
+  // An enum's integers mean nothing without their names.
+  void add_labels(const ItemType& type, const Path& path) {
+    if (!type.labels.empty())
+      document_.fields.push_back(outline_field(path, Outline::kLabels, type.labels));
+    for (const ItemType& field : type.fields) add_labels(field, member_path(path, field.name));
   }
 
   // Keras writes bfloat16 as opaque bytes, with an attribute that names it.
@@ -162,6 +182,7 @@ class DocumentBuilder {
         node = unsupported_items(record.type, record.shape, record.path);
       } else {
         apply_stated_dtype(record);
+        add_labels(record.type, record.path);
         size = array_size(record.type, record.shape, place);
         const auto bytes = stored_bytes(record, size, implied);
         node = bytes ? node_of_items(*bytes, std::move(ahead_.text).finish(), record.type,

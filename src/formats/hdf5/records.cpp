@@ -11,7 +11,7 @@ namespace {
 void list_parts(FilterStep& step, auto& wire) { wire.all(step.filter, step.width); }
 void list_parts(ItemType& type, auto& wire) {
   wire.all(type.form, type.name, type.offset, type.shape, type.size, type.dtype, type.is_big_endian,
-           type.what, type.fields);
+           type.what, type.fields, type.labels);
 }
 void list_parts(Record& record, auto& wire) {
   wire.all(record.kind, record.path, record.bytes, record.rule, record.help, record.type,

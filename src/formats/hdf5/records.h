@@ -37,6 +37,7 @@ struct ItemType {
   bool is_big_endian = false;
   std::string what;  // that is not read: "variable-length sequences"
   std::vector<ItemType> fields;
+  std::vector<std::string> labels;  // of an enum, each as "NAME = VALUE"
 };
 
 // By HDF5's own numbers.

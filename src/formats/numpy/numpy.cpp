@@ -1,6 +1,7 @@
 #include "formats/numpy/numpy.h"
 
 #include <algorithm>
+#include <array>
 #include <set>
 
 #include "base/text.h"
@@ -41,8 +42,41 @@ std::optional<Document> read_member(const ZipMember& member, const ReadContext& 
   return std::nullopt;
 }
 
+[[noreturn]] void refuse_without_arrays() {
+  refuse(Rule::kUnknownFormat, {}, "this zip archive holds no .npy arrays", "unpack it first");
+}
+
+// Other programs' archives are told by a member that they all have.
+void refuse_foreign_zip(std::span<const ZipMember> members) {
+  struct ForeignZip {
+    std::string_view ending;
+    const char* what;
+    const char* help;
+    std::string_view mentions;
+  };
+  constexpr auto kForeignZips = std::to_array<ForeignZip>({
+      {"xl/workbook.xml", "an Excel workbook", "save the sheet as CSV"},
+      {"MAR-INF/MANIFEST.json", "a TorchServe archive", "unzip it, and name the weights in it"},
+      {"schema.json", "a skops model", "load it with skops.io.load, and save it with joblib.dump",
+       "_skops_version"},
+  });
+  for (const ZipMember& member : members) {
+    for (const auto& [ending, what, help, mentions] : kForeignZips) {
+      if (member.name.ends_with(ending) && !is_array(member) &&
+          (mentions.empty() || member.bytes.storage().view.find(mentions) != Bytes::npos))
+        refuse(Rule::kUnknownFormat, {}, std::string("this is ") + what, help);
+    }
+  }
+  // A member called .npy that is no array may be a damaged one.
+  const auto may_be_array = [](const ZipMember& member) {
+    return member.name.ends_with(kNpyExtension) || is_array(member);
+  };
+  if (!members.empty() && std::ranges::none_of(members, may_be_array)) refuse_without_arrays();
+}
+
 Document read_npz(const ReadContext& context) {
   std::vector<ZipMember> members = read_zip(context.input.content);
+  refuse_foreign_zip(members);
   if (context.options.verify) inflate_ahead(members);
   Document whole;
   Struct arrays;
@@ -72,9 +106,7 @@ Document read_npz(const ReadContext& context) {
     context.findings.merge(findings, name);
     if (node) arrays.push_back({std::string(name), std::move(*node)});
   }
-  if (arrays.empty() && !members.empty()) {
-    refuse(Rule::kUnknownFormat, {}, "this zip archive holds no .npy arrays", "unpack it first");
-  }
+  if (arrays.empty() && !members.empty()) refuse_without_arrays();
   whole.root = {std::move(arrays)};
   return whole;
 }
