@@ -33,7 +33,7 @@ foreach(target fuzz_targets fuzzer_entry)
     "$<IF:$<BOOL:${TENVERT_FUZZ}>,-fno-sanitize=fuzzer-no-link;-Qunused-arguments,-O0>")
 endforeach()
 
-set(python_folders cli commands formats interop system)
+set(python_folders cli commands formats system)
 if(TENVERT_STATIC)
   list(APPEND python_folders package)
 endif()

@@ -1,12 +1,17 @@
 """One policy says what each file of a folder is, for every command."""
 
+import gzip
 import json
+import os
+import subprocess
 
 import numpy as np
 import pytest
 from arrays import npy
+from checkpoints import ARRAYS, bits, read, save_shards
 from inputs import npz
-from program import convert, report, run
+from program import TESTDATA, convert, report, run
+from reports import faults
 
 WEIGHTS = convert(npz(w=np.ones(2, np.float32)), "--to=safetensors")
 ARRAY = npy(np.arange(3))
@@ -109,3 +114,51 @@ def test_a_link_to_a_sibling_is_read_and_one_to_a_parent_is_not(tmp_path):
     (tmp_path / "latest").symlink_to("r")
     (tmp_path / "r/up").symlink_to("..")
     assert paths(tmp_path) == ["latest/x", "r/x"]
+
+
+def test_a_folder_of_tensor_files(tmp_path):
+    run("inspect", tmp_path, status=2)
+    (tmp_path / "layer").mkdir()
+    np.save(tmp_path / "layer" / "out.npy", ARRAYS["a"])
+    np.savez(tmp_path / "more.npz", b=ARRAYS["b"])
+    (tmp_path / "config.json").write_text('{"hidden_size": 4}')
+    assert read(tmp_path) == bits({"layer/out": ARRAYS["a"], "more.b": ARRAYS["b"],
+                                   "config.hidden_size": np.array(4)})
+    (tmp_path / "cut.npy").write_bytes((tmp_path / "layer" / "out.npy").read_bytes()[:-1])
+    assert "in 'cut.npy'" in faults(tmp_path)[0][1]
+    np.save(tmp_path / "more.npy", ARRAYS["a"])
+    assert faults(tmp_path)[0][0] == "duplicate-field"
+
+
+@pytest.mark.parametrize("name", ["last.bin", "last.ckpt", "last.pth.tar", "last.CKPT.gz"])
+def test_a_folder_holds_checkpoints_under_their_other_names(name, tmp_path):
+    pack = gzip.compress if name.endswith(".gz") else bytes
+    (tmp_path / name).write_bytes(pack((TESTDATA / "torch/state-dict.pt").read_bytes()))
+    (tmp_path / name.replace("last", "other")).write_bytes(pack(b"no checkpoint"))
+    prefix = name.removesuffix(".gz").rpartition(".")[0]
+    wanted = read(TESTDATA / "torch/state-dict.safetensors")
+    assert read(tmp_path) == {f"{prefix}.{key}": value for key, value in wanted.items()}
+
+
+def test_a_folder_that_cannot_be_listed(tmp_path):
+    (tmp_path / "locked").mkdir(0o300)
+    # Root would read it all the same.
+    as_user = ["setpriv", "--bounding-set=-dac_override,-dac_read_search"] * (os.geteuid() == 0)
+    result = subprocess.run([*as_user, "tenvert", "inspect", "locked"], capture_output=True,
+                            cwd=tmp_path)
+    (tmp_path / "locked").chmod(0o700)
+    assert result.returncode == 2 and b"cannot read 'locked': Permission denied" in result.stderr
+
+
+def test_a_folder_of_two_checkpoints(tmp_path):
+    save_shards(tmp_path, "small", one="a")
+    save_shards(tmp_path, "large", two="a")
+    assert "several checkpoints" in faults(tmp_path)[0][1]
+
+
+def test_a_file_of_a_folder_is_known_by_its_first_bytes(tmp_path):
+    (tmp_path / "a.npy").write_bytes(npy(np.ones(2)))
+    (tmp_path / "b.bin").write_bytes(npy(np.ones(3)))
+    (tmp_path / "notes.bin").write_text("Some words.")
+    shapes = [tensor["shape"] for tensor in report("inspect", tmp_path)["tensors"]]
+    assert shapes == [[2], [3]]

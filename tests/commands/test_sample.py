@@ -2,10 +2,12 @@
 
 import io
 import json
+import zipfile
 
 import numpy as np
 import pytest
 from program import TESTDATA, report, run
+from triton_models import one_input
 
 
 @pytest.fixture
@@ -113,3 +115,19 @@ def test_a_folder_gets_a_file_for_each_request(model, tmp_path):
     files = sorted((tmp_path / "load").iterdir())
     assert [file.name for file in files] == ["00000.json", "00001.json", "00002.json"]
     assert [file.read_bytes().strip() for file in files] == lines(path, "--count=3")[0]
+
+
+def test_a_sample_is_never_widened():
+    result = run("sample", "-", "--to=npz", stdin=one_input(dtype="bfloat16"), status=1)
+    assert b"error[dtype-mismatch]: the model would refuse the wider dtype" in result.stderr
+    assert not result.stdout
+
+
+def test_a_sample_as_a_file_for_each_input(tmp_path):
+    model = TESTDATA / "models/ranker"
+    run("sample", model, "--to=npy", "-o", f"{tmp_path}/inputs/")
+    run("sample", model, "-o", tmp_path / "inputs.npz")
+    with zipfile.ZipFile(tmp_path / "inputs.npz") as archive:
+        wanted = {name: archive.read(name) for name in archive.namelist()}
+    assert {file.name: file.read_bytes() for file in (tmp_path / "inputs").iterdir()} == wanted
+    assert len(wanted) == 2

@@ -3,8 +3,10 @@
 import numpy as np
 import onnx
 import pytest
+from checkpoints import ARRAYS, as_download_cache, bits, read
 from onnx import helper, numpy_helper
 from program import report, run
+from reports import faults
 
 OUTPUT = helper.make_tensor_value_info("y", onnx.TensorProto.FLOAT, None)
 
@@ -116,3 +118,78 @@ def test_a_constant_that_cannot_be_read_is_an_error(broken, rule, tmp_path):
     save(tmp_path, a=model_of(broken))
     [finding] = report("validate", tmp_path / "a.onnx", status=1)["findings"]
     assert finding["rule"] == rule
+
+
+def save_model(path, typed=False, **options):
+    tensors = [numpy_helper.from_array(array, name) for name, array in ARRAYS.items()]
+    if typed:
+        tensors = [helper.make_tensor(t.name, t.data_type, t.dims, ARRAYS[t.name].ravel().tolist())
+                   for t in tensors]
+    output = helper.make_tensor_value_info("a", onnx.TensorProto.FLOAT, [2, 3])
+    graph = helper.make_graph([], "g", [], [output], tensors)
+    onnx.save(helper.make_model(graph), str(path), **options)
+    return path
+
+
+@pytest.mark.parametrize("typed", [False, True])
+def test_onnx_initializers(typed, tmp_path):
+    model = save_model(tmp_path / "model.onnx", typed)
+    assert read(model) == bits(ARRAYS)
+    shown = run("inspect", model).stdout
+    assert b"1 signature" in shown and b"2 tensors" in shown
+    assert report("inspect", tmp_path)["tensors"] == report(
+        "inspect", tmp_path / "model.onnx")["tensors"]
+    model.write_bytes(model.read_bytes()[:60])
+    assert b"truncated" in run("validate", model, status=1).stdout
+
+
+def test_onnx_external_data(tmp_path):
+    folder = tmp_path / "snapshot"
+    folder.mkdir()
+    model = save_model(folder / "m.onnx", save_as_external_data=True, location="data",
+                       size_threshold=0)
+    assert read(model) == bits(ARRAYS)
+    as_download_cache(folder)
+    assert read(model) == bits(ARRAYS)
+    (folder / "data").unlink()
+    assert "'data' is missing" in faults(model)[0][1]
+    run("signature", model)
+
+
+def onnx_weights(*dense, sparse=()):
+    output = helper.make_tensor_value_info("w", onnx.TensorProto.FLOAT, None)
+    graph = helper.make_graph([], "g", [], [output], dense, sparse_initializer=sparse)
+    return helper.make_model(graph).SerializeToString()
+
+
+def weight(name, **external):
+    tensor = numpy_helper.from_array(np.ones(2, "f"), name)
+    if external:
+        tensor.ClearField("raw_data")
+        tensor.data_location = onnx.TensorProto.EXTERNAL
+        for key, value in external.items():
+            tensor.external_data.add(key=key, value=value)
+    return tensor
+
+
+SPARSE = helper.make_sparse_tensor(weight("w"), numpy_helper.from_array(np.array([1, 0])), [4])
+
+
+@pytest.mark.parametrize("model, words", [
+    (onnx_weights(sparse=[SPARSE]), "must ascend"),
+    (onnx_weights(weight("")), "has no name"),
+    (onnx_weights(weight("w"), weight("w")), "two initializers are named 'w'"),
+    (onnx_weights(weight("w", location="data", offset="two")), "not a number of bytes"),
+    (onnx_weights(weight("w", location="data", offset="4", length="8")), "too few for 8"),
+], ids=lambda value: value if isinstance(value, str) else "")
+def test_onnx_weights_that_cannot_be_read(model, words, tmp_path):
+    (tmp_path / "model.onnx").write_bytes(model)
+    (tmp_path / "data").write_bytes(bytes(8))
+    result = run("convert", tmp_path / "model.onnx", "--to=npz", status=1)
+    assert words in result.stderr.decode()
+
+
+def test_external_weights_cannot_be_piped():
+    result = run("convert", "-", "--to=npz", stdin=onnx_weights(weight("w", location="data")),
+                 status=1)
+    assert b"standard input has no folder" in result.stderr

@@ -2,7 +2,9 @@
 
 import json
 
+import numpy as np
 import pytest
+from arrays import npy
 from program import convert, report, run
 
 STEP = {"x": {"content": [1.0, 2.0, 3.0, 4.0, 5.0, 6.0], "shape": [2, 3]}}
@@ -98,3 +100,25 @@ def test_an_integer_has_no_point(model):
 def test_base64_steps_may_differ_in_length(model):
     body = data({"x": {"b64": "AACAPwAAgD8="}}, {"x": {"b64": "AACAPw=="}})
     run("validate", "-", "--from=perf-analyzer", model(4, "[-1]"), stdin=body)
+
+
+def test_perf_analyzer():
+    steps = b'{"data": [{"x": [1, 2]}, {"x": {"content": [3, 4.5], "shape": [2]}}]}'
+    assert convert(steps, "--to=perf-analyzer") == (
+        b'{"data":[{"x":{"content":[1.0,2.0],"shape":[2]}},'
+        b'{"x":{"content":[3.0,4.5],"shape":[2]}}]}\n')
+    for dtype in ["float16", "int32"]:
+        array = npy(np.arange(12, dtype=dtype).reshape(2, 2, 3))
+        assert convert(convert(array, "--to=perf-analyzer"), "--dtype", dtype, "--to=npy") == array
+    lacking = b'{"data": [{"x": [1], "y": [1]}, {"x": [2]}]}'
+    assert b"'y' is missing" in run("validate", "-", stdin=lacking, status=1).stdout
+    assert report("inspect", "-", stdin=b'{"data": [{"x": 1}]}')["format"] == "plain:json"
+
+
+def test_base64_content_of_a_step_and_its_expected_outputs():
+    steps = {"data": [{"x": {"content": {"b64": "AAE="}, "shape": [2]}}],
+             "validation_data": [{"y": [1]}]}
+    result = run("convert", "-", "--from=perf-analyzer", "--dtype=uint8", "--to=instances",
+                 stdin=json.dumps(steps).encode())
+    assert json.loads(result.stdout) == {"instances": [{"x": [0, 1]}]}
+    assert b"warning[lossy]: instances:json has no place for validation_data" in result.stderr

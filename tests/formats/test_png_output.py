@@ -6,7 +6,7 @@ import zlib
 
 import numpy as np
 import pytest
-from arrays import npy
+from arrays import npy, random_array, same
 from PIL import Image
 from program import convert, run
 
@@ -63,3 +63,9 @@ def test_a_drawing_is_lossy(shape, dtype):
     assert not run("convert", "-", "--to=png", "--strict", stdin=values, status=1).stdout
     if b"--squeeze" in drawn.stderr:
         convert(values, "--to=png", "--strict", "--squeeze")
+
+
+def test_png_holds_the_pixels():
+    pixels = random_array("uint8", (5, 7, 3))
+    for array in [pixels, pixels.transpose(2, 0, 1)[None], (pixels / 255).astype("float32")]:
+        assert same(np.array(Image.open(io.BytesIO(convert(npy(array), "--to", "png")))), pixels)

@@ -3,7 +3,7 @@
 import json
 
 import pytest
-from program import report, run
+from program import convert, report, run
 
 
 def inspected(value: object) -> tuple[str, list[tuple[str, list[int]]]]:
@@ -48,3 +48,13 @@ def test_a_data_set_is_no_models_metadata(inputs):
 
 def test_numbers_beside_a_backend_are_no_triton_config():
     assert ("input", [1, 2]) in inspected({"backend": "cpu", "input": [[0, 1]], "output": [1]})[1]
+
+
+def test_mlflow():
+    split = {"dataframe_split": {"columns": ["b", "a"], "data": [[1, None], [2, 2.5]]},
+             "params": {"k": 1}}
+    records = {"dataframe_records": [{"b": 1}, {"a": 2.5, "b": 2}], "params": {"k": 1}}
+    for body in [split, records]:
+        assert json.loads(convert(json.dumps(body).encode(), "--to=mlflow")) == split
+    short = b'{"dataframe_split": {"columns": ["a", "b"], "data": [[1, 2], [3]]}}'
+    assert b"data[1]" in run("validate", "-", stdin=short, status=1).stdout

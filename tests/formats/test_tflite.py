@@ -31,7 +31,7 @@ def test_constants_are_those_of_the_interpreter(name):
     assert read(TFLITE / f"{name}.tflite") == plain(np.load(TFLITE / f"{name}.npz"))
 
 
-def test_rare_constants():
+def test_constants_of_other_types_and_layouts():
     assert read(TFLITE / "rare.tflite") == {
         **plain(np.load(TFLITE / "rare.npz")),
         "w": ("int8", [1]), "w_3": ("int8", [2]), "w_2": ("int8", [3]),

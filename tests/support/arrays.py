@@ -31,6 +31,12 @@ def npy(array: Any) -> bytes:
     return file.getvalue()
 
 
+def npz(**arrays: Any) -> bytes:
+    file = io.BytesIO()
+    np.savez(file, **arrays)
+    return file.getvalue()
+
+
 def load(data: bytes) -> Any:
     return np.load(io.BytesIO(data))
 

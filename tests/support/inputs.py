@@ -1,6 +1,5 @@
 """Seeded inputs of every kind, each a function of the numbers in it."""
 
-import io
 import json
 import random
 from collections.abc import Callable, Iterator
@@ -8,7 +7,7 @@ from typing import Any
 
 import numpy as np
 import onnx
-from arrays import npy
+from arrays import npy, npz
 from onnx import helper, numpy_helper
 from pickles import Tensor, module, torch_file
 from program import convert
@@ -23,12 +22,6 @@ def vector(numbers: Numbers) -> Any:
 
 def rows(numbers: Numbers) -> list[list[float]]:
     return [[next(numbers), next(numbers)] for _ in range(2)]
-
-
-def npz(**arrays: Any) -> bytes:
-    file = io.BytesIO()
-    np.savez(file, **arrays)
-    return file.getvalue()
 
 
 def text(value: Any) -> bytes:

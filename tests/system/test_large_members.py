@@ -7,8 +7,7 @@ import zipfile
 
 import numpy as np
 import pytest
-from program import convert, report, run
-from test_scale import capped
+from program import capped, convert, report, run
 
 VALUES = np.random.default_rng(0).standard_normal((1000, 600), dtype=np.float32)
 WORDS = 3_000_000

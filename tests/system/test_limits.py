@@ -17,6 +17,7 @@ import zlib
 from pathlib import Path
 
 import pytest
+from payloads import npy_header
 from PIL import Image
 from program import ROOT, run
 
@@ -59,11 +60,6 @@ def varint(number):
 
 def field(number, content):
     return varint(number << 3 | 2) + varint(len(content)) + content
-
-
-def npy_header(shape, descr="'|u1'", length=0):
-    text = f"{{'descr': {descr}, 'fortran_order': False, 'shape': {shape}}}".ljust(length - 1)
-    return b"\x93NUMPY\x02\x00" + struct.pack("<I", len(text) + 1) + text.encode() + b"\n"
 
 
 def zipped(members, declared=None):

@@ -1,16 +1,10 @@
 """Large inputs, under a cap on the heap."""
 
-import resource
-
 import numpy as np
 import onnx
 import pytest
 from arrays import npy
-from program import TESTDATA, report, run
-
-
-def capped(mebibytes):
-    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (mebibytes << 20,) * 2)}
+from program import TESTDATA, capped, report, run
 
 
 def test_a_proto_of_2_gib_is_refused_before_any_work(tmp_path):

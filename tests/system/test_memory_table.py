@@ -4,8 +4,7 @@ import json
 
 import numpy as np
 import pytest
-from program import run
-from test_scale import capped
+from program import capped, run
 
 FLOATS = 24_000_000
 
@@ -52,7 +51,7 @@ def test_examples_need_their_columns_and_30_bytes_a_row(tmp_path):
     np.savez(tmp_path / "a.npz", id=np.arange(rows), x=np.ones((rows, 2), np.float32))
     run("convert", "a.npz", "-o", "a.tfrecord", cwd=tmp_path, **capped())
     run("validate", "a.tfrecord", cwd=tmp_path, **capped())
-    run("convert", "a.tfrecord", "-o", "b.npz", cwd=tmp_path, **capped((16 + 30) * rows))
+    run("convert", "a.tfrecord", "-o", "b.npz", cwd=tmp_path, **capped(extra=(16 + 30) * rows))
     assert np.array_equal(np.load(tmp_path / "b.npz")["id"].ravel(), np.arange(rows))
 
 
@@ -60,10 +59,10 @@ def test_examples_need_their_columns_and_30_bytes_a_row(tmp_path):
 def test_named_rows_for_a_server_need_their_values_and_64_mib(key, tmp_path):
     rows = 1_000_000
     (tmp_path / "a.json").write_text(json.dumps({key: [{"a": 1, "b": "x"}] * rows}))
-    run("validate", tmp_path / "a.json", "--server", "tf-serving", **capped(2 * 16 * rows))
+    run("validate", tmp_path / "a.json", "--server", "tf-serving", **capped(extra=2 * 16 * rows))
 
 
 def test_an_object_needs_800_bytes_a_member(tmp_path):
     members = 300_000
     (tmp_path / "a.json").write_text(json.dumps({f"key{i}": i for i in range(members)}))
-    run("validate", tmp_path / "a.json", "--from", "plain", **capped(800 * members))
+    run("validate", tmp_path / "a.json", "--from", "plain", **capped(extra=800 * members))

@@ -5,8 +5,7 @@ import json
 
 import numpy as np
 import pytest
-from program import run
-from test_scale import capped
+from program import capped, run
 
 COUNT = 20_000_000
 

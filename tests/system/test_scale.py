@@ -1,15 +1,17 @@
 """Long inputs: bounded memory, no quadratic cost, and the same results as short ones."""
 
+import gzip
 import io
 import json
 import os
-import resource
 import struct
 
 import numpy as np
 import pytest
 from arrays import load, npy, same
-from program import convert, report, run
+from payloads import flipped
+from program import capped, convert, report, run
+from row_messages import example, tfrecord
 
 REQUEST = b'{"inputs":[{"name":"x","shape":[2],"datatype":"INT32","data":[%d,2]}]}\n'
 LINES = 60_000
@@ -17,17 +19,12 @@ ROWS = 40_000
 AWKWARD = ['],[', '},{"id":1}', 'say "a", "b"', "\\", '\\"]', "é\n", "[" * 9, ""]
 
 
-def capped(extra=0):
-    limit = (64 << 20) + extra
-    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (limit, limit))}
-
-
 @pytest.fixture(params=["file", "pipe"])
 def run_on(request, tmp_path):
     def runner(command, data, *arguments, extra=0, status=0):
         (tmp_path / "in").write_bytes(data)
         source, stdin = (tmp_path / "in", b"") if request.param == "file" else ("-", data)
-        return run(command, source, *arguments, stdin=stdin, status=status, **capped(extra))
+        return run(command, source, *arguments, stdin=stdin, status=status, **capped(extra=extra))
 
     return runner
 
@@ -211,3 +208,18 @@ def test_a_syntax_error_in_the_middle(records, frame, old, new):
 def test_a_cut_end(records, frame, cut):
     findings = report("validate", "-", stdin=framed(records, frame)[:-cut], status=1)["findings"]
     assert [(f["rule"], f["line"]) for f in findings] == [("syntax", ROWS)]
+
+
+ROW = example({"id": [1], "values": [0.5] * 200})
+RECORD = tfrecord([ROW])
+
+
+@pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzip"])
+def test_records_are_validated_in_64_mib(pack, tmp_path):
+    good = pack(RECORD * 1000) * 100
+    (tmp_path / "train").write_bytes(good)
+    run("validate", tmp_path / "train", "--strict", **capped(64))
+    result = run("validate", "-", "--json", stdin=good + pack(flipped(RECORD, 100)), status=1,
+                 **capped(64))
+    (finding,) = json.loads(result.stdout)["findings"]
+    assert (finding["rule"], finding["path"]) == ("corrupt", "[100000]")

@@ -111,35 +111,3 @@ def test_json_stays_json_under_any_name(tmp_path):
                        ('"a"\n1\n', "csv")]:
         (tmp_path / "x.csv").write_text(text)
         assert report("inspect", tmp_path / "x.csv")["format"] == name
-
-
-def test_mlflow():
-    split = {"dataframe_split": {"columns": ["b", "a"], "data": [[1, None], [2, 2.5]]},
-             "params": {"k": 1}}
-    records = {"dataframe_records": [{"b": 1}, {"a": 2.5, "b": 2}], "params": {"k": 1}}
-    for body in [split, records]:
-        assert json.loads(convert(json.dumps(body).encode(), "--to=mlflow")) == split
-    short = b'{"dataframe_split": {"columns": ["a", "b"], "data": [[1, 2], [3]]}}'
-    assert b"data[1]" in run("validate", "-", stdin=short, status=1).stdout
-
-
-def test_perf_analyzer():
-    steps = b'{"data": [{"x": [1, 2]}, {"x": {"content": [3, 4.5], "shape": [2]}}]}'
-    assert convert(steps, "--to=perf-analyzer") == (
-        b'{"data":[{"x":{"content":[1.0,2.0],"shape":[2]}},'
-        b'{"x":{"content":[3.0,4.5],"shape":[2]}}]}\n')
-    for dtype in ["float16", "int32"]:
-        array = npy(np.arange(12, dtype=dtype).reshape(2, 2, 3))
-        assert convert(convert(array, "--to=perf-analyzer"), "--dtype", dtype, "--to=npy") == array
-    lacking = b'{"data": [{"x": [1], "y": [1]}, {"x": [2]}]}'
-    assert b"'y' is missing" in run("validate", "-", stdin=lacking, status=1).stdout
-    assert report("inspect", "-", stdin=b'{"data": [{"x": 1}]}')["format"] == "plain:json"
-
-
-def test_base64_content_of_a_step_and_its_expected_outputs():
-    steps = {"data": [{"x": {"content": {"b64": "AAE="}, "shape": [2]}}],
-             "validation_data": [{"y": [1]}]}
-    result = run("convert", "-", "--from=perf-analyzer", "--dtype=uint8", "--to=instances",
-                 stdin=json.dumps(steps).encode())
-    assert json.loads(result.stdout) == {"instances": [{"x": [0, 1]}]}
-    assert b"warning[lossy]: instances:json has no place for validation_data" in result.stderr

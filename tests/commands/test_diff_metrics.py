@@ -177,3 +177,18 @@ def test_the_suggested_rename_is_in_the_report(saved):
 def test_a_nan_against_a_wide_integer(saved):
     files = saved(np.array([np.nan, 1, np.inf]), np.array([0, 1, 2**63 - 1]))
     assert differing(files, "--ignore-dtype")["mismatched"] == 2
+
+
+def test_rows_in_another_order_and_dtype(tmp_path):
+    rows = np.random.default_rng(0).standard_normal((9, 4), "f")
+    np.savez(tmp_path / "a.npz", x=rows, y=rows)
+    np.savez(tmp_path / "b.npz", x=rows[[3, 1, 8, 0, 2, 7, 5, 4, 6]].astype("d"), y=rows)
+    table = run("diff", "a.npz", "b.npz", "--ignore-dtype", "--table", "--sort=mismatched",
+                cwd=tmp_path, status=1).stdout.decode().splitlines()
+    assert table[1].startswith("x ") and "permuted-rows" in table[1]
+
+
+def test_complex_values_that_are_not_finite(tmp_path):
+    np.save(tmp_path / "a.npy", np.array([complex("nan"), complex("inf"), 1j]))
+    np.save(tmp_path / "b.npy", np.array([complex("nan"), complex("inf"), 2j]))
+    assert b"1 of 3" in run("diff", "a.npy", "b.npy", cwd=tmp_path, status=1).stdout

@@ -1,4 +1,4 @@
-"""Faults that few files have: the rule of each, and words that name its cause."""
+"""The rule and the words of a finding, its place, and how many are shown."""
 
 import io
 import itertools
@@ -9,10 +9,9 @@ import struct
 import numpy as np
 import pytest
 from arrays import npy
+from payloads import npy_header, request_of
 from PIL import Image
 from program import report, run
-from test_limits import npy_header
-from test_servers import request_of
 
 
 def animation():
@@ -123,28 +122,6 @@ def test_a_fault(command, body, options, finding, words, tmp_path):
                  status=finding.startswith("error"))
     said = (result.stderr if command == "convert" else result.stdout + result.stderr).decode()
     assert finding in said and words in said
-
-
-@pytest.mark.parametrize("body, words", [
-    ({"metadata": {"signature_def": {"signature_def": {}}}}, "the model has no signature"),
-    ({"signatures": [{"name": "s", "inputs": [], "outputs": [], "sequences": "yes"}]},
-     "expected 'named' or 'iterative'"),
-])
-def test_a_faulty_description_of_a_model(body, words):
-    found = report("signature", "-", stdin=json.dumps(body).encode(), status=1)
-    assert words in found["findings"][0]["message"]
-
-
-def test_a_map_where_a_project_file_takes_text(tmp_path):
-    (tmp_path / "tenvert.yaml").write_text("checks:\n  - expect:\n      - x: float32\n")
-    assert b"'expect' takes text" in run("check", cwd=tmp_path, status=2).stderr
-
-
-def test_int4_whose_sign_fills_the_byte():
-    stored = np.array([-8, -1, 7], "int8").tobytes()
-    read = ["convert", "-", "--from=raw", "--dtype=int4", "--shape=3"]
-    assert json.loads(run(*read, "--to=plain", stdin=stored).stdout) == [-8, -1, 7]
-    assert run(*read, "--to=raw", stdin=stored).stdout == bytes([8, 15, 7])
 
 
 def test_past_a_hundred_findings_of_a_rule_the_rest_are_counted():

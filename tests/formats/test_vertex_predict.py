@@ -238,3 +238,10 @@ def test_values_nest_as_deep_as_protobuf_parses_them():
     run(*command, stdin=nested(49))
     [found] = report(*command, stdin=nested(50), status=1)["findings"]
     assert (found["rule"], found["message"]) == ("limit", "messages are nested more than 100 deep")
+
+
+def test_ragged_lines_become_the_rows_of_a_message():
+    rows = [{"a": [1, 2]}, {"a": [None, "b", {"c": []}]}]
+    lines = "".join(json.dumps(row) + "\n" for row in rows).encode()
+    message = convert(lines, "--from=instances:jsonl", "--to=vertex-predict-request:pb")
+    assert json.loads(convert(message, "--to=instances")) == {"instances": rows}

@@ -1,4 +1,4 @@
-"""A run passes only if it has checked what it was asked to."""
+"""validate passes only if it has checked what it was asked to."""
 
 import gzip
 

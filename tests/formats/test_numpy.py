@@ -2,14 +2,15 @@
 
 import io
 import json
-import random
+import struct
 import zipfile
 
 import numpy as np
 import pytest
 from arrays import NUMPY_DTYPES, SHAPES, load, npy, random_array, same
-from PIL import Image
+from payloads import jsonl
 from program import convert, report, run
+from reports import rules
 
 
 @pytest.mark.parametrize("dtype", NUMPY_DTYPES)
@@ -83,67 +84,6 @@ def test_zip64(save, monkeypatch):
     assert convert(file.getvalue(), "--select=b", "--to=npy") == npy(np.arange(5))
 
 
-def random_index(generator):
-    def bound():
-        return generator.choice(["", str(generator.randint(-6, 6))])
-
-    step = generator.choice(["", ":", ":2", ":-1", ":-3"])
-    ranged = f"{bound()}:{bound()}{step}"
-    return generator.choice([ranged, ranged, ranged, str(generator.randint(-4, 4)), "...", "None"])
-
-
-def test_slices_equal_numpy():
-    generator = random.Random(0)
-    array = np.arange(60, dtype=np.int16).reshape(3, 4, 5)
-    for _ in range(400):
-        text = ",".join(random_index(generator) for _ in range(generator.randint(1, 4)))
-        source = npy(array.copy(order=generator.choice("CF")))
-        try:
-            expected = np.array(eval(f"array[{text}]"), order="C")
-        except IndexError:
-            run("convert", "-", f"--slice={text}", stdin=source, status=2)
-            continue
-        assert convert(source, f"--slice={text}", "--to", "npy") == npy(expected), text
-        flat = convert(source, f"--slice={text}", "--reshape=-1,1", "--to", "npy")
-        assert flat == npy(expected.reshape(-1, 1)), text
-
-
-@pytest.mark.parametrize("dtype", ["int8", "uint16", "int32", "int64", "float16", "float32",
-                                   "float64"])
-def test_statistics_equal_numpy(dtype):
-    array = (np.random.default_rng(0).standard_normal(300_001) * 9 + 60).astype(dtype)
-    if array.dtype.kind == "f":
-        array[[5, 70_000, 299_999]] = np.nan, np.inf, -np.inf
-    finite = array[np.isfinite(array)].astype(np.float64)
-    found, other = (report("inspect", "-", "--top=3", "--histogram", "--threads", threads,
-                           stdin=npy(array))["tensors"][0] for threads in [1, 3])
-    assert found == other
-    assert (found["min"], found["max"]) == (finite.min(), finite.max())
-    assert (found["mean"], found["std"]) == pytest.approx((finite.mean(), finite.std()), 1e-12)
-    assert (found["nan"], found["inf"]) == (np.isnan(array).sum(), np.isinf(array).sum())
-    top = np.argsort(-array.astype(np.float64), kind="stable")[:3]
-    assert [entry["index"][0] for entry in found["top"]] == top.tolist()
-    counts = np.histogram(finite, found["histogram"]["edges"])[0]
-    # A float16 can lie exactly on an edge, where either bin is right.
-    assert found["histogram"]["counts"] == pytest.approx(counts, abs=(dtype == "float16") * 1500)
-
-
-@pytest.mark.parametrize("source", ["float64", "float32", "int64", "uint64"])
-@pytest.mark.parametrize("target", ["float16", "float32", "float64", "int32", "uint8"])
-def test_lossy_casts_equal_numpy(source, target):
-    values = np.random.default_rng(1).random(20_000) * (255 if target == "uint8" else 60_000)
-    wide = source.endswith("int64") and target in ("float32", "float64")
-    array = random_array(source, (20_000,)) if wide else values.astype(source)
-    cast = convert(npy(array), "--cast", target, "--lossy", "--to", "npy")
-    assert cast == npy(array.astype(target))
-
-
-def test_png_holds_the_pixels():
-    pixels = random_array("uint8", (5, 7, 3))
-    for array in [pixels, pixels.transpose(2, 0, 1)[None], (pixels / 255).astype("float32")]:
-        assert same(np.array(Image.open(io.BytesIO(convert(npy(array), "--to", "png")))), pixels)
-
-
 def test_columns_of_a_deflated_member():
     """Each column spans the whole member, which is just too large to be kept inflated."""
     array = np.zeros((70, 1 << 16), "f")
@@ -160,3 +100,42 @@ def test_a_slice_that_does_not_suit_a_large_member():
     np.savez(file, a=np.zeros(2 << 20, "B"))
     said = run("convert", "-", "--slice=0,0", "--to=npy", stdin=file.getvalue(), status=2).stderr
     assert b"--slice indexes 2 dimensions, too many for 'a' of shape [2097152]" in said
+
+
+@pytest.mark.parametrize("count", [65_535, 65_536])
+def test_an_npz_of_very_many_tensors(count):
+    archive = convert(jsonl({f"t{i}": i for i in range(count)}), "--to=npz")
+    if count > 0xFFFF:
+        zip64_end = archive.rindex(b"PK\6\6")
+        assert struct.unpack_from("<Q", archive, zip64_end + 32) == (count,)
+    members = load(archive)
+    assert len(members.files) == count and members[f"t{count - 1}"] == count - 1
+    assert load(convert(archive, "--select=t9999", "--to=npy")) == 9999
+
+
+@pytest.mark.parametrize("save", [np.savez, np.savez_compressed])
+def test_a_pickled_member_spoils_only_itself(save):
+    file, counts = io.BytesIO(), np.arange(3)
+    save(file, a=counts, pickled=np.array([{}], object), z=counts)
+    for name in "az":
+        assert convert(file.getvalue(), "--select", name, "--to=npy") == npy(counts)
+    assert not run("convert", "-", "--to=npz", stdin=file.getvalue(), status=1).stdout
+    [finding] = report("validate", "-", stdin=file.getvalue(), status=1)["findings"]
+    assert "pickled" in finding["path"]
+
+
+@pytest.mark.parametrize("descr", [*(f"<{code}" for code in "lLqQiIhHbBefdFD?"), ">l", "=l", "l"])
+def test_a_descr_in_one_letter(descr):
+    array = np.arange(3).astype(descr)
+    data = npy(array).replace(f"'{array.dtype.str}'".encode(),
+                              f"'{descr}'".ljust(len(array.dtype.str) + 2).encode())
+    assert same(load(data), array)
+    assert same(load(convert(data, "--to=npy")), array.astype(array.dtype.newbyteorder("<")))
+
+
+def test_a_name_twice_in_an_npz():
+    file = io.BytesIO()
+    with zipfile.ZipFile(file, "w") as archive, pytest.warns(UserWarning):
+        for value in range(2):
+            archive.writestr("w.npy", npy(np.array(value)))
+    assert rules(report("validate", "-", stdin=file.getvalue(), status=1)) == ["duplicate-field"]

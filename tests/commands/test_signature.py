@@ -254,3 +254,13 @@ def test_every_dtype_of_a_tensor(dtype):
         data = write("safetensors")
         [entry] = json.loads(data[8:8 + struct.unpack_from("<Q", data)[0]]).values()
         assert entry["dtype"] == SAFETENSORS[dtype]
+
+
+@pytest.mark.parametrize("body, words", [
+    ({"metadata": {"signature_def": {"signature_def": {}}}}, "the model has no signature"),
+    ({"signatures": [{"name": "s", "inputs": [], "outputs": [], "sequences": "yes"}]},
+     "expected 'named' or 'iterative'"),
+])
+def test_a_faulty_description_of_a_model(body, words):
+    found = report("signature", "-", stdin=json.dumps(body).encode(), status=1)
+    assert words in found["findings"][0]["message"]

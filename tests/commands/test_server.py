@@ -8,6 +8,7 @@ from typing import Any
 import numpy as np
 import pytest
 from arrays import npy
+from payloads import request_of
 from program import TESTDATA, run
 from row_messages import PredictionLog, tfrecord
 
@@ -296,12 +297,6 @@ def test_warm_up_files(tmp_path: Path) -> None:
 IN_SHARED_MEMORY = {"shared_memory_region": "r", "shared_memory_byte_size": 8}
 
 
-def request_of(outputs: object = (), **tensor: object) -> dict[str, object]:
-    usual = {"name": "x", "shape": [1, 2], "datatype": "FP32", "data": [1, 2]}
-    inputs = [{key: value for key, value in (usual | tensor).items() if value is not None}]
-    return {"inputs": inputs, "outputs": outputs}
-
-
 @pytest.mark.parametrize("server, body, rule, words", [
     ("tf-serving", {"instances": [1], "inputs": [1]}, "wrong-field", "both"),
     ("tf-serving", {"instances": [1], "signature_name": 1}, "value-type", "as signature_name"),
@@ -324,7 +319,7 @@ def request_of(outputs: object = (), **tensor: object) -> dict[str, object]:
     ("kserve", request_of(data=["1e39", 1]), "server-changes",
      "the string '1e39' as float32, but the model sees Inf"),
 ])
-def test_a_rare_fault(server, body, rule, words):
+def test_a_refusal_names_its_rule_and_cause(server, body, rule, words):
     [found] = findings(json.dumps(body), "--server", server, status=int(rule != "server-changes"))
     assert found["rule"] == rule and words in found["message"]
 

@@ -1,4 +1,4 @@
-"""Turning `validate` and `check` on in a repository that holds other files too."""
+"""Which files and tensors `validate` and `check` take, in a repository that holds others too."""
 
 import json
 import re

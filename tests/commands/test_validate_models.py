@@ -1,33 +1,11 @@
-"""Triton's configs and repositories, and the inputs that models declare."""
+"""validate on Triton's repositories, and on the inputs that models declare."""
 
 import json
-import zipfile
 
 import pytest
 from onnx import TensorProto, TypeProto, helper
 from program import TESTDATA, report, run
-
-X = '{ name: "x" data_type: TYPE_FP32 dims: [4] }'
-Y = '{ name: "y" data_type: TYPE_FP32 dims: [4] }'
-NET = f'backend: "onnxruntime"\nmax_batch_size: 8\ninput [ {X} ]\noutput [ {Y} ]\n'
-
-
-def onnx_model(x=("N", 4), y=("N", 4), more=(), initializers=()):
-    def value(name, shape):
-        return helper.make_tensor_value_info(name, TensorProto.FLOAT, shape)
-    inputs = [value("x", x), *(value(name, ["N", 4]) for name in [*more, *initializers])]
-    weights = [helper.make_tensor(name, TensorProto.FLOAT, [1, 4], [0] * 4)
-               for name in initializers]
-    graph = helper.make_graph([], "g", inputs, [value("y", y)], weights)
-    return helper.make_model(graph).SerializeToString()
-
-
-def write(root, files):
-    for name, content in files.items():
-        if content is not None:
-            (root / name).parent.mkdir(parents=True, exist_ok=True)
-            (root / name).write_bytes(content.encode() if isinstance(content, str) else content)
-    return root
+from triton_models import NET, X, onnx_model, write
 
 
 def findings_in(repository, status):
@@ -51,92 +29,6 @@ def ensemble(*steps):
     """The steps start on line 6."""
     head = NET.replace('backend: "onnxruntime"', 'platform: "ensemble"')
     return head + "ensemble_scheduling {\n" + "".join(steps) + "}\n"
-
-
-def test_a_mistyped_field_has_its_line_and_can_be_ignored(tmp_path):
-    config = write(tmp_path, {"config.pbtxt": NET.replace("max_batch_size", "max_batchsize")})
-    [finding] = report("signature", config, status=1)["findings"]
-    assert (finding["rule"], finding["line"]) == ("unknown-field", 2)
-    assert "'max_batch_size'" in finding["help"]
-    body = b'{"inputs": {"x": [1, 2, 3, 4]}}'
-    run("validate", "-", "--signature", config, stdin=body, status=2)
-    run("validate", "-", "--signature", config, "--ignore", "unknown-field", stdin=body)
-    run("sample", config, "--ignore", "unknown-field")
-
-
-@pytest.mark.parametrize("printed", [
-    f'config {{ name: "m" {NET} }}',
-    NET + "dynamic_batching { priority_queue_policy { key: 1 value { max_queue_size: 2 } } }",
-    json.dumps({"config": {
-        "name": "m", "backend": "onnxruntime", "max_batch_size": 8,
-        "dynamic_batching": {"priority_queue_policy": {"1": {"timeout_action": "DELAY"}}},
-        "input": [{"name": "x", "data_type": "TYPE_FP32", "dims": ["4"]}],
-        "output": [{"name": "y", "data_type": "TYPE_FP32", "dims": ["4"]}]}}),
-    json.dumps({"name": "m", "platform": "p",
-                "inputs": [{"name": "x", "datatype": "FP32", "shape": ["-1", "4"]}]}),
-    'name: "m" platform: "p" inputs { name: "x" datatype: "FP32" shape: -1 shape: 4 }',
-])
-def test_what_a_grpc_client_prints(printed):
-    [signature] = report("signature", "-", stdin=printed.encode())["signatures"]
-    assert signature["inputs"] == [{"name": "x", "dtype": "float32", "shape": [-1, 4]}]
-
-
-@pytest.mark.parametrize("config", [None, "", "# nothing\n", "max_batch_size: 2", f"output {Y}"])
-def test_the_model_fills_in_for_its_config(config, tmp_path):
-    write(tmp_path, {"config.pbtxt": config, "1/model.onnx": onnx_model()})
-    [x] = report("signature", tmp_path)["signatures"][0]["inputs"]
-    assert (x["name"], x["shape"][1:]) == ("x", [4])
-
-
-def test_only_a_config_without_inputs_needs_the_weights(tmp_path):
-    write(tmp_path, {"config.pbtxt": f"input {X}", "1/model.onnx": ""})
-    run("signature", tmp_path)
-    write(tmp_path, {"config.pbtxt": f"output {Y}"})
-    assert report("signature", tmp_path, status=1)["findings"][0]["path"] == "1/model.onnx"
-
-
-def test_a_python_model_fills_in_nothing(tmp_path):
-    write(tmp_path, {"config.pbtxt": f'backend: "python" output {Y}', "1/model.py": ""})
-    [signature] = report("signature", tmp_path)["signatures"]
-    assert (signature["inputs"], [output["name"] for output in signature["outputs"]]) == ([], ["y"])
-
-
-def test_a_map_of_strings_in_a_config_as_json():
-    def config(file):
-        return json.dumps({"backend": "tensorrt", "cc_model_filenames": {"7.5": file}, "input": [
-            {"name": "x", "data_type": "TYPE_FP32", "dims": [4]}]}).encode()
-
-    assert not run("signature", "-", stdin=config("turing.plan")).stderr
-    [found] = report("signature", "-", stdin=config(1), status=1)["findings"]
-    assert (found["rule"], found["message"]) == ("value-type", "expected a string, found 1")
-
-
-def one_input(**members):
-    return json.dumps({"signatures": [{"name": "serving_default", "outputs": [], "inputs": [
-        {"name": "x", "dtype": "float32", "shape": [1], **members}]}]}).encode()
-
-
-def test_a_flag_of_a_report_is_true_or_false():
-    [found] = report("signature", "-", stdin=one_input(optional="yes"), status=1)["findings"]
-    assert (found["rule"], found["path"], found["message"]) == (
-        "value-type", "signatures[0].inputs[0].optional",
-        "expected true or false, found the string 'yes'")
-
-
-def test_a_sample_is_never_widened():
-    result = run("sample", "-", "--to=npz", stdin=one_input(dtype="bfloat16"), status=1)
-    assert b"error[dtype-mismatch]: the model would refuse the wider dtype" in result.stderr
-    assert not result.stdout
-
-
-def test_a_sample_as_a_file_for_each_input(tmp_path):
-    model = TESTDATA / "models/ranker"
-    run("sample", model, "--to=npy", "-o", f"{tmp_path}/inputs/")
-    run("sample", model, "-o", tmp_path / "inputs.npz")
-    with zipfile.ZipFile(tmp_path / "inputs.npz") as archive:
-        wanted = {name: archive.read(name) for name in archive.namelist()}
-    assert {file.name: file.read_bytes() for file in (tmp_path / "inputs").iterdir()} == wanted
-    assert len(wanted) == 2
 
 
 def test_placeholders_are_no_names():
@@ -242,7 +134,7 @@ UNBATCHED = NET.replace("max_batch_size: 8", "").replace("[4]", "[-1, 4]")
      "'x' is [-1, 4] in the config, but [] in 1/model.onnx"),
     (ensemble('step { model_name: "net" }'), {}, 1, "the step has no input_map"),
 ])
-def test_a_rare_fault_of_a_model(config, files, status, words, tmp_path):
+def test_a_fault_of_a_model_names_its_cause(config, files, status, words, tmp_path):
     write(tmp_path / "net", {"config.pbtxt": config, "1/model.onnx": onnx_model()} | files)
     found = findings_in(tmp_path, status)
     assert any(words in finding["message"] for finding in found), found

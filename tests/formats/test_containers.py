@@ -3,11 +3,11 @@
 import gzip
 import json
 import os
-import resource
 import struct
 
 import pytest
-from program import run
+from payloads import flipped
+from program import capped, run
 from row_messages import example, tfrecord, wire
 
 ROW = example({"id": [1], "values": [0.5] * 200})
@@ -16,16 +16,6 @@ PACKED = gzip.compress(RECORD * 3)
 FRAME = struct.pack(">BI", 0, len(wire(ROW))) + wire(ROW)
 ALIASES = "a0: &a0 [1, 1, 1, 1, 1, 1, 1, 1]\n" + "".join(
     f"a{i + 1}: &a{i + 1} [{', '.join([f'*a{i}'] * 8)}]\n" for i in range(12))
-
-
-def capped(mebibytes):
-    return {"preexec_fn": lambda: resource.setrlimit(resource.RLIMIT_DATA, (mebibytes << 20,) * 2)}
-
-
-def flipped(data, index):
-    changed = bytearray(data)
-    changed[index] ^= 1
-    return bytes(changed)
 
 
 def refusal(folder, name, data):
@@ -56,17 +46,6 @@ def test_a_finding_and_no_output(case, tmp_path):
     name, data, rule, detail = DAMAGE[case]
     message = refusal(tmp_path, name, data)
     assert f"error[{rule}]" in message and detail in message
-
-
-@pytest.mark.parametrize("pack", [bytes, gzip.compress], ids=["plain", "gzip"])
-def test_records_are_validated_in_64_mib(pack, tmp_path):
-    good = pack(RECORD * 1000) * 100
-    (tmp_path / "train").write_bytes(good)
-    run("validate", tmp_path / "train", "--strict", **capped(64))
-    result = run("validate", "-", "--json", stdin=good + pack(flipped(RECORD, 100)), status=1,
-                 **capped(64))
-    (finding,) = json.loads(result.stdout)["findings"]
-    assert (finding["rule"], finding["path"]) == ("corrupt", "[100000]")
 
 
 def test_json_in_a_yaml_file_is_read_as_json(tmp_path):

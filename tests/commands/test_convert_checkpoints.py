@@ -4,8 +4,8 @@ import shutil
 
 import numpy as np
 import pytest
+from checkpoints import archive, view
 from program import TESTDATA, report, run
-from test_torch import archive, view
 
 TENSOR = view([4], [1])
 WEIGHTS = TESTDATA / "torch/state-dict.pt"
@@ -45,12 +45,6 @@ def test_a_tensor_that_is_an_attribute_of_another():
 def test_a_rename_does_not_join_two_tensors_of_one_path():
     pickled = b"(Va.b\n" + TENSOR + b"Va\n(Vb\n" + TENSOR + b"dVl\n(" + TENSOR + b"ld."
     run("convert", "-", "--rename", "l.0.=z", "--to", "pb", stdin=archive(pickled), status=1)
-
-
-def test_quantized_values_are_compared_with_any_float(tmp_path):
-    blocks = TESTDATA / "gguf/blocks.gguf"
-    run("convert", blocks, "--select", "*Q4_0", "--cast", "float64", "-o", tmp_path / "wide.npz")
-    assert report("diff", tmp_path / "wide.npz", blocks, "--select", "*Q4_0")["equal"]
 
 
 def test_the_items_of_a_list_keep_their_names():

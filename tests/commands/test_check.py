@@ -111,3 +111,8 @@ def test_a_model_is_read_once_however_many_checks_name_it(repository):
 """)
     signature = run("signature", repository / "p/model", "--json").stdout
     assert b"5 valid" in run("check", cwd=repository / "p", stdin=signature).stdout
+
+
+def test_a_map_where_a_project_file_takes_text(tmp_path):
+    (tmp_path / "tenvert.yaml").write_text("checks:\n  - expect:\n      - x: float32\n")
+    assert b"'expect' takes text" in run("check", cwd=tmp_path, status=2).stderr

@@ -5,7 +5,7 @@ import json
 import numpy as np
 import onnx
 import pytest
-from arrays import BASIC_DTYPES, NUMPY_DTYPES, SHAPES, npy, random_array, same
+from arrays import BASIC_DTYPES, NUMPY_DTYPES, SHAPES, load, npy, random_array, same
 from google.protobuf import json_format, text_format
 from google.protobuf.wrappers_pb2 import Int64Value
 from onnx import numpy_helper
@@ -108,3 +108,34 @@ def test_a_wrapped_version_is_a_bare_value_in_json():
     message = convert(json.dumps(body).encode(), "--from=tf-request:protojson", "--to=pb")
     # ModelSpec's field 2 is an Int64Value.
     assert b"\x0a\x01m\x12\x02" + Int64Value(value=7).SerializeToString() in message
+
+
+def test_a_float32_in_a_text_proto_is_rounded_once():
+    # As a double, this is halfway between 1 and the next float32.
+    text = b"dtype: FLOAT shape: 1 float_val: 1.00000005960464477539062500000001"
+    assert load(convert(text, "--to=npy")) == np.nextafter(np.float32(1), np.float32(2))
+
+
+def test_int4_whose_sign_fills_the_byte():
+    stored = np.array([-8, -1, 7], "int8").tobytes()
+    read = ["convert", "-", "--from=raw", "--dtype=int4", "--shape=3"]
+    assert json.loads(run(*read, "--to=plain", stdin=stored).stdout) == [-8, -1, 7]
+    assert run(*read, "--to=raw", stdin=stored).stdout == bytes([8, 15, 7])
+
+
+@pytest.mark.parametrize("location, is_inside", [
+    ("x/data", True), ("./x/data", True), ("x/../link", False), ("absent/../link", False),
+    ("link", False), ("up/data", False), ("up/../data", False), ("x/../../outside/data", False),
+])
+def test_external_data_stays_in_the_folder(location, is_inside, tmp_path):
+    for folder in ["model/x", "outside"]:
+        (tmp_path / folder).mkdir(parents=True)
+    for name in ["model/x/data", "outside/data", "data"]:
+        (tmp_path / name).write_bytes(b"\1\2")
+    (tmp_path / "model/link").symlink_to("../outside/data")
+    (tmp_path / "model/up").symlink_to("../outside")
+    tensor = onnx.TensorProto(dims=[2], data_type=onnx.TensorProto.UINT8, data_location=1)
+    tensor.external_data.add(key="location", value=location)
+    (tmp_path / "model/t.pb").write_bytes(tensor.SerializeToString())
+    result = run("convert", tmp_path / "model/t.pb", "--to=raw", status=int(not is_inside))
+    assert result.stdout == (b"\1\2" if is_inside else b"")

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from program import TESTDATA, report, run
-from test_models import NET, write
+from triton_models import NET, write
 
 
 def spec(name="x", shape=(-1, 2), dtype="float32", **more):

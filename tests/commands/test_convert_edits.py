@@ -1,20 +1,14 @@
 """The edits of convert, held against NumPy."""
 
-import io
 import json
 import os
 import random
 
 import numpy as np
 import pytest
-from arrays import NUMPY_DTYPES, SHAPES, load, npy, random_array, same
+from arrays import NUMPY_DTYPES, SHAPES, load, npy, npz, random_array, same
+from payloads import field, jsonl
 from program import convert, report, run
-
-
-def npz(**arrays):
-    file = io.BytesIO()
-    np.savez(file, **arrays)
-    return file.getvalue()
 
 
 def listed(numbers):
@@ -208,3 +202,50 @@ def test_a_file_joined_with_itself_is_not_named_after_it(tmp_path):
         result = run("convert", *inputs, *options, cwd=tmp_path)
         assert json.loads(result.stdout) == {"instances": rows}
     run("convert", "a.npy", "a.npy", "--stack", "0", "-o", "out.npy", "--strict", cwd=tmp_path)
+
+
+def random_index(generator):
+    def bound():
+        return generator.choice(["", str(generator.randint(-6, 6))])
+
+    step = generator.choice(["", ":", ":2", ":-1", ":-3"])
+    ranged = f"{bound()}:{bound()}{step}"
+    return generator.choice([ranged, ranged, ranged, str(generator.randint(-4, 4)), "...", "None"])
+
+
+def test_slices_equal_numpy():
+    generator = random.Random(0)
+    array = np.arange(60, dtype=np.int16).reshape(3, 4, 5)
+    for _ in range(400):
+        text = ",".join(random_index(generator) for _ in range(generator.randint(1, 4)))
+        source = npy(array.copy(order=generator.choice("CF")))
+        try:
+            expected = np.array(eval(f"array[{text}]"), order="C")
+        except IndexError:
+            run("convert", "-", f"--slice={text}", stdin=source, status=2)
+            continue
+        assert convert(source, f"--slice={text}", "--to", "npy") == npy(expected), text
+        flat = convert(source, f"--slice={text}", "--reshape=-1,1", "--to", "npy")
+        assert flat == npy(expected.reshape(-1, 1)), text
+
+
+@pytest.mark.parametrize("source", ["float64", "float32", "int64", "uint64"])
+@pytest.mark.parametrize("target", ["float16", "float32", "float64", "int32", "uint8"])
+def test_lossy_casts_equal_numpy(source, target):
+    values = np.random.default_rng(1).random(20_000) * (255 if target == "uint8" else 60_000)
+    wide = source.endswith("int64") and target in ("float32", "float64")
+    array = random_array(source, (20_000,)) if wide else values.astype(source)
+    cast = convert(npy(array), "--cast", target, "--lossy", "--to", "npy")
+    assert cast == npy(array.astype(target))
+
+
+def test_a_folder_of_json_files(tmp_path):
+    convert(b'{"a": [1], "b": [2]}', "--to=plain:json", "-o", f"{tmp_path}/")
+    assert {path.name: json.loads(path.read_text()) for path in tmp_path.iterdir()} == {
+        "a.json": [1], "b.json": [2]}
+
+
+def test_a_repeated_field_is_set_again_and_again():
+    data, names = jsonl({"inputs": {"x": [1]}}), [b"b", b"a", b"c"]
+    sets = [f"--set=output_filter={name.decode()}" for name in names]
+    assert convert(data, "--to=tf-request:pb", *sets).endswith(b"".join(field(3, n) for n in names))
