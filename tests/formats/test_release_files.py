@@ -1,7 +1,10 @@
-"""Files that tenvert 0.1.0 wrote still open whole.
+"""Files that earlier releases wrote or read still open whole.
 
-All but the signature report hold MATRIX, from `tenvert convert x.npy --to FORMAT`. Those of a
-schema with several encodings are named SCHEMA.ENCODING.
+In release-0.1, all but the signature report hold MATRIX, from `tenvert convert x.npy --to FORMAT`.
+Those of a schema with several encodings are named SCHEMA.ENCODING.
+
+In release-0.2, the signature reports are `tenvert signature --json` of triton/ranker and of
+testdata/models/viewer, and check.jsonl is `tenvert check --json` of tenvert.yaml.
 """
 
 import io
@@ -14,6 +17,7 @@ from PIL import Image
 from program import TESTDATA, convert, report, run
 
 FOLDER = TESTDATA / "release-0.1"
+PROJECT = TESTDATA / "release-0.2"
 MATRIX = np.array([[0.5, -1.25, 3], [4, 1024, 0]], "float32")
 WITHOUT_DTYPE = ("instances.", "predictions.", "plain.", "tf-request.json", "tf-response.json")
 NOT_DETECTED = {"x.raw", "x.png", "signature.json"}
@@ -41,6 +45,22 @@ def test_the_picture_is_drawn_alike():
 def test_the_signature_report():
     path = FOLDER / "signature.json"
     assert report("signature", path) == json.loads(path.read_text())
-    for batch, status in [(4, 0), (5, 1)]:
+    for batch, rule in [(4, ""), (5, "shape-mismatch")]:
         body = json.dumps({"instances": [{"x": [1, 2, 3]}] * batch}).encode()
-        run("validate", "-", "--signature", path, stdin=body, status=status)
+        run("validate", "-", "--signature", path, stdin=body, rule=rule)
+
+
+@pytest.mark.parametrize("name, model", [("signature.json", "triton/ranker"),
+                                         ("saved-model-signature.json", "../models/viewer")])
+def test_a_signature_report_of_0_2_opens_whole_and_matches_its_model(name, model):
+    assert report("signature", PROJECT / name) == json.loads((PROJECT / name).read_text())
+    assert report("signature", PROJECT / model, "--against", PROJECT / name)["changes"] == []
+
+
+def test_a_project_file_of_0_2_checks_the_same_files_alike():
+    before = (PROJECT / "check.jsonl").read_text().splitlines()
+    now = run("check", "--json", cwd=PROJECT).stdout.splitlines()
+    assert len(now) == len(before) == 12
+    for old, new in zip(before, now):
+        # A report may gain keys.
+        assert json.loads(old).items() <= json.loads(new).items()

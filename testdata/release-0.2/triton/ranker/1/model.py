@@ -1,0 +1,1 @@
+"""Triton asks only that this file exists."""
