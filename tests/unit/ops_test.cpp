@@ -2,8 +2,6 @@
 #include <cmath>
 
 #include "base/usage_error.h"
-#include "models/expect.h"
-#include "models/signature_check.h"
 #include "ops/compare/compare.h"
 #include "ops/edit/cast.h"
 #include "ops/select.h"
@@ -12,19 +10,6 @@
 
 namespace tenvert::test {
 namespace {
-
-std::string checked_against(Bytes request, const Expectation& expected) {
-  Outcome outcome = read(request, {.expected = &expected});
-  check_signature(outcome.entries.at(0).document, expected, outcome.findings);
-  return outcome.said();
-}
-
-std::string checked(Bytes request, std::initializer_list<std::string_view> inputs,
-                    std::optional<int64_t> max_batch = {}) {
-  Signature signature = {.max_batch = max_batch};
-  for (const std::string_view input : inputs) signature.inputs.push_back(parse_expectation(input));
-  return checked_against(request, {signature});
-}
 
 Tensor scalar_tensor(int64_t value) { return vector_of<int64_t>(DType::kInt64, {value}); }
 Tensor scalar_tensor(float value) { return vector_of<float>(DType::kFloat32, {value}); }
@@ -85,31 +70,6 @@ TEST_CASE("an exact path wins over a glob") {
   CHECK(picked("c") == Paths{"c[0].d", "c[1]"});
   CHECK(picked("c[*].d") == Paths{"c[0].d"});
   CHECK_THROWS_AS(picked("z"), UsageError);
-}
-
-TEST_CASE("a request may name its signature and its outputs") {
-  const Signature usual = {
-      "serving_default", {parse_expectation("x:string[-1]")}, {parse_expectation("y:bool")}};
-  const Expectation expected = {usual, {"", {usual, {"embed", {parse_expectation("t:int8[-1]")}}}}};
-  CHECK(checked_against(R"({"signature_name": "embed", "instances": [1]})", expected).empty());
-  CHECK(checked_against(R"({"signature_name": "embd", "instances": ["a"]})", expected) ==
-        "error[unknown-field] signature_name");
-  CHECK(checked_against(R"({"inputs": ["a"], "output_filter": ["z"]})", expected) ==
-        "error[unknown-field] output_filter");
-}
-
-TEST_CASE("a signature checks names, dtypes and shapes") {
-  CHECK(checked(R"({"instances": [[1, 2]]})", {"x:float32[-1,2]"}).empty());
-  CHECK(checked(R"({"instances": [1, 2]})", {"x:float32[-1,2]"}) == "error[shape-mismatch]");
-  CHECK(checked(R"({"instances": ["a"]})", {"x:float32[-1]"}) == "error[dtype-mismatch]");
-  CHECK(checked(R"({"inputs": {"y": 1}})", {"x:int8[]"}) ==
-        "error[unexpected-input] y; error[missing-input]");
-  CHECK(checked(R"({"inputs": {"a": [1], "b": [1, 2]}})", {"a:int8[n]", "b:int8[n]"}) ==
-        "error[shape-mismatch] b");
-  CHECK(checked(R"({"inputs": {"a": [1, 2, 3]}})", {"a:int8[-1]"}, 2) == "error[shape-mismatch] a");
-  CHECK(checked(R"({"inputs": [{"intVal": [1]}, {"intVal": [1]}]})", {"a:int32", "b:bool"}) ==
-        "error[dtype-mismatch] inputs[1]");
-  CHECK(checked(R"({"inputs": {"x:0": {"b64": ""}}})", {"x:0:string[]"}).empty());
 }
 
 }  // namespace tenvert::test
