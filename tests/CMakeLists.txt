@@ -18,7 +18,7 @@ set_source_files_properties(support/main.cpp PROPERTIES SKIP_UNITY_BUILD_INCLUSI
 foreach(folder unit contract)
   add_test(NAME ${folder} COMMAND native_tests --source-file=*/tests/${folder}/*)
   # No input here is large, so an allocation of a gigabyte has trusted a count in a file.
-  set_tests_properties(${folder} PROPERTIES LABELS native FAIL_REGULAR_EXPRESSION "test cases: +0 "
+  set_tests_properties(${folder} PROPERTIES LABELS sanitize FAIL_REGULAR_EXPRESSION "test cases: +0 "
     ENVIRONMENT ASAN_OPTIONS=max_allocation_size_mb=1024)
 endforeach()
 
@@ -45,9 +45,31 @@ if(CMAKE_CROSSCOMPILING)
   set_tests_properties(arm PROPERTIES COST 1 ENVIRONMENT
     "TENVERT_ARM=$<TARGET_FILE:tenvert>;PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support")
 endif()
-foreach(folder ${python_folders})
-  add_test(NAME ${folder}
-    COMMAND ${TENVERT_PYTHON} -B -m pytest -q -p no:cacheprovider ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
-  set_tests_properties(${folder} PROPERTIES ENVIRONMENT
+function(add_pytest name) # PYTEST ARGUMENT...
+  add_test(NAME ${name} COMMAND ${TENVERT_PYTHON} -B -m pytest -q -p no:cacheprovider ${ARGN})
+  set_tests_properties(${name} PROPERTIES ENVIRONMENT
     "PATH=${PROJECT_BINARY_DIR}:$ENV{PATH};PYTHONPATH=${CMAKE_CURRENT_SOURCE_DIR}/support")
+endfunction()
+foreach(folder ${python_folders})
+  add_pytest(${folder} ${CMAKE_CURRENT_SOURCE_DIR}/${folder})
 endforeach()
+
+if(TENVERT_SANITIZE MATCHES address)
+  # Seeded tests that mix formats, edits and checks. A sanitized program is slow to start, so these
+  # are a sample of some 300 runs.
+  set(mixed
+    test_edits_in_order.py::test_any_order_with_repeats_and_limits[0]
+    test_convert_properties.py::test_edits_give_what_numpy_gives[vertex:pb]
+    test_convert_properties.py::test_edits_give_what_numpy_gives[instances:jsonl]
+    test_verdicts.py::test_no_value_escapes_diff_or_finite[model]
+    test_verdicts.py::test_no_value_escapes_diff_or_finite[graph.onnx]
+    test_verdicts.py::test_what_is_read_depends_on_no_target_and_no_idle_edit[siblings.json]
+    test_verdicts.py::test_what_is_read_depends_on_no_target_and_no_idle_edit[rows.tfrecord])
+  list(TRANSFORM mixed PREPEND ${CMAKE_CURRENT_SOURCE_DIR}/commands/)
+  add_pytest(mixed ${mixed})
+  set_tests_properties(mixed PROPERTIES LABELS sanitize)
+  # A sanitizer's usual status is 1, which a test would take for a refusal. The native tests look
+  # for leaks.
+  set_property(TEST mixed APPEND PROPERTY ENVIRONMENT
+    ASAN_OPTIONS=exitcode=99:detect_leaks=0 UBSAN_OPTIONS=exitcode=99)
+endif()

@@ -18,7 +18,9 @@ def save(folder, files):
 
 
 def attempt(*arguments):
-    return subprocess.run(["tenvert", *map(str, arguments)], capture_output=True, timeout=60)
+    result = subprocess.run(["tenvert", *map(str, arguments)], capture_output=True, timeout=60)
+    assert result.returncode in (0, 1, 2), (arguments, result.stderr)
+    return result
 
 
 @pytest.mark.parametrize("kind", [*FILES, *FOLDERS])
