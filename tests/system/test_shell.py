@@ -108,8 +108,8 @@ def test_man_page():
 
 
 def test_git_diff_as_documented(tmp_path):
-    recipe = re.search(r"in git diff\n.*?```sh\n(.*?)```", (ROOT / "docs/recipes.md").read_text(),
-                       re.DOTALL)[1]
+    recipe = re.search(r"## See tensors in git diff\n.*?```sh\n(.*?)```",
+                       (ROOT / "docs/inspecting.md").read_text(), re.DOTALL)[1]
     np.save(tmp_path / "a.npy", np.arange(3))
     output_of("sh", "-ec", f"git init -qb main\n{recipe}git add .", cwd=tmp_path)
     np.save(tmp_path / "a.npy", np.arange(3) * 2)
