@@ -16,6 +16,7 @@ struct OptionInfo {
   std::string_view heading;
   std::vector<std::string_view> choices;
   bool is_repeatable = false;
+  bool is_main = false;  // listed by `--help`, and not only by `--help-all`
 };
 
 struct CommandInfo {
@@ -47,7 +48,9 @@ struct OptionGroup {
 std::vector<OptionGroup> by_heading(const std::vector<OptionInfo>& options);
 
 std::string program_help(const std::vector<CommandInfo>& commands);
-std::string command_help(const CommandInfo& command);
+// One screen, with the main options alone.
+std::string short_help(const CommandInfo& command);
+std::string full_help(const CommandInfo& command);
 std::string man_page(const std::vector<CommandInfo>& commands);
 // docs/reference.md.
 std::string reference_page(const std::vector<CommandInfo>& commands);

@@ -128,11 +128,13 @@ struct CheckOptions {
 }  // namespace
 
 constexpr Command kCheckCommand = {
-    "check", "Run the checks of a project file",
+    "check",
+    "Run the checks of a project file",
     "tenvert check\n"
     "tenvert check tenvert.yaml --report github\n"
     "tenvert check --schema > tenvert.schema.json\n",
     define_with<CheckOptions>,
+    "--report --json --schema",
     "\n"
     "  # tenvert.yaml; a check also takes the long options of validate\n"
     "  checks:\n"

@@ -27,6 +27,7 @@ struct CommonOptions {
   size_t threads = 0;
   Text color;
   bool help = false;
+  bool help_all = false;
 };
 
 std::function<Exit()> define(const Command& command, Bindings& bindings, CommonOptions& common) {
@@ -36,7 +37,8 @@ std::function<Exit()> define(const Command& command, Bindings& bindings, CommonO
   parser.number("--threads", common.threads,
                 "How many threads; by default, the usable cores up to 12");
   parser.choice("--color", common.color, "WHEN", "auto, always or never");
-  parser.flag("-h,--help", common.help, "Print this help");
+  parser.flag("-h,--help", common.help, "Print examples and the main options");
+  parser.flag("--help-all", common.help_all, "Print every option");
   return run;
 }
 
@@ -63,13 +65,17 @@ CommandInfo describe(const Command& command) {
   Bindings bindings;
   CommonOptions unused;
   const auto keeps_options_alive = define(command, bindings, unused);
+  std::vector<OptionInfo> options = describe(bindings.options);
+  const auto main_options = split(command.main_options, ' ');
+  for (OptionInfo& option : options)
+    option.is_main = std::ranges::count(main_options, option.names.back()) > 0;
   return {command.name,
           command.description,
           command.examples,
           command.details,
           bindings.operand ? describe(*bindings.operand) : OptionInfo(),
           bindings.count,
-          describe(bindings.options)};
+          std::move(options)};
 }
 
 const Command& command_named(const std::string& name) {
@@ -113,7 +119,7 @@ std::string command_for(const Command& running, std::string_view option) {
   throw UsageError(fmt::format("{} has no option {}", command.name, quote(name)),
                    !other.empty() ? fmt::format("it is an option of `tenvert {}`", other)
                    : meant        ? "did you mean " + quote(*meant) + "?"
-                                  : fmt::format("see tenvert {} --help", command.name));
+                                  : fmt::format("see tenvert {} --help-all", command.name));
 }
 
 void check_operand_count(const Command& command, const Binding& operand, Parser::Count count) {
@@ -134,8 +140,8 @@ Exit run_command(const Command& command, const Texts& words) {
   CommonOptions common;
   const auto run = define(command, bindings, common);
   const Texts extras = parse_words(bindings, words);
-  if (common.help) {
-    print(command_help(describe(command)));
+  if (common.help || common.help_all) {
+    print((common.help_all ? full_help : short_help)(describe(command)));
     return Exit::kDone;
   }
   if (!extras.empty()) reject_extra(command, extras[0]);
@@ -162,7 +168,16 @@ Exit dispatch(std::vector<std::string> words) {
   }
   const std::string name = words[position];
   words.erase(words.begin() + static_cast<std::ptrdiff_t>(position));
-  if (name == "help" && !words.empty()) return run_command(command_named(words[0]), {"--help"});
+  if (name == "help" && !words.empty()) {
+    const bool wants_all = std::ranges::count(words, "--help-all") > 0;
+    return run_command(command_named(words[0]), {wants_all ? "--help-all" : "--help"});
+  }
+  if (name == "--help-all") {
+    const std::vector<CommandInfo> commands = catalog();
+    print(program_help(commands));
+    for (const CommandInfo& command : commands) print('\n' + full_help(command));
+    return Exit::kDone;
+  }
   const bool wants_help = name == "--help" || name == "-h" || name == "help";
   if (!wants_help && name != "--version" && name != "-V")
     return run_command(command_named(name), words);

@@ -18,6 +18,8 @@ struct Command {
   const char* examples;
   // Returns what runs the command once its options have been parsed.
   std::function<Exit()> (*define)(const Parser&);
+  // The long names of the options that `--help` lists, with spaces between. `--help-all` lists all.
+  const char* main_options = "";
   const char* details = "";  // preformatted
 };
 

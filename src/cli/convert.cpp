@@ -211,6 +211,7 @@ constexpr Command kConvertCommand = {
     "tenvert convert request.json --to vertex-predict-request -o request.pb\n"
     "tenvert convert image=cat.jpg --divide 255 --stack 0 --server tf-serving\n"
     "tenvert convert model.pt --cast floats=bfloat16 --lossy -o half.safetensors\n",
-    define_with<ConvertOptions>};
+    define_with<ConvertOptions>,
+    "--output --to --from --select --cast --lossy --signature --server --pretty"};
 
 }  // namespace tenvert

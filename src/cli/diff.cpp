@@ -89,6 +89,7 @@ constexpr Command kDiffCommand = {
     "tenvert diff model.pt model.safetensors\n"
     "tenvert diff actual.json expected.npy --atol 1e-6 --report junit\n"
     "tenvert diff port.onnx original.pt --pair-by values --max-rel-l2 1e-4\n",
-    define_with<DiffOptions>};
+    define_with<DiffOptions>,
+    "--atol --rtol --min-cosine --ignore-dtype --select --rename --pair-by --table --json"};
 
 }  // namespace tenvert

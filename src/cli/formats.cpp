@@ -90,15 +90,21 @@ std::string render_schema_json(const Schema& schema) {
 
 Exit list_formats(bool json) {
   const Style& style = output_style();
-  for (const Schema* schema : all_schemas())
-    print(json ? render_schema_json(*schema) : render_schema(*schema, style));
-  if (json) return Exit::kDone;
+  if (json) {
+    for (const Schema* schema : all_schemas()) print(render_schema_json(*schema));
+    return Exit::kDone;
+  }
+  for (const auto& [title, schemas] : schemas_by_purpose()) {
+    print(style.paint(Color::kBold, fmt::format("{}:", title)) + "\n\n");
+    for (const Schema* schema : schemas) print(render_schema(*schema, style));
+    print("\n");
+  }
   std::vector<Row> rows;
   for (const EncodingInfo& entry : all_encodings()) {
     rows.push_back(
         {{std::string(entry.name)}, {fmt::format("{}", fmt::join(entry.extensions, " "))}});
   }
-  print("\n" + render_table({{"ENCODING"}, {"EXTENSIONS"}}, rows, style));
+  print(render_table({{"ENCODING"}, {"EXTENSIONS"}}, rows, style));
   print(fmt::format("\n{}", kFormatNotes));
   return Exit::kDone;
 }
@@ -125,6 +131,6 @@ Names encodings_or_extensions(const Schema& schema) {
 constexpr Command kFormatsCommand = {"formats", "List the formats and what each holds",
                                      "tenvert formats\n"
                                      "tenvert formats --json\n",
-                                     define_with<FormatsOptions>};
+                                     define_with<FormatsOptions>, "--json"};
 
 }  // namespace tenvert

@@ -38,6 +38,33 @@ std::string described(const OptionInfo& option) {
   return option.description + (option.is_repeatable ? "; repeatable" : "");
 }
 
+// The examples, the description and the usage, with which both forms of help begin.
+std::string help_opening(const CommandInfo& command) {
+  std::string text = fmt::format("Examples:\n{}\n{}.\n{}\nUsage: {}\n", indented(command.examples),
+                                 command.description, command.details, synopsis(command));
+  if (!command.operand.value.empty())
+    text += help_entry(command.operand.value, command.operand.description);
+  return text;
+}
+
+bool takes_format(const CommandInfo& command) {
+  return std::ranges::count(command.options, "FORMAT", &OptionInfo::value) > 0;
+}
+
+// The names that a FORMAT is made of.
+std::string formats_help() {
+  std::string text = "\nA FORMAT is SCHEMA:ENCODING, or either half. The schemas, by purpose:\n";
+  const auto add_list = [&](std::string_view title, const auto& entries, auto name) {
+    std::vector<std::string_view> names;
+    std::ranges::transform(entries, std::back_inserter(names), name);
+    text += fmt::format("\n{}:\n{}", title,
+                        wrapped(fmt::format("{}", fmt::join(names, ", ")), kHelpWidth, "  "));
+  };
+  for (const auto& [title, schemas] : schemas_by_purpose()) add_list(title, schemas, &Schema::name);
+  add_list("Encodings", all_encodings(), &EncodingInfo::name);
+  return text;
+}
+
 std::string roff(std::string_view text) {
   return absl::StrReplaceAll({text.data(), text.size()},
                              {{"\\", "\\e"}, {"-", "\\-"}, {"'", "\\(aq"}, {"`", "\\(ga"}});
@@ -80,27 +107,32 @@ std::string program_help(const std::vector<CommandInfo>& commands) {
     rows.push_back({{command.name}, {command.description}});
   }
   return fmt::format(
-      "Examples:\n{}\ntenvert: {}\n\nCommands:\n{}\nEach takes --help. tenvert --version prints "
-      "the version.\n\n{}",
+      "Examples:\n{}\ntenvert: {}\n\nCommands:\n{}\nEach command takes --help, or --help-all for "
+      "every option.\n"
+      "tenvert --version prints the version.\n\n{}",
       examples, kPurpose, render_table({{}, {}}, rows, {}, "  "),
       wrapped(fmt::format("Exit status {}", kExitStatus), kHelpWidth));
 }
 
-std::string command_help(const CommandInfo& command) {
-  std::string text = fmt::format("Examples:\n{}\n{}.\n{}\nUsage: {}\n", indented(command.examples),
-                                 command.description, command.details, synopsis(command));
-  if (!command.operand.value.empty())
-    text += help_entry(command.operand.value, command.operand.description);
+std::string short_help(const CommandInfo& command) {
+  std::string entries;
+  for (const OptionInfo& option : command.options) {
+    if (option.is_main) entries += help_entry(usage_of(option), described(option));
+  }
+  return fmt::format("{}{}{}\n`tenvert {} --help-all` lists every option.\n{}",
+                     help_opening(command), entries.empty() ? "" : "\nMain options:\n", entries,
+                     command.name,
+                     takes_format(command) ? "`tenvert formats` lists the formats.\n" : "");
+}
+
+std::string full_help(const CommandInfo& command) {
+  std::string text = help_opening(command);
   for (const auto& [heading, options] : by_heading(command.options)) {
     text += fmt::format("\n{}:\n", heading);
     for (const OptionInfo* option : options)
       text += help_entry(usage_of(*option), described(*option));
   }
-  if (std::ranges::count(command.options, "FORMAT", &OptionInfo::value) > 0) {
-    text += "\nFormats:\n" +
-            wrapped(fmt::format("{}", fmt::join(format_names(), ", ")), kHelpWidth, "  ");
-  }
-  return text;
+  return takes_format(command) ? text + formats_help() : text;
 }
 
 std::string man_page(const std::vector<CommandInfo>& commands) {
@@ -123,7 +155,10 @@ std::string man_page(const std::vector<CommandInfo>& commands) {
   page +=
       ".SH FORMATS\nA format is SCHEMA:ENCODING, or either half. `tenvert formats` lists the "
       "encodings.\n";
-  for (const Schema* schema : all_schemas()) page += roff_entry(schema->name, schema->description);
+  for (const auto& [title, schemas] : schemas_by_purpose()) {
+    page += fmt::format(".SS {}\n", roff(title));
+    for (const Schema* schema : schemas) page += roff_entry(schema->name, schema->description);
+  }
   page += ".SH RULES\n";
   for (const RuleInfo& rule : all_rules())
     page += roff_entry(rule.id, fmt::format("{}. {}", rule.summary, rule.reason));

@@ -177,10 +177,12 @@ struct InspectOptions {
 
 }  // namespace
 
-constexpr Command kInspectCommand = {"inspect", "Summarize tensors",
-                                     "tenvert inspect embeddings.npy\n"
-                                     "tenvert inspect model.safetensors --tree\n"
-                                     "tenvert inspect batch.npz --select image --slice 0 --image\n",
-                                     define_with<InspectOptions>};
+constexpr Command kInspectCommand = {
+    "inspect", "Summarize tensors",
+    "tenvert inspect embeddings.npy\n"
+    "tenvert inspect model.safetensors --tree\n"
+    "tenvert inspect batch.npz --select image --slice 0 --image\n",
+    define_with<InspectOptions>,
+    "--select --slice --tree --sort --top --histogram --image --all --from --json"};
 
 }  // namespace tenvert

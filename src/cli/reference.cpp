@@ -75,13 +75,16 @@ std::string options_section(const std::vector<CommandInfo>& commands) {
 }
 
 std::string formats_section() {
-  std::string text = "\n## Formats\n\n" + std::string(kFormatNotes) +
-                     markdown_head({"Schema", "Is", "Holds", "Encodings or names"});
-  for (const Schema* schema : all_schemas()) {
-    text += markdown_row({code(schema->name), prose(schema->description),
-                          describe_contents(*schema), codes(encodings_or_extensions(*schema))});
+  std::string text = "\n## Formats\n\n" + std::string(kFormatNotes);
+  for (const auto& [title, schemas] : schemas_by_purpose()) {
+    text += fmt::format("\n### {}\n", title) +
+            markdown_head({"Schema", "Is", "Holds", "Encodings or names"});
+    for (const Schema* schema : schemas) {
+      text += markdown_row({code(schema->name), prose(schema->description),
+                            describe_contents(*schema), codes(encodings_or_extensions(*schema))});
+    }
   }
-  text += markdown_head({"Encoding", "Extensions"});
+  text += "\n### Encodings\n" + markdown_head({"Encoding", "Extensions"});
   for (const EncodingInfo& entry : all_encodings())
     text += markdown_row({code(entry.name), codes(entry.extensions)});
   return text;

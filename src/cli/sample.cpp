@@ -226,6 +226,7 @@ struct SampleCommandOptions {
 constexpr Command kSampleCommand = {"sample", "Make a request that fits a model",
                                     "tenvert sample model.onnx --dim batch=4 --to oip-request\n"
                                     "tenvert sample models/ranker -o tf_serving_warmup_requests\n",
-                                    define_with<SampleCommandOptions>};
+                                    define_with<SampleCommandOptions>,
+                                    "--output --to --server --dim --range --count --seed"};
 
 }  // namespace tenvert

@@ -74,6 +74,7 @@ constexpr Command kSignatureCommand = {"signature", "Show what a model takes and
                                        "tenvert signature model.onnx\n"
                                        "tenvert signature models/ranker --json > signature.json\n"
                                        "tenvert signature models/ranker --against signature.json\n",
-                                       define_with<SignatureOptions>};
+                                       define_with<SignatureOptions>,
+                                       "--against --signature-name --json"};
 
 }  // namespace tenvert

@@ -32,6 +32,7 @@ constexpr Command kValidateCommand = {
     "tenvert validate requests/\n"
     "tenvert validate requests/ --signature models/ranker --server tf-serving\n"
     "tenvert validate embeddings.npy --expect 'float32[-1,3]' --finite\n",
-    define_with<ValidateOptions>};
+    define_with<ValidateOptions>,
+    "--signature --expect --server --finite --range --strict --ignore --from --report"};
 
 }  // namespace tenvert

@@ -39,34 +39,83 @@
 namespace tenvert {
 namespace {
 
-// clang-format off
-constexpr std::array kRows = {
-    &kVertex, &kVertexRequest, &kVertexResponse,
-    &kMessage,
-    &kTf,
-    &kOnnx, &kOnnxSequence, &kOnnxOptional,
-    &kTfRequest, &kTfResponse,
-    &kOipRequest, &kOipResponse,
-    &kInstances, &kPredictions, &kPlain,
-    &kTorch, &kDcp, &kPickle,
-    &kNpy, &kNpz,
-    &kSafetensors,
-    &kRaw,
-    &kTfWarmup,
-    &kVertexPredictRequest, &kVertexPredictResponse,
-    &kTfExample, &kTfSequenceExample, &kTfClassifyRequest, &kTfClassifyResponse, &kTfRegressResponse,
-    &kMlflow, &kPerfAnalyzer,
-    &kCsv, &kTsv,
-    &kPng, &kJpeg,
-    &kHdf5, &kKeras,
-    &kBlob,
-    &kShards, &kGguf, &kFolder,
-    &kTfCheckpoint, &kTfGraph,
-    &kTfMetadata, &kTritonConfig, &kSavedModel, &kSavedModelText, &kOnnxModel, &kOipMetadata,
-    &kMlflowModel, &kSignatureReport,
-    &kTflite, &kFlax,
+constexpr std::string_view kForRequests = "Requests to model servers";
+constexpr std::string_view kForResponses = "Responses from model servers";
+constexpr std::string_view kForMessages = "Tensors as protobuf messages";
+constexpr std::string_view kForArrays = "Arrays, tables and data sets";
+constexpr std::string_view kForBytes = "Pictures and bare bytes";
+constexpr std::string_view kForCheckpoints = "Checkpoints";
+constexpr std::string_view kForModels = "Weights inside model files";
+constexpr std::array kPurposes = {kForRequests, kForResponses,   kForMessages, kForArrays,
+                                  kForBytes,    kForCheckpoints, kForModels};
+
+struct FormatEntry {
+  const Schema* schema;
+  std::string_view purpose;
 };
-// clang-format on
+
+constexpr auto kFormatEntries = std::to_array<FormatEntry>({
+    {&kVertex, kForMessages},
+    {&kVertexRequest, kForRequests},
+    {&kVertexResponse, kForResponses},
+    {&kMessage, kForMessages},
+    {&kTf, kForMessages},
+    {&kOnnx, kForMessages},
+    {&kOnnxSequence, kForMessages},
+    {&kOnnxOptional, kForMessages},
+    {&kTfRequest, kForRequests},
+    {&kTfResponse, kForResponses},
+    {&kOipRequest, kForRequests},
+    {&kOipResponse, kForResponses},
+    {&kInstances, kForRequests},
+    {&kPredictions, kForResponses},
+    {&kPlain, kForArrays},
+    {&kTorch, kForCheckpoints},
+    {&kDcp, kForCheckpoints},
+    {&kPickle, kForArrays},
+    {&kNpy, kForArrays},
+    {&kNpz, kForArrays},
+    {&kSafetensors, kForCheckpoints},
+    {&kRaw, kForBytes},
+    {&kTfWarmup, kForRequests},
+    {&kVertexPredictRequest, kForRequests},
+    {&kVertexPredictResponse, kForResponses},
+    {&kTfExample, kForArrays},
+    {&kTfSequenceExample, kForArrays},
+    {&kTfClassifyRequest, kForRequests},
+    {&kTfClassifyResponse, kForResponses},
+    {&kTfRegressResponse, kForResponses},
+    {&kMlflow, kForRequests},
+    {&kPerfAnalyzer, kForRequests},
+    {&kCsv, kForArrays},
+    {&kTsv, kForArrays},
+    {&kPng, kForBytes},
+    {&kJpeg, kForBytes},
+    {&kHdf5, kForArrays},
+    {&kKeras, kForModels},
+    {&kBlob, kForBytes},
+    {&kShards, kForCheckpoints},
+    {&kGguf, kForCheckpoints},
+    {&kFolder, kForCheckpoints},
+    {&kTfCheckpoint, kForCheckpoints},
+    {&kTfGraph, kForModels},
+    {&kTfMetadata, kForModels},
+    {&kTritonConfig, kForModels},
+    {&kSavedModel, kForModels},
+    {&kSavedModelText, kForModels},
+    {&kOnnxModel, kForModels},
+    {&kOipMetadata, kForModels},
+    {&kMlflowModel, kForModels},
+    {&kSignatureReport, kForModels},
+    {&kTflite, kForModels},
+    {&kFlax, kForCheckpoints},
+});
+
+constexpr auto kRows = [] {
+  std::array<const Schema*, kFormatEntries.size()> rows = {};
+  std::ranges::transform(kFormatEntries, rows.begin(), &FormatEntry::schema);
+  return rows;
+}();
 
 std::optional<Encoding> find_encoding(std::string_view name) {
   const auto found = std::ranges::find(all_encodings(), name, &EncodingInfo::name);
@@ -121,6 +170,18 @@ std::span<const Schema* const> all_schemas() {
     return rows;
   }();
   return schemas;
+}
+
+std::vector<SchemaGroup> schemas_by_purpose() {
+  std::vector<SchemaGroup> groups;
+  for (const std::string_view title : kPurposes) {
+    groups.push_back({title, {}});
+    for (const auto& [schema, purpose] : kFormatEntries) {
+      if (purpose == title && find_schema(schema->name) == schema)
+        groups.back().schemas.push_back(schema);
+    }
+  }
+  return groups;
 }
 
 std::shared_ptr<const Schema> load_message(const MessageChoice& choice) {

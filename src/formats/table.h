@@ -10,10 +10,18 @@
 
 namespace tenvert {
 
-// In the order of `tenvert formats`.
+// In the order in which detection tries the formats.
 std::span<const Schema* const> all_rows();
 // The rows that hold tensors, and not only a model's signatures.
 std::span<const Schema* const> all_schemas();
+
+struct SchemaGroup {
+  std::string_view title;
+  std::vector<const Schema*> schemas;
+};
+// Each of all_schemas() once, grouped by what users keep in the format.
+std::vector<SchemaGroup> schemas_by_purpose();
+
 const Schema* find_schema(std::string_view name);
 // The schema of the strings that a model parses as Examples, and that --examples makes.
 const Schema& example_schema();

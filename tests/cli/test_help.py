@@ -1,5 +1,6 @@
 """Help, and the reference that is made from the same tables. TENVERT_UPDATE=1 rewrites that."""
 
+import json
 import os
 import re
 import shutil
@@ -22,8 +23,8 @@ FILES = {
 }
 
 
-def help_of(command):
-    return run(command, "--help").stdout.decode()
+def help_of(command, flag="--help"):
+    return run(command, flag).stdout.decode()
 
 
 @pytest.mark.parametrize("command", COMMANDS)
@@ -43,8 +44,46 @@ def test_the_examples_run(command, tmp_path):
 
 
 @pytest.mark.parametrize("command", COMMANDS)
+def test_help_fits_one_screen_and_points_to_the_rest(command):
+    lines = help_of(command).splitlines()
+    assert len(lines) <= 30 and max(map(len, lines)) <= 80
+    assert f"`tenvert {command} --help-all` lists every option." in lines
+    assert help_of(command, "-h") == run("help", command).stdout.decode() == help_of(command)
+
+
+def options_in(text):
+    return set(re.findall(r"^  (?:-\w, )?(--[\w-]+)", text, re.MULTILINE))
+
+
+@pytest.mark.parametrize("command", COMMANDS)
+def test_help_all_has_every_option_that_the_shell_completes(command):
+    script = run("completion", "bash").stdout.decode()
+    completed = re.search(rf"{command}:\*:-\*\) words='(.*?)'", script)[1].split()
+    text = help_of(command, "--help-all")
+    assert options_in(help_of(command)) < options_in(text) == set(completed)
+    assert text in run("--help-all").stdout.decode()
+
+
+def test_help_lists_the_main_options_alone():
+    listed = options_in(help_of("convert"))
+    assert {"--output", "--to", "--cast"} <= listed and "--max-shard-size" not in listed
+
+
+def test_each_format_stands_in_one_group_by_purpose():
+    sections = re.findall(r"^([A-Z].*):\n\n((?:.+\n)+)", run("formats").stdout.decode(), re.M)
+    groups = {title: re.findall(r"^[\w-]+", rows, re.M) for title, rows in sections}
+    names = [json.loads(line)["name"] for line in run("formats", "--json").stdout.splitlines()]
+    assert sorted(sum(groups.values(), [])) == sorted(names)
+    assert "safetensors" in groups["Checkpoints"] and max(map(len, groups.values())) <= 12
+    full_help = " ".join(help_of("convert", "--help-all").split())
+    reference = run("completion", "markdown").stdout.decode()
+    for title, members in groups.items():
+        assert f"{title}: {', '.join(members)} " in full_help and f"### {title}\n" in reference
+
+
+@pytest.mark.parametrize("command", COMMANDS)
 def test_options_stand_under_headings_within_80_columns(command):
-    text = help_of(command)
+    text = help_of(command, "--help-all")
     assert max(map(len, text.splitlines())) <= 80
     groups = [group for group in text.split("Usage: ")[1].split("\n\n") if "\n  -" in group]
     assert groups and all(re.match(r"[A-Z][a-z ]+:\n", group) for group in groups)

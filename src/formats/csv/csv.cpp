@@ -184,7 +184,7 @@ constexpr Schema kCsv = {
 
 constexpr Schema kTsv = {
     .name = "tsv",
-    .description = "The same with tabs",
+    .description = "A table as in csv, with tabs between the cells",
     .capabilities = csv::kCapabilities,
     .extensions = {".tsv"},
     .is_table = true,
