@@ -27,7 +27,7 @@ void lower_limit(int resource, rlim_t most) {
   ::setrlimit(resource, &limit);
 }
 
-// Under a sanitizer this includes its shadow, and so the limit still leaves the same room.
+// Under a sanitizer the size includes the shadow memory, so the limit still leaves the same room.
 std::optional<size_t> private_memory() {
   constexpr size_t kDataColumn = 5;
   const FileDescriptor file(::open("/proc/self/statm", O_RDONLY));
@@ -69,7 +69,7 @@ void confine(size_t memory) {
     send({});
     work(send);
   } catch (...) {
-    // The output lacks its end, which tells the parent.
+    // The parent learns of the failure because the output lacks its end.
   }
   ::_exit(0);
 }

@@ -19,7 +19,7 @@ namespace {
 
 namespace fs = std::filesystem;
 
-// Links may lead in a circle, so each is followed once, and none to a folder that holds it.
+// Links may lead in a circle, so each link is followed once, and never to a folder around it.
 void walk(const fs::path& folder, std::set<fs::path>& followed,
           const std::function<void(const fs::directory_entry&)>& visit) {
   const fs::path opened = folder.empty() ? "." : folder;
@@ -59,7 +59,7 @@ void expand(const fs::path& start, std::span<const fs::path> parts,
   if (!is_folder(folder)) return;
   const std::span<const fs::path> rest = parts.subspan(1);
   if (parts[0] == "**") {
-    // On its own it is the folder, which is searched.
+    // A final ** stands for the folder itself, which is then searched.
     if (rest.empty()) return void(paths.insert(folder));
     expand(start, rest, paths);
     return walk_folder(start, [&](const fs::directory_entry& entry) {

@@ -9,8 +9,8 @@ namespace tenvert {
 template <class Signature>
 class FunctionRef;
 
-// A function, or a reference to a callable object that outlives it. Unlike std::function it can be
-// a constant, so a table of them costs nothing when the program starts.
+// A function, or a reference to a callable object that outlives the reference. Unlike
+// std::function, a FunctionRef can be a constant, so a table of them costs nothing at start-up.
 template <class Result, class... Arguments>
 class FunctionRef<Result(Arguments...)> {
  public:

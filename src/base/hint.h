@@ -106,7 +106,7 @@ class Hint {
   bool empty() const { return pieces_.empty(); }
   std::span<const Piece> pieces() const { return pieces_; }
   bool suggests(const Option& option) const;
-  // This hint and then `next`. The separator stands only between two that are not empty.
+  // This hint and then `next`. The separator is left out if either hint is empty.
   Hint then(const Hint& next, std::string_view separator = "; ") const;
 
   bool operator==(const Hint&) const = default;

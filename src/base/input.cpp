@@ -30,7 +30,7 @@ constexpr size_t kSmallestMapped = size_t{256} << 10;
   throw UsageError(failure);
 }
 
-// Fills `out` as far as the file goes, and returns how far that is.
+// Fills `out` as far as the file goes, and returns the number of bytes read.
 size_t read_some(int fd, std::span<char> out, const std::string& path) {
   size_t size = 0;
   while (size < out.size()) {

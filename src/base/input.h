@@ -14,13 +14,13 @@ class Mount;
 struct Input {
   std::string path;  // "-" is standard input
   SharedBytes content;
-  // Where the content was made from other text, such as YAML, findings point into that.
+  // The text that the content was made from, such as YAML. Findings point into that text.
   struct Original {
     SharedBytes text;
     std::function<size_t(size_t)> offset_of;
   };
   std::optional<Original> original;
-  // Set for an archive, whose members are the files of a folder at `path` while this lives.
+  // Set for an archive. While the mount lives, the members appear as files in a folder at `path`.
   std::shared_ptr<const Mount> mount;
 
   Bytes bytes() const { return content.view; }
@@ -36,10 +36,10 @@ bool is_named_gzip(std::string_view path);
 // The path less an ending such as .gz or .zst.
 std::string_view without_compression(std::string_view path);
 
-// Empty, with errno set, if the system refuses.
+// Returns nothing, with errno set, if the system refuses to map the file.
 std::optional<SharedBytes> map_file(int fd, size_t size);
 
-// The neighbour that a missing path is probably a misspelling of. It lists the whole folder.
+// The file in the same folder that a missing path probably misspells. Lists the whole folder.
 std::optional<std::string> similar_file(const std::string& path);
 
 }  // namespace tenvert

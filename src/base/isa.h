@@ -2,7 +2,7 @@
 
 namespace tenvert {
 
-// Lets a test hold the code for every processor against the code for this one.
+// Lets a test compare the portable code with the code for this processor.
 enum class Isa { kBaseline, kAvx2, kBest };
 inline Isa allowed_isa = Isa::kBest;
 
@@ -13,7 +13,7 @@ inline bool may_use_avx2() {
          __builtin_cpu_supports("bmi2");
 }
 
-// As of Ice Lake and Zen 4, which run it at their full clock rate.
+// True from Ice Lake and Zen 4 on, which run AVX-512 at their full clock rate.
 inline bool may_use_avx512() {
   return allowed_isa == Isa::kBest && __builtin_cpu_supports("avx512vbmi2") &&
          __builtin_cpu_supports("avx512vbmi") && __builtin_cpu_supports("avx512vpopcntdq");

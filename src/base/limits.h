@@ -7,9 +7,9 @@ namespace tenvert {
 inline constexpr size_t kMaxMessageDepth = 100;
 inline constexpr size_t kMaxJsonDepth = 256;
 inline constexpr size_t kMaxRank = 64;
-// Of one picture.
+// The most pixels in one picture.
 inline constexpr size_t kMaxPixels = size_t{1} << 28;
-// A compressed stream may grow to the larger of these.
+// A compressed stream may grow to the larger of the next two limits.
 inline constexpr size_t kMaxDecompressedBytes = size_t{1} << 30;
 inline constexpr size_t kMaxDecompressedRatio = 200;
 // Protobuf's own limit.

@@ -10,11 +10,11 @@
 
 namespace tenvert {
 
-// While it lives, open_input and the functions of folders.h see the members of an archive as the
-// files of a folder at the archive's own path. So no reader needs to know about archives.
+// While a Mount lives, open_input and the functions of folders.h see the members of an archive as
+// the files of a folder at the archive's own path. So no reader needs to know about archives.
 class Mount {
  public:
-  // By their paths within the archive, which are normal and relative.
+  // The members, by their paths within the archive, which are normalized and relative.
   using Files = std::map<std::string, SharedBytes>;
 
   Mount(const std::filesystem::path& archive, Files files);
@@ -22,12 +22,12 @@ class Mount {
   Mount& operator=(const Mount&) = delete;
   ~Mount();
 
-  // What lies at a path at or below an archive's own.
+  // The file or folder at a path within a mounted archive.
   struct Entry {
     std::optional<SharedBytes> file;
     bool is_folder = false;
   };
-  // Each is empty for a path outside every archive.
+  // These look-ups return nothing for a path outside every archive.
   static std::optional<Entry> find(const std::filesystem::path& path);
   static std::optional<std::vector<std::string>> files_below(const std::filesystem::path& folder);
 
@@ -35,7 +35,7 @@ class Mount {
   template <class Look>
   static auto look_up(const std::filesystem::path& path, const Look& look);
 
-  std::string top_;  // with a last slash
+  std::string top_;  // ends in a slash
   Files files_;
 };
 

@@ -127,7 +127,7 @@ bool is_staged(const std::string& path) {
 
 void write_output(const std::string& path, const Emitter& emit) {
   if (const auto fd = named_descriptor(path)) {
-    // What closes on exec was opened by this program, and not handed to it.
+    // A descriptor that closes on exec was opened by this program, and not inherited.
     if (::fcntl(*fd, F_GETFD) != 0) fail_to_write(path, EBADF);
     return emit_buffered(*fd, fd == STDOUT_FILENO ? "standard output" : path, Seekable::kNo, emit);
   }

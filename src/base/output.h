@@ -26,9 +26,9 @@ void write_output(const std::string& path, const Emitter& emit);
 // Whether a failure while writing leaves nothing behind.
 bool is_staged(const std::string& path);
 
-// Replaces all of some files, or none. Each is written under a temporary name beside its path, and
-// a failure or a fatal signal before commit() removes those. A link is followed, and the old
-// permissions are kept. Throws UsageError.
+// Replaces all of some files, or none. Each file is written under a temporary name beside its path,
+// and a failure or a fatal signal before commit() removes the temporary files. A link is followed,
+// and the old permissions are kept. Throws UsageError.
 class StagedFiles {
  public:
   void create_folders(const std::filesystem::path& folder);
@@ -37,8 +37,8 @@ class StagedFiles {
 
  private:
   struct File {
-    std::string name;    // as it was given
-    std::string target;  // where its links lead
+    std::string name;    // as the user gave it
+    std::string target;  // the path after following links
     std::string temporary;
   };
 

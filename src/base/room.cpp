@@ -9,9 +9,9 @@
 namespace tenvert {
 namespace {
 
-// It leaves room within 64 MiB for the buffers and the stacks of the threads.
+// This limit leaves room within 64 MiB for the buffers and the stacks of the threads.
 constexpr size_t kMostInRooms = size_t{40} << 20;
-// Smaller ones cost no more than the tensors that hold them.
+// Smaller buffers cost no more than the tensors that hold them.
 constexpr size_t kSmallestCounted = 1024;
 
 std::atomic<size_t> held_in_rooms = 0;

@@ -9,7 +9,7 @@
 
 namespace tenvert {
 
-// Bytes that can be written in any order, aligned for any element type.
+// A buffer that can be written in any order, aligned for any element type.
 struct Room {
   std::span<char> bytes;
   std::shared_ptr<const void> owner;
@@ -17,9 +17,9 @@ struct Room {
   SharedBytes shared() const { return {{bytes.data(), bytes.size()}, owner}; }
 };
 
-// Empty once all rooms on the heap would take over 40 MiB together.
+// Returns nothing if all such buffers on the heap would take over 40 MiB together.
 std::optional<Room> room_on_heap(size_t size);
-// Past that, it lies in an unnamed file in TMPDIR, or on the heap if that folder has no space.
+// Beyond the heap's share, the buffer lies in an unnamed file in TMPDIR, if that folder has space.
 Room make_room(size_t size);
 
 }  // namespace tenvert

@@ -9,12 +9,12 @@ namespace tenvert {
 
 inline constexpr std::string_view kInputShrank = "an input file shrank while it was being read";
 
-// Makes a closed pipe and a file size limit ordinary write errors, and a mapped input that
-// shrinks a message with exit status 2.
+// Turns a closed pipe and a file size limit into ordinary write errors. If a mapped input shrinks,
+// the program prints a message and exits with status 2.
 void install_signal_handlers();
 
-// Files and empty folders that are removed, the latest first, when this ends or a fatal signal
-// comes. Only one may exist at a time.
+// Removes files and empty folders, the latest first, on destruction or on a fatal signal. Only one
+// instance may exist at a time.
 class Leftovers {
  public:
   struct Item {
@@ -34,7 +34,7 @@ class Leftovers {
   std::deque<Item> items_;
 };
 
-// Holds signals back while it lives.
+// Blocks signals for the lifetime of the object.
 class SignalsBlocked {
  public:
   SignalsBlocked();

@@ -56,7 +56,7 @@ void Spool::append(Bytes piece) {
   size_ += piece.size();
   if (!has_tried_file_ && size_ > kSmallestSpilled &&
       held_by_all_spools + piece.size() > kMostHeld) {
-    // A read-only container has no such folder, and then memory must do.
+    // A read-only container has no temporary folder, and then the bytes stay in memory.
     has_tried_file_ = true;
     file_ = open_unnamed_file();
   }

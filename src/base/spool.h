@@ -16,7 +16,7 @@ namespace tenvert {
 class Spool {
  public:
   Spool();
-  // One that is known to grow large goes to its file from the start.
+  // A spool that is expected to grow large uses its file from the start.
   explicit Spool(size_t expected_size);
 
   // Throws UsageError if the disk is full.
@@ -38,7 +38,7 @@ class Spool {
   bool has_tried_file_ = false;
 };
 
-// Room in an unnamed file in TMPDIR. Empty unless that folder has plenty to spare.
+// A buffer in an unnamed file in TMPDIR. Empty unless that folder has plenty of free space.
 std::optional<Room> open_scratch_file(size_t size);
 
 inline Emitter emitter_of(SharedBytes bytes) {

@@ -198,7 +198,7 @@ std::string base64_encode(std::string_view bytes) {
 }
 
 std::optional<std::string> base64_decode(std::string_view text) {
-  // Abseil passes over these, which no protobuf parser does.
+  // Abseil skips these characters, which no protobuf parser does.
   if (std::ranges::any_of(text, [](char c) { return c <= ' ' || c == '.'; })) return std::nullopt;
   std::string bytes;
   if (absl::Base64Unescape({text.data(), text.size()}, &bytes) ||

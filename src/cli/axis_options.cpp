@@ -41,7 +41,7 @@ PerAxis parse_per(const std::string& text, const SummaryOptions& shown) {
   return {*axis, shown.listing, output_is_terminal() || output_style().width != SIZE_MAX};
 }
 
-// Empty if a tensor fits, or if there is none. Otherwise the largest, as the likeliest to be meant.
+// Empty if a tensor fits, or if there is no tensor. Otherwise the largest, as the likeliest meant.
 std::optional<TensorSummary> misfit(const Node& tree,
                                     const std::function<bool(const TensorSummary&)>& fits) {
   std::optional<TensorSummary> largest;

@@ -10,9 +10,9 @@ struct AxisOptions {
   Text per, labels;
 
   void define(const Parser& parser);
-  // Adds them to the other options. --per takes over --sort and --limit.
+  // Copies the axis options into `shown`. With --per, --sort and --limit apply to the indices.
   void apply(SummaryOptions& shown) const;
-  // Throws UsageError unless each suits a tensor of the tree.
+  // Throws UsageError unless each option suits some tensor of the tree.
   void require_fit(const Node& tree, const SummaryOptions& shown) const;
 };
 

@@ -25,7 +25,7 @@ struct BulkOptions {
 // What --each calls the output of each operand. Throws UsageError if two would share a file.
 Texts output_stems(const Texts& operands);
 
-// The header that each binary body needs.
+// Prints the HTTP header that each binary body needs.
 void print_header_lengths(const DocumentFolder& folder);
 
 // A wrong option fails for every operand of --each, so like failures are printed as one.

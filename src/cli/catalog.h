@@ -10,8 +10,8 @@ namespace tenvert {
 // The commands as plain data, from which help, completions, the man page and the reference are
 // made.
 struct OptionInfo {
-  std::vector<std::string> names;  // with their dashes; none for an operand
-  std::string value;               // its placeholder; empty for a flag
+  std::vector<std::string> names;  // with dashes; none for an operand
+  std::string value;               // the placeholder; empty for a flag
   std::string description;
   std::string_view heading;
   std::vector<std::string_view> choices;
@@ -36,7 +36,7 @@ std::vector<OptionInfo> describe_options(const DefineOptions& define);
 // Throws UsageError.
 void parse_options(const DefineOptions& define, const Texts& words);
 
-// "-o, --output FILE".
+// An option as help shows it: "-o, --output FILE".
 std::string usage_of(const OptionInfo& option);
 std::string synopsis(const CommandInfo& command);
 
@@ -52,7 +52,7 @@ std::string program_help(const std::vector<CommandInfo>& commands);
 std::string short_help(const CommandInfo& command);
 std::string full_help(const CommandInfo& command);
 std::string man_page(const std::vector<CommandInfo>& commands);
-// docs/reference.md.
+// The text of docs/reference.md.
 std::string reference_page(const std::vector<CommandInfo>& commands);
 
 }  // namespace tenvert

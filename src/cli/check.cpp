@@ -72,7 +72,7 @@ void run_check(const std::string& project_file, const ProjectCheck& check, Repor
                                                            validation.ignored(), model.strict)));
     }
     const bool has_golden = check.golden.golden.has_value();
-    // Comparing reads the files already, and only it can find that they differ.
+    // Comparing reads the files already, and only the comparison can find that they differ.
     const bool validates =
         !has_golden || (validation.fails_with != Rule::kDiffers &&
                         (validation.has_file_checks() || validation.checking.signature ||
@@ -88,7 +88,7 @@ void run_check(const std::string& project_file, const ProjectCheck& check, Repor
   }
 }
 
-// In the working folder, or else in the nearest one above it.
+// Looks in the working folder, and then in each folder above it.
 std::string find_project_file() {
   std::filesystem::path up;
   for (auto folder = std::filesystem::current_path();; folder = folder.parent_path(), up /= "..") {

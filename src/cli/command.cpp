@@ -94,7 +94,7 @@ const Command& command_named(const std::string& name) {
   throw UsageError("there is no command " + quote(name), suggest(name, names));
 }
 
-// The command to turn to for an option that a hint suggests; empty if `running` has it.
+// The command that has an option which a hint suggests; empty if `running` has the option.
 std::string command_for(const Command& running, std::string_view option) {
   const auto takes = [&](const Command* command) {
     return std::ranges::any_of(describe(*command).options, [&](const OptionInfo& each) {

@@ -168,7 +168,7 @@ std::vector<FileResult> FileComparison::results(bool strict) {
     const bool is_paired = files[0].contains(member) && files[1].contains(member);
     const size_t side = files[0].contains(member) ? 0 : 1;
     InputFile file(files[side].at(member), plan_.reading);
-    // The faults of its reading are the folder's.
+    // Faults in reading the file are reported for the folder.
     file.findings = Findings(plan_.ignored);
     is_paired ? report_in(file, differences, plan_, display_name(files[1].at(member)))
               : report_unpaired(inputs[1 - side].path(), file.findings);

@@ -15,7 +15,7 @@
 namespace tenvert {
 
 struct CriteriaOptions {
-  double atol = NAN;  // until it is given
+  double atol = NAN;  // NaN until the option is given
   double rtol = NAN;
   double min_cosine = NAN;
   double max_rel_l2 = NAN;
@@ -27,7 +27,7 @@ struct CriteriaOptions {
   Tolerance parse() const;
 };
 
-// How two inputs are held against each other.
+// How two inputs are to be compared.
 struct ComparisonPlan {
   ReadOptions reading;
   Tolerance tolerance;
@@ -43,19 +43,19 @@ class FileComparison {
  public:
   FileComparison(const std::string& a, const std::string& b, ComparisonPlan plan);
 
-  // As `validate` would report them: each difference is a finding in its file of A, at its line.
-  // A file of B has a result only if it has a fault, or no counterpart.
+  // The differences as `validate` would report them: each is a finding at its line in a file of A.
+  // A file of B has a result only if that file has a fault or no counterpart.
   std::vector<FileResult> results(bool strict);
 
  private:
-  ComparisonPlan plan_;  // it owns the schema of the tensors below
+  ComparisonPlan plan_;  // owns the schema of the tensors below
 
  public:
   std::array<InputFile, 2> inputs;
   std::optional<Comparison> comparison;  // empty if an input is unusable
 };
 
-// For a file of one folder that the other lacks.
+// Reports a file of one folder that the other folder lacks.
 void report_unpaired(const std::string& other_folder, Findings& findings);
 
 }  // namespace tenvert

@@ -51,7 +51,7 @@ Style style_of(int fd, std::string_view color) {
   return style;
 }
 
-// There is nowhere left to report a failure of this.
+// A failure to write to standard error cannot be reported anywhere.
 void write_to_stderr(std::string_view text) {
   std::ignore = std::fwrite(text.data(), 1, text.size(), stderr);
 }

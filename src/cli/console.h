@@ -10,10 +10,10 @@ void set_up_console(std::string_view color);
 const Style& output_style();
 bool output_is_terminal();
 
-// For output that goes to the terminal by another way than print().
+// Call this before writing to the terminal by another way than print().
 void stop_progress();
 
-// Once the reader has gone, text is dropped, so that the exit status still tells the truth.
+// After the pipe has closed, text is dropped, so that the exit status still gives the verdict.
 void print(std::string_view text);
 bool reader_is_gone();
 

@@ -28,7 +28,7 @@ decltype(ShapeEdit::action) parse_action(std::string_view option, std::string_vi
   return transpose;
 }
 
-// The filters of each --resize. Those typed before all or after all serve for all.
+// The filters of each --resize. A filter typed before all resizes or after all serves them all.
 std::vector<std::shared_ptr<Filters>> filters_of_resizes(const TypedOptions& typed) {
   std::vector<std::shared_ptr<Filters>> gaps(1);  // before, between and after the resizes
   for (const TypedOption& option : typed) {

@@ -29,7 +29,7 @@ std::vector<std::string> parts_of_path(const std::string& text) {
   return parts;
 }
 
-// The broad ones first.
+// Returns the broadest globs first.
 std::vector<std::string> globs_for(const std::string& path) {
   const std::string name = std::filesystem::path(path).filename();
   std::vector<std::string> globs = {"**/" + escaped_glob(name)};

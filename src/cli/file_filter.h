@@ -7,7 +7,7 @@
 
 namespace tenvert {
 
-// Holds globs against the paths of files. A glob may match a path or any end of it that follows a
+// Matches a glob against a file's path. The glob may match the whole path or any end that follows a
 // slash, and may name a folder on the way. ** stands for any folders, or for none.
 bool matches_file(const std::string& glob, const std::string& path);
 bool matches_file(std::span<const std::string> globs, const std::string& path);

@@ -84,7 +84,7 @@ class Validation::FileRun {
   };
   struct Checked {
     FileResult result;
-    bool is_other = false;  // it is JSON, but no request
+    bool is_other = false;  // the file is JSON, but no request
     std::optional<UsageError> failure;
   };
 
@@ -172,7 +172,7 @@ class Validation::FileRun {
   Checked check(InputFile& file, const Found& found) const {
     const bool strict = validation_.checking.strict;
     if (auto config = check_if_config(file, options_, ignored_, strict)) {
-      // A config is no request, so it cannot pass the checks of one.
+      // A config is no request, so it cannot pass the checks for requests.
       config->is_skipped = config->valid && validation_.checks_requests();
       return {std::move(*config)};
     }

@@ -37,7 +37,7 @@ NamedFiles files_in(const fs::path& folder, const std::string& pattern) {
   return files;
 }
 
-// The folder that a pattern starts in, and the rest of it. A folder has no rest.
+// Splits a pattern into its starting folder and the rest. The path of a folder has no rest.
 std::pair<fs::path, std::string> split_pattern(const fs::path& base, const std::string& pattern) {
   if (is_folder(base / pattern)) return {base / pattern, ""};
   const size_t end = pattern.rfind('/', pattern.find_first_of("*?[")) + 1;
@@ -62,7 +62,7 @@ class GoldenRun {
     for (FileResult& result : pair.results(validation_.checking.strict)) add(std::move(result));
   }
 
-  // A file pairs with the one of its name, or else with the one of its stem in another format.
+  // A file pairs with the file of the same name, or else of the same stem in another format.
   void compare_within(const std::string& pattern, const std::string& golden) {
     const auto [folder, rest] = split_pattern(validation_.base, pattern);
     const NamedFiles files = files_in(folder, rest);

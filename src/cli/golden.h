@@ -5,7 +5,7 @@
 
 namespace tenvert {
 
-// The files of a check, held against the ones that they must equal.
+// Compares the files of a check with the reference files that they must equal.
 struct GoldenCheck {
   Text golden;
   CriteriaOptions criteria;

@@ -29,7 +29,7 @@ InputFile::InputFile(const std::string& path, const ReadOptions& options, EnumSe
     try {
       *input_ = open_input(path);
     } catch (const UsageError&) {
-      // A folder is told only now, since asking first would cost every file a system call.
+      // A folder is recognized only now, since asking first would cost every file a system call.
       if (path == "-") throw;
       if (is_folder(path)) {
         open_model_in_folder();

@@ -23,12 +23,12 @@ class InputFile {
 
   Findings findings;
   Source source;
-  std::optional<Model> model;  // if it is one, and that is wanted
+  std::optional<Model> model;  // set if the file is a model and a model is wanted
 
   bool usable() const { return !failure_ && !findings.has_errors(); }
   // Runs `step` unless the file could not be read, and records its DataError or UsageError.
   void attempt(const std::function<void()>& step);
-  // The same, if there is no error either.
+  // Like attempt(), but also skips `step` if the file has an error.
   void attempt_if_usable(const std::function<void()>& step);
   void fail(const UsageError& failure) { failure_ = failure; }
   bool is_archive() const { return archive_ != nullptr; }
@@ -40,12 +40,12 @@ class InputFile {
   FileResult result(bool strict = false) const;
   Exit status(bool strict = false) const;
   const std::optional<UsageError>& failure() const { return failure_; }
-  // Each prints to standard error.
+  // These methods print to standard error.
   void print_trouble() const;
   void print_all() const;
 
  private:
-  std::shared_ptr<Input> input_;  // stays in place, since the source refers to it
+  std::shared_ptr<Input> input_;  // never moves, since the source refers to it
   std::shared_ptr<const Mount> archive_;
   std::optional<UsageError> failure_;
 };

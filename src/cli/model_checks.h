@@ -12,12 +12,11 @@ namespace tenvert {
 std::vector<FileResult> check_model_repository(const std::string& folder, EnumSet<Rule> ignored,
                                                bool config_only, bool strict);
 
-// The result for a file that is Triton's config, by its path or by its content; empty for any
-// other.
+// Checks a file that is a Triton config, by its path or its content. Empty for any other file.
 std::optional<FileResult> check_if_config(const InputFile& file, const ReadOptions& options,
                                           EnumSet<Rule> ignored, bool strict);
 
-// If `model` cannot be read, the result says so. If `old` cannot, that is a UsageError.
+// An unreadable `model` is reported in the result. An unreadable `old` throws UsageError.
 FileResult check_against(const std::string& model, const std::string& old,
                          const Text& signature_name, EnumSet<Rule> ignored, bool strict);
 

@@ -24,7 +24,7 @@ OperandParts split_operand(const std::string& word) {
   return {word.substr(0, equals), path.substr(is_bytes ? 1 : 0), is_bytes};
 }
 
-// A vector of bytes, with an element for each file.
+// A `bytes` vector with an element for each file.
 Source::Read read_bytes(const std::shared_ptr<std::vector<SharedBytes>>& contents) {
   return [contents](Access, Findings& findings, const EntryVisitor& visit) {
     std::vector<Bytes> elements;
@@ -43,7 +43,7 @@ std::string stem_of(const std::string& path) {
 }
 
 Operands::Operands(const Texts& words, const ReadOptions& options) {
-  // A named operand goes into the message, so it is no such message itself.
+  // A named operand becomes a field of the user's message, so it is not read as that message.
   ReadOptions of_named = options;
   of_named.message.reset();
   std::map<std::string, std::shared_ptr<std::vector<SharedBytes>>> bytes_by_name;

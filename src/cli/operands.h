@@ -8,7 +8,7 @@
 
 namespace tenvert {
 
-// The FILE of any of those below.
+// The FILE of an operand: FILE, NAME=FILE or NAME=@FILE.
 std::string operand_path(const std::string& word);
 // A file's name without its extension, and without .gz.
 std::string stem_of(const std::string& path);
@@ -20,7 +20,7 @@ class Operands {
 
   std::deque<InputFile>& files() { return files_; }
   std::span<const Operand> operands() const { return operands_; }
-  // Whether each has something to read.
+  // Whether every operand has something to read.
   bool are_identified() const;
 
  private:

@@ -12,9 +12,9 @@ namespace tenvert {
 using Text = std::optional<std::string>;
 using Texts = std::vector<std::string>;
 
-// Options that share one keep the order in which they were typed.
+// Options that share a list of TypedOption keep the order in which they were typed.
 struct TypedOption {
-  std::string_view name;  // the long one
+  std::string_view name;  // the long name
   std::string value;
 };
 using TypedOptions = std::vector<TypedOption>;
@@ -29,7 +29,7 @@ struct Binding {
   std::string_view heading;
   std::variant<Text*, Texts*, uint64_t*, double*, bool*, TypedOptions*> target;
   bool is_choice = false;
-  std::string_view if_repeated = kKeepOne;  // the help for one that takes a single value
+  std::string_view if_repeated = kKeepOne;  // the hint if a single value is given twice
 
   std::string_view long_name() const { return names.substr(names.find("--")); }
   std::string_view short_name() const { return names.substr(0, names[2] == ',' ? 2 : 0); }
@@ -37,14 +37,14 @@ struct Binding {
 
 struct Bindings;
 
-// Declares a command's options. That only notes them, so a run pays for the few that it is given.
+// Declares a command's options. Declaring only records them, so a run pays only for those given.
 class Parser {
  public:
   enum class Count { kAny, kOneOrMore, kOne, kTwo };
 
   explicit Parser(Bindings& bindings) : bindings_(bindings) {}
 
-  // Where help lists the options that follow.
+  // Sets the heading under which help lists the options that follow.
   void heading(const char* text) const;
   void operands(Texts& target, const char* placeholder, const char* description,
                 Count count = Count::kOneOrMore) const;
@@ -56,14 +56,14 @@ class Parser {
   // An empty placeholder makes a flag.
   void in_order(const char* name, TypedOptions& target, const char* placeholder,
                 const char* description) const;
-  // The same as a single value, where nothing outside that list is taken.
+  // Like value(), but the value must be in the placeholder's list of choices.
   void choice(const char* name, Text& target, const char* placeholder,
               const char* description) const;
-  // Not negative.
+  // The number must not be negative.
   void number(const char* name, uint64_t& target, const char* description) const;
   void number(const char* name, double& target, const char* description) const;
   void flag(const char* name, bool& target, const char* description) const;
-  // One that may have a value after an equals sign. Without, the target is an empty text.
+  // A flag that may have a value after an equals sign. Without a value, the target gets empty text.
   void flag(const char* name, Text& target, const char* description) const;
 
   void json(bool& target) const {

@@ -133,7 +133,7 @@ class ProjectReader {
     return check;
   }
 
-  // As they would be typed after `tenvert validate`.
+  // A key and its value as they would be typed after `tenvert validate`.
   Texts as_words(const OptionInfo& key, const JsonValue& value) const {
     const std::string& name = key.names[0];
     if (key.value.empty()) {

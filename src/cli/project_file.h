@@ -10,13 +10,14 @@ struct ProjectCheck {
   Validation validation;
   Text against;
   GoldenCheck golden;
-  size_t line = 0;  // where it starts, from 1
+  size_t line = 0;  // the check's first line, counted from 1
 };
 
-// Every key of a check. Its name is the first of `names`, without dashes.
+// Every key that a check may have. A key is the first of its `names`, without dashes.
 std::vector<OptionInfo> project_keys();
 
-// With the patterns expanded, and paths that start at the working folder. Throws UsageError.
+// Returns the checks with patterns expanded, and with paths relative to the working folder. Throws
+// UsageError.
 std::vector<ProjectCheck> read_project(const Input& input);
 
 }  // namespace tenvert

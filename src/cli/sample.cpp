@@ -66,7 +66,7 @@ Emitter checked(const Emitter& emit, const Checks& checks, Format format, Findin
   return checked_for_server(checks, emit, format, findings);
 }
 
-// Makes the requests, and passes on each.
+// Makes the requests, and passes each to a callback.
 using Requests = std::function<void(const std::function<void(Entry)>&)>;
 
 struct SampleCommandOptions {

@@ -53,7 +53,7 @@ struct WritingOptions {
   bool is_folder() const { return path().ends_with('/'); }
   // The schema is still null if it depends on the input. `message` is that of --proto, or null.
   Target parse(const Schema* message, bool is_for_server) const;
-  // For -o DIR/ with a file for each tensor.
+  // Rejects the options for requests when -o DIR/ writes a file for each tensor.
   void require_no_request(bool is_checked_as_one, Format format) const;
   void deliver(const Emitter& emit) const;
 
@@ -72,7 +72,7 @@ struct CheckingOptions {
   Checks parse(EnumSet<Rule> ignored = {}) const;
 };
 
-// "1.5MiB", "10 MB" or "2000".
+// Parses a size such as "1.5MiB", "10 MB" or "2000".
 size_t parse_size(std::string_view option, std::string_view text);
 size_t parse_positive(std::string_view option, std::string_view text);
 EnumSet<Rule> parse_rules(const Texts& ids);

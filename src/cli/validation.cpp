@@ -107,7 +107,7 @@ std::string Validation::from_base(const std::string& file) const {
   return base.empty() ? file : std::filesystem::path(file).lexically_proximate(base).string();
 }
 
-// A --select is for files if it ends like the name of one, or in a slash.
+// A --select is for files if it ends like a file's name, or in a slash.
 Texts Validation::selected(bool of_files) const {
   Texts globs;
   std::ranges::copy_if(select, std::back_inserter(globs), [&](const std::string& glob) {

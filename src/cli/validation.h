@@ -26,11 +26,11 @@ struct ProjectError : UsageError {
   size_t line;
 };
 
-// Prints each file's result as it comes, and then the totals.
+// Prints each file's result as it arrives, and then the totals.
 class Report {
  public:
-  // Whatever reads a report must not take silence for success, so a UsageError of `work` goes into
-  // it too, under the name `subject`.
+  // A reader of the report must not take silence for success, so a UsageError from `work` goes into
+  // the report too, under the name `subject`.
   static Exit make(const ReportOptions& options, const std::string& subject,
                    const std::function<void(Report&)>& work);
 
@@ -60,15 +60,15 @@ struct Validation {
   // The rule that every file must break.
   std::optional<Rule> fails_with;
 
-  // All but the files.
+  // Declares the options, but not the operands.
   void define(const Parser& parser);
   EnumSet<Rule> ignored() const;
   // Whether there is any option that says what to check of a file.
   bool has_file_checks() const;
-  // Whether there is one that only a file of tensors can pass.
+  // Whether any option asks for a check that only a file of tensors can pass.
   bool checks_requests() const;
   bool excludes(const std::string& file) const;
-  // Whether neither --exclude nor a --select for files leaves it out.
+  // Whether `file` passes both --exclude and the --select options for files.
   bool takes(const std::string& file) const;
   // Records that these --select options have matched. `takes` does so for files.
   void note_matches(std::span<const std::string> selects) const;

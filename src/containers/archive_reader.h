@@ -8,7 +8,7 @@
 
 namespace tenvert {
 
-// libarchive's reader. It knows no format and no filter until it is told of one.
+// libarchive's reader, with no format and no filter enabled until the caller enables one.
 class ArchiveReader {
  public:
   ArchiveReader() {

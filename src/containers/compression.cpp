@@ -37,7 +37,7 @@ std::pair<int, Bytes> advance(z_stream& state, Bytes& input, std::string& out, S
   return {status, Bytes(out).substr(0, out.size() - state.avail_out)};
 }
 
-// Takes either wrapper.
+// Reads both the gzip and the zlib wrapper.
 struct Decompressor {
   z_stream state{};
 
@@ -67,7 +67,7 @@ struct Decompressor {
          "copy or download the file again");
 }
 
-// Is given each piece, with the number of compressed bytes that have been read so far.
+// Called with each piece, and the number of compressed bytes that have been read so far.
 using PieceTaker = std::function<void(size_t position, Bytes piece)>;
 
 void inflate_pieces(Bytes stream, const PieceTaker& take) {
@@ -151,7 +151,7 @@ void unfilter_pieces(const Filter& filter, Bytes stream, const PieceTaker& take)
     if (status == ARCHIVE_OK) take(position(), {static_cast<const char*>(piece), size});
   }
   if (status == ARCHIVE_EOF) {
-    // bzip2 and LZ4 stop in silence at what is no further stream.
+    // bzip2 and LZ4 stop silently at trailing bytes that are no further stream.
     if (stream.find_first_not_of('\0', position()) == Bytes::npos) return;
     refuse_damaged_stream(position() + 1, "other data follows it");
   }
@@ -170,8 +170,8 @@ void for_each_piece(Bytes stream, const PieceTaker& take) {
   filter != nullptr ? unfilter_pieces(*filter, stream, take) : inflate_pieces(stream, take);
 }
 
-// Keeps none of the data. gzip ends with the size of its last member, modulo 4 GiB, which is
-// enough to refuse most streams at once; any other must be counted.
+// Checks the size without keeping the data. gzip ends with the size of its last member, modulo 4
+// GiB, which is enough to refuse most streams at once. Other streams must be inflated and counted.
 void check_inflated_size(Bytes stream) {
   constexpr size_t kBestDeflateRatio = 1032;
   const size_t most = stream.size() * kBestDeflateRatio;
@@ -214,7 +214,7 @@ SharedBytes decompress(Bytes stream) {
   for_each_piece(stream, [&](size_t position, Bytes piece) {
     spool.append(piece);
     progress.report(position);
-    // Few real files shrink so well, and only such a one can pass the limit.
+    // Few real files compress so well, and only such a file can exceed the limit.
     constexpr size_t kSampleSize = size_t{4} << 20;
     if (spool.size() > std::max(kSampleSize, position * kMaxDecompressedRatio) &&
         !std::exchange(is_measured, true))

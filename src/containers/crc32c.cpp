@@ -8,7 +8,7 @@
 namespace tenvert {
 namespace {
 
-// Of two polynomials, modulo Castagnoli's. The highest bit is the constant term.
+// The product of two polynomials, modulo Castagnoli's. The highest bit is the constant term.
 uint32_t crc_product(uint32_t a, uint32_t b) {
   uint32_t product = 0;
   for (; a != 0; a <<= 1) {
@@ -28,7 +28,8 @@ uint32_t library_crc32c(Bytes bytes) {
 
 #if defined(__x86_64__)
 
-// The instruction takes three cycles, but one can start in each. The library keeps only one going.
+// The CRC instruction takes three cycles, but one can start in each. The library runs one at a
+// time.
 __attribute__((target("sse4.2"))) uint32_t interleaved_crc32c(Bytes bytes) {
   constexpr size_t kWord = sizeof(uint64_t);
   const size_t third = bytes.size() / (3 * kWord) * kWord;

@@ -11,7 +11,7 @@ namespace tenvert {
 uint32_t crc32c(Bytes bytes);
 // The checksum of two runs of bytes, one after the other, from the checksum of each.
 uint32_t joined_crc32c(uint32_t first, uint32_t second, size_t second_size);
-// The checksum of each, made on all threads.
+// The checksum of each run, computed on all threads.
 std::vector<uint32_t> crc32c_of_each(std::span<const Bytes> runs);
 
 // The form in which TensorFlow stores a checksum.

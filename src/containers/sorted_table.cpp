@@ -56,7 +56,7 @@ class TableFile : public leveldb::RandomAccessFile {
 };
 
 SortedTable read_table_rows(leveldb::Iterator& row, const SharedBytes& file) {
-  // Keys share their starts and blocks may be compressed, but no writer gains this much by it.
+  // Keys share prefixes and blocks may be compressed, but no real table expands by this factor.
   constexpr size_t kMostGrowth = 512;
   SortedTable rows;
   size_t total = 0;

@@ -18,7 +18,7 @@ namespace {
 constexpr size_t kTarBlock = 512;
 constexpr const char* kCopyTarAgain = "copy or download the file again";
 
-// `path` as a key of Mount::Files. `member` is what led to it.
+// Returns `path` as a key of Mount::Files. `member` is the archive's entry that gave the path.
 std::string inside_archive(const std::filesystem::path& path, std::string_view member,
                            std::string_view verb) {
   std::string normal = (path / "").lexically_normal();

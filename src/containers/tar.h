@@ -8,8 +8,8 @@ namespace tenvert {
 
 bool is_tar(Bytes bytes);
 
-// The files, in place, and under the names of their links too. Refuses a cut or damaged archive,
-// and a member that climbs or links out of it.
+// Returns views of the archive's files, also under the names of links to them. Refuses a truncated
+// or damaged archive, and a member whose path or link leads outside the archive.
 Mount::Files read_tar(const SharedBytes& archive);
 
 }  // namespace tenvert

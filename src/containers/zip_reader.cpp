@@ -45,8 +45,8 @@ struct MemoryFile {
   refuse(Rule::kCorrupt, {name}, std::move(message), "copy or save the file again");
 }
 
-// Debian's minizip ignores the zip64 record of a directory entry, which holds each of these that
-// does not fit 32 bits.
+// Debian's minizip ignores the zip64 record of a directory entry, which holds each size or offset
+// that does not fit 32 bits.
 void apply_zip64(Bytes extra, std::initializer_list<ZPOS64_T*> fields) {
   constexpr uint16_t kZip64 = 1;
   while (extra.size() >= 4) {

@@ -6,19 +6,19 @@ namespace tenvert {
 
 // The arrangement of tensors that a writer asks for.
 enum class Layout {
-  kTensor,          // one, without a name
-  kNamedTensor,     // one, which may have a name
-  kOptionalTensor,  // the same, or none
+  kTensor,          // one tensor without a name
+  kNamedTensor,     // one tensor, which may have a name
+  kOptionalTensor,  // as kNamedTensor, or no tensor
   kSequence,        // a List of tensors
   kNamed,           // a Struct of tensors
-  kColumns,         // the same, or one tensor without a name
+  kColumns,         // as kNamed, or one tensor without a name
   kRows,            // a tree whose tensors, or ragged columns, are written row by row
   kTree,
-  kArguments,  // each of them a tree
+  kArguments,  // arguments by position, each a tree
   kMessage,    // a tree whose paths name the fields of a message of the user's
 };
 
-// What a format has a place for. A document is adapted to this before a writer sees it.
+// What a format can hold. A document is adapted to the capabilities before a writer sees it.
 struct Capabilities {
   Layout layout;
   DTypeSet dtypes;

@@ -29,20 +29,20 @@ struct ColumnType {
   Kind kind = Kind::kAny;
   // The items of an array, the values of a map, or the properties of an object in order of name.
   std::vector<ColumnType> parts;
-  // Of a property.
+  // Set only for a property of an object.
   std::string name;
   bool optional = false;
 
   bool is_scalar() const { return kind < Kind::kArray; }
-  // Empty unless it is a scalar. A datetime is text.
+  // Empty unless the type is a scalar. A datetime counts as text.
   std::optional<DType> dtype() const;
-  // Null if there is none.
+  // Null if the object has no such property.
   const ColumnType* property(std::string_view key) const;
   // "double", "array<string>", "{id: long, note?: string}".
   std::string describe() const;
 };
 
-// MLflow's word for it.
+// MLflow's name for the kind.
 std::string_view name_of(ColumnType::Kind kind);
 
 }  // namespace tenvert

@@ -24,14 +24,14 @@ enum class FieldKind {
   kRequestedOutput,  // one field for each
   kMetadata,         // one field for each key
   kDocString,
-  kJsonMember,  // another member of a REST body, as JSON text; it means nothing to other schemas
+  kJsonMember,  // another member of a REST body, as JSON text; other schemas ignore it
   kAssigned,    // a field of a message of the user's, by its path, as --set gives it
-                // The values of these are trees.
+                // The next kinds hold trees as their values.
   kContext,     // features that all the Examples of a call share
   kParameters,
   kTensorParameters,  // named like their tensor
   kOutputParameters,  // named like their requested output
-  // The record of what a reader left behind. No writer has a place for these.
+  // The next kinds record what a reader dropped. No writer has a place for them.
   kDropped,   // a part of the message, which a change of encoding keeps
   kEnvelope,  // what lay around the message
   kSetting,   // of a PyTorch module or an ONNX graph; only `diff` and the value rules look at it
@@ -41,7 +41,7 @@ struct Field {
   FieldKind kind;
   std::string name;
   std::variant<std::string, Node> value;
-  // The same value, if it is data such as a checkpoint's loss, and not metadata.
+  // The value as a tensor, if the field is data such as a checkpoint's loss, and not metadata.
   std::optional<Tensor> numbers;
 
   const std::string& text() const { return std::get<std::string>(value); }
@@ -49,7 +49,7 @@ struct Field {
   std::string label() const;
 };
 
-// One tensor file, request or response: its data, and nothing about where that came from.
+// One tensor file, request or response: its data, and nothing about where the data came from.
 struct Document {
   Node root;
   // The root's path: a lone tensor's name, or "inputs" or "outputs" for Arguments.
@@ -60,13 +60,13 @@ struct Document {
   // The data under the other keys of a REST body. Each key is also a kJsonMember field, which is
   // what goes back into a body.
   Struct siblings;
-  std::string root_key;  // the key beside those: "predictions"
+  std::string root_key;  // the root's key beside the siblings: "predictions"
 
-  // The standings that this kind of file can have, even if it has no such tensor.
+  // The standings that this kind of file can have, even if this file has no such tensor.
   EnumSet<Standing> standings;
 
   std::optional<std::string> field(FieldKind kind) const;
-  // Replaces any field of that meaning; an empty value removes it.
+  // Replaces any field of that kind. An empty value removes the field.
   void set_field(FieldKind kind, std::string_view field_name, std::string_view value);
   void add_dropped_field(const Path& path, std::string value = {}) {
     fields.push_back({FieldKind::kDropped, path.text(), std::move(value)});
@@ -81,9 +81,9 @@ struct Document {
 
   // The only argument of a call by position, or else the root.
   const Node& payload() const;
-  // The root's own name, or its key where it needs one beside its siblings.
+  // The root's own name, or its key if the root needs a key beside its siblings.
   Path root_path() const;
-  // Makes one tree of the root and the siblings that `takes` holds for.
+  // Makes one tree of the root and the siblings for which `takes` returns true.
   void absorb_siblings(const std::function<bool(const Member&)>& takes);
 
   // Takes over the fields and the unread parts of a document that lies at `prefix` within this

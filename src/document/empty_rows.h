@@ -6,8 +6,8 @@
 
 namespace tenvert {
 
-// A shape such as [10^12, 0] costs its file nothing, but costs bytes for each row in a format that
-// states no shapes. This adds up that cost.
+// A shape such as [10^12, 0] takes no space in its file, but takes bytes for each row in a format
+// that states no shapes. The budget adds up those bytes.
 class EmptyRowBudget {
  public:
   // Refuses with `limit` once the trees together would take too much.

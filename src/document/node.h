@@ -21,14 +21,14 @@ struct TensorOrigin;
 struct Empty {};
 // Stands for a value that a finding has refused, so that later checks pass over it.
 struct Invalid {};
-// A tensor that cannot be decoded. That is a finding only if the tensor is wanted.
+// A tensor that cannot be decoded. The fault is reported only if the tensor is wanted.
 struct Unreadable {
-  // What the header says of it, for `inspect` to show.
+  // What the file's header says of the tensor, for `inspect` to show.
   struct Description {
     Shape shape;
     Stored stored;
     std::optional<Tensor> bytes;  // as stored, which `diff` compares
-    std::optional<DType> dtype;   // if that is known, and only the bytes are missing
+    std::optional<DType> dtype;   // set if the dtype is known and only the bytes are missing
   };
 
   explicit Unreadable(Finding cause) : why(std::make_shared<const Finding>(std::move(cause))) {}
@@ -50,7 +50,7 @@ struct JsonText {
 
   Bytes text;
   std::shared_ptr<const void> owner;
-  std::shared_ptr<const Finding> why_no_tensor;  // of rows that were to be read as tensors
+  std::shared_ptr<const Finding> why_no_tensor;  // set for rows that failed to read as tensors
   bool is_column = false;  // the array of the cells of a column for an MLflow model
 };
 
@@ -69,7 +69,7 @@ struct Arguments {
 };
 using Struct = std::vector<Member>;
 
-// How a tensor belongs to its file. A copy in another kind of file may lack all but the usual ones.
+// How a tensor belongs to its file. A copy in another kind of file may hold only kUsual tensors.
 enum class Standing : uint8_t {
   kUsual,
   kConstant,  // of an ONNX graph's node or subgraph
@@ -88,15 +88,15 @@ struct Node {
   Standing standing = Standing::kUsual;
   // A Struct of the columns of an array of objects, which goes back into JSON as that array.
   bool is_records = false;
-  bool is_bare = false;  // its file states no dtype for it
+  bool is_bare = false;  // the file states no dtype for the tensor
   uint32_t origin = 0;   // for JoinOrder
   // What integers count, if they are dates or durations: "datetime64[s]".
   std::shared_ptr<const std::string> unit;
-  // Where its values are, if `offset` is that of an object with a shape and a dtype too.
+  // The offset of the values, if `offset` points at an object that also has a shape and a dtype.
   std::optional<size_t> values_offset;
-  // How a message of the user's held it, which only that schema looks into.
+  // How a user's own message held the tensor. Only the schema `message` reads this record.
   std::shared_ptr<const TensorOrigin> message_origin;
-  // What its integers stand for, if its file says so.
+  // What the tensor's integers stand for, if the file says so.
   std::shared_ptr<const Quantization> quantization;
 
   template <class T>
@@ -111,7 +111,7 @@ struct Node {
   T* get() {
     return std::get_if<T>(&value);
   }
-  // Of a List, Rows or Arguments; null for any other node.
+  // The items of a List, Rows or Arguments; null for any other node.
   const std::vector<Node>* items() const;
   std::vector<Node>* items();
   // A tensor, or the values of a ragged column; null for any other node.
@@ -123,7 +123,7 @@ struct Member {
   Node node;
 };
 
-// Each visits every node that has no items or members, depth first, with its path.
+// These functions visit every node that has no items or members, depth first, with its path.
 void for_each_terminal(const Node& node, const Path& path,
                        const std::function<void(const Node&, const Path&)>& visit);
 void update_terminals(Node& node, const Path& path,
@@ -148,9 +148,10 @@ struct Leaf {
   Tensor tensor;
 };
 
-// Refuses a ragged column, and rows that are no tensors, so that none is passed over.
+// Lists the tensors. Refuses a ragged column and rows that are no tensors, so that no data is
+// skipped.
 std::vector<Leaf> leaves(const Node& node, const Path& path = {});
-// Those refusals alone.
+// Refuses what leaves() refuses.
 inline void require_tensors(const Node& node) { leaves(node); }
 
 // Replaces each tensor, and the values of each ragged column. Rows whose columns no longer agree
@@ -168,13 +169,13 @@ Node as_one_row(Node tree);
 
 // Bytes that are readable text become strings, unless their name ends in _bytes.
 void bytes_to_text(Node& tree, const Path& path);
-// For when the columns are about to lose their first axis, and so become the items of one row.
+// Turns Rows into Lists, before the columns lose their first axis and become the items of one row.
 void rows_to_lists(Node& tree);
-// Adds the faults of ragged rows, for whoever needs tensors. The tree has none afterwards.
+// Moves the faults of ragged rows from the tree to `findings`, for a caller that needs tensors.
 void report_ragged(Node& tree, Findings& findings);
-// The same without a finding, for a schema whose rows may differ.
+// Removes those faults without a finding, for a schema whose rows may differ.
 void accept_ragged(Node& tree);
-// For a tree that was read from other text than the file's.
+// Clears the offsets of a tree that was read from other text than the file's.
 void forget_offsets(Node& tree);
 
 }  // namespace tenvert

@@ -1,5 +1,6 @@
-// An outline says what values alone do not, such as a dict's keys or an object's class. It is a
-// setting that holds a list of text, which `diff` compares where both sides have it.
+// An outline records structure that values alone do not show, such as a dict's keys or an object's
+// class. An outline is a setting with a list of text, which `diff` compares where both sides have
+// it.
 #pragma once
 
 #include <optional>
@@ -13,7 +14,7 @@ namespace tenvert {
 
 enum class Outline : uint8_t { kKeys, kItems, kShape, kClass, kLabels };
 
-// Its name is such as `OWNER.(keys)`.
+// The field gets a name such as `OWNER.(keys)`.
 Field outline_field(const Path& owner, Outline kind, std::vector<std::string> texts);
 // Empty unless `name` is that of an outline.
 std::optional<std::string_view> outline_owner(std::string_view name);

@@ -9,7 +9,7 @@
 
 namespace tenvert {
 
-// Where rows differ, if their schema wants them alike. Null if it does not, as with Examples.
+// The places where rows differ, if the schema wants rows alike. Null otherwise, as with Examples.
 using RaggedFaults = std::shared_ptr<const std::vector<Finding>>;
 
 // A column of one dtype and one rank that is no tensor: its rows differ in shape, or some have no
@@ -21,7 +21,7 @@ struct Ragged {
     std::optional<std::vector<size_t>> present;
     // For each depth within a row, where each list ends among the lists or values one deeper.
     std::vector<std::vector<size_t>> ends;
-    // Where the rows first differ: the finding for whoever needs a tensor.
+    // Where the rows first differ, as the finding for a caller that needs a tensor.
     Finding irregularity;
 
     // The position of a row among those that have a value.
@@ -36,7 +36,7 @@ struct Ragged {
   std::shared_ptr<const Nesting> nesting;
   RaggedFaults faults;
 
-  // With the rows first, and -1 for a size that varies.
+  // The shape with the rows first, and -1 for a size that varies.
   Shape shape() const;
 };
 

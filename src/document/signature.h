@@ -32,14 +32,14 @@ struct TensorSpec {
   std::optional<DType> dtype;
   std::optional<std::vector<Dimension>> shape;  // empty: any rank
   bool optional = false;
-  // What it is, if not a plain tensor of one of our dtypes: "sparse", "sequence", "DT_RESOURCE".
+  // Set unless the value is a plain tensor of a known dtype: "sparse", "sequence", "DT_RESOURCE".
   std::string kind;
   // What the model parses from each element as a tf.Example. A feature's shape is that of one
   // Example, and its kind may be "sparse" or "ragged".
   std::vector<TensorSpec> features;
   // The model decodes each element as an image file.
   bool is_image = false;
-  // MLflow's: it is a column of a table or a parameter, and no tensor.
+  // Set if MLflow's signature describes a column of a table or a parameter, and not a tensor.
   std::optional<ColumnType> column;
 
   bool is_text_tensor() const { return kind.empty() && dtype && is_text(*dtype); }
@@ -57,16 +57,17 @@ struct Signature {
   std::string name;
   std::vector<TensorSpec> inputs;
   std::vector<TensorSpec> outputs;
-  // Triton's: every tensor's first dimension is one batch size, at most this.
+  // Triton's max_batch_size: all tensors share their first dimension, which has this limit.
   std::optional<int64_t> max_batch;
-  // Triton's sequence_batching: a request is one step of a sequence, which it names unless the
-  // sequence is iterative.
+  // Triton's sequence_batching: a request is one step of a sequence, and must name the sequence
+  // unless it is iterative.
   enum class Sequences { kNone, kNamed, kIterative } sequences = Sequences::kNone;
   // The type of a sequence_id, if the model gets it as an input.
   enum class SequenceIds { kAny, kIntegers, kStrings } sequence_ids = SequenceIds::kAny;
-  // Triton's: it replies with a stream, and so over gRPC alone.
+  // The Triton model replies with a stream, and so over gRPC alone.
   bool is_decoupled = false;
-  // Whether those are known. Only Triton's config states them, and a report of one since 0.2.0.
+  // Whether the scheduling fields above are known. Only a Triton config states them, or a report of
+  // a config since 0.2.0.
   bool states_scheduling = false;
 
   // `inputs` stands for the outputs of a response too, as with --expect.
@@ -78,7 +79,7 @@ struct Signature {
   std::vector<TensorSpec> parameters;
 
   bool is_mlflow() const { return enforcement != Enforcement::kExact; }
-  // Whether Triton would batch its requests. Where no config says so, open first sizes do.
+  // Whether Triton would batch the model's requests. Without a config, open first sizes mean yes.
   bool batches() const;
   // The input that takes Examples, if the model needs no other.
   const TensorSpec* examples_input() const;
@@ -92,7 +93,7 @@ class SpecIndex {
  public:
   SpecIndex(const Signature& signature, Role role);
 
-  // Null if there is none. The empty name finds the only required tensor.
+  // Null if no tensor has that name. The empty name finds the only required tensor.
   const TensorSpec* find(std::string_view name) const;
 
  private:
@@ -105,14 +106,14 @@ struct ModelConfig;
 struct Model {
   std::string_view format;
   std::vector<Signature> signatures;
-  // What requests call it; empty if its files do not say.
+  // The name by which requests call the model; empty if the model's files do not say.
   std::string name;
   bool is_tensorflow = false;
-  // All that Triton's config says, if that is what was read.
+  // The whole Triton config, if the model was read from one.
   std::shared_ptr<const ModelConfig> config;
 
   const Signature* find(std::string_view signature_name) const;
-  // As in TF Serving, where a request may say which signature it is for.
+  // Whether a request may name its signature, as in TF Serving.
   bool is_called_by_name() const {
     return is_tensorflow || signatures.size() > 1 || find(kDefaultSignature) != nullptr;
   }

@@ -22,10 +22,10 @@ struct Unread {
   };
 
   Kind kind;
-  Path path;         // what `diff` pairs it by: a file's name within the folder, or a field
+  Path path;         // the key by which `diff` pairs it: a file's name in the folder, or a field
   std::string what;  // for messages: "the 3 later frames"
   Hint help;
-  // Its bytes, by which `diff` compares it. Empty for kValues.
+  // The part's bytes, which `diff` compares. Empty for kValues.
   std::function<SharedBytes()> content;
 
   bool is_file() const {

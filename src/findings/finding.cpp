@@ -66,7 +66,7 @@ void Findings::supersede(const std::function<bool(const Finding&)>& is_symptom, 
 }
 
 void Findings::report_ignored_cause() {
-  // Whoever ignores unknown-format means to pass over other kinds of file.
+  // A user who ignores unknown-format means to skip other kinds of file.
   if (has_errors_ || !ignored_error_ || ignored_error_ == Rule::kUnknownFormat) return;
   error(Rule::kEmptyInput, {}, "nothing of the file can be read, so nothing is checked",
         Hint("without {}, the report says why", Option{Flag::kIgnore, info(*ignored_error_).id}));

@@ -47,14 +47,15 @@ class Findings {
   void add(Finding finding);
   void error(Rule rule, Place place, std::string message, Hint help = {});
   void warn(Rule rule, Place place, std::string message, Hint help = {});
-  // For a help that is costly to make: it is made only if the finding will be listed.
+  // Takes a help that is costly to make, and makes it only if the finding will be listed.
   void error(Rule rule, Place place, std::string message, const std::function<Hint()>& help);
-  // Adds `cause`, in place of the first symptom of it that stands for no other findings.
+  // Adds `cause`, in place of its first symptom that stands for no other findings.
   void supersede(const std::function<bool(const Finding&)>& is_symptom, Finding cause);
   // Adds the findings of a part, whose paths start at `prefix`.
   void merge(const Findings& part, const Path& prefix = {});
 
-  // For a file of which nothing was read: an ignored cause must not let it pass its checks unseen.
+  // Reports why nothing of a file was read, even under --ignore, so that the file cannot pass
+  // unread.
   void report_ignored_cause();
 
   // Runs `step`, and records its DataError if there is one.

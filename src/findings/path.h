@@ -37,7 +37,7 @@ class Path {
   // Out of line, since GCC 12 otherwise takes a path within an aggregate for uninitialized.
   ~Path();
 
-  // Whether its text is empty.
+  // Whether the path's text is empty.
   bool empty() const { return link_ == nullptr || !link_->has_text; }
   std::vector<Segment> segments() const;
   // The tensor's path, if this is the path of one of its elements.

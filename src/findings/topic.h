@@ -4,8 +4,8 @@
 
 namespace tenvert {
 
-// What the servers disagree on, with each other or with a schema. Each is a row of the table in
-// servers/rules.cpp, which has them in this order and says what they stand for.
+// What the servers disagree on, with each other or with a schema. Each topic is a row of the table
+// in servers/rules.cpp, which has the topics in this order and describes them.
 enum class Topic {
   // The JSON of a body.
   kUnknownKey,
@@ -60,7 +60,7 @@ enum class Topic {
   kSharedMemory,
   kUndecodedBase64,
   kLargeInput,
-  // Its parameters.
+  // The parameters of the Open Inference Protocol.
   kNestedParameter,
   kNestedTensorParameter,
   kReservedParameter,

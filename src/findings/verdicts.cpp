@@ -19,7 +19,7 @@ constexpr std::array kStrictErrors = {
     kRepeatedName, kSharedMemory, kOtherModel};
 // clang-format on
 constexpr std::array kStrictWarnings = {kWholeFloat, kFloat16InJson, kBfloat16InJson};
-// The schema allows these. They are findings only until a server is named that has them.
+// The schema allows these extensions. They are findings only until a server that has them is named.
 constexpr std::array kExtensions = {kSharedMemory, kFloat16InJson};
 
 // A reader gives these values as the server would make them, and not as the file has them.

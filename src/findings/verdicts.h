@@ -17,7 +17,7 @@ namespace tenvert {
 enum class Answer : uint8_t { kDoesNotApply, kTakes, kChanges, kRefuses };
 
 struct Departure {
-  std::optional<Topic> topic;  // none: every server refuses it
+  std::optional<Topic> topic;  // unset if every server refuses the input
   Rule rule;
   Place place;
   std::string what;  // follows "Triton refuses"; if empty, `fault` is used
@@ -29,16 +29,16 @@ struct Departure {
 
 // One server's answers. Without a server it is the strict column, in which the schema decides all.
 struct Verdicts {
-  std::string_view server;  // its title
+  std::string_view server;  // the server's name in messages
   std::array<Answer, kTopicCount> answers{};
-  bool keeps_last_key = false;  // of those that an object repeats
+  bool keeps_last_key = false;  // when an object repeats a key
 
-  // The values are to be written, so one that the server would change is an error.
+  // The values are to be written, so a value that the server would change is an error.
   bool forbids_changed_values = false;
 
   bool is_strict() const { return server.empty(); }
   Answer answer(Topic topic) const { return answers.at(static_cast<size_t>(topic)); }
-  // What the server itself does, so both are false in the strict column.
+  // What the server itself does. Without a server, both methods return false.
   bool takes(Topic topic) const { return answer(topic) == Answer::kTakes; }
   bool refuses(Topic topic) const { return answer(topic) == Answer::kRefuses; }
 };
@@ -50,7 +50,7 @@ struct Judge {
   const Verdicts& verdicts;
   Findings& findings;
 
-  // Each adds the finding, if there is one, and returns whether it is no error.
+  // These methods add the finding, if there is one, and return false for an error.
   bool report(const Departure& departure) const;
   bool report(std::optional<Topic> topic, Rule rule, const Place& place, const std::string& what,
               const Hint& help = {}, const std::string& fault = {},
@@ -58,7 +58,7 @@ struct Judge {
   bool report(Topic topic, const Finding& fault, const std::string& what = {},
               const std::string& effect = {}) const;
 
-  // The same, but an error is thrown.
+  // Like report(), but throws an error.
   void require(std::optional<Topic> topic, Rule rule, const Place& place, const std::string& what,
                const Hint& help, const std::string& fault = {}) const;
 };

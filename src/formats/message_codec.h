@@ -62,9 +62,9 @@ struct MessageCodec {
   Precedence precedence = Precedence::kUsual;
   // Where several schemas fit equally and none is valid, this one's findings are the ones to show.
   bool explains_best = false;
-  // It has one type for text and bytes, so readable bytes go into a REST body as text.
+  // The schema has one type for text and bytes, so readable bytes go into a REST body as text.
   bool text_is_bytes = false;
-  // Each of its tensors is written with a dtype and a shape.
+  // Each tensor is written with a dtype and a shape.
   bool states_types = true;
   std::optional<WireCodec> wire;  // in place of read and write
   std::optional<MessageRowsCodec> rows;

@@ -53,7 +53,7 @@ struct NamedDType {
   DType dtype;
 };
 
-// The dtype of the last one that matches.
+// The dtype of the last entry of `named` that matches the path.
 std::optional<DType> dtype_at(std::span<const NamedDType> named, const std::string& path);
 
 enum class EmptyRows { kSkip, kKeep };
@@ -66,17 +66,17 @@ struct MessageChoice {
   Role side = Role::kRequest;
 };
 
-// What the user says about how to read a file. The command, its target and its edits have no part
-// in it, so a file holds the same data for all of them.
+// What the user says about how to read a file. The command, its target and its edits play no part
+// here, so a file holds the same data for every command.
 struct ReadOptions {
   Format from;
 
-  // For input that does not state them.
+  // The dtype and the shape for input that does not state them.
   std::optional<DType> dtype;
   std::vector<NamedDType> named_dtypes;
   std::optional<Shape> shape;
   const Expectation* expected = nullptr;
-  // Whether it describes numbers that are still to be computed or renamed, and not the file's.
+  // Whether the signature describes tensors after arithmetic or renames, and not as in the file.
   bool expects_after_edits = false;
   // The server that judges the file, and its answers on what departs from the schema.
   const Server* server = nullptr;
@@ -84,7 +84,7 @@ struct ReadOptions {
 
   // Whether a table's first row names its columns; unset, that is guessed.
   std::optional<bool> header;
-  // Whether a table's empty rows are missing values; unset, a row that may be one is an error.
+  // Whether a table's empty rows are missing values. If unset, a row that is in doubt is an error.
   std::optional<EmptyRows> empty_rows;
   // Which half of a logged call to take, and which side of a signature plain tensors are for.
   Role side = Role::kRequest;
@@ -119,7 +119,7 @@ struct WriteOptions {
   bool may_round = false;
   // The output will be checked against one server's rules, so a writer need not guess at them.
   bool is_for_server = false;
-  // Is told the length of the JSON that binary data follows.
+  // Called with the length of the JSON that binary data follows.
   std::function<void(size_t)> on_header_length;
 };
 

@@ -51,14 +51,14 @@ struct StepsCodec {
 struct JsonCodec {
   Document (*read)(JsonTree&, const JsonValue&, const ReadContext&);
   JsonBody (*write)(const Document&, const WriteContext&);
-  // Whether a value is the message's ProtoJSON instead.
+  // Whether a value is the message's ProtoJSON instead of this form.
   bool (*is_protojson)(const JsonValue&) = nullptr;
   // Whether binary data follows a value.
   bool (*has_payload)(const JsonValue&) = nullptr;
   Emitter (*write_with_payload)(const Document&, const WriteContext&) = nullptr;
   std::optional<RowsCodec> rows;
   std::optional<StepsCodec> steps;
-  // Where it holds other things than the message does.
+  // Set if the JSON form holds other things than the message does.
   std::optional<Capabilities> capabilities;
 };
 
@@ -68,9 +68,9 @@ struct FileCodec {
   Emitter (*write)(const Document&, const WriteContext&) = nullptr;
   bool compresses = false;
   bool is_text = false;
-  // It is bytes alone, so that even none are a tensor.
+  // The format is bare bytes, so that even an empty file is a tensor.
   bool needs_dtype = false;
-  // Even bytes that look like gzip are its content.
+  // Even bytes that look like gzip are content, and are not decompressed.
   bool takes_any_bytes = false;
 };
 
@@ -90,7 +90,7 @@ struct LogCodec {
     std::vector<Unread> unread;
   };
 
-  std::span<const Call> calls;  // the usual one first
+  std::span<const Call> calls;  // the usual call first
   // Empty for a record that holds nothing to read.
   std::optional<Logged> (*unwrap)(const SharedBytes& record, const ReadContext&);
   Rope (*wrap)(const Call&, Rope request);
@@ -101,7 +101,7 @@ struct LogCodec {
 struct ModelCodec {
   Model (*read)(Bytes, Findings&) = nullptr;
   Model (*read_json)(JsonTree&, const JsonValue&, Findings&) = nullptr;
-  // What it is called within a model's folder.
+  // The file's name within a model's folder.
   std::string_view file_name;
 };
 
@@ -111,27 +111,27 @@ struct Schema {
   Role role = Role::kData;
   Capabilities capabilities;
   std::span<const FieldSlot> slots;
-  // How the names of a file of its own layout end. The first is the usual one.
+  // How the names of the format's files end. The first extension is the usual one.
   std::array<std::string_view, 4> extensions;
   // Such files count among the tensor files of a folder.
   bool is_searched_for = false;
-  // It holds a model's weights, and so may stand for the folder that it is in.
+  // The format holds a model's weights, so its file may stand for the folder that the file is in.
   bool is_checkpoint = false;
-  // Its rows may differ in shape and have gaps, so JSON on its way here may too.
+  // The format's rows may differ in shape and have gaps, and so may JSON that is converted to it.
   bool takes_ragged_rows = false;
-  // Its tensors are the columns of rows, whatever its layout.
+  // The tensors are the columns of rows, whatever the format's layout.
   bool is_table = false;
-  // Its writers sort the names, or its files have no order among them.
+  // The format's writers sort the names, or its files keep no order among the names.
   bool keeps_no_order = false;
-  // Its message lists its named tensors, where others have a map.
+  // The message has a list of named tensors, where other schemas have a map.
   bool lists_names = false;
-  // Its JSON or text has bare numbers.
+  // The format's JSON or text has bare numbers.
   bool states_no_dtypes = false;
-  // It has no float64, and its server rounds such numbers to float32.
+  // The format has no float64, so the server rounds JSON fractions to float32.
   bool rounds_fractions = false;
-  // Its rows are tf.Examples, which a server serializes for the model.
+  // The rows are tf.Examples, which a server serializes for the model.
   bool holds_examples = false;
-  // Its JSON is that schema's body, and is detected under that name.
+  // The schema whose body is this schema's JSON. Such JSON is detected under that schema's name.
   std::string_view same_json_as;
 
   // The probes, which pipeline/detect.cpp asks in its own order. The first is as sure as magic
@@ -146,7 +146,7 @@ struct Schema {
   std::optional<LogCodec> log;
   std::optional<ModelCodec> model;
 
-  // Whether it is `message`, whose codec comes from the user's .proto files.
+  // Whether the schema is `message`, whose codec comes from the user's .proto files.
   bool is_users() const { return capabilities.layout == Layout::kMessage; }
   bool has(Encoding encoding) const;
   bool is_named_like(std::string_view path) const;
@@ -158,7 +158,7 @@ struct Schema {
   }
   const RowsCodec* rows() const { return json && json->rows ? &*json->rows : nullptr; }
   const StepsCodec* steps() const { return json && json->steps ? &*json->steps : nullptr; }
-  // The schema of the documents in such a file: that of its records, or else itself.
+  // The schema of the documents in a file: the schema of its records, or else this schema.
   const Schema& document_schema() const { return log ? *log->calls[0].request : *this; }
   const Capabilities& capabilities_in(Encoding encoding) const {
     return is_json(encoding) && json && json->capabilities ? *json->capabilities : capabilities;

@@ -10,7 +10,7 @@
 
 namespace tenvert {
 
-// In the order in which detection tries the formats.
+// Every format, in the order of `tenvert formats --json`.
 std::span<const Schema* const> all_rows();
 // The rows that hold tensors, and not only a model's signatures.
 std::span<const Schema* const> all_schemas();
@@ -25,7 +25,7 @@ std::vector<SchemaGroup> schemas_by_purpose();
 const Schema* find_schema(std::string_view name);
 // The schema of the strings that a model parses as Examples, and that --examples makes.
 const Schema& example_schema();
-// The rows for what is made of other files, which the pipeline reads.
+// The schemas for inputs that are made of other files, which the pipeline reads.
 const Schema& folder_schema();
 const Schema& shards_schema();
 // The schema itself if it has a binary message, and else one that could take its place.
@@ -43,7 +43,7 @@ struct EncodingInfo {
   bool is_searched_for = false;  // as Schema::is_searched_for
 };
 std::span<const EncodingInfo> all_encodings();
-// Of any but kOwn.
+// `encoding` must not be kOwn.
 const EncodingInfo& info(Encoding encoding);
 
 // "onnx:json", or "npy". Empty if nothing is known.

@@ -14,7 +14,7 @@ struct Change {
   bool is_breaking() const { return remedy.has_value(); }
 };
 
-// Of every signature, or of the named one. Throws UsageError if neither model has it.
+// The changes of every signature, or of the named one. Throws UsageError if neither model has it.
 std::vector<Change> changes_since(const Model& old, const Model& model,
                                   const std::optional<std::string>& signature_name);
 

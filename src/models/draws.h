@@ -1,4 +1,4 @@
-// The random choices of a sample. Each depends only on its position, so threads cannot change it.
+// The random choices of a sample. A choice depends only on its position, and not on the threads.
 #pragma once
 
 #include <cstddef>
@@ -33,9 +33,9 @@ class RequestDraws {
   // `number` is below 2^32.
   explicit RequestDraws(uint64_t number) : number_(number) {}
 
-  // For the request's next tensor.
+  // The draws for the request's next tensor.
   Draws next(uint64_t seed, size_t count, uint64_t choices);
-  // After all its tensors: whether they were too few to spell the number.
+  // After the request's last tensor: whether the elements were too few to spell the number.
   bool repeats_an_earlier() const { return place_ <= number_; }
 
  private:

@@ -10,7 +10,7 @@
 namespace tenvert {
 namespace {
 
-// How many values a feature has in one Example. Its shape is for the model to apply.
+// How many values a feature has in one Example. The model applies the feature's shape itself.
 struct Length {
   size_t step = 1;
   bool repeats = false;

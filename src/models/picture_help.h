@@ -15,7 +15,7 @@ Hint picture_help(DType dtype, const Shape& shape, std::span<const Dimension> wa
 
 // Whether the tensor starts with a JPEG or a PNG file, as bytes or as base64.
 bool is_picture_file(const Tensor& tensor);
-// For such a tensor, where the input takes numbers.
+// The hint for a picture's file that is given to an input of numbers.
 Hint picture_file_help(const TensorSpec& spec, const std::string& limit);
 
 }  // namespace tenvert

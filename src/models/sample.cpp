@@ -182,7 +182,7 @@ class Sampler {
     return encoders_.examples(std::move(columns)).viewed_as(type);
   }
 
-  // One picture of noise serves for all.
+  // One picture of noise serves for all the elements.
   Tensor images(const TensorSpec& spec, const TensorType& type, uint64_t seed) {
     const TensorType picture(DType::kUint8, {32, 32, 3});
     const Tensor pixels(picture, [draws = request_.next(seed, picture.count(), 256)](

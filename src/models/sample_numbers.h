@@ -11,8 +11,8 @@ namespace tenvert {
 // The numbers that the elements of a sampled tensor are drawn from.
 class SampleNumbers {
  public:
-  // Those of a real dtype within all the bounds. With none, floats lie in (0, 1] and integers are 0
-  // or 1. Throws UsageError if there is no such number.
+  // The numbers of a real dtype within all the bounds. Without bounds, floats lie in (0, 1] and
+  // integers are 0 or 1. Throws UsageError if there is no such number.
   SampleNumbers(DType dtype, std::span<const Bounds* const> bounds, const Path& input);
 
   Tensor draw(Shape shape, uint64_t seed, RequestDraws& request) const;

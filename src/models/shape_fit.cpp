@@ -42,7 +42,7 @@ Hint shape_help(DType dtype, const Shape& shape, std::span<const Dimension> want
   if (shape_fits(extended, wanted)) {
     return by_slice("put each value in its own [ ]", extended, "...,None");
   }
-  // Where both fit, one of them would mistake an axis for the channels.
+  // Where both edits fit, one of them would mistake an axis for the channels.
   const bool channels_lead = shape_fits(batched(batched(shape)), wanted);
   if (channels_lead != shape_fits(batched(extended), wanted)) {
     return by_slice("add two dimensions", batched(channels_lead ? batched(shape) : extended),

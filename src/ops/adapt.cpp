@@ -27,7 +27,7 @@ void warn_of_loss(const Adaptation& how, const std::string& what, Hint help, Fin
                 std::move(help));
 }
 
-// No format that is written has a place for them.
+// No writable format has a place for quantization scales.
 void warn_of_scales(const Document& document, const Adaptation& how, Findings& findings) {
   std::vector<std::string> names;
   for_each_terminal(document.root, document.name, [&](const Node& node, const Path& path) {
@@ -195,8 +195,8 @@ class Adapter {
     document_.set_field(FieldKind::kParameters, "", "");
   }
 
-  // Turns Arguments into what a target without positions holds: the only one, a list, or a struct
-  // with the names of the signature.
+  // Turns Arguments into what a target without positions holds: the only argument, a list, or a
+  // struct with the names of the signature.
   void unwrap_arguments() {
     std::vector<Node> items = std::move(*root_.items());
     const std::string label = std::exchange(document_.name, "");

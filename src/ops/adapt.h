@@ -18,17 +18,17 @@ struct Adaptation {
   bool takes_ragged_rows = false;
   // The target states no shapes, and writes out each row even if it is empty.
   bool spells_out_rows = false;
-  // Copies share it, so it covers all the documents of an output.
+  // Copies of the options share the budget, so that it covers all the documents of an output.
   std::shared_ptr<EmptyRowBudget> empty_rows = std::make_shared<EmptyRowBudget>();
   // Rows may be JsonText.
   bool takes_json = false;
   // The target is a table for an MLflow model, whose columns may hold objects.
   bool takes_any_column = false;
-  // The user picked tensors, and needs no warning that names, nesting and fields are left behind.
+  // The user picked tensors, and needs no warning that names, nesting and fields are dropped.
   bool selected = false;
   // For a tensor without a name, where the target needs one.
   std::string default_name = "tensor";
-  // Where there is one, it names such tensors instead.
+  // If set, the signature names such tensors instead of `default_name`.
   const Expectation* expected = nullptr;
 };
 
@@ -37,7 +37,7 @@ struct Adaptation {
 Document adapt(Document document, const Capabilities& capabilities, const Adaptation& how,
                Findings& findings);
 
-// The one place that reports the loss of fields: removes those that `keeps` does not hold for.
+// The one place that reports the loss of fields. Removes the fields for which `keeps` is false.
 void drop_fields(Document& document, const std::function<bool(const Field&)>& keeps,
                  const Adaptation& how, Findings& findings);
 

@@ -22,7 +22,8 @@ class FieldUnion {
     const std::string text = std::holds_alternative<Node>(field.value)
                                  ? nested_text(std::get<Node>(field.value))
                                  : field.text();
-    // A field that occurs once is known by its meaning, since each schema has its own name for it.
+    // A field that occurs once is known by its kind, since each schema has its own name for the
+    // field.
     const bool is_one_of_many = field.kind >= FieldKind::kRequestedOutput;
     const std::string& name = field.kind == FieldKind::kRequestedOutput ? text : field.name;
     const auto [first, is_new] = texts_.try_emplace({field.kind, is_one_of_many ? name : ""}, text);
@@ -158,7 +159,7 @@ Document as_one_list(std::vector<Document> documents, Findings& findings) {
       const bool is_in_tree = field.kind == FieldKind::kParameters && document.root.is<Arguments>();
       if (!is_in_tree) fields.add(field);
     }
-    // Those that the target takes are in the root by now.
+    // The siblings that the target takes are in the root by now.
     document.siblings.clear();
     list.items.push_back(std::move(document).tree());
   }

@@ -11,11 +11,11 @@ struct Part {
   Document document;
 };
 
-// Makes one document of them, for a target of that layout and role. Throws UsageError if two
+// Makes one document of the parts, for a target of that layout and role. Throws UsageError if two
 // tensors would get one name.
 Document merge(std::vector<Part> parts, Layout layout, Role role, Findings& findings);
 
-// The same for tensors that are about to be joined: in their order, and names may repeat.
+// Like merge(), for tensors that are about to be joined: the order stays, and names may repeat.
 Document side_by_side(std::vector<Part> parts, Findings& findings);
 
 // A file's documents as the items of one list.

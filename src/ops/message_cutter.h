@@ -7,9 +7,9 @@
 
 namespace tenvert {
 
-// Takes runs of rows from a message of the user's, in which most fields are no rows. The rows are
-// those of its tensors with a shape, or else the items of its one list of messages, or else the
-// values of its one vector. Every part has all the rest.
+// Takes runs of rows from a user's message, in which most fields are no rows. The rows are those of
+// the message's tensors with a shape, or else the items of its one list of messages, or else the
+// values of its one vector. Every part gets a copy of all other fields.
 class MessageCutter {
  public:
   // Refuses a message in which something else could be rows too.

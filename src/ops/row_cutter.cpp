@@ -74,7 +74,8 @@ size_t count_rows(Document& document, RowCutter::Scalars scalars) {
   return first->first;
 }
 
-// A part is read several times, which would compute it anew, or inflate its file from the start.
+// A part is read several times. Each read would compute a lazy tensor anew, or inflate its file
+// from the start.
 void store_computed(Node& tree) {
   transform_tensors(tree, {}, [](const Tensor& tensor, const Place&) {
     return is_text(tensor.dtype()) ? tensor : Tensor(tensor.type(), tensor.storage());

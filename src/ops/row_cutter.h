@@ -16,7 +16,7 @@ class RowCutter {
   explicit RowCutter(Document document, Scalars scalars = Scalars::kRefused);
 
   size_t rows() const { return rows_; }
-  // It has all the fields and parameters. A sibling with a value for each row is cut too.
+  // The result has all the fields and parameters. A sibling with a value for each row is cut too.
   Document cut(size_t first, size_t count) const;
 
  private:

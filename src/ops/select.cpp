@@ -104,7 +104,7 @@ std::string pattern_for(const Path& path, const Node& tree, const Path& root) {
   });
   if (!matches_others) return text;
   const std::string escaped = escaped_glob(text);
-  // With any escape it is only a glob, and no longer the path of a subtree.
+  // A pattern with any escape is only a glob, and no longer the path of a subtree.
   return escaped == text ? '\\' + text : escaped;
 }
 

@@ -32,7 +32,7 @@ std::string escaped_glob(std::string_view text);
 std::string pattern_for(const Path& path, const Node& tree, const Path& root);
 
 // The tensors that --select picks and --exclude leaves. How a pattern is read depends on all the
-// paths, so those are observed first.
+// paths, so the selection must observe the paths first.
 class Selection {
  public:
   Selection() = default;
@@ -46,15 +46,15 @@ class Selection {
   void observe_path(const Path& at);
   // Throws UsageError for a pattern that matches nothing, and if nothing is left.
   void require_matches() const;
-  // For one that is used on many files, of which only some have what a pattern is for.
+  // For a selection that is used on many files, of which only some have what a pattern is for.
   void allow_unmatched() { may_not_match_ = true; }
   // The texts of the --select options that have matched.
   std::vector<std::string> matched_picks() const;
   bool keeps(const Path& at) const;
   bool excludes(const Path& at) const;
-  // The position of the first --select that matches it.
+  // The position of the first --select that matches the path.
   size_t first_pick(const Path& at) const;
-  // Whether it is picked by its exact path.
+  // Whether a --select names exactly this path.
   bool names(const Path& at) const;
 
  private:
@@ -74,7 +74,7 @@ class Selection {
 enum class Gaps { kClosed, kKept };
 
 // Removes what is not selected, and returns whether anything is left. `dropped_parameters` gets the
-// paths of the parameters among that.
+// paths of the removed parameters.
 bool keep_selected(Document& document, const Selection& selection, const Path& prefix, Gaps gaps,
                    std::vector<std::string>& dropped_parameters);
 // A module is written as its state_dict(). Its other tensors stay only if the selection asks for

@@ -100,7 +100,7 @@ Assignments::Assignments(std::span<const std::string> texts, Format format)
 void Assignments::apply(Document& document, Findings& findings) const {
   EnumSet<FieldKind> assigned;
   for (const auto& [slot, value] : fields_) {
-    // The first replaces what the input had, and later ones add to a list.
+    // The first --set replaces what the input had, and later ones add to a list.
     const bool adds = slot->kind == FieldKind::kRequestedOutput && assigned.contains(slot->kind);
     if (adds && !value.empty()) {
       document.fields.push_back({slot->kind, std::string(slot->name), value});

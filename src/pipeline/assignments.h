@@ -14,7 +14,7 @@ class Assignments {
   // Throws UsageError if the schema has no such field.
   Assignments(std::span<const std::string> texts, Format format);
 
-  // Whether all are plain fields, which can be set in a message without rebuilding it.
+  // Whether all assignments are to plain fields, which can be set without rebuilding the message.
   bool fit_slots() const { return parameters_.empty(); }
   void apply(Document& document, Findings& findings) const;
 

@@ -151,7 +151,7 @@ class BatchWriter : public ListWriter {
     return encode(std::move(part), target, findings);
   }
 
-  // Triton holds each input against its limit too, as the tensor and not as its JSON.
+  // Triton also checks each input against the size limit, as a tensor and not as JSON.
   size_t largest_input(const Document& document) const {
     size_t largest = 0;
     if (checks_.max_size || !checks_.server->refuses(Topic::kLargeInput)) return largest;

@@ -8,7 +8,7 @@
 
 namespace tenvert {
 
-// Whether one file of the format keeps the batches apart. Its schema may still be open.
+// Whether one file of the format keeps the batches apart. The format's schema may still be unset.
 bool holds_batches(Format format);
 
 // Cuts the prepared documents that it is given, and checks each part against the model, the server

@@ -51,7 +51,7 @@ void check_serialized(const Tensor& examples, const TensorSpec& input, const Pla
   }
 }
 
-// The same for rows that are yet to be serialized.
+// Like check_serialized(), for rows that are yet to be serialized.
 void check_example_rows(const Entry& entry, const TensorSpec& input, Findings& findings) {
   const Node& root = entry.document.root;
   const Place place = {"", root.offset};
@@ -123,7 +123,7 @@ void Checks::apply_to(ReadOptions& options) const {
   options.server = server;
   if (server != nullptr) options.verdicts = server->verdicts();
   if (!options.message || (server == nullptr && !expected)) return;
-  // Only its own schema knows which fields of a call name the model's inputs.
+  // Only a call's own schema knows which of its fields name the model's inputs.
   const auto name_of_type = [](const Schema& schema) {
     return schema.message.value().type.descriptor().full_name();
   };

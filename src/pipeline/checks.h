@@ -23,8 +23,8 @@ struct Checks {
   // Throws UsageError.
   void apply_to(ReadOptions& options) const;
 
-  // The same for the input of `convert`. What only counts in a request as it is sent is left to the
-  // check of the output.
+  // Like apply_to(), for the input of `convert`. What only counts in a request as it is sent is
+  // left to the check of the output.
   void apply_to_source(ReadOptions& options) const {
     apply_to(options);
     if (server != nullptr) options.verdicts = server->verdicts_on_source();
@@ -44,14 +44,14 @@ std::string exact_size(size_t bytes);
 // How to make a request smaller: by batches, if it has several rows.
 Hint split_help(const Document& document);
 
-// Empty if the entry cannot be written so.
+// Returns nothing if the entry cannot be written in that format.
 std::optional<size_t> encoded_size(Entry entry, Format format);
 
 // Reads a file through, and reports every fault. Returns whether any of it was read.
 bool validate(const Source& source, size_t file_size, const Checks& checks, Findings& findings,
               const TensorFilter* filter = nullptr);
 
-// Each step of a file is sent by itself, so the file may have more of them than a batch.
+// Each step of a file is sent by itself, so the file may have more steps than fit in a batch.
 Expectation as_sent_in(const Schema& schema, Expectation expected);
 
 }  // namespace tenvert

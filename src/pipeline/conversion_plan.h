@@ -21,13 +21,13 @@ struct Operand {
 // --batch-size.
 struct Batching {
   std::optional<size_t> rows;  // empty for as many as the limits allow
-  // If set, it takes each part as a file, in place of the emitter that is returned.
+  // If set, called with each part as a file, in place of the emitter that is returned.
   std::function<void(size_t index, const Emitter&)> take;
 };
 
 // All that the options of `convert` ask for.
 struct ConversionPlan {
-  ReadOptions reading;  // as the inputs were identified with
+  ReadOptions reading;  // the options that the inputs were identified with
   Access access;
   bool dequantizes = false;
   Selection selection;

@@ -129,7 +129,7 @@ class ConversionRun {
         states_float64 =
             states_float64 || (!entry.has_bare_numbers && holds_float64(entry.document.root));
         Node& root = entry.document.root;
-        // --shape is held against the tensors as they are read.
+        // --shape is checked against the tensors as they are read.
         if (auto* const lone = root.get<Tensor>();
             lone != nullptr && !entry.is_one_row && !plan_.reading.shape && !plan_.dequantizes)
           plan_.edits.edit_ahead(*lone);

@@ -16,7 +16,7 @@ void report_unwritten(std::span<const Unread> unread, Findings& findings);
 // are metadata. A difference in any other part is an error.
 std::vector<std::string> compare_unread(std::span<const Unread> a, std::span<const Unread> b,
                                         Findings& findings);
-// The names of the files among them.
+// The names of the files among the unread parts.
 std::vector<std::string> skipped_files(std::span<const Unread> unread);
 
 }  // namespace tenvert

@@ -6,8 +6,8 @@
 namespace tenvert {
 namespace {
 
-// The rank and the count that end a stem, as in __0_1. A name is searched for by these, since only
-// parsing the whole pickle would tell where it starts.
+// The rank and the count that end a stem, as in __0_1. A name is searched for by these numbers,
+// since only parsing the whole pickle would tell where the name starts.
 Bytes numbers_at_end(Bytes stem) { return stem.substr(stem.find_last_not_of("0123456789_") + 1); }
 
 }  // namespace

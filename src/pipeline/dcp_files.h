@@ -11,7 +11,7 @@ namespace tenvert {
 inline constexpr std::string_view kDcpMetadata = ".metadata";
 inline constexpr std::string_view kDcpData = ".distcp";
 
-// Other programs have a .metadata too.
+// Checks the content of the folder's .metadata, since other programs use that name too.
 bool has_dcp_metadata(const std::filesystem::path& folder);
 
 // The data files that a folder's .metadata mentions. An earlier save may have left others.

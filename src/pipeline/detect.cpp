@@ -103,19 +103,19 @@ const Schema* stated_schema(const ReadOptions& options) {
   return options.from.schema != nullptr ? options.from.schema : options.message.get();
 }
 
-// Its first length may look like the start of anything, such as JSON or a pickle.
+// A delimited stream's first length may look like the start of anything, such as JSON or a pickle.
 bool is_delimited(Bytes bytes, const ReadOptions& options) {
   if (options.from.encoding) return options.from.encoding == Encoding::kDelimited;
-  // Nearly all JSON is told so, without the cost of a search for messages.
+  // This test recognizes nearly all JSON, without the cost of a search for messages.
   if (bytes.starts_with('{') && trim(bytes).ends_with('}') && looks_like_text(bytes)) return false;
   return !starts_with_record(bytes) && is_delimited_stream(bytes, stated_schema(options)) &&
          !is_json_value(content_of(bytes));
 }
 
-// A stated encoding leaves only the models that are in it.
+// A stated encoding leaves only the models that use that encoding.
 bool is_candidate(const Schema& row, const ReadOptions& options) {
   const Format from = options.from;
-  // A model is told by its fields, which a message of the user's may have too.
+  // A model is detected by its fields, which a user's message may have too.
   if (from.schema != nullptr || (options.message && row.model)) return false;
   return !from.encoding ||
          (row.model && (from.encoding == Encoding::kPb || from.encoding == Encoding::kTxtpb));
@@ -186,7 +186,7 @@ Format detect_file(const Input& input, const ReadOptions& options) {
   if (certain == nullptr && !bytes.empty() && is_delimited(bytes, options))
     return {stated_schema(options), Encoding::kDelimited};
   const Schema* const row = certain != nullptr ? certain : by_looks(input, options);
-  // No bytes are raw values too, and TF Serving loads a log without records.
+  // An empty file is valid as raw values, and TF Serving loads a log without records.
   const bool takes_nothing =
       row != nullptr &&
       ((row->file && row->file->needs_dtype) ||

@@ -26,11 +26,11 @@ struct Fit {
   size_t known = 0;
   std::pair<size_t, size_t> mismatches;  // fields that are unknown or missing, then anomalies
   bool parses = true;
-  bool is_foreign = false;     // it needs something that the schema's writers never do
-  bool states_type = false;    // it has a dtype and a shape
+  bool is_foreign = false;     // needs something that the schema's writers never do
+  bool states_type = false;    // has a dtype and a shape
   bool is_typed = false;       // and values too
-  bool is_slight = false;      // it has too little to be called a broken message of the schema
-  bool lacks_tensors = false;  // it is a call without inputs or outputs
+  bool is_slight = false;      // has too little to count as a broken message of the schema
+  bool lacks_tensors = false;  // is a call without inputs or outputs
 
   bool matches() const { return mismatches == std::pair<size_t, size_t>(0, 0); }
   bool is_canonical() const { return parses && matches(); }
@@ -61,7 +61,7 @@ Fit fit_of_binary(const Schema& schema, Bytes bytes) {
           .lacks_tensors = lacks_usual && schema.role != Role::kData};
 }
 
-// The schemas that know any of its fields, the best first.
+// The schemas that know any of the message's fields, the best first.
 std::vector<Fit> ranked_fits(Encoding encoding, Bytes bytes, const Schema* only = nullptr) {
   std::vector<Fit> fits;
   for (const Schema* schema :
@@ -191,8 +191,9 @@ WireReader::Stop end_of_records(Bytes message) {
   return reader.stop();
 }
 
-// Nearly any byte is a length, so the messages must tell. One does if it has too much to be an
-// accident. Slight ones, and those that look like text, tell only if all are whole and canonical.
+// Nearly any byte is a valid length, so the messages must decide. One message decides if it has too
+// much to be an accident. Small messages, and those that look like text, decide only if all are
+// whole and canonical.
 bool starts_with_delimited_messages(Bytes stream, const Schema* stated) {
   constexpr int kMessagesTried = 16;
   const Bytes whole = stream;

@@ -80,7 +80,7 @@ std::set<std::string> outer_names(const FieldValues& values) {
   return names;
 }
 
-// Outlines are no tensors to count. Those that agree stay only where nothing else was compared.
+// Outlines are not counted as tensors. Equal outlines stay only where nothing else was compared.
 void drop_agreeing_outlines(std::vector<Difference>& differences) {
   const auto agrees = [](const Difference& one) {
     return one.status == Status::kEqual && outline_owner(one.path.text()).has_value();
@@ -189,7 +189,7 @@ Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolera
   std::erase_if(result.tensors, [&](const Difference& one) {
     if ((one.a && one.b) || one.standing != Standing::kNumber) return false;
     if (outline_owner(one.path.text())) return true;
-    // The other side has it too, but as text or in another arrangement.
+    // The other side has the value too, but as text or in another arrangement.
     if (names[one.a ? 1 : 0].contains(outer_name(one.path.text()))) return false;
     const std::optional text = nested_text({one.a ? *one.a : *one.b});
     if (are_alike)

@@ -60,7 +60,7 @@ std::vector<JsonBody> DocumentEncoder::json() {
   if (is_body) {
     const Document document = adapted(schema_.capabilities_in(Encoding::kJson));
     if (context_.encoding == Encoding::kProtojson) {
-      // Its reader makes the message of it, and so loses what the message would.
+      // The reader of this JSON makes a message of it, and so loses what the message would lose.
       Findings losses({Rule::kRagged, Rule::kNonstandardJson});
       schema_.message.value().wire.value().write(
           document, {schema_, Encoding::kPb, context_.options, losses});
@@ -70,7 +70,7 @@ std::vector<JsonBody> DocumentEncoder::json() {
     return {schema_.json->write(document, context_)};
   }
   if (!splits_into_messages()) return {draft().json(findings_)};
-  // Each is parsed only as it is written.
+  // Each row's message is parsed only as it is written.
   const auto rows = std::make_shared<const RowEncoder>(row_messages());
   std::vector<JsonBody> bodies;
   for (size_t row = 0; row < rows->count; ++row) {

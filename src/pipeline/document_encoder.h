@@ -16,9 +16,9 @@ class DocumentEncoder {
   Emitter message();
   // Whether the document is rows, and the schema has a message for each.
   bool splits_into_messages() const;
-  // The binary message of each row, if it does.
+  // The binary message of each row, if splits_into_messages().
   RowEncoder row_messages();
-  // The one binary message, if it does not.
+  // The one binary message, unless splits_into_messages().
   Rope binary();
   // One body for each message.
   std::vector<JsonBody> json();

@@ -12,7 +12,7 @@
 namespace tenvert {
 namespace {
 
-// A bare stem could be the name of a folder, so every file gets one.
+// A bare stem could be the name of a folder, so every file gets an extension.
 std::string document_extension(Format format) {
   if (format.encoding == Encoding::kProtojson) return ".json";
   if (format.schema->log) return ".tfrecord";

@@ -16,13 +16,13 @@
 namespace tenvert {
 
 // Each file is written at once under a temporary name, so only names stay in memory. Unless
-// commit() is reached, all are removed again.
+// commit() is reached, all the files are removed again.
 class DocumentFolder {
  public:
   // `inputs` are the files and folders that must stay as they are.
   DocumentFolder(const std::string& folder, const std::vector<std::string>& inputs);
 
-  // For the next file, whose JSON has binary data after it.
+  // Records the length of the JSON in the next file, where binary data follows the JSON.
   void note_header_length(size_t length) { header_length_ = length; }
   // `stem` may start with a subfolder. Throws UsageError.
   void add(const std::string& stem, Format format, const Emitter& emit);
@@ -30,7 +30,7 @@ class DocumentFolder {
   void warn_of_stale_files(Findings& findings) const;
   void commit() { staged_.commit(); }
 
-  // The path of each file that has one.
+  // The path and the header length of each file that has binary data after its JSON.
   const std::vector<std::pair<std::string, size_t>>& header_lengths() const {
     return header_lengths_;
   }

@@ -10,9 +10,9 @@
 
 namespace tenvert {
 
-// Empty if the format has none.
+// Empty if the format has no extension.
 std::string extension_for(Format format);
-// Warns of the tensor files in a folder, and of others with that extension, unless they are
+// Warns of a folder's tensor files, and of other files with that extension, unless they are
 // current.
 void warn_of_other_files(const std::string& folder, std::string_view extension,
                          const std::function<bool(const std::string& name)>& is_current,
@@ -22,7 +22,7 @@ class FolderOutput {
  public:
   explicit FolderOutput(std::string folder) : folder_(std::move(folder)) {}
 
-  // Encodes each tensor. Refuses two whose files would be one on some disk.
+  // Encodes each tensor. Refuses two tensors whose file names would collide on some file system.
   void add(Entry entry, const Target& target, Findings& findings);
   void add_file(const std::string& name, Emitter emit);
   const std::string& path() const { return folder_; }

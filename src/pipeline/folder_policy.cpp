@@ -27,14 +27,14 @@ using FileKind = FolderFile::Kind;
 
 constexpr std::array kWeightNames = {"model", "pytorch_model", "adapter_model", "tf_model",
                                      "diffusion_pytorch_model"};
-// These go by their names, since a vocabulary has every schema's keys among its words.
+// These files go by their names, since a vocabulary has every schema's keys among its words.
 constexpr std::array kModelFiles = {
     "config.json",    "*_config.json",    "config_*.json",     "tokenizer.*",
     "vocab.*",        "*-vocab.*",        "added_tokens.json", "special_tokens_map.json",
     "modules.json",   "spiece.model",     "*.bpe.model",       "*.spm",
     "fingerprint.pb", "keras_metadata.pb"};
 constexpr std::string_view kPipelineIndex = "model_index.json";
-// These say what the chunks of a Zarr store mean.
+// These files say what the chunks of a Zarr store mean.
 constexpr std::array kZarrFiles = {".zarray", ".zattrs", ".zgroup", "zarr.json"};
 
 bool is_model_file(const std::string& name) {
@@ -53,8 +53,8 @@ bool may_be_flax(std::string_view name) {
          (name.starts_with("checkpoint_") && to_real<double>(name.substr(name.find('_') + 1)));
 }
 
-// Which of several checkpoints stands for their folder: the first. A variant is such as
-// model.fp16.safetensors, and the later kinds are mostly copies of the earlier ones.
+// Of several checkpoints, the one of the first rank stands for their folder. A variant has a name
+// such as model.fp16.safetensors, and the later ranks are mostly copies of the earlier ones.
 enum class CheckpointRank : uint8_t {
   kShards,
   kSafetensors,
@@ -89,7 +89,7 @@ std::optional<CheckpointRank> checkpoint_rank(const std::string& name) {
   if (is_named_like_shards(name)) return Rank::kShards;
   if (is_named_like_saved_model(name))
     return name.ends_with(".pb") ? Rank::kSavedModel : Rank::kSavedModelText;
-  // Which of TensorFlow's checkpoints counts is not told by its name.
+  // A name does not show which of TensorFlow's checkpoints counts.
   if (name.ends_with(tf::kIndexEnding)) return std::nullopt;
   const size_t dot = name.find('.');
   if (dot == std::string::npos || std::ranges::count(kWeightNames, name.substr(0, dot)) == 0)
@@ -140,7 +140,7 @@ class Survey {
   }
 
  private:
-  // With its last slash, and empty for the top.
+  // The folder ends in a slash, and is empty for the top.
   static std::string folder_of(std::string_view name) {
     return std::string(name.substr(0, name.rfind('/') + 1));
   }
@@ -154,7 +154,7 @@ class Survey {
     return found->second;
   }
 
-  // The file that describes it is hidden, and so is not listed, and often not copied.
+  // The .metadata that describes a data file is hidden, and so is not listed, and often not copied.
   void add_dcp_data(std::string name) {
     const std::string folder = folder_of(name);
     if (is_file(folder_ / folder / kDcpMetadata)) {
@@ -204,7 +204,7 @@ class Survey {
 
   bool has_magic(const std::string& name) const {
     Input input = open_input(folder_ / name);
-    // If it is damaged, reading it will say so.
+    // If the file is damaged, reading it will report the damage.
     return !Findings().attempt([&] { unwrap(input, options_); }) ||
            input.bytes().starts_with(kLfsPointer) || has_known_magic(input, options_);
   }
@@ -275,7 +275,7 @@ class Survey {
     }
   }
 
-  // The one that a folder's `checkpoint` file names, or else its only one.
+  // Chooses the checkpoint that a folder's `checkpoint` file names, or else the folder's only one.
   void choose_tensorflow_checkpoints() {
     std::map<std::string, FolderFile*> only;
     for (FolderFile& file : files_) {
@@ -362,7 +362,7 @@ class Survey {
     if (!file.is_beside_checkpoint || !path_exists(folder_ / file.name)) return false;
     Input input = open_input(folder_ / file.name);
     const Bytes text = input.bytes();
-    // A pointer stands for a binary file.
+    // A Git LFS pointer stands for a binary file.
     if (!looks_like_text(text) || text.starts_with(kLfsPointer)) return false;
     // Protocol 0 is written in text.
     if (pickle::starts_like_pickle(text) || find_schema("pickle")->is_named_like(name))

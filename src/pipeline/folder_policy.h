@@ -7,23 +7,23 @@
 
 namespace tenvert {
 
-// What each file of a folder is, for every command. A model folder has a checkpoint at its top,
-// and stands for it.
+// What each file of a folder is, for every command. A model folder has a checkpoint at its top, and
+// is read as that checkpoint.
 struct FolderFile {
   enum class Kind {
-    kCheckpoint,  // it stands for the folder that it is in
-    kShard,       // a checkpoint reads it
+    kCheckpoint,  // stands for the folder that it is in
+    kShard,       // is read as part of a checkpoint
     kTensors,
     kTable,
     kMetadata,  // a model's text or bookkeeping
     kOther,
   };
 
-  std::string name;  // its path within the folder
+  std::string name;  // the path within the folder
   Kind kind;
-  // It is in a model folder, and is not that folder's own checkpoint.
+  // The file is in a model folder, and is not that folder's own checkpoint.
   bool is_beside_checkpoint = false;
-  // Why the checkpoint that it belongs to is not whole, or not the only one.
+  // Why the file's checkpoint is incomplete, or is not the only checkpoint.
   std::optional<Finding> fault;
 };
 

@@ -78,7 +78,7 @@ class FolderReader {
   struct File {
     std::string name;
     std::string stem;
-    // It keeps its extension where another file has its stem.
+    // The file keeps its extension where another file has the same stem.
     bool yields_stem;
     Document document;
   };

@@ -12,7 +12,7 @@ bool is_sent_by_grpc(Format format);
 // Refuses the values that a server lets pass although they make no tensor.
 void require_decoded(const Node& tree);
 
-// Each needs checks that have a server.
+// The functions below need `checks` to have a server.
 
 void check_for_server(const Checks& checks, const Entry& entry, const Source& source,
                       size_t file_size, Findings& findings);
@@ -28,7 +28,7 @@ bool needs_every_input(const Server& server, Format format);
 void address_to_server(const Checks& checks, Document& document, Target& target,
                        Findings& findings);
 
-// Spools the output and checks it as `validate` would. Returns what writes those very bytes.
+// Spools the output and checks it as `validate` would. Returns an emitter of the checked bytes.
 Emitter checked_for_server(const Checks& checks, const Emitter& emit, Format format,
                            Findings& findings);
 

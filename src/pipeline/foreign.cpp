@@ -194,7 +194,7 @@ void refuse_foreign_file(const Input& input) {
   for (const ForeignMagic& row : kForeignTexts) {
     if (has_foreign_magic(bytes, row) && !starts_with_record(bytes)) refuse_kind(row.kind);
   }
-  // A table's first cell, a record's length or a message's first field may spell a short magic.
+  // A table's first cell, a record's length or a message's first field may spell short magic bytes.
   if (looks_like_text(bytes)) return;
   for (const ForeignMagic& row : kForeignBinaries) {
     if (has_foreign_magic(bytes, row) &&

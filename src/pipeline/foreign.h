@@ -1,5 +1,5 @@
-// The kinds of file and folder that tenvert knows but does not read. Each function refuses one with
-// `unknown-format`, names it, and gives a way on.
+// The kinds of file and folder that tenvert recognizes but does not read. Each function refuses
+// such an input with `unknown-format`, names its kind, and suggests what to do.
 #pragma once
 
 #include <filesystem>
@@ -8,13 +8,13 @@
 
 namespace tenvert {
 
-// By its magic bytes.
+// Recognizes a file by its magic bytes.
 void refuse_foreign_file(const Input& input);
-// By its name, for binary formats that have no magic.
+// Recognizes a file by its name, for binary formats that have no magic bytes.
 void refuse_foreign_name(const Input& input);
-// By a file that only such a folder has.
+// Recognizes a folder by a file that only such folders have.
 void refuse_foreign_folder(const std::filesystem::path& folder);
-// For a folder that has nothing to read: by the first foreign file or folder below it.
+// Explains a folder that has nothing to read by the first unsupported file or folder below it.
 void name_foreign_content(const std::filesystem::path& folder);
 
 }  // namespace tenvert

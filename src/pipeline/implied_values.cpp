@@ -21,7 +21,7 @@ size_t implied_bytes(Document& document) {
 
 Source::Read limiting_implied_values(Source::Read read) {
   return [read = std::move(read)](Access access, Findings& findings, const EntryVisitor& visit) {
-    // A list is worked on as it is read. Once that gets costly, all of it is measured first.
+    // A list is processed as it is read. Past this size, the whole list is measured first.
     constexpr size_t kCostlyBytes = size_t{4} << 20;
     size_t total = 0;
     bool is_measured = false;

@@ -24,7 +24,7 @@ void shrink(Node& tree) {
   });
 }
 
-// Empty if it cannot be read.
+// Empty if the text cannot be read.
 std::optional<std::vector<Leaf>> read_as(const std::string& text, Format from) {
   Input input = {"-", {text}};
   Findings faults;

@@ -4,8 +4,8 @@
 
 namespace tenvert {
 
-// JSON is told by its keys, and a tensor's name may be one of another schema. Each of these warns
-// if the output would be detected as other data, and gives the --from that reads it.
+// JSON is detected by its keys, and a tensor's name may be a key of another schema. These functions
+// warn if the output would be detected as other data, and give the --from that reads it.
 
 // For a document that is about to be written as a JSON body.
 void check_body_reads_back(Document document, const WriteContext& context);

@@ -55,7 +55,7 @@ Entry entry_of(const Schema& schema, Document document, const ReadOptions& optio
 
 Entry read_value(const Schema& named, JsonTree& tree, const JsonValue& value,
                  const ReadContext& context, Access access) {
-  // MLflow reads its own way what other schemas call their bodies.
+  // MLflow has its own way to read the bodies that other schemas claim.
   const bool is_body = named.role == Role::kRequest && named.states_no_dtypes &&
                        context.options.from.encoding != Encoding::kProtojson;
   const Schema* const invoked = is_body || context.options.from.schema == nullptr
@@ -128,7 +128,7 @@ void visit_steps(const std::shared_ptr<JsonTree>& whole, const std::vector<JsonV
 // Messages that are rows are read as one table, whichever encoding they are in.
 void read_message_rows(const Schema& schema, const ValueList& values, Access access,
                        Findings& findings, const EntryVisitor& visit) {
-  // Kept apart, since only a fault in the JSON spoils the rows after it.
+  // These findings are kept apart, since only a fault in the JSON spoils the rows after it.
   Findings of_tables;
   RowBatches batches(schema, access, of_tables, visit);
   values(findings, [&](size_t index, JsonTree& tree, const JsonValue& value) {

@@ -43,7 +43,7 @@ class SingleWriter : public ListWriter {
              Hint("pick one, as in {}, or write jsonl or tf-warmup", Option{Flag::kSelect, "[0]"}));
     }
     others_.insert(others_.begin(), std::move(first_.document));
-    // Their fields go as a whole or not at all, and that is reported later.
+    // The documents' fields go as a whole or not at all, and their loss is reported later.
     Findings conflicts;
     Document list = as_one_list(std::move(others_), conflicts);
     if (!target_.format.schema->capabilities.fields.empty()) findings.merge(conflicts);

@@ -22,14 +22,14 @@ struct Target {
 // Whether one file of the format can hold several requests.
 bool holds_several_calls(Format format);
 
-// Takes documents one at a time. It writes nothing until all have passed their checks: a single
-// one is encoded as it is written, and those of a list wait in a spool.
+// Takes documents one at a time, and writes nothing until all have passed their checks. A single
+// document is encoded as it is written, and the documents of a list wait in a spool.
 class ListWriter {
  public:
   static std::unique_ptr<ListWriter> make(const Target& target, bool is_list);
   virtual ~ListWriter() = default;
 
-  // Each refuses what the format cannot hold.
+  // These methods refuse what the format cannot hold.
   virtual void add(Entry entry, Findings& findings) = 0;
   virtual Emitter finish(Findings& findings) = 0;
 };

@@ -64,7 +64,7 @@ std::optional<Entry> finish_reading(MessageReading reading, const ReadContext& c
 
 void open_message(Encoding encoding, const ReadContext& context, Source& source) {
   const bool is_detected = source.format.schema == nullptr;
-  // Telling the schema takes reading the message, so the first reading gets that result.
+  // Detecting the schema already reads the message, so the first read reuses that result.
   const auto first = std::make_shared<std::optional<MessageReading>>();
   if (is_detected) {
     const MessageReading& reading =

@@ -18,11 +18,11 @@ struct MessageReading {
   std::optional<Entry> entry;  // empty after a fault that ends the reading
 };
 
-// All but the decoding that a WireCodec leaves for later. The findings go into the result.
+// Does all but the decoding that a WireCodec leaves for later. The findings go into the result.
 MessageReading start_reading(const Schema& schema, Encoding encoding, const SharedBytes& bytes,
                              const ReadContext& context);
-// The rest. Nothing in a binary message shows its schema, so if that was detected, each finding
-// names it.
+// Completes start_reading(). Nothing in a binary message shows its schema, so if the schema was
+// detected, each finding names the schema.
 std::optional<Entry> finish_reading(MessageReading reading, const ReadContext& context,
                                     Access access, bool names_schema);
 

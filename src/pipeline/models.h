@@ -8,8 +8,8 @@
 
 namespace tenvert {
 
-// Makes a source of a model, which `read` reads. Asked for tensors, it says what the file is. Its
-// model is complete, even if a config leaves the inputs or outputs to the model beside it.
+// Makes a source of a model. Asked for tensors, the source reports what the file is instead. The
+// source's model is complete, even if a config leaves the inputs or outputs to the model beside it.
 void open_model(const Schema& schema, const Input& input, Source& source,
                 std::function<Model(Findings&)> read);
 
@@ -18,7 +18,7 @@ ModelReaders model_readers();
 // The file that describes the model in a folder, or in its latest version; empty if there is none.
 std::optional<std::string> find_model_file(const std::string& folder);
 
-// The same, but an MLmodel goes before the model that it wraps, unless it has no signature.
+// Like find_model_file(), but prefers an MLmodel that has a signature to the model that it wraps.
 std::optional<std::string> find_signature_file(const std::string& folder);
 
 }  // namespace tenvert

@@ -21,7 +21,7 @@ class Parts {
   const ReadOptions& options() const { return options_; }
   // Identifies a file, unless its format is given.
   Part& open(const std::filesystem::path& path, Format from = {});
-  // Says in each finding that it is about `name`. Empty after an error.
+  // Reads a part, and puts `name` into each finding. Returns nothing after an error.
   static std::optional<Document> read(Part& part, const std::string& name, Findings& findings);
 
  private:

@@ -72,7 +72,7 @@ void pack_as_examples(Entry& entry, const std::string& name, Findings& findings)
   entry.was_message = entry.is_one_row = false;
 }
 
-// So that the server runs the signature that the request was checked against.
+// Names the signature, so that the server runs the one that the request was checked against.
 void name_signature(const ConversionPlan& plan, Document& document) {
   const Expectation* const expected = plan.checks.expectation();
   const Schema& schema = plan.target.format.schema->document_schema();

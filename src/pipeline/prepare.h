@@ -5,8 +5,8 @@
 
 namespace tenvert {
 
-// Edits a selected entry, sets its fields and checks it. Returns whether it can be written. `json`
-// is the text that it was read from, if that is JSON. Throws UsageError.
+// Edits a selected entry, sets its fields and checks it. Returns whether the entry can be written.
+// `json` is the entry's source text, if the source is JSON. Throws UsageError.
 bool prepare(Entry& entry, ConversionPlan& plan, const Assignments& assignments, Bytes json,
              Findings& findings);
 

@@ -15,7 +15,7 @@ namespace {
 
 constexpr size_t kMostReadBack = size_t{64} << 10;
 
-// Whoever reads a user's message gives its .proto again.
+// A later command that reads a user's message is given the .proto again.
 ReadOptions later_options(Format format) {
   if (!format.schema->is_users()) return {};
   return {.message = {std::shared_ptr<void>(), format.schema}};

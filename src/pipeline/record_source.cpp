@@ -146,7 +146,7 @@ void open_framed(Encoding framing, const ReadContext& context, Source& source) {
   source.format.encoding = framing;
   const bool is_detected = source.format.schema == nullptr;
   if (is_detected) {
-    // One small message may fit several schemas, or none, so the first that tells decides.
+    // One small message may fit several schemas, or none, so the first unambiguous message decides.
     constexpr int kMessagesTried = 16;
     Records records(framing, context.input.content, context.options.verify);
     Findings faults;

@@ -33,7 +33,8 @@ BareNumberCheck number_check(const Schema& schema, const ReadContext& context) {
           Option{Flag::kTo, fmt::format("{}:pb", context.options.server->tensor_request)}};
 }
 
-// The URL says which method a body is for, so it is held against the one that has most of its keys.
+// Only the URL names a body's method, so a body is checked against the method with most of its
+// keys.
 void judge_keys(const JsonValue& body, const ReadContext& context) {
   const RestMethod& method = *std::ranges::max_element(
       context.options.server->methods, {}, [&](const RestMethod& candidate) {

@@ -5,21 +5,20 @@
 
 namespace tenvert {
 
-// Each needs options that have a server.
+// The functions below need `options` to have a server.
 
-// The schema that the server takes a value for; null to keep the one detected, which may be null.
+// The schema that the server takes a value for. Null keeps the detected schema, which may be null.
 const Schema* schema_for_server(const JsonValue& value, const Schema* detected,
                                 const ReadOptions& options);
 
-// The options with the verdicts that hold for such a file. They are the strict ones if it is no
-// body of the server.
+// The options with the verdicts for a file of this schema. A file that is no body of the server
+// gets the strict verdicts.
 ReadOptions options_for(const Schema& schema, ReadOptions options);
 
-// Judges what the server's parser does before it looks for tensors, and gives the body as it comes
-// out of that.
+// Judges what the server's parser does before it looks for tensors, and returns the parsed body.
 JsonValue parse_as_server(const Schema& schema, JsonTree& tree, const JsonValue& body,
                           const ReadContext& context);
-// The same for a file of rows.
+// Like parse_as_server(), for a file of rows.
 void parse_lines_as_server(const Schema& schema, const ReadContext& context);
 
 // Judges the `faults` of whatever follows a body that ends at `end`.

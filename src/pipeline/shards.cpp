@@ -103,7 +103,7 @@ Document read_split(const Input& first, size_t count, Parts& parts, Findings& fi
     const std::string file = split_part_name(first, i);
     std::optional<Document> part = set.read(file, {}, {find_schema("gguf"), Encoding::kOwn});
     if (!part) continue;
-    // Only its name made it look like a part.
+    // Only the file's name made it look like a part.
     if (i == 0 && number_field(*part, "split.count").value_or(0) < 2) return std::move(*part);
     if (number_field(*part, "split.no") != i || number_field(*part, "split.count") != count) {
       refuse(Rule::kCorrupt, {},

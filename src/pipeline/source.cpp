@@ -30,7 +30,7 @@ void open_own_format(const Schema& schema, const ReadContext& context, Source& s
   }
   source.format = {&schema, Encoding::kOwn};
   if (schema.log) return open_log(schema, context, source);
-  // Their tensors may refer to the parts, which therefore stay open as long as the source.
+  // Tensors may refer to the parts, which therefore stay open as long as the source.
   const auto parts = std::make_shared<Parts>(context.options);
   source.read = [&schema, &input = context.input, parts](Access access, Findings& findings,
                                                          const EntryVisitor& visit) {

@@ -16,7 +16,8 @@ void StatedTypeCheck::observe(const Document& document) {
     for (size_t i = matched_.size(); i-- > 0;) {
       const auto& [pattern, dtype] = options_.named_dtypes[i];
       if (!pattern.matches(path)) continue;
-      // A match that a later option overrules, or that could not be read, is no fault of this one.
+      // A match that a later option overrules, or that could not be read, is no fault of this
+      // option.
       const bool is_excused = std::exchange(is_decided, true) || tensor == nullptr;
       if (matched_[i] != dtype) matched_[i] = is_excused ? dtype : tensor->dtype();
     }

@@ -23,7 +23,7 @@ class StatedTypeCheck {
   bool has_numbers_ = false;
   bool has_dtype_ = false;
   bool has_shape_ = false;
-  // For each GLOB=DTYPE, the dtype of a tensor that it matches: the stated one, if any has that.
+  // For each GLOB=DTYPE, the dtype of a matching tensor. The stated dtype wins if any match has it.
   std::vector<std::optional<DType>> matched_;
 };
 

@@ -9,7 +9,7 @@
 
 namespace tenvert {
 
-// --select and --exclude over the many documents of `validate`. Threads may share one.
+// --select and --exclude over the many documents of `validate`. Threads may share a filter.
 class TensorFilter {
  public:
   TensorFilter(std::vector<std::string> selected, const std::vector<std::string>& excluded);

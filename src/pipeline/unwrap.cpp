@@ -29,7 +29,7 @@ void undo_compression(Input& input, const ReadOptions& options) {
   const bool is_named_so = without_compression(input.path) != input.path;
   if (stated != nullptr && stated->file && stated->file->takes_any_bytes && !is_named_so) return;
   if (!is_compressed(input.bytes())) {
-    // TensorFlow and joblib write zlib, which only what it holds tells from other bytes.
+    // TensorFlow and joblib write zlib, which only its content distinguishes from other bytes.
     const std::string start = peek_zlib(input.bytes(), pickle::kProbeSize);
     if (!starts_with_record(start) && !pickle::starts_like_pickle(start)) return;
   }

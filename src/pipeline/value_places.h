@@ -20,8 +20,8 @@ class Trail {
   void leave();
   // An element of the node that was entered last, which is at `path`.
   Place place_of(const Node& node, const Path& path, size_t position);
-  // The same from the root, or with no position the tensor itself. A path that the tree lacks gets
-  // the offset of the nearest node.
+  // The place of an element, or with no position of the tensor itself, searched from the root. A
+  // path that the tree lacks gets the offset of the nearest node.
   Place place_in(const Node& root, const Path& path, std::optional<size_t> position);
 
  private:

@@ -10,7 +10,7 @@
 #include "pipeline/source.h"
 
 namespace tenvert {
-// --finite and --range. Threads may share one, and copies share what has been matched.
+// --finite and --range. Threads may share the rules, and copies share what has been matched.
 class ValueRules {
  public:
   ValueRules() = default;

@@ -7,8 +7,8 @@
 
 namespace tenvert {
 
-// A statistic along an axis, as a line of bars. A bar that stands for several indices shows the
-// one that is furthest from the usual, so that no outlier is averaged away.
+// A statistic along an axis, as a line of bars. A bar for several indices shows the index that is
+// furthest from the usual value, so that no outlier is averaged away.
 class AxisLine {
  public:
   AxisLine(const Statistic& statistic, size_t size, const Style& style);

@@ -85,7 +85,7 @@ void report_difference(const Difference& difference, const Tolerance& tolerance,
   if (difference.status == Status::kEqual || difference.is_excused) return;
   const bool judges_values =
       !tolerance.uses_metrics() || tolerance.is_stated || !difference.metrics;
-  // After a change of layout, a position is no longer one of the file.
+  // After a change of layout, a position no longer points into the file.
   const auto& match = difference.match;
   const bool is_moved = match && match->b_path && !match->edits.empty();
   const DifferencePlace place_in_file = [&](std::optional<size_t> position) {

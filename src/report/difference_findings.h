@@ -17,7 +17,7 @@ void report_difference(const Difference& difference, const Tolerance& tolerance,
                        const std::string& reference, const DifferencePlace& place_of,
                        Findings& findings);
 
-// Of each pair that passes by --min-cosine alone, although it has another scale.
+// Warns of each pair that passes by --min-cosine alone, although its tensors differ in scale.
 void warn_of_other_norms(std::span<const Difference> differences, Findings& findings);
 
 }  // namespace tenvert

@@ -30,7 +30,7 @@ double sort_score(const Difference& difference, std::string_view key) {
   if (key == "mismatched")
     return has_mismatch_counts(difference) ? static_cast<double>(found.count) : kWorst;
   if (!metrics) return difference.status == Status::kEqual ? -kWorst : kWorst;
-  // Its metrics are those of another layout, and not of the tensor as it is.
+  // The pair's metrics are those of another layout, and not of the tensor as it is.
   if (difference.match && !difference.match->b_path) return kWorst;
   if (key == "nonfinite_mismatched") return static_cast<double>(metrics->nonfinite_mismatched);
   if (metrics->nonfinite_mismatched > 0) return kWorst;

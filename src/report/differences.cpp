@@ -22,7 +22,7 @@ const Path* path_in_b(const Difference& difference) {
   return match && match->b_path ? &*match->b_path : nullptr;
 }
 
-// The edits that only the metrics of a pair are after.
+// The edits that were applied only to measure a pair, and not to judge it.
 std::string measured_after(const Difference& difference) {
   return difference.match && path_in_b(difference) == nullptr ? worded_all(difference.match->edits)
                                                               : "";
@@ -185,7 +185,7 @@ std::string render_scales_advice(const Comparison& comparison) {
                      worded(Option(Flag::kDequantize)));
 }
 
-// Long texts are shown from just before where they part.
+// Long texts are shown from just before their first difference.
 size_t start_of_excerpt(std::string_view a, std::string_view b) {
   constexpr size_t kAlwaysShown = 32;
   constexpr size_t kContext = 12;

@@ -18,7 +18,7 @@ struct FieldLine {
   size_t fields = 1;
 };
 
-// The first part of a name that has four or more. Otherwise it is empty.
+// The first part of a name that has four or more parts. Empty for a shorter name.
 std::string_view deep_family(std::string_view name) {
   const std::vector<std::string_view> parts = name_parts(name);
   return parts.size() >= 4 ? parts.front() : "";

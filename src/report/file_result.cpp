@@ -59,7 +59,7 @@ std::string finding_gist(const LocatedFinding& located) {
   const Finding& finding = located.finding;
   const std::string tensor = finding.place.path.without_index().text();
   std::string gist = absl::StrReplaceAll(finding.message, {{quote(tensor), ""}});
-  // These give one of the tensor's values as an example.
+  // These rules quote one of the tensor's values as an example.
   if (finding.rule == Rule::kLossy || finding.rule == Rule::kValueRange)
     std::erase_if(gist, [](char c) {
       return is_digit(c) || std::string_view("+-.e, ").find(c) != Bytes::npos;
@@ -146,7 +146,7 @@ std::string render_findings(const FileResult& result, const Style& style) {
   std::map<std::string, AlikeFindings> by_gist;
   std::vector<AlikeFindings*> groups;
   for (const LocatedFinding& located : result.findings) {
-    // One with a line of its own is shown there.
+    // A finding with a line number is shown at that line, and is not folded.
     const bool may_fold = located.line == 0 && !located.finding.place.path.without_index().empty();
     groups.push_back(may_fold ? &by_gist[finding_gist(located)] : nullptr);
     if (may_fold) groups.back()->add(located.finding);

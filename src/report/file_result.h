@@ -16,9 +16,9 @@ struct LocatedFinding {
   std::string excerpt;  // printable, and cut around the place
   size_t caret = 0;     // the columns before the place in the excerpt
 
-  // With the count of repeats.
+  // The message with the count of repeats.
   std::string message() const;
-  // With the path and the help too, for reports that have one field for it all.
+  // The message with the path and the help too, for reports that have only one field for text.
   std::string full_message() const;
   std::string_view severity() const {
     return finding.severity == Severity::kError ? "error" : "warning";
@@ -26,7 +26,7 @@ struct LocatedFinding {
   std::string_view rule() const { return info(finding.rule).id; }
 };
 
-// All that reports say about one file. It does not keep the file open.
+// All that reports say about one file. A result does not keep the file open.
 struct FileResult {
   std::string file;
   std::string format;
@@ -34,10 +34,9 @@ struct FileResult {
   bool valid = false;
   std::string failure;      // why the file could not be read at all
   size_t failure_line = 0;  // from 1, if the cause is on one line
-  // Nothing of it was read, and the cause is ignored.
+  // Nothing of the file was read, and the cause is ignored.
   bool is_skipped = false;
-  std::vector<std::string>
-      skipped;  // the files that were not read, of the folder that it is or is in
+  std::vector<std::string> skipped;  // the unread files of this folder, or of the file's folder
 };
 
 // In the order of the file's text.

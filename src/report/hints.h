@@ -7,9 +7,9 @@
 
 namespace tenvert {
 
-// "--select".
+// A flag as it is typed: "--select".
 std::string_view spelling_of(Flag flag);
-// The text of a hint. A shell reads each suggested word in it back as exactly that word.
+// The text of a hint, with each suggested word quoted so that a shell reads it back unchanged.
 std::string worded(const Hint& hint);
 
 // Names the command that has an option, or nothing if the running command has it.

@@ -12,7 +12,7 @@
 namespace tenvert {
 namespace {
 
-// With as many digits as it takes to tell it from its neighbours.
+// A bin's edge, with enough digits to tell it from the neighbouring edges.
 std::string edge_label(const Histogram& histogram, size_t bin) {
   const double step = histogram.edge(1) - histogram.edge(0);
   const double size = std::max(std::abs(histogram.low), std::abs(histogram.high));

@@ -10,7 +10,7 @@ std::string brief(double value);
 std::string brief(const Scalar& value);
 // Exact, with text in quotes and escaped.
 std::string exact(const Scalar& value);
-// "0.5%", never rounded to 0% or 100% unless it is so.
+// "0.5%". Only an exact 0% or 100% is shown as such.
 std::string percentage(size_t part, size_t whole);
 
 inline constexpr size_t kTallestBar = 8;

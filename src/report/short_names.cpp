@@ -7,7 +7,7 @@
 namespace tenvert {
 namespace {
 
-// Bounds the work for one name. What follows is one part.
+// Bounds the work for one name. The rest of a longer name is one part.
 constexpr size_t kMostNameParts = 32;
 constexpr size_t kShortestPart = 6;
 

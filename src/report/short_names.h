@@ -7,7 +7,7 @@
 
 namespace tenvert {
 
-// "a.b[0]" as "a.", "b[" and "0]".
+// Splits "a.b[0]" into "a.", "b[" and "0]".
 std::vector<std::string_view> name_parts(std::string_view name);
 
 // Shortens the printable names of one list, and keeps the parts in which they differ.

@@ -12,7 +12,7 @@ struct Statistic {
   std::string_view key;
   std::string_view heading;
   Scalar (*take)(const Statistics&);
-  bool is_count = false;  // so it needs no finite value
+  bool is_count = false;  // a count needs no finite value
 
   std::optional<Scalar> of(const Statistics& statistics) const;
   // For a table's cell.

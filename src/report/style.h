@@ -7,11 +7,11 @@ namespace tenvert {
 
 enum class Color { kPlain, kBold, kDim, kRed, kYellow, kGreen, kCyan };
 
-// What the place that text goes to can show.
+// What the terminal or file that receives the text can show.
 struct Style {
   bool color = false;
   bool unicode = false;
-  size_t width = SIZE_MAX;  // no limit, unless it is a terminal
+  size_t width = SIZE_MAX;  // no limit, except on a terminal
 
   // For what has no width of its own, such as a bar or a picture.
   size_t drawing_width() const { return width == SIZE_MAX ? 80 : width; }

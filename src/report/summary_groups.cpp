@@ -10,11 +10,11 @@
 namespace tenvert {
 namespace {
 
-// Bounds the recursion over the groups. What follows in a path is one part.
+// Bounds the recursion over the groups. The rest of a longer path is one part.
 constexpr size_t kMostPathParts = 512;
 constexpr std::string_view kSeparators = "./[";
 
-// Of ".7", "[7]" or "7".
+// The number in ".7", "[7]" or "7".
 std::optional<uint64_t> number_in(std::string_view part) {
   if (part.starts_with('[') && part.ends_with(']')) part.remove_suffix(1);
   if (part.find_first_of(kSeparators) == 0) part.remove_prefix(1);
@@ -126,7 +126,7 @@ std::string Groups::fold(size_t index) {
     first.repeats = alike.numbers.size();
     if (first.repeats > 1) first.name = folded_name(first.name, alike.numbers);
   }
-  // A short key, so that an ancestor's does not hold all of its descendants'.
+  // The key is short, so that an ancestor's key does not hold the keys of all its descendants.
   return std::to_string(
       structures_.try_emplace(std::move(structure), structures_.size()).first->second);
 }

@@ -35,7 +35,7 @@ struct GroupRow {
   size_t depth;
   std::string name;  // such as "layers.{0..31}"
   std::string path;
-  size_t repeats;              // how many siblings were folded into it
+  size_t repeats;              // how many siblings were folded into the row
   std::optional<Shape> shape;  // of a tensor, as opposed to a group
   Totals totals;
 };
@@ -63,7 +63,7 @@ class Groups {
 
   std::vector<Group> groups_ = std::vector<Group>(1);
   std::map<std::string, size_t> structures_;
-  // The path added last, and for each of its parts where it ends and its group.
+  // The path added last, and for each of its parts the part's end and group.
   std::string last_path_;
   std::vector<std::pair<size_t, size_t>> trail_;
 };

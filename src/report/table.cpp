@@ -10,7 +10,7 @@ namespace tenvert {
 namespace {
 
 constexpr size_t kGap = 2;
-// The first column shrinks to these before another column goes.
+// The first column shrinks to these widths before another column is left out.
 constexpr size_t kComfortableWidth = 36;
 constexpr size_t kLeastWidth = 16;
 

@@ -103,7 +103,7 @@ SummaryQueue::SummaryQueue(const Node& tree, const SummaryOptions& options) : op
     total += elements_of(node);
     largest = std::max(largest, elements_of(node));
   });
-  // A tensor that is most of the work tells its own progress.
+  // A tensor that is most of the work reports its own progress.
   if (largest <= total / 2) progress_.emplace(total);
 }
 
@@ -117,7 +117,7 @@ void SummaryQueue::add(const Node& node, Path path, Receiver receiver) {
 void SummaryQueue::flush() {
   const std::vector<Waiting> batch = std::exchange(waiting_, {});
   std::vector<std::optional<TensorSummary>> entries(batch.size());
-  // Kept, so that the one reported is the first in the file and not the first in time.
+  // Faults are kept, so that the first in the file is reported, and not the first in time.
   std::vector<std::exception_ptr> faults(batch.size());
   const auto work = [&](size_t i) {
     try {

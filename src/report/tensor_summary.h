@@ -24,7 +24,7 @@ struct SummaryOptions {
   bool checksum = false;
   size_t top = 0;
   bool sparklines = false;
-  std::optional<size_t> tree;  // its depth
+  std::optional<size_t> tree;  // the depth of --tree
   RowOrder listing;
   std::optional<PerAxis> per;
   std::vector<std::string> labels;  // of the last axis
@@ -33,9 +33,9 @@ struct SummaryOptions {
 // One tensor or ragged column. Only its row of the report is kept, since a file may have very many.
 struct TensorSummary {
   Place place;
-  std::optional<Tensor> tensor;  // empty if it cannot be decoded
+  std::optional<Tensor> tensor;  // empty if the tensor cannot be decoded
   std::optional<DType> dtype;
-  Shape shape;  // -1 where it varies
+  Shape shape;  // -1 where a size varies
   size_t count = 0;
   std::optional<Stored> stored;
   std::optional<Statistics> statistics;
@@ -45,12 +45,12 @@ struct TensorSummary {
   // As the file stores it: for a quantized tensor, its block type and its packed size.
   std::string_view type_name() const { return stored ? stored->type : name_of(tensor->dtype()); }
   size_t size() const { return stored ? stored->nbytes : tensor->nbytes(); }
-  // Null unless it holds a finite number.
+  // Null unless the tensor holds a finite number.
   const Statistics* numbers() const;
   bool is_all_zero() const;
-  // Empty unless it is a tensor of numbers, not ragged, with such an axis.
+  // Empty unless the tensor holds numbers, is not ragged, and has such an axis.
   std::optional<size_t> axis(int64_t given) const;
-  // Whether there is a label for each index of its last axis.
+  // Whether there is a label for each index of the tensor's last axis.
   bool takes(std::span<const std::string> labels) const;
 };
 

@@ -15,12 +15,12 @@ struct RunResult {
   size_t valid() const;
 };
 
-// One way to report on many files: a part for each as it is done, and an ending about them all.
+// One way to report on many files: a part for each file as it is done, and an ending about all.
 struct ReportFormat {
   std::string_view name;
   std::string (*each)(const FileResult&, const Style&);
   std::string (*ending)(const RunResult&, const Style&);
-  bool is_for_people = false;  // so one finding may stand for those of many files
+  bool is_for_people = false;  // if so, one finding may stand for many files
 };
 
 std::span<const ReportFormat> all_report_formats();

@@ -16,8 +16,8 @@ enum class Endpoint { kInfer, kGrpc, kGenerate };
 void check_parameters(const Server& server, const Document& request, Endpoint endpoint,
                       Findings& findings);
 
-// Checks which field of InferParameter holds each one in a ModelInferRequest, since a document has
-// only the values.
+// Checks which field of InferParameter holds each parameter of a ModelInferRequest, since a
+// document has only the values.
 void check_parameter_fields(const Server& server, const Message& request, Findings& findings);
 
 // Whether the server reads this parameter itself, and does not pass it to the model.

@@ -22,11 +22,11 @@ struct Request {
   const Document& document;
   const Schema& schema;
   const Expectation* expected;
-  bool names_signature;  // its model is one whose signatures are called by name
+  bool names_signature;  // the model's signatures are called by name
   bool is_grpc;
   bool is_warmup;
-  bool is_lines;           // its rows are the lines of a file
-  const Message* message;  // if it is at hand
+  bool is_lines;           // the rows are the lines of a file
+  const Message* message;  // null if not at hand
 
   // The only plain JSON that a server takes is the body of Triton's /generate.
   bool is_generate() const { return schema.role == Role::kData; }
@@ -38,7 +38,7 @@ struct Request {
 
 void check_request(const Server& server, const Request& request, Findings& findings);
 
-// Its parts, for the Open Inference Protocol and for JSON that states no dtypes.
+// The parts of the check for the Open Inference Protocol, and for JSON that states no dtypes.
 void check_oip_request(const Server& server, const Request& request, Findings& findings);
 void check_bare_body(const Server& server, const Request& request, Findings& findings);
 

@@ -1,4 +1,4 @@
-// What each server does with a request, and how we know.
+// What each server does with a request, and the evidence for each answer.
 #pragma once
 
 #include <array>
@@ -26,7 +26,7 @@ struct Behavior {
 // Which files a row speaks of.
 enum class Scope {
   kRequests,
-  // Only a request as it is sent. `convert` may mend it, and has its output judged instead.
+  // Only a request as it is sent. `convert` may mend the fault, so its output is judged instead.
   kSentRequests,
   kRepliesToo,
 };
@@ -46,7 +46,7 @@ struct SizeLimit {
 
 // One way to reach a server: REST or gRPC.
 struct Transport {
-  // By name, with empty ones last. The first is the one that is written.
+  // Schemas by name, with empty names last. The first schema is the one that is written.
   std::array<std::string_view, 3> requests;
   std::array<std::string_view, 4> replies;
   DTypeSet dtypes;
@@ -76,26 +76,26 @@ struct RestMethod {
 struct Server {
   std::string_view name;
   std::string_view title;
-  std::string_view repository;  // where its sources are
+  std::string_view repository;  // where the server's sources are
   std::string_view usual_body;
   Transport rest;
   Transport grpc;
   std::array<Route, 3> routes;  // with the empty ones last
   std::span<const RestMethod> methods;
-  std::string_view unsigned_parameter;  // the one that it reads from a uint64_param
-  // The body for inputs or outputs that make no rows. Empty if it has none.
+  std::string_view unsigned_parameter;  // the parameter that is read from a uint64_param
+  // The body for inputs or outputs that make no rows. Empty if the server has no such body.
   std::string_view columnar_request;
   std::string_view tensor_request = "oip-request";  // the message that holds any tensor exactly
-  bool keeps_last_key = false;                      // of those that an object repeats
+  bool keeps_last_key = false;                      // when an object repeats a key
 
   const Behavior& behavior(Topic topic) const;
   bool takes(Topic topic) const { return behavior(topic).answer == Answer::kTakes; }
   bool refuses(Topic topic) const { return behavior(topic).answer == Answer::kRefuses; }
   Judge judge(Findings& findings) const { return {verdicts(), findings}; }
-  // Its column of the table: for a request as it is sent, and for the input of `convert`.
+  // The server's column of the table: for a request as it is sent, and for the input of `convert`.
   const Verdicts& verdicts() const;
   Verdicts verdicts_on_source() const;
-  // What it would take in a request, its replies may hold too.
+  // A reply may hold whatever the server would take in a request.
   Verdicts verdicts_on_reply() const;
 };
 

@@ -65,7 +65,7 @@ bool holds_exactly(DType wide, DType narrow) {
            integer_range(wide).max >= integer_range(narrow).max;
   }
   if (kind_of(wide) != kind_of(narrow) || info(wide).bits < 16) return false;
-  // Its exponents reach as far as float32's.
+  // The exponents of float8_e8m0fnu reach as far as float32's.
   if (narrow == DType::kFloat8E8m0fnu && wide == DType::kFloat16) return false;
   return info(wide).bits > info(narrow).bits;
 }

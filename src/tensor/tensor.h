@@ -20,13 +20,14 @@ struct Stored {
   size_t nbytes;
 };
 
-// An immutable array of row-major, little-endian elements. They are either borrowed (from a
+// An immutable array of row-major, little-endian elements. The elements are either borrowed (from a
 // mapped file, a message or a buffer) or computed when read (a transpose, a cast, an inflated zip
-// member). Code reads them a chunk at a time and cannot tell which, so memory stays bounded.
+// member). Code reads a chunk at a time and cannot tell the two apart, so memory stays bounded.
 // Copies share the elements.
 class Tensor {
  public:
-  // Writes `count` elements, from position `first`, to `out`. Threads may call it at once.
+  // Writes `count` elements, from position `first`, to `out`. Must be safe to call from many
+  // threads.
   using Producer = std::function<void(size_t first, size_t count, char* out)>;
 
   // `content` has exactly the type's storage size.
@@ -52,7 +53,7 @@ class Tensor {
     return Tensor(State{state_->type, state_->content, state_->producer, state_->band, stored});
   }
 
-  // How many bytes of values its file implies without holding them; 0 after any view or cast.
+  // How many bytes of values the file implies without holding them; 0 after any view or cast.
   size_t implied_bytes() const { return state_->implied_bytes; }
   Tensor implying(size_t bytes) const {
     State state = *state_;

@@ -28,7 +28,7 @@ void BareNumberCheck::check_number(std::string_view word, size_t offset) const {
   double value = 0;
   const auto remark = convert_token(word, false, DType::kFloat64, reinterpret_cast<char*>(&value));
   if (remark == Remark::kOutOfRange) {
-    // A parser without NaN has no infinity to round it to.
+    // A parser without NaN has no infinity to round such a number to.
     judge.report(non_finite, Rule::kValueRange, place, quote(word) + ", which no double holds");
   } else if (remark == Remark::kRoundedInteger) {
     judge.report(Topic::kLargeInteger, Rule::kLossy, place, "the integer " + quote(word),

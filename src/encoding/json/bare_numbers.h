@@ -10,9 +10,9 @@ namespace tenvert {
 struct BareNumberCheck {
   Judge judge;
   Topic non_finite;
-  Hint other_encoding;  // one that holds NaN
+  Hint other_encoding;  // suggests an encoding that holds NaN
 
-  // Whether the server minds any of them.
+  // Whether the server objects to any such number.
   bool is_needed() const;
   // Checks the value that starts at `begin`, and returns its end.
   size_t check_value(Bytes text, size_t begin) const;

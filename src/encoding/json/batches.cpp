@@ -20,7 +20,7 @@ struct Piece {
   bool is_whole = true;
 };
 
-// `parse` fills the piece between two cuts. Its DataError ends the series.
+// `parse` fills the piece between two cuts. A DataError from `parse` ends the series.
 void visit_pieces(Bytes text, std::span<const size_t> cuts,
                   const std::function<void(size_t index, Piece&)>& parse, Findings& findings,
                   const BatchVisitor& visit) {

@@ -30,7 +30,7 @@ CellKind kind_of_cell(const JsonValue& cell) {
   }
 }
 
-// Follows first items down.
+// The shape that the first item at each depth implies.
 Shape leading_shape(const JsonValue& value) {
   Shape shape;
   const JsonValue* inner = &value;

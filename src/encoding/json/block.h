@@ -18,11 +18,11 @@ using CellKinds = EnumSet<CellKind>;
 
 // Whether numbers, bools and text are mixed, or there are objects.
 bool is_mixed(CellKinds kinds);
-// "numbers", "strings".
+// A word for messages: "numbers", "strings".
 std::string_view describe(CellKinds kinds);
 // The dtype of values that nothing else describes.
 DType infer_dtype(CellKinds kinds);
-// Whether they could be read as `dtype`, if each value allows.
+// Whether cells of these kinds could be read as `dtype`, provided that each value fits.
 bool suits(CellKinds kinds, DType dtype);
 
 // The first array, or value, that does not match its siblings.
@@ -51,7 +51,7 @@ struct Dialect {
   bool quoted_numbers;
   bool bare_non_finite;
   bool whole_floats;
-  // On any other value that is not plainly of its dtype.
+  // The verdicts on any other value that is not plainly of its dtype.
   const Verdicts* verdicts = &kStrictVerdicts;
 };
 inline constexpr Dialect kProtoJsonDialect = {true, false, true};
@@ -66,7 +66,7 @@ inline Dialect server_dialect(const Verdicts& verdicts) {
 
 // Names the element at a position, for a finding.
 using ElementPath = std::function<Path(size_t position)>;
-// "x[1, 0]". It refers to both arguments.
+// Names elements as in "x[1, 0]". Both arguments must outlive the result.
 ElementPath indexed_path(const Path& path, const TensorType& type);
 
 struct Remarks;
@@ -76,18 +76,18 @@ class CellDecoder {
   CellDecoder(const JsonTree& tree, Dialect dialect, Findings& findings)
       : file_(tree.shared_text()), dialect_(dialect), findings_(findings) {}
 
-  // Parses real numbers or bools into `out`, and returns whether all were sound. The others are
-  // findings, and zero.
+  // Parses real numbers or bools into `out`, and returns whether all were valid. An invalid value
+  // gets a finding and becomes zero.
   bool decode_into(std::span<const JsonValue> cells, const TensorType& type, const Path& path,
                    char* out) const;
-  // The same as a tensor, which is a view of the text if its values would not fit in memory.
+  // Parsed numbers as a tensor, which is a view of the text if the values would not fit in memory.
   struct Numbers {
     Tensor tensor;
     bool is_sound;
   };
   Numbers decode_numbers(std::span<const JsonValue> cells, const TensorType& type,
                          const ElementPath& path_of, bool inferred = false) const;
-  // Any dtype. `inferred`: nobody chose it, so rounding an integer is an error.
+  // Decodes cells of any dtype. If the dtype is `inferred`, rounding an integer is an error.
   std::optional<Tensor> decode(std::span<const JsonValue> cells, const TensorType& type,
                                const ElementPath& path_of, bool inferred = false) const;
 

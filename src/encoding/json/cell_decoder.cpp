@@ -84,7 +84,7 @@ Finding describe_token(const JsonValue& token, DType dtype, bool inferred) {
   return describe_remark(remark.value_or(Remark::kQuoted), token.describe(), dtype, inferred);
 }
 
-// As Abseil does: white space and missing padding pass.
+// Decodes as Abseil does: white space and missing padding pass.
 std::string decode_leniently(const JsonValue& encoded, const Path& path, size_t position,
                              Coercions& coercions) {
   const auto note = [&](Topic topic) {

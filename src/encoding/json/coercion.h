@@ -1,5 +1,5 @@
-// What the lenient parsers of servers make of values that are not plainly of their dtype. Those in
-// Python convert as NumPy does, and those in C++ keep the low bits of an integer.
+// What the lenient parsers of servers make of values that are not plainly of their dtype. Servers
+// in Python convert as NumPy does, and servers in C++ keep the low bits of an integer.
 #pragma once
 
 #include <functional>
@@ -14,9 +14,9 @@
 
 namespace tenvert {
 
-// The values that depart from their dtype in one way: the first, and their number.
+// The values that depart from their dtype in one way: the first such value, and their count.
 struct Coerced {
-  std::optional<Topic> topic;  // none: no server makes an element of them
+  std::optional<Topic> topic;  // unset if no server accepts such values
   Rule rule;
   JsonValue token;
   size_t position;

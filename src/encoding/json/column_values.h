@@ -22,9 +22,9 @@ class ColumnValues {
   void add_decoded(const Tensor& values);
 
   bool is_out_of_range() const;
-  // Brings all batches to the column's final dtype. False if only decoding them again can do that.
+  // Brings all batches to the column's final dtype. Returns false if they must be decoded again.
   bool settle(DType dtype, const std::function<bool()>& has_minus_zero);
-  // A vector; empty if a value is faulty.
+  // Returns the values as a vector, or nothing if a value is faulty.
   std::optional<Tensor> finish(DType dtype, Findings& findings) &&;
 
  private:

@@ -37,7 +37,7 @@ constexpr size_t kLaneReach = 128;
 
 enum CharacterKind { kLead, kMinus, kZero, kDigit, kPoint, kTrail, kComma, kKindCount };
 
-// A bit for each kind that an ASCII character is of. The brackets of a run are known to match.
+// A bit for each class that an ASCII character belongs to. A run's brackets are known to match.
 constexpr auto kKindsOf = [] {
   constexpr std::array<std::string_view, kKindCount> kMembers = {
       " \n\r\t[", "-", "0", "0123456789", ".", " \n\r\t]", ","};
@@ -62,7 +62,7 @@ TENVERT_AVX512 inline Lanes all(int32_t value) { return as_lanes(_mm512_set1_epi
 TENVERT_AVX512 inline LaneMask equal(Lanes a, Lanes b) {
   return _mm512_cmpeq_epi32_mask(raw(a), raw(b));
 }
-// As unsigned numbers.
+// Compares the lanes as unsigned numbers.
 TENVERT_AVX512 inline LaneMask below(Lanes a, int32_t bound) {
   return _mm512_cmplt_epu32_mask(raw(a), raw(all(bound)));
 }
@@ -79,18 +79,18 @@ TENVERT_AVX512 inline Lanes plus_one(Lanes lanes, LaneMask mask) {
 TENVERT_AVX512 inline Lanes after(Lanes run, Lanes bit) {
   return as_lanes(_mm512_add_epi32(raw(run), raw(bit))) & ~run;
 }
-// 32 for no bit.
+// Gives 32 for a lane without a set bit.
 TENVERT_AVX512 inline Lanes position_of(Lanes bit) {
   return as_lanes(_mm512_popcnt_epi32(_mm512_sub_epi32(raw(bit), raw(all(1)))));
 }
-// No bit for a position from 32 on.
+// Gives no bit for a position from 32 on.
 TENVERT_AVX512 inline Lanes bit_at(Lanes position) {
   return as_lanes(_mm512_sllv_epi32(raw(all(1)), raw(position)));
 }
 
 class TextBitmaps {
  public:
-  // Returns how many commas it has found, which may be fewer than there are.
+  // Returns the number of commas found, which may be fewer than the text has.
   TENVERT_AVX512 size_t scan(const char* text, size_t size, size_t most) {
     static constexpr auto kOffsets = each_byte([](size_t i) { return i; });
     const size_t blocks = size / 64;
@@ -132,7 +132,7 @@ class TextBitmaps {
         _mm256_loadu_si256(reinterpret_cast<const __m256i*>(&starts_[number]))));
   }
 
-  // The 32 bits from each position. Those count from `block`, and stay under kSpan.
+  // The 32 bits from each position. Positions count from `block`, and stay under kSpan.
   static constexpr int32_t kSpan = 960;
   TENVERT_AVX512 Lanes bits_at(CharacterKind kind, size_t block, Lanes positions) const {
     const __m512i low = _mm512_loadu_si512(&bitmaps_[kind][block]);
@@ -151,15 +151,15 @@ class TextBitmaps {
 // Where sixteen numbers lie, and what they are like.
 struct LaneLayout {
   Lanes start;   // of the digits
-  Lanes point;   // the digits before it
+  Lanes point;   // the digits before the point
   Lanes digits;  // that are kept
-  Lanes power;   // of ten, that those are multiplied by
+  Lanes power;   // of ten, by which the digits are multiplied
   LaneMask is_negative;
   LaneMask is_cut;  // digits have been dropped
   LaneMask is_sound;
 };
 
-// With these, 15 digits stay within float32's range.
+// Within these powers, 15 digits stay within float32's range.
 constexpr int32_t kLeastPower = -44;
 constexpr int32_t kPowerCount = 64;
 
@@ -262,7 +262,7 @@ TENVERT_AVX512 inline __mmask8 round_eight(__m512i eights, __m256i power, __mmas
   return _mm256_cmp_ps_mask(values, _mm512_cvtpd_ps(most * (1 + kError)), _CMP_EQ_OQ);
 }
 
-// Returns how many of the sixteen numbers it has stored.
+// Returns how many of the sixteen numbers were stored.
 TENVERT_AVX512 inline size_t store_sixteen(const char* text, const LaneLayout& numbers, char* out) {
   const __m512i power = raw(numbers.power - kLeastPower);
   __m256 low, high;

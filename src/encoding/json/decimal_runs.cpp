@@ -29,11 +29,11 @@ constexpr size_t kBatchText = 2048;
 constexpr size_t kTextWindow = 32;  // a number's digits must end within it
 constexpr size_t kCutOff = 17;      // the end of digits that go past the first 16 bytes
 
-// By where the point is, and where the digits end. Both are the same for an integer.
+// Indexed by where the point is, and where the digits end. Both are the same for an integer.
 struct alignas(32) DecimalForm {
   std::array<int8_t, 16> shuffle;
-  // For a float, the factor of the digits, and how much the dropped ones may add. For a double,
-  // their divisor. It is NaN for a form that is no JSON or that is not taken.
+  // For a float, the factor of the digits, and how much the dropped digits may add. For a double,
+  // the divisor of the digits. NaN marks a form that is no JSON or that this parser does not take.
   std::array<double, 2> scale;
 };
 
@@ -56,7 +56,7 @@ constexpr auto kDecimalForms = [] {
   return forms;
 }();
 
-// With these, 15 digits stay within float32's range.
+// Within these exponents, 15 digits stay within float32's range.
 constexpr int kLeastExponent = -30;
 constexpr int kMostExponent = 20;
 constexpr auto kExponentFactors = [] {
@@ -166,7 +166,7 @@ TENVERT_AVX2 inline unsigned round_four(const DecimalForm* picked, char* out) {
   const __m256d odd = _mm256_castsi256_pd(both(&picked[1].scale, &picked[3].scale));
   const __m256d scale = _mm256_unpacklo_pd(even, odd);
   if constexpr (sizeof(Real) == 8) {
-    // Both are exact, so only the division rounds.
+    // The digits and the scale are exact, so only the division rounds.
     const __m256d values = digits / scale;
     _mm256_storeu_pd(reinterpret_cast<double*>(out), values);
     return static_cast<unsigned>(_mm256_movemask_pd(_mm256_cmp_pd(values, values, _CMP_UNORD_Q)));

@@ -117,7 +117,7 @@ bool JsonDocuments::starts_value(size_t at) const {
          (starts_line && (c == '[' || c == '"' || c == '-' || is_digit(c) || first_is_scalar_));
 }
 
-// Found only when needed, and once, since a file is often one very long line.
+// Searches only when needed, and once, since a file is often one very long line.
 size_t JsonDocuments::end_of_line(size_t start) {
   return start < line_end_ ? line_end_ : line_end_ = line_end(text_, start);
 }

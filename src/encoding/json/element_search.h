@@ -8,8 +8,8 @@
 #include "base/bytes.h"
 
 namespace tenvert {
-// Finds an element of a tensor in the sound JSON that it was read from. Readers keep no offset for
-// each element, since only a few are ever asked for.
+// Finds an element of a tensor in the valid JSON that the tensor was read from. Readers keep no
+// offset for each element, since only a few offsets are ever needed.
 class ElementSearch {
  public:
   // The key of a member, or the position of an item.
@@ -17,10 +17,10 @@ class ElementSearch {
 
   ElementSearch(Bytes text, double value) : text_(text), value_(value) {}
 
-  // Each returns the value's offset in the text, or nothing if the search did not find it.
-  // The scalar at `position` of the array at `start`.
+  // Both searches return the value's offset in the text, or nothing if they did not find it.
+  // in_value() finds the scalar at `position` of the array at `start`.
   std::optional<size_t> in_value(size_t start, size_t position) const;
-  // The same, in the value that `steps` lead to from a row. The first row is at `first_row`.
+  // Searches the value that `steps` lead to from a row. The first row is at `first_row`.
   std::optional<size_t> in_rows(size_t first_row, size_t row, std::span<const Step> steps,
                                 size_t position) const;
 

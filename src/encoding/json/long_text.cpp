@@ -12,7 +12,7 @@ bool is_quoted_run(const JsonValue& value) {
   return value.is_run() && value.run().has_quotes && value.run().text.size() > kPieceSize;
 }
 
-// A short array, such as a batch of one, may hold long ones.
+// A short array, such as a batch of one, may hold long arrays.
 bool opens_with_long_array(const JsonValue& value) {
   if (value.long_array() != nullptr || is_quoted_run(value)) return true;
   return !value.items().empty() && opens_with_long_array(value.items()[0]);

@@ -11,7 +11,7 @@ namespace tenvert {
 // kMarkedStandard takes no URL-safe base64.
 enum class Base64 { kMarked, kMarkedStandard, kNever, kAlways };
 
-// Leaves to the usual way of reading each {"b64": ...} that the server would object to.
+// The kind of base64 to read quickly. What the server would object to is left to the usual reader.
 inline Base64 marked_base64(const Verdicts& verdicts) {
   const Answer answer = verdicts.answer(Topic::kBase64Object);
   if (answer == Answer::kChanges || answer == Answer::kRefuses) return Base64::kNever;
@@ -19,8 +19,8 @@ inline Base64 marked_base64(const Verdicts& verdicts) {
 }
 
 // Reads a long array of strings, flat or evenly nested, a batch at a time and in bounded memory.
-// Its dtype is bytes if any was base64. Empty for any other value, and for one with a
-// fault: reading it in the usual way finds that.
+// The dtype is bytes if any string was base64. Returns nothing for any other value, and for an
+// array with a fault, which the usual reader then reports.
 std::optional<Tensor> read_long_text(JsonTree& tree, const JsonValue& value,
                                      Base64 base64 = Base64::kMarked);
 

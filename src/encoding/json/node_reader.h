@@ -14,7 +14,7 @@ namespace tenvert {
 struct DTypeHints {
   // What a model takes at a path.
   std::function<std::optional<DType>(std::string_view path)> by_path;
-  // For any other numbers.
+  // The dtype of the numbers that `by_path` does not cover.
   std::optional<DType> numbers;
 };
 
@@ -51,7 +51,7 @@ class NodeReader {
   Node read_list(const JsonValue& array, const Path& path);
   Node read_tensor(std::span<const JsonValue> cells, Block block, const Place& place);
   Node read_ragged(const JsonValue& array, const Finding& ragged, const Path& path);
-  // Whether cells of these kinds are one tensor, be it a faulty one.
+  // Whether cells of these kinds make one tensor, even if a faulty one.
   bool is_tensor(CellKinds kinds, const Path& path) const;
   Choice choose_dtype(CellKinds kinds, const Path& path) const;
 
@@ -64,7 +64,7 @@ class NodeReader {
 
 // Reports each key that `object` repeats, and returns whether there is none.
 bool check_unique_keys(const JsonValue& object, const Path& path, Findings& findings);
-// The object with one member of each key: the one that the server keeps.
+// A copy of the object in which a repeated key has only the member that the server keeps.
 JsonValue without_repeats(JsonTree& tree, const JsonValue& object, const Path& path,
                           const Judge& judge);
 void report_repeated_key(const JsonValue& key, const Path& path, Findings& findings);

@@ -207,7 +207,7 @@ class RunView {
       : run_(std::move(run)), request_(request), owner_(std::move(owner)) {}
 
   void operator()(size_t first, size_t count, char* out) const {
-    // A thread mostly goes on where it has stopped, in each of a few views.
+    // A thread mostly resumes where it stopped, in each of a few views.
     struct Stop {
       uint64_t view = 0;
       NumberRun::Cut place{};
@@ -258,7 +258,7 @@ Remarks read_numbers(std::span<const JsonValue> cells, DType dtype, bool allow_q
                      char* out) {
   const std::vector<Task> tasks = plan(cells);
   const size_t size = item_size(dtype);
-  // Few parts have anything to say.
+  // Few tasks have a finding to report, so outcomes are allocated on demand.
   std::vector<std::unique_ptr<Outcome>> outcomes(tasks.size());
   parallel_for(tasks.size(), [&](size_t i, Scratch& scratch) {
     const Task& task = tasks[i];

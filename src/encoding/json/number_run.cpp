@@ -55,8 +55,8 @@ class Scanner {
  private:
   static constexpr size_t kMostStretches = 1024;  // at a time
 
-  // Takes in the brackets of a stretch, unless they end the run or do not fit it. The plain scan
-  // then finds out which.
+  // Takes in the brackets of a stretch, unless they end the run or do not fit the run. The plain
+  // scan then finds out which case holds.
   bool join(const Stretch& stretch) {
     if (depth_ + stretch.least_depth <= Stretch::kFirstDepth) return false;
     std::vector<RunLevel> levels(levels_.data(), levels_.data() + rank_ + 1);
@@ -80,7 +80,7 @@ class Scanner {
     return true;
   }
 
-  // Measures a long run on all threads. Returns where that stopped, which is `end` at the latest.
+  // Measures a long run on all threads. Returns where the measuring stopped, at most `end`.
   [[gnu::noinline]] size_t leap(size_t start, size_t end) {
     for (const Stretch& stretch : measure_stretches(text_, start, end, cut_spacing_)) {
       if (!join(stretch)) break;
@@ -93,7 +93,7 @@ class Scanner {
     return start;
   }
 
-  // At the first comma that is not yet counted.
+  // Adds a cut at the first comma that is not yet counted.
   void cut_after(size_t comma) {
     run_.cuts.push_back({comma + 1, commas_ + 1});
     next_cut_ = comma + cut_spacing_;

@@ -27,7 +27,7 @@ struct NumberRun {
   bool has_quotes = false;
   bool has_fractions = false;  // a point, an exponent, NaN or Infinity
   size_t literals = 0;         // true, false and null
-  // Whoever checks the tokens sets this. The runs that nobody reads are checked last.
+  // Set by the code that checks the tokens. The runs that no reader takes are checked last.
   mutable bool checked = false;
 
   // The place before the token at `index`. The search starts at `known` if that is nearer than a
@@ -39,8 +39,8 @@ struct NumberRun {
 
 inline constexpr size_t kCutSpacing = size_t{256} << 10;
 
-// Measures the array that opens `text`. Empty if it is no run: it is unclosed, empty or ragged, or
-// holds objects or text.
+// Measures the array that opens `text`. Returns nothing if the array is no run: if it is unclosed,
+// empty or ragged, or holds objects or text.
 std::optional<NumberRun> scan_run(Bytes text, size_t cut_spacing = kCutSpacing);
 
 }  // namespace tenvert

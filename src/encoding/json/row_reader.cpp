@@ -14,7 +14,7 @@
 namespace tenvert {
 namespace {
 
-// As an integer it is 0, and as a float -0.0.
+// The token -0 is 0 as an integer, and -0.0 as a float.
 bool has_minus_zero(Bytes text) {
   for (size_t at = text.find("-0"); at != Bytes::npos; at = text.find("-0", at + 2)) {
     if (word_at(text, at).size() == 2) return true;
@@ -22,7 +22,7 @@ bool has_minus_zero(Bytes text) {
   return false;
 }
 
-// They are in the cache of whichever core parsed them.
+// A row's members are in the cache of whichever core parsed them.
 void prefetch_members(const JsonValue& row) {
   for (const JsonMember& member : row.members()) __builtin_prefetch(&member);
 }
@@ -182,7 +182,8 @@ class NodeReader::Column {
     add_values(value, row);
   }
 
-  // Nearly every cell is one more number in a column of numbers, which changes nothing about it.
+  // Nearly every cell is one more number in a column of numbers, which leaves the column's type
+  // alone.
   bool is_usual_number(const JsonValue& value) const {
     return value.kind() == JsonKind::kNumber && form_ == Form::kValues && first_shape_.empty() &&
            !values_.cells.empty() &&
@@ -378,7 +379,7 @@ Node NodeReader::read_rows(const JsonBatches& rows, const Path& label, const Pat
   if (!gather(first, columns)) return conclude(first, nullptr);
   if (columns.settle()) return conclude(first, &columns);
 
-  // A late row has changed a column's dtype, and the earlier ones cannot follow exactly.
+  // A late row has changed a column's dtype, and the earlier values cannot be converted exactly.
   columns.discard_values();
   Pass second = {*this, label, Findings()};
   Column settled(second, nullptr, "", path, &columns);

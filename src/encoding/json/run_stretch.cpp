@@ -12,7 +12,7 @@ namespace {
 
 std::optional<Stretch> measure_stretch(Bytes run, size_t first, size_t size) {
   Stretch stretch;
-  // The loop keeps these in registers.
+  // The loop keeps these counters in registers.
   size_t commas = 0, depth = stretch.depth, least_depth = depth;
   uint64_t points = 0;
   std::array<char, kMaskedBytes> spare;

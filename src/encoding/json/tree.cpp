@@ -24,7 +24,7 @@ std::span<const T> JsonTree::keep(std::span<const T> items) {
   return {kept, items.size()};
 }
 
-// Hands out the abridged text. What it notes about a token is still current when the parser
+// Hands out the abridged text. The cursor's notes on a token are still current when the parser
 // reports that token, since the parser reads only one character ahead, and only after a number.
 class JsonTree::Cursor {
  public:
@@ -308,7 +308,7 @@ JsonTree::Parsed JsonTree::parse(size_t begin, size_t end, Deferred deferred) {
   try {
     return run_parser(begin, end, deferred);
   } catch (const DataError&) {
-    // A fault within a long array comes first, and may be the cause of this one.
+    // A fault within a long array comes first, and may have caused the present fault.
     std::list<LongArray> passed;
     passed.splice(passed.end(), long_arrays_,
                   std::next(long_arrays_.begin(), static_cast<ptrdiff_t>(earlier_arrays)),
@@ -343,7 +343,7 @@ JsonValue JsonTree::parse_first_item(const LongArray& array) {
   const size_t earlier_runs = runs_.size();
   const size_t earlier_arrays = long_arrays_.size();
   const JsonValue first = parse(array.cuts[0], text_.size(), deferred_within(array)).value;
-  // They are checked with the rest of the array.
+  // These runs are checked with the rest of the array.
   for (size_t i = earlier_runs; i < runs_.size(); ++i) runs_[i].checked = true;
   std::for_each(std::next(long_arrays_.begin(), static_cast<ptrdiff_t>(earlier_arrays)),
                 long_arrays_.end(), [](const LongArray& inner) { inner.checked = true; });
@@ -431,8 +431,8 @@ void JsonTree::check_unread(Findings& findings) {
         check_run_syntax(value, text_);
       }
     } catch (DataError& data_error) {
-      // A run is counted by its commas, so a stray or missing one miscounts it. If it is a first
-      // row, the next one takes the blame.
+      // A run is counted by its commas, so a stray or missing comma gives a wrong count. If that
+      // run is a first row, the error would be reported at the next row.
       const size_t next = offset_of(std::min(i + 1, runs_.size() - 1));
       const auto is_miscount = [&](const Finding& other) {
         const bool is_here = other.place.offset == value.offset();

@@ -31,9 +31,9 @@ class JsonTree {
   };
   // The one value that starts at `begin`. Refuses with `syntax` or `limit`.
   Parsed parse(size_t begin, size_t end);
-  // A run as ordinary arrays; any other value as it is.
+  // Returns a run as ordinary arrays, and any other value unchanged.
   JsonValue expand(const JsonValue& value);
-  // An object that the text does not have in this form.
+  // Makes an object that the text does not have in this form.
   JsonValue make_object(size_t offset, std::span<const JsonMember> members);
   JsonValue make_array(size_t offset, std::span<const JsonValue> items);
   // Reports syntax errors in the runs and long arrays that nothing has read.
@@ -41,7 +41,7 @@ class JsonTree {
   // Forgets every value.
   void clear();
 
-  // Each refuses as parse() does. The array may be another tree's.
+  // These methods refuse as parse() does. The array may belong to another tree.
   void parse_piece(const LongArray& array, size_t piece, std::vector<JsonValue>& items);
   JsonValue parse_first_item(const LongArray& array);
   std::span<const JsonValue> parse_items(const LongArray& array);
@@ -49,14 +49,14 @@ class JsonTree {
   size_t parse_members(size_t begin, const std::function<void(const JsonMember&)>& visit);
 
   Bytes text() const { return text_; }
-  // Its owner may be null.
+  // The text with its owner, which may be null.
   SharedBytes shared_text() const { return {text_, owner_}; }
 
  private:
   class Cursor;
   class Builder;
 
-  // The arrays that are only measured. Each takes in those before it.
+  // Which arrays are only measured, and parsed later. Each level includes the levels before it.
   enum class Deferred { kNone, kRuns, kLongText, kLongArrays };
 
   static Deferred deferred_within(const LongArray& array) {

@@ -16,7 +16,8 @@ std::optional<InlineArray> inline_array(const Value& state) {
   if (name_of(dtype) != "numpy.dtype" || (details[7].number & kHasObjects) != 0)
     return InlineArray{.is_pickled = true};
 
-  // Only a dtype without a fixed size states it. The others have it in their code, as 'f8' has.
+  // Only a dtype without a fixed size states its size. Other dtypes have it in their code, as in
+  // 'f8'.
   const Bytes code = dtype[Value::kArguments][0].text;
   std::optional<uint64_t> size = static_cast<uint64_t>(details[5].number);
   if (details[5].number < 0) size = to_integer<uint64_t>(code.substr(code.empty() ? 0 : 1, 3));

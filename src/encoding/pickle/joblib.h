@@ -16,7 +16,8 @@ struct InlineArray {
   size_t size = 0;
 };
 
-// What follows the opcode that gave such an object its state. Empty if that is malformed.
+// Describes the data after the opcode that sets a joblib array's state. Empty for a malformed
+// state.
 std::optional<InlineArray> inline_array(const Value& state);
 
 }  // namespace tenvert::pickle

@@ -34,7 +34,7 @@ class Machine {
   }
 
  private:
-  // With a stack and a memo of its own.
+  // Reads a nested pickle, which has a stack and a memo of its own.
   Value* take_pickle() {
     auto outer =
         std::tuple(std::exchange(stack_, {}), std::exchange(marks_, {}), std::exchange(memo_, {}));
@@ -253,7 +253,8 @@ class Machine {
     parts.resize(Value::kPartCount);
     push_items(Type::kObject, std::move(parts));
   }
-  // Python 2's classes of the old style. Without a `type`, that is the first after the mark.
+  // For Python 2's old-style classes. Without a `type`, the class is the first value after the
+  // mark.
   void push_instance(Value* type) {
     std::vector<Value*> arguments = pop_to_mark();
     if (type == nullptr) {

@@ -41,9 +41,9 @@ struct Value {
   bool is_sequence() const { return is(Type::kTuple) || is(Type::kList); }
   // Python 2 has one type for both.
   bool is_text() const { return is(Type::kString) || is(Type::kBytes); }
-  // None past the end, so that a chain of look-ups needs a check only of its result.
+  // Returns None past the end, so that a chain of look-ups needs a check only of its result.
   const Value& operator[](size_t index) const;
-  // Of a dict, by a key of text; None if there is none.
+  // Looks up a text key in a dict. Returns None if the key is missing.
   const Value& find(std::string_view key) const;
 };
 
@@ -53,7 +53,7 @@ std::string_view name_of(const Value& value);
 struct Pickle {
   const Value* root = nullptr;
   size_t size = 0;        // in bytes
-  size_t references = 0;  // how often it makes or repeats a value
+  size_t references = 0;  // how often the pickle makes or repeats a value
   std::vector<const Value*> persistent_ids;
   std::unique_ptr<std::deque<Value>> values = std::make_unique<std::deque<Value>>();
   // Keeps the text of every value alive.
@@ -63,10 +63,10 @@ struct Pickle {
 // The pickle at the start of `bytes`, in any protocol. Refuses with `truncated`, `corrupt` or
 // `limit`.
 Pickle parse(const SharedBytes& bytes);
-// The same with the pickles that follow it. The root of several is a list of theirs.
+// Like parse(), but also reads the pickles that follow. Several pickles give a list as the root.
 Pickle parse_series(const SharedBytes& bytes);
 
-// By the first kProbeSize bytes. It misses protocols 0 and 1 where they start with a scalar.
+// Looks at the first kProbeSize bytes. Misses protocols 0 and 1 if they start with a scalar.
 bool starts_like_pickle(Bytes bytes);
 inline constexpr size_t kProbeSize = 256;
 

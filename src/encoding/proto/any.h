@@ -20,7 +20,7 @@ class PayloadType {
   static std::optional<PayloadType> find(const Message& outermost, std::string_view url);
 
   const Message& operator()() const { return *prototype_; }
-  // It refers to this object.
+  // This object must outlive the result.
   MessageType type() const;
 
  private:

@@ -20,11 +20,11 @@ class Attachments {
   void remove(const Message& message, int field_number) { fields_.erase({&message, field_number}); }
 
   bool empty() const { return fields_.empty(); }
-  // Several only for the entries of a repeated bytes field.
+  // Returns several tensors only for the entries of a repeated bytes field.
   std::span<const Tensor> find(const Message& message, int field_number) const;
-  // In the order of their numbers, without those that protobuf leaves out for being empty.
+  // The fields in the order of their numbers, without those that protobuf omits for being empty.
   std::vector<const FieldDescriptor*> set_fields(const Message& message) const;
-  // What they take on the wire at least, which is known without reading any number.
+  // The least size of the attachments on the wire, which is known without reading any number.
   size_t least_size() const;
 
  private:

@@ -53,7 +53,7 @@ Bytes take_payload(Bytes& records) {
 struct FieldRecords {
   Bytes span;
   size_t count = 0;
-  bool is_usual = true;  // they are side by side, with usual headers
+  bool is_usual = true;  // the records are adjacent, with usual headers
 
   void add(const WireRecord& record) {
     if (count++ == 0) span = record.whole.substr(0, 0);
@@ -69,8 +69,8 @@ struct FieldRecords {
   }
 };
 
-// Enters a message itself where maps must stay lists, or values stay where they lie. libprotobuf,
-// which is faster, gets all other records. The bytes have passed the survey.
+// Parses a message directly where maps must stay lists, or values must stay where they lie.
+// libprotobuf, which is faster, gets all other records. The bytes have passed the survey.
 class BinaryReader {
  public:
   BinaryReader(const MessageType& type, std::shared_ptr<const void> owner, Attachments& borrowed,
@@ -126,7 +126,7 @@ class BinaryReader {
     return fields;
   }
 
-  // The generated parser of a map's entry drops such a record, and a dynamic one keeps it.
+  // The generated parser of a map's entry drops an unknown record, and a dynamic parser keeps it.
   static void keep_unknown(const WireRecord& record, Message& entry) {
     const auto* const factory = entry.GetReflection()->GetMessageFactory();
     if (factory == google::protobuf::MessageFactory::generated_factory())
@@ -186,8 +186,8 @@ Decoded decode(const SharedBytes& bytes, const MessageType& type, bool may_borro
   const WireSurvey survey = survey_wire(bytes.view, type);
   if (survey.fault) throw DataError(*survey.fault);
   for (const Finding& finding : survey.unknown_fields) findings.add(finding);
-  // An arena gives no address out twice, so the values of a repeated key, whose message is
-  // dropped, cannot come to be another's.
+  // An arena never reuses an address. So when the message of a repeated key is dropped, its
+  // attached values cannot be mistaken for those of another message.
   const auto arena = std::make_shared<google::protobuf::Arena>();
   Decoded decoded = {.message = {arena, type.prototype().New(arena.get())},
                      .has_unread_records = survey.unknown + survey.opaque + survey.odd_enums > 0,

@@ -19,7 +19,7 @@ namespace {
 namespace protobuf = google::protobuf;
 
 constexpr const char* kOnnxFile = "onnx/onnx.proto";
-// ONNX has the same tensors under each of these.
+// ONNX defines the same tensor messages in each of these files.
 constexpr std::array<std::string_view, 5> kOtherOnnxFiles = {
     "onnx/onnx-ml.proto", "onnx/onnx.proto3", "onnx/onnx-ml.proto3", "onnx.proto", "onnx-ml.proto"};
 constexpr const char* kVertexFile = "google/cloud/aiplatform/v1/types.proto";

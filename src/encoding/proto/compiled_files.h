@@ -16,11 +16,11 @@ class CompiledFiles {
  public:
   explicit CompiledFiles(std::span<const ProtoFile* const> files);
 
-  // Its name is the same for all the imports that mean this file.
+  // The result has the same name for all the imports that mean the same file.
   std::optional<google::protobuf::FileDescriptorProto> find(const std::string& import) const;
   // Newer copies of protobuf's own files use syntax that this libprotobuf lacks.
   bool overrides(const std::string& import) const;
-  // Whether it lacks messages that the real file has.
+  // Whether the compiled copy lacks messages that the real file has.
   static bool is_partial(const ProtoFile& file);
 
  private:

@@ -27,26 +27,26 @@ struct Decoded {
   std::function<std::optional<size_t>(const Message&, const FieldDescriptor*,
                                       std::optional<size_t>)>
       locate;
-  // Messages that lack a field because of a finding. Faults that follow from that are no news.
+  // Messages that lost a field to an earlier error. Errors caused by the loss are suppressed.
   std::unordered_set<const Message*> damaged;
   // The shape of values that were written as nested arrays.
   std::unordered_map<const Message*, Shape> nesting;
-  // Off where values lie in another file, on which a copy of the message must not rely.
+  // False if values lie in another file, on which a copy of the message must not rely.
   bool is_self_contained = true;
   bool has_unread_records = false;  // unknown fields, or the content of an opaque one
   bool snake_case = false;          // how the encoding spells fields
 };
 
-// Each refuses what it cannot read at all, and reports the rest.
+// Each decoder refuses what it cannot read at all, and reports the other faults.
 Decoded decode_binary(Bytes bytes, const MessageType& type, Findings& findings);
-// The same, but bulky fields that hold a tensor's values are borrowed.
+// Like decode_binary(), but bulky fields that hold a tensor's values are borrowed.
 Decoded decode_in_place(const SharedBytes& bytes, const MessageType& type, Findings& findings);
 Decoded decode_text(Bytes text, const MessageType& type, Findings& findings);
 // The result refers to `tree`.
 Decoded decode_json(JsonTree& tree, const JsonValue& value, const MessageType& type,
                     Findings& findings);
 
-// Adds records that are known to be sound, such as those that were made here.
+// Adds records that are known to be valid, such as those that this program made.
 void merge_binary(Bytes records, Message& message);
 
 }  // namespace tenvert

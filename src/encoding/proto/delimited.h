@@ -1,5 +1,5 @@
-// A delimited stream has a varint before each message, which is its length. Java's
-// writeDelimitedTo and C++'s SerializeDelimitedToOstream write it.
+// A delimited stream has each message's length before the message, as a varint. Java's
+// writeDelimitedTo and C++'s SerializeDelimitedToOstream write such streams.
 #pragma once
 
 #include "base/sink.h"

@@ -35,7 +35,7 @@ class Draft {
 
   bool is_empty() const;
 
-  // Each makes the checks now, and leaves the writing for later.
+  // Each encoder makes its checks now, and leaves the writing for later.
   Rope binary(Findings& findings) &&;
   Emitter text(Findings& findings) &&;
   std::function<void(JsonWriter&)> json(Findings& findings) &&;
@@ -53,7 +53,7 @@ Emitter binary_as_text(const Rope& message, const MessageType& type);
 
 // Refuses a message that protobuf cannot hold.
 void check_proto_size(size_t size);
-// The same for one that is read, which no option makes smaller.
+// Refuses an input that protobuf cannot hold. No option makes an input smaller.
 void check_input_proto_size(size_t size);
 
 }  // namespace tenvert

@@ -1,5 +1,4 @@
-// Puts values into the fields of any message. Each sets a singular field, or adds to a repeated
-// one.
+// Puts values into any message. Each function sets a singular field, or adds to a repeated field.
 #pragma once
 
 #include <cstdint>
@@ -24,10 +23,10 @@ const std::string& text_at(const Message& message, const FieldDescriptor& field,
 // and the generated one of the same name. Values are not copied, but attached.
 struct FieldCopy {
   const Attachments& from_attached;
-  std::shared_ptr<const void> owner;  // of the source
+  std::shared_ptr<const void> owner;  // keeps the source alive
   Attachments& to_attached;
   const MessageType& to_type;
-  // Is told of each pair of messages within the two.
+  // Called for each pair of messages nested within the source and the target.
   std::function<void(const Message& from, const Message& to)> on_inner;
 
   // Refuses a field that `to` lacks, or has with another type.

@@ -24,12 +24,13 @@ class JsonFieldReader {
   void read_single(const JsonValue& value, Message& message, const FieldDescriptor& field,
                    const Path& path);
   void read_key(const JsonValue& key, Message& entry, const Path& path);
-  // These two are for repeated fields.
+  // The next two methods read repeated fields.
   void read_enums(const JsonValue& value, Message& message, const FieldDescriptor& field,
                   const Path& path);
   void read_values(const JsonValue& value, Message& message, const FieldDescriptor& field,
                    const Path& path);
-  // The number of a google.protobuf.Value, whose writer may not know that it becomes a double.
+  // Reads the number of a google.protobuf.Value, whose writer may not know that it becomes a
+  // double.
   void read_value_number(const JsonValue& number, Message& value, const Path& path);
 
   void warn_nonstandard(const JsonValue& value, const Path& path, std::string message, Hint help);

@@ -175,7 +175,7 @@ class ProtoJsonReader {
     reflection.SetString(&any, any.GetDescriptor()->field(1), pack_payload(std::move(payload)));
   }
 
-  // A payload's fields stand beside "@type". One with a JSON form of its own stands under "value".
+  // A payload's fields stand beside "@type". A payload with its own JSON form stands under "value".
   JsonValue payload_of(const JsonValue& any, const Descriptor& type, const Path& path) {
     std::vector<JsonMember> members(any.members().begin(), any.members().end());
     std::erase_if(members, [](const JsonMember& member) { return member.name() == "@type"; });

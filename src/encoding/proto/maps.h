@@ -22,7 +22,7 @@ std::vector<MapEntry<const Message>> message_entries(const Message& message, int
 std::vector<MapEntry<Message>> message_entries(Message& message, int field_number);
 Message& add_message_entry(Message& message, int field_number, std::string key);
 
-// Of a map from strings to messages, in their order. Value is const unless they are to change.
+// The entries of a map from strings to messages, in order. Value is const for read-only use.
 template <class Value>
 std::vector<MapEntry<Value>> map_entries(
     std::conditional_t<std::is_const_v<Value>, const Message, Message>& message, int field_number) {
@@ -43,7 +43,7 @@ std::string key_text(const Message& entry);
 // Sorted is protobuf's deterministic order.
 enum class MapOrder { kSorted, kAsGiven };
 
-// Of equal keys it keeps the last. Returns the keys of the entries that it dropped.
+// Keeps the last entry of equal keys, and returns the keys of the dropped entries.
 std::vector<std::string> arrange_map(Message& message, const FieldDescriptor& field,
                                      MapOrder map_order);
 

@@ -34,7 +34,7 @@ struct ClientKey {
 // A generated or dynamic message, with all that its schema says beyond the descriptor.
 struct MessageType {
   FunctionRef<const Message&()> prototype;
-  // It is asked about the fields of every message within this one too.
+  // Also called for the fields of every nested message.
   FunctionRef<FieldUse(const FieldDescriptor&)> use_of = plain_use;
   UnknownFields unknown = UnknownFields::kReport;
   std::span<const ClientKey> client_keys;
@@ -43,7 +43,8 @@ struct MessageType {
   // In JSON, only null leaves a field unset. Clients of the built-in schemas also write "", {} or
   // [].
   bool strict_json = false;
-  // For the payload of an Any: the outermost message, whose pool knows the types of further ones.
+  // For the payload of an Any: the outermost message, whose pool knows the types of further
+  // payloads.
   const Message* host = nullptr;
 
   const Descriptor& descriptor() const;

@@ -51,7 +51,7 @@ std::optional<std::string> undefined_type(const BuildError& error) {
   return text.substr(1, text.find('"', 1) - 1);
 }
 
-// Like protoc, it takes no import that leads out of the folders that are searched.
+// As in protoc, no import may lead out of the folders that are searched.
 bool stays_inside(const fs::path& import) {
   return import.is_relative() && std::ranges::count(import, "..") == 0;
 }
@@ -125,7 +125,7 @@ class Loader {
                 : nullptr;
   }
 
-  // A file is known by where it really is, since it may be both named and imported.
+  // A file is known by its real path, since it may be both named and imported.
   const ProtoFile* load_source(const std::string& path, const Input* opened) {
     std::error_code ignored;
     const fs::path real = fs::canonical(path, ignored);
@@ -152,7 +152,7 @@ class Loader {
   struct Open {
     std::string name;
     const ProtoSource* source;
-    std::string import;  // the one that is being loaded
+    std::string import;  // the import that is being loaded
   };
 
   [[noreturn]] void refuse_chain(std::vector<Open>::const_iterator start) const {
@@ -220,7 +220,7 @@ class Loader {
     if (const auto meant = nearest(*type, kScalarTypes))
       throw UsageError(message, "did you mean " + quote(*meant) + "?");
     if (missing_.empty()) throw UsageError(message);
-    // Of several missing imports, the last to be met that is no annotation most likely has it.
+    // Of several missing imports, the last that is no annotation most likely defines the type.
     const auto likeliest =
         std::find_if(missing_.rbegin(), missing_.rend(), [](const UsageError& one) {
           return std::string_view(one.what()).find("'google/api/") == std::string_view::npos;

@@ -19,7 +19,7 @@ struct ProtoFiles {
 
   google::protobuf::DescriptorPool pool;
   std::vector<const ProtoFile*> all;
-  // Those of `paths`. Of a descriptor set, those that no other file of it imports.
+  // The files of `paths`. Of a descriptor set, only the files that no other file in it imports.
   std::vector<const ProtoFile*> named;
 };
 

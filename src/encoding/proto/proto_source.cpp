@@ -36,7 +36,7 @@ struct FirstSyntaxError : protobuf::io::ErrorCollector {
   std::optional<SyntaxError> first;
 };
 
-// What the parser would not explain, or would not survive: it recurses without a limit.
+// Finds what the parser would not explain, or would crash on, since it recurses without a limit.
 std::optional<SyntaxError> screen_tokens(Bytes text) {
   protobuf::io::ArrayInputStream stream(text.data(), static_cast<int>(text.size()));
   FirstSyntaxError ignored;

@@ -235,7 +235,7 @@ Finding unknown_dtype(const Place& place, std::string_view given,
 
 std::vector<std::string_view> enum_names(const FieldDescriptor& field) {
   std::vector<std::string_view> names;
-  // The first stands for "unset".
+  // The first value of the enum stands for "unset".
   for (int i = 1; i < field.enum_type()->value_count(); ++i) {
     names.emplace_back(field.enum_type()->value(i)->name());
   }

@@ -17,21 +17,21 @@ namespace tenvert {
 
 // A field or an extension; null if there is none.
 const FieldDescriptor* field_numbered(const Descriptor& type, int number);
-// By either spelling, or an extension by its name in brackets.
+// Finds a field by either spelling, or an extension by its name in brackets.
 const FieldDescriptor* find_field(const Descriptor& type, std::string_view name);
-// The names to suggest for a misspelt one.
+// The names to suggest for a misspelt field.
 std::vector<std::string_view> field_names(const Descriptor& type, bool snake_case);
 
 // A group goes by the name of its type.
 std::string_view text_name(const FieldDescriptor& field);
-// As a key in JSON, or a step in a path. An extension is "[package.name]" in every encoding.
+// A field's key in JSON, or its step in a path. An extension is "[package.name]" in every encoding.
 std::string field_key(const FieldDescriptor& field, bool snake_case);
 
-// The path of a field. That of a map's key or value is the entry's own, and so is that of the
-// content of a Value, a Struct or a ListValue.
+// The path of a field. A map entry's key and value have the entry's own path, and the content of a
+// Value, a Struct or a ListValue has the path of that message.
 Path path_through(const Path& parent, const FieldDescriptor& field, bool snake_case);
 
-// The fields to write, in the order of their numbers. A map's entry always has both.
+// The fields to write, in the order of their numbers. A map's entry always has a key and a value.
 std::vector<const FieldDescriptor*> present_fields(const Message& message,
                                                    const Attachments& attached);
 
@@ -45,7 +45,7 @@ void for_each_inner(const Message& parent, const FieldDescriptor& field,
 
 // A number, bool or enum, or an item of a list of them. A negative integer has its sign extended.
 uint64_t number_bits(const Message& message, const FieldDescriptor& field, int index = 0);
-// A singular one as JSON has it, but never quoted. An enum is its number.
+// A singular number as JSON spells it, but never quoted. An enum is spelt as its number.
 std::string number_text(const Message& message, const FieldDescriptor& field);
 // Empty if the field's enum has no such number.
 std::optional<std::string_view> enum_name(const FieldDescriptor& field, int number);
@@ -59,7 +59,7 @@ DType dtype_of_field(const FieldDescriptor& field);
 // vector.
 Tensor field_values(const Message& message, const FieldDescriptor& field,
                     std::shared_ptr<const void> owner);
-// The same, or else the tensor that is attached in their place.
+// Like field_values(), but returns the attached tensor if the field has one.
 Tensor field_content(const Message& message, const FieldDescriptor& field,
                      const Attachments& attached);
 // Appends `count` elements, not yet set, to a repeated field of numbers or bools.
@@ -69,7 +69,7 @@ char* append_elements(Message& message, const FieldDescriptor& field, size_t cou
 Finding unknown_dtype(const Place& place, std::string_view given,
                       const std::vector<std::string_view>& names);
 std::vector<std::string_view> enum_names(const FieldDescriptor& field);
-// The same for any enum, whether of dtypes or not.
+// Like unknown_dtype(), for any enum.
 Finding unknown_enum_value(const Place& place, std::string_view given,
                            const FieldDescriptor& field);
 

@@ -83,7 +83,7 @@ class Surveyor {
     fail({Rule::kCorrupt, Severity::kError, {}, std::move(message), ""});
   }
 
-  // How often each field of one message has been seen, and what those are to the schema.
+  // How often each field of one message has been seen, and what the fields mean to the schema.
   struct Seen {
     size_t first_count;  // within counts_
     bool has_dtype = false;
@@ -117,8 +117,8 @@ class Surveyor {
     if (!cut && json_form(type) == JsonForm::kAny) visit_payload(bytes, type);
   }
 
-  // The payload of an unknown type is bytes like any others. A payload keeps its unknown fields,
-  // and whoever unpacks it lists them.
+  // The payload of an unknown type is treated as plain bytes. A payload keeps its unknown fields,
+  // and the code that unpacks the payload lists them.
   void visit_payload(Bytes any, const Descriptor& type) {
     const auto payload =
         PayloadType::find(type_.outermost(), find_length_record(any, 1).value_or(""));
@@ -184,7 +184,7 @@ class Surveyor {
 
   void visit_value(const WireRecord& record, const FieldDescriptor& field, size_t index) {
     const bool packed = field.is_packable() && record.type == WireType::kLength;
-    // However many values were written the other way, it is one habit.
+    // A field that is written the other way counts as one anomaly, however many values it has.
     result_.anomalies += index == 0 && field.is_packable() && packed != field.is_packed();
     if (packed) return visit_packed(record.payload, field);
     if (field.type() == FieldDescriptor::TYPE_ENUM) {
@@ -206,7 +206,7 @@ class Surveyor {
     });
   }
 
-  // A gigabyte of zeros is UTF-8 too.
+  // Limits the text that is checked, since even a gigabyte of zeros is valid UTF-8.
   Bytes covered(Bytes text) const {
     constexpr size_t kSampledBytes = size_t{64} << 10;
     if (coverage_ == Coverage::kAll || text.size() <= kSampledBytes) return text;
@@ -231,7 +231,7 @@ class Surveyor {
     if (has_closed_enum(field)) {
       while (const auto bits = take_varint(run)) visit_enum(*bits, field);
     }
-    // Writers put only 0 and 1 there. A sample is enough to tell another schema's bytes.
+    // Writers put only 0 and 1 in a bool. A sample is enough to recognize another schema's bytes.
     result_.anomalies += field.type() == FieldDescriptor::TYPE_BOOL &&
                          run.substr(0, 256).find_first_not_of(Bytes("\0\1", 2)) != Bytes::npos;
   }

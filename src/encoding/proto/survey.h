@@ -22,7 +22,7 @@ struct WireSurvey {
   size_t anomalies = 0;
   size_t odd_enums = 0;         // numbers that their enum lacks
   size_t opaque = 0;            // fields that were not looked into
-  std::vector<int> top_fields;  // the numbers of those in the outermost message
+  std::vector<int> top_fields;  // the numbers of the outermost message's fields
   bool states_type = false;     // some message has both a dtype and a shape
   bool has_values = false;
   bool has_maps = false;
@@ -35,7 +35,7 @@ struct WireSurvey {
 enum class Coverage { kAll, kSample };
 WireSurvey survey_wire(Bytes bytes, const MessageType& type, Coverage coverage = Coverage::kAll);
 
-// Of a single value: a packed run is a length record.
+// The wire type of a single value of the field. A packed run is a length record instead.
 WireType wire_type_of(const FieldDescriptor& field);
 bool is_zigzag(const FieldDescriptor& field);
 

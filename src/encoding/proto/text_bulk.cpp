@@ -20,7 +20,7 @@ namespace {
 
 constexpr size_t kShortestBulk = size_t{64} << 10;
 
-// Accepts only what libprotobuf reads the same way, which takes 010 for an octal number.
+// Accepts only what libprotobuf reads the same way. libprotobuf takes 010 for an octal number.
 template <class T>
 bool parse_plain(Bytes token, T& value) {
   const char* const end = token.data() + token.size();

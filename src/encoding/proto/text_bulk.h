@@ -1,5 +1,5 @@
-// Long values in protobuf text. libprotobuf would hold several copies of them, and a position for
-// each, so those in the usual spellings are decoded here.
+// Long values in protobuf text. libprotobuf would hold several copies of such values and a position
+// for each, so values in the usual spellings are decoded here.
 #pragma once
 
 #include <optional>
@@ -11,12 +11,12 @@
 namespace tenvert {
 
 struct TextBulk {
-  Bytes text;                    // as far as it was looked at
-  std::optional<Tensor> values;  // empty if they are few, or one has an unusual spelling
+  Bytes text;                    // the part of the text that was scanned
+  std::optional<Tensor> values;  // empty if the values are few, or one is spelt unusually
 };
 
-// `text` starts with the name of `field`. It takes the one string of a bytes field, or the numbers
-// of a list, for as long as that name recurs.
+// `text` starts with the name of `field`. Reads the one string of a bytes field, or the numbers of
+// a list for as long as the field's name recurs.
 TextBulk read_text_bulk(Bytes text, const FieldDescriptor& field);
 
 }  // namespace tenvert

@@ -11,11 +11,12 @@
 
 namespace tenvert {
 
-// The text for libprotobuf, without what it would get wrong: it rounds a float twice, makes an
-// overflow infinite, and stops at the first unknown name. An expanded Any is packed already.
+// The text for libprotobuf, without what libprotobuf would get wrong: it rounds a float twice,
+// makes an overflow infinite, and stops at the first unknown name. An expanded Any is packed
+// already.
 struct MendedText {
   SharedBytes text;
-  // Where each piece that was copied starts in it, and in the original.
+  // Where each copied piece starts in the mended text, and in the original.
   std::vector<std::pair<size_t, size_t>> pieces = {{0, 0}};
   // Long values, by the offset of their field's name. In the text, one value stands for each.
   std::map<size_t, Tensor> bulks;

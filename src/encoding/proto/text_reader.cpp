@@ -174,7 +174,7 @@ class TextPositions {
       messages_;
 };
 
-// Swaps each stand-in for its values. It stays where its field has further values.
+// Swaps each stand-in for its values. A stand-in stays where its field has further values.
 void restore_bulks(Message& message, const TextPositions& positions,
                    std::map<size_t, Tensor>& bulks, Attachments& borrowed) {
   const auto& reflection = *message.GetReflection();
@@ -211,7 +211,7 @@ std::optional<Decoded> parse_text(Bytes text, MendedText mended, const MessageTy
   if (mended.bulks.empty()) {
     decoded.message.reset(type.prototype().New());
   } else {
-    // An arena gives no address out twice, so no message comes to have another's values.
+    // An arena never reuses an address, so no message inherits the attached values of another.
     const auto arena = std::make_shared<google::protobuf::Arena>();
     decoded.message = {arena, type.prototype().New(arena.get())};
   }

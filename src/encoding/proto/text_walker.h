@@ -23,8 +23,9 @@ struct TextVisitor {
   // An Any in the form `[url] { body }`. A body that is malformed runs to the end of the text, and
   // then `whole` is empty.
   std::function<void(const std::string& url, Bytes body, Bytes whole)> expanded_any;
-  // After each value, the inner ones first. `whole` starts at the name, for a field's first value.
-  // That of a malformed one runs to the end of the text. `field` is null for an unknown one.
+  // Called after each value, inner values first. For a field's first value, `whole` starts at the
+  // name. For a malformed value, `whole` runs to the end of the text. `field` is null for an
+  // unknown field.
   std::function<void(const FieldDescriptor* field, Bytes whole, size_t depth)> value;
   // The text from where messages are nested past protobuf's limit.
   std::function<void(Bytes rest)> too_deep;

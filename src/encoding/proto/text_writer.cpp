@@ -1,5 +1,5 @@
-// The layout of libprotobuf's printer with short repeated fields. Floats are our own: its are
-// longer than they need be, and its -0 loses the sign in Python.
+// The layout of libprotobuf's printer with short repeated fields. Floats are printed here, since
+// libprotobuf's are longer than they need be, and its -0 loses the sign in Python.
 
 #include <absl/strings/escaping.h>
 #include <absl/strings/str_replace.h>
@@ -27,7 +27,7 @@ constexpr size_t kEscapedAtOnce = size_t{128} << 10;
 
 std::string c_escaped(Bytes bytes) { return absl::CEscape({bytes.data(), bytes.size()}); }
 
-// Numbers as JSON has them, but for the words.
+// Writes numbers as JSON has them, except for words such as NaN and Infinity.
 void write_text_numbers(Bytes json, const Sink& sink) {
   if (json.find('N') == Bytes::npos && json.find('I') == Bytes::npos) return sink(json);
   sink(absl::StrReplaceAll({json.data(), json.size()}, {{"NaN", "nan"}, {"Infinity", "inf"}}));

@@ -16,7 +16,7 @@ enum class MethodSide { kRequest, kResponse };
 const Descriptor& choose_type(const ProtoFiles& files, const std::optional<std::string>& name,
                               MethodSide side);
 
-// Nested messages and the entries of maps too.
+// Also visits nested messages and the entries of maps.
 void for_each_message(const ProtoFile& file, const std::function<void(const Descriptor&)>& visit);
 
 }  // namespace tenvert

@@ -1,5 +1,5 @@
-// Between JSON and the wire form of google.protobuf.Value, which can say any JSON. It goes there
-// directly, since libprotobuf would make an object of every number.
+// Converts between JSON and the wire form of google.protobuf.Value, which can hold any JSON. The
+// conversion is direct, since libprotobuf would make an object of every number.
 #pragma once
 
 #include <string>
@@ -16,14 +16,14 @@ void append_value(Rope& out, int field_number, JsonTree& tree, const JsonValue& 
 // A record for each item of an array.
 void append_values(Rope& out, int field_number, JsonTree& tree, const JsonValue& array,
                    const Path& path);
-// The same for the rows of a tensor, without its JSON. Declines text, a tensor without values, and
-// one whose JSON would be refused.
+// Like append_values() for the rows of a tensor, without making JSON. Declines text, a tensor
+// without values, and a tensor whose JSON would be refused.
 bool try_append_values(Rope& out, int field_number, const Tensor& rows);
 
 // Compact JSON, in which a whole number has no point and NaN is bare. Refuses bytes that are no
 // Value.
 std::string value_as_json(Bytes value, const Path& path);
-// The same for an array of those in a repeated field. The records of `message` are sound.
+// A JSON array of the Values in a repeated field. The records of `message` must be valid.
 SharedBytes values_as_json(Bytes message, int field_number, const Path& path);
 
 }  // namespace tenvert

@@ -25,7 +25,7 @@ struct Trail {
   std::string_view name;
   std::optional<size_t> index;
 
-  const Path* root = nullptr;  // of the outermost
+  const Path* root = nullptr;  // the path of the outermost value
 
   Path path() const {
     if (outer == nullptr) return *root;

@@ -13,7 +13,7 @@ namespace tenvert {
 enum class JsonForm {
   kObject,
   kWrapper,     // the bare value of its one field
-  kCollection,  // the same for the map of a Struct, and the list of a ListValue
+  kCollection,  // the bare map of a Struct, or list of a ListValue
   kValue,       // the bare value of whichever field is set
   kString,      // a Timestamp, a Duration or a FieldMask
   kAny,
@@ -21,10 +21,11 @@ enum class JsonForm {
 
 // A message that has a well-known name but other fields is an object like any other.
 JsonForm json_form(const Descriptor& type);
-// Whether it is of the enum NullValue, whose JSON is null.
+// Whether the field is of the enum NullValue, whose JSON is null.
 bool is_null_value(const FieldDescriptor& field);
 
-// These three are for JsonForm::kString. Returns nothing if no string reads back as the message.
+// The next three functions are for JsonForm::kString.
+// Returns nothing if no string reads back as the message.
 std::optional<std::string> well_known_string(const Message& message, const Attachments& attached);
 // Returns whether `text` is a string of the message's type.
 bool parse_well_known(std::string_view text, Message& message);

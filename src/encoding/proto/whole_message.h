@@ -1,4 +1,4 @@
-// Passes over a message and all that lies within it.
+// Walks a message and all the messages nested in it.
 #pragma once
 
 #include <functional>
@@ -31,8 +31,8 @@ struct Normalizing {
 void normalize(Message& message, const Attachments& attached, Findings& findings,
                const Normalizing& how = {});
 
-// Each unknown record after the route to its message. Empty if there is none. Only the binary
-// encoding keeps them.
+// Lists each unknown record after the route to its message; empty if there are none. Only the
+// binary encoding keeps unknown records.
 std::string unknown_records(const Message& message);
 
 Finding nested_too_deep(const Place& place, Hint help = {});

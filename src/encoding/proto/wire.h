@@ -28,7 +28,7 @@ class WireReader {
   std::optional<WireRecord> next();
   // Why next() returned nothing.
   Stop stop() const { return stop_; }
-  // What there is of the record that was cut.
+  // The readable part of the record that was truncated.
   const std::optional<WireRecord>& cut_record() const { return cut_; }
 
  private:

@@ -16,8 +16,8 @@ std::string string_of(const yaml_char_t* text) {
   return text != nullptr ? reinterpret_cast<const char*>(text) : "";
 }
 
-// In text without quotes, YAML takes these for letters, so that a mapping or a number would
-// quietly become a string.
+// In text without quotes, YAML takes these characters for letters, so that a mapping or a number
+// would quietly become a string.
 void refuse_pasted(Bytes yaml, size_t begin, size_t end) {
   const Bytes text = yaml.substr(begin, end - begin);
   size_t at = text.find(":\u00a0");

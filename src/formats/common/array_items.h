@@ -18,7 +18,7 @@ struct ItemLayout {
   std::vector<ItemLayout> fields;
   std::shared_ptr<const std::string> unit;  // of dates and durations
 
-  // Of a field, within its record.
+  // Set only for a field of a record.
   std::string name;
   size_t offset = 0;
   Shape shape;

@@ -14,13 +14,13 @@ Node verbatim(JsonTree& tree, const JsonValue& rows, const Input& input) {
                      : rows.long_array() != nullptr
                          ? rows.long_array()->cuts.back()
                          : JsonTree(tree.text()).parse(rows.offset(), tree.text().size()).end;
-  // Whoever takes the text checks the numbers.
+  // The code that takes the text checks the numbers.
   if (rows.is_run()) rows.run().checked = true;
   if (rows.long_array() != nullptr) rows.long_array()->checked = true;
   return {JsonText(input.content.slice(rows.offset(), end - rows.offset())), rows.offset()};
 }
 
-// All but the rows.
+// Reads everything in the body but the rows.
 Document read_envelope(Role role, JsonTree& tree, const JsonValue& body,
                        const ReadContext& context) {
   const std::array<std::string_view, 3> keys = {rows_key(role), "signature_name", "parameters"};

@@ -27,12 +27,12 @@ constexpr DTypeSet dtypes_in(const Table& table) {
 // Refuses with `unknown-dtype`.
 DType dtype_named(std::span<const DTypeName> names, std::string_view name, const Place& place);
 
-// Null if the member is absent or null. Some servers refuse the latter.
+// Null if the member is absent or null. Some servers refuse a null member.
 const JsonValue* optional_member(const JsonValue& object, std::string_view key, const Path& path,
                                  const ReadContext& context);
 // The text of a member that names a model or a part of it, such as model_version.
 std::string read_name(const JsonValue& value, std::string_view key, const ReadContext& context);
-// Each refuses anything else. `path` is that of the object, or of the value.
+// These functions refuse a missing or mistyped value. `path` leads to the object, or to the value.
 JsonValue required_member(const JsonValue& object, std::string_view key, const Path& path);
 // An array of at least one row.
 JsonValue required_rows(const JsonValue& body, const std::string& key);
@@ -44,20 +44,20 @@ Shape read_integers(JsonTree& tree, const JsonValue& value, const Path& path);
 void check_keys(const JsonValue& object, std::span<const std::string_view> known, const Path& path,
                 Findings& findings);
 
-// Only the latter.
+// Reports only the keys that are not among `known`.
 void check_known_keys(const JsonValue& object, std::span<const std::string_view> known,
                       const Path& path, const Judge& judge);
 
 // Takes the dtypes of bare numbers from the document's signature or from --dtype.
 DTypeHints dtype_hints(const Document& document, const ReadContext& context);
-// The dtype of a model's only input, if that takes numbers and is none of a table's `columns`,
-// which can then only be its parts.
+// The dtype of a model's only input, if the input takes numbers and is none of a table's `columns`.
+// The columns can then only be parts of that input.
 std::optional<DType> only_input_dtype(std::span<const std::string> columns,
                                       const ReadOptions& options);
 NodeReader node_reader(JsonTree& tree, Dialect dialect, const Document& document,
                        const ReadContext& context);
 
-// Reads the bare values of a server's body. Where the server takes `topic`, it hands them to the
+// Reads the bare values of a server's body. A server that takes `topic` hands the values to the
 // model unread. Their faults are then warnings, and leave Invalid nodes, unless a signature says
 // what the model takes.
 Node read_bare_values(Topic topic, const ReadContext& context,
@@ -73,7 +73,7 @@ void keep_other_members(JsonTree& tree, const JsonValue& body,
                         Findings& findings);
 void write_other_members(JsonWriter& json, const Document& document);
 
-// Each writes the member only if the document has the field.
+// These functions write the member only if the document has the field.
 void write_text_member(JsonWriter& json, std::string_view key, const Document& document,
                        FieldKind kind);
 void write_parameters_member(JsonWriter& json, const Node* parameters);

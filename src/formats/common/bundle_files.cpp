@@ -37,7 +37,7 @@ std::optional<std::string> latest_checkpoint(Bytes state) {
     if (!literal.starts_with('"') && !literal.starts_with('\'')) break;
     std::string prefix;
     google::protobuf::io::Tokenizer::ParseString(literal, &prefix);
-    // The folders before it are those of the machine that trained the model.
+    // The folders in the prefix are those of the machine that trained the model.
     return prefix.substr(prefix.find_last_of("/\\") + 1);
   }
   return std::nullopt;

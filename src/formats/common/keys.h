@@ -26,8 +26,8 @@ inline bool is_model_settings(const JsonValue& value) {
   return value.find("implementation") != nullptr && value.find("name") != nullptr;
 }
 
-// Which side of Triton's /generate an object is, if it is one and the server has that endpoint.
-// Only a model's names can tell.
+// Whether an object is a request or a response of Triton's /generate. Empty if it is neither, or if
+// the server lacks that endpoint. Only the names in a model's signature can tell.
 std::optional<Role> generate_role(const JsonValue& value, const ReadOptions& options);
 
 // The objects that may each describe a tensor: the items of a list, or one object alone.

@@ -29,7 +29,7 @@ class MessageView {
   // Runs `read`, and makes a node of its result; an Invalid one if it refuses.
   Node attempt(const std::function<Node()>& read) const;
 
-  // The one of `fields` that is set, or 0. Refuses two.
+  // The number of the field among `fields` that is set, or 0. Refuses two set fields.
   int value_field(std::span<const int> fields) const;
   // Refuses values in `found` where a dtype, as the schema calls it, has them in `expected`.
   void require_field(int found, int expected, std::string_view dtype_name) const;
@@ -38,7 +38,7 @@ class MessageView {
 
   // A field's elements as a vector of its own type, or of a narrower one that holds them.
   Tensor values(int field) const;
-  // The same as `dtype`, in which floats of under 32 bits are carried as bit patterns. Values out
+  // Like values(), but as `dtype`. Floats of under 32 bits are carried as bit patterns. Values out
   // of range are findings.
   Tensor values_as(int field, DType dtype) const;
   // A field's elements as a tensor of `type`. Refuses any other number of them.

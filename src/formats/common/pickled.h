@@ -14,11 +14,11 @@ namespace tenvert {
 
 // What a format knows about its own objects.
 struct PickleDialect {
-  // Empty for a value that is no tensor. A refusal spoils that tensor alone.
+  // Returns nothing for a value that is no tensor. A DataError spoils only that tensor.
   std::function<std::optional<Tensor>(const pickle::Value&, const Place&)> tensor;
   // Keys and values in turn, for an object of which only some parts count.
   std::function<std::optional<std::vector<const pickle::Value*>>(const pickle::Value&)> members;
-  // The same for its other attributes, and for those of a tensor.
+  // Keys and values in turn, for the other attributes of such an object, or of a tensor.
   std::function<std::vector<const pickle::Value*>(const pickle::Value&)> unsaved;
   // The size of the tensors' data outside the pickle.
   size_t stored_bytes = 0;

@@ -62,7 +62,7 @@ class PickledDtype {
     return std::nullopt;
   }
 
-  // Each is name: (dtype, offset), and once more under its title if it has one.
+  // Each field is name: (dtype, offset), and appears again under its title if it has one.
   ItemLayout with_fields(ItemLayout record, const Value& fields, size_t depth) {
     constexpr size_t kLongestName = 1000;
     size_t used = 0;
@@ -137,7 +137,7 @@ std::optional<PickledArray> as_pickled_array(const pickle::Value& value) {
   }
   if (name.find("joblib.numpy_pickle") != Bytes::npos && name.ends_with("NDArrayWrapper"))
     return unread("an array that joblib before 0.10 kept in a file of its own");
-  // These take what NumPy's own function and its state would be.
+  // These callables take NumPy's own function and its state as their arguments.
   const bool is_jax = name.starts_with("jax.") && (name.ends_with("._reconstruct_array") ||
                                                    name.ends_with(".reconstruct_device_array"));
   if (is_jax || name == "dill._dill._create_array") return array_of_state(arguments[2]);

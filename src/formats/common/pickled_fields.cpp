@@ -13,7 +13,7 @@
 namespace tenvert {
 namespace {
 
-// Protocols 0 and 1 make an object by this, from its class, its base and the base's value.
+// Protocols 0 and 1 make an object with this function, from its class, base and the base's value.
 constexpr std::string_view kReconstructor = "copyreg._reconstructor";
 
 template <class Float>

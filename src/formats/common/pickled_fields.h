@@ -18,15 +18,15 @@ std::optional<std::string> scalar_text(const pickle::Value& value, const pickle:
 std::optional<std::string> key_name(const pickle::Value& key, const pickle::Pickle& pickle,
                                     size_t& looked_at);
 
-// Without its module, which changes between the releases of a library.
+// The object's class without its module, which changes between the releases of a library.
 std::string_view class_name(const pickle::Value& object);
 
-// The numbers among such values, as a vector. Where there are none but there is other data, such as
-// bytes or integers past 64 bits, that as bytes. Empty for text alone.
+// The numbers among scalar values, as a vector. If there are no numbers but other data, such as
+// bytes or integers past 64 bits, returns that data as bytes. Returns nothing for text alone.
 std::optional<Tensor> scalar_data(std::span<const pickle::Value* const> values,
                                   const pickle::Pickle& pickle);
 
-// Such values as a vector of text, if any of them is text. Floats are left blank, since they are
+// Scalar values as a vector of text, if any value is text. Floats are left blank, since they are
 // compared within a tolerance.
 std::optional<Tensor> text_data(std::span<const pickle::Value* const> values,
                                 const pickle::Pickle& pickle);

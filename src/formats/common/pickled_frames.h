@@ -14,7 +14,7 @@ struct PickledColumn {
   std::string name;
   const pickle::Value* array = nullptr;       // null for a kind of column that is not read
   std::optional<size_t> row;                  // of an array that has several columns
-  const pickle::Value* categories = nullptr;  // the array that its codes refer to
+  const pickle::Value* categories = nullptr;  // the array that the column's codes refer to
 };
 
 bool is_pickled_frame(const pickle::Value& value);

@@ -9,7 +9,7 @@
 namespace tenvert {
 
 struct TensorPiece {
-  Shape start;  // its first index within the whole
+  Shape start;  // the piece's first index within the whole
   Tensor values;
 };
 
@@ -19,8 +19,8 @@ struct GapFault {
   std::string_view help;
 };
 
-// The whole, which reads from its pieces when it is read. They have its dtype. Refuses pieces that
-// leave a gap, overlap, or lie outside it.
+// A tensor that reads from its pieces on demand. The pieces must have the dtype of `type`. Refuses
+// pieces that leave a gap, overlap, or lie outside the tensor.
 Tensor assembled(const TensorType& type, std::vector<TensorPiece> pieces, const Place& place,
                  GapFault gap);
 

@@ -10,7 +10,7 @@
 namespace tenvert {
 namespace {
 
-// 1, for upright, if it is absent or cannot be read.
+// Returns 1, for upright, if the orientation is absent or cannot be read.
 size_t orientation_in(Bytes exif) {
   const bool is_big_endian = exif.starts_with("MM");
   const auto number_at = [&](size_t at, size_t size) {

@@ -6,7 +6,7 @@
 
 namespace tenvert {
 
-// Visits the records of a model or a part of one, in place. Refuses one that is cut or malformed.
+// Visits the records of a model or a part of a model, in place. Refuses a cut or malformed record.
 void for_each_record(Bytes message, const std::function<void(const WireRecord&)>& visit);
 
 // The number of a length record, and else 0.

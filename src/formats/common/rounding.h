@@ -5,8 +5,8 @@
 
 namespace tenvert {
 
-// For bare float64 numbers. Unless rounding is allowed, a decimal must equal its float32, or be
-// what that prints as. `advice` follows the option that allows it.
+// Converts bare float64 numbers. Unless rounding is allowed, a decimal must equal its float32, or
+// be the text that the float32 prints as. `advice` follows the option that allows rounding.
 Tensor as_float32(const Tensor& numbers, Rounding rounding, const Place& place,
                   const Hint& advice = {});
 

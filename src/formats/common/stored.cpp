@@ -32,7 +32,7 @@ std::string count_help(const Shape& shape, size_t needed, size_t found) {
                      found == 2 * needed ? "; a decimal comma would split each value in two" : "");
 }
 
-// Vectorizes, unlike a search that stops at the first.
+// This loop vectorizes, unlike a search that stops at the first stray bit.
 bool has_stray_bits(const Tensor& bytes, uint8_t allowed) {
   const Chunks chunks = bytes.chunks();
   Buffer scratch;

@@ -12,8 +12,8 @@ namespace tenvert {
 Tensor checked_elements(const Tensor& bytes, const TensorType& type, const Place& place,
                         const ReadOptions& options);
 
-// For a tensor whose bytes lie past the end of the file. It refuses with `truncated`, unless only
-// the headers are wanted: then the node still has what they say.
+// Refuses with `truncated` a tensor whose bytes lie past the end of the file. If only the headers
+// are wanted, returns a node with what the header says instead.
 Node cut_tensor(const Place& place, std::string message, const TensorType& type, Stored stored,
                 const ReadOptions& options);
 

@@ -9,7 +9,8 @@ namespace tenvert {
 void note_trailing_bytes(const Tensor& bytes, std::string_view what, Hint help, Document& document,
                          Findings& findings);
 
-// The same for what follows a picture, where padding is no fault. Later frames are unread values.
+// Like note_trailing_bytes() for a picture, where padding is no fault. Later frames are unread
+// values.
 void note_rest_of_picture(bool has_later_frames, const SharedBytes& rest, Document& document,
                           Findings& findings);
 

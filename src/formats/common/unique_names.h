@@ -8,7 +8,7 @@ namespace tenvert {
 // The paths of a model's tensors, whose own names may repeat.
 class UniqueNames {
  public:
-  // False if it is taken already.
+  // Returns false if the name is taken already.
   bool claim(const std::string& name) { return uses_.try_emplace(name, 1).second; }
 
   // Claims `wanted`, or else the first that is free of `wanted_2`, `wanted_3` and so on.

@@ -93,7 +93,7 @@ std::vector<ColumnProfile> profile_columns(const Body& body, std::span<const Bod
         for (const Bytes cell : body.cells(row)) (column++)->add(cell, row.offset_of(cell));
       }
     } catch (const DataError& data_error) {
-      // Thrown in the order of the file, so that the file's first fault is the one reported.
+      // Errors are thrown in the order of the file, so that the first fault is the one reported.
       return [data_error] { throw DataError(data_error.finding); };
     }
     return [&whole, part = std::move(part)] {

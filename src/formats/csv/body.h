@@ -52,7 +52,7 @@ class Body {
   std::optional<size_t> final_gap_;
 };
 
-// One for each column.
+// Returns a profile for each column.
 std::vector<ColumnProfile> profile_columns(const Body& body, std::span<const Body::Piece> pieces);
 
 }  // namespace tenvert::csv

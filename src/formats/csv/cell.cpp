@@ -49,7 +49,7 @@ bool is_list(Bytes cell) {
          cell.find_first_of(", ") != Bytes::npos && std::ranges::any_of(cell, is_digit);
 }
 
-// No item of a list starts with a zero, unless that is all of it.
+// No item of a list starts with a zero, unless the item is 0 itself.
 bool has_padded_part(Bytes cell, char separator) {
   return std::ranges::any_of(split(cell, separator),
                              [](Bytes part) { return part.size() > 1 && part[0] == '0'; });

@@ -118,7 +118,7 @@ class ColumnPlanner {
                      quote(cell) + " may be text, but is read as a number", help);
   }
 
-  // The column's own cells decide, and failing that the other columns, and then its dtype.
+  // The column's own cells decide the mark, or else the other columns, or else the column's dtype.
   char decimal_mark(std::optional<DType> stated) const {
     const Hint help(
         "save the table with decimal points and without thousands separators; for text, give {}",

@@ -14,9 +14,9 @@ struct ColumnPlan {
   std::optional<DType> dtype;  // none for a column that is left out
   bool is_inferred = true;
   char mark = '.';
-  // Those that the plan was made for.
+  // The spellings of numbers that the plan was made for.
   Spellings spellings;
-  // Why it cannot be read, which matters only if it is wanted.
+  // Why the column cannot be read, which matters only if the column is wanted.
   std::optional<Finding> fault;
 };
 

@@ -51,8 +51,8 @@ void check_skipped_rows(const Body& body, const Node& root, Findings& findings) 
                 "the table ends in a row of empty cells, which is skipped", help);
 }
 
-// Most tables go on as they start, so a plan from the first piece is tried first. It stands if no
-// cell gives a finding.
+// Most tables go on as they start, so a plan from the first piece is tried first. That plan stands
+// if no cell gives a finding.
 Node read_cells(const Body& body, const ReadContext& context) {
   if (body.pieces().size() > 1) {
     Findings trial;

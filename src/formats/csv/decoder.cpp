@@ -13,14 +13,14 @@ namespace {
 // Where the values of one column go.
 struct Target {
   const ColumnPlan& plan;
-  char* first = nullptr;  // null unless they are numbers or bools
+  char* first = nullptr;  // null unless the values are numbers or bools
   size_t stride = 0;
   Buffer numbers;
   TextBuilder<InMemory> text;
 };
 
-// Reads a run of cells in JSON's own forms, each with the separator after it, and returns where
-// the next starts; or null, to leave the row to the careful path.
+// Reads a run of cells in JSON's own forms, each with the separator after it. Returns where the
+// next cell starts, or null to leave the row to the general reader.
 using QuickRun = std::function<const char*(const char* at, const char* line_end, size_t row)>;
 
 template <class Parser>

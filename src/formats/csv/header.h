@@ -12,7 +12,7 @@ namespace tenvert::csv {
 
 struct HeaderGuess {
   bool is_header = false;
-  // An error if both readings are plausible, and a warning if the other is only possible.
+  // An error if both readings are plausible, and a warning if the other reading is only possible.
   std::optional<Finding> doubt;
 };
 

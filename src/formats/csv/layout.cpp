@@ -84,8 +84,8 @@ std::vector<ColumnProfile> profile_sample(Records& records, size_t width) {
   return columns;
 }
 
-// Where the table starts, if lines of a title stand above it. Only a header above numbers
-// can show that, or the marks of comments.
+// Where the table starts, if lines of a title stand above the table. Only a header above numbers,
+// or the marks of comments, can show a title.
 std::optional<size_t> below_title(Bytes file, const Sample& sample) {
   const auto is_title = [&](const SampledRow& row) {
     return row.starts_filled &&

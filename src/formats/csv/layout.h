@@ -25,7 +25,7 @@ struct TableLayout {
   std::vector<std::string> first_row;  // without the blanks around its cells
   bool has_header = false;
   std::optional<Finding> header_doubt;
-  // Whether it has several columns or comments, and the next row, if any, agrees on how many.
+  // Whether the first row has several columns or comments, and any next row has as many columns.
   bool is_even = false;
 
   size_t width() const { return first_row.size(); }

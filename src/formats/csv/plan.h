@@ -8,11 +8,11 @@ namespace tenvert::csv {
 
 struct Plan {
   std::vector<ColumnPlan> columns;
-  // The first columns are one tensor of this width, or else each is its own.
+  // If set, the first columns are one tensor of this width. Otherwise each column is a tensor.
   std::optional<size_t> matrix_width;
 };
 
-// Its name, or its position if the table has no header.
+// The column's name, or its position if the table has no header.
 Path column_path(const Body& body, size_t column);
 
 // Gives the columns their names, dtypes and decimal marks, and reports each guess that may be

@@ -30,14 +30,14 @@ struct ColumnProfile {
   std::vector<Example> examples;  // the first of each spelling, in the file's order
   size_t numbers = 0;
   size_t others = 0;  // words and bools
-  size_t texts = 0;   // those of them that are not like a value at all
+  size_t texts = 0;   // the `others` that do not look like a value at all
 
   void add(Bytes cell, size_t offset);
   void merge(const ColumnProfile& other);
 
   ColumnKind kind() const;
   bool is_blank() const { return (spellings - Spellings{Spelling::kBlank}).empty(); }
-  // It must have one.
+  // The column must have a cell of one of these spellings.
   const Example& first_of(Spellings wanted) const;
 
  private:

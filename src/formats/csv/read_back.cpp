@@ -54,7 +54,7 @@ void check_unsigned(const Leaf& leaf, Findings& findings) {
        dtype_option(leaf.place.path, DType::kUint64), findings);
 }
 
-// Such a row looks like the empty ones that spreadsheets leave.
+// A row of missing values looks like the empty rows that spreadsheets leave.
 void check_empty_rows(std::span<const Leaf> tensors, Findings& findings) {
   const size_t rows = row_count(tensors[0].tensor);
   if (tensors.size() == 1 && tensors[0].tensor.count() == rows) return;

@@ -8,8 +8,8 @@
 
 namespace tenvert::csv {
 
-// Warns of each way in which the table of these tensors would be misread, with the option that
-// reads it. `start` is its text, up to some rows below the header.
+// Warns of each way in which the table of these tensors would be misread, and names the option that
+// reads it correctly. `start` is the table's text, up to some rows below the header.
 void warn_of_misreading(std::span<const Leaf> tensors, bool has_header, Bytes start, char separator,
                         Findings& findings);
 

@@ -38,13 +38,13 @@ class Records {
   size_t end() const { return at_; }
   RowKind kind() const { return kind_; }
   bool is_quoted() const { return is_quoted_; }
-  // The row's first line, which is all of it unless it is quoted.
+  // The row's first line, which is the whole row unless a cell is quoted.
   Bytes line() const { return line_; }
   // Whether a cell starts right after its separator, with no blank between.
   bool has_tight_cell() const;
-  // They live until the next row.
+  // The cells stay valid until the next row is read.
   const std::vector<Bytes>& cells();
-  // Where one of those starts in the file, or its row if that is quoted.
+  // Where a cell starts in the file. In a row with quotes, where the row starts.
   size_t offset_of(Bytes cell) const {
     return is_quoted_ ? begin_ : begin_ + static_cast<size_t>(cell.data() - line_.data());
   }
@@ -62,7 +62,7 @@ class Records {
   Syntax syntax_;
   size_t at_;
   size_t begin_ = 0;
-  // The next one, which is far ahead if lines end in carriage returns alone.
+  // The next line feed, which is far ahead if lines end in carriage returns alone.
   size_t line_feed_ = 0;
   Bytes line_;
   RowKind kind_ = RowKind::kFilled;

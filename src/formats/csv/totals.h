@@ -9,7 +9,7 @@ namespace tenvert::csv {
 bool is_total_label(Bytes cell);
 
 // Whether the last row is called Total or the like, and its numbers are the sums of their columns.
-// Warns of any row that is called so. One whose label --dtype declares as text is data.
+// Warns of any row with such a label. A row whose label --dtype declares as text is data.
 bool ends_in_totals(const Body& body, const ReadContext& context);
 
 }  // namespace tenvert::csv

@@ -43,7 +43,7 @@ void append_text(Bytes text, bool escapes_formulas, std::string& out) {
   out += '"';
 }
 
-// Calls `take` after it has appended each of the elements to `out`.
+// Appends each element to `out`, and calls `take` after each.
 void append_cells(const Tensor& tensor, size_t first, size_t count, bool escapes_formulas,
                   Buffer& scratch, std::string& out, const std::function<void()>& take) {
   if (is_text(tensor.dtype())) {
@@ -100,7 +100,7 @@ struct Table {
   }
 };
 
-// Either way of writing it may do harm, so --values has to choose.
+// Text that looks like a formula may do harm both escaped and unescaped, so --values has to choose.
 void refuse_formula(Bytes text, const Place& place, const WriteOptions& options) {
   if (options.values || !is_formula(text)) return;
   refuse(Rule::kLossy, place, fmt::format("a spreadsheet would run {} as a formula", quote(text)),

@@ -34,7 +34,7 @@ std::span<const msgpack::object_kv> entries_of(const Packed& value) {
   return {value.via.map.ptr, value.via.map.size};
 }
 
-// Of a string or of binary data; none for any other value.
+// The bytes of a string or of binary data; none for any other value.
 Bytes bytes_of(const Packed& value) {
   if (value.type == PackedType::STR) return {value.via.str.ptr, value.via.str.size};
   return value.type == PackedType::BIN ? Bytes(value.via.bin.ptr, value.via.bin.size) : Bytes();
@@ -48,7 +48,7 @@ bool is_real(const Packed& value) {
 }
 bool is_plain_number(const Packed& value) { return is_whole(value) || is_real(value); }
 
-// As Python prints it.
+// Spells a value as Python prints it.
 std::string plain_text(const Packed& value) {
   if (value.type == PackedType::POSITIVE_INTEGER) return std::to_string(value.via.u64);
   if (value.type == PackedType::NEGATIVE_INTEGER) return std::to_string(value.via.i64);
@@ -253,7 +253,7 @@ class TreeReader {
   size_t text_left_;
 };
 
-// By its name and the start of a map or a list, so that damage is reported as such.
+// Goes by the file's name and the start of a map or a list, so that damage is reported as damage.
 bool is_named_msgpack(const Input& input, const ReadOptions& /*options*/) {
   const Bytes bytes = input.bytes();
   return kFlax.is_named_like(input.path) && !bytes.empty() &&

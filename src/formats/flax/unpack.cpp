@@ -11,13 +11,13 @@ namespace {
 constexpr size_t kMostPackedValues = size_t{1} << 22;
 constexpr size_t kDeepestPacking = 256;
 
-// From its type on: a list of three, the first of which is the shape.
+// `bytes` start at the extension's type. An array is a list of three, with the shape first.
 bool is_array_extension(Bytes bytes) {
   return bytes.size() >= 3 && (bytes[0] == kArrayExtension || bytes[0] == kScalarExtension) &&
          bytes[1] == '\x93' && ((bytes[2] & 0xf0) == 0x90 || bytes[2] == '\xdc');
 }
 
-// The unpacker allocates by the counts that it meets, so this goes over them first.
+// The unpacker allocates by the counts that it meets, so this visitor checks the counts first.
 struct Bounds : msgpack::null_visitor {
   bool start_array(uint32_t /*count*/) { return ++depth <= kDeepestPacking; }
   bool start_map(uint32_t count) { return start_array(count); }

@@ -5,8 +5,8 @@
 
 namespace tenvert::gguf {
 
-// A block's bytes. Each decoder goes through them in runs with one scale and one shift, which
-// vectorize. The order of its float operations settles the rounding and the sign of a zero.
+// A block's bytes. Each decoder goes through the bytes in runs with one scale and one shift, so the
+// loops vectorize. The order of the float operations settles the rounding and the sign of a zero.
 struct Block {
   const uint8_t* bytes;
   const float* halves;

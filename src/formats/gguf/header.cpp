@@ -21,7 +21,7 @@ constexpr size_t kDeepestArray = 16;
 constexpr size_t kMostItemsShown = 1024;
 
 enum ValueType { kU8, kI8, kU16, kI16, kU32, kI32, kF32, kBool, kString, kArray, kU64, kI64, kF64 };
-// By ValueType. Strings and arrays take at least this.
+// The size of each ValueType. For strings and arrays, the least size.
 constexpr std::array<size_t, 13> kValueSizes = {1, 1, 2, 2, 4, 4, 4, 1, 8, 12, 8, 8, 8};
 
 class HeaderReader {
@@ -130,7 +130,7 @@ class HeaderReader {
     }
   }
 
-  // Adds its items to `items`. Once they are too many, it is only stepped over.
+  // Adds the array's items to `items`. Once there are too many, the array is only skipped.
   std::string array_text(size_t depth, size_t& items) {
     if (depth == kDeepestArray) {
       refuse(Rule::kLimit, place_, fmt::format("arrays nest more than {} deep", kDeepestArray));

@@ -11,7 +11,7 @@ namespace tenvert::hdf5 {
 struct ChunkGrid {
   SharedBytes file;
   Place place;
-  // Each ends with an axis for the bytes of an item.
+  // Each shape ends with an axis for the bytes of an item.
   Shape shape;
   Shape chunk;
   std::vector<FilterStep> filters;
@@ -25,13 +25,13 @@ struct ChunkGrid {
 // Decodes every chunk, and refuses a damaged one.
 void verify_chunks(const ChunkGrid& grid);
 
-// Makes chunked datasets look like memory. Those of one file share a few decoded bands of rows. One
-// that is decoded over and over, as by a transpose, moves to a temporary file.
+// Makes chunked datasets look like memory. The datasets of one file share a few decoded bands of
+// rows. A dataset that is decoded over and over, as by a transpose, moves to a temporary file.
 class ChunkDecoder {
  public:
   ChunkDecoder();
 
-  // A vector of bytes. Reading it refuses a damaged chunk.
+  // Returns a lazy vector of bytes, which refuses a damaged chunk when it is read.
   Tensor bytes_of(ChunkGrid grid) const;
 
  private:
@@ -40,7 +40,7 @@ class ChunkDecoder {
   std::shared_ptr<Cache> cache_;
 };
 
-// `size` bytes that repeat one item, or zeros if that is empty.
+// `size` bytes that repeat the item `fill`, or zeros if `fill` is empty.
 Tensor filled_bytes(std::string fill, size_t size);
 
 }  // namespace tenvert::hdf5

@@ -12,7 +12,7 @@ namespace tenvert::hdf5 {
 namespace {
 
 constexpr size_t kChecksumSize = 4;
-// What deflate can reach; LZF reaches less.
+// The best compression ratio that deflate can reach; LZF reaches less.
 constexpr size_t kBestRatio = 1032;
 
 std::optional<size_t> inflate_chunk(Bytes in, std::span<char> out) {
@@ -58,7 +58,7 @@ size_t unshuffle(Bytes in, size_t width, std::span<char> out) {
   return in.size();
 }
 
-// Over big-endian words, in one's complement.
+// The checksum is over big-endian words, in one's complement.
 uint32_t fletcher32(Bytes bytes) {
   constexpr size_t kBlock = size_t{1} << 16;
   const auto folded = [](uint64_t sum) { return sum == 0 ? 0 : (sum - 1) % 0xffff + 1; };

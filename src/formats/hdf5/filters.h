@@ -7,7 +7,7 @@
 
 namespace tenvert::hdf5 {
 
-// Memory, or a temporary file for much of it.
+// A buffer on the heap, or in a temporary file if `size` is large.
 Room room_for(size_t size);
 
 // The `size` bytes of a chunk, in place if no filter has changed them. Refuses a damaged one.

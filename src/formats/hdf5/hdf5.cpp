@@ -26,7 +26,7 @@ bool is_hdf5(const Input& input, const ReadOptions& /*options*/) {
 
 Document read_hdf5(const ReadContext& context) { return read_file(context.input.content, context); }
 
-// By the first member that Keras writes, which a cut file has too, or else by the directory.
+// Goes by the first member that Keras writes, which a cut file has too, or else by the directory.
 bool is_keras(const Input& input, const ReadOptions& /*options*/) {
   constexpr size_t kNameOffset = 30;
   constexpr size_t kDirectorySize = 4096;

@@ -6,14 +6,14 @@
 
 namespace tenvert::hdf5 {
 
-// The bytes of an array of such items. Refuses a size that overflows.
+// The size in bytes of an array of items of `type`. Refuses a size that overflows.
 size_t array_size(const ItemType& type, const Shape& shape, const Place& place);
 
 // A tensor, or a Struct with one for each field of a compound. `text` has the variable strings.
 Node node_of_items(const Tensor& bytes, const SharedBytes& text, const ItemType& type, Shape shape,
                    const Path& path, const ReadOptions& options);
 
-// For a type that is not read.
+// The node for items of a type that is not read.
 Node unsupported_items(const ItemType& type, const Shape& shape, const Path& path);
 
 }  // namespace tenvert::hdf5

@@ -44,9 +44,9 @@ class ConfigWalk {
       return add_state(*config->find("value"), path);
     for (const JsonMember& member : object.members()) {
       const std::string_view key = member.name();
-      // That is an address in the memory of the program that saved it.
+      // This key holds an address in the memory of the program that saved the model.
       if (key == "shared_object_id") continue;
-      // An initializer's mean and scale are spent once there are weights.
+      // An initializer's mean and scale no longer matter once there are weights.
       const bool is_state =
           std::ranges::count(kStateKeys, key) > 0 && !path.text().ends_with("initializer.config");
       walk(member.value, member_path(path, std::string(key)), is_state);

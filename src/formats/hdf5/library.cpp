@@ -4,7 +4,7 @@
 #include "findings/finding.h"
 #include "formats/hdf5/reader.h"
 
-// These take the place of libhdf5's plugin loader, so that neither it nor dlopen is linked.
+// These stubs replace libhdf5's plugin loader, so that neither the loader nor dlopen is linked.
 extern "C" const void* H5PL_load(int /*type*/, const void* /*key*/) { return nullptr; }
 extern "C" int H5PL_term_package() { return 0; }
 
@@ -18,7 +18,7 @@ struct FileImage {
   H5FD_t file;
   Bytes bytes;
   haddr_t end;
-  // While this is set, a read of values is noted here instead of done.
+  // While this pointer is set, a read of values is recorded there instead of being done.
   Extent* located;
   haddr_t least_end;
 };
@@ -99,9 +99,9 @@ hid_t open_image(Bytes bytes) {
   image.bytes = bytes;
   image.least_end = is_open_for_swmr(bytes) ? bytes.size() : 0;
   checked(H5Eset_auto2(H5E_DEFAULT, nullptr, nullptr));
-  // Then not even a soft link leads through an external one.
+  // Without this link type, not even a soft link can lead through an external link.
   checked(H5Lunregister(H5L_TYPE_EXTERNAL));
-  // To close it would clear the account of a failure.
+  // The property list stays open, since closing it would clear libhdf5's account of a failure.
   const hid_t access = checked(H5Pcreate(H5P_FILE_ACCESS));
   checked(H5Pset_driver(access, register_driver(), nullptr));
   checked(H5Pset_cache(access, 0, kCacheSlots, kCacheBytes, 1));

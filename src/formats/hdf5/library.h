@@ -10,7 +10,7 @@
 // libhdf5 itself, which only the child process may call.
 namespace tenvert::hdf5 {
 
-// With the library's own account of its latest failure.
+// Refuses with libhdf5's own account of its latest failure.
 [[noreturn]] void refuse_failed_call();
 
 template <class Result>
@@ -33,8 +33,8 @@ class Handle {
   hid_t id_;
 };
 
-// Opens `bytes` through a driver that can reach nothing else. Only once in a process. The result
-// is that of H5Fopen.
+// Opens `bytes` through a driver that can reach nothing else, and returns what H5Fopen does. Call
+// this function only once in a process.
 hid_t open_image(Bytes bytes);
 // The size that the file's superblock states, even if it then failed to open.
 size_t stated_size();

@@ -19,7 +19,7 @@ namespace {
 
 constexpr Bytes kSuperblockMagic = "\x89HDF\r\n\x1a\n";
 
-// In full, and binary data as base64.
+// An attribute's values in full, with binary data as base64.
 std::string attribute_text(const Tensor& values) {
   std::string text;
   for (size_t i = 0; i < values.count(); ++i) {
@@ -208,7 +208,7 @@ class DocumentBuilder {
                       {name_of(record.type.dtype), size}, context_.options);
   }
 
-  // Empty if they lie outside the file.
+  // Empty if the bytes lie outside the file.
   std::optional<Tensor> stored_bytes(Record& record, size_t size, size_t& implied) {
     const Place place = {record.path};
     if (record.kind == Record::Kind::kSent)
@@ -266,7 +266,7 @@ std::optional<size_t> find_superblock(Bytes file, size_t most) {
 }
 
 Document read_file(const SharedBytes& file, const ReadContext& context) {
-  // Of version 2, with offsets of 8 bytes.
+  // The size of a superblock of version 2, with offsets of 8 bytes.
   constexpr size_t kSmallestSuperblock = 48;
   const auto start = find_superblock(file.view);
   if (!start && !kSuperblockMagic.starts_with(file.view.substr(0, 4))) {

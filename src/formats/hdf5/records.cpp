@@ -7,7 +7,7 @@
 namespace tenvert::hdf5 {
 namespace {
 
-// Each lists the parts of a structure once, for both directions.
+// Each overload lists the parts of a structure once, for both writing and reading.
 void list_parts(FilterStep& step, auto& wire) { wire.all(step.filter, step.width); }
 void list_parts(ItemType& type, auto& wire) {
   wire.all(type.form, type.name, type.offset, type.shape, type.size, type.dtype, type.is_big_endian,

@@ -40,7 +40,7 @@ struct ItemType {
   std::vector<std::string> labels;  // of an enum, each as "NAME = VALUE"
 };
 
-// By HDF5's own numbers.
+// The values are HDF5's own numbers for the filters.
 enum class Filter { kDeflate = 1, kShuffle = 2, kFletcher32 = 3, kLzf = 32000 };
 
 struct FilterStep {
@@ -58,15 +58,15 @@ struct Extent {
 
 struct Record {
   enum class Kind {
-    // These come before the dataset or attribute that they belong to.
-    kValues,   // `bytes` has its next items
-    kText,     // `bytes` has its next strings
-    kExtents,  // `bytes` has its next Extents
+    // The next kinds come before the dataset or attribute that they belong to.
+    kValues,   // `bytes` has the next items
+    kText,     // `bytes` has the next strings
+    kExtents,  // `bytes` has the next Extents
     // Datasets.
-    kSent,  // its values came in records
+    kSent,  // the values came in earlier records
     kContiguous,
     kChunked,     // without any extent, also a contiguous one that was never written
-    kAlias,       // `bytes` has the path that it was first met at
+    kAlias,       // `bytes` has the first path to the dataset
     kUnreadable,  // or a group, a link or an attribute
     // `bytes` has an attribute's name, a link's target, or a message.
     kAttribute,
@@ -89,7 +89,7 @@ struct Record {
 };
 
 std::string encoded(Record record);
-// Removes it from `stream`. Refuses with `corrupt` if there is none, as after a crash.
+// Takes a record off `stream`. Refuses with `corrupt` if none is left, as after a crash.
 Record take_record(Bytes& stream);
 
 [[noreturn]] void refuse_damaged(const Place& place, std::string message);

@@ -128,7 +128,7 @@ void Survey::send_items(std::string items, hid_t type, hid_t space, const ItemTy
   sink_(encoded({.kind = Record::Kind::kValues, .bytes = std::move(items)}));
 }
 
-// In row-major order, by boxes that are whole along every axis after one.
+// Sends the values in row-major order, in boxes that are whole along every axis after one.
 void Survey::send_dataset(hid_t dataset, hid_t type, hid_t space, const Record& record) {
   constexpr size_t kMostStrings = 4096;
   spend(size_of(record.shape, type));

@@ -4,13 +4,13 @@
 
 namespace tenvert::hdf5 {
 
-// Describes the datasets and attributes of one file. What libhdf5 must decode goes ahead in
-// records of its own, and of all other values only their place.
+// Describes the datasets and attributes of one file. Values that libhdf5 must decode are sent ahead
+// in records of their own. For all other values, only the place in the file is sent.
 class Survey {
  public:
   Survey(size_t file_size, const Sink& sink);
 
-  // Each gives a record that lacks its path, or refuses.
+  // These methods return a record without its path, or refuse.
   Record dataset(hid_t dataset);
   Record attribute(hid_t attribute);
 

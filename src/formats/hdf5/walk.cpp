@@ -61,7 +61,7 @@ class FileWalker {
  private:
   void send(Record record) { sink_(encoded(std::move(record))); }
 
-  // It stays open until the process ends.
+  // The file stays open until the process ends.
   hid_t open_file() {
     const hid_t file = open_image(file_);
     if (stated_size() > file_.size()) {

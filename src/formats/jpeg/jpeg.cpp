@@ -50,10 +50,10 @@ class JpegReader {
     return {jpeg_.output_height, jpeg_.output_width};
   }
 
-  // For after read().
+  // Valid only after read().
   size_t end() const { return file_.size() - jpeg_.src->bytes_in_buffer; }
 
-  // For after read_header().
+  // Call only after read_header().
   Tensor read(Findings& findings) {
     const TensorType type = pixels_type(DType::kUint8, jpeg_.output_height, jpeg_.output_width,
                                         static_cast<size_t>(jpeg_.output_components));
@@ -101,7 +101,7 @@ class JpegReader {
     return extra.find_first_not_of(extra[0]) == Bytes::npos;
   }
 
-  // libjpeg leaves `step` by longjmp, so it must own nothing.
+  // libjpeg leaves `step` by longjmp, so `step` must own nothing.
   template <class Step>
   void guarded(const Step& step) {
     if (setjmp(return_) != 0) refuse_file();
@@ -136,7 +136,7 @@ class JpegReader {
   std::jmp_buf return_{};
 };
 
-// With a fourth byte from 1 to 127, which is no picture's marker, this is a varint.
+// With a fourth byte from 1 to 127, which is no picture's marker, the bytes are a varint.
 bool has_jpeg_magic(Bytes bytes) {
   return bytes.starts_with(kJpegMagic) && (bytes.size() == 3 || static_cast<int8_t>(bytes[3]) <= 0);
 }

@@ -69,7 +69,7 @@ void Catalog::add_parts(const Descriptor& type, const TensorFields* fields) {
 }
 
 bool Catalog::is_extra(const FieldDescriptor& field) const {
-  // These three of ONNX say where the values are.
+  // These three fields of ONNX say where the values are.
   return known_use(*known(*field.containing_type()), field) == FieldUse::kPlain &&
          field.name() != "segment" && field.name() != "data_location" &&
          field.name() != "external_data";

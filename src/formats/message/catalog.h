@@ -17,12 +17,12 @@ struct ProtoFiles;
 // How a message held a tensor, so that it is written back in the same form.
 struct TensorOrigin {
   const Descriptor* type = nullptr;
-  // Of a message with a shape. The field is null if the bytes lay beside the message.
+  // For a message with a shape. The field is null if the bytes lay beside the message.
   message::ValuesField values;
   std::string dtype_name;  // empty if none was stated
   bool knows_dtype = false;
-  bool lacks_shape = false;  // and so it was read as a vector
-  // Of a known message: it is written again as it was, unless its tensors have changed.
+  bool lacks_shape = false;  // the tensor was therefore read as a vector
+  // A known message, which is written again as it was unless its tensors have changed.
   std::shared_ptr<const Decoded> known;
   Node as_read;
   // The message's other fields are siblings, whose names are this prefix and then one of these.
@@ -38,7 +38,7 @@ class Catalog {
   // `known` are the schemas whose messages are recognized by their full names.
   Catalog(const ProtoFiles& files, std::span<const Schema* const> known);
 
-  // Each is null for any other message.
+  // These look-ups return null for any other message.
   const Schema* known(const Descriptor& type) const;
   const TensorFields* shaped(const Descriptor& type) const;
   bool is_tensor(const Descriptor& type) const {

@@ -9,9 +9,9 @@ namespace tenvert::message {
 enum class JsonType { kNone, kValue, kStruct, kList };
 JsonType json_type_of(const Descriptor& type);
 
-// Of any of the three.
+// Reads a Value, a Struct or a ListValue.
 Node read_json_value(const Message& message);
-// The same for a repeated field of Values.
+// Reads a repeated field of Values.
 Node read_json_list(const Message& parent, const FieldDescriptor& field);
 
 // JSON's null, and a message with nothing in it, are data too. A scalar of bytes stands for each,

@@ -14,7 +14,7 @@
 namespace tenvert::message {
 namespace {
 
-// The generated message, with all that `decoded` knows about the dynamic one.
+// The generated message, with all that `decoded` knows about the dynamic message.
 Decoded as_generated(const Catalog& catalog, const Decoded& decoded, const Message& message,
                      const MessageType& type) {
   Decoded copy = {std::shared_ptr<Message>(type.prototype().New())};

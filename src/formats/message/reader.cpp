@@ -92,7 +92,7 @@ class TreeReader {
     return node;
   }
 
-  // Ties the latest siblings to their tensor. Those of a tensor within them have an owner already.
+  // Ties the latest siblings to their tensor. Siblings of a nested tensor have an owner already.
   void adopt_siblings(Node& tensor, const Path& path, size_t first) {
     if (first == document_.siblings.size()) return;
     const std::string owner = path.empty() ? std::string(kRootTensor) : path.text();

@@ -24,7 +24,7 @@ class Router {
 
   // `name` is a field's name, or a path such as items[0].embedding, feeds.x or feeds["a.b"].
   Slot find(Message& from, std::string_view name, const Path& at);
-  // The same without making anything; empty if there is nothing at the path.
+  // Like find(), but creates nothing. Empty if there is nothing at the path.
   std::optional<Slot> find_existing(Message& from, std::string_view name, const Path& at);
   // The message in a singular field, or in the value of an Any.
   Message& enter(Slot slot, const Path& at);

@@ -54,7 +54,7 @@ void clear_within(Message& message, const FieldDescriptor& field, Attachments& a
     clear(*reflection.MutableRepeatedMessage(&message, &field, i), nullptr, attached);
 }
 
-// One field, or with none the whole message.
+// Clears one field, or the whole message if no field is given.
 void clear(Message& message, const FieldDescriptor* field, Attachments& attached) {
   for (const FieldDescriptor* present : present_fields(message, attached)) {
     if (field != nullptr && present != field) continue;
@@ -94,7 +94,7 @@ void set_fields(const Catalog& catalog, const MessageType& type, const Document&
              fmt::format("name one, as in {}{}", assigned.name,
                          slot.field->is_map() ? ".KEY" : "[0]"));
     }
-    // The first for a list replaces what the input had, and later ones add to it.
+    // The first --set for a list replaces what the input had, and later ones add to the list.
     if (!is_list || lists.emplace(slot.message, slot.field).second)
       clear(*slot.message, slot.field, attached);
     if (takes_json(slot))

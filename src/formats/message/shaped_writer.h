@@ -15,21 +15,22 @@ class ShapedWriter {
 
   // Writes the shape, the dtype and the values.
   void write(Attachments& attached) const;
-  // These two are for a message whose bytes may lie beside it. The second returns those bytes.
+  // The next two methods are for a message whose bytes may lie beside it. The second returns the
+  // bytes.
   bool prefers_beside() const { return prefers_raw(true); }
   Tensor write_all_but_bytes() const;
 
  private:
   void write_shape() const;
   ValuesField best_list() const;
-  // Whether it came from a list, and still has the dtype that it was read with.
+  // Whether the tensor came from a list, and still has the dtype that it was read with.
   bool is_as_read() const;
   bool prefers_raw(bool goes_beside) const;
   std::optional<std::string> name_of_dtype(DType dtype) const;
   void write_list(const ValuesField& best, Attachments& attached) const;
 
   Tensor tensor_;
-  std::shared_ptr<const TensorOrigin> origin_;  // null unless it comes from such a message
+  std::shared_ptr<const TensorOrigin> origin_;  // null unless the tensor came from a user's message
   const TensorFields& fields_;
   Place place_;
   const WriteContext& context_;

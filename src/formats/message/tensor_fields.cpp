@@ -20,7 +20,7 @@ using Words = std::span<const std::string_view>;
 constexpr std::array<std::string_view, 4> kShapeNames = {"shape", "dims", "dim", "sizes"};
 constexpr std::array<std::string_view, 3> kDtypeNames = {"dtype", "datatype", "data_type"};
 constexpr std::array<std::string_view, 4> kSizeNames = {"size", "dim_value", "value", "length"};
-// Parts of names. The first are those of values, and the others are not.
+// Parts of field names. Only kValueWords mark a field of values.
 constexpr std::array<std::string_view, 13> kValueWords = {
     "val",   "data",  "content", "element", "array", "raw",    "buf",
     "bytes", "float", "double",  "ints",    "bools", "strings"};
@@ -74,8 +74,8 @@ Fields route_to_sizes(const FieldDescriptor& field, bool may_descend) {
   return {};
 }
 
-// Those that are named like values, or else any numbers, unless they are as alike as `mean` and
-// `std`.
+// The fields that are named like values, or else any numbers, unless they are as alike as `mean`
+// and `std`.
 std::vector<ValuesField> find_values(const Fields& fields, bool has_dtype) {
   std::vector<ValuesField> named;
   std::vector<ValuesField> others;

@@ -11,7 +11,7 @@ namespace tenvert::message {
 // A field that may hold a tensor's values: repeated, or bytes.
 struct ValuesField {
   const FieldDescriptor* field = nullptr;
-  // The message field that it lies in, such as `contents`; null if it is the tensor's own.
+  // The message field around the values, such as `contents`; null if they lie in the tensor itself.
   const FieldDescriptor* container = nullptr;
 
   bool is_raw() const;
@@ -28,7 +28,7 @@ struct TensorFields {
   // The field of the enclosing message that may hold the bytes of each such tensor, as in OIP.
   const FieldDescriptor* raw_beside = nullptr;
 
-  // Whether it is one of the fields that make the tensor, or that lead to those.
+  // Whether `field` is one of the fields that make the tensor, or leads to one of them.
   bool includes(const FieldDescriptor& field) const;
 };
 

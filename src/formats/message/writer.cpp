@@ -84,8 +84,8 @@ class TreeWriter {
     root = Node(members->front().node);
   }
 
-  // Those that no tensor took: the other keys of a REST body, or the fields of a tensor that an
-  // edit has joined with others.
+  // The siblings that no tensor took: the other keys of a REST body, or the fields of a tensor that
+  // an edit has joined with others.
   void write_other_siblings() {
     for (const auto& [name, node] : std::exchange(extras_, {})) {
       if (name.find('.') == std::string::npos) {
@@ -243,7 +243,7 @@ class TreeWriter {
     listed_[{list->message, list->field}].emplace(&message, std::move(writer));
   }
 
-  // The bytes of all the tensors of such a list lie beside it, or those of none.
+  // Either all the tensors of such a list have their bytes beside the list, or none has.
   void write_listed(const Message& call, const FieldDescriptor& list, const Writers& writers) {
     const bool go_beside =
         std::ranges::any_of(writers, [](const auto& one) { return one.second.prefers_beside(); });

@@ -15,13 +15,13 @@ namespace tenvert::mlflow {
 // Python's json module reads the body.
 inline constexpr Dialect kPythonDialect = {.bare_non_finite = true, .whole_floats = true};
 
-// The cells as one array, which refers to them.
+// The cells as one array. The cells must outlive the result.
 inline JsonValue array_of(std::span<const JsonValue> cells, size_t offset) {
   return {JsonKind::kArray, offset, cells.data(), cells.size()};
 }
 
-// Makes a model's inputs of JSON values, as MLflow's scoring server casts them. A value that it
-// would change is judged as the server's rules say. Each method gives Invalid after an error.
+// Makes a model's inputs of JSON values, as MLflow's scoring server casts them. The server's rules
+// judge a value that the server would change. Each method returns Invalid after an error.
 class CellReader {
  public:
   CellReader(JsonTree& tree, const Signature& signature, Parser parser, const ReadContext& context);
@@ -30,7 +30,7 @@ class CellReader {
   const TensorSpec* spec_of(std::string_view name, size_t position) const;
   // The value's first axis is the rows, if the input is a column.
   Node read(const TensorSpec* spec, const JsonValue& value, const Path& path);
-  // For rows that lack the column; the first of them is at `place`. Returns whether they may.
+  // Returns whether rows may lack the column. The first row that lacks it is at `place`.
   bool allows_gaps(const TensorSpec* spec, const Place& place) const;
 
  private:
@@ -56,7 +56,7 @@ class CellReader {
   const Parser parser_;
   const ReadContext& context_;
   bool is_sound_ = true;
-  // What the values that were cast refer to.
+  // Owns the text that cast values refer to.
   std::deque<std::string> texts_;
   std::deque<std::vector<JsonValue>> arrays_;
 };

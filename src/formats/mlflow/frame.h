@@ -19,7 +19,7 @@ struct FrameColumn {
 
 struct Frame {
   std::vector<FrameColumn> columns;
-  // The objects that the rows are, if they are.
+  // The rows, if they are JSON objects.
   std::span<const JsonValue> records;
   Path path;
 

@@ -65,7 +65,7 @@ class InvocationReader {
   }
 
  private:
-  // NumPy makes one array of them all, with the type of the first column.
+  // NumPy makes one array of all the columns, with the type of the first column.
   Struct read_unnamed_columns(const JsonValue& value) {
     const Place place = {key_, value.offset()};
     for (const TensorSpec& spec : signature_.inputs) {

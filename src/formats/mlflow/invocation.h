@@ -13,7 +13,7 @@ Node read_invocation(JsonTree& tree, const JsonValue& value, std::string_view ke
 Document read_bare_row(JsonTree& tree, const JsonValue& body, const Signature& signature,
                        const ReadContext& context);
 
-// As read_parameters, and with the place of each.
+// Like read_parameters(), but also records the place of each parameter.
 Node read_placed_parameters(const JsonValue& parameters);
 
 }  // namespace tenvert::mlflow

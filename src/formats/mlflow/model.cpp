@@ -119,7 +119,7 @@ std::vector<TensorSpec> read_specs(const Settings& settings, std::string_view si
           tree, item, item_path(path, specs.size())));
     }
   } catch (DataError& data_error) {
-    // Offsets within the string are none of the file's.
+    // Offsets within the string do not point into the file.
     Place& place = data_error.finding.place;
     place = {place.path.empty() ? path : place.path, offset};
     throw;

@@ -85,7 +85,7 @@ std::string take_header_text(FileCursor& cursor) {
   return text;
 }
 
-// Empty for an array of Python objects, whose pickle says it all again.
+// Empty for an array of Python objects, whose pickle repeats the dtype and the shape.
 std::optional<Header> take_header(FileCursor& cursor, const ReadContext& context) {
   const Literal dict = parse_literal(take_header_text(cursor));
   std::map<std::string_view, const Literal*> entries;

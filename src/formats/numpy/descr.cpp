@@ -103,7 +103,7 @@ ItemLayout parse_element(std::string_view descr, const Place& place, const ReadC
   refuse_descr(descr, code, place);
 }
 
-// The size of the padding that `entry` stands for, if it does.
+// The size of the padding, if `entry` stands for padding.
 std::optional<size_t> padding_size(const std::string& name, const Literal& descr) {
   if (!name.empty() || !descr.text.starts_with("|V")) return std::nullopt;
   return to_integer<size_t>(descr.text.substr(2));

@@ -17,7 +17,7 @@ ItemLayout parse_descr(const Literal& descr, const Path& path, const ReadContext
 // Refuses anything but a tuple of integers.
 Shape parse_shape(const Literal& shape);
 
-// As NumPy writes it, for any of its dtypes but text.
+// The descr that NumPy writes, for any NumPy dtype but text.
 std::string descr_of(DType dtype);
 
 }  // namespace tenvert::numpy

@@ -46,7 +46,7 @@ std::optional<Document> read_member(const ZipMember& member, const ReadContext& 
   refuse(Rule::kUnknownFormat, {}, "this zip archive holds no .npy arrays", "unpack it first");
 }
 
-// Other programs' archives are told by a member that they all have.
+// Other programs' archives are recognized by a member that all their archives have.
 void refuse_foreign_zip(std::span<const ZipMember> members) {
   struct ForeignZip {
     std::string_view ending;

@@ -86,7 +86,7 @@ Model read_oip_metadata(JsonTree& tree, const JsonValue& reply, Findings& /*find
           .name = name};
 }
 
-// It outranks Triton's config, which has a name and a platform too.
+// This probe outranks Triton's config, which has a name and a platform too.
 bool probe_metadata_text(const Input& input, const ReadOptions& /*options*/) {
   if (!looks_like_text_proto(input.bytes())) return false;
   bool has_platform = false;

@@ -6,7 +6,7 @@
 
 namespace tenvert::oip {
 
-// These have no typed contents, and no place in a server's JSON.
+// The dtypes that have no typed contents, and no place in a server's JSON.
 inline constexpr DTypeSet kRawOnlyDTypes = {DType::kFloat16, DType::kBfloat16};
 
 inline constexpr std::string_view kBinarySize = "binary_data_size";

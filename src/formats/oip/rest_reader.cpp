@@ -103,7 +103,7 @@ class BodyReader {
   }
 
   void read_tensor(const JsonValue& item, const Path& position, Member& member) {
-    // Its block is taken first, so that a fault here does not shift the later ones.
+    // The tensor's block is taken first, so that a fault here does not shift the later blocks.
     const auto block = take_block(item, position);
     member.name = name_in(item, position);
     const JsonValue tensor = without_repeats(tree_, item, member.name, context_.judge());

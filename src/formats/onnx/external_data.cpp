@@ -50,7 +50,7 @@ fs::path resolve(const std::string& location, const std::string& input, const Pl
   };
   const fs::path written = (folder / location).lexically_normal();
   require_inside(written);
-  // Follows every link, so that none leads out.
+  // Follows every link, so that no link leads out of the folder.
   std::error_code missing;
   fs::path file = is_mounted ? written : fs::canonical(written, missing);
   // In a download cache, the input is itself a link into the folder that holds the data.

@@ -19,7 +19,7 @@ using ::onnx::ModelProto;
 using ::onnx::TensorProto;
 using ::onnx::TypeProto;
 
-// Of a model, the graph without its nodes; of a tensor, the name.
+// Keeps a model's graph without its nodes, and only the name of a tensor.
 FieldUse use_in_signature(const FieldDescriptor& field) {
   const Descriptor* const owner = field.containing_type();
   const int number = field.number();

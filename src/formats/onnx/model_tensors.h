@@ -12,7 +12,7 @@
 namespace tenvert::onnx {
 
 Node read_dense(Bytes tensor, const std::string& name, const ReadContext& context);
-// As the dense tensor that it stands for.
+// Reads a sparse tensor as the dense tensor that it stands for.
 Node read_sparse(Bytes sparse, const std::string& name, const ReadContext& context);
 // The number, the string or the list of either that an AttributeProto holds; Empty if none.
 Node read_plain_attribute(Bytes attribute, const std::string& name, const ReadContext& context);

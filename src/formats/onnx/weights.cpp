@@ -74,7 +74,7 @@ class ModelReader {
     });
     if (!has_graph) refuse(Rule::kMissingField, {}, "the model has no graph", "export it again");
     note("graph", fmt::format("{}, {}", counted(nodes_, "node"), rest_.text()));
-    // The initializers keep their names, and any other tensor yields.
+    // The initializers keep their names, and any other tensor of the same name is renamed.
     for (Member& constant : constants_) {
       constant.name = names_.claim_like(constant.name);
       constant.node.standing = Standing::kConstant;
@@ -90,7 +90,7 @@ class ModelReader {
     document_.fields.push_back({FieldKind::kSetting, std::move(name), std::move(value)});
   }
 
-  // Where its values are stored is no part of a tensor, but its description is.
+  // The place where the values are stored is no part of a tensor, but the description is.
   Node read_tensor(Bytes tensor, const std::string& name, bool is_sparse) {
     if (is_sparse) return read_sparse(tensor, name, context_);
     WireReader reader(tensor);
@@ -207,7 +207,7 @@ class ModelReader {
         if (is_graph) return read_graph(record.payload, item, depth + 1);
         return constants_.push_back({item, read_tensor(record.payload, item, is_sparse)});
       }
-      // Within a function, it may only refer to an attribute of the call.
+      // Within a function, an attribute may merely refer to an attribute of the call.
       if (field == AttributeProto::kRefAttrNameFieldNumber) is_plain = false;
       if (record.number > AttributeProto::kGraphsFieldNumber) rest_.add(record.whole);
     });

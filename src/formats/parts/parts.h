@@ -7,7 +7,7 @@ namespace tenvert {
 
 // An index with its shards, or a split GGUF from its first part.
 extern const Schema kShards;
-// Its Input has a path and no content.
+// A folder's Input has a path and no content.
 extern const Schema kFolder;
 
 }  // namespace tenvert

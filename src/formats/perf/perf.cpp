@@ -167,7 +167,7 @@ class StepReader {
       return judge(Rule::kUnsupportedDtype, content, fmt::format("{} as numbers", name_of(dtype)),
                    R"(send its bytes, as {"b64": ...})");
     }
-    // It takes a float only with a point, and an integer only without one.
+    // perf_analyzer takes a float only with a point, and an integer only without one.
     std::optional<JsonValue> wrong;
     for_each_token(content.is_run() ? std::span(&content, 1) : content.items(),
                    [&](const JsonValue& value, size_t) {
@@ -236,7 +236,8 @@ class StepReader {
   NodeReader reader_;
 };
 
-// perf_analyzer reads the expected outputs along with the inputs, and holds them against the model.
+// perf_analyzer reads the expected outputs along with the inputs, and checks them against the
+// model.
 void check_validation_data(JsonTree& tree, const JsonValue& body, const ReadContext& context) {
   ReadOptions options = context.options;
   options.side = Role::kResponse;

@@ -36,7 +36,7 @@ class PngReader {
     const size_t height = png_get_image_height(png_, info_);
     const size_t width = png_get_image_width(png_, info_);
     const DType dtype = png_get_bit_depth(png_, info_) == 16 ? DType::kUint16 : DType::kUint8;
-    // The limit comes before libpng makes room for a row.
+    // The limit is checked before libpng makes room for a row.
     pixels_type(dtype, height, width, 1);
     int passes = 1;
     guarded([&] {
@@ -62,7 +62,7 @@ class PngReader {
     return {type, std::move(pixels).share(type.storage_size())};
   }
 
-  // For after read().
+  // Valid only after read().
   size_t end() const { return position_; }
   bool has_later_frames() const {
     png_unknown_chunkp animation = nullptr;
@@ -76,7 +76,7 @@ class PngReader {
     return reinterpret_cast<png_const_bytep>(name);
   }
 
-  // libpng leaves `step` by longjmp, so it must own nothing.
+  // libpng leaves `step` by longjmp, so `step` must own nothing.
   template <class Step>
   void guarded(const Step& step) {
     if (setjmp(png_jmpbuf(png_)) != 0) refuse_picture("PNG", is_cut_, position_, cause_);

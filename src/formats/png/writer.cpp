@@ -59,7 +59,7 @@ class PngWriter {
   }
 
  private:
-  // libpng leaves `step` by longjmp, so it must own nothing. With sizes that have been checked,
+  // libpng leaves `step` by longjmp, so `step` must own nothing. With sizes that have been checked,
   // libpng fails only for lack of memory. The sink may throw, so it is called outside of libpng.
   template <class Step>
   void guarded(const Step& step) {

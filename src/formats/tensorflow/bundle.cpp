@@ -64,7 +64,7 @@ Tensor read_bundled_text(const SharedBytes& bytes, const TensorType& type, const
   const Bytes after_lengths = rest;
   rest.remove_prefix(sizeof(uint32_t));
   Bytes lengths = bytes.view;
-  std::string plain_lengths;  // the checksum is of these, and not of the varints
+  std::string plain_lengths;  // the checksum covers these lengths, not the varints
   std::vector<Bytes> elements(type.count());
   for (Bytes& element : elements) {
     const uint64_t length = take_varint(lengths).value_or(0);

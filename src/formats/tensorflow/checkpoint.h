@@ -10,7 +10,7 @@ namespace tenvert::tf {
 
 Document read_checkpoint(const ReadContext& context);
 
-// Each takes the table of such a file.
+// These readers take the sorted table of a checkpoint's file.
 Document read_bundle(const SortedTable& table, size_t data_files, bool is_big_endian,
                      const ReadContext& context);
 Document read_version_1(const SortedTable& table, const ReadContext& context);

@@ -150,7 +150,7 @@ Node as_written(Node features, size_t list_axis) {
 }
 
 JsonBody write_example_body(const Document& document, const WriteContext& context) {
-  // By way of the Examples, so that both encodings hold the same.
+  // Goes by way of the Examples, so that both encodings hold the same data.
   const RowEncoder encoder = tf::write_examples(document.root, context.findings);
   std::vector<std::string> examples(encoder.count);
   for (size_t row = 0; row < encoder.count; ++row) examples[row] = encoder.encode(row);

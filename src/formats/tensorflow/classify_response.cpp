@@ -155,7 +155,7 @@ JsonBody write_classes_body(const Document& document, const WriteContext& /*cont
 
 bool probe_classes(const JsonValue& body) {
   return tf::probe_results(body, "classifications", [](const JsonValue& results) {
-    // Labels that are numbers make it look like an array of numbers.
+    // Labels that are numbers make the results look like an array of numbers.
     if (results.is_run())
       return results.run().has_quotes && results.run().shape.size() == 3 &&
              results.run().shape[2] == 2;

@@ -95,7 +95,7 @@ class ConstantReader {
   }
 
  private:
-  // A sum, since the entries of a map come in any order.
+  // The digest is a sum, since the entries of a map come in any order.
   void digest(Bytes bytes) { digest_ += crc32c(bytes); }
 
   void for_each_part(Bytes message, int field, const std::function<void(Bytes)>& visit) {

@@ -8,12 +8,12 @@ enum class GraphFile : uint8_t { kGraph, kMetaGraph, kSavedModel };
 
 struct GraphContents {
   Struct constants;
-  // All else that the file has, in a few words that change when it does.
+  // A digest of everything else in the file: a few words that change when the rest changes.
   Field summary;
   bool has_variables = false;
 };
 
-// Of a binary file, whose values stay in place, or of one in text.
+// Reads a binary file, whose values stay in place, or a text file.
 GraphContents read_constants(GraphFile kind, bool is_text, const ReadContext& context);
 
 // A SavedModel's variables, and then its constants.

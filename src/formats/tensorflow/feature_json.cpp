@@ -71,7 +71,7 @@ bool judge_example(JsonTree& tree, const JsonValue& example, const Path& path,
 
 bool judge_examples(JsonTree& tree, const JsonValue& examples, const Path& path,
                     const ReadContext& context) {
-  // Whoever reads the examples reports their syntax, unless they are refused here.
+  // The reader of the examples reports their syntax errors, unless the examples are refused here.
   Findings syntax;
   bool is_taken = true;
   size_t index = 0;

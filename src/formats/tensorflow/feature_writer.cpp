@@ -15,7 +15,7 @@ struct FeatureSource {
   std::shared_ptr<const Ragged::Nesting> nesting;  // null for a tensor
   size_t row_size;
 
-  // Where the values are, of a row that has some.
+  // Where a row's values are. The row must have values.
   std::pair<size_t, size_t> extent(size_t row) const {
     if (!nesting) return std::pair(row * row_size, (row + 1) * row_size);
     const size_t index = nesting->find_row(row).value();

@@ -50,7 +50,7 @@ Bytes part_at(Bytes message, int number) {
   return find_length_record(message, number).value_or("");
 }
 
-// Of an argument, or of a reference to a function.
+// The name of an argument, or of a reference to a function.
 Bytes name_in(Bytes named) { return part_at(named, OpDef::ArgDef::kNameFieldNumber); }
 
 Bytes attribute_of(const Operation& operation, Bytes name) {
@@ -85,7 +85,7 @@ GraphBody index_operations(const std::vector<Bytes>& encoded) {
   for (const Bytes bytes : encoded) {
     Operation operation = {part_at(bytes, NodeDef::kOpFieldNumber),
                            parts_at(bytes, NodeDef::kInputFieldNumber), bytes};
-    // These only order the operations, and carry no value.
+    // Control inputs only order the operations, and carry no value.
     std::erase_if(operation.inputs, [](Bytes input) { return input.starts_with('^'); });
     body.operation_index[part_at(bytes, NodeDef::kNameFieldNumber)] = body.operations.size();
     body.operations.push_back(std::move(operation));

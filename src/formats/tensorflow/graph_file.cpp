@@ -1,4 +1,4 @@
-// A GraphDef, or the MetaGraphDef of a .meta file, told by its nodes without any descriptor.
+// A GraphDef, or the MetaGraphDef of a .meta file, recognized by its nodes without any descriptor.
 
 #include <algorithm>
 #include <cctype>

@@ -8,7 +8,7 @@
 namespace tenvert::tf {
 namespace {
 
-// The URL names the model. The server ignores these keys, and they let a body keep it.
+// The URL names the model. The server ignores these keys, which let a body keep the model's name.
 constexpr std::array kSpecKeys = {FieldSlot{"name", FieldKind::kModelName},
                                   FieldSlot{"version", FieldKind::kModelVersion},
                                   FieldSlot{"version_label", FieldKind::kVersionLabel}};

@@ -20,7 +20,7 @@ inline constexpr EnumSet<FieldKind> kSpecFieldKinds = {
     FieldKind::kModelName, FieldKind::kModelVersion, FieldKind::kSignatureName,
     FieldKind::kVersionLabel};
 
-// For the messages of the calls, and of their logs.
+// The FieldUse of the fields of TF Serving's calls, and of their logs.
 FieldUse use_in_call(const FieldDescriptor& field);
 
 // The members signature_name and model_spec of a REST body.

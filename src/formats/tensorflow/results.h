@@ -10,7 +10,7 @@ inline constexpr EnumSet<FieldKind> kResultBodyFields =
 
 Tensor float_vector(const std::vector<float>& values);
 
-// All of the body but its results.
+// Reads everything in the body but the results.
 Document read_routing_of_results(JsonTree& tree, const JsonValue& body, const ReadContext& context);
 JsonBody results_body(const Document& document, std::function<void(JsonWriter&)> results);
 

@@ -166,7 +166,7 @@ Model read_saved_model_text(Bytes text, Findings& findings) {
                       [&]() -> Bytes { return binary = tf::graphs_as_binary(text); });
 }
 
-// Its signatures are decoded too, since a model with broken ones is not sound.
+// The signatures are decoded too, since a model with broken signatures is not valid.
 template <bool IsText>
 Document read_saved_model_weights(const ReadContext& context) {
   (IsText ? decode_text : decode_binary)(context.input.bytes(), kSignaturesOf<SavedModel>,

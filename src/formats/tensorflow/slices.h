@@ -9,7 +9,7 @@
 
 namespace tenvert::tf {
 
-// Of a TensorShapeProto.
+// Reads a TensorShapeProto.
 Shape read_shape(Bytes encoded);
 
 struct Extent {
@@ -20,7 +20,7 @@ struct Extent {
 };
 using Extents = std::vector<Extent>;
 
-// Of a TensorSliceProto.
+// Reads a TensorSliceProto.
 Extents read_extents(Bytes encoded);
 // The key of a slice in the table.
 std::string slice_key(std::string_view name, const Extents& extents);

@@ -233,7 +233,8 @@ constexpr Schema kTf = {
                             .read = tf::read_tensor,
                             .write = tf::draft_tensor,
                             .usual_field = tf::Proto::kTensorShapeFieldNumber,
-                            // As a Vertex shape, TensorFlow's would be nonsense.
+                            // Read as a Vertex shape, a TensorFlow shape would give findings that
+                            // make no sense.
                             .explains_best = true,
                             .text_is_bytes = true},
 };

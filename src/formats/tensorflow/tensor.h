@@ -13,7 +13,7 @@ inline constexpr DTypeSet kTfDTypes = kAllDTypes - DTypeSet{DType::kFloat8E8m0fn
 // Empty for a type that has no dtype here, such as DT_RESOURCE.
 std::optional<DType> dtype_of(tensorflow::DataType type);
 
-// For a TensorProto, and any message that holds one.
+// The FieldUse of the fields of a TensorProto, and of any message that holds one.
 FieldUse use_of(const FieldDescriptor& field);
 
 Node read_node(const Decoded& decoded, const tensorflow::TensorProto& message, const Path& path,

@@ -130,7 +130,7 @@ std::optional<LogCodec::Logged> unwrap_log(const SharedBytes& log, const ReadCon
   if (!unknown.empty()) logged.unread.push_back(unknown_fields(SharedBytes::own(unknown)));
   if (const auto metadata = find_length_record(record, PredictionLog::kLogMetadataFieldNumber))
     logged.envelope.push_back({FieldKind::kEnvelope, "log_metadata", base64_encode(*metadata)});
-  // Whoever asks for the response has chosen to leave the request.
+  // A user who asks for the response has chosen to leave the request out.
   if (const auto response = find_length_record(halves, kResponseField);
       response && !wants_response) {
     logged.envelope.push_back({FieldKind::kEnvelope, "response"});

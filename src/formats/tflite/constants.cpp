@@ -79,7 +79,7 @@ class ConstantReader {
                        counted(extent.size, "byte"), with_commas(extent.offset),
                        with_commas(file_.view.size()));
   }
-  // Empty if they are cut off, and only the header is wanted.
+  // Empty if the bytes are cut off, and only the header is wanted.
   SharedBytes take(Extent extent, const Place& place) {
     constexpr size_t kMostSharing = 100;
     if (is_cut(extent)) {
@@ -181,7 +181,7 @@ class ConstantReader {
     const std::string path = fmt::format("operator_{}", operators_++);
     const FlatTable& code =
         item_at(codes_, operation.number<uint32_t>(OperatorField::kCode), "operator code");
-    // These are only verified.
+    // These fields are only verified.
     operation.elements(OperatorField::kInputs, sizeof(int32_t));
     operation.elements(OperatorField::kOutputs, sizeof(int32_t));
     operation.table(OperatorField::kOptions);
@@ -198,7 +198,7 @@ class ConstantReader {
         {Unread::Kind::kBytes, path, what, {}, [data = take(extent, {path})] { return data; }});
   }
 
-  // Of all the bytes that no tensor or field stands for.
+  // The digest of all the bytes that no tensor or field stands for.
   uLong digest_of_rest() const {
     uLong digest = 0;
     uint64_t done = 0;

@@ -19,7 +19,7 @@ class FlatTable {
     const char* const found = scalar(field, sizeof(T));
     return found != nullptr ? load<T>(found) : T{};
   }
-  // Of a vector of `Stored`; none if the field is absent.
+  // The items of a vector of `Stored`; none if the field is absent.
   template <class Stored>
   std::vector<int64_t> integers(int field) const {
     const Bytes bytes = elements(field, sizeof(Stored));

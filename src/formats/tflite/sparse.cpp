@@ -1,5 +1,5 @@
-// A sparse tensor is a tree with a level for each axis, and one more for each axis of its blocks.
-// A dense level has every index, and a sparse one lists those that it has.
+// A sparse tensor is a tree with a level for each axis, and one more for each axis of its blocks. A
+// dense level has every index, and a sparse level lists the indices that it has.
 
 #include <algorithm>
 #include <numeric>
@@ -114,7 +114,7 @@ Tensor densified(const FlatTable& sparsity, const SharedBytes& values, const Ten
   const size_t size = item_size(type.dtype());
   require_byte_count(type, positions.size() * size, values.view.size(), place);
 
-  // Each value's position in the dense tensor, and its own.
+  // Each value's position in the dense tensor, and its position among the stored values.
   using Entry = std::pair<uint32_t, uint32_t>;
   std::vector<Entry> entries;
   entries.reserve(positions.size());

@@ -11,15 +11,15 @@ namespace tenvert::tflite {
 
 // Empty for a resource, a variant, and a type that is newer than ours.
 std::optional<DType> dtype_of(const FlatTable& tensor);
-// What a tensor without a dtype is.
+// The name of the type of a tensor that has no dtype.
 std::string kind_name(const FlatTable& tensor);
-// Its own name, or else one made of its index.
+// The tensor's own name, or else a name made of its index.
 std::string tensor_name(const FlatTable& tensor, size_t index);
 
-// Null if it has no scales.
+// Null if the tensor has no scales.
 std::shared_ptr<const Quantization> quantization_of(const FlatTable& tensor, const Place& place,
                                                     const SharedBytes& file);
-// A fault makes it Unreadable, and does not block the others.
+// A fault makes the tensor Unreadable, and does not block the other tensors.
 Node read_constant(const FlatTable& tensor, const SharedBytes& data, const Place& place,
                    const ReadContext& context);
 // The dense tensor that `values` stand for.

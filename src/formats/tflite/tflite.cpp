@@ -27,7 +27,7 @@ class Subgraph {
 
   std::string name() const { return std::string(table_.text(SubgraphField::kName)); }
 
-  // Under the names that a signature gives them.
+  // The tensors under the names that a signature gives them.
   std::vector<TensorSpec> aliased(const std::vector<FlatTable>& aliases) const {
     std::vector<TensorSpec> specs;
     specs.reserve(aliases.size());
@@ -38,7 +38,7 @@ class Subgraph {
     return specs;
   }
 
-  // Its inputs or its outputs, under their own names.
+  // The subgraph's inputs or outputs, under their own names.
   std::vector<TensorSpec> side(int field) const {
     std::vector<TensorSpec> specs;
     std::set<std::string> names;

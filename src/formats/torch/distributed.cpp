@@ -23,7 +23,7 @@ using pickle::Value;
   refuse(Rule::kCorrupt, {}, message, "copy or save the checkpoint again");
 }
 
-// Of a dataclass, which has only a few.
+// An attribute of a dataclass, which has only a few.
 const Value& attribute_of(const Value& object, Bytes name) {
   constexpr size_t kMostEntries = 64;
   const Value& state = object[Value::kState];
@@ -61,7 +61,7 @@ class DistributedReader {
         node = name_of(entry).ends_with(".BytesStorageMetadata") ? read_object(key)
                                                                  : read_tensor(key, entry);
       } catch (DataError& data_error) {
-        // Only a dtype spoils no more than its tensor.
+        // Only an unsupported dtype is a fault of one tensor alone.
         data_error.finding.place = {key};
         if (data_error.finding.rule != Rule::kUnsupportedDtype) throw;
         node = {Unreadable(std::move(data_error.finding))};

@@ -11,7 +11,7 @@ namespace {
 using pickle::Value;
 using Entries = std::vector<const Value*>;
 
-// Of a dict or an OrderedDict, which Python 2 saves as a list of pairs.
+// The entries of a dict or an OrderedDict, which Python 2 saves as a list of pairs.
 Entries entries_of(const Value& dict) {
   const Value& plain = dict.is(Value::Type::kObject) ? dict[Value::kDictItems] : dict;
   if (plain.is(Value::Type::kDict)) return {plain.items.begin(), plain.items.end()};
@@ -34,7 +34,7 @@ void add_entries(const Value& dict, const Predicate& is_wanted, Entries& wanted)
 std::set<Bytes> names_in(const Value& set) {
   const Value& list = set.is(Value::Type::kObject) ? set[Value::kArguments][0] : set;
   std::set<Bytes> names;
-  // Comparing long names costs time that nothing accounts for.
+  // Comparing long names would cost time that no budget accounts for.
   constexpr size_t kLongestName = 1000;
   for (size_t i = 0; i < list.items.size(); ++i) {
     if (list[i].text.size() <= kLongestName) names.insert(list[i].text);

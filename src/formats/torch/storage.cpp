@@ -100,7 +100,7 @@ StorageId Storages::add_embedded(const SharedBytes& file) {
   const Value& root = *pickles[3].root;
   auto id = root.is(Value::Type::kPersistentId) ? as_storage_id(root[0]) : std::nullopt;
   if (!id || start > file.view.size()) refuse_id();
-  // Its own key is an address in memory, which another storage may have had too.
+  // The storage's own key is an address in memory, which another storage may have had too.
   const std::string key = fmt::format("#{}", embedded_.size());
   add(key, {"", Tensor::of_bytes(file.slice(start)), 0}, false);
   id->key = entries_.find(key)->first;

@@ -16,12 +16,12 @@ struct StorageId {
   std::optional<DType> dtype;  // empty for a type that we lack
   size_t item_size;
   size_t count;
-  // Old files may mean only a part. In elements.
+  // Old files may refer to only a window of a storage, which is counted in elements.
   size_t window_offset;
   size_t window_count;
 };
 
-// Empty for an id of anything else. Refuses a malformed one.
+// Returns nothing for an id that names no storage. Refuses a malformed id.
 std::optional<StorageId> as_storage_id(const pickle::Value& id);
 
 // The bytes of a file's storages, by key.

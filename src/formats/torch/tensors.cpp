@@ -116,7 +116,7 @@ Tensor view_of(const StorageId& id, const TensorType& type, const Strides& strid
       .implying(implied);
 }
 
-// PyTorch puts off negating and conjugating, and saves the intent.
+// PyTorch defers negating and conjugating, and saves only a flag for each.
 Tensor with_signs(const Tensor& tensor, bool negates, bool conjugates) {
   const DType dtype = tensor.dtype();
   if (!negates && !(conjugates && is_complex(dtype))) return tensor;

@@ -28,14 +28,14 @@ Document read_objects(const pickle::Pickle& pickle, Storages& storages,
                       context);
 }
 
-// The first of its pickles is one number, in binary or, before protocol 2, as text.
+// A legacy file's first pickle is one number, in binary or, before protocol 2, as text.
 bool is_legacy(Bytes bytes) {
   constexpr Bytes kMagic = "\x8a\x0a\x6c\xfc\x9c\x46\xf9\x20\x6a\xa8\x50\x19";
   return bytes.starts_with("L119547037146038801333356L") ||
          (bytes.starts_with('\x80') && bytes.substr(0, 24).find(kMagic) != Bytes::npos);
 }
 
-// Each is a count of elements and then the elements, whose size only the pickle's ids tell.
+// A storage is a count of elements and then the elements, whose size only the pickle's ids tell.
 Storages take_storages(SharedBytes& rest, const Value& keys, const pickle::Pickle& objects) {
   std::map<Bytes, size_t> item_sizes;
   for (const Value* id : objects.persistent_ids) {
@@ -168,7 +168,8 @@ class Archive {
   std::string folder_;
 };
 
-// Under the names by which TorchScript's code refers to them. A frozen model's weights are here.
+// Constants get the names by which TorchScript's code refers to them. A frozen model's weights are
+// among them.
 void add_constants(Document& document, Document constants) {
   auto* const members = document.root.get<Struct>();
   Node tree = document.adopt(std::move(constants), "CONSTANTS");

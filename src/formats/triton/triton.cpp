@@ -21,7 +21,7 @@ using ConfigReply = inference::ModelConfigResponse;
 constexpr MessageType kConfig = {prototype_of<Config>};
 constexpr MessageType kConfigReply = {prototype_of<ConfigReply>};
 
-// Requests have a name, an input and parameters too, but none of these.
+// Requests have a name, an input and parameters too, but none of these fields.
 bool has_config_fields(Bytes text, const MessageType& type) {
   constexpr auto kDistinctive = std::to_array<std::string_view>(
       {"platform", "backend", "max_batch_size", "data_type", "dims", "ensemble_scheduling"});
@@ -79,7 +79,7 @@ Model read_config_text(Bytes text, Findings& findings) {
   return model_of_config(std::move(config));
 }
 
-// The gRPC reply wraps it.
+// A gRPC reply wraps the config.
 const JsonValue& config_within(const JsonValue& reply) {
   const JsonValue* const inner = reply.find("config");
   return inner != nullptr && reply.members().size() == 1 ? *inner : reply;

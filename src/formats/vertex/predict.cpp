@@ -116,7 +116,7 @@ void decode_rows(Document& document, const ReadContext& context) {
   Node tensors =
       node_reader(tree, kServerDialect, document, {context.input, options, findings})
           .read_rows(tree.parse(0, rows.text.size()).value, std::string(rows_key(document.role)));
-  // The text was made here, so no offset in it means anything.
+  // The JSON text was generated from the message, so its offsets do not point into the file.
   const auto without_offset = [](Finding finding) {
     finding.place.offset.reset();
     return finding;

@@ -9,7 +9,7 @@
 namespace tenvert::vertex {
 namespace {
 
-// Also a misspelt one, so that it gets the nearest name and is not read as a feature.
+// A misspelt key counts too, so that it gets a suggestion and is not read as a feature.
 bool is_value_key(std::string_view key) {
   constexpr std::array kStems = std::to_array<std::string_view>(
       {"boolval", "stringval", "bytesval", "floatval", "doubleval", "intval", "int64val", "uintval",

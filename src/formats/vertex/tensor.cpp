@@ -23,7 +23,7 @@ struct Mapping {
   int field;
 };
 
-// Without a dtype, a field holds the first one listed for it.
+// Without a dtype, a field holds the first dtype that is listed for the field.
 constexpr std::array kMappings = std::to_array<Mapping>({
     {Proto::BOOL, DType::kBool, Proto::kBoolValFieldNumber},
     {Proto::FLOAT, DType::kFloat32, Proto::kFloatValFieldNumber},

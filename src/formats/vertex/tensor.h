@@ -9,7 +9,7 @@ namespace tenvert::vertex {
 
 namespace v1 = google::cloud::aiplatform::v1;
 
-// For a Tensor, and any message that holds one.
+// The FieldUse of the fields of a Tensor, and of any message that holds one.
 FieldUse use_of(const FieldDescriptor& field);
 
 // Values that were nested like a shape, and had none, leave that shape in `message`.

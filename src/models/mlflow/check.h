@@ -9,13 +9,14 @@ inline constexpr std::string_view kSplit = "dataframe_split";
 
 // How a document reaches the model.
 struct Delivery {
-  // Its numbers state no dtype, so MLflow casts them.
+  // The document's numbers state no dtype, so MLflow casts them.
   bool has_bare_numbers = false;
-  // In MLflow's JSON or as CSV, and so perhaps as a table.
+  // The document is MLflow's JSON or CSV, and so may be a table.
   bool may_be_table = false;
-  // In the Open Inference Protocol, where a column may have the shape [N, 1] or hold JSON as text.
+  // The document uses the Open Inference Protocol, where a column may have the shape [N, 1] or hold
+  // JSON as text.
   bool is_oip = false;
-  // Its reader has checked each cell against the same signature.
+  // The document's reader has checked each cell against the same signature.
   bool has_checked_cells = false;
 };
 

@@ -12,7 +12,7 @@ enum class Parser { kPandas, kNumpy };
 // Whether both libraries read the text, as the same date.
 bool is_plain_date(std::string_view text);
 
-// Reports any other text that the library refuses or guesses at. Returns whether it takes it.
+// Reports other text that the library refuses or guesses at. Returns whether the library takes it.
 bool check_date(std::string_view text, Parser parser, const Place& place, Findings& findings);
 
 }  // namespace tenvert::mlflow

@@ -18,7 +18,7 @@ void check_parameters(const Node& parameters, const Signature& signature, bool i
   const auto* const members = parameters.get<Struct>();
   if (members == nullptr) {
     if (parameters.is<Empty>()) return;
-    // Without params in the signature, MLflow does not look at them.
+    // Without params in the signature, MLflow ignores a request's parameters.
     return findings.add({Rule::kValueType,
                          specs.empty() ? Severity::kWarning : Severity::kError,
                          {path, parameters.offset},

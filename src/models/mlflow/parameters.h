@@ -5,8 +5,8 @@
 
 namespace tenvert::mlflow {
 
-// Checks a request's parameters against the signature's. In the Open Inference Protocol, some of
-// them are the server's own.
+// Checks a request's parameters against the signature's. In the Open Inference Protocol, some
+// parameters belong to the server and not to the model.
 void check_parameters(const Node& parameters, const Signature& signature, bool is_oip,
                       Findings& findings);
 

@@ -25,7 +25,7 @@ std::string sample_time(uint64_t minutes) {
 
 void write_cell(JsonWriter& json, const ColumnType& type, uint64_t draw) {
   using enum ColumnType::Kind;
-  // MLflow takes no JSON as a nested number of 32 bits, but it does take none of them.
+  // MLflow refuses any JSON number as a nested 32-bit number, but accepts an empty container.
   const auto is_filled = [&] {
     return type.parts[0].kind != kFloat && type.parts[0].kind != kInteger;
   };

@@ -6,8 +6,8 @@
 
 namespace tenvert::mlflow {
 
-// A column of datetimes, arrays, objects, maps or anything, with a cell for each draw. It has no
-// optional properties.
+// A column of datetimes, arrays, objects, maps or anything, with a cell for each draw. Optional
+// properties are left out.
 Node sample_cells(const ColumnType& type, const Draws& draws, size_t rows, const Place& place);
 
 }  // namespace tenvert::mlflow

@@ -9,7 +9,7 @@
 namespace tenvert::mlflow {
 
 // Checks the values that MLflow does not cast: what lies in an array, an object or a map, and the
-// parameters. It holds the types that Python gives to their JSON against the signature's.
+// parameters. The types that Python gives to their JSON are compared with the signature's types.
 class ValueCheck {
  public:
   // With `casts`, any integer fits a type of numbers, and any number a float.

@@ -16,7 +16,7 @@ namespace {
 using Fills = Backend::Fills;
 
 constexpr std::string_view kTensorRtPlatform = "tensorrt_plan";
-// In the order in which Triton looks for their files.
+// The backends in the order in which Triton looks for their files.
 constexpr auto kBackends = std::to_array<Backend>({
     {"tensorflow", "tensorflow_savedmodel", "model.savedmodel", Fills::kAnything},
     {"tensorflow", "tensorflow_graphdef", "model.graphdef"},

@@ -10,12 +10,12 @@ inline constexpr std::string_view kOnnxBackend = "onnxruntime";
 
 // What runs a model.
 struct Backend {
-  // What it fills in of the inputs and outputs that a config leaves out.
+  // What the backend fills in of the inputs and outputs that a config leaves out.
   enum class Fills { kNothing, kWholeLists, kAnything, kUnknown };
 
   std::string_view name;
   std::string_view platform;
-  std::string_view file;  // empty if its files may be any
+  std::string_view file;  // empty if the model's files may have any name
   Fills fills = Fills::kUnknown;
 };
 
@@ -26,7 +26,7 @@ const Backend* find_backend(const ModelConfig& config, const std::filesystem::pa
 // How to say which backend runs a model.
 Hint backend_help();
 
-// Reports what the config leaves out or sets, and must not with this backend, which may be null.
+// Reports what this backend requires or forbids in a config. The backend may be null.
 void check_for_backend(const ModelConfig& config, const Backend* backend, Findings& findings);
 
 }  // namespace tenvert

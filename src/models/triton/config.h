@@ -19,8 +19,8 @@ struct ModelConfig {
   struct Port {
     PlacedText name;
     std::optional<DType> dtype;
-    Shape dims;                    // as clients see them, without the batch
-    std::optional<Shape> reshape;  // as the model does
+    Shape dims;                    // as clients see the dims, without the batch
+    std::optional<Shape> reshape;  // as the model sees the dims
     bool optional = false;
     bool is_ragged = false;
     bool is_shape_tensor = false;
@@ -67,7 +67,7 @@ struct ModelConfig {
     std::optional<std::vector<int64_t>> specific;
     Place place;
 
-    // Both are in rising order.
+    // `present` and the result are versions in rising order.
     std::vector<int64_t> served(std::vector<int64_t> present) const;
   };
 
@@ -90,7 +90,8 @@ struct ModelConfig {
   Signature::Sequences sequences = Signature::Sequences::kNone;
   Signature::SequenceIds sequence_ids = Signature::SequenceIds::kAny;
   bool is_decoupled = false;
-  // Why Triton would refuse the config, as far as its text shows. It still gives a signature.
+  // Why Triton would refuse the config, as far as the text shows. A faulty config has a signature
+  // too.
   std::vector<Finding> faults;
 
   bool is_ensemble() const { return steps || platform.text == "ensemble"; }

@@ -15,7 +15,7 @@ class Section {
   Section(const Decoded& decoded, const Message& message, Path path = {})
       : decoded_(decoded), message_(message), path_(std::move(path)) {}
 
-  // A field that is left out is where the message's first one is.
+  // The place of a field. A missing field gets the place of the message's first field.
   Place place(std::string_view field) const;
   int size(std::string_view field) const;
   uint64_t number(std::string_view field) const;
@@ -40,7 +40,7 @@ ModelConfig describe(const Config& config, const Section& root);
 
 // Why Triton would refuse the config, whatever its backend is and whatever lies beside it.
 std::vector<Finding> find_faults(const Config& config, const Section& root);
-// Those of them that are about dynamic and sequence batching.
+// The part of find_faults() that is about dynamic and sequence batching.
 void find_scheduling_faults(const Config& config, const Section& root, Findings& findings);
 
 }  // namespace tenvert::triton

@@ -185,7 +185,7 @@ class EnsembleChecker {
     std::map<std::string_view, const Port*> ports;
     for (const Port& port : is_input ? model.inputs : model.outputs)
       ports.emplace(port.name.text, &port);
-    // A config that lists none leaves them to its backend.
+    // A config that lists no ports leaves them to its backend.
     if (ports.empty()) return;
     const std::string user = quote(step.model.text);
     for (const Step::Link& link : is_input ? step.inputs : step.outputs) {
@@ -207,7 +207,7 @@ class EnsembleChecker {
     }
   }
 
-  // Checks a use of a tensor against the first that states a dtype, and the first with dims.
+  // Checks a use of a tensor against the first use that states a dtype, and the first with dims.
   void agree(const PlacedText& tensor, const Port& port, const Use& use) {
     const auto differs = [&](Rule rule, std::string_view here, std::string_view there,
                              std::string_view other) {

@@ -10,23 +10,23 @@ namespace tenvert {
 // Where Triton looks for a model's files: NAME/config.pbtxt and NAME/VERSION/model.onnx. With
 // --model-config-name=VARIANT, it prefers NAME/configs/VARIANT.pbtxt.
 
-// How those files are read, which the formats know and this layer does not.
+// The readers of a model's files, which the formats provide, since this layer knows no format.
 struct ModelReaders {
   std::function<Model(Bytes, Findings&)> config;
   // Refuses a file that is no model, without a place.
   std::function<Model(const std::filesystem::path&)> weights;
 };
 
-// The names of the folders in it, hidden ones too, in the order of their bytes.
+// The names of the subfolders, hidden ones too, in the order of their bytes.
 std::vector<std::string> subfolders_of(const std::filesystem::path& folder);
-// The folders in a model's own that Triton takes for versions, in rising order.
+// The subfolders of a model's folder that Triton takes for versions, in rising order.
 std::vector<int64_t> versions_in(const std::filesystem::path& folder);
-// The last part of its absolute path, so that "." has a name too.
+// The last part of the folder's absolute path, so that "." has a name too.
 std::string folder_name(const std::filesystem::path& folder);
 
 // One of a model's configs.
 struct ConfigPath {
-  std::filesystem::path folder;  // the model's
+  std::filesystem::path folder;  // the model's folder
   std::string variant;           // a file's name under configs/, or empty
 
   static ConfigPath of_file(const std::filesystem::path& path);
@@ -39,7 +39,7 @@ std::vector<std::string> variants_in(const std::filesystem::path& folder);
 // Whether its name and its place make the file a config, whatever it holds.
 bool is_config_path(const std::filesystem::path& path);
 
-// Completes the model of the config at `path` with what that leaves to the weights or to its steps.
+// Completes a model with what its config at `path` leaves to the weights or to an ensemble's steps.
 void complete_from_folder(Model& model, const std::filesystem::path& path,
                           const ModelReaders& readers);
 

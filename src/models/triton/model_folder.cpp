@@ -141,7 +141,7 @@ class FolderChecker {
   void check_file(const ModelConfig::NeededFile& file) {
     const auto& [name, place] = file.path;
     if (has_template(name)) return;
-    // Triton joins the two even if the name starts with a slash.
+    // Triton joins the folder and the name even if the name starts with a slash.
     const std::filesystem::path path = folder_ / std::filesystem::path(name).relative_path();
     std::error_code error;
     const uintmax_t size = std::filesystem::file_size(path, error);

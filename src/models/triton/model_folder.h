@@ -22,14 +22,14 @@ struct ModelFolder {
   Input input;  // the config, or just the folder's path
   Findings findings;
   std::string failure;  // why a file could not be read at all
-  // As Triton would complete it. Empty if it cannot be read.
+  // The config as Triton would complete it. Empty if the config cannot be read.
   std::optional<ModelConfig> config;
-  std::optional<std::vector<int64_t>> served_versions;  // empty if they are not known
-  // It has no config, and only configs are checked.
+  std::optional<std::vector<int64_t>> served_versions;  // empty if the versions are not known
+  // The model has no config, and only configs are checked.
   bool is_skipped = false;
 };
 
-// All that needs no other model: layout, versions, the config, and its agreement with ONNX.
+// Runs the checks that need no other model: layout, versions, the config, and agreement with ONNX.
 ModelFolder check_model_folder(const ConfigPath& path, const RepositoryOptions& options);
 
 // All that a config shows by itself, without a folder.

@@ -114,7 +114,7 @@ class OnnxAgreement {
     }
   }
 
-  // Whether it is a tensor at all.
+  // Returns whether the model's input or output is a tensor at all.
   bool check_type(const ModelConfig::Port& port, const TensorSpec& spec,
                   std::string_view setting = "data_type") {
     if (!spec.kind.empty()) {

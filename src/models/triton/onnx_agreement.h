@@ -4,7 +4,7 @@
 
 namespace tenvert {
 
-// Holds a complete config against its ONNX model, as Triton's backend does when it loads `file`.
+// Compares a complete config with its ONNX model, as Triton's backend does when it loads `file`.
 void check_onnx_agreement(const ModelConfig& config, const Signature& model, std::string_view file,
                           Findings& findings);
 

@@ -101,7 +101,7 @@ class Repository {
                      "mend " + quote(used.input.path) + " first");
     } else if (step.version != -1 && used.served_versions &&
                std::ranges::count(*used.served_versions, step.version) == 0) {
-      // A version that is left out reads as 0. That Triton refuses it is only inferred.
+      // A version that is left out reads as 0. Triton's refusal of version 0 is only inferred.
       findings.add({Rule::kBadModel, step.version == 0 ? Severity::kWarning : Severity::kError,
                     step.version_place,
                     fmt::format("the step needs version {} of {}, which serves {}", step.version,

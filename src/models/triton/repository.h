@@ -5,8 +5,8 @@
 namespace tenvert {
 
 // Checks each config of each model of a Triton repository, in the order of their names. Given one
-// model's folder, it checks that, and looks for the steps of an ensemble beside it. Throws
-// UsageError.
+// model's folder, checks that model, and looks for the steps of an ensemble in the folders beside
+// it. Throws UsageError.
 std::vector<ModelFolder> check_repository(const std::filesystem::path& folder,
                                           const RepositoryOptions& options);
 

@@ -66,7 +66,7 @@ class SchedulingChecker {
     findings_.error(Rule::kBadModel, std::move(place), std::move(message), std::move(help));
   }
 
-  // Triton checks them before a backend can derive the largest batch from the model.
+  // Triton checks the preferred sizes before a backend can derive the largest batch from the model.
   void check_preferred_sizes(const google::protobuf::RepeatedField<int32_t>& sizes,
                              const Section& at) {
     for (const int32_t size : sizes) {

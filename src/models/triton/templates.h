@@ -8,7 +8,7 @@ namespace tenvert {
 // The faults for each ${name} that a script should have filled in. Comments may have any.
 struct UnfilledTemplates {
   Findings all;
-  // One stands outside quotes, so the text cannot be parsed.
+  // A template stands outside quotes, so the text cannot be parsed.
   bool breaks_syntax = false;
 };
 

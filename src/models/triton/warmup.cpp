@@ -66,7 +66,7 @@ class WarmupChecker {
     }
     if (const auto found = ports_.find(input.name.text); found != ports_.end())
       return check_type(input, *found->second);
-    // A config that lists none leaves them to its backend.
+    // A config that lists no ports leaves them to its backend.
     if (ports_.empty() || supplied_.contains(input.name.text)) return;
     findings_.error(Rule::kUnexpectedInput, input.name.place, "the model has no input " + name,
                     [&] {

@@ -4,7 +4,7 @@
 
 namespace tenvert {
 
-// Holds each sample of model_warmup against the config's inputs, as Triton does with a request.
+// Checks each sample of model_warmup against the config's inputs, as Triton does with a request.
 void check_warmups(const ModelConfig& config, Findings& findings);
 
 }  // namespace tenvert

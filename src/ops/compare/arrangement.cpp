@@ -35,7 +35,8 @@ bool joins_into(Shape fine, Shape coarse) {
   return std::ranges::includes(fine, coarse);
 }
 
-// An order of all axes, given that of the long ones. The others go where `to` has them, if it can.
+// An order of all axes, given the order of the axes longer than 1. The axes of size 1 go where `to`
+// has them, if possible.
 std::vector<size_t> with_unit_axes(std::vector<size_t> order, const Shape& from, const Shape& to) {
   const bool fits = from.size() == to.size() && order.size() == long_axes(to).size();
   auto place = to.begin();

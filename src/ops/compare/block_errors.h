@@ -8,7 +8,7 @@
 
 namespace tenvert {
 
-// A NaN or an infinity in the blocks makes a sum so too, and the rest meaningless.
+// A NaN or an infinity in the blocks makes a sum non-finite, and the other members meaningless.
 struct BlockErrors {
   double aa, bb, ab;  // sums of products
   double squares;     // of the errors

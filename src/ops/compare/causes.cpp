@@ -147,7 +147,7 @@ class CauseSearch {
     Tolerance roughly = rounded;
     roughly.rtol += 4 * rounding;
     if (!passes_probes(divided_by(a_, scale), roughly)) return std::nullopt;
-    // The shortest divisor that does it, which may be the inverse of a short one.
+    // Finds the shortest divisor that makes A equal B, which may be the inverse of a short factor.
     double tried = 0;
     for (int digits = 1; digits <= std::numeric_limits<double>::max_digits10; ++digits) {
       for (const double divisor : {to_digits(scale, digits), 1 / to_digits(1 / scale, digits)}) {
@@ -180,7 +180,7 @@ class CauseSearch {
     Tolerance rounded = tolerance_;
     rounded.rtol += rounding;
     rounded.atol += rounding * std::abs(offset);
-    // The shortest number that does it.
+    // Finds the shortest offset that makes A equal B.
     constexpr double kNearEnough = 0.01;
     double tried = 0;
     for (int digits = 1; digits <= std::numeric_limits<double>::max_digits10; ++digits) {

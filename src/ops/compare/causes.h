@@ -10,12 +10,12 @@ struct Cause {
   enum class Change { kTransposed, kReversed, kScaled, kPermutedRows, kReshaped, kShifted };
 
   Change change;
-  std::optional<Option> undo;      // the edit of convert that makes it
+  std::optional<Option> undo;      // the edit of `convert` that makes the change
   std::optional<Tensor> arranged;  // A after a transpose or a reshape
 };
 
-// For tensors that differ, and whose values can be compared. `measured` is empty if their shapes
-// differ. A cause has been checked on all values.
+// Explains tensors that differ, and whose values can be compared. `measured` is empty if their
+// shapes differ. A returned cause has been checked on all values.
 std::optional<Cause> find_cause(const Tensor& a, const Tensor& b, const Closeness& measured,
                                 const Tolerance& tolerance);
 

@@ -13,7 +13,7 @@ struct Tolerance {
   double atol = 0;
   double rtol = 0;
   bool ignore_dtype = false;
-  // With either, a tensor of numbers must meet it as a whole.
+  // If either limit is set, a tensor of numbers must meet that limit as a whole.
   std::optional<double> min_cosine;
   std::optional<double> max_rel_l2;
 
@@ -45,16 +45,16 @@ struct Metrics {
 
 struct Closeness {
   Mismatches mismatches;
-  std::optional<Metrics> metrics;  // of numbers
+  std::optional<Metrics> metrics;  // set only for numbers
 
   bool satisfies(const Tolerance& tolerance) const;
 };
 
 Closeness closeness(const Tensor& a, const Tensor& b, const Tolerance& tolerance);
-// Of a few values, on this thread.
+// Compares a few values, on this thread.
 Closeness closeness_within(const Tensor& a, const Tensor& b, size_t first, size_t count,
                            const Tolerance& tolerance);
-// A position whose values are not within atol and rtol. It stops at the first chunk with one.
+// A position whose values are not within atol and rtol. The search stops at the first such chunk.
 std::optional<size_t> find_mismatch(const Tensor& a, const Tensor& b, const Tolerance& tolerance);
 
 }  // namespace tenvert

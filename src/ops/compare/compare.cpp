@@ -48,7 +48,7 @@ bool has_other_norm(const Metrics& metrics, const Tolerance& tolerance) {
 Difference compare_tensors(const Path& path, const Tensor& a, const Tensor& b,
                            const Tolerance& tolerance) {
   const bool same_kind = is_text(a.dtype()) == is_text(b.dtype());
-  // The dtype of a quantized tensor is ours, and not its file's.
+  // The dtype of a quantized tensor comes from decoding, and not from the file.
   const bool is_quantized = a.stored() != nullptr || b.stored() != nullptr;
   const bool comparable =
       same_kind && (a.dtype() == b.dtype() || tolerance.ignore_dtype || is_quantized);
@@ -102,8 +102,8 @@ std::optional<Tensor> along_axis(const Comparand& one, Tensor Quantization::*par
   return values.viewed_as({values.dtype(), std::move(shape)});
 }
 
-// The same integers stand for other numbers under other scales. No tolerance applies, since one
-// that suits the values would pass any scale.
+// The same integers stand for other numbers under other scales. No tolerance applies, since a
+// tolerance that suits the values would pass any scale.
 void compare_scales(const Comparand& a, const Comparand& b, std::vector<Difference>& differences) {
   if (a.quantization == nullptr && b.quantization == nullptr) return;
   for (const auto& [part, name] : {std::pair(&Quantization::scales, " (scales)"),
@@ -233,7 +233,7 @@ std::vector<Difference> compare(std::span<const Comparand> a, std::span<const Co
                                 const Tolerance& tolerance, Nesting nesting, PairBy pair_by) {
   std::vector<std::optional<size_t>> partners = pair_up(a, b, nesting);
   const bool by_values = pair_by == PairBy::kValues;
-  // No name pairs two tensors that have none.
+  // Two tensors without names cannot be paired by name.
   if (by_values && a.size() == 1 && a[0].place.path.empty() && !a[0].is_exact) {
     if (const auto partner = partners[0];
         partner && a[0].tensor.shape() != b[*partner].tensor.shape())

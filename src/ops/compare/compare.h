@@ -13,21 +13,21 @@ struct Comparand {
   Standing standing = Standing::kUsual;
   // What the values mean beyond their dtype: a unit of time, or the type of stored bytes.
   std::string unit;
-  // No tolerance applies, since it is a structure or bytes, and not measurements.
+  // No tolerance applies, since the tensor holds a structure or bytes, and not measurements.
   bool is_exact = false;
-  bool is_bare = false;  // its dtype is only the one that bare values are read as
+  bool is_bare = false;  // the file states no dtype, so the dtype was inferred
   std::shared_ptr<const Quantization> quantization;
 };
 
 enum class Status { kEqual, kValues, kDtype, kShape, kOnlyInA, kOnlyInB, kAmbiguous };
 
-// What it took, beyond a name, to hold a tensor of A against one of B.
+// What was needed, beyond a name, to compare a tensor of A with a tensor of B.
 struct Match {
-  std::optional<Path> b_path;  // if their values paired them
-  // The changes of A's layout after which it was measured. With a `b_path` it is judged so too, and
-  // Difference::a is the result.
+  std::optional<Path> b_path;  // set if the tensors were paired by their values
+  // The changes of A's layout after which A was measured. With a `b_path`, the verdict is also on
+  // the changed layout, and Difference::a is the changed tensor.
   std::vector<Option> edits;
-  Shape a_shape;                 // before those
+  Shape a_shape;                 // before the edits
   std::vector<Path> candidates;  // of an ambiguous tensor of A
 };
 
@@ -39,11 +39,11 @@ struct Difference {
   Mismatches mismatches;
   std::optional<Metrics> metrics;  // of numbers of one shape
   std::optional<Cause> cause;
-  std::shared_ptr<const std::array<std::string, 2>> units;  // if they differ
+  std::shared_ptr<const std::array<std::string, 2>> units;  // set if the units differ
   Standing standing = Standing::kUsual;
-  // It has no counterpart, because the other kind of file has no place for one.
+  // The tensor has no counterpart, because the other kind of file has no place for one.
   bool is_excused = false;
-  // It meets --min-cosine, the only criterion, although its norm is clearly not that of B.
+  // The tensor meets --min-cosine, the only criterion, although its norm is clearly not that of B.
   bool has_other_norm = false;
   std::shared_ptr<const Match> match;
 };
@@ -51,7 +51,7 @@ struct Difference {
 // All that a tree holds: opaque and undecodable bytes as they are, and a ragged column as its
 // values and the lengths of its lists.
 std::vector<Comparand> comparands(const Node& tree);
-// The same as plain tensors.
+// The comparands as plain tensors.
 std::vector<Leaf> compared_leaves(const Node& tree);
 
 // Between formats, the one name "a.b" may stand for the member b of a. Within a message it cannot.

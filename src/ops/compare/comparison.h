@@ -6,10 +6,10 @@
 
 namespace tenvert {
 
-// A field or a model's file that differs. That alone is no difference.
+// A field or a model's file that differs. Such a change alone does not make the inputs unequal.
 struct MetadataChange {
   std::string name;
-  std::optional<std::string> a;  // unset if that side lacks it, and on both for a file
+  std::optional<std::string> a;  // unset if that side lacks the field; both are unset for a file
   std::optional<std::string> b;
 };
 
@@ -19,13 +19,13 @@ struct Comparison {
   std::vector<MetadataChange> metadata;
   std::vector<std::string> skipped;        // files that were not read as tensors
   std::vector<std::string> matched_picks;  // the --select options that matched
-  // Each is set only where tensors were paired by their values.
+  // The next members are set only where tensors were paired by their values.
   std::optional<Recipe> recipe;
   std::optional<Difference> first_failure;  // in the order of a file that has one
   // Some of what differs is quantized, and was compared as it is stored.
   bool lacks_scales = false;
 
-  // Never, if nothing was compared.
+  // False if nothing was compared.
   bool is_equal() const {
     const auto is_same = [](const Difference& one) { return one.status == Status::kEqual; };
     return std::ranges::any_of(tensors, is_same) &&

@@ -56,7 +56,7 @@ struct ErrorTally {
               magnitude(a - b), magnitude(b), position, tolerance);
   }
 
-  // Its mismatches are all noted at `first`.
+  // The block's mismatches are all recorded at the position `first`.
   void add_block(const BlockErrors& block, size_t first, size_t count) {
     add_sums(block);
     finite += count;

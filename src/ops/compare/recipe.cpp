@@ -11,7 +11,7 @@
 namespace tenvert {
 namespace {
 
-// The broad ones first: each ending of the name, with any numbers in it and then with its own.
+// The broadest globs first: each ending of the name, with any numbers and then with its own.
 std::vector<std::string> globs_for_name(std::string_view name) {
   std::vector<std::string> globs;
   for (size_t start = name.size(); start-- > 0;) {

@@ -8,7 +8,7 @@ namespace tenvert {
 
 struct NameChange {
   std::string from;
-  std::string to;  // the same for a name that must stay
+  std::string to;  // equals `from` for a name that must stay
 };
 
 // A few values of --rename that, in this order, make every change and no other. No `to` is another

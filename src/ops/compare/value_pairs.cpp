@@ -20,12 +20,13 @@ constexpr double kFar = std::numeric_limits<double>::infinity();
 // A pair's distance, times this, must still be less than that of any rival.
 constexpr double kMargin = 2;
 
-// One way to look for pairs. Each takes the tensors that the ones before have left.
+// One way to look for pairs. Each search takes the tensors that earlier searches left unpaired.
 struct Search {
   Layouts layouts = Layouts::kAxes;
-  // It takes more values, of the tensors that a sample could not tell apart, such as sparse ones.
+  // Samples more values of the tensors that a small sample could not tell apart, such as sparse
+  // ones.
   bool looks_closer = false;
-  // It also finds a tensor that has been scaled or shifted.
+  // Also finds a tensor that has been scaled or shifted.
   bool standardizes = false;
 };
 constexpr std::array<Search, 4> kSearches = {
@@ -35,10 +36,10 @@ struct PairCandidate {
   double distance;
   size_t b;
   const Arrangement* arrangement;
-  bool is_constant;  // its sample is
+  bool is_constant;  // judged by its sample
 };
 
-// The tensors of one count, which are the only ones that can pair with each other.
+// The tensors of one element count, which are the only ones that can pair with each other.
 class PairSearch {
  public:
   PairSearch(std::span<const Tensor> a, std::span<const Tensor> b, ValuePairs& pairs)
@@ -106,7 +107,7 @@ class PairSearch {
     return sample;
   }
 
-  // The nearest few, each in its best layout. `is_near` notes all that are within reach.
+  // The nearest few tensors, each in its best layout. `is_near` marks all that are within reach.
   std::vector<PairCandidate> candidates_for(const Tensor& tensor, const Search& search,
                                             std::span<std::atomic<bool>> is_near) const {
     constexpr size_t kMostCandidates = 8;
@@ -138,7 +139,7 @@ class PairSearch {
     return whole.satisfies({.max_rel_l2 = kMostError});
   }
 
-  // Makes the pairs that are clear, and notes who else is near. Returns whether it made any.
+  // Makes the clear pairs, and records the other near tensors. Returns whether any pair was made.
   bool settle(const Search& search) {
     std::vector<std::vector<PairCandidate>> of_a(open_[0].size());
     std::vector<std::atomic<bool>> is_near(open_[1].size());

@@ -12,8 +12,8 @@ namespace tenvert {
 struct ValuePairs {
   struct OfA {
     std::optional<size_t> partner;  // a position in B
-    Arrangement arrangement;        // gives it the partner's layout
-    // Without a partner: some tensors of B that it is like, but not clearly and alone.
+    Arrangement arrangement;        // gives the tensor its partner's layout
+    // For a tensor without a partner: some tensors of B that resemble it, though none clearly best.
     std::vector<size_t> candidates;
   };
 

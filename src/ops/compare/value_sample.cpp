@@ -25,7 +25,7 @@ double as_one_number(const Tensor& tensor, const char* element) {
 
 std::vector<size_t> sample_positions(size_t count, size_t most) {
   std::vector<size_t> positions(std::min(count, most));
-  // One from each stretch, at an offset that follows no row length.
+  // One position from each stretch, at an offset that follows no row length.
   std::mt19937_64 random(count);
   const size_t stretch = count / std::max<size_t>(positions.size(), 1);
   const size_t longer = count - stretch * positions.size();

@@ -1,4 +1,4 @@
-// A few values that stand for a tensor, so that finding its like takes no full comparison.
+// A few values that stand for a tensor, so that finding a similar tensor takes no full comparison.
 #pragma once
 
 #include <optional>
@@ -40,7 +40,7 @@ class ValueSample {
 // The largest distance that chance hardly gives, in so many trials with so many values.
 double distance_beyond_chance(size_t values, size_t trials);
 
-// The layout in which A is near B, if there is one. Both have one count.
+// The layout in which A is near B, if there is one. A and B have the same number of elements.
 std::optional<Arrangement> nearest_arrangement(const Tensor& a, const Tensor& b);
 
 }  // namespace tenvert

@@ -164,7 +164,7 @@ void require_no_overflow(const Tensor& operand, const Tensor& exact, const Place
       fmt::format("the result for {} is outside the range of float64", element_text(operand, *at)));
 }
 
-// A later step may bring a rounded result back among the exact integers, so each step's counts.
+// A later step may bring a rounded result back among the exact integers, so every step is checked.
 void require_exact_steps(const Tensor& operand, const std::vector<Step>& steps,
                          const Place& place) {
   const Tensor given = converted(operand, DType::kFloat64);

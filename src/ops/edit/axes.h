@@ -15,7 +15,7 @@ bool may_be_gray_picture(const Tensor& tensor);
 // A negative axis counts from the end. Empty if there is no such axis.
 std::optional<size_t> axis_within(int64_t axis, size_t rank);
 
-// For each axis of the result, the one of the tensor that it is.
+// For each axis of the result, the axis of the tensor that it comes from.
 std::vector<size_t> permutation(const Tensor& tensor, std::span<const int64_t> axes,
                                 bool is_stacked_later, const Place& place);
 Tensor transposed(const Tensor& tensor, std::span<const size_t> order);

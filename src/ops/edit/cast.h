@@ -9,8 +9,8 @@ enum class Rounding { kRefused, kAllowed };
 // Refuses, naming the first index, a value that would change, or that rounding cannot save.
 Tensor cast(const Tensor& tensor, DType target, Rounding rounding, const Place& place);
 
-// The same with rounding, but a large tensor of floats is checked only as it is read, so that it is
-// read once. That is for an output which can still be withdrawn then.
+// Like cast() with rounding, but a large tensor of floats is checked only as it is read, so that it
+// is read once. The output must be one that can still be withdrawn after a fault.
 Tensor cast_while_read(const Tensor& tensor, DType target, const Place& place);
 
 }  // namespace tenvert

@@ -14,8 +14,8 @@
 namespace tenvert {
 namespace {
 
-// JSON has no bytes, so servers put base64 into OIP's BYTES. Binary numbers hardly ever spell it,
-// unless they are few.
+// JSON has no bytes, so servers put base64 into OIP's BYTES. Binary numbers hardly ever look like
+// base64, unless they are few.
 bool may_be_base64(Bytes element, DType dtype) {
   constexpr size_t kTellingLength = 16;
   if (element.size() < kTellingLength && !element.ends_with('=')) return false;

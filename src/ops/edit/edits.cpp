@@ -142,7 +142,7 @@ void Edits::require_known_colors(const Document& document) const {
 }
 
 void Edits::edit_ahead(Tensor& picture) const try {
-  // A limit needs the path that the picture will have.
+  // An edit with a scope needs the path that the picture will have.
   const auto is_for_any_picture = [](const Edit& edit) {
     if (!is_one_of<Resize, Crop, Channels>(edit)) return false;
     const auto& shape = std::get<ShapeEdit>(edit);
@@ -160,7 +160,7 @@ void Edits::edit_ahead(Tensor& picture) const try {
   return;
 }
 
-// All in one pass, since the columns of rows need agree only in their final shapes.
+// The edits run in one pass, since the columns of rows need agree only in their final shapes.
 void Edits::edit_each(std::span<Edit> edits, Node& tree, const Path& path,
                       Findings& findings) const {
   if (edits.empty()) return;

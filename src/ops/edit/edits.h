@@ -30,7 +30,7 @@ struct ShapeEdit {
 
 // The slices that may take rows.
 struct RowSlices {
-  // Those of every tensor that come before any edit which could move the first axis.
+  // The slices of every tensor that come before any edit which could move the first axis.
   std::vector<const Slice*> followed;
   std::vector<const Slice*> others;
 };
@@ -59,7 +59,7 @@ class Edits {
   // so that only the small result is held. apply() goes on from there.
   void edit_ahead(Tensor& picture) const;
 
-  // Each throws UsageError.
+  // Both overloads throw UsageError.
   void apply(Document& document, Findings& findings);
   // For tensors beside the document's own, which are neither renamed nor joined.
   void apply(Node& tree, const Path& path, Findings& findings) {

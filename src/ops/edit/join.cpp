@@ -98,7 +98,7 @@ Tensor Join::apply(const std::vector<Leaf>& parts, Rounding rounding) const {
   }
   const auto position = static_cast<std::ptrdiff_t>(*found);
   const DType dtype = promoted(parts);
-  // Without the axis along which they are joined.
+  // The sizes without the axis along which the tensors are joined.
   const auto other_sizes = [&](Shape shape) {
     if (!stacks && *found < shape.size()) shape[*found] = 0;
     return shape;

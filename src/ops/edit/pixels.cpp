@@ -49,8 +49,7 @@ Hint help_for_shape(const Shape& shape, Flag flag) {
       {"for a batch of gray pictures, put {} before it", Option{Flag::kSlice, "...,None"}});
 }
 
-// Where the crop starts: negative if the picture is padded. A half goes to the even side, as with
-// Python's round.
+// Where the crop starts: negative if the picture is padded. A half rounds to even, as in Python.
 int64_t crop_start(size_t side, size_t wanted) {
   const int64_t spare = static_cast<int64_t>(side) - static_cast<int64_t>(wanted);
   return spare < 0 ? spare / 2 : std::llrint(static_cast<double>(spare) / 2);

@@ -20,7 +20,7 @@ class Renames {
   // A tree keeps its form if only last names change, and otherwise each tensor is named by its new
   // path. Refuses two tensors with one name.
   void apply(Document& document);
-  // Of each rule that has matched no path so far.
+  // Warns of each rule that has matched no path so far.
   void warn_of_unmatched(Findings& findings) const;
 
  private:

@@ -10,7 +10,7 @@ namespace tenvert {
 enum class Filter { kBilinear, kBicubic, kNearest };
 inline constexpr std::array<std::string_view, 3> kFilterNames = {"bilinear", "bicubic", "nearest"};
 
-// Each computes its result at once, into a spool, and refuses one past the limits.
+// These functions compute their result at once, into a spool, and refuse a result past the limits.
 Pixels with_width(const Pixels& pixels, size_t width, Filter filter, const Place& place);
 Pixels with_height(const Pixels& pixels, size_t height, Filter filter, const Place& place);
 

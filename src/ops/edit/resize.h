@@ -28,7 +28,7 @@ struct Resize {
   Tensor apply(const Tensor& tensor, const Place& place) const;
 
   PictureSize size;
-  bool keeps_proportions;  // then `size` is that of the shorter side
+  bool keeps_proportions;  // if true, `size` is that of the shorter side
   std::shared_ptr<Filters> filters;
 };
 

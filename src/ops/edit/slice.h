@@ -14,7 +14,7 @@ class Slice {
 
   // A view that reads only the elements it holds. Throws UsageError if it does not suit the shape.
   Tensor apply(const Tensor& tensor, const Place& place) const;
-  // What it does to the first of `ndim` axes, as a slice for a tensor of any rank.
+  // What this slice does to the first of `ndim` axes, as a slice for a tensor of any rank.
   Slice along_first_axis(size_t ndim) const;
   bool keeps_first_axis(size_t ndim) const;
   bool picks_one_row() const {

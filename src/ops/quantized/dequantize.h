@@ -9,7 +9,7 @@ namespace tenvert {
 // A weight that cannot be decoded becomes Unreadable, so it is an error only if it is wanted.
 // Returns whether the document has anything quantized.
 bool dequantize(Document& document, Findings& findings);
-// For when no input had. Throws UsageError.
+// Throws UsageError to say that no input had anything quantized.
 [[noreturn]] void refuse_nothing_to_dequantize();
 
 // The dtypes of the weights that `dequantize` would change.

@@ -54,7 +54,7 @@ class BlockScaler {
   }
 
  private:
-  // They are read only once a value is wanted, since a model may have 50,000 such weights.
+  // The factors are read only once a value is wanted, since a model may have 50,000 such weights.
   void read_factors() {
     const std::scoped_lock lock(mutex_);
     if (!scales_.empty()) return;

@@ -37,7 +37,7 @@ constexpr std::array kPackedNamings = std::to_array<Naming>({
     {"weight", "weight_scale", "scaled integers"},
     {"_quantized", "_scale", "ONNX Runtime"},
 });
-// Its nibbles may be stored under any dtype.
+// The nibbles of a four-bit weight may be stored under any dtype.
 constexpr Naming kFourBitNaming = {"", ".absmax", "bitsandbytes"};
 constexpr Naming kZeroPointNaming = {"", "_zero_point", "compressed-tensors, ONNX"};
 

@@ -37,7 +37,7 @@ Violations scan_for_violations(const Tensor& values, T low, T high) {
   return all;
 }
 
-// The bound as the nearest value of a float dtype, unless it is whole or out of its range.
+// The bound as the nearest value of a float dtype, unless the bound is whole or out of range.
 long double rounded_to(const Bounds::End& end, DType dtype) {
   const bool is_exact =
       end.value == std::floor(end.value) || kind_of(dtype) != Kind::kFloat || item_size(dtype) < 2;

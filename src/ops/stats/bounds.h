@@ -21,8 +21,8 @@ struct Bounds {
   // "LO..HI". Throws UsageError.
   static Bounds parse(std::string_view text);
   std::string describe() const;
-  // Both ends for a real dtype. One with a fraction is rounded to its float, so that 0.1 is within
-  // 0..0.1.
+  // Both ends for a real dtype. An end with a fraction is rounded to the dtype, so that 0.1 is
+  // within 0..0.1.
   std::pair<long double, long double> ends_for(DType dtype) const;
 };
 
@@ -40,7 +40,7 @@ struct Violations {
   std::vector<size_t> first_few;  // positions
 };
 
-// Both take any tensor of numbers, and count a complex one by its parts.
+// Both searches take any tensor of numbers, and judge a complex number by its parts.
 Violations find_non_finite(const Tensor& tensor);
 Violations find_outside(const Tensor& tensor, const Bounds& bounds);
 

@@ -45,7 +45,7 @@ inline size_t total(const LaneCounts& lanes) {
   return static_cast<size_t>(lanes[0] + lanes[1] + lanes[2] + lanes[3]);
 }
 
-// Of the finite values. The lanes are explicit, so every processor adds in the same order.
+// The moments of the finite values. The lanes are explicit, so every processor adds in one order.
 inline BlockMoments block_moments(std::span<const double> values) {
   constexpr double kInfinity = std::numeric_limits<double>::infinity();
   constexpr Lanes kZero = {};
@@ -85,8 +85,8 @@ inline BlockMoments block_moments(std::span<const double> values) {
           std::max({most[0], most[1], most[2], most[3]})};
 }
 
-// The same bits in a third of the time, but only for a multiple of kLanes values that are all
-// finite. Otherwise the mean is not finite.
+// Gives the same bits as block_moments() in a third of the time, but only for a multiple of kLanes
+// values that are all finite. Otherwise the mean is not finite.
 template <std::floating_point Real>
 BlockMoments finite_block_moments(std::span<const Real> values) {
   const auto group_at = [&](size_t at, Lanes& group) {

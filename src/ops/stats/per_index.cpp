@@ -121,7 +121,7 @@ void tally_columns(const AroundAxis& tensor, size_t first, std::span<IndexTally>
   constexpr size_t kRowsInTask = 512;
   const size_t width = tallies.size() * tensor.inner;
   const bool is_whole = tallies.size() == tensor.size;
-  // Short rows are taken several as one.
+  // Several short rows are summed as one long row.
   const size_t joined = std::clamp<size_t>(1024 / width, 1, tensor.outer);
   const Chunks tasks = {tensor.outer, kRowsInTask * joined};
   parallel_ordered(tasks.count(), [&](size_t task, Scratch& scratch) {

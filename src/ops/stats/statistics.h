@@ -9,7 +9,7 @@ __extension__ using Int128 = __int128;
 
 struct Extreme {
   Scalar value;
-  size_t position;  // the first
+  size_t position;  // of the first occurrence
   size_t end;       // no element from here on has the value
 };
 

@@ -8,7 +8,7 @@ namespace tenvert {
 namespace {
 
 constexpr size_t kLeastCounted = size_t{1} << 17;
-// Long enough to pay for a table of its own.
+// A part is long enough to pay for a table of its own.
 constexpr size_t kCountedPart = size_t{1} << 20;
 
 template <class Bits>
@@ -54,7 +54,7 @@ std::vector<ValueCount> count_patterns(const Tensor& tensor) {
     }
   });
 
-  // In the order of the bits, which the threads' timing does not change.
+  // Patterns go in the order of their bits, which the threads' timing does not change.
   std::vector<Bits> patterns;
   for (size_t bits = 0; bits < slots.size(); ++bits) {
     if (slots[bits] != 0) patterns.push_back(static_cast<Bits>(bits));

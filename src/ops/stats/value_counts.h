@@ -9,7 +9,7 @@ namespace tenvert {
 struct ValueCount {
   double value;
   size_t count;
-  size_t first;  // its position
+  size_t first;  // the value's first position
 };
 
 // Whether the dtype has so few values, and the tensor so many, that counting beats arithmetic.
