@@ -3,7 +3,7 @@
 from collections.abc import Callable
 from pathlib import Path
 
-import checkpoints
+import model_files
 import torch
 from safetensors.torch import load_file, save_file
 
@@ -33,7 +33,7 @@ def holds(dtype: str) -> Callable[[Path, str], bool]:
 
 def write_weights(folder: Path, scale: float) -> None:
     torch.manual_seed(3)
-    shapes = checkpoints.shapes(int(8 * scale))
+    shapes = model_files.shapes(int(8 * scale))
     save_file({name: torch.randn(shape) * 0.02 for name, shape in shapes.items()},
               folder / "weights.safetensors")
 

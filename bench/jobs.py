@@ -11,8 +11,8 @@ from dataclasses import dataclass, replace
 from pathlib import Path
 
 import casts
-import checkpoints
 import messages
+import model_files
 import numpy as np
 import photos
 import porting
@@ -208,25 +208,25 @@ def other_jobs() -> Iterator[Job]:
 def checkpoint_jobs() -> Iterator[Job]:
     def ours(model: str) -> Contender:
         return Contender("tenvert", f"tenvert inspect {model} --json", lambda folder, text:
-                         checkpoints.has_statistics(text, folder / model, 1e-6))
+                         model_files.has_statistics(text, folder / model, 1e-6))
 
     def peer(name: str, job: str, model: str, target: float) -> Contender:
         def check(folder: Path, _: str) -> bool:
             # PyTorch rounds its results to bfloat16.
             report = (folder / "out.json").read_text()
-            return checkpoints.has_statistics(report, folder / model, 1e-2)
+            return model_files.has_statistics(report, folder / model, 1e-2)
 
         return Contender(name, f"{PYTHON} {job} {model} out.json", check, target, times_itself=True)
 
     yield Job("1 GB checkpoint: `inspect --no-stats`",
               Contender("tenvert", "tenvert inspect model.pt --no-stats",
-                        lambda folder, text: checkpoints.names_all(text, folder / "model.pt")),
+                        lambda folder, text: model_files.names_all(text, folder / "model.pt")),
               [Contender("`cat`", "cat small.txt", lambda _, text: text == "small", 1 / 3)])
     yield Job("1 GB checkpoint: `inspect`", ours("model.pt"),
               [peer("PyTorch", "torch_statistics", "model.pt", 4)])
     yield Job("1 GB checkpoint: .pt to safetensors",
               convert("model.pt", "out.safetensors", lambda folder, _:
-                      checkpoints.holds_state(folder / "out.safetensors", folder / "model.pt")),
+                      model_files.holds_state(folder / "out.safetensors", folder / "model.pt")),
               [copy("model.pt", 1.5)])
     yield Job("Q4_K checkpoint: `inspect`", ours("model.gguf"),
               [peer("`gguf` + NumPy", "gguf_statistics", "model.gguf", 5)])
@@ -234,16 +234,16 @@ def checkpoint_jobs() -> Iterator[Job]:
               [peer("h5py + NumPy", "hdf5_statistics", "model.h5", 4)])
     yield Job("1 GB of HDF5: to safetensors",
               convert("model.h5", "out.safetensors", lambda folder, _:
-                      checkpoints.holds_datasets(folder / "out.safetensors", folder / "model.h5")),
+                      model_files.holds_datasets(folder / "out.safetensors", folder / "model.h5")),
               [copy("model.h5", 1.5)])
 
 
 def tf_checkpoint_jobs() -> Iterator[Job]:
     index = tf_checkpoint.INDEX
     ours = Contender("tenvert", f"tenvert inspect {index} --json", lambda folder, text:
-                     checkpoints.has_statistics(text, folder / index, 1e-6))
+                     model_files.has_statistics(text, folder / index, 1e-6))
     peer = Contender("TensorFlow + NumPy", f"{PYTHON} tensorflow_statistics ./ckpt out.json",
-                     lambda folder, _: checkpoints.has_statistics(
+                     lambda folder, _: model_files.has_statistics(
                          (folder / "out.json").read_text(), folder / index, 1e-2),
                      4, times_itself=True)
     yield Job("1 GB TensorFlow checkpoint: `inspect`", ours, [peer])
@@ -328,9 +328,9 @@ def write_workloads(folder: Path, scale: float) -> None:
 
 
 def write_checkpoints(folder: Path, scale: float) -> None:
-    checkpoints.write_torch(folder, scale)
-    checkpoints.write_gguf(folder, scale)
-    checkpoints.write_hdf5(folder, scale)
+    model_files.write_torch(folder, scale)
+    model_files.write_gguf(folder, scale)
+    model_files.write_hdf5(folder, scale)
 
 
 SUITES = [

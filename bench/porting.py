@@ -4,7 +4,7 @@ import json
 import math
 from pathlib import Path
 
-import checkpoints
+import model_files
 import numpy as np
 import safetensors.torch
 import torch
@@ -13,7 +13,7 @@ import torch
 def write_pair(folder: Path, scale: float) -> None:
     torch.manual_seed(1)
     original = {name: (torch.randn(shape) * 0.02).bfloat16()
-                for name, shape in checkpoints.shapes(int(checkpoints.LAYERS * scale)).items()}
+                for name, shape in model_files.shapes(int(model_files.LAYERS * scale)).items()}
     ported, wanted = {}, {}
     for name, tensor in original.items():
         ported[name] = (tensor + torch.randn(tensor.shape) * 0.0002).bfloat16()

@@ -3,7 +3,7 @@
 import json
 from pathlib import Path
 
-import checkpoints
+import model_files
 import numpy as np
 from safetensors import safe_open
 
@@ -17,10 +17,10 @@ def write(folder: Path, scale: float) -> None:
 
     random = np.random.default_rng(0)
     state = {name: random.standard_normal(shape, np.float32)
-             for name, shape in checkpoints.shapes(int(checkpoints.LAYERS / 2 * scale)).items()}
+             for name, shape in model_files.shapes(int(model_files.LAYERS / 2 * scale)).items()}
     tf.raw_ops.SaveV2(prefix=str(folder / "ckpt"), tensor_names=list(state),
                       shape_and_slices=[""] * len(state), tensors=list(state.values()))
-    wanted = {name: checkpoints.measure(array) for name, array in state.items()}
+    wanted = {name: model_files.measure(array) for name, array in state.items()}
     (folder / f"{INDEX}.json").write_text(json.dumps(wanted))
 
 
