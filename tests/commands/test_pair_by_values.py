@@ -205,3 +205,11 @@ def test_a_pass_by_cosine_alone_says_that_the_norms_differ():
     [warning] = diff({"w": b["w"] * 2}, b, "--min-cosine=0.99")["files"][0]["findings"]
     assert "norm is 2" in warning["message"]
     assert not diff({"w": b["w"] + 1e-3}, b, "--min-cosine=0.99")["files"][0]["findings"]
+
+
+@pytest.mark.parametrize("size", [1e-200, 1e200])
+def test_values_whose_squares_leave_the_range_of_a_double(size):
+    one, other, third = normal(3, 64).astype(np.float64) * size
+    found = paired({"a": one, "b": other}, {"x": third, "y": one * 1.001}, status=1)
+    assert mapping(found) == {"a": "y"}
+    assert not mapping(paired({"b": other}, {"x": third}, status=1))

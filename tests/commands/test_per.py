@@ -7,6 +7,7 @@ import statistics
 
 import numpy as np
 import pytest
+from pickles import Tensor, torch_file
 from program import TESTDATA, convert, report, run
 
 
@@ -156,3 +157,14 @@ def test_wrong_usage(arguments, cause, tmp_path):
     for name, content in [("two", b"a\nb\n"), ("wide", "a\nb\nc".encode("utf-16")), ("empty", b"")]:
         (tmp_path / name).write_bytes(content)
     assert cause in text(np.ones((2, 3)), *arguments.split(), status=2, cwd=tmp_path)
+
+
+@pytest.mark.parametrize("axis", range(4))
+def test_channels_last_weights_whose_axes_are_stored_as_one(axis):
+    layout = sample((6, 31, 29, 20), "f4").transpose(0, 3, 1, 2)
+    array = np.lib.stride_tricks.as_strided(layout.flatten(), layout.shape, layout.strides)
+    file = torch_file({"w": Tensor(layout)})
+    [whole] = report("inspect", "-", "--per", axis, stdin=file)["tensors"]
+    assert_describes(whole, array)
+    for row, values in zip(whole["per"], np.moveaxis(array, axis, 0), strict=True):
+        assert_describes(row, values)

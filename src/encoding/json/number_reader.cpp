@@ -2,12 +2,15 @@
 
 #include <algorithm>
 #include <atomic>
+#include <functional>
 #include <memory>
+#include <mutex>
 #include <utility>
 #include <vector>
 
 #include "base/isa.h"
 #include "base/parallel.h"
+#include "base/room.h"
 #include "encoding/json/decimal_runs.h"
 #include "encoding/json/quick_number.h"
 #include "encoding/json/syntax.h"
@@ -206,7 +209,15 @@ class RunView {
   RunView(NumberRun run, Request request, std::shared_ptr<const void> owner)
       : run_(std::move(run)), request_(request), owner_(std::move(owner)) {}
 
-  void operator()(size_t first, size_t count, char* out) const {
+  void produce(size_t first, size_t count, char* out) {
+    // Searching for the numbers has by then cost as much as parsing them all once.
+    if (searched_ / 8 <= run_.text.size()) return parse(first, count, out);
+    const size_t size = item_size(request_.dtype);
+    all_parsed().copy(out, count * size, first * size);
+  }
+
+ private:
+  void parse(size_t first, size_t count, char* out) {
     // A thread mostly resumes where it stopped, in each of a few views.
     struct Stop {
       uint64_t view = 0;
@@ -216,21 +227,36 @@ class RunView {
     Stop& stop = stops[id_ % stops.size()];
     const auto offset = static_cast<size_t>(run_.text.data() - request_.file.data());
     const JsonValue cell(JsonKind::kRun, offset, &run_, 1);
-    const NumberRun::Cut from =
-        run_.cut_before(first, stop.view == id_ ? stop.place : NumberRun::Cut{0, 0});
+    const NumberRun::Cut known =
+        stop.view == id_ && stop.place.index <= first ? stop.place : NumberRun::Cut{0, 0};
+    const NumberRun::Cut from = run_.cut_before(first, known);
     const Outcome outcome = run_task(request_, {{&cell, 1}, 0, {{from, first + count}}}, out);
     // Only a file that has changed since it was checked can fail here.
     if (outcome.syntax) throw DataError(*outcome.syntax);
     stop = {id_, {static_cast<size_t>(outcome.next - run_.text.data()), first + count}};
+    const size_t passed = std::min(from.at - known.at, kCutSpacing / 2);
+    if (passed / 8 > stop.place.at - from.at) searched_ += passed;
   }
 
- private:
+  Bytes all_parsed() {
+    const std::scoped_lock lock(mutex_);
+    if (!parsed_.owner) {
+      const Room room = make_room(run_.count * item_size(request_.dtype));
+      parse(0, run_.count, room.bytes.data());
+      parsed_ = room.shared();
+    }
+    return parsed_.view;
+  }
+
   static inline std::atomic<uint64_t> views_made = 0;
 
   NumberRun run_;
   Request request_;
   std::shared_ptr<const void> owner_;
   uint64_t id_ = ++views_made;
+  std::atomic<size_t> searched_ = 0;  // the text that scattered reads, as of a column, passed over
+  std::mutex mutex_;
+  SharedBytes parsed_;
 };
 
 }  // namespace
@@ -279,7 +305,9 @@ Remarks read_numbers(std::span<const JsonValue> cells, DType dtype, bool allow_q
 
 Tensor run_view(const NumberRun& run, const TensorType& type, bool allow_quotes,
                 const SharedBytes& file) {
-  return {type, RunView(run, {type.dtype(), allow_quotes, file.view}, file.owner)};
+  const auto view =
+      std::make_shared<RunView>(run, Request{type.dtype(), allow_quotes, file.view}, file.owner);
+  return {type, std::bind_front(&RunView::produce, view)};
 }
 
 void check_run_syntax(const JsonValue& run, Bytes file) {

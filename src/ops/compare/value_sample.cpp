@@ -12,6 +12,8 @@
 namespace tenvert {
 namespace {
 
+using Doubles = std::numeric_limits<double>;
+
 // `tensor` is text, complex128 or float64.
 double as_one_number(const Tensor& tensor, const char* element) {
   if (is_text(tensor.dtype()))
@@ -57,9 +59,11 @@ ValueSample::ValueSample(const Tensor& tensor, std::span<const size_t> positions
 
   const auto count = static_cast<double>(values_.size());
   for (const double value : values_) mean_ += value / count;
-  for (const double value : values_) spread_ += (value - mean_) * (value - mean_);
+  // The squares of doubles may leave their range.
+  long double squares = 0;
+  for (const long double value : values_) squares += (value - mean_) * (value - mean_);
   for (size_t i = 1; i < values_.size(); ++i) changes_ += values_[i] != values_[i - 1] ? 1U : 0U;
-  spread_ = std::sqrt(spread_);
+  spread_ = static_cast<double>(std::min<long double>(std::sqrt(squares), Doubles::max()));
 }
 
 void ValueSample::standardize() {
@@ -75,16 +79,16 @@ double ValueSample::distance(const ValueSample& reference, double limit) const {
   const double scale =
       std::max(reference.spread_, kLeastVariation * std::abs(reference.mean_) *
                                       std::sqrt(static_cast<double>(values_.size())));
-  const double most = limit * limit * scale * scale;
+  const double factor = 1 / std::clamp(scale, Doubles::min(), Doubles::max());
   double squares = 0;
   for (size_t first = 0; first < values_.size(); first += kStep) {
     for (size_t i = first; i < std::min(first + kStep, values_.size()); ++i) {
-      const double error = values_[i] - reference.values_[i];
+      const double error = (values_[i] - reference.values_[i]) * factor;
       squares += error * error;
     }
-    if (!(squares <= most) || std::isinf(squares)) return std::numeric_limits<double>::infinity();
+    if (!(squares <= limit * limit)) return Doubles::infinity();
   }
-  return squares == 0 ? 0 : std::sqrt(squares) / scale;
+  return std::sqrt(squares);
 }
 
 // Of unrelated vectors with n values, about d^n lie within a distance of d.

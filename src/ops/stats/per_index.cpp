@@ -25,19 +25,24 @@ struct AroundAxis {
   }
 };
 
+// How many stored elements lie between two indices of an axis, which has this step through the
+// transpose. Neighbouring axes may be stored as one, and a reshape may cut across the stored ones.
+std::optional<size_t> stored_step(const StorageOrder& order, int64_t step, int64_t size) {
+  int64_t inner = 1;
+  for (size_t i = order.sizes.size(); i-- > 0; inner *= order.sizes[i]) {
+    if (step % order.steps[i] == 0 && order.steps[i] * order.sizes[i] % (step * size) == 0)
+      return static_cast<size_t>(inner * (step / order.steps[i]));
+  }
+  return std::nullopt;
+}
+
 AroundAxis around_axis(const Tensor& tensor, size_t axis) {
   const auto order = storage_order(tensor);
   const auto size = static_cast<size_t>(tensor.shape()[axis]);
   const int64_t step = row_major_steps(tensor.shape(), 1)[axis];
-  auto inner = static_cast<size_t>(step);
-  if (order) {
-    inner = 1;
-    for (size_t i = order->sizes.size(); i-- > 0;) {
-      if (order->steps[i] == step && order->sizes[i] == tensor.shape()[axis]) break;
-      inner *= static_cast<size_t>(order->sizes[i]);
-    }
-  }
-  const Tensor values = measured_values(order ? order->elements : tensor);
+  const auto stored = order ? stored_step(*order, step, tensor.shape()[axis]) : std::nullopt;
+  const size_t inner = stored.value_or(static_cast<size_t>(step));
+  const Tensor values = measured_values(stored ? order->elements : tensor);
   const bool fits = values.dtype() == DType::kFloat32 || item_size(values.dtype()) <= 2;
   return {converted(values, fits ? DType::kFloat32 : DType::kFloat64),
           tensor.count() / size / inner, size, inner};

@@ -156,6 +156,9 @@ TEST_CASE("a view of a run gives any part of it") {
                              std::span(values).subspan(first, count)));
     end = first + count;
   }
+  // So many scattered reads make it parse the whole run.
+  for (size_t i = values.size(); i-- > 0;)
+    CHECK(view.read_as<float>(i, 1, scratch)[0] == values[i]);
 }
 
 TEST_CASE("float text reads back the same through a double") {
