@@ -213,3 +213,10 @@ def test_values_whose_squares_leave_the_range_of_a_double(size):
     found = paired({"a": one, "b": other}, {"x": third, "y": one * 1.001}, status=1)
     assert mapping(found) == {"a": "y"}
     assert not mapping(paired({"b": other}, {"x": third}, status=1))
+
+
+def test_a_rival_beyond_the_reach_of_a_pair_still_counts():
+    w, noise, other_noise = normal(3, 256)
+    near, far = w + 0.45 * noise, w + 0.7 * other_noise
+    assert mapping(paired({"a": near}, {"x": w}, status=1)) == {"a": "x"}
+    assert not mapping(paired({"a": near, "b": far}, {"x": w}, status=1))

@@ -107,8 +107,9 @@ class PairSearch {
     return sample;
   }
 
-  // The nearest few tensors, each in its best layout. `is_near` marks all that are within reach.
+  // The nearest tensors up to `limit`, each in its best layout. `is_near` marks all within reach.
   std::vector<PairCandidate> candidates_for(const Tensor& tensor, const Search& search,
+                                            double limit,
                                             std::span<std::atomic<bool>> is_near) const {
     constexpr size_t kMostCandidates = 8;
     std::vector<PairCandidate> found(open_[1].size(), {kFar});
@@ -117,7 +118,7 @@ class PairSearch {
         const std::optional<ValueSample> sample = sample_of(tensor, &layout, search);
         for (size_t k = 0; sample && k < members.size(); ++k) {
           const size_t i = members[k];
-          const double distance = sample->distance(references_[i].value(), reach_ * kMargin);
+          const double distance = sample->distance(references_[i].value(), limit);
           if (distance < found[i].distance)
             found[i] = {distance, i, &layout, sample->is_constant()};
           if (distance <= reach_) is_near[i] = true;
@@ -128,6 +129,25 @@ class PairSearch {
     std::ranges::stable_sort(found, {}, &PairCandidate::distance);
     return {found.begin(),
             found.begin() + static_cast<ptrdiff_t>(std::min(found.size(), kMostCandidates))};
+  }
+
+  // Of each open tensor of A. A low limit ends most trials early, so rivals beyond the reach are
+  // sought only if some pair is far enough to have one there.
+  std::vector<std::vector<PairCandidate>> all_candidates(
+      const Search& search, std::span<std::atomic<bool>> is_near) const {
+    std::vector<std::vector<PairCandidate>> of_a(open_[0].size());
+    const auto search_up_to = [&](double limit) {
+      parallel_for(of_a.size(), [&](size_t i, Scratch&) {
+        of_a[i] = candidates_for(a_[open_[0][i]], search, limit, is_near);
+      });
+    };
+    search_up_to(reach_);
+    double farthest = 0;
+    for (const std::vector<PairCandidate>& candidates : of_a) {
+      if (!candidates.empty()) farthest = std::max(farthest, candidates[0].distance);
+    }
+    if (farthest * kMargin > reach_) search_up_to(farthest * kMargin);
+    return of_a;
   }
 
   // A constant sample says nothing of the other values.
@@ -141,11 +161,8 @@ class PairSearch {
 
   // Makes the clear pairs, and records the other near tensors. Returns whether any pair was made.
   bool settle(const Search& search) {
-    std::vector<std::vector<PairCandidate>> of_a(open_[0].size());
     std::vector<std::atomic<bool>> is_near(open_[1].size());
-    parallel_for(of_a.size(), [&](size_t i, Scratch&) {
-      of_a[i] = candidates_for(a_[open_[0][i]], search, is_near);
-    });
+    const std::vector<std::vector<PairCandidate>> of_a = all_candidates(search, is_near);
     std::vector<std::array<double, 2>> least(open_[1].size(), {kFar, kFar});
     for (const std::vector<PairCandidate>& candidates : of_a) {
       for (const PairCandidate& candidate : candidates) {

@@ -3,6 +3,7 @@
 #include <algorithm>
 #include <cmath>
 #include <complex>
+#include <functional>
 #include <limits>
 #include <numeric>
 #include <random>
@@ -80,12 +81,15 @@ double ValueSample::distance(const ValueSample& reference, double limit) const {
       std::max(reference.spread_, kLeastVariation * std::abs(reference.mean_) *
                                       std::sqrt(static_cast<double>(values_.size())));
   const double factor = 1 / std::clamp(scale, Doubles::min(), Doubles::max());
+  const auto squared_error = [factor](double own, double other) {
+    const double error = (own - other) * factor;
+    return error * error;
+  };
   double squares = 0;
   for (size_t first = 0; first < values_.size(); first += kStep) {
-    for (size_t i = first; i < std::min(first + kStep, values_.size()); ++i) {
-      const double error = (values_[i] - reference.values_[i]) * factor;
-      squares += error * error;
-    }
+    const double* const own = &values_[first];
+    squares += std::transform_reduce(own, own + std::min(kStep, values_.size() - first),
+                                     &reference.values_[first], 0.0, std::plus(), squared_error);
     if (!(squares <= limit * limit)) return Doubles::infinity();
   }
   return std::sqrt(squares);
