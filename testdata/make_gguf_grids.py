@@ -24,7 +24,7 @@ def gaps(name: str) -> str:
     kind = getattr(gguf.quants, name)
     kind.init_grid()
     digits = np.searchsorted(kind.grid_map, kind.grid[0, 0])
-    numbers = digits @ len(kind.grid_map) ** np.arange(digits.shape[1])
+    numbers = digits @ len(kind.grid_map) ** np.arange(np.size(digits, 1))
     assert numbers[0] == 0 and np.diff(numbers).min() > 0
     return "".join("+" * (gap // 52) + string.ascii_letters[gap % 52]
                    for gap in np.diff(numbers) - 1)

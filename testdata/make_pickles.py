@@ -38,7 +38,7 @@ def save_pickles() -> None:
     pd.DataFrame(columns | {"c": pd.Categorical(["v", "u"])}, [7, 9]).to_pickle("pickles/frame.pkl")
     np.savez("pickles/frame.npz", **columns, index=[7, 9],
              **{"c.codes": np.array([1, 0], "i1"), "c.categories": ["u", "v"]})
-    np.save("pickles/strings.npy", np.array([["é", ""], ["abc", "d"]], np.dtypes.StringDType()))
+    np.save("pickles/strings.npy", np.array([["é", ""], ["abc", "d"]], "T"))
 
 
 def save_rank(rank: int, meeting: str) -> None:

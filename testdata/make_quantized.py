@@ -36,7 +36,7 @@ def write_tflite() -> None:
     for number, (dtype, axis) in enumerate(cases):
         # With one scale, the interpreter takes runs of 8 by a shortcut that rounds more often.
         shape = [7] if axis is None else [3, 4, 5]
-        limits = np.iinfo(dtype)
+        limits: Any = np.iinfo(dtype)
         count = 1 if axis is None else shape[axis]
         values: Any = RANDOM.integers(limits.min, limits.max + 1, shape).astype(dtype)
         zero_points = RANDOM.integers(0, 1 if dtype == "int16" else 100, count)

@@ -51,6 +51,23 @@ struct DiffOptions {
              selecting.dequantize}};
   }
 
+  // The options that `convert` needs too, to see A as it was compared.
+  std::vector<Option> preparation() const {
+    std::vector<Option> options;
+    const auto add = [&](Flag flag, const Text& value) {
+      if (value) options.emplace_back(flag, *value);
+    };
+    add(Flag::kFrom, reading.from);
+    add(Flag::kShape, reading.shape);
+    add(Flag::kHeader, reading.header);
+    add(Flag::kEmptyRows, reading.empty_rows);
+    add(Flag::kSide, reading.side);
+    for (const std::string& dtype : reading.dtype) add(Flag::kDtype, dtype);
+    if (selecting.dequantize) options.emplace_back(Flag::kDequantize);
+    for (const std::string& rule : rename) add(Flag::kRename, rule);
+    return options;
+  }
+
   Exit run_with_report() const {
     if (json || table || listing.sort || listing.limit)
       throw UsageError("--report lists the differences as findings",
@@ -71,6 +88,11 @@ struct DiffOptions {
     std::ranges::for_each(pair.inputs, &InputFile::print_all);
 
     const std::array results = {a.result(), b.result()};
+    if (comparison && comparison->recipe) {
+      const std::vector<Option> own = preparation();
+      std::vector<Option>& all = comparison->recipe->preparation;
+      all.insert(all.begin(), own.begin(), own.end());
+    }
     if (comparison && order.sort) sort_differences(comparison->tensors, *order.sort);
     if (json) {
       print(render_differences_json(results, comparison ? *comparison : Comparison(), order.limit));

@@ -11,6 +11,7 @@
 #include "report/statistic.h"
 #include "report/summary.h"
 #include "tensor/picture.h"
+#include "tensor/views.h"
 
 namespace tenvert {
 namespace {
@@ -43,6 +44,24 @@ void report_cut(const Node& tree, Findings& findings) {
   if (!first) return;
   if (count > 1) first->message += "; in all, " + counted(count, "tensor") + " are not whole";
   findings.add(std::move(*first));
+}
+
+// Labels count along the last axis, so a slice must leave that axis as it is.
+void require_whole_last_axis(const Slice& slice, const Tensor& tensor, const Place& place) {
+  if (tensor.ndim() == 0 || tensor.count() == 0) return;
+  const auto length = static_cast<size_t>(tensor.shape().back());
+  const Tensor indices({DType::kUint64, tensor.shape()},
+                       [length](size_t first, size_t count, char* out) {
+                         for (size_t i = 0; i < count; ++i)
+                           store<uint64_t>(out + i * sizeof(uint64_t), (first + i) % length);
+                       });
+  const Tensor sliced = slice.apply(indices, place);
+  if (sliced.count() == 0 || (sliced.ndim() > 0 && sliced.shape().back() == tensor.shape().back() &&
+                              identical(strided_view(sliced, {sliced.shape().back()}, {0, {1}}),
+                                        strided_view(indices, {sliced.shape().back()}, {0, {1}}))))
+    return;
+  throw UsageError("--labels names the whole last axis, and --slice changes that axis",
+                   "slice only the axes before it");
 }
 
 struct InspectOptions {
@@ -93,6 +112,7 @@ struct InspectOptions {
     blank_unselected(contents.root, selection);
     if (index || views.image) require_tensors(contents.root);
     transform_tensors(contents.root, "", [&](Tensor tensor, const Place& place) {
+      if (index && !shown.labels.empty()) require_whole_last_axis(*index, tensor, place);
       if (index) tensor = index->apply(tensor, place);
       if (views.image) Picture::check(tensor, place);
       return tensor;

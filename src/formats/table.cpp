@@ -262,7 +262,8 @@ Format parse_format(std::string_view text) {
       format.schema != nullptr || (format.encoding && (first.empty() || second.empty()));
   if (!first_known || (!second.empty() && !format.encoding)) {
     const std::string_view wrong = first_known || first.empty() ? second : first;
-    const Format by_extension = format_of_path("x." + std::string(wrong));
+    const bool means_pb = wrong == "proto" || wrong == "protobuf";
+    const Format by_extension = format_of_path(means_pb ? "x.pb" : "x." + std::string(wrong));
     throw UsageError(
         "there is no format " + quote(wrong),
         suggest(by_extension.encoding ? name_of(by_extension) : wrong, format_names()));

@@ -119,24 +119,30 @@ void match_spelled_numbers(Document& document, const Document& other) {
   }
 }
 
-// In the order of A, or else in that of B.
-std::optional<Difference> first_failure(std::span<const Difference> differences,
-                                        const std::array<DiffSide, 2>& sides,
-                                        std::span<const Comparand> b) {
+// Goes by the order of A, or else by that of B. A large fault leaves its tensor without a partner.
+void note_first_failure(Comparison& result, const std::array<DiffSide, 2>& sides,
+                        std::span<const Comparand> b) {
   const auto has_order = [](const DiffSide& side) {
     return side.schema != nullptr && !side.schema->keeps_no_order;
   };
-  std::map<std::string, const Difference*> failing;  // by their paths in B
-  for (const Difference& one : differences) {
-    if (!one.a || !one.b || one.status == Status::kEqual) continue;
-    if (has_order(sides[0])) return one;
-    failing.emplace((one.match && one.match->b_path ? *one.match->b_path : one.path).text(), &one);
+  std::vector<const Difference*> failing;
+  std::map<std::string, const Difference*> by_path_in_b;
+  for (const Difference& one : result.tensors) {
+    if (one.status == Status::kEqual || one.status == Status::kAmbiguous || one.is_excused)
+      continue;
+    if (one.a && has_order(sides[0])) failing.push_back(&one);
+    if (one.b)
+      by_path_in_b.emplace((one.match && one.match->b_path ? *one.match->b_path : one.path).text(),
+                           &one);
   }
-  for (const Comparand& one : has_order(sides[1]) ? b : b.first(0)) {
-    if (const auto found = failing.find(one.place.path.text()); found != failing.end())
-      return *found->second;
+  for (const Comparand& one : !has_order(sides[0]) && has_order(sides[1]) ? b : b.first(0)) {
+    if (const auto found = by_path_in_b.find(one.place.path.text()); found != by_path_in_b.end())
+      failing.push_back(found->second);
   }
-  return std::nullopt;
+  const auto pair =
+      std::ranges::find_if(failing, [](const Difference* one) { return one->a && one->b; });
+  if (pair != failing.end()) result.first_failure = **pair;
+  if (pair != failing.begin()) result.first_unpaired = failing[0]->path;
 }
 
 }  // namespace
@@ -163,6 +169,13 @@ Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolera
   }
   selection.require_matches();
 
+  const bool by_values = pairing.by == PairBy::kValues;
+  std::vector<Path> left_out;
+  if (by_values) {
+    for_each_terminal(a.root, {}, [&](const Node& node, const Path& path) {
+      if (holds_values(node) && !path.empty() && !selection.keeps(path)) left_out.push_back(path);
+    });
+  }
   bool has_lone = false;
   std::array<std::vector<Comparand>, 2> compared;
   for (size_t i = 0; i < sides.size(); ++i) {
@@ -174,7 +187,6 @@ Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolera
     compared[i] = comparands(tree);
     std::ranges::move(comparands(numbers[i]), std::back_inserter(compared[i]));
   }
-  const bool by_values = pairing.by == PairBy::kValues;
   if (has_lone && !are_messages && !by_values)
     pair_lone_tensors(compared[0], compared[1],
                       (a.role == b.role && a.role != Role::kData) ||
@@ -205,8 +217,8 @@ Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolera
         kExtra.contains(one.standing) && !(one.a ? b : a).standings.contains(one.standing);
   }
   if (by_values) {
-    result.recipe = recipe_for(result.tensors);
-    result.first_failure = first_failure(result.tensors, sides, compared[1]);
+    result.recipe = recipe_for(result.tensors, left_out);
+    note_first_failure(result, sides, compared[1]);
   }
   if (!selection.picks()) compare_texts(fields[0], fields[1], are_alike, result);
   for (Document* const document : {&a, &b}) {

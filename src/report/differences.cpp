@@ -160,10 +160,12 @@ void write_difference(JsonWriter& json, const Difference& difference) {
   });
 }
 
-void write_pairing(JsonWriter& json, const Recipe& recipe,
-                   const std::optional<Difference>& first_failure) {
+void write_pairing(JsonWriter& json, const Recipe& recipe, const Comparison& comparison) {
+  const auto& first_failure = comparison.first_failure;
   json.key("first_failure");
   first_failure ? json.string(first_failure->path.text()) : json.null();
+  json.key("first_unpaired");
+  comparison.first_unpaired ? json.string(comparison.first_unpaired->text()) : json.null();
   json.key("renames").array([&] {
     for (const Option& rename : recipe.renames) json.string(rename.value.value_or(""));
   });
@@ -263,7 +265,10 @@ std::string render_differences(std::span<const FileResult, 2> files, const Compa
   constexpr size_t kMostBlocks = 5;
   std::vector<const Difference*> listed;
   for (const Difference& difference : differences) {
-    if (as_table || difference.status != Status::kEqual) listed.push_back(&difference);
+    // An export has many constants, which the last line counts.
+    const bool is_folded = difference.is_excused && comparison.recipe;
+    if (as_table || (difference.status != Status::kEqual && !is_folded))
+      listed.push_back(&difference);
   }
   const bool tabulates = as_table || listed.size() > kMostBlocks;
   std::vector<const Difference*> mapped;
@@ -315,7 +320,7 @@ std::string render_differences_json(std::span<const FileResult, 2> files,
       for (const Difference& difference : differences.first(std::min(limit, differences.size())))
         json.object([&] { write_difference(json, difference); });
     });
-    if (comparison.recipe) write_pairing(json, *comparison.recipe, comparison.first_failure);
+    if (comparison.recipe) write_pairing(json, *comparison.recipe, comparison);
     if (const auto rename = suggest_rename(differences))
       json.key("suggested_rename").string(rename->rule);
     if (comparison.lacks_scales)

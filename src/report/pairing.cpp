@@ -39,6 +39,10 @@ std::string render_mapping(std::span<const Difference* const> pairs, const Style
 std::string render_pairing_advice(const Comparison& comparison, std::string_view file_a,
                                   const Style& style) {
   std::string text;
+  if (comparison.first_unpaired && comparison.tensors.size() > 2)
+    text += "the first tensor without a partner is " +
+            style.paint(Color::kBold, printable(comparison.first_unpaired->text())) +
+            (comparison.first_failure ? "; after it, " : "\n");
   if (const auto& first = comparison.first_failure; first && comparison.tensors.size() > 1) {
     text +=
         "the first pair that fails is " + style.paint(Color::kBold, printable(first->path.text()));
@@ -60,7 +64,7 @@ std::string render_pairing_advice(const Comparison& comparison, std::string_view
   if (!recipe || (recipe->renames.empty() && recipe->edits.empty())) return text;
   text += "to give A the names and layouts of B:\n  tenvert convert " +
           printable(worded(ShellWord{std::string(file_a)}));
-  for (const auto* const options : {&recipe->renames, &recipe->edits}) {
+  for (const auto* const options : {&recipe->preparation, &recipe->renames, &recipe->edits}) {
     for (const Option& option : *options) text += " \\\n    " + printable(worded(option));
   }
   return text + " \\\n    -o converted.safetensors\n";

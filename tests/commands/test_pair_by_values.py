@@ -97,6 +97,8 @@ def test_the_printed_command_turns_a_into_b():
     ((10, 4, 6), lambda x: x.reshape(10, 24).T),
     ((8, 3, 5, 7), lambda x: x.transpose(3, 0, 2, 1).reshape(56, 15)),
     ((64, 20), lambda x: x.reshape(4, 2, 8, 20).swapaxes(1, 2).reshape(64, 20)),
+    ((64, 20), lambda x: x.reshape(4, 2, 8, 20).swapaxes(1, 2).reshape(64, 20).T),
+    ((20, 64), lambda x: x.T.reshape(4, 2, 8, 20).swapaxes(1, 2).reshape(64, 20)),
     ((64, 20), lambda x: x.reshape(4, 8, 2, 20).swapaxes(1, 2).reshape(64, 20)),
 ])
 def test_layouts(shape, change):
@@ -220,3 +222,22 @@ def test_a_rival_beyond_the_reach_of_a_pair_still_counts():
     near, far = w + 0.45 * noise, w + 0.7 * other_noise
     assert mapping(paired({"a": near}, {"x": w}, status=1)) == {"a": "x"}
     assert not mapping(paired({"a": near, "b": far}, {"x": w}, status=1))
+
+
+def test_the_printed_command_has_the_users_options_and_spares_what_is_left_out():
+    b = {"floats": normal(3, 4), "fc2": normal(3, 4), "keep": normal(2, 2), "ones": np.ones(4)}
+    a = {"w1": b["floats"].T, "w2": b["fc2"], "keep": b["keep"], "n": b["ones"]}
+    for exported in [a, a | {"w2": b["fc2"].T}]:
+        options = ["--pair-by=values", "--exclude=keep", "--rename=^n$=ones", "--rename=^w=v"]
+        diff(exported, b, *options)
+        text = run("diff", "a.npz", "b.npz", *options).stdout.decode()
+        command = text[text.index("tenvert convert"):text.index("converted.safetensors")]
+        run(*shlex.split(command.replace("\\\n", ""))[1:], "c.safetensors")
+        run("diff", "c.safetensors", "b.npz")
+
+
+def test_a_layer_that_is_too_wrong_to_pair_is_named_first():
+    b = {f"layer{i}": normal(8, 32) for i in range(3)}
+    a = {"x": b["layer0"], "y": normal(8, 32), "z": b["layer2"] + normal(8, 32) / 20}
+    found = paired(a, b, status=1)
+    assert (found["first_unpaired"], found["first_failure"]) == ("y", "z")

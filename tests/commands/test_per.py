@@ -168,3 +168,11 @@ def test_channels_last_weights_whose_axes_are_stored_as_one(axis):
     assert_describes(whole, array)
     for row, values in zip(whole["per"], np.moveaxis(array, axis, 0), strict=True):
         assert_describes(row, values)
+
+
+@pytest.mark.parametrize("index, status", [("1", 0), ("::-1", 0), (":,::-1", 2), (":,0", 2)])
+def test_labels_need_the_whole_last_axis(index, status, tmp_path):
+    (tmp_path / "labels.txt").write_text("cat\ndog\n")
+    result = run("inspect", "-", "--top=1", f"--labels={tmp_path}/labels.txt", f"--slice={index}",
+                 stdin=b"[[1, 5], [9, 0]]", status=status)
+    assert b"whole last axis" in result.stderr if status else b"cat" in result.stdout

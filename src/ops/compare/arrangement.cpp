@@ -6,6 +6,7 @@
 #include <algorithm>
 #include <functional>
 #include <numeric>
+#include <utility>
 
 #include "tensor/views.h"
 
@@ -67,15 +68,22 @@ void add_moved_axes(const Shape& from, const Shape& to, std::vector<Arrangement>
   }
 }
 
-std::vector<Arrangement> rotary_arrangements(const Shape& shape) {
+// The matrix may be transposed too, on either side.
+std::vector<Arrangement> rotary_arrangements(const Shape& from, const Shape& to) {
   constexpr int64_t kWidestHead = 512;
   std::vector<Arrangement> all;
-  if (shape.empty() || shape.size() > 2) return all;
-  const int64_t columns = shape.size() == 2 ? shape[1] : 1;
+  if (from.empty() || from.size() > 2) return all;
+  const int64_t rows = from[0], columns = from.size() == 2 ? from[1] : 1;
+  const bool is_transposed = to == Shape{columns, rows};
   for (int64_t head = 4; head <= kWidestHead; head += 2) {
-    if (shape[0] % head != 0) continue;
-    all.push_back({{shape[0] / head, head / 2, 2, columns}, {0, 2, 1, 3}, shape});
-    all.push_back({{shape[0] / head, 2, head / 2, columns}, {0, 2, 1, 3}, shape});
+    for (const auto& [outer, inner] : {std::pair<int64_t, int64_t>(head / 2, 2), {2, head / 2}}) {
+      if (rows % head == 0 && from == to)
+        all.push_back({{rows / head, outer, inner, columns}, {0, 2, 1, 3}, to});
+      if (rows % head == 0 && is_transposed)
+        all.push_back({{rows / head, outer, inner, columns}, {3, 0, 2, 1}, to});
+      if (columns % head == 0 && is_transposed)
+        all.push_back({{rows, columns / head, outer, inner}, {1, 3, 2, 0}, to});
+    }
   }
   return all;
 }
@@ -123,8 +131,7 @@ std::vector<Option> Arrangement::edits(const Shape& from) const {
 }
 
 std::vector<Arrangement> arrangements(const Shape& from, const Shape& to, Layouts layouts) {
-  if (layouts == Layouts::kRotary)
-    return from == to ? rotary_arrangements(from) : std::vector<Arrangement>();
+  if (layouts == Layouts::kRotary) return rotary_arrangements(from, to);
   std::vector<Arrangement> all = {{from, unmoved(from.size()), to}};
   add_moved_axes(from, to, all);
   return all;

@@ -22,6 +22,7 @@ struct Comparison {
   // The next members are set only where tensors were paired by their values.
   std::optional<Recipe> recipe;
   std::optional<Difference> first_failure;  // in the order of a file that has one
+  std::optional<Path> first_unpaired;       // if a tensor without a partner comes before that pair
   // Some of what differs is quantized, and was compared as it is stored.
   bool lacks_scales = false;
 

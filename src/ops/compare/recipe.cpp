@@ -43,7 +43,23 @@ std::string scope_for(std::span<const Path> wanted, std::span<const Path> others
   const std::string escaped = escaped_glob(name);
   const PathPattern plain(escaped);
   const auto is_below = [&](const Path& path) { return plain.matches(path); };
-  return std::ranges::any_of(others, is_below) ? '\\' + escaped : escaped;
+  // An edit takes these two words for groups of dtypes.
+  const bool is_group = name == "floats" || name == "integers";
+  return is_group || std::ranges::any_of(others, is_below) ? '\\' + escaped : escaped;
+}
+
+// Globs that together match the wanted names and no others. No two match one name, so that no
+// tensor is edited twice.
+std::vector<std::string> scopes_for(std::vector<Path> wanted, std::vector<Path> others) {
+  std::vector<std::string> scopes;
+  while (!wanted.empty()) {
+    const PathPattern pattern(scopes.emplace_back(scope_for(wanted, others)));
+    const auto rest = std::stable_partition(
+        wanted.begin() + 1, wanted.end(), [&](const Path& path) { return pattern.matches(path); });
+    others.insert(others.end(), wanted.begin(), rest);
+    wanted.erase(wanted.begin(), rest);
+  }
+  return scopes;
 }
 
 const Path& new_name(const Difference& difference) {
@@ -63,18 +79,28 @@ std::vector<Option> undoing_edits(const Difference& difference) {
   return edits;
 }
 
-Recipe recipe_for(std::span<const Difference> differences) {
+Recipe recipe_for(std::span<const Difference> differences, std::span<const Path> left_out) {
   std::vector<NameChange> changes;
   std::vector<std::pair<Path, std::vector<Option>>> needs;
   std::vector<std::vector<Option>> kinds;
+  std::vector<Path> extra, kept(left_out.begin(), left_out.end());
+  for (const Path& path : left_out) {
+    changes.push_back({path.text(), path.text()});
+    needs.emplace_back(path, std::vector<Option>());
+  }
   for (const Difference& difference : differences) {
     if (!difference.a) continue;
+    const bool is_extra = difference.is_excused && difference.standing == Standing::kConstant;
+    (is_extra ? extra : kept).push_back(difference.path);
+    if (is_extra) continue;
     changes.push_back({difference.path.text(), new_name(difference).text()});
     const std::vector<Option>& edits =
         needs.emplace_back(new_name(difference), undoing_edits(difference)).second;
     if (!edits.empty() && std::ranges::count(kinds, edits) == 0) kinds.push_back(edits);
   }
   Recipe recipe;
+  for (const std::string& scope : scopes_for(std::move(extra), std::move(kept)))
+    recipe.preparation.emplace_back(Flag::kExclude, scope);
   for (const std::string& rule : rename_rules(changes))
     recipe.renames.emplace_back(Flag::kRename, rule);
   for (const std::vector<Option>& kind : kinds) {
@@ -84,15 +110,7 @@ Recipe recipe_for(std::span<const Difference> differences) {
       recipe.edits = kind;
       continue;
     }
-    // Scopes may overlap, and a tensor must not be edited twice.
-    while (!wanted.empty()) {
-      const std::string scope = scope_for(wanted, others);
-      const PathPattern pattern(scope);
-      const auto edited =
-          std::stable_partition(wanted.begin() + 1, wanted.end(),
-                                [&](const Path& path) { return pattern.matches(path); });
-      others.insert(others.end(), wanted.begin(), edited);
-      wanted.erase(wanted.begin(), edited);
+    for (const std::string& scope : scopes_for(std::move(wanted), std::move(others))) {
       for (const Option& edit : kind)
         recipe.edits.emplace_back(edit.flag, scope + '=' + edit.value.value_or(""));
     }
