@@ -92,7 +92,8 @@ def test_the_published_schema_is_current():
 def test_a_search_counts_what_it_passes_over(repository):
     search = ["validate", "requests", "--signature", "model"]
     assert b"2 valid, 0 invalid; 1 skipped" in run(*search, cwd=repository / "p").stdout
-    included = run(*search, "--include", "*.body", cwd=repository / "p", status=1).stdout
+    included = run(*search, "--include", "*.body", cwd=repository / "p",
+                   rule="shape-mismatch").stdout
     assert included.endswith(b"2 valid, 1 invalid\n")
 
 

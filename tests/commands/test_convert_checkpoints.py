@@ -12,7 +12,8 @@ WEIGHTS = TESTDATA / "torch/state-dict.pt"
 
 
 def loss(path, stdin=b""):
-    return run("convert", path, "--to", "npz", "--strict", stdin=stdin, status=1).stderr.decode()
+    return run("convert", path, "--to", "npz", "--strict", stdin=stdin,
+               rule="lossy").stderr.decode()
 
 
 @pytest.mark.parametrize("second", [None, b""])
@@ -32,7 +33,7 @@ def test_a_file_that_is_left_out_need_not_be_readable(tmp_path):
     np.save(tmp_path / "a.npy", [1])
     (tmp_path / "cut.pt").write_bytes(WEIGHTS.read_bytes()[:200])
     (tmp_path / "search.index.json").write_text('{"docs": [1]}')
-    assert "cut.pt" in loss(tmp_path)
+    assert "cut.pt" in run("convert", tmp_path, "--to", "npz", rule="truncated").stderr.decode()
     assert run("convert", tmp_path, "--select", "a", "--to", "plain").stdout == b"[1]\n"
 
 
@@ -44,7 +45,8 @@ def test_a_tensor_that_is_an_attribute_of_another():
 
 def test_a_rename_does_not_join_two_tensors_of_one_path():
     pickled = b"(Va.b\n" + TENSOR + b"Va\n(Vb\n" + TENSOR + b"dVl\n(" + TENSOR + b"ld."
-    run("convert", "-", "--rename", "l.0.=z", "--to", "pb", stdin=archive(pickled), status=1)
+    run("convert", "-", "--rename", "l.0.=z", "--to", "pb", stdin=archive(pickled),
+        rule="duplicate-field")
 
 
 def test_the_items_of_a_list_keep_their_names():

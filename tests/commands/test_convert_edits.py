@@ -113,7 +113,7 @@ def test_an_edit_that_does_not_suit_says_why(options, status, words):
 ])
 def test_scaling_past_float32_is_refused(value, option):
     result = run("convert", "-", "--to=npy", option, "--lossy", stdin=npy(np.full(2, value)),
-                 status=1)
+                 rule="value-range")
     assert b"outside the range of float32" in result.stderr and not result.stdout
 
 
@@ -135,7 +135,7 @@ def test_a_tree_keeps_its_form_where_it_can(rename, expected):
 def test_the_help_names_the_edit_that_fits_the_model():
     image = npy(np.zeros((8, 6, 3), np.uint8))
     expect = ["--expect", "uint8[-1,3,8,6]"]
-    [finding] = report("validate", "-", *expect, stdin=image, status=1)["findings"]
+    [finding] = report("validate", "-", *expect, stdin=image, rule="shape-mismatch")["findings"]
     assert "--transpose 2,0,1 --stack 0" in finding["help"]
     convert(image, "--transpose", "2,0,1", "--stack", "0", *expect, "--to", "npy")
 
@@ -152,7 +152,7 @@ def test_a_folder_has_a_file_for_each_tensor_and_none_outside(tmp_path):
 
 def test_a_folder_takes_no_twins_and_follows_no_link(tmp_path):
     split = ["convert", "-", "--to", "npy", "-o", "parts/"]
-    run(*split, stdin=npz(w=[1], W=[2]), cwd=tmp_path, status=1)
+    run(*split, stdin=npz(w=[1], W=[2]), cwd=tmp_path, rule="duplicate-field")
     assert os.listdir(tmp_path) == []
     (tmp_path / "parts").mkdir()
     (tmp_path / "parts/w.npy").symlink_to("../outside")
@@ -171,7 +171,7 @@ def test_metadata_is_set_and_cleared():
 def test_a_picture_shows_infinities_and_takes_no_heads_for_channels():
     mask = np.array([[0, -np.inf], [0, -np.inf]])
     assert b"i is -Inf" in run("inspect", "-", "--image", stdin=npy(mask)).stdout
-    heads = run("inspect", "-", "--image", stdin=npy(np.zeros((4, 8, 8))), status=1)
+    heads = run("inspect", "-", "--image", stdin=npy(np.zeros((4, 8, 8))), rule="bad-shape")
     assert b"--slice 0" in heads.stderr
 
 
@@ -181,7 +181,8 @@ def test_a_rename_that_matches_nothing_is_a_warning(tmp_path):
     for command in [["convert", "in.npz", "-o", "out.npz"], ["diff", "in.npz", "in.npz"]]:
         said = run(*command, *rules, cwd=tmp_path).stderr
         assert said.count(b"warning") == 1 and b"--rename '^c' matches no path" in said
-    run("convert", "in.npz", "-o", "out.npz", *rules, "--strict", cwd=tmp_path, status=1)
+    run("convert", "in.npz", "-o", "out.npz", *rules, "--strict", cwd=tmp_path,
+        rule="unknown-field")
 
 
 def test_a_rename_need_match_in_only_one_document_of_a_list():

@@ -127,7 +127,7 @@ def test_a_fault(command, body, options, finding, words, tmp_path):
 def test_past_a_hundred_findings_of_a_rule_the_rest_are_counted():
     names = ["".join(pair) for pair in itertools.product("abcdefghijk", repeat=2)]
     body = json.dumps({name: [1, None] for name in names}).encode()
-    found = report("validate", "-", "--from=plain", stdin=body, status=1)["findings"]
+    found = report("validate", "-", "--from=plain", stdin=body, rule="value-type")["findings"]
     assert [finding["path"] for finding in found] == [f"{name}[1]" for name in names[:100]]
     assert sum(finding["count"] for finding in found) == len(names)
 

@@ -82,7 +82,7 @@ def test_tables_and_json_of_no_schema_are_data(tmp_path):
 
 def test_a_pointer_is_a_broken_file(tmp_path):
     folder(tmp_path, {"x.npy": ARRAY, "y.pb": b"version https://git-lfs.github.com/spec/v1\n"})
-    assert b"Git LFS pointer" in run("convert", tmp_path, "--to=npz", status=1).stderr
+    assert b"Git LFS pointer" in run("convert", tmp_path, "--to=npz", rule="unknown-format").stderr
 
 
 def test_convert_names_binary_files_that_it_leaves_out(tmp_path):
@@ -125,7 +125,7 @@ def test_a_folder_of_tensor_files(tmp_path):
     assert read(tmp_path) == bits({"layer/out": ARRAYS["a"], "more.b": ARRAYS["b"],
                                    "config.hidden_size": np.array(4)})
     (tmp_path / "cut.npy").write_bytes((tmp_path / "layer" / "out.npy").read_bytes()[:-1])
-    assert "in 'cut.npy'" in faults(tmp_path)[0][1]
+    assert "in 'cut.npy'" in dict(faults(tmp_path))["truncated"]
     np.save(tmp_path / "more.npy", ARRAYS["a"])
     assert faults(tmp_path)[0][0] == "duplicate-field"
 
@@ -153,7 +153,7 @@ def test_a_folder_that_cannot_be_listed(tmp_path):
 def test_a_folder_of_two_checkpoints(tmp_path):
     save_shards(tmp_path, "small", one="a")
     save_shards(tmp_path, "large", two="a")
-    assert "several checkpoints" in faults(tmp_path)[0][1]
+    assert "several checkpoints" in dict(faults(tmp_path))["ambiguous-format"]
 
 
 def test_a_file_of_a_folder_is_known_by_its_first_bytes(tmp_path):

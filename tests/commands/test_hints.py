@@ -49,14 +49,14 @@ def test_the_advice_for_a_picture_works(shape, wanted, tried, hint, mended):
 def test_the_advised_cast_spares_the_other_tensors(schema):
     request = convert(b'{"x": [0.5], "ids": [7]}', f"--to={schema}")
     command = ["convert", "-", "--to=plain", "--expect=x:float64[1]", "--expect=ids:float32[1]"]
-    said = run(*command, stdin=request, status=1).stderr.decode()
+    said = run(*command, stdin=request, rule="dtype-mismatch").stderr.decode()
     run(*command, "--cast", shlex.split(said.split("--cast ")[1])[0], stdin=request)
 
 
 def test_the_advised_cast_names_a_nested_tensor():
     request = convert(b'{"m": {"a": [1], "b": [2]}}', "--to=vertex:pb")
     command = ["convert", "-", "--to=plain", "--expect=m.a:float64[1]", "--expect=m.b:int64[1]"]
-    assert b"--cast m.a=float64" in run(*command, stdin=request, status=1).stderr
+    assert b"--cast m.a=float64" in run(*command, stdin=request, rule="dtype-mismatch").stderr
     run(*command, "--cast=m.a=float64", stdin=request)
 
 
@@ -77,16 +77,16 @@ def test_pictures_that_were_not_stacked():
     picture = TESTDATA / "pictures/ramp.png"
     command = ["convert", f"a={picture}", f"b={picture}", "--to=oip-request",
                "--expect=x:uint8[n,4,5,3]"]
-    assert b"with --stack 0" in run(*command, status=1).stderr
+    assert b"with --stack 0" in run(*command, rule="unexpected-input").stderr
     run(*command, "--stack=0")
-    assert b"--stack" not in run(*command, "--slice=None", status=1).stderr
+    assert b"--stack" not in run(*command, "--slice=None", rule="unexpected-input").stderr
 
 
 @pytest.mark.parametrize("kind", ["GIF", "TIFF", "WebP"])
 def test_a_picture_of_another_kind_is_named(kind):
     file = io.BytesIO()
     Image.new("RGB", (2, 2)).save(file, kind)
-    [finding] = report("validate", "-", stdin=file.getvalue(), status=1)["findings"]
+    [finding] = report("validate", "-", stdin=file.getvalue(), rule="unknown-format")["findings"]
     assert finding["message"] == f"this is a {kind} picture"
 
 
@@ -125,7 +125,8 @@ def test_a_pattern_with_backslashes(tmp_path):
 
 
 def test_a_number_that_no_dtype_holds():
-    [finding] = report("validate", "-", "--from=plain", stdin=b"[1e400]", status=1)["findings"]
+    [finding] = report("validate", "-", "--from=plain", stdin=b"[1e400]",
+                       rule="value-range")["findings"]
     assert "no dtype is wider" in finding["help"]
 
 
@@ -139,7 +140,7 @@ def test_a_number_that_no_dtype_holds():
     (b'["a\n"]', "not closed on its line"),
 ])
 def test_a_broken_string(text, message):
-    found = report("validate", "-", "--from=plain", stdin=text, status=1)
+    found = report("validate", "-", "--from=plain", stdin=text, rule="syntax")
     assert message in found["findings"][0]["message"]
 
 
@@ -153,7 +154,7 @@ def test_labels_with_line_breaks_do_not_hide_their_schema():
 @pytest.mark.parametrize("text", [
     b"instances:\n  - x: 1\n", b"inputs:\n  x: [1, 2]\n", b'inputs:\n  "x": [1]\n'])
 def test_yaml_on_standard_input(text):
-    [finding] = report("validate", "-", stdin=text, status=1)["findings"][-1:]
+    [finding] = report("validate", "-", stdin=text, rule="syntax")["findings"][-1:]
     assert "--from yaml" in finding["help"]
 
 
@@ -164,7 +165,7 @@ def test_a_forgotten_value_is_no_yaml():
 
 
 def test_a_rounded_value_is_shown_in_full():
-    said = run("convert", "-", "--to=npy", "--cast=float32", stdin=b"[0.1]", status=1).stderr
+    said = run("convert", "-", "--to=npy", "--cast=float32", stdin=b"[0.1]", rule="lossy").stderr
     assert f"would become {float(np.float32(0.1))} as float32" in said.decode()
 
 

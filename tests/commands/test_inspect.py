@@ -54,11 +54,11 @@ def test_long_names_keep_what_differs_and_trees_keep_shapes(columns, tmp_path):
 def test_findings_that_differ_only_in_their_tensor_fold(tmp_path):
     file = tmp_path / "nan.npz"
     np.savez(file, **dict.fromkeys("abcdefgh", np.float32([1, np.nan])), z=np.float32([np.inf]))
-    shown = run("validate", file, "--finite", status=1).stdout.decode().splitlines()
+    shown = run("validate", file, "--finite", rule="not-finite").stdout.decode().splitlines()
     assert shown[0].endswith("a[1]: the value must be finite, found NaN (and 7 more)")
     assert shown[1] == "  also in 7 tensors: b, c, d, e, f and 2 more"
     assert "z[0]" in shown[2]
-    assert len(report("validate", file, "--finite", status=1)["findings"]) == 9
+    assert len(report("validate", file, "--finite", rule="not-finite")["findings"]) == 9
 
 
 @pytest.mark.parametrize("options, status", [("float16", 1), ("bfloat16 --lossy", 0)])

@@ -81,7 +81,7 @@ def test_tensor_files_from_before(name, is_stale, tmp_path):
     (tmp_path / "d/sub").mkdir()
     (tmp_path / "d" / name).write_text("1")
     before = contents(tmp_path)
-    run(*command, "--strict", status=int(is_stale))
+    run(*command, "--strict", rule="stale-files" if is_stale else "")
     assert (contents(tmp_path) == before) == is_stale
     assert (b"warning[stale-files]" in run(*command).stderr) == is_stale
     assert (tmp_path / "d" / name).exists()

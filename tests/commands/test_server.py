@@ -26,9 +26,10 @@ def findings(body: str | bytes, *options: object, status: int) -> list[Any]:
     return list(json.loads(output)["findings"])
 
 
-def expect_answer(answer: str, body: str | bytes, *options: object) -> None:
+def expect_answer(answer: str, refusals: str, body: str | bytes, *options: object) -> None:
     """The answer is y (taken without a word), ~ (changed), n (refused), or w: taken, with a
-    warning for each fault that the schema finds."""
+    warning for each fault that the schema finds. A refusal breaks one of the rules in
+    `refusals`."""
     found = findings(body, *options, status=int(answer == "n"))
     rules = {each["rule"] for each in found}
     if answer == "w":
@@ -37,7 +38,9 @@ def expect_answer(answer: str, body: str | bytes, *options: object) -> None:
         strict = run("validate", "-", "--json", "--strict", *options[:at], *options[at + 2:],
                      stdin=data, status=1).stdout
         assert rules == {each["rule"] for each in json.loads(strict)["findings"]}
-    elif answer != "n":
+    elif answer == "n":
+        assert {each["rule"] for each in found if each["severity"] == "error"} & {*refusals.split()}
+    else:
         assert rules == ({"server-changes"} if answer == "~" else set())
 
 
@@ -55,79 +58,82 @@ def config(folder: Path, more: str = "") -> Path:
     return folder / "config.pbtxt"
 
 
-# A answer for each of SERVERS.
-@pytest.mark.parametrize("answers, body", [
-    ("ynyny", '{"instances": [[1, 2]]}'),
-    ("ynynn", '{"inputs": {"x": [1, 2]}}'),
-    ("ynynn", '{"instances": [1], "trace": 1}'),
-    ("nnwnw", '{"instances": [[1], [2, 3]]}'),
-    ("nnwnw", '{"instances": [{"a": 1}, {"a": 1, "b": 2}]}'),
-    ("nnwnw", '{"instances": [1, null]}'),
-    ("ynnnn", '{"instances": [NaN]}'),
-    ("ynyny", '{"instances": ["NaN"]}'),
-    ("ynyn~", '{"instances": [9007199254740993]}'),
-    ("~nnnn", '{"instances": [1]} end'),
-    ("nnnnn", json.dumps('{"instances": [1]}')),
-    ("nnnnn", '[1, 2]'),
-    ("wnwnw", '{"instances": [{"b64": "cGVh\\ncnM"}]}'),
-    ("nnyny", '{"instances": [{"b64": "-_-_"}]}'),
-    ("nnwnw", '{"instances": [{"b64": "YQ==="}]}'),
-    ("~nwnn", '{"inputs": {"x": 1, "x": 2}}'),
-    ("wnnnn", '{"examples": [{"a": [1, true], "b": "x"}], "context": {"c": 1.5}}'),
-    ("nnnnn", '{"examples": [{"a": [1, 2.5]}]}'),
-    ("nnnnn", '{"examples": [{"a": null}]}'),
-    ("nnnnw", '[1]\n[2, 3]\n'),
-    ("nnnnn", '{"key": 1, "prediction": 2}\n{"key": 2, "error": {"message": "no"}}\n'),
-    ("nnwnw", '{"predictions": [[1], [2, 3]]}'),
-    ("nynnn", '{"text_input": "hi", "max_tokens": 5}'),
-    ("nyyyn", oip()),
-    ("nyyyn", oip(rest=', "trace": 1')),
-    ("nnnnn", f"[{oip()}]"),
-    ("nyyyn", f"{oip()}\n{oip()}\n"),
+# An answer for each of SERVERS, and the rules by which they refuse.
+@pytest.mark.parametrize("answers, body, rules", [
+    ("ynyny", '{"instances": [[1, 2]]}', "server-rejects"),
+    ("ynynn", '{"inputs": {"x": [1, 2]}}', "server-rejects"),
+    ("ynynn", '{"instances": [1], "trace": 1}', "server-rejects unknown-field"),
+    ("nnwnw", '{"instances": [[1], [2, 3]]}', "ragged"),
+    ("nnwnw", '{"instances": [{"a": 1}, {"a": 1, "b": 2}]}', "missing-field"),
+    ("nnwnw", '{"instances": [1, null]}', "value-type"),
+    ("ynnnn", '{"instances": [NaN]}', "server-rejects"),
+    ("ynyny", '{"instances": ["NaN"]}', "server-rejects"),
+    ("ynyn~", '{"instances": [9007199254740993]}', "server-rejects"),
+    ("~nnnn", '{"instances": [1]} end', "syntax"),
+    ("nnnnn", json.dumps('{"instances": [1]}'), "server-rejects"),
+    ("nnnnn", '[1, 2]', "server-rejects"),
+    ("wnwnw", '{"instances": [{"b64": "cGVh\\ncnM"}]}', "value-type"),
+    ("nnyny", '{"instances": [{"b64": "-_-_"}]}', "server-rejects value-type"),
+    ("nnwnw", '{"instances": [{"b64": "YQ==="}]}', "value-type"),
+    ("~nwnn", '{"inputs": {"x": 1, "x": 2}}', "duplicate-field"),
+    ("wnnnn", '{"examples": [{"a": [1, true], "b": "x"}], "context": {"c": 1.5}}', "value-type"),
+    ("nnnnn", '{"examples": [{"a": [1, 2.5]}]}', "server-rejects value-type"),
+    ("nnnnn", '{"examples": [{"a": null}]}', "server-rejects value-type"),
+    ("nnnnw", '[1]\n[2, 3]\n', "server-rejects"),
+    ("nnnnn", '{"key": 1, "prediction": 2}\n{"key": 2, "error": {"message": "no"}}\n',
+     "server-rejects"),
+    ("nnwnw", '{"predictions": [[1], [2, 3]]}', "ragged"),
+    ("nynnn", '{"text_input": "hi", "max_tokens": 5}', "unknown-format"),
+    ("nyyyn", oip(), "server-rejects"),
+    ("nyyyn", oip(rest=', "trace": 1'), "server-rejects"),
+    ("nnnnn", f"[{oip()}]", "server-rejects"),
+    ("nyyyn", f"{oip()}\n{oip()}\n", "server-rejects"),
 ])
-def test_bodies(answers: str, body: str) -> None:
+def test_bodies(answers: str, body: str, rules: str) -> None:
     for server, answer in zip(SERVERS, answers, strict=True):
-        expect_answer(answer, body, "--server", server)
+        expect_answer(answer, rules, body, "--server", server)
 
 
-# A answer for each of OIP_SERVERS.
-@pytest.mark.parametrize("answers, body", [
-    ("wnn", oip(data="[[1], [2, 3]]", shape="[3]")),
-    ("yyn", oip(data="[NaN, -Infinity]")),
-    ("ynn", oip(data="[Inf, 1]")),
-    ("n~~", oip(data="[null, 1]")),
-    ("n~~", oip(data='["1.5", 1]')),
-    ("~~~", oip(data="[1e39, 1]")),
-    ("nnn", oip("INT8", "[null, 1]")),
-    ("nww", oip("INT8", "[3.0, 1]")),
-    ("~nn", oip("INT8", "[200, 1]")),
-    ("nnn", oip("UINT8", "[-1, 1]")),
-    ("nww", oip("BOOL", "[1, 0]")),
-    ("n~~", oip("BYTES", '[{"b64": "AA=="}, "a"]')),
-    ("nww", oip(shape='["1", 2.0]')),
-    ("nww", oip(shape="[false, 2]", data="[]")),
-    ("nww", oip(shape="[-1, 2]")),
-    ("nnn", oip(shape="[-1, -1]")),
-    ("nnn", oip(shape="[3]")),
-    ("yyy", oip(data="[]", shape="[0, 3]")),
-    ("nnw", oip(data="1", shape="[1]")),
-    ("nwn", oip("fp32")),
-    ("nny", oip("FP16")),
-    ("nnn", oip("BF16")),
-    ("nyy", oip(rest=', "id": null')),
-    ("n~~", oip(rest=', "outputs": [{"name": "y"}, {"name": "y"}]')),
-    ("nny", with_parameters('{"stop": ["a"]}')),
-    ("nyy", with_parameters('{"priority": -1}')),
-    ("nyy", with_parameters('{"triton_x": 1}')),
-    ("nyy", with_parameters(json.dumps({"sequence_id": "x" * 129}))),
-    ("yyn", with_parameters('{"content_type": 4}')),
-    ("nnn", oip().replace('"data": [1, 2]', '"parameters": {"shared_memory_region": "r"}')),
+# An answer for each of OIP_SERVERS, and the rules by which they refuse.
+@pytest.mark.parametrize("answers, body, rules", [
+    ("wnn", oip(data="[[1], [2, 3]]", shape="[3]"), "ragged"),
+    ("yyn", oip(data="[NaN, -Infinity]"), "server-rejects"),
+    ("ynn", oip(data="[Inf, 1]"), "server-rejects"),
+    ("n~~", oip(data="[null, 1]"), "value-type"),
+    ("n~~", oip(data='["1.5", 1]'), "value-type"),
+    ("~~~", oip(data="[1e39, 1]"), ""),
+    ("nnn", oip("INT8", "[null, 1]"), "value-type"),
+    ("nww", oip("INT8", "[3.0, 1]"), "nonstandard-json"),
+    ("~nn", oip("INT8", "[200, 1]"), "value-range"),
+    ("nnn", oip("UINT8", "[-1, 1]"), "value-range"),
+    ("nww", oip("BOOL", "[1, 0]"), "value-type"),
+    ("n~~", oip("BYTES", '[{"b64": "AA=="}, "a"]'), "value-type"),
+    ("nww", oip(shape='["1", 2.0]'), "bad-shape"),
+    ("nww", oip(shape="[false, 2]", data="[]"), "bad-shape"),
+    ("nww", oip(shape="[-1, 2]"), "bad-shape"),
+    ("nnn", oip(shape="[-1, -1]"), "bad-shape"),
+    ("nnn", oip(shape="[3]"), "element-count"),
+    ("yyy", oip(data="[]", shape="[0, 3]"), ""),
+    ("nnw", oip(data="1", shape="[1]"), "value-type"),
+    ("nwn", oip("fp32"), "unknown-dtype"),
+    ("nny", oip("FP16"), "unsupported-dtype"),
+    ("nnn", oip("BF16"), "unsupported-dtype"),
+    ("nyy", oip(rest=', "id": null'), "server-rejects"),
+    ("n~~", oip(rest=', "outputs": [{"name": "y"}, {"name": "y"}]'), "duplicate-field"),
+    ("nny", with_parameters('{"stop": ["a"]}'), "server-rejects"),
+    ("nyy", with_parameters('{"priority": -1}'), "value-type"),
+    ("nyy", with_parameters('{"triton_x": 1}'), "server-rejects"),
+    ("nyy", with_parameters(json.dumps({"sequence_id": "x" * 129})), "value-type"),
+    ("yyn", with_parameters('{"content_type": 4}'), "value-type"),
+    ("nnn", oip().replace('"data": [1, 2]', '"parameters": {"shared_memory_region": "r"}'),
+     "server-rejects"),
     ("yyn",
-     oip("FP16").replace('"data": [1, 2]', '"parameters": {"binary_data_size": 4}') + "abcd"),
+     oip("FP16").replace('"data": [1, 2]', '"parameters": {"binary_data_size": 4}') + "abcd",
+     "server-rejects"),
 ])
-def test_open_inference_bodies(answers: str, body: str) -> None:
+def test_open_inference_bodies(answers: str, body: str, rules: str) -> None:
     for server, answer in zip(OIP_SERVERS, answers, strict=True):
-        expect_answer(answer, body, "--server", server)
+        expect_answer(answer, rules, body, "--server", server)
 
 
 @pytest.mark.parametrize("datatype, dtype", [("BOOL", "?"), ("UINT8", "u1"), ("INT64", "i8")])
@@ -137,24 +143,26 @@ def test_python_servers_convert_as_numpy_does(datatype: str, dtype: str, value: 
     try:
         seen = np.array([value], dtype=dtype).item()
     except (TypeError, ValueError):
-        expect_answer("n", body, "--server", "kserve")
+        expect_answer("n", "value-type", body, "--server", "kserve")
     else:
         found = findings(body, "--server", "kserve", status=0)
         assert all(each["message"].endswith(f"sees {json.dumps(seen)}") for each in found)
         assert found or seen is value
 
 
-@pytest.mark.parametrize("answer, expect, body", [
-    ("~", "uint8[1]", "[300]"),
-    ("n", "uint8[1]", "[3000000000]"),
-    ("n", "uint32[1]", "[-1]"),
-    ("n", "int64[1]", "[3.0]"),
-    ("n", "bool[1]", "[1]"),
-    ("n", "uint16[1]", "[1]"),
-    ("y", "float32[1]", "[1]"),
+@pytest.mark.parametrize("answer, expect, body, rules", [
+    ("~", "uint8[1]", "[300]", ""),
+    ("n", "uint8[1]", "[3000000000]", "value-range"),
+    ("n", "uint32[1]", "[-1]", "value-range"),
+    ("n", "int64[1]", "[3.0]", "nonstandard-json"),
+    ("n", "bool[1]", "[1]", "dtype-mismatch"),
+    ("n", "uint16[1]", "[1]", "unsupported-dtype"),
+    ("y", "float32[1]", "[1]", ""),
 ])
-def test_tf_serving_takes_dtypes_from_the_model(answer: str, expect: str, body: str) -> None:
-    expect_answer(answer, f'{{"instances": {body}}}', "--server", "tf-serving", "--expect", expect)
+def test_tf_serving_takes_dtypes_from_the_model(answer: str, expect: str, body: str,
+                                                rules: str) -> None:
+    expect_answer(answer, rules, f'{{"instances": {body}}}', "--server", "tf-serving",
+                  "--expect", expect)
 
 
 def test_a_wrapped_value_is_named() -> None:
@@ -162,26 +170,26 @@ def test_a_wrapped_value_is_named() -> None:
     assert finding["message"] == "Triton takes 200 as int8, but the model sees -56"
 
 
-@pytest.mark.parametrize("answer, more, body", [
-    ("w", "", oip(rest=', "model_name": "other"')),
-    ("n", "", oip(shape="[2]")),
-    ("n", "sequence_batching {}", oip()),
-    ("n", "sequence_batching {}", with_parameters('{"sequence_id": 0}')),
-    ("y", "sequence_batching {}", with_parameters('{"sequence_id": "a"}')),
+@pytest.mark.parametrize("answer, more, body, rules", [
+    ("w", "", oip(rest=', "model_name": "other"'), ""),
+    ("n", "", oip(shape="[2]"), "shape-mismatch"),
+    ("n", "sequence_batching {}", oip(), "server-rejects"),
+    ("n", "sequence_batching {}", with_parameters('{"sequence_id": 0}'), "server-rejects"),
+    ("y", "sequence_batching {}", with_parameters('{"sequence_id": "a"}'), ""),
     ("n", "sequence_batching {}",
-     with_parameters('{"sequence_id": 1}', shape="[2, 2]", data="[1, 2, 3, 4]")),
-    ("n", "model_transaction_policy { decoupled: true }", oip()),
-    ("n", 'output { name: "h" data_type: TYPE_FP16 dims: 1 }', oip()),
+     with_parameters('{"sequence_id": 1}', shape="[2, 2]", data="[1, 2, 3, 4]"), "shape-mismatch"),
+    ("n", "model_transaction_policy { decoupled: true }", oip(), "server-rejects"),
+    ("n", 'output { name: "h" data_type: TYPE_FP16 dims: 1 }', oip(), "unsupported-dtype"),
     ("y", 'output { name: "h" data_type: TYPE_FP16 dims: 1 }',
-     with_parameters('{"binary_data_output": true}')),
-    ("y", "", '{"x": [1, 2, 3, 4], "parameters": {"top": 3}}'),
-    ("n", "", '{"x": [1, 2, 3]}'),
-    ("n", "", '{"x": [1, 2], "stop": ["a"]}'),
-    ("y", "", '{"data": [{"x": [1.0, 2.0]}]}'),
-    ("n", "", '{"data": [{"x": [1, 2.0]}]}'),
+     with_parameters('{"binary_data_output": true}'), ""),
+    ("y", "", '{"x": [1, 2, 3, 4], "parameters": {"top": 3}}', ""),
+    ("n", "", '{"x": [1, 2, 3]}', "element-count"),
+    ("n", "", '{"x": [1, 2], "stop": ["a"]}', "server-rejects"),
+    ("y", "", '{"data": [{"x": [1.0, 2.0]}]}', ""),
+    ("n", "", '{"data": [{"x": [1, 2.0]}]}', "value-type"),
 ])
-def test_triton_models(tmp_path: Path, answer: str, more: str, body: str) -> None:
-    expect_answer(answer, body, "--server", "triton", "--signature", config(tmp_path, more))
+def test_triton_models(tmp_path: Path, answer: str, more: str, body: str, rules: str) -> None:
+    expect_answer(answer, rules, body, "--server", "triton", "--signature", config(tmp_path, more))
 
 
 @pytest.mark.parametrize("options", [[], ["--server", "triton"]])
@@ -193,20 +201,20 @@ def test_wrong_model(tmp_path: Path, options: list[str]) -> None:
         assert [each["rule"] for each in found] == rules
 
 
-@pytest.mark.parametrize("answers, parameter", [
-    ("yyy", 'key: "k" value { int64_param: 1 }'),
-    ("nnn", 'key: "k" value { uint64_param: 1 }'),
-    ("ynn", 'key: "priority" value { uint64_param: 1 }'),
-    ("nnn", 'key: "timeout" value { uint64_param: 1 }'),
-    ("ynn", 'key: "k" value { double_param: 0.5 }'),
-    ("yyy", 'key: "triton_enable_empty_final_response" value { bool_param: true }'),
-    ("nyy", 'key: "sequence_start" value { int64_param: 1 }'),
+@pytest.mark.parametrize("answers, parameter, rules", [
+    ("yyy", 'key: "k" value { int64_param: 1 }', ""),
+    ("nnn", 'key: "k" value { uint64_param: 1 }', "lossy server-rejects"),
+    ("ynn", 'key: "priority" value { uint64_param: 1 }', "lossy"),
+    ("nnn", 'key: "timeout" value { uint64_param: 1 }', "lossy server-rejects"),
+    ("ynn", 'key: "k" value { double_param: 0.5 }', "lossy"),
+    ("yyy", 'key: "triton_enable_empty_final_response" value { bool_param: true }', ""),
+    ("nyy", 'key: "sequence_start" value { int64_param: 1 }', "value-type"),
 ])
-def test_grpc_parameters(answers: str, parameter: str) -> None:
+def test_grpc_parameters(answers: str, parameter: str, rules: str) -> None:
     message = f"""model_name: "m" parameters {{ {parameter} }}
         inputs {{ name: "x" datatype: "FP32" shape: 1 contents {{ fp32_contents: 1 }} }}"""
     for server, answer in zip(OIP_SERVERS, answers, strict=True):
-        expect_answer(answer, message, "--server", server)
+        expect_answer(answer, rules, message, "--server", server)
 
 
 @pytest.mark.parametrize("server, limit", [("kserve", 8 << 20), ("mlserver", 4 << 20)])
@@ -215,11 +223,11 @@ def test_default_size_limits(server: str, limit: int) -> None:
         return run("convert", "x=-", "--to", "pb", "--set", "model_name=m", "--server", server,
                    *options, stdin=npy(np.zeros(size, "u1")), status=status).stdout
 
-    expect_answer("y", write(limit - 100), "--server", server)
+    expect_answer("y", "", write(limit - 100), "--server", server)
     assert not write(limit, status=1)
     large = write(limit, "--max-size", "9MiB")
     assert [each["rule"] for each in findings(large, "--server", server, status=1)] == ["too-large"]
-    expect_answer("y", large, "--server", server, "--max-size", "9MiB")
+    expect_answer("y", "", large, "--server", server, "--max-size", "9MiB")
 
 
 @pytest.mark.parametrize("server, encoding, schema", [
@@ -253,19 +261,19 @@ def test_the_schema_follows_the_input(server: str, body: str, key: str) -> None:
     assert list(json.loads(written)) == [key]
 
 
-@pytest.mark.parametrize("server, values, options, advice", [
-    ("triton", np.ones(2, "f2"), [], b"--to binary"),
-    ("tf-serving", np.ones(2, "f2"), [], b"FILE.pb"),
-    ("mlserver", np.array([np.nan]), [], b":pb"),
-    ("triton", np.ones(2), ["--to", "instances"], b"datatype"),
-    ("tf-serving", np.ones(2), ["--to", "pb"], b"--set model_spec.name="),
+@pytest.mark.parametrize("server, values, options, advice, rule", [
+    ("triton", np.ones(2, "f2"), [], b"--to binary", "unsupported-dtype"),
+    ("tf-serving", np.ones(2, "f2"), [], b"FILE.pb", "unsupported-dtype"),
+    ("mlserver", np.array([np.nan]), [], b":pb", "server-rejects"),
+    ("triton", np.ones(2), ["--to", "instances"], b"datatype", "server-rejects"),
+    ("tf-serving", np.ones(2), ["--to", "pb"], b"--set model_spec.name=", "missing-field"),
 ])
 def test_what_is_refused_is_not_written(
-    tmp_path: Path, server: str, values: Any, options: list[str], advice: bytes
+    tmp_path: Path, server: str, values: Any, options: list[str], advice: bytes, rule: str
 ) -> None:
     output = tmp_path / "o.json"
     result = run("convert", "x=-", "--server", server, "-o", output, *options,
-                 stdin=npy(values), status=1)
+                 stdin=npy(values), rule=rule)
     assert advice in result.stderr and not output.exists()
 
 
@@ -280,8 +288,8 @@ def test_float16_goes_where_it_is_taken(tmp_path: Path) -> None:
 def test_only_grpc_may_leave_out_an_input_with_a_default(tmp_path: Path) -> None:
     model = config(tmp_path, 'input { name: "z" data_type: TYPE_FP32 dims: 1 optional: true }')
     options = ["--server", "tf-serving", "--signature", model]
-    expect_answer("n", '{"inputs": {"x": [[1, 2]]}}', *options)
-    expect_answer("y", run("sample", model, "--server", "tf-serving").stdout, *options)
+    expect_answer("n", "missing-input", '{"inputs": {"x": [[1, 2]]}}', *options)
+    expect_answer("y", "", run("sample", model, "--server", "tf-serving").stdout, *options)
     run("convert", "-", "--to", "pb", *options, stdin=b'{"inputs": {"x": [[1, 2]]}}')
 
 
@@ -289,9 +297,9 @@ def test_warm_up_files(tmp_path: Path) -> None:
     path = tmp_path / "tf_serving_warmup_requests"
     run("sample", TESTDATA / "models/ranker", "--server", "tf-serving", "-o", path)
     record = path.read_bytes()
-    for count, status in [(0, 0), (1000, 0), (1001, 1)]:
+    for count, rule in [(0, ""), (1000, ""), (1001, "limit")]:
         path.write_bytes(record * count)
-        run("validate", path, "--server", "tf-serving", status=status)
+        run("validate", path, "--server", "tf-serving", rule=rule)
 
 
 IN_SHARED_MEMORY = {"shared_memory_region": "r", "shared_memory_byte_size": 8}
@@ -355,7 +363,7 @@ def test_only_triton_takes_a_grpc_input_in_shared_memory():
     message = """model_name: "m" inputs { name: "x" datatype: "FP32" shape: 1
         parameters { key: "shared_memory_region" value { string_param: "r" } }
         parameters { key: "shared_memory_byte_size" value { int64_param: 4 } } }"""
-    expect_answer("y", message, "--server=triton")
+    expect_answer("y", "", message, "--server=triton")
     for server in ["kserve", "mlserver"]:
         [found] = findings(message, "--server", server, status=1)
         assert (found["rule"], found["path"]) == ("server-rejects", "x")
@@ -366,7 +374,7 @@ def test_a_parameter_of_a_grpc_output():
     message = """model_name: "m"
         inputs { name: "x" datatype: "FP32" shape: 1 contents { fp32_contents: 1 } }
         outputs { name: "y" parameters { key: "classification" value { %s } } }"""
-    expect_answer("y", message % "int64_param: 2", "--server=triton")
+    expect_answer("y", "", message % "int64_param: 2", "--server=triton")
     [found] = findings(message % 'string_param: "2"', "--server=triton", status=1)
     assert (found["rule"], found["path"]) == ("value-type", "y.parameters.classification")
 
@@ -376,7 +384,7 @@ def test_a_text_proto_is_measured_as_it_will_be_sent():
     size = 1 << 20
     message = """model_name: "m" inputs { name: "x" datatype: "UINT8" shape: %d }
         raw_input_contents: "%s" """ % (size, r"\001" * size)
-    expect_answer("y", message, "--server=mlserver")
+    expect_answer("y", "", message, "--server=mlserver")
 
 
 def test_each_line_is_measured_as_a_request():

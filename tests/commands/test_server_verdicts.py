@@ -6,7 +6,7 @@ import shlex
 from typing import Any
 
 import pytest
-from program import report, run
+from program import report, rules_named, run
 
 
 def oip(rest: str = "", **members: str) -> bytes:
@@ -31,27 +31,28 @@ def findings(body: bytes, *options: str, status: int = 0) -> set[tuple[str, str]
 def test_a_server_hides_no_warning(server, body, rule):
     assert rule in {found for _, found in findings(body, "--strict", status=1)}
     assert findings(body, "--server", server) == {("warning", rule)}
-    findings(body, "--server", server, "--strict", status=1)
+    run("validate", "-", "--server", server, "--strict", stdin=body, rule=rule)
 
 
-@pytest.mark.parametrize("server, body, tensor", [
-    ("kserve", oip(datatype='"fp32"'), {"datatype": "FP32"}),
-    ("kserve", oip(shape="[-1, 1]"), {"shape": [2, 1]}),
-    ("kserve", oip(shape='["2"]'), {"shape": [2]}),
-    ("kserve", oip(datatype='"INT8"', data='[-2, "3"]'), {"data": [-2, 3]}),
-    ("kserve", oip(data='[1, 2], "data": [3, 4]'), {"data": [3, 4]}),
-    ("triton", oip(data='[1, 2], "data": [3, 4]'), {"data": [1, 2]}),
-    ("mlserver", oip(datatype='"BOOL"', data="[1, 0]"), {"data": [True, False]}),
-    ("mlserver", oip(shape="[1]", data="7"), {"data": [7]}),
-    ("triton", oip(shape="[3]", data="[[1], [2, 3]]"), {"data": [1, 2, 3]}),
+@pytest.mark.parametrize("server, body, tensor, rule", [
+    ("kserve", oip(datatype='"fp32"'), {"datatype": "FP32"}, "unknown-dtype"),
+    ("kserve", oip(shape="[-1, 1]"), {"shape": [2, 1]}, "bad-shape"),
+    ("kserve", oip(shape='["2"]'), {"shape": [2]}, "bad-shape"),
+    ("kserve", oip(datatype='"INT8"', data='[-2, "3"]'), {"data": [-2, 3]}, "value-type"),
+    ("kserve", oip(data='[1, 2], "data": [3, 4]'), {"data": [3, 4]}, "duplicate-field"),
+    ("triton", oip(data='[1, 2], "data": [3, 4]'), {"data": [1, 2]}, "duplicate-field"),
+    ("mlserver", oip(datatype='"BOOL"', data="[1, 0]"), {"data": [True, False]}, "value-type"),
+    ("mlserver", oip(shape="[1]", data="7"), {"data": [7]}, "value-type"),
+    ("triton", oip(shape="[3]", data="[[1], [2, 3]]"), {"data": [1, 2, 3]}, "ragged"),
 ])
-def test_convert_writes_what_the_model_would_see(server, body, tensor):
-    run("convert", "-", stdin=body, status=1)
-    assert {severity for severity, _ in findings(body, "--server", server)} == {"warning"}
+def test_convert_writes_what_the_model_would_see(server, body, tensor, rule):
+    run("convert", "-", stdin=body, rule=rule)
+    [(severity, warned)] = findings(body, "--server", server)
+    assert severity == "warning" and warned in (rule, "server-changes")
     result = run("convert", "-", "--server", server, stdin=body)
     [written] = json.loads(result.stdout)["inputs"]
     assert written | tensor == written and b"warning" in result.stderr
-    run("convert", "-", "--server", server, "--strict", stdin=body, status=1)
+    run("convert", "-", "--server", server, "--strict", stdin=body, rule=warned)
 
 
 @pytest.mark.parametrize("server, body, rule", [
@@ -67,14 +68,14 @@ def test_convert_refuses_what_validate_refuses(server, body, rule):
     assert f"error[{rule}]".encode() in said
 
 
-@pytest.mark.parametrize("server, body", [
-    ("mlserver", oip(data="[NaN, 1]")),
-    ("triton", oip(datatype='"FP16"')),
-    ("triton", oip(datatype='"BYTES"', data='[{"b64": "/w=="}, "a"]')),
+@pytest.mark.parametrize("server, body, as_sent, as_written", [
+    ("mlserver", oip(data="[NaN, 1]"), "server-rejects", "server-rejects"),
+    ("triton", oip(datatype='"FP16"'), "unsupported-dtype", "unsupported-dtype"),
+    ("triton", oip(datatype='"BYTES"', data='[{"b64": "/w=="}, "a"]'), "value-type", "lossy"),
 ])
-def test_what_only_json_lacks_can_go_into_a_message(server, body):
-    run("validate", "-", "--server", server, stdin=body, status=1)
-    run("convert", "-", "--server", server, "--to=json", stdin=body, status=1)
+def test_what_only_json_lacks_can_go_into_a_message(server, body, as_sent, as_written):
+    run("validate", "-", "--server", server, stdin=body, rule=as_sent)
+    run("convert", "-", "--server", server, "--to=json", stdin=body, rule=as_written)
     run("convert", "-", "--server", server, "--to=pb", "--set=model_name=m", stdin=body)
 
 
@@ -94,7 +95,9 @@ def test_values_that_are_passed_on_do_not_pass_unchecked(server, check, rows):
     written = run("convert", "-", "--server", server, stdin=body).stdout
     assert json.loads(written) == json.loads(body)
     for command in ["validate", "convert"]:
-        run(command, "-", "--server", server, check, stdin=body, status=1)
+        refused = run(command, "-", "--server", server, check, stdin=body, status=1)
+        # Either the check finds 999, or the rows are no tensor that it could look into.
+        assert rules_named(refused) & {"out-of-bounds", "value-range", "value-type"}
 
 
 def test_an_ignored_input_is_a_warning_in_both_commands_and_is_still_checked(tmp_path):

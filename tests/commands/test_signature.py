@@ -256,11 +256,12 @@ def test_every_dtype_of_a_tensor(dtype):
         assert entry["dtype"] == SAFETENSORS[dtype]
 
 
-@pytest.mark.parametrize("body, words", [
-    ({"metadata": {"signature_def": {"signature_def": {}}}}, "the model has no signature"),
+@pytest.mark.parametrize("body, words, rule", [
+    ({"metadata": {"signature_def": {"signature_def": {}}}}, "the model has no signature",
+     "missing-field"),
     ({"signatures": [{"name": "s", "inputs": [], "outputs": [], "sequences": "yes"}]},
-     "expected 'named' or 'iterative'"),
+     "expected 'named' or 'iterative'", "value-type"),
 ])
-def test_a_faulty_description_of_a_model(body, words):
-    found = report("signature", "-", stdin=json.dumps(body).encode(), status=1)
+def test_a_faulty_description_of_a_model(body, words, rule):
+    found = report("signature", "-", stdin=json.dumps(body).encode(), rule=rule)
     assert words in found["findings"][0]["message"]

@@ -76,7 +76,7 @@ STREAMING = "model_transaction_policy { decoupled: true }"
 def test_a_change_of_a_config(old, new, status, words, tmp_path):
     write(tmp_path, {"old.pbtxt": NET + old, "new.pbtxt": NET + new})
     found = report("signature", tmp_path / "new.pbtxt", "--against", tmp_path / "old.pbtxt",
-                   status=status)
+                   rule="breaking-change" if status else "")
     assert words in json.dumps(found["changes"])
     if "name" not in old:
         saved = run("signature", tmp_path / "old.pbtxt", "--json").stdout

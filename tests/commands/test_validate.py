@@ -31,9 +31,9 @@ def test_a_range_is_exact_for_a_server_too():
 
 
 def test_a_json_file_is_one_body(tmp_path):
-    for name, status in ("two.json", 1), ("two.jsonl", 0):
+    for name, rule in ("two.json", "syntax"), ("two.jsonl", ""):
         (tmp_path / name).write_text('{"instances": [1]}\n' * 2)
-        run("validate", tmp_path / name, "--server", "vertex", status=status)
+        run("validate", tmp_path / name, "--server", "vertex", rule=rule)
 
 
 def test_generate_bodies():
@@ -50,7 +50,8 @@ def test_a_report_keeps_the_scheduling(tmp_path):
     config = b'input {name: "x" data_type: TYPE_FP32 dims: 1} sequence_batching {}'
     (tmp_path / "s.json").write_bytes(run("signature", "-", "--json", stdin=config).stdout)
     body = '{"inputs": [{"name": "x", "datatype": "FP32", "shape": [1], "data": [1]}]}'
-    assert rules(body, "--server", "triton", "--signature", tmp_path / "s.json")
+    assert rules(body, "--server", "triton", "--signature", tmp_path / "s.json") == [
+        "server-rejects"]
 
 
 @pytest.mark.parametrize("check", ["--expect=a:int32[3]", "--finite", "--server=triton"])

@@ -83,7 +83,8 @@ def test_settings_that_list_inputs_are_no_request_for_a_server():
 
 def test_one_instance_on_a_line_is_advised_jsonl():
     line = b'{"age": 25, "job": "cook", "x": [1, 2]}\n'
-    assert "--from jsonl" in report("validate", "-", stdin=line, status=1)["findings"][0]["help"]
+    assert "--from jsonl" in report("validate", "-", stdin=line,
+                                    rule="unknown-format")["findings"][0]["help"]
     assert report("validate", "-", "--from", "jsonl", stdin=line)["format"] == "instances:jsonl"
 
 
@@ -94,7 +95,8 @@ def test_one_instance_on_a_line_is_advised_jsonl():
     ({"id": "1", "choices": [{"index": 0, "text": "hi"}]}, "reply"),
 ])
 def test_an_openai_body_is_named(body, kind):
-    (finding,) = report("validate", "-", stdin=json.dumps(body).encode(), status=1)["findings"]
+    (finding,) = report("validate", "-", stdin=json.dumps(body).encode(),
+                        rule="unknown-format")["findings"]
     assert "OpenAI-style " + kind in finding["message"]
 
 
@@ -106,7 +108,7 @@ def test_the_hook_takes_no_config_for_a_request():
 
 def test_a_star_stays_within_a_name(tmp_path):
     write(tmp_path, {"d/test_a.json": "{", "d/test_data/bad.json": "{", "d/good.json": REQUEST})
-    text = run("validate", "d", "--exclude=test_*.json", cwd=tmp_path, status=1).stdout
+    text = run("validate", "d", "--exclude=test_*.json", cwd=tmp_path, rule="syntax").stdout
     assert b"bad.json" in text and b"test_a.json" not in text
 
 

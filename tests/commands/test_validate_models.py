@@ -42,7 +42,7 @@ def test_a_saved_model_without_a_default_signature_is_called_by_name(tmp_path):
         inputs { key: "x" value { dtype: DT_FLOAT tensor_shape { dim { size: 1 } } } } } } }"""})
     assert json.loads(run("sample", tmp_path).stdout)["signature_name"] == "score"
     body = b'{"signature_name": "other", "inputs": {"x": [1]}}'
-    run("validate", "-", "--signature", tmp_path, stdin=body, status=1)
+    run("validate", "-", "--signature", tmp_path, stdin=body, rule="unknown-field")
 
 
 @pytest.mark.parametrize("files, expected", [
@@ -169,7 +169,7 @@ def test_a_config_that_cannot_be_read_does_not_hide_the_other_models(tmp_path):
 
 def test_an_empty_repository(tmp_path):
     [found] = findings_in(tmp_path, 1)
-    assert found["message"] == "there is no model in this folder"
+    assert (found["rule"], found["message"]) == ("bad-model", "there is no model in this folder")
 
 
 @pytest.mark.parametrize("kind, expected", [
@@ -190,7 +190,7 @@ def test_an_onnx_input_that_is_no_plain_tensor(kind, expected, tmp_path):
 
 def test_each_item_of_a_sequence_is_checked(tmp_path):
     write(tmp_path, {"model.onnx": model_of(helper.make_sequence_type_proto(ROWS))})
-    for last, status in [([1, 4], 0), ([4, 1], 1)]:
+    for last, rule in [([1, 4], ""), ([4, 1], "shape-mismatch")]:
         items = [{"dataType": 1, "dims": dims, "floatData": [0] * 4} for dims in [[1, 4], last]]
         body = json.dumps({"name": "x", "elemType": 1, "tensorValues": items}).encode()
-        run("validate", "-", "--signature", tmp_path / "model.onnx", stdin=body, status=status)
+        run("validate", "-", "--signature", tmp_path / "model.onnx", stdin=body, rule=rule)

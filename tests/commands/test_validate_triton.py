@@ -123,7 +123,7 @@ def test_each_template_has_its_line(tmp_path):
     write(tmp_path, {"config.pbtxt": 'backend: "${a}"\nmax_batch_size: ${b}\n${rest}'})
     [result] = results(tmp_path / "config.pbtxt", status=1)
     assert [finding["line"] for finding in result["findings"]] == [1, 2, 3]
-    run("validate", tmp_path / "config.pbtxt", "--ignore", "bad-model", status=1)
+    run("validate", tmp_path / "config.pbtxt", "--ignore", "bad-model", rule="empty-input")
 
 
 def test_a_config_as_json_is_checked():
@@ -196,7 +196,8 @@ def test_config_only(files, expected, tmp_path):
     write(tmp_path / "r", {"m/config.pbtxt": ONNX} | files)
     assert_verdict(expected, "--model-repository", tmp_path / "r", "--config-only")
     write(tmp_path, {"tenvert.yaml": "checks:\n- model-repository: r\n  config-only: true\n"})
-    run("check", tmp_path / "tenvert.yaml", status=int(expected is not None))
+    run("check", tmp_path / "tenvert.yaml",
+        rule=expected.split()[1].rstrip(":") if expected else "")
 
 
 def test_config_only_needs_a_config(tmp_path):
@@ -239,7 +240,7 @@ def test_a_partial_port_takes_what_it_leaves_open(tmp_path):
 def test_a_config_in_a_version_folder_fails_unless_it_is_excluded(tmp_path):
     write(tmp_path, {"a/config.pbtxt": PYTHON, "b/1/config.pbtxt": PYTHON})
     command = ["validate", "--model-repository", tmp_path, "--config-only"]
-    assert b"Triton does not read" in run(*command, status=1).stdout
+    assert b"Triton does not read" in run(*command, rule="bad-model").stdout
     assert b"1 valid, 0 invalid; 1 skipped" in run(*command, "--exclude=b/").stdout
 
 

@@ -77,6 +77,7 @@ def test_a_range_that_checks_nothing_is_wrong_usage(bounds):
 
 def test_convert_checks_what_it_would_write(tmp_path):
     body = b'{"inputs": {"ids": [1, 99], "mask": [7, 7]}}'
-    run("convert", "-", "--range", "i*:0..5", "-o", tmp_path / "x.npz", stdin=body, status=1)
+    run("convert", "-", "--range", "i*:0..5", "-o", tmp_path / "x.npz", stdin=body,
+        rule="out-of-bounds")
     assert not (tmp_path / "x.npz").exists()
     run("convert", "-", "--range", "i*:0..5", "--slice", ":1", "-o", tmp_path / "x.npz", stdin=body)

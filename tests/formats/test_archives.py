@@ -111,7 +111,7 @@ def test_an_archive_equals_its_folder_until_any_file_differs(tmp_path):
 def test_validate_checks_each_member(tmp_path):
     (tmp_path / "r.tgz").write_bytes(gzip.compress(tar({
         "good.json": b'{"instances": [1]}', "bad.json": b'{"instances": [NaN]}', "a.txt": b"x"})))
-    text = run("validate", "r.tgz", "--finite", cwd=tmp_path, status=1).stdout.decode()
+    text = run("validate", "r.tgz", "--finite", cwd=tmp_path, rule="not-finite").stdout.decode()
     assert "r.tgz/bad.json:1:" in text and "2 files checked: 1 valid, 1 invalid; 1 skipped" in text
     run("validate", "r.tgz", "--finite", "--exclude=bad.json", cwd=tmp_path)
 

@@ -37,23 +37,23 @@ def test_spellings_of_one_table(text):
     assert repr(read(text)) == repr(CLEAN)
 
 
-@pytest.mark.parametrize("data, place, cause", [
-    (b"a,b\n1,2\n\n3\n", "4:1", "1 cell"),
-    (b"price\n1,5\n2,5\n", "2:1", "decimal comma"),
-    (b'a,b\n1,"x\n2,y\n', "2:1", "never closed"),
-    (b'a,b\n1,"x"y\n', "2:6", "quote"),
-    (b"a;b\n1;1,234\n", "2:3", "thousands"),
-    (b"a;b\n1;1,5\n2;2.5\n", "3:3", "decimal comma"),
-    (b"a,a\n1,2\n", "1:1", "duplicate-field"),
-    (b"a,b\n1,caf\xe9\n", "2:3", "UTF-8"),
-    (b"1,2\n3,x\n", "2:3", "'x'"),
-    (b"a,b\n1,99999999999999999999\n", "2:3", "value-range"),
-    (b"Report,\n1,2\n", "1:1", "title"),
-    (b"a,b\n", "1:1", "no rows"),
+@pytest.mark.parametrize("data, place, cause, rule", [
+    (b"a,b\n1,2\n\n3\n", "4:1", "1 cell", "ragged"),
+    (b"price\n1,5\n2,5\n", "2:1", "decimal comma", "ragged"),
+    (b'a,b\n1,"x\n2,y\n', "2:1", "never closed", "syntax"),
+    (b'a,b\n1,"x"y\n', "2:6", "quote", "syntax"),
+    (b"a;b\n1;1,234\n", "2:3", "thousands", "value-type"),
+    (b"a;b\n1;1,5\n2;2.5\n", "3:3", "decimal comma", "value-type"),
+    (b"a,a\n1,2\n", "1:1", "duplicate-field", "duplicate-field"),
+    (b"a,b\n1,caf\xe9\n", "2:3", "UTF-8", "syntax"),
+    (b"1,2\n3,x\n", "2:3", "'x'", "value-type"),
+    (b"a,b\n1,99999999999999999999\n", "2:3", "value-range", "value-range"),
+    (b"Report,\n1,2\n", "1:1", "title", "missing-field"),
+    (b"a,b\n", "1:1", "no rows", "empty-input"),
 ])
-def test_refusals(data, place, cause):
+def test_refusals(data, place, cause, rule):
     said = findings(data)
-    assert f":{place}: error" in said and cause in said
+    assert f":{place}: error[{rule}]" in said and cause in said
 
 
 @pytest.mark.parametrize("data, cause", [

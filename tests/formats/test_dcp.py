@@ -95,7 +95,7 @@ def test_pieces_too_far_from_a_grid(tmp_path):
 def test_a_missing_file(copy, name):
     (copy / name).unlink()
     assert any(one["rule"] == "missing-field" and name in one["message"] for one in faults(copy))
-    run("diff", copy, FOLDER / "ranks", status=1)
+    run("diff", copy, FOLDER / "ranks", rule="missing-field")
 
 
 def test_as_a_subfolder_and_in_an_archive(copy):
@@ -123,6 +123,6 @@ def test_a_ranks_parts_are_named():
 def test_a_file_of_an_earlier_save_does_not_pass_unread(copy):
     shutil.copy(copy / "__0_0.distcp", copy / "__2_0.distcp")
     assert "__2_0.distcp" in str(report("inspect", copy).get("skipped"))
-    assert b"__2_0.distcp" in run("diff", copy, FOLDER / "ranks", status=1).stderr
+    assert b"__2_0.distcp" in run("diff", copy, FOLDER / "ranks", rule="unread").stderr
     (copy / "__2_0.distcp").write_bytes(b"")
     run("diff", copy, FOLDER / "ranks")

@@ -63,7 +63,7 @@ def test_gguf_metadata(name):
 
 def test_an_undecodable_type_blocks_only_itself():
     path = GGUF / "undecodable.gguf"
-    assert b"Q8_K" in run("convert", path, "--to", "npz", status=1).stderr
+    assert b"Q8_K" in run("convert", path, "--to", "npz", rule="unsupported-dtype").stderr
     assert read(path, "--select", "norm") == bits({"norm": np.ones(4, np.float32)})
 
 
@@ -84,8 +84,8 @@ def test_an_unsound_gguf_header(body, rule):
 
 
 def test_a_missing_part(tmp_path):
-    [(_, message)] = faults(shutil.copy(GGUF / "split-00001-of-00002.gguf", tmp_path))
-    assert "'split-00002-of-00002.gguf' is missing" in message
+    [(rule, message)] = faults(shutil.copy(GGUF / "split-00001-of-00002.gguf", tmp_path))
+    assert rule == "missing-field" and "'split-00002-of-00002.gguf' is missing" in message
 
 
 @pytest.mark.parametrize("command, skip", [
@@ -134,7 +134,7 @@ def test_a_stated_alignment():
 
     for alignment in [4, 24, 256]:
         assert convert(aligned(alignment), "--to=raw") == struct.pack("<f", 7)
-    assert "multiple of 8" in faults("-", aligned(12))[0][1]
+    assert "multiple of 8" in dict(faults("-", aligned(12)))["corrupt"]
 
 
 @pytest.mark.parametrize("order", "<>")
@@ -161,9 +161,9 @@ def test_gguf_parts_that_do_not_belong_together(tmp_path):
     first, second = (tmp_path / f"split-0000{i}-of-00002.gguf" for i in [1, 2])
     for copy in [first, second]:
         shutil.copy(GGUF / first.name, copy)
-    assert "is not part 2 of 2" in faults(first)[0][1]
+    assert "is not part 2 of 2" in dict(faults(first))["corrupt"]
     shutil.copy(GGUF / second.name, second)
     data = bytearray(first.read_bytes())
     data[data.index(b"split.tensors.count") + len(b"split.tensors.count") + 4] += 1
     first.write_bytes(data)
-    assert "its parts hold" in faults(first)[0][1]
+    assert "its parts hold" in dict(faults(first))["missing-field"]

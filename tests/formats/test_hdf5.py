@@ -124,7 +124,7 @@ def test_refuses_one_dataset(path, rule, says):
 
 def test_the_other_datasets_stay_readable():
     assert json.loads(convert(content("refused.h5"), "--select=sound", "--to=plain")) == [1, 2]
-    listed = report("inspect", FILES / "refused.h5", status=1)["tensors"]
+    listed = report("inspect", FILES / "refused.h5", rule="unread")["tensors"]
     assert "through" not in [tensor["path"] for tensor in listed]
 
 

@@ -87,5 +87,5 @@ def test_no_other_edit_reaches_another_key(tmp_path):
     b'{"inputs": [{"name": "x", "datatype": "INT32",\n"data": [2, 0],\n"shape": [2]}]}',
     b'{"dtype": "INT32",\n"intVal": [2, 0],\n"shape": [2]}'])
 def test_the_caret_is_on_the_value_and_not_on_the_shape(text):
-    findings = report("validate", "-", "--range=0..1", stdin=text, status=1)["findings"]
+    findings = report("validate", "-", "--range=0..1", stdin=text, rule="out-of-bounds")["findings"]
     assert [finding["line"] for finding in findings] == [2]

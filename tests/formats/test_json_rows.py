@@ -69,7 +69,7 @@ def test_a_null_cell_is_placed_by_row_and_then_column(row, column, key):
     rows = [list(cells) for cells in MIXED_ROWS[3]]
     rows[row][column] = None
     data = jsonl({key: rows} if key else rows)
-    [finding] = report("inspect", "-", stdin=data, status=1)["findings"]
+    [finding] = report("inspect", "-", stdin=data, rule="value-type")["findings"]
     assert finding["path"] == f"{key}[{row}][{column}]"
     assert finding["column"] == data.index(b"null") + 1
 
@@ -89,7 +89,8 @@ def test_a_column_named_error(errors):
 
 
 def test_an_error_reply_is_still_quoted():
-    assert b"no model" in run("convert", "-", stdin=jsonl({"error": "no model"}), status=1).stderr
+    assert b"no model" in run("convert", "-", stdin=jsonl({"error": "no model"}),
+                              rule="unknown-format").stderr
 
 
 @pytest.mark.parametrize("rows", [[[1], [2, 3]], {"t": [[], [0.5]]}, [[[1]], [[2], [3]]]])

@@ -43,11 +43,12 @@ def test_a_value_that_the_server_changes_is_a_warning_for_it():
     assert rules(body, MODEL, "--server=mlserver") == ["server-changes"]
 
 
-@pytest.mark.parametrize("key", ["inputs", "instances"])
-def test_mlserver_takes_rows_only_for_an_mlflow_model(key):
+@pytest.mark.parametrize("key, rule", [("inputs", "missing-field"),
+                                       ("instances", "server-rejects")])
+def test_mlserver_takes_rows_only_for_an_mlflow_model(key, rule):
     body = {key: [ROW], "params": {"threshold": 1}}
     assert rules(body, MODEL, "--server=mlserver") == []
-    run("validate", "-", "--server=mlserver", stdin=json.dumps(body).encode(), status=1)
+    run("validate", "-", "--server=mlserver", stdin=json.dumps(body).encode(), rule=rule)
 
 
 @pytest.mark.parametrize(
@@ -114,4 +115,5 @@ def test_type_hints_make_each_item_a_cell(tmp_path):
 )
 def test_changes(tmp_path, old, new, status):
     before = mlmodel(tmp_path / "old", old)
-    run("signature", mlmodel(tmp_path / "new", new), "--against", before, status=status)
+    run("signature", mlmodel(tmp_path / "new", new), "--against", before,
+        rule="breaking-change" if status else "")

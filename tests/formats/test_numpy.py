@@ -119,8 +119,9 @@ def test_a_pickled_member_spoils_only_itself(save):
     save(file, a=counts, pickled=np.array([{}], object), z=counts)
     for name in "az":
         assert convert(file.getvalue(), "--select", name, "--to=npy") == npy(counts)
-    assert not run("convert", "-", "--to=npz", stdin=file.getvalue(), status=1).stdout
-    [finding] = report("validate", "-", stdin=file.getvalue(), status=1)["findings"]
+    assert not run("convert", "-", "--to=npz", stdin=file.getvalue(),
+                   rule="unsupported-dtype").stdout
+    [finding] = report("validate", "-", stdin=file.getvalue(), rule="unsupported-dtype")["findings"]
     assert "pickled" in finding["path"]
 
 

@@ -152,7 +152,7 @@ def test_onnx_external_data(tmp_path):
     as_download_cache(folder)
     assert read(model) == bits(ARRAYS)
     (folder / "data").unlink()
-    assert "'data' is missing" in faults(model)[0][1]
+    assert "'data' is missing" in dict(faults(model))["missing-field"]
     run("signature", model)
 
 
@@ -175,21 +175,22 @@ def weight(name, **external):
 SPARSE = helper.make_sparse_tensor(weight("w"), numpy_helper.from_array(np.array([1, 0])), [4])
 
 
-@pytest.mark.parametrize("model, words", [
-    (onnx_weights(sparse=[SPARSE]), "must ascend"),
-    (onnx_weights(weight("")), "has no name"),
-    (onnx_weights(weight("w"), weight("w")), "two initializers are named 'w'"),
-    (onnx_weights(weight("w", location="data", offset="two")), "not a number of bytes"),
-    (onnx_weights(weight("w", location="data", offset="4", length="8")), "too few for 8"),
+@pytest.mark.parametrize("model, words, rule", [
+    (onnx_weights(sparse=[SPARSE]), "must ascend", "corrupt"),
+    (onnx_weights(weight("")), "has no name", "missing-field"),
+    (onnx_weights(weight("w"), weight("w")), "two initializers are named 'w'", "duplicate-field"),
+    (onnx_weights(weight("w", location="data", offset="two")), "not a number of bytes", "corrupt"),
+    (onnx_weights(weight("w", location="data", offset="4", length="8")), "too few for 8",
+     "truncated"),
 ], ids=lambda value: value if isinstance(value, str) else "")
-def test_onnx_weights_that_cannot_be_read(model, words, tmp_path):
+def test_onnx_weights_that_cannot_be_read(model, words, rule, tmp_path):
     (tmp_path / "model.onnx").write_bytes(model)
     (tmp_path / "data").write_bytes(bytes(8))
-    result = run("convert", tmp_path / "model.onnx", "--to=npz", status=1)
+    result = run("convert", tmp_path / "model.onnx", "--to=npz", rule=rule)
     assert words in result.stderr.decode()
 
 
 def test_external_weights_cannot_be_piped():
     result = run("convert", "-", "--to=npz", stdin=onnx_weights(weight("w", location="data")),
-                 status=1)
+                 rule="missing-field")
     assert b"standard input has no folder" in result.stderr

@@ -29,7 +29,7 @@ def test_merged_inputs_whose_parameters_differ(second, target, tmp_path):
     (tmp_path / "b.json").write_bytes(jsonl(second))
     arguments = ["convert", tmp_path / "a.json", tmp_path / "b.json", "--to", target]
     assert re.search(rb"warning\[lossy\].*parameters", run(*arguments).stderr)
-    run(*arguments, "--strict", status=1)
+    run(*arguments, "--strict", rule="lossy")
 
 
 @pytest.mark.parametrize("body, target", [

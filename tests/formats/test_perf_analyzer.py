@@ -111,7 +111,7 @@ def test_perf_analyzer():
         array = npy(np.arange(12, dtype=dtype).reshape(2, 2, 3))
         assert convert(convert(array, "--to=perf-analyzer"), "--dtype", dtype, "--to=npy") == array
     lacking = b'{"data": [{"x": [1], "y": [1]}, {"x": [2]}]}'
-    assert b"'y' is missing" in run("validate", "-", stdin=lacking, status=1).stdout
+    assert b"'y' is missing" in run("validate", "-", stdin=lacking, rule="missing-field").stdout
     assert report("inspect", "-", stdin=b'{"data": [{"x": 1}]}')["format"] == "plain:json"
 
 

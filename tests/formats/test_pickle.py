@@ -179,7 +179,7 @@ def test_a_pickle_without_arrays_is_compared_by_its_bytes(tmp_path):
     for name, value in {"a": {"x": "1"}, "b": {"y": "1"}}.items():
         (tmp_path / name).write_bytes(pickle.dumps(value))
     run("validate", tmp_path / "a")
-    result = run("diff", tmp_path / "a", tmp_path / "b", status=1)
+    result = run("diff", tmp_path / "a", tmp_path / "b", rule="unread")
     assert b"without arrays" in result.stdout + result.stderr
 
 

@@ -94,5 +94,6 @@ def test_blob_is_the_bytes_of_one_string():
     data = saved("RGB", "PNG")
     assert convert(convert(data, "--from=blob", "--to=instances"), "--to=blob") == data
     assert convert(b"", "--from=blob", "--to=blob") == b""
-    for text, fix in [(b'["a", "b"]', b"--slice 0"), (b"[1]", b"--to raw")]:
-        assert fix in run("convert", "-", "--to=blob", stdin=text, status=1).stderr
+    for text, rule, fix in [(b'["a", "b"]', "element-count", b"--slice 0"),
+                            (b"[1]", "value-type", b"--to raw")]:
+        assert fix in run("convert", "-", "--to=blob", stdin=text, rule=rule).stderr

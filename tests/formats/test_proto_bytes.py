@@ -176,7 +176,7 @@ def test_long_predict_lists_keep_whole_numbers_whole():
 
 def test_a_late_integer_that_no_double_holds():
     body = b'{"instances":[' + b"1," * 2_500_000 + b"9007199254740993]}"
-    result = run("convert", "-", "--to=vertex-predict-request:pb", stdin=body, status=1)
+    result = run("convert", "-", "--to=vertex-predict-request:pb", stdin=body, rule="lossy")
     assert b"instances[2500000]" in result.stderr and not result.stdout
 
 

@@ -61,7 +61,7 @@ def test_a_report_stands_for_the_model(model, tmp_path):
 
 def test_text_is_no_example():
     result = run("validate", "-", "--signature", PARSER, stdin=b'{"instances": ["some words"]}',
-                 status=1)
+                 rule="corrupt")
     assert b"Example" in result.stdout + result.stderr
 
 
@@ -86,7 +86,7 @@ def test_examples_may_lack_optional_features_and_have_others():
 
 def test_pixels_are_no_image_file():
     result = run("convert", TESTDATA / "pictures/ramp.png", "--signature", MODELS / "viewer",
-                 "--to=instances", status=1)
+                 "--to=instances", rule="dtype-mismatch")
     assert b"NAME=@FILE" in result.stderr
 
 
@@ -97,7 +97,7 @@ def test_plain_rows_are_no_examples():
 def test_rows_are_checked_as_they_will_be_written():
     arguments = ["convert", "-", "--to=tf-example:tfrecord", "--signature", PARSER]
     run(*arguments, stdin=json.dumps({"instances": [ROW]}).encode())
-    run(*arguments, stdin=json.dumps({"instances": [{"age": 1.5}]}).encode(), status=1)
+    run(*arguments, stdin=json.dumps({"instances": [{"age": 1.5}]}).encode(), rule="missing-input")
 
 
 @pytest.mark.parametrize("model", ["parser", "old_parser"])

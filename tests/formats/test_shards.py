@@ -25,12 +25,13 @@ def test_shards_in_a_download_cache(tmp_path):
     assert read(index) == read(index.parent) == bits(ARRAYS)
 
 
-@pytest.mark.parametrize("changes, words", [
-    ({"b": "c.npz"}, "'c.npz' is missing"), ({"c": "a.npz"}, "puts 'c' in 'a.npz'"),
-    ({"b": "../model/b.npz"}, "outside")])
-def test_an_index_that_does_not_fit_its_shards(changes, words, tmp_path):
-    [(_, message)] = faults(npz_shards(tmp_path / "model", **changes))
-    assert words in message
+@pytest.mark.parametrize("changes, words, rule", [
+    ({"b": "c.npz"}, "'c.npz' is missing", "missing-field"),
+    ({"c": "a.npz"}, "puts 'c' in 'a.npz'", "missing-field"),
+    ({"b": "../model/b.npz"}, "outside", "corrupt")])
+def test_an_index_that_does_not_fit_its_shards(changes, words, rule, tmp_path):
+    [(broken, message)] = faults(npz_shards(tmp_path / "model", **changes))
+    assert broken == rule and words in message
 
 
 def test_shards_that_hold_more_than_their_index_says(tmp_path):

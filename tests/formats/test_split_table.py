@@ -57,4 +57,4 @@ def test_mlflow():
     for body in [split, records]:
         assert json.loads(convert(json.dumps(body).encode(), "--to=mlflow")) == split
     short = b'{"dataframe_split": {"columns": ["a", "b"], "data": [[1, 2], [3]]}}'
-    assert b"data[1]" in run("validate", "-", stdin=short, status=1).stdout
+    assert b"data[1]" in run("validate", "-", stdin=short, rule="ragged").stdout

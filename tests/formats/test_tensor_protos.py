@@ -88,7 +88,7 @@ def test_external_data_stays_inside_its_folder(tmp_path):
     (tmp_path / "in/link").symlink_to(tmp_path / "outside")
     assert json.loads(run("convert", tensor_at("data")).stdout)["rawData"] == "YmM="
     for location in ["../outside", str(tmp_path / "outside"), "link"]:
-        (finding,) = report("validate", tensor_at(location), status=1)["findings"]
+        (finding,) = report("validate", tensor_at(location), rule="corrupt")["findings"]
         assert "own folder" in finding["message"]
 
 
@@ -123,11 +123,12 @@ def test_int4_whose_sign_fills_the_byte():
     assert run(*read, "--to=raw", stdin=stored).stdout == bytes([8, 15, 7])
 
 
-@pytest.mark.parametrize("location, is_inside", [
-    ("x/data", True), ("./x/data", True), ("x/../link", False), ("absent/../link", False),
-    ("link", False), ("up/data", False), ("up/../data", False), ("x/../../outside/data", False),
+@pytest.mark.parametrize("location, rule", [
+    ("x/data", ""), ("./x/data", ""), ("x/../link", "corrupt"), ("absent/../link", "corrupt"),
+    ("link", "corrupt"), ("up/data", "corrupt"), ("up/../data", "missing-field"),
+    ("x/../../outside/data", "corrupt"),
 ])
-def test_external_data_stays_in_the_folder(location, is_inside, tmp_path):
+def test_external_data_stays_in_the_folder(location, rule, tmp_path):
     for folder in ["model/x", "outside"]:
         (tmp_path / folder).mkdir(parents=True)
     for name in ["model/x/data", "outside/data", "data"]:
@@ -137,5 +138,5 @@ def test_external_data_stays_in_the_folder(location, is_inside, tmp_path):
     tensor = onnx.TensorProto(dims=[2], data_type=onnx.TensorProto.UINT8, data_location=1)
     tensor.external_data.add(key="location", value=location)
     (tmp_path / "model/t.pb").write_bytes(tensor.SerializeToString())
-    result = run("convert", tmp_path / "model/t.pb", "--to=raw", status=int(not is_inside))
-    assert result.stdout == (b"\1\2" if is_inside else b"")
+    result = run("convert", tmp_path / "model/t.pb", "--to=raw", rule=rule)
+    assert result.stdout == (b"" if rule else b"\1\2")

@@ -88,7 +88,7 @@ def test_uneven_features_convert_to_rows_only(second):
 
 def test_a_feature_that_changes_its_kind():
     data = tfrecord([example({"a": [1]}), example({"a": [0.5]})])
-    assert not run("convert", "-", "--to=npz", stdin=data, status=1).stdout
+    assert not run("convert", "-", "--to=npz", stdin=data, rule="value-type").stdout
 
 
 def test_a_feature_that_changes_its_kind_between_pieces():
@@ -150,7 +150,7 @@ def test_a_shared_context():
     assert convert(dump(**body), "--to=pb") == wire(message)
     assert json.loads(convert(wire(message), "--to=json")) == body
     assert b"context" in run("convert", "-", "--to=npz", "--strict", stdin=wire(message),
-                             status=1).stderr
+                             rule="lossy").stderr
 
 
 @pytest.mark.parametrize("call", REPLIES)
@@ -166,7 +166,8 @@ def test_warmup_files_and_logs(call):
     warmup = tfrecord([PredictionLog(**{f"{call}_log": {"request": REQUEST}})])
     assert convert(wire(REQUEST), "--to=tf-warmup", "--call", call) == warmup
     assert convert(warmup, "--to=tf-warmup") == warmup
-    assert b"no responses" in run("validate", "-", "--side=output", stdin=warmup, status=1).stdout
+    assert b"no responses" in run("validate", "-", "--side=output", stdin=warmup,
+                                  rule="missing-field").stdout
 
     reply = REPLIES[call][1]
     log = tfrecord([PredictionLog(**{f"{call}_log": {"request": REQUEST, "response": reply}})])
@@ -197,9 +198,10 @@ def test_a_loss_on_the_way_to_examples_fails_strict(rows):
     assert b"[lossy]" in result.stderr
 
 
-@pytest.mark.parametrize("to", ["tf-example:tfrecord", "tf-classify-request:pb"])
-def test_rows_without_features_do_not_become_one(to):
-    run("convert", "-", "--to", to, "--strict", stdin=b'{"examples": [{}, {}, {}]}', status=1)
+@pytest.mark.parametrize("to, rule", [("tf-example:tfrecord", "empty-input"),
+                                      ("tf-classify-request:pb", "lossy")])
+def test_rows_without_features_do_not_become_one(to, rule):
+    run("convert", "-", "--to", to, "--strict", stdin=b'{"examples": [{}, {}, {}]}', rule=rule)
 
 
 def test_a_table_gives_an_example_for_each_row(tmp_path):
@@ -215,11 +217,12 @@ def test_a_table_gives_an_example_for_each_row(tmp_path):
 def test_rows_that_are_no_tensors_do_not_vanish_in_a_merge(tmp_path):
     body = b'{"instances": [{"a": 1}, {"a": "x"}, {"a": {"b": 2}}]}'
     (tmp_path / "x.pb").write_bytes(convert(body, "--to", "vertex-predict-request:pb"))
-    run("convert", "x=x.pb", "y=-", "--to", "instances", stdin=b"[1]", cwd=tmp_path, status=1)
+    run("convert", "x=x.pb", "y=-", "--to", "instances", stdin=b"[1]", cwd=tmp_path,
+        rule="value-type")
 
 
 def test_protojson_refuses_what_its_reader_would_round():
-    run("convert", "-", "--to", "vertex-predict-request:protojson", status=1,
+    run("convert", "-", "--to", "vertex-predict-request:protojson", rule="lossy",
         stdin=b'{"instances": [9007199254740993]}')
 
 

@@ -61,4 +61,4 @@ def test_a_warm_up_file_without_framing(bare, tmp_path):
     run("validate", path, "--strict")
     path.write_bytes(bare)
     for arguments in [[path], [tmp_path], [path, "--from=tf-warmup"]]:
-        run("validate", *arguments, status=1)
+        run("validate", *arguments, rule="corrupt")

@@ -168,7 +168,7 @@ def test_another_way_to_pickle_a_tensor(opcodes, dtype):
 def test_a_copy_that_its_device_would_round():
     opcodes = (b"ctorch._utils\n_rebuild_device_tensor_from_cpu_tensor\n(" + VECTOR
                + b"ctorch\nbool\nVxla:0\nI00\ntR.")
-    result = run("convert", "-", "--to=npy", stdin=archive(opcodes), status=1)
+    result = run("convert", "-", "--to=npy", stdin=archive(opcodes), rule="unsupported-dtype")
     assert b"would change on the way to its device" in result.stderr
 
 
@@ -250,7 +250,7 @@ def test_a_program_of_torch_export():
     with zipfile.ZipFile(file, "w") as output:
         output.writestr("model/archive_format", "pt2")
         output.writestr("model/.data/version", "6")
-    assert "torch.export" in faults("-", file.getvalue())[0][1]
+    assert "torch.export" in dict(faults("-", file.getvalue()))["unknown-format"]
 
 
 def test_numpy_scalars_beside_tensors():
@@ -262,13 +262,14 @@ def test_numpy_scalars_beside_tensors():
 
 def test_a_masked_array():
     file = npy(np.array({"x": np.ma.masked_array([1, 2], [0, 1])}))
-    assert b"masked" in run("convert", "-", "--to=npz", stdin=file, status=1).stderr
+    assert b"masked" in run("convert", "-", "--to=npz", stdin=file, rule="unsupported-dtype").stderr
 
 
 def test_a_tensor_of_pytorch_in_a_numpy_file():
     header = npy(np.array({}))[:128]
     file = header + b"\x80\x02}Vx\nctorch._utils\n_rebuild_tensor_v2\n)Rs."
-    assert b"torch.save" in run("convert", "-", "--to=npz", stdin=file, status=1).stderr
+    assert b"torch.save" in run("convert", "-", "--to=npz", stdin=file,
+                                rule="unsupported-dtype").stderr
 
 
 def test_a_transposed_view_of_a_deflated_member():

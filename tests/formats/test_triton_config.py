@@ -46,7 +46,7 @@ def test_only_a_config_without_inputs_needs_the_weights(tmp_path):
     write(tmp_path, {"config.pbtxt": f"input {X}", "1/model.onnx": ""})
     run("signature", tmp_path)
     write(tmp_path, {"config.pbtxt": f"output {Y}"})
-    assert report("signature", tmp_path, status=1)["findings"][0]["path"] == "1/model.onnx"
+    assert report("signature", tmp_path, rule="bad-model")["findings"][0]["path"] == "1/model.onnx"
 
 
 def test_a_python_model_fills_in_nothing(tmp_path):

@@ -161,7 +161,7 @@ def test_yaml(tmp_path):
     target = ["--to=vertex-predict-request:pb", f"--set=endpoint={ENDPOINT}"]
     assert run("convert", tmp_path / "body.yml", *target).stdout == theirs
     assert convert(text, "--from=yaml", *target) == theirs
-    assert b"--from yaml" in run("validate", "-", stdin=b"{instances: [1]}", status=1).stdout
+    assert b"--from yaml" in run("validate", "-", stdin=b"{instances: [1]}", rule="syntax").stdout
 
 
 def test_a_finding_in_yaml_has_the_yaml_s_line():

@@ -39,8 +39,8 @@ def refuse_constant(word: str) -> None:
     raise ValueError(f"{word} is not strict JSON")
 
 
-def report(*arguments: object, stdin: bytes = b"", status: int = 0) -> Any:
-    output = run(*arguments, "--json", stdin=stdin, status=status).stdout
+def report(*arguments: object, stdin: bytes = b"", status: int = 0, rule: str = "") -> Any:
+    output = run(*arguments, "--json", stdin=stdin, status=status, rule=rule).stdout
     return json.loads(output, parse_constant=refuse_constant)
 
 

@@ -24,7 +24,8 @@ def damaged(save, path):
 def test_even_a_small_slice_tests_the_checksum(tmp_path):
     path = damaged(np.savez, tmp_path / "in.npz")
     for most in [[], ["--slice=3"]]:
-        assert b"checksum" in run("convert", path, "--select=a", "--to=npy", *most, status=1).stderr
+        assert b"checksum" in run("convert", path, "--select=a", "--to=npy", *most,
+                                  rule="corrupt").stderr
 
 
 @pytest.mark.parametrize("tmpdir", [".", "missing"])
@@ -39,7 +40,7 @@ def test_deflated_members_are_read_with_or_without_room_in_tmpdir(tmpdir, tmp_pa
 
 def test_a_damaged_deflated_member_spoils_only_itself(tmp_path):
     path = damaged(np.savez_compressed, tmp_path / "in.npz")
-    assert [each["path"] for each in report("validate", path, status=1)["findings"]] == ["a"]
+    assert [each["path"] for each in report("validate", path, rule="corrupt")["findings"]] == ["a"]
     rows = run("convert", path, "--select=b", "--to=npy").stdout
     assert np.array_equal(np.load(io.BytesIO(rows)), VALUES[:2])
 

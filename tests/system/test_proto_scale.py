@@ -63,5 +63,5 @@ def test_raw_contents_to_protojson_in_64_mib(folder):
 ])
 def test_2_gib_are_refused_before_any_byte(tmp_path, dtype, count, to):
     np.lib.format.open_memmap(tmp_path / "a.npy", "w+", dtype, (count,))
-    result = run("convert", tmp_path / "a.npy", "--to", to, status=1, **capped())
+    result = run("convert", tmp_path / "a.npy", "--to", to, rule="limit", **capped())
     assert b"under 2 GiB" in result.stderr and not result.stdout

@@ -56,7 +56,8 @@ def test_bad_request_lines_in_64_mib(old, rule, run_on):
     findings = json.loads(run_on("validate", data, "--json", status=1).stdout)["findings"]
     assert (findings[0]["rule"], findings[0]["line"]) == (rule, 3)
     assert sum(finding["count"] for finding in findings) == LINES // 3
-    assert not run_on("convert", data, "--to=jsonl", status=1).stdout
+    refused = run_on("convert", data, "--to=jsonl", status=1)
+    assert f"error[{rule}]".encode() in refused.stderr and not refused.stdout
 
 
 def test_a_pipe_longer_than_the_heap_leaves_nothing_in_tmpdir(tmp_path):
@@ -200,7 +201,7 @@ def test_a_syntax_error_in_the_middle(records, frame, old, new):
     findings = report("validate", "-", stdin=data, status=1)["findings"]
     assert "syntax" in [finding["rule"] for finding in findings]
     assert {finding["line"] for finding in findings} == {error.value.lineno}
-    assert not run("convert", "-", "--to=instances:jsonl", stdin=data, status=1).stdout
+    assert not run("convert", "-", "--to=instances:jsonl", stdin=data, rule="syntax").stdout
 
 
 @pytest.mark.parametrize("frame", ["lines", "body", "array"])

@@ -46,7 +46,7 @@ def start_writing(source, old):
 
 
 def test_invalid_input(old):
-    run("convert", TESTDATA / "invalid/short.json", "-o", old, status=1)
+    run("convert", TESTDATA / "invalid/short.json", "-o", old, rule="element-count")
     assert_untouched(old)
 
 
