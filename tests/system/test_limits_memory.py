@@ -40,8 +40,11 @@ def test_the_weights_of_a_model_are_skipped(tmp_path):
 
 
 def test_running_out_of_memory_is_a_message(tmp_path):
-    (tmp_path / "a.json").write_bytes(b"[" + b"0," * 20_000_000 + b"0]")
-    assert b"out of memory" in run("inspect", tmp_path / "a.json", status=2, **capped(64)).stderr
+    # The members of an object stay on the heap, which long arrays of numbers do not.
+    members = ",".join(f'"k{index}": 0' for index in range(1_000_000))
+    (tmp_path / "a.json").write_text("{" + members + "}")
+    result = run("inspect", tmp_path / "a.json", "--from=plain", status=2, **capped(64))
+    assert b"out of memory" in result.stderr
 
 
 def test_a_declared_size_is_not_allocated():
