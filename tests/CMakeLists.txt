@@ -61,7 +61,6 @@ if(TENVERT_SANITIZE MATCHES address)
     test_edits_in_order.py::test_any_order_with_repeats_and_limits[0]
     test_convert_properties.py::test_edits_give_what_numpy_gives[vertex:pb]
     test_convert_properties.py::test_edits_give_what_numpy_gives[instances:jsonl]
-    test_verdicts.py::test_no_value_escapes_diff_or_finite[model]
     test_verdicts.py::test_no_value_escapes_diff_or_finite[graph.onnx]
     test_verdicts.py::test_what_is_read_depends_on_no_target_and_no_idle_edit[siblings.json]
     test_verdicts.py::test_what_is_read_depends_on_no_target_and_no_idle_edit[rows.tfrecord])

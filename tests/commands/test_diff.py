@@ -5,8 +5,7 @@ import json
 
 import numpy as np
 import pytest
-from arrays import npy
-from inputs import npz
+from arrays import npy, npz
 from pickles import Tensor, module, torch_file
 from PIL import Image
 from program import report, run

@@ -8,8 +8,7 @@ import subprocess
 
 import numpy as np
 import pytest
-from arrays import load, npy, same
-from inputs import npz
+from arrays import load, npy, npz, same
 from program import convert, run
 
 NAMES = ["a1", "a2", "b"]

@@ -7,9 +7,8 @@ import subprocess
 
 import numpy as np
 import pytest
-from arrays import npy
+from arrays import npy, npz
 from checkpoints import ARRAYS, bits, read, save_shards
-from inputs import npz
 from program import TESTDATA, convert, report, run
 from reports import faults
 

@@ -7,7 +7,8 @@ import subprocess
 
 import numpy as np
 import pytest
-from inputs import FILES, FOLDERS, make, npz, some_values
+from arrays import npz
+from inputs import FILES, FOLDERS, make, some_values
 from program import run
 
 
