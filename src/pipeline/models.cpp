@@ -91,7 +91,7 @@ std::optional<std::string> find_model_file(const std::string& folder) {
 
 std::optional<std::string> find_signature_file(const std::string& folder) {
   auto wrapped = find_model_file(folder);
-  const fs::path file = fs::path(folder) / "MLmodel";
+  fs::path file = fs::path(folder) / "MLmodel";
   if (!is_file(file)) return wrapped;
   if (!wrapped) return file;
   if (fs::path(*wrapped).filename() == kConfigFile) return wrapped;

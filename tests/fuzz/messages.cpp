@@ -60,7 +60,7 @@ std::optional<std::string> encode_message(const Decoded& decoded, Encoding encod
       const JsonBody body = std::move(draft).json(findings);
       bytes = json_text(body);
     } else {
-      bytes = emit_to_string(encoding == Encoding::kPb ? std::move(draft).binary(findings)
+      bytes = emit_to_string(encoding == Encoding::kPb ? draft.binary(findings)
                                                        : std::move(draft).text(findings));
     }
   });

@@ -44,7 +44,7 @@ constexpr auto kKindsOf = [] {
   std::array<uint8_t, 128> kinds{};
   for (size_t kind = 0; kind < kMembers.size(); ++kind) {
     for (const char c : kMembers[kind])
-      kinds[static_cast<size_t>(c)] |= static_cast<uint8_t>(1 << kind);
+      kinds[static_cast<unsigned char>(c)] |= static_cast<uint8_t>(1 << kind);
   }
   return kinds;
 }();

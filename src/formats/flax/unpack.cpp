@@ -17,6 +17,9 @@ bool is_array_extension(Bytes bytes) {
          bytes[1] == '\x93' && ((bytes[2] & 0xf0) == 0x90 || bytes[2] == '\xdc');
 }
 
+// A visitor of msgpack hides the methods of its base, which are not virtual.
+// NOLINTBEGIN(bugprone-derived-method-shadowing-base-method)
+
 // The unpacker allocates by the counts that it meets, so this visitor checks the counts first.
 struct Bounds : msgpack::null_visitor {
   bool start_array(uint32_t /*count*/) { return ++depth <= kDeepestPacking; }
@@ -53,6 +56,8 @@ struct ArraySearch : Bounds {
   bool has_text = false;
   bool is_found = false;
 };
+
+// NOLINTEND(bugprone-derived-method-shadowing-base-method)
 
 }  // namespace
 

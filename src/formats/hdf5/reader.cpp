@@ -282,7 +282,7 @@ Document read_file(const SharedBytes& file, const ReadContext& context) {
            "copy the file again, as binary and not as text");
   }
   Document document = DocumentBuilder(file, context).build(walk_in_child(file.view).view);
-  if (const SharedBytes block = file.slice(0, *start);
+  if (SharedBytes block = file.slice(0, *start);
       block.view.find_first_not_of('\0') != Bytes::npos) {
     document.unread.push_back(
         {Unread::Kind::kMetadata, "user block", "the user block", {}, [block] { return block; }});

@@ -101,7 +101,7 @@ class ConstantReader {
     for (const FlatTable& entry : model_.tables(ModelField::kMetadata)) {
       const Bytes key = entry.text(MetadataField::kName);
       const Path path = member_path("metadata", key);
-      const SharedBytes content =
+      SharedBytes content =
           take(item_at(buffers_, entry.number<uint32_t>(MetadataField::kBuffer), "buffer"), {path});
       is_compressed_ = is_compressed_ || key == "COMPRESSION_METADATA";
       const Bytes text = content.view.substr(0, content.view.find_last_not_of('\0') + 1);

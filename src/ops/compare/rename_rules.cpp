@@ -120,7 +120,7 @@ std::pair<std::string, std::string> spelled(const RuleForm& form, const FormUse&
 // or end with, and with more or fewer slots.
 void add_forms(size_t name, const NameChange& change, std::map<RuleForm, FormUse>& forms) {
   const std::vector<std::string_view> from = words_of(change.from), to = words_of(change.to);
-  const auto shared = [](auto a, auto a_end, auto b, auto b_end) {
+  const auto shared = [](const auto& a, const auto& a_end, const auto& b, const auto& b_end) {
     return static_cast<size_t>(std::mismatch(a, a_end, b, b_end).first - a);
   };
   const size_t shorter = std::min(from.size(), to.size());

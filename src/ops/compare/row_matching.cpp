@@ -58,7 +58,7 @@ std::optional<std::vector<size_t>> nearest_rows(const RowSketches& a, const RowS
   for (size_t row = 0; row < b.rows(); ++row) {
     double least = std::numeric_limits<double>::infinity();
     // A row whose first column alone is further off cannot be nearer.
-    const auto scan = [&](auto next, auto end) {
+    const auto scan = [&](auto next, const auto& end) {
       for (; next != end && steps_left > 0 && std::pow(a.key(*next) - b.key(row), 2) < least;
            ++next, --steps_left) {
         const double distance = is_taken[*next] ? least : a.squared_distance(*next, b, row);
