@@ -59,9 +59,11 @@ std::optional<std::string> encode_message(const Decoded& decoded, Encoding encod
     if (encoding == Encoding::kJson) {
       const JsonBody body = std::move(draft).json(findings);
       bytes = json_text(body);
+    } else if (encoding == Encoding::kPb) {
+      const Rope rope = std::move(draft).binary(findings);
+      bytes = emit_to_string(rope);
     } else {
-      bytes = emit_to_string(encoding == Encoding::kPb ? draft.binary(findings)
-                                                       : std::move(draft).text(findings));
+      bytes = emit_to_string(std::move(draft).text(findings));
     }
   });
   return findings.has_errors() ? std::nullopt : std::optional(bytes);
