@@ -85,3 +85,9 @@ def test_shards_are_indexed_with_slashes(tmp_path):
     index = {"weight_map": {"a/kernel": first, "kernel": second}}
     (tmp_path / "flax_model.msgpack.index.json").write_text(json.dumps(index))
     assert list(read(tmp_path, "--strict")) == ["a.kernel", "kernel"]
+
+
+@pytest.mark.parametrize("other", [b"\xff", b"\xca\x3f\x00\x00\x00"], ids=["-1", "0.5"])
+def test_a_list_that_no_dtype_holds_is_refused(other):
+    packed = b"\x81\xa1a\x92" + other + b"\xcf" + b"\xff" * 8
+    assert rules("inspect", "-", "--from=flax", stdin=packed) == ["lossy"]

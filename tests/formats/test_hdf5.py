@@ -223,3 +223,14 @@ def test_a_folder_stands_for_its_weights(tmp_path):
     run("diff", tmp_path, FILES / "model.keras")
     (tmp_path / "model.safetensors").write_bytes(convert(b'{"w": [1]}', "--to=safetensors"))
     assert [tensor["path"] for tensor in report("inspect", tmp_path)["tensors"]] == ["w"]
+
+
+def test_a_second_file_behind_the_first_is_not_passed_over(tmp_path):
+    sound = [path for path in sorted(FILES.glob("*.h5")) if path.stat().st_size < 20_000
+             and path.stem not in ("later", "refused", "ragged-attribute")]
+    assert sound
+    for path in sound:
+        assert b"trailing-data" not in run("validate", path).stdout
+    (tmp_path / "two.h5").write_bytes(sound[0].read_bytes() * 2)
+    assert b"warning[trailing-data]" in run("validate", tmp_path / "two.h5").stdout
+    run("diff", tmp_path / "two.h5", sound[0], rule="unread")

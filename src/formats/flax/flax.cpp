@@ -4,6 +4,8 @@
 #include <fmt/ranges.h>
 
 #include <algorithm>
+#include <bit>
+#include <limits>
 #include <set>
 
 #include "base/text.h"
@@ -57,7 +59,7 @@ std::string plain_text(const Packed& value) {
   return is_real(value) ? fmt::format("{}", value.via.f64) : std::string(bytes_of(value));
 }
 
-Tensor plain_numbers(std::span<const Packed> values) {
+Tensor plain_numbers(std::span<const Packed> values, const Path& path) {
   const auto is_huge = [](const Packed& value) {
     return value.type == PackedType::POSITIVE_INTEGER && value.via.i64 < 0;
   };
@@ -66,6 +68,15 @@ Tensor plain_numbers(std::span<const Packed> values) {
                                                              : DType::kInt64;
   std::string bytes;
   for (const Packed& value : values) {
+    const bool is_negative = value.type == PackedType::NEGATIVE_INTEGER;
+    const uint64_t magnitude = !is_whole(value) ? 0
+                               : is_negative    ? 0 - value.via.u64
+                                                : value.via.u64;
+    const bool is_rounded = std::countl_zero(magnitude) + std::countr_zero(magnitude) <
+                            64 - std::numeric_limits<double>::digits;
+    if (dtype == DType::kFloat64 ? is_rounded : dtype == DType::kUint64 && is_negative)
+      refuse(Rule::kLossy, {path}, "no one dtype holds all the numbers of this list",
+             "save them as arrays");
     if (dtype == DType::kFloat64) {
       bytes += little_endian(value.as<double>());
     } else {
@@ -148,7 +159,7 @@ class TreeReader {
     }
     const bool is_data = is_plain_number(value) || value.type == PackedType::BOOLEAN;
     add_field(path, plain_text(value),
-              is_data ? std::optional(plain_numbers({&value, 1})) : std::nullopt);
+              is_data ? std::optional(plain_numbers({&value, 1}, path)) : std::nullopt);
     return {};
   }
 
@@ -180,7 +191,7 @@ class TreeReader {
       for (const Packed& item : items.first(std::min(items.size(), kMostShown)))
         texts.push_back(plain_text(item));
       if (items.size() > kMostShown) texts.emplace_back("...");
-      add_field(path, fmt::format("[{}]", fmt::join(texts, ", ")), plain_numbers(items));
+      add_field(path, fmt::format("[{}]", fmt::join(texts, ", ")), plain_numbers(items, path));
       return {};
     }
     List list;
@@ -209,7 +220,7 @@ class TreeReader {
     if (type == kComplexExtension) {
       require_form(rest.empty() && parts.size() == 2 && std::ranges::all_of(parts, is_real), path,
                    "the complex number");
-      return {plain_numbers(parts).viewed_as({DType::kComplex128, {}})};
+      return {plain_numbers(parts, path).viewed_as({DType::kComplex128, {}})};
     }
     require_form(rest.empty() && parts.size() == 3 && parts[0].type == PackedType::ARRAY, path,
                  "the array");

@@ -9,6 +9,7 @@
 #include "base/text.h"
 #include "document/outline.h"
 #include "formats/common/stored.h"
+#include "formats/common/trailing.h"
 #include "formats/hdf5/chunks.h"
 #include "formats/hdf5/items.h"
 #include "formats/hdf5/walk.h"
@@ -255,6 +256,21 @@ class DocumentBuilder {
   Document document_;
 };
 
+// The length that the superblock states, from its own start. A file that is still being written,
+// or whose addresses are not of the usual 8 bytes, is taken whole.
+size_t stated_length(Bytes superblock) {
+  const char version = superblock[8];
+  const bool is_new = version >= 2;
+  const size_t base_at = is_new ? 12 : version == 1 ? 28 : 24;
+  const size_t end_at = base_at + 2 * sizeof(uint64_t);
+  if (superblock[is_new ? 9 : 13] != 8 || (is_new && superblock[11] != 0) ||
+      superblock.size() < end_at + sizeof(uint64_t))
+    return superblock.size();
+  return std::min<size_t>(
+      load<uint64_t>(&superblock[end_at]) - load<uint64_t>(&superblock[base_at]),
+      superblock.size());
+}
+
 }  // namespace
 
 std::optional<size_t> find_superblock(Bytes file, size_t most) {
@@ -282,6 +298,12 @@ Document read_file(const SharedBytes& file, const ReadContext& context) {
            "copy the file again, as binary and not as text");
   }
   Document document = DocumentBuilder(file, context).build(walk_in_child(file.view).view);
+  if (const SharedBytes rest = file.slice(*start + stated_length(file.view.substr(*start)));
+      rest.view.find_first_not_of('\0') != Bytes::npos) {
+    note_trailing_bytes(Tensor::of_bytes(rest), "the HDF5 data",
+                        "they are not read; two files may have been joined", document,
+                        context.findings);
+  }
   if (SharedBytes block = file.slice(0, *start);
       block.view.find_first_not_of('\0') != Bytes::npos) {
     document.unread.push_back(
