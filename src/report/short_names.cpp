@@ -11,9 +11,7 @@ namespace {
 constexpr size_t kMostNameParts = 32;
 constexpr size_t kShortestPart = 6;
 
-size_t hash_of_start(std::string_view name, std::string_view next_part) {
-  return std::hash<std::string_view>()({name.begin(), next_part.begin()});
-}
+size_t hash_of(std::string_view text) { return std::hash<std::string_view>()(text); }
 
 // Cuts the middle out of the parts that are wider than `widest`. Empty parts become one gap.
 std::string joined_parts(const std::vector<std::string_view>& parts, size_t widest,
@@ -43,11 +41,14 @@ std::vector<std::string_view> name_parts(std::string_view name) {
 }
 
 void ShortNames::add(std::string_view name) {
-  for (const std::string_view part : name_parts(name)) {
-    const size_t hash = std::hash<std::string_view>()(part);
-    Sequel& sequel = sequels_.try_emplace(hash_of_start(name, part), Sequel{hash}).first->second;
-    sequel.varies = sequel.varies || sequel.first != hash;
-  }
+  ++counts_[hash_of("")];
+  for (const std::string_view part : name_parts(name))
+    ++counts_[hash_of({name.begin(), part.end()})];
+}
+
+size_t ShortNames::count_with(std::string_view start) const {
+  const auto found = counts_.find(hash_of(start));
+  return found == counts_.end() ? 0 : found->second;
 }
 
 std::string ShortNames::shorten(std::string_view name, size_t width, const Style& style) const {
@@ -55,15 +56,25 @@ std::string ShortNames::shorten(std::string_view name, size_t width, const Style
   std::vector<std::string_view> parts = name_parts(name);
   std::string text(name);
   bool keeps_any = false;
-  // The words that tell no names apart go first, and then the middles of the longest.
+  // A word that most names have after the same start says little, so such words go first.
   for (size_t i = 0; i < parts.size() && display_width(text) > width; ++i) {
-    const auto sequel = sequels_.find(hash_of_start(name, parts[i]));
-    const bool is_number = std::ranges::none_of(parts[i], absl::ascii_isalpha);
-    const bool stays = is_number || (sequel != sequels_.end() && sequel->second.varies) ||
-                       (!keeps_any && i + 1 == parts.size());
-    keeps_any = keeps_any || stays;
-    if (!stays) parts[i] = {};
+    const std::string_view part = parts[i];
+    const bool is_usual =
+        2 * count_with({name.begin(), part.end()}) > count_with({name.begin(), part.begin()});
+    const bool is_word = std::ranges::any_of(part, absl::ascii_isalpha);
+    if (!is_usual || !is_word || (!keeps_any && i + 1 == parts.size())) {
+      keeps_any = true;
+      continue;
+    }
+    parts[i] = {};
     text = joined_parts(parts, SIZE_MAX, style);
+    // The end of a long word fills the room that the whole word would leave empty.
+    const size_t room = width - std::min(width, display_width(text));
+    if (room >= 2 * kShortestPart && std::ranges::all_of(part, absl::ascii_isascii)) {
+      parts.insert(parts.begin() + static_cast<ptrdiff_t>(i) + 1,
+                   part.substr(part.size() - std::min(room, part.size())));
+      return joined_parts(parts, SIZE_MAX, style);
+    }
   }
   for (size_t widest = width; widest >= kShortestPart && display_width(text) > width; --widest)
     text = joined_parts(parts, widest, style);

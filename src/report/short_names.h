@@ -17,13 +17,10 @@ class ShortNames {
   std::string shorten(std::string_view name, size_t width, const Style& style) const;
 
  private:
-  struct Sequel {
-    size_t first;  // the hash of the first part seen
-    bool varies = false;
-  };
+  size_t count_with(std::string_view start) const;
 
-  // What follows each start of a name, by the start's hash.
-  std::unordered_map<size_t, Sequel> sequels_;
+  // How many names have each start, by the start's hash.
+  std::unordered_map<size_t, size_t> counts_;
 };
 
 }  // namespace tenvert

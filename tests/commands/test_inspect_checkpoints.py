@@ -143,3 +143,16 @@ def test_fields_past_twenty_are_counted():
     shown = run("inspect", "-", stdin=file).stdout
     assert shown.count(b"metadata.k") == 20 and b"and 3 fields more, which --json lists" in shown
     assert len(report("inspect", "-", stdin=file)["fields"]) == 23
+
+
+def test_short_names_lose_the_words_that_most_names_have(tmp_path, monkeypatch):
+    ends = [f"{layer}.{part}" for layer in (0, 11)
+            for part in ("self_attn.q_proj.weight", "self_attn.k_proj.weight", "mlp.gate.weight")]
+    names = [f"model.language_model.layers.{end}" for end in ends]
+    names += ["model.language_model.norm.weight", "model.vision_tower.bias", "lm_head.weight"]
+    monkeypatch.setenv("COLUMNS", "70")
+    values = np.linspace(-1, 1, 1000, dtype=np.float32).reshape(100, 10)
+    file = save(tmp_path, dict.fromkeys(names, values))
+    lines = run("inspect", file).stdout.decode().splitlines()
+    assert max(map(len, lines[1:])) <= 70
+    assert all(sum(end in line for line in lines) == 1 for end in ends)
