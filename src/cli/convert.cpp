@@ -73,7 +73,20 @@ struct ConvertOptions {
     checking.define(parser);
   }
 
+  // `cp` and ImageMagick take the output as their last operand, and so users try it here.
+  void refuse_output_as_operand() const {
+    if (writing.output || inputs.size() != 2) return;
+    const std::string& last = inputs.back();
+    if (last != operand_path(last) || path_exists(last) || !format_of_path(last).encoding) return;
+    UsageError failure("cannot read " + quote(last) + ": No such file or directory",
+                       Hint("every operand is an input; to write that file, give {}",
+                            Option{Flag::kOutput, last}));
+    failure.missing_file = last;
+    throw UsageError(failure);
+  }
+
   Exit run() const {
+    refuse_output_as_operand();
     ConversionPlan plan = {
         .selection = selecting.parse(), .assignments = writing.set, .strict = checking.strict};
     plan.reading = reading.parse(inputs);
