@@ -12,11 +12,24 @@
 #include "cli/other_files.h"
 #include "cli/validation.h"
 #include "formats/table.h"
+#include "models/triton/layout.h"
 #include "pipeline/foreign.h"
 #include "pipeline/server_advice.h"
 
 namespace tenvert {
 namespace {
+
+Hint search_help(const std::filesystem::path& folder) {
+  const bool has_config = std::ranges::any_of(files_below(folder), [&](const std::string& name) {
+    return name.ends_with(".pbtxt") && is_config_path(folder / name);
+  });
+  return has_config ? Hint(
+                          "check Triton's configs with --model-repository, and add {} if the "
+                          "weights are kept elsewhere",
+                          Flag::kConfigOnly)
+                    : Hint("a folder is searched for the usual extensions; add others with {}",
+                           Flag::kInclude);
+}
 
 // The first error, or the first warning if that is what fails the file.
 void add_to_first_fault(const Hint& advice, FileResult& result) {
@@ -112,8 +125,9 @@ class Validation::FileRun {
       const std::string path = top + file.name;
       if (file.fault && file.fault->rule == Rule::kAmbiguousFormat) file.fault.reset();
       const bool is_wanted = is_included(file.name, path) || validation_.is_checked(file, path);
-      has_excluded = has_excluded || (is_wanted && !validation_.takes(path));
-      if (is_wanted && validation_.takes(path)) {
+      const bool is_taken = is_wanted && validation_.takes(path);
+      has_excluded = has_excluded || is_wanted != is_taken;
+      if (is_taken) {
         found.push_back({path, std::move(file.fault)});
       } else if (file.kind != FolderFile::Kind::kShard) {
         skipped.push_back(path);
@@ -179,10 +193,8 @@ class Validation::FileRun {
     if (file.size() == 0 && file.usable() && is_folder(found.path)) {
       file.attempt([&] { name_foreign_content(found.path); });
       if (file.usable()) {
-        file.fail(
-            UsageError("there is no file to check in " + quote(found.path),
-                       Hint("a folder is searched for the usual extensions; add others with {}",
-                            Flag::kInclude)));
+        file.fail(UsageError("there is no file to check in " + quote(found.path),
+                             search_help(found.path)));
       }
       return {file.result(strict), false, file.failure()};
     }
