@@ -46,7 +46,7 @@ def median_seconds(contender: Contender, folder: Path) -> float:
             float(subprocess.check_output(shlex.split(contender.command), cwd=folder,
                                           stderr=subprocess.DEVNULL))
             for _ in range(5))
-    runs = min(max(5, int(0.7 / first)), 500)
+    runs = min(max(5, int(2 / first)), 500)
     return first if first > 5 else hyperfine(contender.command, folder, f"--runs={runs}")
 
 

@@ -27,7 +27,8 @@ void walk(const fs::path& folder, std::set<fs::path>& followed,
   std::set<std::pair<bool, fs::path>> subfolders;  // links last
   for (const fs::directory_entry& entry : fs::directory_iterator(opened)) {
     std::error_code ignored;
-    const std::string name = entry.path().filename();
+    const std::string& path = entry.path().native();
+    const std::string_view name = std::string_view(path).substr(path.rfind('/') + 1);
     if (name.starts_with('.')) continue;
     if (entry.is_directory(ignored)) subfolders.emplace(entry.is_symlink(ignored), folder / name);
     visit(folder.empty() ? fs::directory_entry(name, ignored) : entry);

@@ -24,6 +24,22 @@ namespace {
 // Below this, one read costs less than setting up a mapping.
 constexpr size_t kSmallestMapped = size_t{256} << 10;
 
+using FileIdentity = std::pair<dev_t, ino_t>;
+
+FileIdentity identity_of(int fd) {
+  struct stat status {};
+  return ::fstat(fd, &status) == 0 ? FileIdentity(status.st_dev, status.st_ino) : FileIdentity();
+}
+
+// Ends a mapping. No descriptor is kept, since thousands of files may be mapped at once.
+struct Unmapper {
+  void operator()(void* address) const { ::munmap(address, size); }
+
+  size_t size;
+  std::string path;
+  FileIdentity identity;
+};
+
 [[noreturn]] void fail_to_read(const std::string& path, int code) {
   UsageError failure = UsageError::from_errno("cannot read '" + path + "'", code);
   if (code == ENOENT) failure.missing_file = path;
@@ -63,7 +79,7 @@ SharedBytes map_or_read(int fd, const std::string& path) {
   const size_t size = S_ISREG(status.st_mode) ? static_cast<size_t>(status.st_size) : 0;
   if (size < kSmallestMapped || ::lseek(fd, 0, SEEK_CUR) != 0) return read_to_end(fd, size, path);
 
-  auto mapped = map_file(fd, size);
+  auto mapped = map_file(fd, size, fd == STDIN_FILENO ? "" : path);
   if (!mapped) fail_to_read(path, errno);
   return std::move(*mapped);
 }
@@ -76,18 +92,34 @@ std::string_view without_compression(std::string_view path) {
   constexpr std::array<std::string_view, 6> kEndings = {".gz", ".zst", ".zstd",
                                                         ".xz", ".bz2", ".lz4"};
   const size_t dot = std::min(path.rfind('.'), path.size());
-  const auto ends_so = [&](std::string_view ending) {
-    return std::ranges::equal(path.substr(dot), ending, {}, absl::ascii_tolower);
-  };
-  return std::ranges::any_of(kEndings, ends_so) ? path.substr(0, dot) : path;
+  const std::string ending = lowercase(path.substr(dot));
+  return std::ranges::count(kEndings, ending) > 0 ? path.substr(0, dot) : path;
 }
 
-std::optional<SharedBytes> map_file(int fd, size_t size) {
+std::optional<SharedBytes> map_file(int fd, size_t size, std::string path) {
   void* const address = ::mmap(nullptr, size, PROT_READ, MAP_PRIVATE, fd, 0);
   if (address == MAP_FAILED) return std::nullopt;
   return SharedBytes{
       Bytes(static_cast<const char*>(address), size),
-      std::shared_ptr<void>(address, [size](void* mapped) { ::munmap(mapped, size); })};
+      std::shared_ptr<void>(address, Unmapper{size, std::move(path), identity_of(fd)})};
+}
+
+ScatteredReader::ScatteredReader(const SharedBytes& content) : content_(content.view) {
+  const auto* const mapping = std::get_deleter<Unmapper>(content.owner);
+  if (mapping == nullptr || mapping->path.empty()) return;
+  // Another file may have taken the name since, and opening a pipe would wait.
+  file_ = FileDescriptor(::open(mapping->path.c_str(), O_RDONLY | O_CLOEXEC | O_NONBLOCK));
+  if (identity_of(file_.get()) != mapping->identity) file_.close();
+  start_ = static_cast<size_t>(content_.data() - static_cast<const char*>(content.owner.get()));
+}
+
+Bytes ScatteredReader::read(size_t offset, size_t size) {
+  const Bytes wanted = content_.substr(std::min(offset, content_.size()), size);
+  if (!file_.is_open() || wanted.empty()) return wanted;
+  char* const copy = buffer_.reserve(wanted.size());
+  const ssize_t copied =
+      ::pread(file_.get(), copy, wanted.size(), static_cast<off_t>(start_ + offset));
+  return std::cmp_equal(copied, wanted.size()) ? Bytes(copy, wanted.size()) : wanted;
 }
 
 std::optional<std::string> similar_file(const std::string& path) {

@@ -6,6 +6,7 @@
 #include <string>
 
 #include "base/bytes.h"
+#include "base/descriptor.h"
 
 namespace tenvert {
 
@@ -37,7 +38,23 @@ bool is_named_gzip(std::string_view path);
 std::string_view without_compression(std::string_view path);
 
 // Returns nothing, with errno set, if the system refuses to map the file.
-std::optional<SharedBytes> map_file(int fd, size_t size);
+std::optional<SharedBytes> map_file(int fd, size_t size, std::string path = {});
+
+// Reads a few bytes at each of many places that lie far apart. In a mapped file, each place would
+// cost a page fault, which also reads and maps the pages around it.
+class ScatteredReader {
+ public:
+  explicit ScatteredReader(const SharedBytes& content);
+
+  // The bytes are valid until the next call, and stop at the end of the content.
+  Bytes read(size_t offset, size_t size);
+
+ private:
+  Bytes content_;
+  FileDescriptor file_;  // open only if the content is mapped from a named file
+  size_t start_ = 0;     // of the content in that file
+  Buffer buffer_;
+};
 
 // The file in the same folder that a missing path probably misspells. Lists the whole folder.
 std::optional<std::string> similar_file(const std::string& path);

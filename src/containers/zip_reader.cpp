@@ -3,12 +3,15 @@
 
 #include <algorithm>
 
+#include "base/input.h"
 #include "base/text.h"
 #include "containers/inflater.h"
 #include "containers/zip.h"
 
 namespace tenvert {
 namespace {
+
+constexpr size_t kEntrySize = 46;
 
 // An archive in memory, as minizip wants to see a file.
 struct MemoryFile {
@@ -67,22 +70,19 @@ struct MemberOffsets {
 };
 
 // Where the current member lies. Completes the sizes in `entry`.
-std::optional<MemberOffsets> locate_data(unzFile zip, Bytes archive, unz_file_info64& entry) {
-  constexpr size_t kEntrySize = 46;
+std::optional<MemberOffsets> locate_data(Bytes listing, ScatteredReader& headers,
+                                         unz_file_info64& entry) {
   constexpr size_t kLocalHeaderSize = 30;
-  const auto from = [&](ZPOS64_T offset) {
-    return archive.substr(std::min<size_t>(offset, archive.size()));
-  };
-  const Bytes listing = from(unzGetOffset64(zip));
   if (listing.size() < kEntrySize + entry.size_filename || !listing.starts_with("PK\1\2"))
     return std::nullopt;
   ZPOS64_T offset = load<uint32_t>(listing.data() + kEntrySize - 4);
   apply_zip64(listing.substr(kEntrySize + entry.size_filename, entry.size_file_extra),
               {&entry.uncompressed_size, &entry.compressed_size, &offset});
-  const Bytes header = from(offset);
+  const Bytes header = headers.read(offset, kLocalHeaderSize + entry.size_filename);
   if (header.size() < kLocalHeaderSize || !header.starts_with("PK\3\4")) return std::nullopt;
   const size_t name_size = load<uint16_t>(header.data() + kLocalHeaderSize - 4);
-  if (header.substr(kLocalHeaderSize, name_size) != listing.substr(kEntrySize, entry.size_filename))
+  if (name_size != entry.size_filename ||
+      header.substr(kLocalHeaderSize) != listing.substr(kEntrySize, name_size))
     return std::nullopt;
   return MemberOffsets{offset, offset + kLocalHeaderSize + name_size +
                                    load<uint16_t>(header.data() + kLocalHeaderSize - 2)};
@@ -90,13 +90,14 @@ std::optional<MemberOffsets> locate_data(unzFile zip, Bytes archive, unz_file_in
 
 // `unclaimed` is what earlier members left of the archive. Members that share bytes could
 // multiply them without end.
-ZipMember current_member(unzFile zip, const SharedBytes& archive, const Inflater& inflater,
-                         size_t& unclaimed, size_t& first_header) {
+ZipMember current_member(unzFile zip, const SharedBytes& archive, ScatteredReader& headers,
+                         const Inflater& inflater, size_t& unclaimed, size_t& first_header) {
   unz_file_info64 entry{};
   const bool listed =
       unzGetCurrentFileInfo64(zip, &entry, nullptr, 0, nullptr, 0, nullptr, 0) == UNZ_OK;
-  std::string name(listed ? entry.size_filename : 0, '\0');
-  unzGetCurrentFileInfo64(zip, nullptr, name.data(), name.size(), nullptr, 0, nullptr, 0);
+  const Bytes listing =
+      archive.view.substr(std::min<size_t>(unzGetOffset64(zip), archive.view.size()));
+  std::string name(listing.substr(std::min(kEntrySize, listing.size()), entry.size_filename));
   const bool stored = entry.compression_method == 0;
   const bool encrypted = (entry.flag & 1) != 0;
   if (listed && (encrypted || (!stored && entry.compression_method != Z_DEFLATED))) {
@@ -104,7 +105,7 @@ ZipMember current_member(unzFile zip, const SharedBytes& archive, const Inflater
            encrypted ? "the member is encrypted" : "the member is neither stored nor deflated",
            "save it again with numpy.savez or numpy.savez_compressed");
   }
-  const auto located = listed ? locate_data(zip, archive.view, entry) : std::nullopt;
+  const auto located = listed ? locate_data(listing, headers, entry) : std::nullopt;
   if (!located) refuse_damaged("the member's header contradicts the zip directory", name);
   const size_t start = located->data;
   first_header = std::min(first_header, located->header);
@@ -168,12 +169,14 @@ std::vector<ZipMember> read_zip(const SharedBytes& archive) {
   if (!zip) refuse_cut_archive();
   if (archive.view.starts_with("PK") && !fills_file(archive.view)) refuse_more_than_one_archive();
   const Inflater inflater;
+  ScatteredReader headers(archive);
   size_t first_header = SIZE_MAX;
   std::vector<ZipMember> members;
   size_t unclaimed = archive.view.size();
   int status = unzGoToFirstFile(zip.get());
   for (; status == UNZ_OK; status = unzGoToNextFile(zip.get())) {
-    members.push_back(current_member(zip.get(), archive, inflater, unclaimed, first_header));
+    members.push_back(
+        current_member(zip.get(), archive, headers, inflater, unclaimed, first_header));
   }
   // Where the count reads 65,535, minizip finds the end by running into it. Release 0.1 wrote that
   // count, and no zip64 record, for any larger one.

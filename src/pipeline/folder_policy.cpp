@@ -396,14 +396,16 @@ std::optional<std::string> index_of_prefix(const std::string& prefix) {
 std::vector<FolderFile> survey_folder(const fs::path& folder, const ReadOptions& options) {
   Survey survey(folder, options);
   survey.add(std::string(kDcpMetadata));
-  std::set<fs::path> subfolders;
+  std::set<std::string> subfolders;
   for (std::string& name : files_below(folder)) {
     // Zarr may keep chunks in folders of their own.
-    fs::path above = fs::path(name).parent_path();
-    while (subfolders.insert(above).second) above = above.parent_path();
+    for (std::string_view above = name; !above.empty();) {
+      above = above.substr(0, above.find('/') == std::string_view::npos ? 0 : above.rfind('/'));
+      if (!subfolders.emplace(above).second) break;
+    }
     survey.add(std::move(name));
   }
-  for (const fs::path& subfolder : subfolders) {
+  for (const fs::path subfolder : subfolders) {
     for (const std::string_view name : kZarrFiles) {
       if (name.starts_with('.') && is_file(folder / subfolder / name)) survey.add(subfolder / name);
     }

@@ -143,6 +143,7 @@ std::vector<LocatedFinding> locate(const Findings& findings, const Input& input)
 }
 
 std::string render_findings(const FileResult& result, const Style& style) {
+  if (result.findings.empty()) return {};
   std::map<std::string, AlikeFindings> by_gist;
   std::vector<AlikeFindings*> groups;
   for (const LocatedFinding& located : result.findings) {

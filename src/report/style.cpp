@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <utf8/unchecked.h>
 
+#include <absl/strings/ascii.h>
 #include <algorithm>
 #include <array>
 
@@ -61,6 +62,8 @@ std::string Style::paint(Color ink, std::string_view text) const {
 }
 
 std::string printable(std::string_view text) {
+  const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '#' && c != ':'; };
+  if (std::ranges::all_of(text, is_plain)) return std::string(text);
   std::string shown;
   while (!text.empty()) {
     const auto length =
@@ -85,6 +88,7 @@ std::string printable(std::string_view text) {
 }
 
 size_t display_width(std::string_view text) {
+  if (std::ranges::all_of(text, absl::ascii_isascii)) return text.size();
   size_t width = 0;
   for (const char* at = text.begin(); at < text.end();)
     width += width_of(utf8::unchecked::next(at));

@@ -1,9 +1,10 @@
 #include "report/table.h"
 
 #include <algorithm>
+#include <numeric>
+#include <optional>
 #include <utility>
 
-#include <optional>
 #include "report/short_names.h"
 
 namespace tenvert {
@@ -14,25 +15,31 @@ constexpr size_t kGap = 2;
 constexpr size_t kComfortableWidth = 36;
 constexpr size_t kLeastWidth = 16;
 
-Row unpack(std::string_view packed) {
-  Row row;
+struct CellView {
+  std::string_view text;
+  Color ink;
+};
+
+void unpack(std::string_view packed, std::vector<CellView>& row) {
+  row.clear();
   while (!packed.empty()) {
     const size_t end = packed.find('\n');
-    row.push_back({std::string(packed.substr(1, end - 1)), static_cast<Color>(packed[0] - 'a')});
+    row.push_back({packed.substr(1, end - 1), static_cast<Color>(packed[0] - 'a')});
     packed.remove_prefix(end + 1);
   }
-  return row;
 }
 
 }  // namespace
 
 void Table::add(const Row& row) {
   std::string packed;
+  packed.reserve(std::transform_reduce(row.begin(), row.end(), 2 * row.size(), std::plus(),
+                                       [](const Cell& cell) { return cell.text.size(); }));
   for (const Cell& cell : row) {
     packed.append(1, static_cast<char>('a' + static_cast<int>(cell.ink))).append(cell.text) += '\n';
   }
   if (row.empty()) packed = "a\n";
-  packed.shrink_to_fit();
+
   rows_.push_back(std::move(packed));
 }
 
@@ -52,8 +59,9 @@ std::pair<std::string_view, std::string_view> Table::first_cell(size_t row) cons
 // 0 for a column that is left out.
 std::vector<size_t> Table::choose_widths(size_t limit) const {
   std::vector<size_t> widths(columns_.size());
+  std::vector<CellView> row;
   for (const std::string& packed : rows_) {
-    const Row row = unpack(packed);
+    unpack(packed, row);
     for (size_t i = 0; i < row.size(); ++i) {
       if (!row[i].text.empty())
         widths[i] = std::max({widths[i], display_width(row[i].text), columns_[i].heading.size()});
@@ -93,7 +101,8 @@ std::vector<size_t> Table::choose_widths(size_t limit) const {
 void Table::write(const Style& style, std::string_view indent, const Sink& sink) const {
   const std::vector<size_t> widths = choose_widths(style.width - indent.size());
   std::string table;
-  const auto render_row = [&](const Row& row) {
+  std::vector<CellView> row;
+  const auto render_row = [&] {
     table += indent;
     size_t spaces = 0;  // held back, so that no line ends in them
     for (size_t i = 0; i < row.size(); ++i) {
@@ -110,14 +119,13 @@ void Table::write(const Style& style, std::string_view indent, const Sink& sink)
     table += '\n';
     if (table.size() > size_t{64} << 10) sink(std::exchange(table, ""));
   };
-  Row headings;
-  for (const Column& column : columns_)
-    headings.push_back({std::string(column.heading), Color::kDim});
+  for (const Column& column : columns_) row.push_back({column.heading, Color::kDim});
   if (std::ranges::any_of(columns_, [](const Column& column) { return !column.heading.empty(); }))
-    render_row(headings);
+    render_row();
   std::optional<ShortNames> names;
   for (size_t i = 0; i < rows_.size(); ++i) {
-    Row row = unpack(rows_[i]);
+    unpack(rows_[i], row);
+    std::string short_name;
     if (display_width(row[0].text) > widths[0]) {
       if (!names) {
         names.emplace();
@@ -125,9 +133,10 @@ void Table::write(const Style& style, std::string_view indent, const Sink& sink)
       }
       const auto [guides, name] = first_cell(i);
       const size_t room = widths[0] - std::min(widths[0], display_width(guides));
-      row[0].text = std::string(guides) + names->shorten(name, room, style);
+      short_name = std::string(guides) + names->shorten(name, room, style);
+      row[0].text = short_name;
     }
-    render_row(row);
+    render_row();
   }
   sink(table);
 }

@@ -5,6 +5,7 @@
 
 #include "base/cores.h"
 #include "base/extended.h"
+#include "base/input.h"
 #include "base/parallel.h"
 #include "base/text.h"
 #include "support/helpers.h"
@@ -45,6 +46,19 @@ TEST_CASE("the tightest cgroup quota counts, rounded up") {
   std::ofstream(root / "a/cpu.max") << "250000 100000\n";
   CHECK(cgroup_cores(root, "/a/b") == 3);
   std::filesystem::remove_all(root);
+}
+
+TEST_CASE("scattered reads give the mapped bytes, even if another file has taken the name") {
+  const auto path =
+      std::filesystem::temp_directory_path() / ("mapped-" + std::to_string(std::random_device()()));
+  std::ofstream(path) << std::string(1 << 20, 'a') << "end";
+  const SharedBytes content = open_input(path).content.slice(1 << 19);
+  CHECK(ScatteredReader(content).read((1 << 19) - 1, 9) == "aend");
+  CHECK(ScatteredReader(content).read(SIZE_MAX, 9).empty());
+  std::filesystem::remove(path);
+  std::ofstream(path) << std::string(2 << 20, 'b');
+  CHECK(ScatteredReader(content).read((1 << 19) - 1, 9) == "aend");
+  std::filesystem::remove(path);
 }
 
 TEST_CASE("a near name is suggested, and a far one is not") {

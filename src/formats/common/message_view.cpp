@@ -48,9 +48,10 @@ Node MessageView::attempt(const std::function<Node()>& read) const {
 
 int MessageView::value_field(std::span<const int> fields) const {
   const auto& reflection = *message_.GetReflection();
+  const auto& type = *message_.GetDescriptor();
   int found = 0;
   for (const int number : fields) {
-    const FieldDescriptor& field = descriptor(number);
+    const FieldDescriptor& field = *type.FindFieldByNumber(number);
     const bool is_set = field.is_repeated() ? reflection.FieldSize(message_, &field) > 0
                                             : reflection.HasField(message_, &field);
     if (!is_set && decoded_.borrowed.find(message_, number).empty()) continue;
