@@ -39,7 +39,6 @@ from program import TESTDATA, run
     ("signature .", "no model in it"),
     ("validate --model-repository missing", "cannot list"),
     ("convert {npy} out.pb", "give -o out.pb"),
-    ("validate {model}/../triton", "with --model-repository"),
 ])
 def test_a_wrong_command(command, words, tmp_path):
     paths = {"npy": TESTDATA / "numpy/matrix.npy", "model": TESTDATA / "models/classifier"}

@@ -4,7 +4,7 @@ import json
 
 import pytest
 from onnx import TensorProto, helper
-from program import report, run
+from program import TESTDATA, report, run
 
 X = 'input { name: "x" data_type: TYPE_FP32 dims: [2] }\n'
 Y = 'output { name: "y" data_type: TYPE_FP32 dims: [2] }\n'
@@ -248,3 +248,8 @@ def test_a_config_passes_no_check_of_requests(tmp_path):
     write(tmp_path, {"config.pbtxt": PYTHON})
     result = run("validate", tmp_path / "config.pbtxt", "--finite", status=2)
     assert b"no file was checked" in result.stderr
+
+
+def test_a_folder_of_configs_alone_is_pointed_to_the_option():
+    result = run("validate", TESTDATA / "models/triton", status=2)
+    assert b"with --model-repository" in result.stderr
