@@ -1,6 +1,5 @@
 #include "base/input.h"
 
-#include <absl/strings/ascii.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>

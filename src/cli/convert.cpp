@@ -77,8 +77,10 @@ struct ConvertOptions {
   void refuse_output_as_operand() const {
     if (writing.output || inputs.size() != 2) return;
     const std::string& last = inputs.back();
-    if (last != operand_path(last) || path_exists(last) || !format_of_path(last).encoding) return;
-    UsageError failure("cannot read " + quote(last) + ": No such file or directory",
+    if (last.starts_with('@') || last != operand_path(last) || path_exists(last) ||
+        !format_of_path(last).encoding)
+      return;
+    UsageError failure("there is no file " + quote(last),
                        Hint("every operand is an input; to write that file, give {}",
                             Option{Flag::kOutput, last}));
     failure.missing_file = last;
@@ -94,8 +96,8 @@ struct ConvertOptions {
     if (max_shard_size) plan.max_shard_size = parse_shard_size(*max_shard_size);
     plan.target = writing.parse(plan.reading.message.get(), checking.server.has_value());
     plan.edits = editing.parse();
-    plan.edits.is_output_staged =
-        editing.lossy && !writing.is_folder() && is_staged(writing.path());
+    if (!writing.is_folder() && is_staged(writing.path()))
+      plan.edits.late_casts = std::make_shared<LateCasts>();
     plan.checks = checking.parse();
 
     plan.checks.apply_to_source(plan.reading);
@@ -146,6 +148,7 @@ struct ConvertOptions {
     if (leaves_schema_open && are_alike && !is_for_server) require_named_message(*first.source);
     const Emitter emit = convert(sources.operands(), plan, findings);
     if (emit) findings.attempt([&] { deliver(emit); });
+    if (plan.edits.late_casts) plan.edits.late_casts->complete(findings);
   }
 
   // Prints findings that are about no single input.

@@ -106,8 +106,10 @@ const Schema* stated_schema(const ReadOptions& options) {
 // A delimited stream's first length may look like the start of anything, such as JSON or a pickle.
 bool is_delimited(Bytes bytes, const ReadOptions& options) {
   if (options.from.encoding) return options.from.encoding == Encoding::kDelimited;
-  // This test recognizes nearly all JSON, without the cost of a search for messages.
-  if (bytes.starts_with('{') && trim(bytes).ends_with('}') && looks_like_text(bytes)) return false;
+  // This test spares most JSON a search for messages. A user's message may hold JSON as its text.
+  if (!options.message && bytes.starts_with('{') && trim(bytes).ends_with('}') &&
+      looks_like_text(bytes))
+    return false;
   return !starts_with_record(bytes) && is_delimited_stream(bytes, stated_schema(options)) &&
          !is_json_value(content_of(bytes));
 }

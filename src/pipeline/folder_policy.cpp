@@ -37,6 +37,11 @@ constexpr std::string_view kPipelineIndex = "model_index.json";
 // These files say what the chunks of a Zarr store mean.
 constexpr std::array kZarrFiles = {".zarray", ".zattrs", ".zgroup", "zarr.json"};
 
+// The folder ends in a slash, and is empty for the top.
+std::string folder_of(std::string_view name) {
+  return std::string(name.substr(0, name.rfind('/') + 1));
+}
+
 bool is_model_file(const std::string& name) {
   return std::ranges::any_of(kModelFiles,
                              [&](const char* glob) { return matches_glob(glob, name); });
@@ -140,10 +145,6 @@ class Survey {
   }
 
  private:
-  // The folder ends in a slash, and is empty for the top.
-  static std::string folder_of(std::string_view name) {
-    return std::string(name.substr(0, name.rfind('/') + 1));
-  }
   static std::string base_name(std::string_view name) {
     return std::string(name.substr(name.rfind('/') + 1));
   }
@@ -399,15 +400,14 @@ std::vector<FolderFile> survey_folder(const fs::path& folder, const ReadOptions&
   std::set<std::string> subfolders;
   for (std::string& name : files_below(folder)) {
     // Zarr may keep chunks in folders of their own.
-    for (std::string_view above = name; !above.empty();) {
-      above = above.substr(0, above.find('/') == std::string_view::npos ? 0 : above.rfind('/'));
-      if (!subfolders.emplace(above).second) break;
-    }
+    for (std::string above = folder_of(name); subfolders.insert(above).second && !above.empty();)
+      above = folder_of(above.substr(0, above.size() - 1));
     survey.add(std::move(name));
   }
-  for (const fs::path subfolder : subfolders) {
+  for (const std::string& subfolder : subfolders) {
     for (const std::string_view name : kZarrFiles) {
-      if (name.starts_with('.') && is_file(folder / subfolder / name)) survey.add(subfolder / name);
+      if (name.starts_with('.') && is_file(folder / subfolder / name))
+        survey.add(subfolder + std::string(name));
     }
   }
   return std::move(survey).finish();

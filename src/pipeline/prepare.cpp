@@ -98,6 +98,8 @@ bool prepare(Entry& entry, ConversionPlan& plan, const Assignments& assignments,
   if (!plan.selection.is_everything() || !plan.edits.empty() || plan.examples || plan.batching ||
       !assignments.fit_slots())
     entry.message.reset();
+  // The documents of a list are written later, when a finding would have lost their index.
+  if (entry.index) plan.edits.late_casts.reset();
   drop_unsaved(document, plan.selection, findings);
   report_unreadable(document.root, findings);
   apply_edits(entry, plan, findings);

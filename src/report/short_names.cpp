@@ -51,18 +51,29 @@ size_t ShortNames::count_with(std::string_view start) const {
   return found == counts_.end() ? 0 : found->second;
 }
 
+// A word that most names have after the same start says little. It still counts if other names
+// skip it, and go on with one of the later parts.
+bool ShortNames::is_usual(std::string_view start, std::span<const std::string_view> rest) const {
+  const auto count_after = [&](std::string_view part) {
+    return count_with(std::string(start).append(part));
+  };
+  const size_t count = count_after(rest.front());
+  const size_t all = count_with(start);
+  return count == all || (2 * count > all && std::ranges::none_of(rest.subspan(1), count_after));
+}
+
 std::string ShortNames::shorten(std::string_view name, size_t width, const Style& style) const {
   if (display_width(name) <= width) return std::string(name);
   std::vector<std::string_view> parts = name_parts(name);
   std::string text(name);
   bool keeps_any = false;
-  // A word that most names have after the same start says little, so such words go first.
+  // The usual words go first, and then the middles of the longest.
   for (size_t i = 0; i < parts.size() && display_width(text) > width; ++i) {
     const std::string_view part = parts[i];
-    const bool is_usual =
-        2 * count_with({name.begin(), part.end()}) > count_with({name.begin(), part.begin()});
+
     const bool is_word = std::ranges::any_of(part, absl::ascii_isalpha);
-    if (!is_usual || !is_word || (!keeps_any && i + 1 == parts.size())) {
+    if (!is_word || !is_usual({name.begin(), part.begin()}, std::span(parts).subspan(i)) ||
+        (!keeps_any && i + 1 == parts.size())) {
       keeps_any = true;
       continue;
     }

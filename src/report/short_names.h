@@ -1,5 +1,6 @@
 #pragma once
 
+#include <span>
 #include <unordered_map>
 #include <vector>
 
@@ -18,6 +19,7 @@ class ShortNames {
 
  private:
   size_t count_with(std::string_view start) const;
+  bool is_usual(std::string_view start, std::span<const std::string_view> rest) const;
 
   // How many names have each start, by the start's hash.
   std::unordered_map<size_t, size_t> counts_;

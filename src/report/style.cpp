@@ -1,9 +1,9 @@
 #include "report/style.h"
 
+#include <absl/strings/ascii.h>
 #include <fmt/format.h>
 #include <utf8/unchecked.h>
 
-#include <absl/strings/ascii.h>
 #include <algorithm>
 #include <array>
 
@@ -62,6 +62,7 @@ std::string Style::paint(Color ink, std::string_view text) const {
 }
 
 std::string printable(std::string_view text) {
+  // Most text needs no escape. The commands of GitHub's runner start with # or a colon.
   const auto is_plain = [](char c) { return c >= ' ' && c <= '~' && c != '#' && c != ':'; };
   if (std::ranges::all_of(text, is_plain)) return std::string(text);
   std::string shown;

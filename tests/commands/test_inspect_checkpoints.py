@@ -156,3 +156,12 @@ def test_short_names_lose_the_words_that_most_names_have(tmp_path, monkeypatch):
     lines = run("inspect", file).stdout.decode().splitlines()
     assert max(map(len, lines[1:])) <= 70
     assert all(sum(end in line for line in lines) == 1 for end in ends)
+
+
+def test_short_names_keep_a_word_that_other_names_skip(tmp_path, monkeypatch):
+    end = "first_projection_of_the_time_embedding_network.weight"
+    names = [f"model.unet.{end}", "model.unet.a", "model.unet.b", f"model.{end}"]
+    monkeypatch.setenv("COLUMNS", "80")
+    file = save(tmp_path, dict.fromkeys(names, np.linspace(-1, 1, 1000).reshape(100, 10)))
+    shown = [line.split()[0] for line in run("inspect", file).stdout.decode().splitlines()[3:]]
+    assert len(set(shown)) == 4 and sum("unet" in name for name in shown) == 3

@@ -2,6 +2,7 @@
 
 import json
 import os
+import re
 import resource
 import signal
 import subprocess
@@ -124,3 +125,19 @@ def test_a_late_overflow_of_a_cast_writes_nothing(output, tmp_path):
                  status=1)
     assert b"error[value-range]: 1000000.0 at index [2999993]" in result.stderr
     assert not result.stdout and [path.name for path in tmp_path.iterdir()] == ["a.npy"]
+
+
+def test_a_late_cast_names_every_tensor_that_overflows(tmp_path):
+    values = np.full(3_000_000, 1e6, np.float32)
+    np.savez(tmp_path / "a.npz", a=values, b=values / 1e6, c=values)
+    result = run("convert", "a.npz", "--cast=float16", "--lossy", "-o", "b.safetensors",
+                 cwd=tmp_path, rule="value-range")
+    assert re.findall(rb"value-range]: (\w):", result.stderr) == [b"a", b"c"]
+
+
+def test_a_late_cast_names_the_document_of_a_list(tmp_path):
+    lines = [{"inputs": {"x": [[value] * 600_000]}} for value in (0.5, 1e6)]
+    (tmp_path / "a.jsonl").write_text("".join(json.dumps(line) + "\n" for line in lines))
+    result = run("convert", "a.jsonl", "--cast=float16", "--lossy", "-o", "b.npz", cwd=tmp_path,
+                 rule="value-range")
+    assert b"[1]." in result.stderr

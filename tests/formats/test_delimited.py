@@ -118,3 +118,12 @@ def test_a_bare_message_of_the_users_is_no_stream(proto):
     for size in range(40):
         line = b'{"text":"%s","n":1}\n' % (b"\\b" + b"x" * size)
         assert convert(convert(line, proto, "--to=pb", "--strict"), proto, "--to=json") == line
+
+
+def test_messages_of_text_that_start_and_end_like_json(tmp_path):
+    (tmp_path / "s.proto").write_text('syntax = "proto3"; message S { string text = 1; }')
+    text = json.dumps({"a": "x" * 112})
+    data = stream(*[b"\x0a\x79" + text.encode()] * 2)
+    assert data.startswith(b"{") and data.endswith(b"}")
+    lines = convert(data, "--proto", tmp_path / "s.proto", "--to=jsonl").splitlines()
+    assert list(map(json.loads, lines)) == [{"text": text}] * 2

@@ -7,7 +7,8 @@
 
 namespace tenvert::hdf5 {
 
-// A buffer on the heap, or in a temporary file if `size` is large.
+// A buffer on the heap, or in a temporary file if `size` is large. A chunk is soon freed, so it
+// takes no part of the heap that make_room shares out.
 Room room_for(size_t size);
 
 // The `size` bytes of a chunk, in place if no filter has changed them. Refuses a damaged one.

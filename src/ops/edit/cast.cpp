@@ -62,17 +62,28 @@ Tensor cast(const Tensor& tensor, DType target, Rounding rounding, const Place& 
        faults.count});
 }
 
-Tensor cast_while_read(const Tensor& tensor, DType target, const Place& place) {
+Tensor LateCasts::add(const Tensor& tensor, DType target, const Place& place) {
   if (!is_float(tensor.dtype()) || !is_float(target) || tensor.chunks().count() < 2 ||
       widen_within(tensor.dtype(), {target}))
     return cast(tensor, target, Rounding::kAllowed, place);
-  return {{target, tensor.shape()}, [tensor, target, place](size_t first, size_t count, char* out) {
+  return {{target, tensor.shape()},
+          [late = casts_.emplace_back(Cast{tensor, target, place})](size_t first, size_t count,
+                                                                    char* out) {
             Buffer scratch;
-            const Bytes values = tensor.read(first, count, scratch);
-            // The whole cast refuses with the first value that is out of range.
-            if (cast_elements(values, tensor.dtype(), target, out).out_of_range > 0)
-              cast(tensor, target, Rounding::kAllowed, place);
+            const Bytes values = late.tensor.read(first, count, scratch);
+            if (cast_elements(values, late.tensor.dtype(), late.target, out).out_of_range > 0)
+              late.refuse_if_out_of_range();
           }};
+}
+
+void LateCasts::complete(Findings& findings) const {
+  if (!findings.has(Rule::kValueRange)) return;
+  for (const Cast& late : casts_) {
+    const bool is_reported = std::ranges::any_of(findings.all(), [&](const Finding& finding) {
+      return finding.rule == Rule::kValueRange && finding.place.path == late.place.path;
+    });
+    if (!is_reported) findings.attempt([&] { late.refuse_if_out_of_range(); });
+  }
 }
 
 }  // namespace tenvert

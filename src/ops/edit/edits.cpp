@@ -187,8 +187,8 @@ void Edits::edit_each(std::span<Edit> edits, Node& tree, const Path& path,
     findings.attempt([&] {
       for (Edit& edit : edits.subspan(done)) {
         if (auto* const values = std::get_if<ValueEdit>(&edit)) {
-          tensor =
-              values->apply(tensor, place, rounding, is_output_staged && &edit == &edits_.back());
+          tensor = values->apply(tensor, place, rounding,
+                                 &edit == &edits_.back() ? late_casts.get() : nullptr);
         } else if (auto& shape = std::get<ShapeEdit>(edit);
                    !is_one_of<Join>(edit) && shape.scope.matches(tensor.dtype(), place.path)) {
           tensor = rearranged(tensor, shape, is_joined_later, place);

@@ -40,8 +40,8 @@ class Edits {
  public:
   Renames renames;
   Rounding rounding = Rounding::kRefused;
-  // The output can be withdrawn, so the last edit may find a fault while it is being written.
-  bool is_output_staged = false;
+  // Set if the output can be withdrawn, so that the last edit may be checked as it is written.
+  std::shared_ptr<LateCasts> late_casts;
   JoinOrder join_order;
 
   void add(ShapeEdit edit) { edits_.emplace_back(std::move(edit)); }

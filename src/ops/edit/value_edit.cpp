@@ -23,7 +23,7 @@ bool ValueEdit::needs_axes(DType dtype, const Path& path) {
 }
 
 Tensor ValueEdit::apply(const Tensor& tensor, const Place& place, Rounding rounding,
-                        bool checks_while_read) {
+                        LateCasts* late) {
   const DType given = tensor.dtype();
   std::vector<Step> steps;
   // Arithmetic makes floats, but a run of options for integers goes on with the same tensors.
@@ -52,9 +52,8 @@ Tensor ValueEdit::apply(const Tensor& tensor, const Place& place, Rounding round
     rounded_integers_.push_back(quote(place.path));
     rounded_to_ = *target;
   }
-  return checks_while_read && rounding == Rounding::kAllowed
-             ? cast_while_read(tensor, *target, place)
-             : cast(tensor, *target, rounding, place);
+  return late != nullptr && rounding == Rounding::kAllowed ? late->add(tensor, *target, place)
+                                                           : cast(tensor, *target, rounding, place);
 }
 
 void ValueEdit::warn_of_rounded_integers(Findings& findings) {

@@ -1,6 +1,7 @@
 #pragma once
 
 #include "ops/edit/arithmetic.h"
+#include "ops/edit/cast.h"
 #include "ops/edit/edit_scope.h"
 
 namespace tenvert {
@@ -16,7 +17,7 @@ class ValueEdit {
   bool casts_to(DType dtype, const std::optional<Path>& path) const;
   // Whether a step gives each item of this tensor's last axis a number of its own.
   bool needs_axes(DType dtype, const Path& path);
-  Tensor apply(const Tensor& tensor, const Place& place, Rounding rounding, bool checks_while_read);
+  Tensor apply(const Tensor& tensor, const Place& place, Rounding rounding, LateCasts* late);
   // After a tree: warns if a bare --cast was meant for its floats, and rounded its integers too.
   void warn_of_rounded_integers(Findings& findings);
   void require_matches() const;
