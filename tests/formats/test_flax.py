@@ -91,3 +91,7 @@ def test_shards_are_indexed_with_slashes(tmp_path):
 def test_a_list_that_no_dtype_holds_is_refused(other):
     packed = b"\x81\xa1a\x92" + other + b"\xcf" + b"\xff" * 8
     assert rules("inspect", "-", "--from=flax", stdin=packed) == ["lossy"]
+
+
+def test_a_map_that_is_cut_after_an_empty_key():
+    assert rules("validate", "-", stdin=b"\x82\xa0") == ["unknown-format"]

@@ -42,7 +42,8 @@ struct ArraySearch : Bounds {
     return !is_found;
   }
   bool visit_str(const char* data, uint32_t size) {
-    text_end = data + size;
+    // The parser gives an empty string no place.
+    if (size > 0) text_end = data + size;
     has_text = true;
     return true;
   }
