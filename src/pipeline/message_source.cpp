@@ -15,13 +15,14 @@ namespace {
 Entry read_entry(const Schema& schema, Encoding encoding, const SharedBytes& bytes,
                  const ReadContext& context) {
   const MessageCodec& codec = schema.message.value();
-  if (codec.wire && encoding == Encoding::kPb)
-    return {codec.wire->read(bytes.view, context), &schema};
+  const auto of_values = [&](Bytes wire) -> Entry {
+    return {.document = codec.wire->read(wire, context), .schema = &schema, .was_value = true};
+  };
+  if (codec.wire && encoding == Encoding::kPb) return of_values(bytes.view);
   Decoded decoded = encoding == Encoding::kPb
                         ? decode_in_place(bytes, codec.type, context.findings)
                         : decode_text(bytes.view, codec.type, context.findings);
-  if (codec.wire)
-    return {codec.wire->read(known_fields_as_binary(*decoded.message), context), &schema};
+  if (codec.wire) return of_values(known_fields_as_binary(*decoded.message));
   return read_decoded(schema, std::move(decoded), context);
 }
 

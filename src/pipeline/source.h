@@ -14,6 +14,7 @@ struct Entry {
   const Schema* schema = nullptr;  // null if the entry was not read from a file
   std::optional<size_t> index;     // in a file that is a list of documents
   bool was_message = false;
+  bool was_value = false;  // the rows were google.protobuf.Values, whose objects are maps
   // The message that the document was read from, until an edit makes the two differ. With the
   // message, a change of encoding can skip the document.
   std::shared_ptr<Message> message;
@@ -29,6 +30,7 @@ struct Entry {
 
   // Whether the file's writer chose the order of the names. A proto's map has no order.
   bool keeps_order() const {
+    if (was_value) return false;
     return schema == nullptr || !(schema->keeps_no_order || (was_message && !schema->lists_names));
   }
   bool is_users() const { return schema != nullptr && schema->is_users(); }

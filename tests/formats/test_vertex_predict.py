@@ -245,3 +245,13 @@ def test_ragged_lines_become_the_rows_of_a_message():
     lines = "".join(json.dumps(row) + "\n" for row in rows).encode()
     message = convert(lines, "--from=instances:jsonl", "--to=vertex-predict-request:pb")
     assert json.loads(convert(message, "--to=instances")) == {"instances": rows}
+
+
+@pytest.mark.parametrize("encoding", ["pb", "txtpb", "grpc", "delimited"])
+def test_the_columns_of_a_message_have_no_order_to_join_by(encoding):
+    body = b'{"instances": [{"width": 1.5, "height": 20.5}, {"width": 2.5, "height": 30.5}]}'
+    message = convert(body, f"--to=vertex-predict-request:{encoding}")
+    join = [f"--from=vertex-predict-request:{encoding}", "--stack=1", "--to=plain"]
+    assert b"keeps no order" in run("convert", "-", *join, stdin=message, status=2).stderr
+    joined = convert(message, "--select=*width", "--select=*height", *join)
+    assert json.loads(joined) == [[1.5, 20.5], [2.5, 30.5]]
