@@ -7,6 +7,8 @@
 namespace tenvert {
 namespace {
 
+using namespace std::string_view_literals;
+
 Tensor read_raw_tensor(const ReadContext& context) {
   const ReadOptions& options = context.options;
   if (!options.dtype) {
@@ -30,9 +32,21 @@ Tensor read_raw_tensor(const ReadContext& context) {
   return read_block(bytes, type, {}, options);
 }
 
+// Text in UTF-16, or with a stray control character, must get its own error.
+bool is_meant_as_text(const Input& input) {
+  constexpr std::array kEndings = {".json", ".jsonl", ".ndjson", ".csv",   ".tsv",      ".txt",
+                                   ".yaml", ".yml",   ".txtpb",  ".pbtxt", ".textproto"};
+  constexpr std::array kUtf16Starts = {"\xff\xfe[\0"sv, "\xff\xfe{\0"sv, "\xfe\xff\0["sv,
+                                       "\xfe\xff\0{"sv};
+  const std::string name = lowercase(without_compression(input.path));
+  return std::ranges::any_of(kEndings, [&](const char* end) { return name.ends_with(end); }) ||
+         std::ranges::count(kUtf16Starts, input.bytes().substr(0, 4)) > 0;
+}
+
 bool is_stated_raw(const Input& input, const ReadOptions& options) {
   if (!options.dtype) return false;
   if (kRaw.is_named_like(input.path)) return true;
+  if (is_meant_as_text(input)) return false;
   const Bytes bytes = input.bytes();
   const Bytes content = trim(bytes.substr(bom_length(bytes)));
   if (looks_like_text(bytes) && (content.starts_with('{') || content.starts_with('[')))
@@ -41,7 +55,8 @@ bool is_stated_raw(const Input& input, const ReadOptions& options) {
 }
 
 bool may_be_raw(const Input& input, const ReadOptions& options) {
-  return options.dtype && !looks_like_text(input.bytes()) && !input.bytes().starts_with("{\"");
+  return options.dtype && !is_meant_as_text(input) && !looks_like_text(input.bytes()) &&
+         !input.bytes().starts_with("{\"");
 }
 
 Document read_raw(const ReadContext& context) { return {{read_raw_tensor(context)}}; }
