@@ -105,7 +105,8 @@ struct CheckOptions {
   bool schema = false;
 
   void define(const Parser& parser) {
-    parser.operands(files, "FILE", "Project files; by default, the nearest tenvert.yaml",
+    parser.operands(files, "FILE",
+                    "Project files, or their folders; by default, the nearest tenvert.yaml",
                     Parser::Count::kAny);
     report.define(parser);
     parser.flag("--schema", schema, "Print the JSON Schema of a project file, for editors");
@@ -117,7 +118,8 @@ struct CheckOptions {
       return Exit::kDone;
     }
     return Report::make(report, files.empty() ? kProjectFile : files[0], [&](Report& all) {
-      for (const std::string& path : files.empty() ? Texts{find_project_file()} : files) {
+      for (const std::filesystem::path named : files.empty() ? Texts{find_project_file()} : files) {
+        const std::string path = is_folder(named) ? named / kProjectFile : named;
         for (const ProjectCheck& check : read_project(open_input(path)))
           run_check(path, check, all);
       }

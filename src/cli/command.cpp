@@ -102,7 +102,7 @@ std::string command_for(const Command& running, std::string_view option) {
     });
   };
   if (takes(&running)) return "";
-  if (&running == &kCheckCommand && takes(&kValidateCommand)) return kValidateCommand.name;
+  if (&running == &kCheckCommand && takes(&kValidateCommand)) return kCheckCommand.name;
   const auto* const other = std::ranges::find_if(kCommands, takes);
   return other != kCommands.end() ? (*other)->name : "";
 }
@@ -117,7 +117,7 @@ std::string command_for(const Command& running, std::string_view option) {
   const auto meant = nearest(name, names);
   const std::string other = command_for(command, name);
   throw UsageError(fmt::format("{} has no option {}", command.name, quote(name)),
-                   !other.empty() ? fmt::format("it is an option of `tenvert {}`", other)
+                   !other.empty() ? "it is " + place_of_option(other)
                    : meant        ? "did you mean " + quote(*meant) + "?"
                                   : fmt::format("see tenvert {} --help-all", command.name));
 }

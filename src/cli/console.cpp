@@ -128,9 +128,9 @@ void print_findings(const FileResult& result) {
 }
 
 UsageError out_of_memory() {
-  return UsageError(
-      "out of memory",
-      "JSON and text are decoded whole, while .npy and safetensors files are read in place");
+  return UsageError("out of memory",
+                    "large JSON and compressed files need room in TMPDIR, and tables and pictures "
+                    "need memory; .npy and safetensors files need neither");
 }
 
 }  // namespace tenvert

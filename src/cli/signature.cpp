@@ -16,9 +16,10 @@ struct SignatureOptions {
   bool json = false;
 
   void define(const Parser& parser) {
-    parser.operands(models, "MODEL",
-                    "A SavedModel, an ONNX model, a Triton config, an MLmodel, a server's metadata "
-                    "or a --json report");
+    parser.operands(
+        models, "MODEL",
+        "A SavedModel, an ONNX or TFLite model, a Triton config, an MLmodel, a server's metadata "
+        "or a --json report");
     parser.heading("Model");
     define_signature_name(parser, signature_name);
     parser.value("--against", against, "OLD", "List what changed since this model or report");

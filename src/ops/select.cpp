@@ -1,6 +1,7 @@
 #include "ops/select.h"
 
 #include <algorithm>
+#include <unordered_set>
 
 #include "base/glob.h"
 #include "base/text.h"
@@ -150,7 +151,11 @@ void Selection::require_matches() const {
       return;
     throw UsageError("--exclude leaves no tensor", "a * matches dots too, so narrow the glob");
   }
-  const std::vector<std::string_view> paths(some_paths_.begin(), some_paths_.end());
+  // The two sides of a diff have the same paths.
+  std::vector<std::string_view> paths;
+  std::unordered_set<std::string_view> seen;
+  std::ranges::copy_if(some_paths_, std::back_inserter(paths),
+                       [&](std::string_view path) { return seen.insert(path).second; });
   throw UsageError((unmatched->excludes ? "--exclude " : "--select ") +
                        quote(unmatched->path.text()) + " matches no tensor",
                    paths.empty() ? "the file has no named tensors"

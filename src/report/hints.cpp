@@ -123,6 +123,11 @@ std::string worded(const Hint& hint) {
 
 void set_command_finder(CommandFinder finder) { find_command = std::move(finder); }
 
+std::string place_of_option(std::string_view command) {
+  return command == "check" ? "a key in tenvert.yaml, without its dashes"
+                            : fmt::format("an option of `tenvert {}`", command);
+}
+
 std::string worded_as_help(const Hint& hint) {
   const auto mentions = [&](const std::string& command) {
     return std::ranges::any_of(hint.pieces(), [&](const Hint::Piece& piece) {
@@ -136,8 +141,8 @@ std::string worded_as_help(const Hint& hint) {
     const std::scoped_lock lock(find_command_mutex);
     const std::string command = find_command(option->flag);
     if (command.empty() || mentions(command)) continue;
-    return fmt::format("{} ({} is an option of `tenvert {}`)", worded(hint),
-                       spelling_of(option->flag), command);
+    return fmt::format("{} ({} is {})", worded(hint), spelling_of(option->flag),
+                       place_of_option(command));
   }
   return worded(hint);
 }

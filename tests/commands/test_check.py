@@ -117,3 +117,8 @@ def test_a_model_is_read_once_however_many_checks_name_it(repository):
 def test_a_map_where_a_project_file_takes_text(tmp_path):
     (tmp_path / "tenvert.yaml").write_text("checks:\n  - expect:\n      - x: float32\n")
     assert b"'expect' takes text" in run("check", cwd=tmp_path, status=2).stderr
+
+
+def test_a_folder_stands_for_its_project_file(repository):
+    by_file = check(repository, "checks:\n  - files: requests\n").stdout
+    assert run("check", "p", cwd=repository).stdout == by_file
