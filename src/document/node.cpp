@@ -127,6 +127,13 @@ size_t common_row_count(const Node& columns) {
     const Place place = {path, column.offset};
     const std::string name = path.empty() ? "the tensor" : quote(path);
     const size_t rows = row_count(column).value_or(0);
+    // An array of objects that made no columns is a list, whose first scalar has such a path.
+    if (rows == 0 && path.text().starts_with("[0].")) {
+      refuse(
+          Rule::kLossy, {},
+          "the objects of the array make no table, since their keys or types differ",
+          R"(null counts as absent; within {"dataframe_records": [...]}, a gap among numbers is NaN)");
+    }
     if (rows == 0) {
       refuse(Rule::kLossy, place,
              fmt::format("{} has shape {}, so it has no rows", name,

@@ -89,3 +89,28 @@ def test_no_other_edit_reaches_another_key(tmp_path):
 def test_the_caret_is_on_the_value_and_not_on_the_shape(text):
     findings = report("validate", "-", "--range=0..1", stdin=text, rule="out-of-bounds")["findings"]
     assert [finding["line"] for finding in findings] == [2]
+
+
+@pytest.mark.parametrize("body", [
+    {"instances": [{"a": 1, "b": None}, {"a": 2, "b": None}]}, {"inputs": {"a": [1], "b": None}},
+    {"a": [1], "b": None}, [{"a": 1, "b": None}]])
+def test_a_null_member_is_not_left_out_silently(body):
+    result = run("convert", "-", "--strict", stdin=json.dumps(body).encode(), rule="lossy")
+    assert result.stderr.count(b"warning[lossy]") == 1 and b" b" in result.stderr
+
+
+@pytest.mark.parametrize("name, data", [
+    ("a.json", "[0.5, 1.5, 2.5]".encode("utf-16")), ("-", "[0.5, 1.5, 2.5]".encode("utf-16")),
+    ("a.csv", "1,2\n3,4".encode("utf-16")), ("a.json", b"[0.5, 1.5,\0 2.5]")])
+@pytest.mark.parametrize("options", [[], ["--shape=8"]])
+def test_a_dtype_makes_no_raw_values_of_text(name, data, options, tmp_path):
+    (tmp_path / name).write_bytes(data)
+    result = run("convert", name, "--dtype=float32", *options, stdin=data, cwd=tmp_path, status=1)
+    cause = b"error[syntax]" if b",\0 " in data[-8:] else b"UTF-16"
+    assert not result.stdout and cause in result.stderr
+
+
+def test_records_with_a_gap_are_named_as_no_table():
+    result = run("convert", "-", "--to=csv", stdin=b'[{"a": 1, "b": 0.5}, {"a": 2, "b": null}]',
+                 rule="lossy")
+    assert b"make no table" in result.stderr and b"dataframe_records" in result.stderr

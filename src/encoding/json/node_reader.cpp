@@ -80,7 +80,7 @@ Node NodeReader::read_tensor(std::span<const JsonValue> cells, Block block, cons
 
 Node NodeReader::read_ragged(const JsonValue& array, const Finding& ragged, const Path& path) {
   Findings others({Rule::kRagged});
-  Node node = NodeReader(tree_, dialect_, hints_, others).read_rows(array, path, path);
+  Node node = NodeReader(tree_, dialect_, hints_, others, on_null_).read_rows(array, path, path);
   // Items that differ in rank make no column.
   if (node.is<Invalid>() && !others.has_errors()) {
     node = read_list(array, path);
@@ -97,8 +97,11 @@ Node NodeReader::read_ragged(const JsonValue& array, const Finding& ragged, cons
 
 Node NodeReader::read_records(const JsonValue& array) {
   Findings faults;
-  Node columns = NodeReader(tree_, dialect_, hints_, faults).read_rows(array, {});
+  std::vector<Path> nulls;
+  const auto note_null = [&](const Path& path) { nulls.push_back(path); };
+  Node columns = NodeReader(tree_, dialect_, hints_, faults, note_null).read_rows(array, {});
   if (faults.has_errors() || !holds_values(columns)) return read(array);
+  if (on_null_) std::ranges::for_each(nulls, on_null_);
   findings_.merge(faults);
   accept_ragged(columns);
   columns.is_records = true;
@@ -123,6 +126,7 @@ Node NodeReader::read_object(const JsonValue& object, const Path& path) {
   for (const JsonMember& member : kept) {
     if (member.value.is_null()) {
       judge_null(member, path, findings_);
+      if (on_null_) on_null_(member_path(path, member.name()));
       continue;
     }
     members.push_back(

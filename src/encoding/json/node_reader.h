@@ -22,12 +22,16 @@ struct DTypeHints {
 // differ in shape carry their faults, for report_ragged.
 class NodeReader {
  public:
-  NodeReader(JsonTree& tree, Dialect dialect, DTypeHints hints, Findings& findings)
+  // Is told of each member that was left out because it is null. In rows, the path is the column's.
+  using NullListener = std::function<void(const Path&)>;
+
+  NodeReader(JsonTree& tree, Dialect dialect, DTypeHints hints, Findings& findings,
+             NullListener on_null = {})
       : tree_(tree),
         dialect_(dialect),
         hints_(std::move(hints)),
-
-        findings_(findings) {}
+        findings_(findings),
+        on_null_(std::move(on_null)) {}
 
   // Objects are structs, even arrays tensors, and other arrays lists.
   Node read(const JsonValue& value, const Path& path = {});
@@ -58,8 +62,8 @@ class NodeReader {
   JsonTree& tree_;
   Dialect dialect_;
   DTypeHints hints_;
-
   Findings& findings_;
+  NullListener on_null_;
 };
 
 // Reports each key that `object` repeats, and returns whether there is none.

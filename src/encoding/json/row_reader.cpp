@@ -1,6 +1,7 @@
 #include <fmt/format.h>
 
 #include <map>
+#include <unordered_set>
 #include <utility>
 
 #include "base/text.h"
@@ -249,6 +250,8 @@ class NodeReader::Column {
       if (member.value.is_null()) {
         if (verdicts().refuses(Topic::kNullInput))
           pass_.reader.judge_null(member, in_row(row), pass_.findings);
+        if (pass_.reader.on_null_ && null_keys_.insert(std::string(member.name())).second)
+          pass_.reader.on_null_(member_path(path_, member.name()));
         continue;
       }
       const bool is_in_place =
@@ -316,6 +319,7 @@ class NodeReader::Column {
   }
 
   Pass& pass_;
+  std::unordered_set<std::string> null_keys_;
   const Column* parent_;
   std::string name_;
   Path path_;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "encoding/json/node_writer.h"
@@ -170,9 +171,14 @@ std::optional<DType> only_input_dtype(std::span<const std::string> columns,
              : std::nullopt;
 }
 
-NodeReader node_reader(JsonTree& tree, Dialect dialect, const Document& document,
+NodeReader node_reader(JsonTree& tree, Dialect dialect, Document& document,
                        const ReadContext& context) {
-  return {tree, dialect, dtype_hints(document, context), context.findings};
+  // Rows may be read twice.
+  const auto drop = [&document,
+                     seen = std::make_shared<std::set<std::string>>()](const Path& path) {
+    if (seen->insert(path.text()).second) document.add_dropped_field(path, "null");
+  };
+  return {tree, dialect, dtype_hints(document, context), context.findings, drop};
 }
 
 Node read_bare_values(Topic topic, const ReadContext& context,

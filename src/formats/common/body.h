@@ -54,7 +54,8 @@ DTypeHints dtype_hints(const Document& document, const ReadContext& context);
 // The columns can then only be parts of that input.
 std::optional<DType> only_input_dtype(std::span<const std::string> columns,
                                       const ReadOptions& options);
-NodeReader node_reader(JsonTree& tree, Dialect dialect, const Document& document,
+// The members that are null become dropped fields of `document`.
+NodeReader node_reader(JsonTree& tree, Dialect dialect, Document& document,
                        const ReadContext& context);
 
 // Reads the bare values of a server's body. A server that takes `topic` hands the values to the

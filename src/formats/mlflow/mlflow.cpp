@@ -115,8 +115,7 @@ Node read_column(NodeReader& reader, const std::string& name, std::vector<JsonVa
   return reader.read_rows(array_of(cells, cells[0].offset()), name, name);
 }
 
-Struct read_columns(JsonTree& tree, Frame frame, const Document& document,
-                    const ReadContext& context) {
+Struct read_columns(JsonTree& tree, Frame frame, Document& document, const ReadContext& context) {
   std::vector<std::string> labels(frame.columns.size());
   std::ranges::transform(frame.columns, labels.begin(), &FrameColumn::name);
   ReadOptions options = context.options;

@@ -53,7 +53,7 @@ DTypeHints model_dtypes(const Document& document, const ReadContext& context) {
 
 class StepReader {
  public:
-  StepReader(JsonTree& tree, const Document& document, const ReadContext& context)
+  StepReader(JsonTree& tree, Document& document, const ReadContext& context)
       : tree_(tree),
         context_(context),
         model_(context.options.expected, context.options.side),

@@ -19,10 +19,13 @@ Document read_plain(JsonTree& tree, const JsonValue& value, const ReadContext& c
   }
   if (const auto role = generate_role(value, context.options))
     return read_generate_body(*role, tree, value, context);
-  NodeReader reader = node_reader(tree, kPlainDialect, {.role = context.options.side}, context);
+  Document document = {.role = context.options.side};
+  NodeReader reader = node_reader(tree, kPlainDialect, document, context);
   const auto first = value.first_item();
   const bool lists_objects = first && first->is_object() && base64_member(*first) == nullptr;
-  return {lists_objects ? reader.read_records(value) : reader.read(value)};
+  document.root = lists_objects ? reader.read_records(value) : reader.read(value);
+  document.role = Role::kData;
+  return document;
 }
 
 bool has_non_finite(const Tensor& tensor) {

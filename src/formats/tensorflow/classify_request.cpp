@@ -117,7 +117,9 @@ Document read_example_body(JsonTree& tree, const JsonValue& body, const ReadCont
           // A signature describes the serialized Examples, and not their features.
           ReadOptions stated = own.options;
           stated.expected = nullptr;
-          Node columns = node_reader(tree, dialect, {}, {own.input, stated, own.findings})
+          // To an Example, a null feature is an absent one, and no loss.
+          Document unused;
+          Node columns = node_reader(tree, dialect, unused, {own.input, stated, own.findings})
                              .read_rows(rows, label);
           accept_ragged(columns);
           make_features(columns, own.findings);
