@@ -1,5 +1,6 @@
 #include "base/input.h"
 
+#include <absl/strings/ascii.h>
 #include <fcntl.h>
 #include <sys/mman.h>
 #include <sys/stat.h>
@@ -91,8 +92,11 @@ std::string_view without_compression(std::string_view path) {
   constexpr std::array<std::string_view, 6> kEndings = {".gz", ".zst", ".zstd",
                                                         ".xz", ".bz2", ".lz4"};
   const size_t dot = std::min(path.rfind('.'), path.size());
-  const std::string ending = lowercase(path.substr(dot));
-  return std::ranges::count(kEndings, ending) > 0 ? path.substr(0, dot) : path;
+  const auto is_ending = [rest = path.substr(dot)](std::string_view ending) {
+    return rest.size() == ending.size() &&
+           std::ranges::equal(rest, ending, {}, absl::ascii_tolower);
+  };
+  return std::ranges::any_of(kEndings, is_ending) ? path.substr(0, dot) : path;
 }
 
 std::optional<SharedBytes> map_file(int fd, size_t size, std::string path) {

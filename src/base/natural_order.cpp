@@ -18,6 +18,13 @@ std::string_view take_number(std::string_view& text) {
 bool NaturalOrder::operator()(std::string_view a, std::string_view b) const {
   // Paths share long beginnings. A number that goes on past the shared part is read whole.
   auto shared = static_cast<std::size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
+  // Numbers of one width, as in a folder of numbered files, go by their first differing digit.
+  const auto digits_in = [&](std::string_view name) {
+    name.remove_prefix(shared);
+    return take_digits(name).size();
+  };
+  if (const auto digits = digits_in(a); digits > 0 && digits == digits_in(b))
+    return a[shared] < b[shared];
   while (shared > 0 && is_digit(a[shared - 1])) --shared;
   std::string_view left = a.substr(shared);
   std::string_view right = b.substr(shared);

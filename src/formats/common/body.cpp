@@ -176,7 +176,7 @@ NodeReader node_reader(JsonTree& tree, Dialect dialect, Document& document,
   // Rows may be read twice.
   const auto drop = [&document,
                      seen = std::make_shared<std::set<std::string>>()](const Path& path) {
-    if (seen->insert(path.text()).second) document.add_dropped_field(path, "null");
+    if (seen->insert(path.text()).second) document.add_dropped_field(path.text() + " (null)");
   };
   return {tree, dialect, dtype_hints(document, context), context.findings, drop};
 }
