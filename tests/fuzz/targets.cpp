@@ -37,6 +37,8 @@ std::map<std::string, std::vector<Format>> formats_by_target() {
     group.push_back(format);
   };
   for (const Schema* row : all_rows()) {
+    // The row `message` has no codec without a .proto file, and has a target of its own.
+    if (row->name == "message") continue;
     // The others are made of further files, or are bytes with nothing to parse.
     const bool has_parser = row->file && !row->file->needs_dtype && !row->extensions[0].empty();
     if (has_parser || row->log || row->model) add(row->name, {row, Encoding::kOwn});
