@@ -11,6 +11,6 @@ foreach(package libabsl-dev libc6-dev libcli11-dev libcrypto++-dev libdeflate-de
 endforeach()
 
 # For these, a notice only names a file that other systems lack.
-foreach(license Apache-2.0 GPL-2 GPL-3 LGPL-2 LGPL-2.1)
+foreach(license Apache-2.0 CC0-1.0 GPL-2 GPL-3 LGPL-2 LGPL-2.1)
   configure_file(/usr/share/common-licenses/${license} ${notices}/${license}.txt COPYONLY)
 endforeach()

@@ -13,6 +13,7 @@
 #include "base/usage_error.h"
 #include "cli/catalog.h"
 #include "cli/console.h"
+#include "cli/project_file.h"
 #include "report/hints.h"
 
 namespace tenvert {
@@ -102,7 +103,9 @@ std::string command_for(const Command& running, std::string_view option) {
     });
   };
   if (takes(&running)) return "";
-  if (&running == &kCheckCommand && takes(&kValidateCommand)) return kCheckCommand.name;
+  const auto is_key = [&](const OptionInfo& key) { return "--" + key.names[0] == option; };
+  if (&running == &kCheckCommand && std::ranges::any_of(project_keys(), is_key))
+    return kCheckCommand.name;
   const auto* const other = std::ranges::find_if(kCommands, takes);
   return other != kCommands.end() ? (*other)->name : "";
 }

@@ -77,6 +77,8 @@ Node Document::adopt(Document part, const Path& prefix) {
     piece.path = joined_path(prefix, piece.path);
     unread.push_back(std::move(piece));
   }
+  for (const std::string& path : part.null_members)
+    null_members.insert(joined_path(prefix, path).text());
   standings = standings | part.standings;
   return std::move(part).tree();
 }

@@ -1,6 +1,7 @@
 #pragma once
 
 #include <optional>
+#include <set>
 #include <string>
 #include <string_view>
 #include <variant>
@@ -57,6 +58,8 @@ struct Document {
   Role role = Role::kData;
   std::vector<Field> fields;
   std::vector<Unread> unread;
+  // The paths of the JSON members that were null, and so count as absent.
+  std::set<std::string> null_members;
   // The data under the other keys of a REST body. Each key is also a kJsonMember field, which is
   // what goes back into a body.
   Struct siblings;

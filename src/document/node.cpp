@@ -121,25 +121,21 @@ std::optional<size_t> row_count(const Node& column) {
 }
 
 size_t common_row_count(const Node& columns) {
+  constexpr std::string_view kRecordsHelp =
+      R"(; an array of objects is a table only if all have the same keys, and no null, but {"dataframe_records": [...]} may have gaps)";
   std::optional<std::pair<size_t, Path>> first;
   for_each_terminal(columns, "", [&](const Node& column, const Path& path) {
     if (!holds_values(column)) return;
     const Place place = {path, column.offset};
     const std::string name = path.empty() ? "the tensor" : quote(path);
     const size_t rows = row_count(column).value_or(0);
-    // An array of objects that made no columns is a list, whose first scalar has such a path.
-    if (rows == 0 && path.text().starts_with("[0].")) {
-      refuse(
-          Rule::kLossy, {},
-          "the objects of the array make no table, since their keys or types differ",
-          R"(null counts as absent; within {"dataframe_records": [...]}, a gap among numbers is NaN)");
-    }
     if (rows == 0) {
       refuse(Rule::kLossy, place,
              fmt::format("{} has shape {}, so it has no rows", name,
                          format_shape(leaves(column).at(0).tensor.shape())),
-             Hint("give it a batch dimension, as with {}, or write {}",
-                  Option{Flag::kReshape, "1,-1"}, Option{Flag::kTo, "tf-request"}));
+             Hint("give it a batch dimension, as with {}, or write {}{}",
+                  Option{Flag::kReshape, "1,-1"}, Option{Flag::kTo, "tf-request"},
+                  path.text().starts_with("[0].") ? kRecordsHelp : ""));
     }
     if (!first) first = {rows, path};
     if (rows != first->first) {

@@ -89,6 +89,18 @@ class ConversionRun {
            (schema_.role != Role::kData || holds_several_calls(plan_.target.format));
   }
 
+  // An Example has no null, so there an absent feature says the same.
+  void warn_of_nulls(const Document& document, Findings& findings) const {
+    if (document.null_members.empty() || !plan_.selection.is_everything() ||
+        plan_.row_schema().rounds_fractions)
+      return;
+    const std::vector<std::string> paths(document.null_members.begin(),
+                                         document.null_members.end());
+    findings.warn(Rule::kLossy, {},
+                  "null counts as absent, so the output leaves out " + first_few(paths),
+                  "give each a value, or remove it from the input");
+  }
+
   void read(const Operand& operand, const std::function<void(Entry)>& take) {
     operand.source->read(plan_.access, *operand.findings, [&](Entry entry, Findings& own) {
       if (own.has_errors()) return;
@@ -97,6 +109,7 @@ class ConversionRun {
       if (rows != nullptr && rows->why_no_tensor) throw DataError(*rows->why_no_tensor);
       if (plan_.checks.server != nullptr) require_decoded(document.root);
       report_unwritten(document.unread, own);
+      warn_of_nulls(document, own);
 
       entry.has_bare_numbers =
           entry.schema != nullptr && entry.schema->states_no_dtypes && !entry.was_message;

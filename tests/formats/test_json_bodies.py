@@ -93,15 +93,21 @@ def test_the_caret_is_on_the_value_and_not_on_the_shape(text):
 
 @pytest.mark.parametrize("body", [
     {"instances": [{"a": 1, "b": None}, {"a": 2, "b": None}]}, {"inputs": {"a": [1], "b": None}},
-    {"a": [1], "b": None}, [{"a": 1, "b": None}]])
+    {"a": [1], "b": None}, [{"a": 1, "b": None}], {"instances": [[1]], "b": None}])
 def test_a_null_member_is_not_left_out_silently(body):
     result = run("convert", "-", "--strict", stdin=json.dumps(body).encode(), rule="lossy")
-    assert result.stderr.count(b"warning[lossy]") == 1 and b" b" in result.stderr
+    assert result.stderr.count(b"warning[lossy]") == 1 and b"leaves out b\n" in result.stderr
+
+
+def test_a_null_feature_is_no_loss_to_an_example():
+    lines = b'{"a": 1, "b": 1.5}\n{"a": 2, "b": null}\n'
+    assert convert(lines, "--to=tf-example:tfrecord", "--strict") == convert(
+        lines.replace(b', "b": null', b""), "--to=tf-example:tfrecord")
 
 
 @pytest.mark.parametrize("name, data", [
     ("a.json", "[0.5, 1.5, 2.5]".encode("utf-16")), ("-", "[0.5, 1.5, 2.5]".encode("utf-16")),
-    ("a.csv", "1,2\n3,4".encode("utf-16")), ("a.json", b"[0.5, 1.5,\0 2.5]")])
+    ("-", "1,2\n3,4".encode("utf-16")), ("a.json", b"[0.5, 1.5,\0 2.5]")])
 @pytest.mark.parametrize("options", [[], ["--shape=8"]])
 def test_a_dtype_makes_no_raw_values_of_text(name, data, options, tmp_path):
     (tmp_path / name).write_bytes(data)
@@ -110,7 +116,7 @@ def test_a_dtype_makes_no_raw_values_of_text(name, data, options, tmp_path):
     assert not result.stdout and cause in result.stderr
 
 
-def test_records_with_a_gap_are_named_as_no_table():
+def test_records_with_a_gap_get_the_form_that_takes_gaps():
     result = run("convert", "-", "--to=csv", stdin=b'[{"a": 1, "b": 0.5}, {"a": 2, "b": null}]',
                  rule="lossy")
-    assert b"make no table" in result.stderr and b"dataframe_records" in result.stderr
+    assert b"the same keys" in result.stderr and b"dataframe_records" in result.stderr

@@ -3,7 +3,6 @@
 #include <fmt/format.h>
 
 #include <algorithm>
-#include <set>
 
 #include "base/text.h"
 #include "encoding/json/node_writer.h"
@@ -173,12 +172,8 @@ std::optional<DType> only_input_dtype(std::span<const std::string> columns,
 
 NodeReader node_reader(JsonTree& tree, Dialect dialect, Document& document,
                        const ReadContext& context) {
-  // Rows may be read twice.
-  const auto drop = [&document,
-                     seen = std::make_shared<std::set<std::string>>()](const Path& path) {
-    if (seen->insert(path.text()).second) document.add_dropped_field(path.text() + " (null)");
-  };
-  return {tree, dialect, dtype_hints(document, context), context.findings, drop};
+  return {tree, dialect, dtype_hints(document, context), context.findings,
+          [&document](const Path& path) { document.null_members.insert(path.text()); }};
 }
 
 Node read_bare_values(Topic topic, const ReadContext& context,
@@ -222,7 +217,11 @@ void keep_other_members(JsonTree& tree, const JsonValue& body,
   check_unique_keys(body, "", findings);
   document.root_key = known[0];
   for (const JsonMember& member : body.members()) {
-    if (is_among(known, member.name()) || member.value.is_null()) continue;
+    if (is_among(known, member.name())) continue;
+    if (member.value.is_null()) {
+      document.null_members.emplace(member.name());
+      continue;
+    }
     document.fields.push_back(
         {FieldKind::kJsonMember, std::string(member.name()), compact_text(member.value)});
     if (!describes_call(member))

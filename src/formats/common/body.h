@@ -54,7 +54,7 @@ DTypeHints dtype_hints(const Document& document, const ReadContext& context);
 // The columns can then only be parts of that input.
 std::optional<DType> only_input_dtype(std::span<const std::string> columns,
                                       const ReadOptions& options);
-// The members that are null become dropped fields of `document`.
+// The reader notes the members that are null in `document`.
 NodeReader node_reader(JsonTree& tree, Dialect dialect, Document& document,
                        const ReadContext& context);
 

@@ -7,8 +7,6 @@
 namespace tenvert {
 namespace {
 
-using namespace std::string_view_literals;
-
 Tensor read_raw_tensor(const ReadContext& context) {
   const ReadOptions& options = context.options;
   if (!options.dtype) {
@@ -32,15 +30,27 @@ Tensor read_raw_tensor(const ReadContext& context) {
   return read_block(bytes, type, {}, options);
 }
 
+// A byte order mark, and then mostly ASCII. Without the mark, such bytes may well be token ids.
+bool is_marked_utf16(Bytes bytes) {
+  const bool is_little = bytes.starts_with("\xff\xfe");
+  if (!is_little && !bytes.starts_with("\xfe\xff")) return false;
+  const size_t units = std::min<size_t>(bytes.size() / 2, 64);
+  size_t ascii = 0;
+  for (size_t i = 1; i < units; ++i) {
+    const Bytes low = bytes.substr(2 * i + (is_little ? 0 : 1), 1);
+    ascii += bytes[2 * i + (is_little ? 1 : 0)] == 0 && looks_like_text(low);
+  }
+  return 2 * ascii > units;
+}
+
 // Text in UTF-16, or with a stray control character, must get its own error.
 bool is_meant_as_text(const Input& input) {
   constexpr std::array kEndings = {".json", ".jsonl", ".ndjson", ".csv",   ".tsv",      ".txt",
                                    ".yaml", ".yml",   ".txtpb",  ".pbtxt", ".textproto"};
-  constexpr std::array kUtf16Starts = {"\xff\xfe[\0"sv, "\xff\xfe{\0"sv, "\xfe\xff\0["sv,
-                                       "\xfe\xff\0{"sv};
+
   const std::string name = lowercase(without_compression(input.path));
   return std::ranges::any_of(kEndings, [&](const char* end) { return name.ends_with(end); }) ||
-         std::ranges::count(kUtf16Starts, input.bytes().substr(0, 4)) > 0;
+         is_marked_utf16(input.bytes());
 }
 
 bool is_stated_raw(const Input& input, const ReadOptions& options) {

@@ -117,7 +117,6 @@ Document read_example_body(JsonTree& tree, const JsonValue& body, const ReadCont
           // A signature describes the serialized Examples, and not their features.
           ReadOptions stated = own.options;
           stated.expected = nullptr;
-          // To an Example, a null feature is an absent one, and no loss.
           Document unused;
           Node columns = node_reader(tree, dialect, unused, {own.input, stated, own.findings})
                              .read_rows(rows, label);
