@@ -1,5 +1,6 @@
 """Terminals, shells, git, and the readers of CI reports."""
 
+import contextlib
 import json
 import os
 import pty
@@ -19,11 +20,15 @@ HOSTILE = "\x1b[2J\n::error::x ##[error] <a b=\"&\">\uffff"
 def on_terminal(*arguments, columns=0, **environment):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, columns))
-    subprocess.run(["tenvert", *arguments], stdout=theirs, stderr=theirs,
-                   env={"PATH": os.environ["PATH"], **environment})
-    shown = os.read(ours, 4096)
+    shown = b""
+    with subprocess.Popen(["tenvert", *arguments], stdout=theirs, stderr=theirs,
+                          env={"PATH": os.environ["PATH"], **environment}):
+        os.close(theirs)
+        # A terminal delivers the output in pieces, and ends it with EIO.
+        with contextlib.suppress(OSError):
+            while piece := os.read(ours, 4096):
+                shown += piece
     os.close(ours)
-    os.close(theirs)
     return shown
 
 
