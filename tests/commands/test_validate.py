@@ -39,6 +39,8 @@ def test_a_json_file_is_one_body(tmp_path):
 def test_generate_bodies():
     run("validate", "-", "--server", "triton", stdin=b'{"text_input": "a"}\n' * 2)
     assert "duplicate-field" in rules('{"text_input":"a","text_input":"b"}', "--server", "triton")
+    twice = '{"text_input": "a", "x": [1], "parameters": {"x": [2]}}'
+    assert rules(twice, "--server", "triton") == ["duplicate-field"]
 
 
 def test_options_for_requests_need_files(tmp_path):

@@ -43,6 +43,13 @@ def test_a_value_that_the_server_changes_is_a_warning_for_it():
     assert rules(body, MODEL, "--server=mlserver") == ["server-changes"]
 
 
+@pytest.mark.parametrize("key, beside, found", [
+    ("dataframe_records", 2.0, ["lossy"]), ("dataframe_records", 2, []), ("instances", 2.0, [])])
+def test_a_long_that_a_table_rounds(key, beside, found):
+    body = {key: [{**ROW, "visits": 2**53 + 1}, {**ROW, "visits": beside}]}
+    assert rules(body, MODEL, status=len(found)) == found
+
+
 @pytest.mark.parametrize("key, rule", [("inputs", "missing-field"),
                                        ("instances", "server-rejects")])
 def test_mlserver_takes_rows_only_for_an_mlflow_model(key, rule):

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <array>
 #include <utility>
 
 #include "base/text.h"
@@ -61,6 +62,7 @@ Node CellReader::read_column(const TensorSpec& spec, const JsonValue& cells, con
   if (!type.is_scalar()) return read_nested(spec, cells, path);
   const DType dtype = spec.dtype.value();
   const auto items = tree_.expand(cells).items();
+  if (type.kind == kLong && parser_ == Parser::kPandas) check_long_column(items, path);
   std::vector<JsonValue> values(items.begin(), items.end());
   for (size_t row = 0; row < values.size(); ++row) {
     JsonValue& cell = values[row];
@@ -91,6 +93,24 @@ Node CellReader::read_column(const TensorSpec& spec, const JsonValue& cells, con
   if (dtype == DType::kString && !std::ranges::all_of(values, &JsonValue::is_string))
     return json_column(compact_text(column), {path, cells.offset()});
   return read_as(dtype, column, path, context_.findings);
+}
+
+// In a column of numbers, a single 2.0 makes pandas hold every number as a double.
+void CellReader::check_long_column(std::span<const JsonValue> cells, const Path& path) const {
+  const auto is_number = [](const JsonValue& cell) { return cell.kind() == JsonKind::kNumber; };
+  if (!std::ranges::all_of(cells, is_number)) return;
+  const auto real = std::ranges::find_if_not(cells, is_integer_token, &JsonValue::text);
+  for (size_t row = 0; real != cells.end() && row < cells.size(); ++row) {
+    std::array<char, sizeof(double)> rounded{};
+    if (convert_token(cells[row].text(), false, DType::kFloat64, rounded.data()) !=
+        Remark::kRoundedInteger)
+      continue;
+    context_.findings.error(
+        Rule::kLossy, {item_path(path, row), cells[row].offset()},
+        fmt::format("MLflow rounds {} to a double, because its column also holds {}",
+                    cells[row].describe(), real->describe()),
+        "write every number of the column as an integer");
+  }
 }
 
 Node CellReader::read_nested(const TensorSpec& spec, const JsonValue& cells, const Path& path) {

@@ -35,6 +35,7 @@ class CellReader {
 
  private:
   Node read_column(const TensorSpec& spec, const JsonValue& cells, const Path& path);
+  void check_long_column(std::span<const JsonValue> cells, const Path& path) const;
   Node read_nested(const TensorSpec& spec, const JsonValue& cells, const Path& path);
   Node read_as(std::optional<DType> dtype, const JsonValue& value, const Path& path,
                Findings& findings) const;

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 
 #include <algorithm>
+#include <set>
 
 #include "base/text.h"
 #include "formats/common/body.h"
@@ -73,6 +74,7 @@ Document read_generate_body(Role role, JsonTree& tree, const JsonValue& body,
   const std::optional<SpecIndex> index =
       signature != nullptr ? std::optional(SpecIndex(*signature, role)) : std::nullopt;
   Struct tensors;
+  std::set<std::string_view> names;
   std::vector<JsonMember> parameters;
   const auto take = [&](const JsonMember& member) {
     // Without a model, any list may be an input.
@@ -81,6 +83,11 @@ Document read_generate_body(Role role, JsonTree& tree, const JsonValue& body,
                                    : member.value.is_array() ? &guessed
                                                              : nullptr;
     if (spec == nullptr) return parameters.push_back(member);
+    if (!names.insert(member.name()).second) {
+      return context.findings.error(Rule::kDuplicateField, {guessed.name, member.key.offset()},
+                                    "the input " + quote(member.name()) + " is given twice",
+                                    "remove one of the two");
+    }
     tensors.push_back({guessed.name, read_generated(tree, *spec, member.value, context)});
   };
   for (const JsonMember& member : body.members()) {
@@ -93,7 +100,6 @@ Document read_generate_body(Role role, JsonTree& tree, const JsonValue& body,
   }
   if (role == Role::kRequest) {
     const JsonValue all(JsonKind::kObject, 0, parameters.data(), parameters.size());
-
     document.fields.push_back({FieldKind::kParameters, "parameters", read_parameters(all)});
   }
   document.root = {std::move(tensors), body.offset()};
