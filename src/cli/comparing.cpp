@@ -8,6 +8,7 @@
 #include "base/folders.h"
 #include "base/natural_order.h"
 #include "base/text.h"
+#include "document/marks.h"
 #include "ops/quantized/dequantize.h"
 #include "pipeline/diff.h"
 #include "pipeline/folder_policy.h"
@@ -122,6 +123,7 @@ FileComparison::FileComparison(const std::string& a, const std::string& b, Compa
     sides[i] = {{}, file.source.format.schema, &file.findings};
     file.attempt([&] { sides[i].document = read_all(file.source, access, file.findings); });
     if (!file.source.read) file.findings.report_ignored_cause();
+    if (plan_.reading.message) mark_empty_messages(sides[i].document.root);
   }
   if (plan_.dequantizes && inputs[0].usable() && inputs[1].usable()) {
     const bool in_a = dequantize(sides[0].document, inputs[0].findings);
@@ -131,7 +133,7 @@ FileComparison::FileComparison(const std::string& a, const std::string& b, Compa
   const std::array scaled = {scaled_dtypes(sides[0].document), scaled_dtypes(sides[1].document)};
   // Before the selection, so that a glob means the same tensors on both sides.
   inputs[0].attempt_if_usable([&] {
-    plan_.renames.apply(sides[0].document);
+    plan_.renames.apply_against(sides[0].document, sides[1].document);
     plan_.renames.warn_of_unmatched(inputs[0].findings);
   });
   if (inputs[1].usable())

@@ -102,6 +102,7 @@ struct ConvertOptions {
 
     plan.checks.apply_to_source(plan.reading);
     plan.reading.expects_after_edits = plan.edits.computes() || !plan.edits.renames.empty();
+    plan.reading.reads_empty_fields = plan.selection.picks() || plan.edits.joins();
     plan.examples = examples;
     plan.batching = bulk.parse(writing.is_folder());
     if (!writing.is_folder())

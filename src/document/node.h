@@ -88,9 +88,10 @@ struct Node {
   Standing standing = Standing::kUsual;
   // A Struct of the columns of an array of objects, which goes back into JSON as that array.
   bool is_records = false;
-  bool is_bare = false;  // the file states no dtype for the tensor
-  uint32_t origin = 0;   // for JoinOrder
-  // What integers count, if they are dates or durations: "datetime64[s]".
+  bool is_bare = false;     // the file states no dtype for the tensor
+  bool is_default = false;  // a field that its message leaves out, since the value is 0 or empty
+  uint32_t origin = 0;      // for JoinOrder
+  // What integers mean, if they are dates, durations or an enum: "datetime64[s]".
   std::shared_ptr<const std::string> unit;
   // The offset of the values, if `offset` points at an object that also has a shape and a dtype.
   std::optional<size_t> values_offset;

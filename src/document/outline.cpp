@@ -9,7 +9,7 @@ namespace tenvert {
 namespace {
 
 constexpr auto kOutlineNames =
-    std::to_array<std::string_view>({"(keys)", "(items)", "(shape)", "(class)", "(labels)"});
+    std::to_array<std::string_view>({"(keys)", "(items)", "(shape)", "(class)"});
 
 }  // namespace
 

@@ -12,7 +12,7 @@
 
 namespace tenvert {
 
-enum class Outline : uint8_t { kKeys, kItems, kShape, kClass, kLabels };
+enum class Outline : uint8_t { kKeys, kItems, kShape, kClass };
 
 // The field gets a name such as `OWNER.(keys)`.
 Field outline_field(const Path& owner, Outline kind, std::vector<std::string> texts);

@@ -12,13 +12,14 @@ namespace tenvert {
 // means for a verdict.
 struct Unread {
   enum class Kind {
-    kValues,      // known to hold data, such as the later frames of a picture
-    kBytes,       // of no known meaning, such as an unknown field or what follows the data
-    kMetadata,    // text that is too long to be a field, such as a vocabulary
-    kOtherFile,   // a text file of a folder that holds no tensors
-    kTensorFile,  // a tensor file beside the checkpoint that a folder stands for
-    kDataFile,    // a binary file or JSON of a folder, which may hold data
-    kModelFile,   // a model's text or bookkeeping, such as config.json
+    kValues,         // known to hold data, such as the later frames of a picture
+    kBytes,          // of no known meaning, such as what follows the data
+    kUnknownFields,  // of a message
+    kMetadata,       // text that is too long to be a field, such as a vocabulary
+    kOtherFile,      // a text file of a folder that holds no tensors
+    kTensorFile,     // a tensor file beside the checkpoint that a folder stands for
+    kDataFile,       // a binary file or JSON of a folder, which may hold data
+    kModelFile,      // a model's text or bookkeeping, such as config.json
   };
 
   Kind kind;
@@ -29,7 +30,8 @@ struct Unread {
   std::function<SharedBytes()> content;
 
   bool is_file() const {
-    return kind != Kind::kValues && kind != Kind::kBytes && kind != Kind::kMetadata;
+    return kind != Kind::kValues && kind != Kind::kBytes && kind != Kind::kUnknownFields &&
+           kind != Kind::kMetadata;
   }
 };
 

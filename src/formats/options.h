@@ -78,6 +78,9 @@ struct ReadOptions {
   const Expectation* expected = nullptr;
   // Whether the signature describes tensors after arithmetic or renames, and not as in the file.
   bool expects_after_edits = false;
+  // Whether a message's empty text and lists are read too, so that each item has its place in a
+  // selection or a join.
+  bool reads_empty_fields = false;
   // The server that judges the file, and its answers on what departs from the schema.
   const Server* server = nullptr;
   Verdicts verdicts;

@@ -4,7 +4,6 @@
 
 #include <algorithm>
 #include <map>
-#include <set>
 
 #include "base/text.h"
 #include "base/usage_error.h"
@@ -95,11 +94,16 @@ class Merger {
   }
 
   void add_named(const std::string& name, Node node) {
-    if (!names_.insert(name).second) {
+    const auto [entry, is_new] = positions_.try_emplace(name, named().size());
+    if (is_new) return named().push_back({name, std::move(node)});
+    // A field that one message leaves out may be filled by another input.
+    if (node.is_default) return;
+    Node& earlier = named()[entry->second].node;
+    if (!earlier.is_default) {
       throw UsageError("two inputs are both called " + quote(name),
                        "name each, as in a=FILE b=FILE");
     }
-    named().push_back({name, std::move(node)});
+    earlier = std::move(node);
   }
 
   void warn_of_own_name(const Part& part) {
@@ -118,7 +122,7 @@ class Merger {
   FieldUnion fields_;
   std::vector<Node> items_;
   std::optional<size_t> named_position_;
-  std::set<std::string> names_;
+  std::map<std::string, size_t> positions_;  // in named()
 };
 
 }  // namespace
@@ -148,7 +152,10 @@ Document side_by_side(std::vector<Part> parts, Findings& findings) {
       members.push_back({part.name.value_or(parts.size() == 1 ? "" : part.stem), payload});
     }
   }
-  return {.root = {std::move(members)}, .fields = std::move(fields).take()};
+  const bool is_lone_list =
+      members.size() == 1 && members[0].name.empty() && members[0].node.is<List>();
+  return {.root = is_lone_list ? std::move(members[0].node) : Node{std::move(members)},
+          .fields = std::move(fields).take()};
 }
 
 Document as_one_list(std::vector<Document> documents, Findings& findings) {

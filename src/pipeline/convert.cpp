@@ -110,6 +110,10 @@ class ConversionRun {
       if (plan_.checks.server != nullptr) require_decoded(document.root);
       report_unwritten(document.unread, own);
       warn_of_nulls(document, own);
+      // Unknown fields survive only in the very message that was read.
+      for (const Unread& part : document.unread) {
+        if (part.kind == Unread::Kind::kUnknownFields) document.add_dropped_field(part.path);
+      }
 
       entry.has_bare_numbers =
           entry.schema != nullptr && entry.schema->states_no_dtypes && !entry.was_message;

@@ -94,8 +94,8 @@ std::string render_difference(std::span<const FileResult, 2> files, const Differ
                        is_excused ? ", and no difference, since it is no weight" : "");
   if (units) {
     return fmt::format("the dtype differs: {} against {}\n",
-                       (*units)[0].empty() ? a->type().describe() : (*units)[0],
-                       (*units)[1].empty() ? b->type().describe() : (*units)[1]);
+                       (*units)[0].empty() ? a->type().describe() : printable((*units)[0]),
+                       (*units)[1].empty() ? b->type().describe() : printable((*units)[1]));
   }
   if (status == Status::kValues) return render_values(*a, *b, difference, style);
   return fmt::format("the {} differs: {} against {}{}\n",

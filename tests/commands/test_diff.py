@@ -2,6 +2,7 @@
 
 import io
 import json
+import pickle
 
 import numpy as np
 import pytest
@@ -100,3 +101,23 @@ def test_later_frames(diff, kind):
 def test_comparing_nothing_is_no_verdict(tmp_path):
     (tmp_path / "empty.npz").write_bytes(npz())
     assert not report("diff", *[tmp_path / "empty.npz"] * 2, status=1)["equal"]
+
+
+@pytest.mark.parametrize("key, a, b", [("scale", 2.0, 3.0), ("classes", ["x", "y"], ["y", "x"])])
+def test_a_rename_reaches_the_data_beside_the_tensors(diff, key, a, b):
+    weight = np.ones(2)
+    nested = pickle.dumps({"model": {"w": weight, key: a}})
+    diff(nested, pickle.dumps({"w": weight, key: a}), "--rename", r"^model\.=", status=0)
+    diff(nested, pickle.dumps({"w": weight, key: b}), "--rename", r"^model\.=", status=1)
+    # A name that only the tensors change in B is still compared.
+    flat = pickle.dumps({"w": weight, key: a})
+    diff(flat, pickle.dumps({"model": {"w": weight}, key: b}), "--rename", "^=model.", status=1)
+
+
+def test_parameters_follow_their_renamed_tensor(diff):
+    def request(name, scale):
+        return {"inputs": [{"name": name, "datatype": "FP32", "shape": [1], "data": [1],
+                            "parameters": {"scale": scale}}]}
+
+    diff(request("x", 2), request("y", 2), "--rename", "^x$=y", status=0)
+    diff(request("x", 2), request("y", 3), "--rename", "^x$=y", status=1)

@@ -179,6 +179,32 @@ def test_a_file_without_an_order(target):
     assert joined(convert(npz(b10=[10], b2=[2], b1=[1]), "--to", target)) == [1, 2, 10]
 
 
+@pytest.mark.parametrize("names, is_ordered", [
+    (["t_0.25", "t_0.5"], False), (["t_0.05", "t_0.1"], False), (["t_0.25", "t_0.75"], True),
+    (["t_0.5", "t_1.25"], True), (["layer3.9.w", "layer3.10.w"], True),
+    (["h.0.4", "h.0.12"], True)])
+def test_decimals_are_not_joined_as_indices(names, is_ordered):
+    unordered = convert(npz(**{names[1]: [2], names[0]: [1]}), "--to", "safetensors")
+    if is_ordered:
+        assert joined(unordered) == [1, 2]
+    else:
+        hint = f"--select '{names[0]}' --select '{names[1]}'"
+        assert hint.encode() in refusal(unordered, "--concat=0", status=2)
+
+
+def test_dates_in_different_units_are_not_joined():
+    seconds, millis = (np.array([1], f"datetime64[{unit}]") for unit in ["s", "ms"])
+    assert joined(npz(a=seconds, b=seconds)) == [1, 1]
+    run("convert", "-", "--concat=0", "--to=plain", stdin=npz(a=seconds, b=millis),
+        rule="dtype-mismatch")
+
+
+def test_the_only_input_of_joined_requests_keeps_its_name():
+    lines = b'{"inputs": {"ids": [1]}}\n{"inputs": {"ids": [3]}}'
+    request = json.loads(convert(lines, "--concat=0", "--to", "oip-request:json"))
+    assert [(one["name"], one["data"]) for one in request["inputs"]] == [("ids", [1, 3])]
+
+
 def test_operands_with_the_same_names_are_joined_name_by_name(tmp_path):
     first, second = npz(ids=[1], mask=[2]), npz(mask=[4], ids=[3])
     (tmp_path / "second.npz").write_bytes(second)

@@ -84,10 +84,22 @@ def test_attributes_are_kept_and_compared_in_full():
     run("diff", FILES / "labelled.h5", "-", stdin=data.replace(b"\xffend", b"\xffEND"), status=1)
 
 
-def test_the_names_of_an_enum_are_compared():
-    data = content("labelled.h5").replace(b"cat", b"cow")
-    said = run("diff", FILES / "labelled.h5", "-", stdin=data, status=1).stdout
-    assert b"kind.(labels)" in said and b"cow = -1" in said
+@pytest.mark.parametrize("renamed, options", [
+    (b"kind", []), (b"kind", ["--select", "kind"]), (b"type", ["--rename", "kind=type"]),
+    (b"type", ["--pair-by", "values"])])
+def test_the_names_of_an_enum_are_compared(renamed, options):
+    data = content("labelled.h5").replace(b"kind", renamed)
+    run("diff", FILES / "labelled.h5", "-", *options, stdin=data)
+    said = run("diff", FILES / "labelled.h5", "-", *options, stdin=data.replace(b"cat", b"c\x1bw"),
+               status=1).stdout
+    assert b"enum[cat = -1, dog = 1] against enum[c" in said and b"\x1b" not in said
+
+
+def test_the_names_of_an_enum_are_not_lost_silently():
+    written = run("convert", FILES / "labelled.h5", "--to", "npz")
+    assert b"warning[lossy]" in written.stderr and b"kind.(labels)" in written.stderr
+    run("convert", FILES / "labelled.h5", "-", "--concat", 0, "--to", "npy", rule="dtype-mismatch",
+        stdin=content("labelled.h5").replace(b"cat", b"cow"))
 
 
 @pytest.mark.parametrize("key, a, b, status", [

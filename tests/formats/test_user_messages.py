@@ -282,7 +282,7 @@ def test_a_tensor_takes_its_other_fields_along(shop, value, options, result):
 
 def test_strides_cannot_follow_a_change_of_shape(shop):
     value = {"strided": {"shape": [1, 2], "data": [1, 2], "strides": [2, 1]}}
-    result = shop.run("convert", value, "--transpose", "1,0", status=1)
+    result = shop.run("convert", value, "--transpose", "strided=1,0", status=1)
     assert b"error[lossy]" in result.stderr and b"--exclude 'strided.strides'" in result.stderr
 
 

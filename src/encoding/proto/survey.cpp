@@ -253,8 +253,9 @@ class Surveyor {
       return;
     }
     const Place place = {path()};
-    result_.unknown_fields.push_back({Rule::kUnknownField, Severity::kWarning, place, describe(),
-                                      "only binary output of the same schema keeps it"});
+    result_.unknown_fields.push_back(
+        {Rule::kUnknownField, Severity::kWarning, place, describe(),
+         "only binary output of the same schema, without edits, keeps it"});
   }
 
   const MessageType& type_;

@@ -104,7 +104,7 @@ Document read_message(const Schema& schema, Decoded& decoded, const ReadContext&
 }
 
 Unread unknown_fields(SharedBytes records) {
-  return {Unread::Kind::kBytes,
+  return {Unread::Kind::kUnknownFields,
           "unknown fields",
           "the content of unknown fields",
           {},

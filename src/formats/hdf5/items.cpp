@@ -1,5 +1,8 @@
 #include "formats/hdf5/items.h"
 
+#include <fmt/format.h>
+#include <fmt/ranges.h>
+
 #include <set>
 
 #include "formats/common/stored.h"
@@ -63,6 +66,10 @@ Node unsupported_items(const ItemType& type, const Shape& shape, const Path& pat
                  {shape, {type.form == ItemType::Form::kReference ? "reference" : "other", 0}})};
 }
 
+std::string enum_text(const ItemType& type) {
+  return fmt::format("enum[{}]", fmt::join(type.labels, ", "));
+}
+
 Node node_of_items(const Tensor& bytes, const SharedBytes& text, const ItemType& type, Shape shape,
                    const Path& path, const ReadOptions& options) {
   if (!type.what.empty()) return unsupported_items(type, shape, path);
@@ -73,7 +80,9 @@ Node node_of_items(const Tensor& bytes, const SharedBytes& text, const ItemType&
   if (type.form == ItemType::Form::kNumber) {
     const TensorType numbers(type.dtype, std::move(shape), place);
     const Tensor stored = checked_elements(bytes, numbers, place, options);
-    return {type.is_big_endian && type.size > 1 ? byte_swapped(stored) : stored};
+    return {.value = type.is_big_endian && type.size > 1 ? byte_swapped(stored) : stored,
+            .unit = type.labels.empty() ? nullptr
+                                        : std::make_shared<const std::string>(enum_text(type))};
   }
   if (type.form != ItemType::Form::kCompound)
     return {text_items(bytes, text, type, {DType::kBytes, std::move(shape), place})};

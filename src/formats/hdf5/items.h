@@ -16,4 +16,7 @@ Node node_of_items(const Tensor& bytes, const SharedBytes& text, const ItemType&
 // The node for items of a type that is not read.
 Node unsupported_items(const ItemType& type, const Shape& shape, const Path& path);
 
+// An enum's names and values: "enum[cat = 0, dog = 1]".
+std::string enum_text(const ItemType& type);
+
 }  // namespace tenvert::hdf5

@@ -7,7 +7,6 @@
 #include "base/limits.h"
 #include "base/spool.h"
 #include "base/text.h"
-#include "document/outline.h"
 #include "formats/common/stored.h"
 #include "formats/common/trailing.h"
 #include "formats/hdf5/chunks.h"
@@ -130,10 +129,10 @@ class DocumentBuilder {
     });
   }
 
-  // An enum's integers mean nothing without their names.
+  // No output has a place for the names of an enum.
   void add_labels(const ItemType& type, const Path& path) {
     if (!type.labels.empty())
-      document_.fields.push_back(outline_field(path, Outline::kLabels, type.labels));
+      document_.add_dropped_field(member_path(path, "(labels)"), enum_text(type));
     for (const ItemType& field : type.fields) add_labels(field, member_path(path, field.name));
   }
 

@@ -3,6 +3,7 @@
 
 #include <string_view>
 
+#include "encoding/proto/attachments.h"
 #include "formats/message/catalog.h"
 
 namespace tenvert::message {

@@ -7,6 +7,7 @@
 #include <optional>
 #include <vector>
 
+#include "document/marks.h"
 #include "encoding/proto/field_copy.h"
 #include "encoding/proto/maps.h"
 #include "encoding/proto/reflection.h"
@@ -102,16 +103,6 @@ Node read_json_value(const Message& message) {
   if (kind == nullptr) return mark(kNullMark);
   if (kind->message_type() == nullptr) return {read_scalar(message, *kind)};
   return read_json_value(message.GetReflection()->GetMessage(message, kind));
-}
-
-Node mark(std::string_view text) {
-  return {Tensor::of_text({DType::kBytes, {}}, std::vector{std::string(text)})};
-}
-
-bool is_mark(const Node& node, std::string_view text) {
-  const auto* const tensor = node.get<Tensor>();
-  return tensor != nullptr && tensor->dtype() == DType::kBytes && tensor->ndim() == 0 &&
-         tensor->nbytes() == text.size() && identical(*tensor, *mark(text).get<Tensor>());
 }
 
 Tensor read_scalar(const Message& message, const FieldDescriptor& field, int index) {

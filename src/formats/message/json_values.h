@@ -14,13 +14,6 @@ Node read_json_value(const Message& message);
 // Reads a repeated field of Values.
 Node read_json_list(const Message& parent, const FieldDescriptor& field);
 
-// JSON's null, and a message with nothing in it, are data too. A scalar of bytes stands for each,
-// so that `diff` sees them.
-inline constexpr std::string_view kNullMark = "null";
-inline constexpr std::string_view kEmptyMark = "{}";
-Node mark(std::string_view text);
-bool is_mark(const Node& node, std::string_view text);
-
 // A singular field, or one element of a list, as a tensor without dimensions. An enum is its name.
 Tensor read_scalar(const Message& message, const FieldDescriptor& field, int index = 0);
 

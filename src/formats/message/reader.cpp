@@ -9,6 +9,8 @@
 #include "base/limits.h"
 #include "base/natural_order.h"
 #include "base/text.h"
+#include "document/marks.h"
+#include "document/signature.h"
 #include "encoding/proto/field_copy.h"
 #include "encoding/proto/maps.h"
 #include "encoding/proto/reflection.h"
@@ -41,10 +43,11 @@ class TreeReader {
     if (auto tensor = read_tensor(message, path, raw)) return std::move(*tensor);
     Struct members;
     const FieldDescriptor* raw_field = nullptr;  // whose entries the tensors have taken
-    for (const FieldDescriptor* field : present_fields(message, decoded_.borrowed)) {
+    for (const auto [field, is_default] : valued_fields(message)) {
       const std::string name = field_key(*field, true);
       if (const TensorFields* const tensor = listed_tensor(*field)) raw_field = tensor->raw_beside;
       members.push_back({name, read_field(message, *field, member_path(path, name))});
+      members.back().node.is_default = is_default;
     }
     if (raw_field != nullptr)
       std::erase_if(members,
@@ -55,6 +58,36 @@ class TreeReader {
   }
 
  private:
+  struct ValuedField {
+    const FieldDescriptor* field;
+    bool is_default;
+  };
+
+  // A field without presence has a value even where the message leaves it out.
+  bool is_implied(const Message& message, const FieldDescriptor& field) const {
+    if (field.has_presence() || field.message_type() != nullptr ||
+        catalog_.is_part_of_tensor(field) || catalog_.known(*field.containing_type()) != nullptr)
+      return false;
+    const bool is_empty =
+        field.is_repeated() || field.cpp_type() == FieldDescriptor::CPPTYPE_STRING;
+    return !is_empty || context_.options.reads_empty_fields || payload_type(message, field, type_);
+  }
+
+  // The fields that are present or implied, in the order of their numbers.
+  std::vector<ValuedField> valued_fields(const Message& message) const {
+    const auto present = present_fields(message, decoded_.borrowed);
+    std::vector<ValuedField> all;
+    for (const FieldDescriptor* field : present) all.push_back({field, false});
+    const Descriptor& type = *message.GetDescriptor();
+    for (int i = 0; i < type.field_count(); ++i) {
+      const FieldDescriptor* const field = type.field(i);
+      if (is_implied(message, *field) && std::ranges::count(present, field) == 0)
+        all.push_back({field, true});
+    }
+    std::ranges::sort(all, {}, [](const ValuedField& one) { return one.field->number(); });
+    return all;
+  }
+
   Node placed(Node node, const Message& message, const FieldDescriptor* field = nullptr) const {
     if (!decoded_.locate) return node;
     node.offset = decoded_.locate(message, field, std::nullopt);
@@ -108,7 +141,9 @@ class TreeReader {
 
   void add_extras(const Message& message, const TensorFields& fields, const TensorOrigin& origin,
                   const Path& path) {
-    for (const FieldDescriptor* field : present_fields(message, decoded_.borrowed)) {
+    for (const auto [field, is_default] : valued_fields(message)) {
+      // The other fields of a shape's own message say nothing unless they are set.
+      if (is_default && message.GetDescriptor() != origin.type) continue;
       const bool is_tensors = field == origin.values.field || field == origin.values.container ||
                               std::ranges::count(fields.shape, field) > 0 ||
                               (field == fields.dtype && origin.knows_dtype);
@@ -116,10 +151,10 @@ class TreeReader {
         add_sibling(message, *field, path);
       } else if (field->message_type() != nullptr) {
         const Path inner_path = member_path(path, field->name());
+        const bool is_list = field->is_repeated();
         size_t index = 0;
         for_each_inner(message, *field, [&](const Message& inner) {
-          add_extras(inner, fields, origin,
-                     field->is_repeated() ? item_path(inner_path, index++) : inner_path);
+          add_extras(inner, fields, origin, is_list ? item_path(inner_path, index++) : inner_path);
         });
       }
     }
@@ -215,7 +250,8 @@ class TreeReader {
     own.attempt([&] {
       inner = decode_in_place({text_at(any, field), decoded_.message}, type, own);
     });
-    context_.findings.merge(own, path);
+    // A decoder of text has looked into the payload, and has reported its faults with their lines.
+    if (!decoded_.locate || !context_.findings.has_errors()) context_.findings.merge(own, path);
     if (!inner) return {Invalid{}};
     if (inner->has_unread_records) {
       if (std::string records = unknown_records(*inner->message); !records.empty()) {
@@ -238,6 +274,18 @@ class TreeReader {
   const size_t packed_depth_;
 };
 
+// A field that the message leaves out is no input, unless the model has an input of that name.
+void drop_defaults_beside_inputs(Document& document, const ReadOptions& options) {
+  auto* const members = document.root.get<Struct>();
+  const Signature* const signature =
+      options.expected != nullptr ? options.expected->for_document(document) : nullptr;
+  if (members == nullptr || signature == nullptr) return;
+  const SpecIndex specs(*signature, Role::kRequest);
+  std::erase_if(*members, [&](const Member& member) {
+    return member.node.is_default && specs.find(member.name) == nullptr;
+  });
+}
+
 }  // namespace
 
 std::optional<PayloadType> payload_type(const Message& message, const FieldDescriptor& field,
@@ -253,6 +301,7 @@ Document read_tree(const Catalog& catalog, const MessageType& type, Decoded& dec
   Document document;
   document.root =
       TreeReader(catalog, type, decoded, context, document, 0).read_message(*decoded.message, {});
+  if (!context.options.reads_empty_fields) drop_defaults_beside_inputs(document, context.options);
   if (!document.root.is<Struct>() && !document.siblings.empty()) document.name = kRootTensor;
   return document;
 }

@@ -11,6 +11,7 @@
 #include <utility>
 
 #include "base/text.h"
+#include "document/marks.h"
 #include "document/nested_lists.h"
 #include "encoding/proto/decoded.h"
 #include "encoding/proto/field_copy.h"

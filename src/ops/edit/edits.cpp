@@ -1,5 +1,7 @@
 #include "ops/edit/edits.h"
 
+#include <fmt/format.h>
+
 #include <algorithm>
 #include <unordered_set>
 
@@ -43,6 +45,20 @@ void remove_invalid(Node& tree) {
           std::erase_if(*members, [](const Member& member) { return member.node.is<Invalid>(); });
     if (removed > 0 && !holds_values(node)) node.value = Invalid{};
   });
+}
+
+void require_one_unit(std::span<const JoinOrder::Part> parts) {
+  const JoinOrder::Part* first = nullptr;
+  for (const JoinOrder::Part& part : parts) {
+    if (!part.node->unit) continue;
+    if (first == nullptr) first = &part;
+    if (*part.node->unit == *first->node->unit) continue;
+    refuse(
+        Rule::kDtypeMismatch, {part.path},
+        fmt::format("{} cannot be joined with {}, since equal integers would mean different things",
+                    quote(*part.node->unit), quote(*first->node->unit)),
+        "save both with one type");
+  }
 }
 
 // The inputs of a join may share names, which limited joins can leave side by side.
@@ -225,6 +241,7 @@ void Edits::join(ShapeEdit& edit, Document& document) const {
   Struct results;
   std::vector<JoinOrder::Group> groups = join_order.arrange(std::move(parts));
   for (JoinOrder::Group& group : groups) {
+    require_one_unit(group.parts);
     std::vector<Leaf> tensors;
     for (const auto& [node, path] : group.parts)
       tensors.push_back({{path, node->offset}, *node->get<Tensor>()});

@@ -23,6 +23,22 @@ std::string without_numbers(std::string_view name) {
   return pattern;
 }
 
+// Whether `b`, which follows `a` in natural order, has the smaller decimal fraction, as t_0.25 has
+// beside t_0.5. Digits that count up, as in layer3.9 and layer3.10, are an index.
+bool is_smaller_decimal(std::string_view a, std::string_view b) {
+  auto start = static_cast<size_t>(std::ranges::mismatch(a, b).in1 - a.begin());
+  while (start > 0 && is_digit(a[start - 1])) --start;
+  const std::string before = without_numbers(a.substr(0, start));
+  if (!before.ends_with("0.") || before.ends_with(".0.")) return false;
+  a.remove_prefix(start);
+  b.remove_prefix(start);
+  const std::string_view first = take_digits(a);
+  const std::string_view second = take_digits(b);
+  const bool counts_up = first.find_first_not_of('9') == std::string_view::npos &&
+                         second == '1' + std::string(first.size(), '0');
+  return second < first && !counts_up;
+}
+
 }  // namespace
 
 void JoinOrder::add_operand(Document& document, size_t file, bool keeps_order) {
@@ -53,6 +69,12 @@ void JoinOrder::note_prefixes(const Node& tree, const Path& path) {
   });
 }
 
+std::string JoinOrder::own_name(const Part& part) const {
+  const std::string path = part.path.text();
+  const std::string& prefix = origin_of(part).prefix;
+  return path.substr(path.starts_with(prefix) ? prefix.size() : 0);
+}
+
 // Empty unless operands that hold several names share one.
 std::vector<JoinOrder::Group> JoinOrder::by_name(std::span<const Part> parts) const {
   std::vector<Group> groups;
@@ -62,8 +84,7 @@ std::vector<JoinOrder::Group> JoinOrder::by_name(std::span<const Part> parts) co
     const Origin& origin = origin_of(part);
     ++sizes[origin.operand];
     const auto [position, is_new] = positions.try_emplace(origin.name, groups.size());
-    if (const std::string path = part.path.text(); is_new)
-      groups.push_back({path.substr(path.starts_with(origin.prefix) ? origin.prefix.size() : 0)});
+    if (is_new) groups.push_back({own_name(part)});
     groups[position->second].parts.push_back(part);
   }
   const auto is_shared = [&](const Group& group) {
@@ -86,17 +107,20 @@ void JoinOrder::order_unordered(std::span<Part> parts) const {
   const auto name_of_part = [&](const Part& part) -> const std::string& {
     return origin_of(part).name;
   };
+  const auto refuse_order = [&](const Part& one, const Part& other) {
+    throw UsageError(
+        fmt::format("{} and {} are in a file that keeps no order, so a join has none",
+                    quote(one.path), quote(other.path)),
+        Hint("name each tensor in the order wanted, as in {} {}",
+             Option{Flag::kSelect, name_of_part(one)}, Option{Flag::kSelect, name_of_part(other)}));
+  };
   const auto other = std::ranges::find_if(parts, [&](const Part& part) {
     return without_numbers(name_of_part(part)) != without_numbers(name_of_part(parts[0]));
   });
-  if (other != parts.end()) {
-    throw UsageError(fmt::format("{} and {} are in a file that keeps no order, so a join has none",
-                                 quote(parts[0].path), quote(other->path)),
-                     Hint("name each tensor in the order wanted, as in {} {}",
-                          Option{Flag::kSelect, name_of_part(parts[0])},
-                          Option{Flag::kSelect, name_of_part(*other)}));
-  }
+  if (other != parts.end()) refuse_order(parts[0], *other);
   std::ranges::stable_sort(parts, NaturalOrder(), name_of_part);
+  const auto larger = std::ranges::adjacent_find(parts, is_smaller_decimal, name_of_part);
+  if (larger != parts.end()) refuse_order(larger[1], *larger);
 }
 
 std::vector<JoinOrder::Group> JoinOrder::arrange(std::vector<Part> parts) const {
@@ -112,7 +136,13 @@ std::vector<JoinOrder::Group> JoinOrder::arrange(std::vector<Part> parts) const 
     if (!origin_of(*first).keeps_order) order_unordered({first, last});
     first = last;
   }
-  return {{"", std::move(parts)}};
+  // The documents of one list may all call their tensor the same.
+  std::string name = parts.empty() ? "" : own_name(parts[0]);
+  const auto has_that_name = [&](const Part& part) {
+    return origin_of(part).prefix.starts_with('[') && own_name(part) == name;
+  };
+  if (name.ends_with(']') || !std::ranges::all_of(parts, has_that_name)) name.clear();
+  return {{std::move(name), std::move(parts)}};
 }
 
 }  // namespace tenvert

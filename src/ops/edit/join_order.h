@@ -13,7 +13,7 @@ class JoinOrder {
     Path path;
   };
   struct Group {
-    std::string name;  // of the result, if several groups are joined name by name
+    std::string name;  // of the result, if the parts share a name in their operands
     std::vector<Part> parts;
   };
 
@@ -38,6 +38,8 @@ class JoinOrder {
   };
 
   const Origin& origin_of(const Part& part) const { return origins_[part.node->origin]; }
+  // The path without what tells the operands apart.
+  std::string own_name(const Part& part) const;
   std::vector<Group> by_name(std::span<const Part> parts) const;
   void order_unordered(std::span<Part> parts) const;
 

@@ -3,6 +3,7 @@
 #include <fmt/format.h>
 #include <re2/re2.h>
 
+#include <algorithm>
 #include <unordered_map>
 #include <unordered_set>
 
@@ -137,6 +138,21 @@ void Renames::apply(Document& document) {
     }
     document.root.value = std::move(by_path);
     document.name.clear();
+  }
+}
+
+void Renames::apply_against(Document& document, const Document& other) {
+  apply(document);
+  if (empty() || document.fields.empty()) return;
+  std::unordered_set<std::string> names;
+  for (const Field& field : other.fields) names.insert(field.name);
+  for_each_terminal(other.root, other.name,
+                    [&](const Node&, const Path& path) { names.insert(path.text()); });
+  for (Field& field : document.fields) {
+    // A tensor's parameters take its new name, even under a rule that ends in $.
+    const size_t owner = std::min(field.name.rfind(".parameters"), field.name.size());
+    std::string name = renamed(field.name.substr(0, owner)) + field.name.substr(owner);
+    if (names.contains(name)) field.name = std::move(name);
   }
 }
 

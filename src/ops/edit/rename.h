@@ -20,6 +20,8 @@ class Renames {
   // A tree keeps its form if only last names change, and otherwise each tensor is named by its new
   // path. Refuses two tensors with one name.
   void apply(Document& document);
+  // For a `diff`: a number or a parameter is renamed too, where `other` has the new name.
+  void apply_against(Document& document, const Document& other);
   // Warns of each rule that has matched no path so far.
   void warn_of_unmatched(Findings& findings) const;
 

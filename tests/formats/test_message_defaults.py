@@ -1,0 +1,133 @@
+"""Fields that proto3 leaves out of a message, held against what Python's protobuf reads."""
+
+import json
+import subprocess
+
+import pytest
+from google.protobuf import json_format
+from program import run
+from random_messages import Schema
+
+PROTO = """
+syntax = "proto3";
+enum Kind { CAT = 0; DOG = 1; }
+message Quantized { repeated int64 shape = 1; repeated int32 values = 2; int32 zero_point = 3; }
+message Box {
+  int32 label = 1;
+  float score = 2;
+  bool ok = 3;
+  Kind kind = 4;
+  string text = 5;
+  repeated float embedding = 6;
+  optional int32 rank = 7;
+  Quantized mask = 8;
+}
+message Reply { repeated Box boxes = 1; }
+message Vector { repeated float values = 1; }
+"""
+BOXES = [
+    {"label": 3, "score": 0.5, "ok": True, "kind": "DOG", "text": "a", "embedding": [1, 2],
+     "rank": 1, "mask": {"shape": [1], "values": [9], "zeroPoint": 4}},
+    {"mask": {"shape": [1], "values": [9]}},
+    {"label": 7, "text": "c", "mask": {"shape": [1], "values": [9], "zeroPoint": 5}}]
+
+
+@pytest.fixture
+def folder(tmp_path):
+    (tmp_path / "box.proto").write_text(PROTO)
+    subprocess.run(["protoc", "-o", "box.binpb", "box.proto"], cwd=tmp_path, check=True)
+    (tmp_path / "reply.pb").write_bytes(parsed(tmp_path).SerializeToString())
+    return tmp_path
+
+
+def parsed(folder):
+    reply = Schema((folder / "box.binpb").read_bytes()).new("Reply")
+    return json_format.ParseDict({"boxes": BOXES}, reply)
+
+
+def said(folder, kind, *arguments, **expected):
+    options = ["--proto", "box.proto", "--type", kind]
+    return run(*arguments, *options, cwd=folder, **expected).stdout
+
+
+@pytest.mark.parametrize("field, value", [
+    ("label", lambda box: box.label), ("score", lambda box: box.score), ("ok", lambda box: box.ok),
+    ("kind", lambda box: ["CAT", "DOG"][box.kind]), ("text", lambda box: box.text),
+    ("mask.zero_point", lambda box: box.mask.zero_point)])
+def test_a_stacked_field_has_a_value_for_each_item(folder, field, value):
+    stacked = said(folder, "Reply", "convert", "reply.pb", "--select", f"boxes[*].{field}",
+                   "--stack", 0, "--to", "plain")
+    assert json.loads(stacked) == list(map(value, parsed(folder).boxes))
+
+
+def test_an_empty_list_is_not_passed_over_by_a_stack(folder):
+    said(folder, "Reply", "convert", "reply.pb", "--select", "*embedding", "--stack", 0, "--to",
+         "plain", rule="shape-mismatch")
+
+
+def test_edits_and_rules_reach_a_zero_but_not_an_absent_optional_field(folder):
+    wanted = parsed(folder)
+    for box in wanted.boxes:
+        box.label -= 1
+    wanted.boxes[0].rank -= 1
+    assert wanted.SerializeToString() == said(
+        folder, "Reply", "convert", "reply.pb", "--subtract", "*label=1", "--subtract", "*rank=1",
+        "--to", "pb")
+    assert wanted.SerializeToString() != said(folder, "Reply", "convert", "reply.pb", "--to", "pb")
+    said(folder, "Reply", "validate", "reply.pb", "--range", "*label:1..80", rule="out-of-bounds")
+    said(folder, "Reply", "validate", "reply.pb", "--range", "*rank:1..80")
+
+
+def test_a_selection_writes_no_record_for_an_empty_field(folder):
+    assert parsed(folder).SerializeToString() == said(
+        folder, "Reply", "convert", "reply.pb", "--select", "boxes", "--to", "pb")
+
+
+def test_zero_is_within_a_tolerance(folder):
+    (folder / "a.json").write_text('{"label": 1}')
+    (folder / "b.json").write_text('{"label": 1, "score": 1e-9}')
+    said(folder, "Box", "diff", "a.json", "b.json", "--atol", 1e-6)
+    said(folder, "Box", "diff", "a.json", "b.json", status=1)
+
+
+def test_an_empty_message_counts_in_a_stream(folder):
+    (folder / "a.jsonl").write_text('{"values": [1]}\n' * 2)
+    (folder / "b.jsonl").write_text('{"values": [1]}\n' * 2 + "{}\n")
+    assert b"only in b.jsonl" in said(folder, "Vector", "diff", "a.jsonl", "b.jsonl", status=1)
+    said(folder, "Vector", "diff", "b.jsonl", "b.jsonl")
+
+
+@pytest.mark.parametrize("operands", [["a.json", "b.json"], ["b.json", "a.json"]])
+def test_another_input_fills_a_field_that_is_left_out(folder, operands):
+    (folder / "a.json").write_text('{"label": 1}')
+    (folder / "b.json").write_text('{"score": 2}')
+    merged = said(folder, "Box", "convert", *operands, "--to", "json")
+    assert json.loads(merged) == {"label": 1, "score": 2}
+    said(folder, "Box", "convert", operands[0], operands[0], "--to", "json", status=2)
+
+
+@pytest.mark.parametrize("body, rule", [({}, ""), ({"label": 1}, "unexpected-input")])
+def test_a_field_that_is_left_out_is_no_input_of_a_model(folder, body, rule):
+    (folder / "config.pbtxt").write_text(
+        'name: "m" platform: "onnxruntime_onnx" '
+        'input [{name: "embedding" data_type: TYPE_FP32 dims: [1]}] '
+        'output [{name: "y" data_type: TYPE_FP32 dims: [1]}]')
+    (folder / "a.json").write_text(json.dumps({"embedding": [1], **body}))
+    said(folder, "Box", "validate", "a.json", "--signature", "config.pbtxt", rule=rule)
+
+
+def test_the_rows_of_a_stream_are_regrouped_under_their_field(folder):
+    (folder / "a.jsonl").write_text('{"embedding": [1, 2]}\n{"embedding": [3]}\n')
+    joined = said(folder, "Box", "convert", "a.jsonl", "--select", "*embedding", "--concat", 0,
+                  "--to", "json")
+    assert json.loads(joined) == {"embedding": [1, 2, 3]}
+
+
+def test_an_edit_reports_the_unknown_fields_that_it_drops(folder):
+    unknown = bytes([0xf8, 0x07, 0x05])
+    (folder / "new.pb").write_bytes(parsed(folder).SerializeToString() + unknown)
+    command = ["convert", "new.pb", "--proto", "box.proto", "--type", "Reply", "--to", "pb"]
+    kept = run(*command, cwd=folder)
+    assert kept.stdout.endswith(unknown) and b"[lossy]" not in kept.stderr
+    edited = run(*command, "--divide", "*score=2", cwd=folder)
+    assert b"warning[lossy]: message:pb has no place for unknown fields" in edited.stderr
