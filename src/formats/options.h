@@ -66,6 +66,13 @@ struct MessageChoice {
   Role side = Role::kRequest;
 };
 
+// Which of the fields that proto3 leaves out of a user's message are read. Each costs memory.
+enum class DefaultFields : uint8_t {
+  kNone,   // for a job that looks at no value
+  kZeros,  // numbers, bools and enums
+  kAll,    // empty text and lists too, so that each item has its place in a selection or a join
+};
+
 // What the user says about how to read a file. The command, its target and its edits play no part
 // here, so a file holds the same data for every command.
 struct ReadOptions {
@@ -78,9 +85,7 @@ struct ReadOptions {
   const Expectation* expected = nullptr;
   // Whether the signature describes tensors after arithmetic or renames, and not as in the file.
   bool expects_after_edits = false;
-  // Whether a message's empty text and lists are read too, so that each item has its place in a
-  // selection or a join.
-  bool reads_empty_fields = false;
+  DefaultFields default_fields = DefaultFields::kZeros;
   // The server that judges the file, and its answers on what departs from the schema.
   const Server* server = nullptr;
   Verdicts verdicts;

@@ -119,6 +119,7 @@ std::optional<size_t> encoded_size(Entry entry, Format format) {
 }
 
 void Checks::apply_to(ReadOptions& options) const {
+  if (values.empty() && !expected) options.default_fields = DefaultFields::kNone;
   options.expected = expectation();
   options.server = server;
   if (server != nullptr) options.verdicts = server->verdicts();

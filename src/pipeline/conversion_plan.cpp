@@ -33,6 +33,14 @@ const Schema& ConversionPlan::row_schema() const {
   return target.logged_call != nullptr ? *target.logged_call->request : *target.format.schema;
 }
 
+DefaultFields ConversionPlan::default_fields() const {
+  if (selection.picks() || edits.joins()) return DefaultFields::kAll;
+  const bool stays_a_message = target.format.schema != nullptr && target.format.schema->is_users();
+  return stays_a_message && selection.is_everything() && edits.empty() && !examples
+             ? DefaultFields::kNone
+             : DefaultFields::kZeros;
+}
+
 void complete_plan(ConversionPlan& plan, std::span<const Operand> operands) {
   const Schema* const first = operands[0].source->format.schema;
   const bool alike = std::ranges::all_of(

@@ -46,6 +46,8 @@ struct ConversionPlan {
 
   // The schema that the input's values are first made for.
   const Schema& row_schema() const;
+  // Those that the selection, the edits and the target need.
+  DefaultFields default_fields() const;
 };
 
 // Settles what depends on both ends: the output's schema, and which route the rows take.

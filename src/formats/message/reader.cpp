@@ -70,7 +70,9 @@ class TreeReader {
       return false;
     const bool is_empty =
         field.is_repeated() || field.cpp_type() == FieldDescriptor::CPPTYPE_STRING;
-    return !is_empty || context_.options.reads_empty_fields || payload_type(message, field, type_);
+    return context_.options.default_fields >=
+               (is_empty ? DefaultFields::kAll : DefaultFields::kZeros) ||
+           payload_type(message, field, type_);
   }
 
   // The fields that are present or implied, in the order of their numbers.
@@ -301,7 +303,8 @@ Document read_tree(const Catalog& catalog, const MessageType& type, Decoded& dec
   Document document;
   document.root =
       TreeReader(catalog, type, decoded, context, document, 0).read_message(*decoded.message, {});
-  if (!context.options.reads_empty_fields) drop_defaults_beside_inputs(document, context.options);
+  if (context.options.default_fields == DefaultFields::kZeros)
+    drop_defaults_beside_inputs(document, context.options);
   if (!document.root.is<Struct>() && !document.siblings.empty()) document.name = kRootTensor;
   return document;
 }
