@@ -1,6 +1,5 @@
 """Terminals, shells, git, and the readers of CI reports."""
 
-import contextlib
 import json
 import os
 import pty
@@ -17,19 +16,20 @@ MATRIX = TESTDATA / "numpy/matrix.npy"
 HOSTILE = "\x1b[2J\n::error::x ##[error] <a b=\"&\">\uffff"
 
 
-def on_terminal(*arguments, columns=0, **environment):
+def on_terminal(*arguments, columns=0, status=0, **environment):
     ours, theirs = pty.openpty()
     termios.tcsetwinsize(theirs, (24, columns))
     shown = b""
-    with subprocess.Popen(["tenvert", *arguments], stdout=theirs, stderr=theirs,
+    # A mark ends the output: the EIO of a closed terminal can overtake the last piece.
+    with subprocess.Popen(["sh", "-c", 'tenvert "$@"; printf "<exit %d>" $?', "sh", *arguments],
+                          stdout=theirs, stderr=theirs,
                           env={"PATH": os.environ["PATH"], **environment}):
-        os.close(theirs)
-        # A terminal delivers the output in pieces, and ends it with EIO.
-        with contextlib.suppress(OSError):
-            while piece := os.read(ours, 4096):
-                shown += piece
+        while not (end := re.search(rb"<exit (\d+)>$", shown)):
+            shown += os.read(ours, 4096)
+    os.close(theirs)
     os.close(ours)
-    return shown
+    assert int(end[1]) == status, shown
+    return shown[:end.start()]
 
 
 def output_of(*command, **options):
@@ -62,7 +62,7 @@ def test_the_width_is_that_of_the_terminal():
 
 
 def test_binary_never_goes_to_a_terminal():
-    shown = on_terminal("convert", MATRIX, "--to", "npy")
+    shown = on_terminal("convert", MATRIX, "--to", "npy", status=2)
     assert b"is binary" in shown and b"NUMPY" not in shown
 
 
