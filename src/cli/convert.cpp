@@ -103,7 +103,7 @@ struct ConvertOptions {
     plan.checks.apply_to_source(plan.reading);
     plan.reading.expects_after_edits = plan.edits.computes() || !plan.edits.renames.empty();
     plan.examples = examples;
-    plan.reading.default_fields = std::max(plan.reading.default_fields, plan.default_fields());
+    plan.reading.default_fields = plan.default_fields();
     plan.batching = bulk.parse(writing.is_folder());
     if (!writing.is_folder())
       return convert_all(plan, [&](const Emitter& emit) { writing.deliver(emit); });

@@ -3,7 +3,8 @@
 namespace tenvert {
 
 Node mark(std::string_view text) {
-  return {Tensor::of_text({DType::kBytes, {}}, std::vector{std::string(text)})};
+  return {.value = Tensor::of_text({DType::kBytes, {}}, std::vector{std::string(text)}),
+          .stand_in = StandIn::kMark};
 }
 
 void mark_empty_messages(Node& tree) {
@@ -13,9 +14,14 @@ void mark_empty_messages(Node& tree) {
 }
 
 bool is_mark(const Node& node, std::string_view text) {
-  const auto* const tensor = node.get<Tensor>();
-  return tensor != nullptr && tensor->dtype() == DType::kBytes && tensor->ndim() == 0 &&
-         tensor->nbytes() == text.size() && identical(*tensor, *mark(text).get<Tensor>());
+  return node.stand_in == StandIn::kMark && node.is<Tensor>() &&
+         identical(*node.get<Tensor>(), *mark(text).get<Tensor>());
+}
+
+bool is_unset(const Node& node) {
+  const auto* const value = node.get<Tensor>();
+  if (node.stand_in != StandIn::kDefault || value == nullptr) return false;
+  return is_text(value->dtype()) || value->storage().view.find_first_not_of('\0') == Bytes::npos;
 }
 
 }  // namespace tenvert

@@ -93,6 +93,7 @@ std::vector<Leaf> leaves(const Node& node, const Path& path) {
 void transform_tensors(Node& node, const Path& path, const TensorTransform& transform,
                        const std::function<void(const Place&)>& on_broken_rows) {
   const auto replace = [&](Node& terminal, const Path& at) {
+    if (terminal.stand_in == StandIn::kMark) return;
     if (auto* const tensor = terminal.get<Tensor>()) {
       *tensor = transform(*tensor, {at, terminal.offset});
     } else if (auto* const ragged = terminal.get<Ragged>()) {

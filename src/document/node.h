@@ -79,6 +79,13 @@ enum class Standing : uint8_t {
   kScales,    // the scales or the zero points of a quantized tensor
 };
 
+// What a tensor stands for that its message does not store.
+enum class StandIn : uint8_t {
+  kNone,
+  kDefault,  // a field that proto3 leaves out, since the value is 0 or empty
+  kMark,     // a null, or a message with nothing in it
+};
+
 // A tree of tensors.
 struct Node {
   std::variant<Empty, Invalid, Unreadable, Opaque, JsonText, Tensor, Ragged, List, Rows, Arguments,
@@ -88,9 +95,9 @@ struct Node {
   Standing standing = Standing::kUsual;
   // A Struct of the columns of an array of objects, which goes back into JSON as that array.
   bool is_records = false;
-  bool is_bare = false;     // the file states no dtype for the tensor
-  bool is_default = false;  // a field that its message leaves out, since the value is 0 or empty
-  uint32_t origin = 0;      // for JoinOrder
+  bool is_bare = false;  // the file states no dtype for the tensor
+  StandIn stand_in = StandIn::kNone;
+  uint32_t origin = 0;  // for JoinOrder
   // What integers mean, if they are dates, durations or an enum: "datetime64[s]".
   std::shared_ptr<const std::string> unit;
   // The offset of the values, if `offset` points at an object that also has a shape and a dtype.
@@ -155,8 +162,8 @@ std::vector<Leaf> leaves(const Node& node, const Path& path = {});
 // Refuses what leaves() refuses.
 inline void require_tensors(const Node& node) { leaves(node); }
 
-// Replaces each tensor, and the values of each ragged column. Rows whose columns no longer agree
-// become a List, and `on_broken_rows` is told unless each column is down to one value.
+// Replaces each tensor but a mark, and the values of each ragged column. Rows whose columns no
+// longer agree become a List, and `on_broken_rows` is told unless each column is down to one value.
 using TensorTransform = std::function<Tensor(const Tensor&, const Place&)>;
 void transform_tensors(Node& node, const Path& path, const TensorTransform& transform,
                        const std::function<void(const Place&)>& on_broken_rows = nullptr);

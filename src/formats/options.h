@@ -85,6 +85,7 @@ struct ReadOptions {
   const Expectation* expected = nullptr;
   // Whether the signature describes tensors after arithmetic or renames, and not as in the file.
   bool expects_after_edits = false;
+  // Follows the job, which saves memory: a field that is not read is one that would not be used.
   DefaultFields default_fields = DefaultFields::kZeros;
   // The server that judges the file, and its answers on what departs from the schema.
   const Server* server = nullptr;

@@ -7,6 +7,7 @@
 
 #include "base/text.h"
 #include "base/usage_error.h"
+#include "document/marks.h"
 #include "encoding/json/node_writer.h"
 
 namespace tenvert {
@@ -97,9 +98,9 @@ class Merger {
     const auto [entry, is_new] = positions_.try_emplace(name, named().size());
     if (is_new) return named().push_back({name, std::move(node)});
     // A field that one message leaves out may be filled by another input.
-    if (node.is_default) return;
+    if (is_unset(node)) return;
     Node& earlier = named()[entry->second].node;
-    if (!earlier.is_default) {
+    if (!is_unset(earlier)) {
       throw UsageError("two inputs are both called " + quote(name),
                        "name each, as in a=FILE b=FILE");
     }

@@ -66,8 +66,8 @@ bool PathPattern::matches(const std::string& path, Reading as) const {
     case Reading::kExact:
       return path == text_;
     case Reading::kAround:
-      return path.size() > text_.size() && path.starts_with(text_) &&
-             (path[text_.size()] == '.' || path[text_.size()] == '[');
+      return path.starts_with(text_) &&
+             (path == text_ || path[text_.size()] == '.' || path[text_.size()] == '[');
     case Reading::kGlobWithIndices:
       return matches_glob(with_literal_brackets_, path);
     case Reading::kGlob:
@@ -171,6 +171,12 @@ bool Selection::keeps(const Path& at) const {
     selected = true;
   }
   return selected;
+}
+
+bool Selection::keeps_any(const Node& tree, const Path& path) const {
+  return any_terminal(tree, path, [&](const Node& node, const Path& at) {
+    return is_selectable(node) && keeps(at);
+  });
 }
 
 bool Selection::excludes(const Path& at) const {

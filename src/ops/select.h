@@ -54,6 +54,8 @@ class Selection {
   bool excludes(const Path& at) const;
   // The position of the first --select that matches the path.
   size_t first_pick(const Path& at) const;
+  // Whether the tree has a tensor that is kept.
+  bool keeps_any(const Node& tree, const Path& path) const;
   // Whether a --select names exactly this path.
   bool names(const Path& at) const;
 

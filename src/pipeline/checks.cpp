@@ -18,6 +18,7 @@
 #include "pipeline/examples.h"
 #include "pipeline/for_server.h"
 #include "pipeline/list_writer.h"
+#include "pipeline/stand_ins.h"
 #include "servers/request.h"
 #include "servers/rules.h"
 
@@ -153,14 +154,15 @@ Expectation as_sent_in(const Schema& schema, Expectation expected) {
 void Checks::check_tensors(const Entry& entry, Format format, Findings& findings) const {
   if (!expected) return;
   const Schema& schema = *format.schema;
+  Document document = entry.document;
+  drop_unset_beside_inputs(document, *expected);
   if (expected->usual.is_mlflow())
-    return mlflow::check(entry.document, expected->usual, delivery_of(entry, schema), findings);
+    return mlflow::check(document, expected->usual, delivery_of(entry, schema), findings);
   // With a server, check_request does this, since only gRPC reads the model's name.
   if (server == nullptr) check_model_name(entry.document, *expected, findings);
   const Signature* const signature = expected->for_document(entry.document);
   const TensorSpec* const input = signature != nullptr ? signature->examples_input() : nullptr;
   if (input != nullptr && schema.holds_examples) return check_example_rows(entry, *input, findings);
-  Document document = entry.document;
 
   if (server != nullptr && signature != nullptr) {
     if (schema.holds_examples) return;

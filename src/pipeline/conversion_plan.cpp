@@ -36,7 +36,8 @@ const Schema& ConversionPlan::row_schema() const {
 DefaultFields ConversionPlan::default_fields() const {
   if (selection.picks() || edits.joins()) return DefaultFields::kAll;
   const bool stays_a_message = target.format.schema != nullptr && target.format.schema->is_users();
-  return stays_a_message && selection.is_everything() && edits.empty() && !examples
+  return stays_a_message && selection.is_everything() && edits.empty() && !examples &&
+                 checks.values.empty() && !checks.expected
              ? DefaultFields::kNone
              : DefaultFields::kZeros;
 }

@@ -46,7 +46,7 @@ struct ConversionPlan {
 
   // The schema that the input's values are first made for.
   const Schema& row_schema() const;
-  // Those that the selection, the edits and the target need.
+  // Those that the selection, the edits, the checks and the target need.
   DefaultFields default_fields() const;
 };
 

@@ -6,6 +6,7 @@
 
 #include "base/spool.h"
 #include "base/text.h"
+#include "ops/edit/join_gaps.h"
 #include "ops/merge.h"
 #include "ops/quantized/dequantize.h"
 #include "pipeline/batch_writer.h"
@@ -14,6 +15,7 @@
 #include "pipeline/prepare.h"
 #include "pipeline/shard_output.h"
 #include "pipeline/siblings.h"
+#include "pipeline/stand_ins.h"
 #include "pipeline/stated_type_check.h"
 
 namespace tenvert {
@@ -63,6 +65,7 @@ class ConversionRun {
       require_quantized();
       observe(*entry);
       plan_.selection.require_matches();
+      require_whole_joins(entry->document);
       if (select(*entry)) single_ = std::move(entry);
     }
     if (!inputs_pass()) return {};
@@ -142,6 +145,7 @@ class ConversionRun {
       read(operand, [&](Entry entry) {
         if (!plan_.edits.joins() && carry_siblings(entry.document, plan_) && !schema_.is_users())
           name = name.value_or(operand.stem);
+        if (!plan_.edits.joins() && !name && entry.is_users()) make_room(entry.document.root);
         has_bare_numbers = has_bare_numbers || entry.has_bare_numbers;
         states_float64 =
             states_float64 || (!entry.has_bare_numbers && holds_float64(entry.document.root));
@@ -158,6 +162,10 @@ class ConversionRun {
                                              : as_one_list(std::move(documents), findings_)});
     }
     if (!inputs_pass()) return std::nullopt;
+    for (const Part& part : parts) {
+      if (plan_.edits.joins() && !part.name && part.document.payload().is<Struct>())
+        joined_inputs_.push_back({part.stem, part.document.payload()});
+    }
     const bool is_folder = plan_.folder != nullptr;
     return Entry{.document = plan_.edits.joins()
                                  ? side_by_side(std::move(parts), findings_)
@@ -165,6 +173,24 @@ class ConversionRun {
                                          is_folder ? Layout::kNamed : schema_.capabilities.layout,
                                          is_folder ? Role::kData : schema_.role, findings_),
                  .has_bare_numbers = has_bare_numbers && !states_float64};
+  }
+
+  // PATH=FILE fills a field that the message leaves out.
+  void make_room(Node& message) const {
+    for (const Operand& operand : operands_) {
+      if (operand.name) drop_unset_at(message, *operand.name);
+    }
+  }
+
+  void require_whole_joins(const Document& document) const {
+    if (!plan_.edits.joins() || plan_.edits.rounding == Rounding::kAllowed) return;
+    const auto takes = [&](const Path& path) {
+      return plan_.selection.keeps(path) && plan_.edits.may_join(path);
+    };
+    std::vector<JoinSource> inputs;
+    for (const Member& input : joined_inputs_) inputs.push_back({&input.node, {}, input.name});
+    require_no_gap(inputs, takes);
+    require_no_gap_in_lists(document.root, document.root_path(), takes);
   }
 
   void apply_scales(Entry& entry, Findings& findings) {
@@ -240,12 +266,18 @@ class ConversionRun {
                                                                entry.prefix());
     plan_.edits.join_order.note_picks(entry.document.root, entry.document.root_path(),
                                       plan_.selection);
+    // A message that --exclude empties, but does not name, keeps its place.
+    const bool keeps_places = entry.is_users() && !plan_.selection.picks() && !plan_.edits.joins();
+    if (keeps_places)
+      mark_emptied_items(entry.document.root,
+                         joined_path(entry.prefix(), entry.document.root_path()), plan_.selection);
     std::vector<std::string> dropped;
     const bool names_by_path =
         schema_.capabilities.layout == Layout::kNamed || plan_.folder != nullptr;
     if (!keep_selected(entry.document, plan_.selection, entry.prefix(),
                        names_by_path ? Gaps::kKept : Gaps::kClosed, dropped))
-      return false;
+      return keeps_places && entry.index && entry.document.root.is<Struct>() &&
+             plan_.selection.keeps(entry.prefix());
     if (!dropped.empty() && schema_.role != Role::kData) {
       findings_.warn(Rule::kLossy, {entry.prefix()}, "--select leaves out " + first_few(dropped),
                      Hint("to keep them, add {}", Option{Flag::kSelect, "parameters"}));
@@ -308,6 +340,7 @@ class ConversionRun {
   StatedTypeCheck hints_;
   Findings& findings_;
   bool has_quantized_ = false;
+  Struct joined_inputs_;  // those that hold named tensors, by their stems
   std::optional<Entry> single_;
   std::unique_ptr<ListWriter> batches_;  // becomes `writer_` if the input is a list
   std::unique_ptr<ListWriter> writer_;

@@ -119,6 +119,39 @@ void match_spelled_numbers(Document& document, const Document& other) {
   }
 }
 
+// Gives the parameters in B the paths that they have in A, where their tensors were paired by
+// values, and compares those that then share a path.
+void compare_parameters_of_pairs(std::vector<Difference>& differences,
+                                 const std::array<std::vector<Comparand>, 2>& compared,
+                                 const Tolerance& tolerance) {
+  std::map<std::string, std::string> partners;
+  for (const Difference& one : differences) {
+    if (one.match && one.match->b_path) partners[one.path.text()] = one.match->b_path->text();
+  }
+  std::map<std::string, const Comparand*> in_b;
+  for (const Comparand& one : compared[1]) {
+    if (one.standing == Standing::kNumber) in_b[one.place.path.text()] = &one;
+  }
+  std::array<std::vector<Comparand>, 2> pairs;
+  std::array<std::set<std::string>, 2> paths;
+  for (const Comparand& one : compared[0]) {
+    const std::string path = one.place.path.text();
+    const size_t owner = path.find(".parameters.");
+    const auto partner = partners.find(path.substr(0, owner));
+    if (owner == std::string::npos || partner == partners.end()) continue;
+    const auto other = in_b.find(partner->second + path.substr(owner));
+    if (other == in_b.end()) continue;
+    pairs[0].push_back(one);
+    pairs[1].emplace_back(*other->second).place = one.place;
+    paths[0].insert(path);
+    paths[1].insert(other->first);
+  }
+  std::erase_if(differences, [&](const Difference& one) {
+    return !(one.a && one.b) && paths[one.a ? 0 : 1].contains(one.path.text());
+  });
+  std::ranges::move(compare(pairs[0], pairs[1], tolerance), std::back_inserter(differences));
+}
+
 // Goes by the order of A, or else by that of B. A large fault leaves its tensor without a partner.
 void note_first_failure(Comparison& result, const std::array<DiffSide, 2>& sides,
                         std::span<const Comparand> b) {
@@ -196,6 +229,7 @@ Comparison diff(std::array<DiffSide, 2> sides, Selection selection, const Tolera
   Comparison result = {compare(compared[0], compared[1], tolerance,
                                are_messages ? Nesting::kMustAgree : Nesting::kMayDiffer,
                                pairing.by)};
+  if (by_values) compare_parameters_of_pairs(result.tensors, compared, tolerance);
   result.matched_picks = selection.matched_picks();
   const bool are_alike = sides[0].schema == sides[1].schema && a.standings == b.standings;
   std::erase_if(result.tensors, [&](const Difference& one) {

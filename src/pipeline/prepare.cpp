@@ -8,6 +8,7 @@
 #include "pipeline/examples.h"
 #include "pipeline/for_server.h"
 #include "pipeline/siblings.h"
+#include "pipeline/stand_ins.h"
 
 namespace tenvert {
 namespace {
@@ -108,7 +109,10 @@ bool prepare(Entry& entry, ConversionPlan& plan, const Assignments& assignments,
     take_expected_dtypes(document, plan);
   if (entry.has_bare_numbers && plan.row_schema().rounds_fractions && !findings.has_errors())
     make_features(document, plan);
+  if (plan.reading.message && !schema.is_users()) remove_marks(document, findings);
   plan.checks.values.check(entry, json, findings);
+  if (plan.batching) drop_unset_lists(document);
+  if (plan.checks.expected) drop_unset_beside_inputs(document, *plan.checks.expected);
 
   if (plan.examples && !findings.has_errors()) pack_as_examples(entry, *plan.examples, findings);
   name_signature(plan, document);

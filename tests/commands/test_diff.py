@@ -121,3 +121,13 @@ def test_parameters_follow_their_renamed_tensor(diff):
 
     diff(request("x", 2), request("y", 2), "--rename", "^x$=y", status=0)
     diff(request("x", 2), request("y", 3), "--rename", "^x$=y", status=1)
+    diff(request("x", 2), request("y", 2), "--pair-by", "values", status=0)
+    diff(request("x", 2), request("y", 3), "--pair-by", "values", status=1)
+
+
+def test_a_rename_reaches_a_key_called_parameters(diff):
+    def saved(key, rate):
+        return pickle.dumps({"m": {"w": np.ones(2), key: {"rate": rate}}})
+
+    diff(saved("parameters", 1.0), saved("hp", 1.0), "--rename", "parameters=hp", status=0)
+    diff(saved("parameters", 1.0), saved("hp", 2.0), "--rename", "parameters=hp", status=1)

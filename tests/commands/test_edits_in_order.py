@@ -199,6 +199,21 @@ def test_dates_in_different_units_are_not_joined():
         rule="dtype-mismatch")
 
 
+def test_a_join_does_not_pass_over_an_input(tmp_path):
+    for name, content in [("a", npz(x=[1], y=[2])), ("b", npz(y=[3])), ("c", npz(x=[4], y=[5]))]:
+        (tmp_path / name).write_bytes(content)
+    command = ["convert", "a", "b", "c", "--select=x", "--concat=0", "--to=plain"]
+    assert b"'b' has no 'x'" in run(*command, cwd=tmp_path, rule="lossy").stderr
+    assert json.loads(run(*command, "--lossy", cwd=tmp_path).stdout) == [1, 4]
+
+
+def test_a_join_does_not_pass_over_an_item():
+    body = b'{"items": [{"x": [1], "y": 2}, {"y": 3}, {"x": [4], "y": 5}]}'
+    run("convert", "-", "--select=*x", "--concat=0", "--to=plain", stdin=body, rule="lossy")
+    run("convert", "-", "--concat=*x=0", "--to=plain", stdin=body, rule="lossy")
+    assert joined(body, "--select=items[0].x", "--select=items[2].x") == [1, 4]
+
+
 def test_the_only_input_of_joined_requests_keeps_its_name():
     lines = b'{"inputs": {"ids": [1]}}\n{"inputs": {"ids": [3]}}'
     request = json.loads(convert(lines, "--concat=0", "--to", "oip-request:json"))

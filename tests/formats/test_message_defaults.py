@@ -10,6 +10,7 @@ from random_messages import Schema
 
 PROTO = """
 syntax = "proto3";
+import "google/protobuf/struct.proto";
 enum Kind { CAT = 0; DOG = 1; }
 message Quantized { repeated int64 shape = 1; repeated int32 values = 2; int32 zero_point = 3; }
 message Box {
@@ -24,7 +25,12 @@ message Box {
 }
 message Reply { repeated Box boxes = 1; }
 message Vector { repeated float values = 1; }
+message Word { string text = 1; optional int32 id = 2; }
+message Text { repeated Word words = 1; google.protobuf.Struct extra = 2; }
 """
+CONFIG = """name: "m" platform: "onnxruntime_onnx"
+input [{name: "embedding" data_type: TYPE_FP32 dims: [1]}]
+output [{name: "y" data_type: TYPE_FP32 dims: [1]}]"""
 BOXES = [
     {"label": 3, "score": 0.5, "ok": True, "kind": "DOG", "text": "a", "embedding": [1, 2],
      "rank": 1, "mask": {"shape": [1], "values": [9], "zeroPoint": 4}},
@@ -35,7 +41,8 @@ BOXES = [
 @pytest.fixture
 def folder(tmp_path):
     (tmp_path / "box.proto").write_text(PROTO)
-    subprocess.run(["protoc", "-o", "box.binpb", "box.proto"], cwd=tmp_path, check=True)
+    subprocess.run(["protoc", "--include_imports", "-o", "box.binpb", "box.proto"], cwd=tmp_path,
+                   check=True)
     (tmp_path / "reply.pb").write_bytes(parsed(tmp_path).SerializeToString())
     return tmp_path
 
@@ -108,10 +115,7 @@ def test_another_input_fills_a_field_that_is_left_out(folder, operands):
 
 @pytest.mark.parametrize("body, rule", [({}, ""), ({"label": 1}, "unexpected-input")])
 def test_a_field_that_is_left_out_is_no_input_of_a_model(folder, body, rule):
-    (folder / "config.pbtxt").write_text(
-        'name: "m" platform: "onnxruntime_onnx" '
-        'input [{name: "embedding" data_type: TYPE_FP32 dims: [1]}] '
-        'output [{name: "y" data_type: TYPE_FP32 dims: [1]}]')
+    (folder / "config.pbtxt").write_text(CONFIG)
     (folder / "a.json").write_text(json.dumps({"embedding": [1], **body}))
     said(folder, "Box", "validate", "a.json", "--signature", "config.pbtxt", rule=rule)
 
@@ -131,3 +135,72 @@ def test_an_edit_reports_the_unknown_fields_that_it_drops(folder):
     assert kept.stdout.endswith(unknown) and b"[lossy]" not in kept.stderr
     edited = run(*command, "--divide", "*score=2", cwd=folder)
     assert b"warning[lossy]: message:pb has no place for unknown fields" in edited.stderr
+
+
+def test_set_fills_an_empty_list_after_a_selection(folder):
+    (folder / "a.json").write_text('{"label": 1}')
+    wanted = parsed(folder).boxes.add(label=1, embedding=[5, 6])
+    assert wanted.SerializeToString() == said(
+        folder, "Box", "convert", "a.json", "--select", "*", "--set", "embedding=5", "--set",
+        "embedding=6", "--to", "pb")
+
+
+@pytest.mark.parametrize("pattern, kept", [
+    ("*id", [{"text": "a"}, {}, {}]), ("[0]", [{}, {"id": 2}]), ("[2]*", [{"text": "a"}, {}])])
+def test_a_message_that_exclude_empties_keeps_its_place(folder, pattern, kept):
+    words = [{"text": "a"}, {}, {"id": 2}]
+    (folder / "a.jsonl").write_text("".join(json.dumps(word) + "\n" for word in words))
+    lines = said(folder, "Word", "convert", "a.jsonl", "--exclude", pattern, "--to", "jsonl")
+    assert list(map(json.loads, lines.splitlines())) == kept
+    (folder / "a.json").write_text(json.dumps({"words": words}))
+    whole = said(folder, "Text", "convert", "a.json", "--exclude", "words" + pattern, "--to=json")
+    assert json.loads(whole) == {"words": kept}
+
+
+def test_a_stack_does_not_pass_over_an_absent_field(folder):
+    command = ["convert", "reply.pb", "--select", "boxes[*].rank", "--stack", 0, "--to", "plain"]
+    said(folder, "Reply", *command, rule="lossy")
+    assert json.loads(said(folder, "Reply", *command, "--lossy")) == [1]
+
+
+@pytest.mark.parametrize("options", [["--to=plain"], ["--to=json", "--cast", "string"]])
+def test_an_empty_message_stays_empty(folder, options):
+    body = {"words": [{"text": "a"}, {}, {"text": "c"}]}
+    (folder / "a.json").write_text(json.dumps(body))
+    assert json.loads(said(folder, "Text", "convert", "a.json", "--strict", *options)) == body
+
+
+def test_a_null_does_not_become_bytes(folder):
+    (folder / "a.json").write_text('{"extra": {"a": null, "b": "x"}}')
+    plain = said(folder, "Text", "convert", "a.json", "--to=plain")
+    assert json.loads(plain) == {"extra": {"b": "x"}}
+    said(folder, "Text", "convert", "a.json", "--to=plain", "--strict", rule="lossy")
+    (folder / "a.json").write_text('{"extra": {"a": ["x", null]}}')
+    said(folder, "Text", "convert", "a.json", "--to=plain", rule="lossy")
+
+
+def test_an_operand_fills_an_inner_field_beside_an_edit(folder):
+    (folder / "five.json").write_text("5")
+    wanted = parsed(folder)
+    wanted.boxes[1].label = wanted.boxes[1].mask.zero_point = 5
+    wanted.boxes[0].score /= 2
+    assert wanted.SerializeToString() == said(
+        folder, "Reply", "convert", "reply.pb", "boxes[1].label=five.json",
+        "boxes[1].mask.zero_point=five.json", "--divide", "*score=2", "--to", "pb")
+
+
+def test_fields_that_no_message_sets_do_not_block_a_concatenation(folder):
+    (folder / "a.jsonl").write_text('{"embedding": [1, 2]}\n{"embedding": [3]}\n')
+    lines = said(folder, "Box", "convert", "a.jsonl", "--concat", 0, "--batch-size", 3,
+                 "--to=jsonl")
+    assert json.loads(lines) == {"embedding": [1, 2, 3]}
+
+
+def test_a_signature_hides_no_zero_from_a_rule_or_an_edit(folder):
+    (folder / "config.pbtxt").write_text(CONFIG)
+    (folder / "a.json").write_text('{"embedding": [1]}')
+    checked = ["a.json", "--signature", "config.pbtxt"]
+    said(folder, "Box", "validate", *checked, "--range", "label:1..9", rule="out-of-bounds")
+    said(folder, "Box", "convert", *checked, "--subtract", "label=1", rule="unexpected-input")
+    selected = said(folder, "Box", "convert", *checked, "--select", "*")
+    assert json.loads(selected) == {"embedding": [1]}

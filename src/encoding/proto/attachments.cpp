@@ -13,6 +13,12 @@ void Attachments::add(const Message& message, int field_number, Tensor values) {
   field.tensors.push_back(std::move(values));
 }
 
+void Attachments::remove(const Message& message, const FieldDescriptor* field) {
+  fields_.erase(fields_.lower_bound({&message, field != nullptr ? field->number() : 0}),
+                fields_.upper_bound(
+                    {&message, field != nullptr ? field->number() : FieldDescriptor::kMaxNumber}));
+}
+
 std::span<const Tensor> Attachments::find(const Message& message, int field_number) const {
   const auto found = fields_.find({&message, field_number});
   if (found == fields_.end()) return {};

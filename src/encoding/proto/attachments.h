@@ -17,7 +17,8 @@ namespace tenvert {
 class Attachments {
  public:
   void add(const Message& message, int field_number, Tensor values);
-  void remove(const Message& message, int field_number) { fields_.erase({&message, field_number}); }
+  // Removes the tensors of one field, or of the whole message if `field` is null.
+  void remove(const Message& message, const FieldDescriptor* field);
 
   bool empty() const { return fields_.empty(); }
   // Returns several tensors only for the entries of a repeated bytes field.

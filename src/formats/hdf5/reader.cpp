@@ -119,8 +119,10 @@ class DocumentBuilder {
       if (const auto* const values = part.get<Tensor>()) {
         // Binary data may be anything, such as a pickle.
         const bool is_data = values->dtype() == DType::kBytes && values->count() > 0;
-        document_.fields.push_back({FieldKind::kMetadata, path.text(), attribute_text(*values),
-                                    is_data ? std::optional(*values) : std::nullopt});
+        document_.fields.push_back(
+            {FieldKind::kMetadata, path.text(),
+             attribute_text(*values) + (part.unit ? " of " + *part.unit : ""),
+             is_data ? std::optional(*values) : std::nullopt});
         if (record.bytes == "dtype") stated_dtype_ = {record.path, document_.fields.back().text()};
       } else if (const auto* const unread = part.get<Unreadable>()) {
         if (unread->description->stored.type != "reference")

@@ -10,7 +10,6 @@
 #include "base/natural_order.h"
 #include "base/text.h"
 #include "document/marks.h"
-#include "document/signature.h"
 #include "encoding/proto/field_copy.h"
 #include "encoding/proto/maps.h"
 #include "encoding/proto/reflection.h"
@@ -47,7 +46,7 @@ class TreeReader {
       const std::string name = field_key(*field, true);
       if (const TensorFields* const tensor = listed_tensor(*field)) raw_field = tensor->raw_beside;
       members.push_back({name, read_field(message, *field, member_path(path, name))});
-      members.back().node.is_default = is_default;
+      if (is_default) members.back().node.stand_in = StandIn::kDefault;
     }
     if (raw_field != nullptr)
       std::erase_if(members,
@@ -151,6 +150,7 @@ class TreeReader {
                               (field == fields.dtype && origin.knows_dtype);
       if (!is_tensors) {
         add_sibling(message, *field, path);
+        if (is_default) document_.siblings.back().node.stand_in = StandIn::kDefault;
       } else if (field->message_type() != nullptr) {
         const Path inner_path = member_path(path, field->name());
         const bool is_list = field->is_repeated();
@@ -276,18 +276,6 @@ class TreeReader {
   const size_t packed_depth_;
 };
 
-// A field that the message leaves out is no input, unless the model has an input of that name.
-void drop_defaults_beside_inputs(Document& document, const ReadOptions& options) {
-  auto* const members = document.root.get<Struct>();
-  const Signature* const signature =
-      options.expected != nullptr ? options.expected->for_document(document) : nullptr;
-  if (members == nullptr || signature == nullptr) return;
-  const SpecIndex specs(*signature, Role::kRequest);
-  std::erase_if(*members, [&](const Member& member) {
-    return member.node.is_default && specs.find(member.name) == nullptr;
-  });
-}
-
 }  // namespace
 
 std::optional<PayloadType> payload_type(const Message& message, const FieldDescriptor& field,
@@ -303,8 +291,6 @@ Document read_tree(const Catalog& catalog, const MessageType& type, Decoded& dec
   Document document;
   document.root =
       TreeReader(catalog, type, decoded, context, document, 0).read_message(*decoded.message, {});
-  if (context.options.default_fields == DefaultFields::kZeros)
-    drop_defaults_beside_inputs(document, context.options);
   if (!document.root.is<Struct>() && !document.siblings.empty()) document.name = kRootTensor;
   return document;
 }

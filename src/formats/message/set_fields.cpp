@@ -59,9 +59,10 @@ void clear(Message& message, const FieldDescriptor* field, Attachments& attached
   for (const FieldDescriptor* present : present_fields(message, attached)) {
     if (field != nullptr && present != field) continue;
     if (present->message_type() != nullptr) clear_within(message, *present, attached);
-    attached.remove(message, present->number());
     message.GetReflection()->ClearField(&message, present);
   }
+  // An empty attachment is not present, but it would hide what is set later.
+  attached.remove(message, field);
 }
 
 // The value of a map goes with its key.

@@ -7,6 +7,7 @@
 
 #include "base/overloaded.h"
 #include "base/text.h"
+#include "document/marks.h"
 #include "ops/edit/axes.h"
 #include "tensor/cmyk.h"
 
@@ -91,6 +92,12 @@ void Edits::add(EditScope scope, DType dtype) {
 }
 
 bool Edits::joins() const { return std::ranges::any_of(edits_, is_one_of<Join>); }
+
+bool Edits::may_join(const Path& path) const {
+  return std::ranges::any_of(edits_, [&](const Edit& edit) {
+    return is_one_of<Join>(edit) && std::get<ShapeEdit>(edit).scope.may_match(path);
+  });
+}
 
 bool Edits::computes() const {
   return std::ranges::any_of(edits_, [](const Edit& edit) {
@@ -235,11 +242,23 @@ void Edits::join(ShapeEdit& edit, Document& document) const {
       return;
     }
     require_editable(node);
+    if (node.stand_in == StandIn::kMark) {
+      refuse(Rule::kValueType, {path, node.offset}, "a null or an empty message cannot be joined",
+             Hint("leave it out with {}", Option{Flag::kExclude, path.text()}));
+    }
     if (node.is<Tensor>()) parts.push_back({&node, path});
   });
   if (parts.empty() && leaves_others) return;
   Struct results;
   std::vector<JoinOrder::Group> groups = join_order.arrange(std::move(parts));
+  // A field that no message sets has nothing to add to a concatenation.
+  const auto is_never_set = [](const JoinOrder::Group& group) {
+    return std::ranges::all_of(group.parts,
+                               [](const JoinOrder::Part& part) { return is_unset(*part.node); });
+  };
+  if (std::get<Join>(edit.action).along == Join::Along::kOwnAxis && !leaves_others &&
+      !std::ranges::all_of(groups, is_never_set))
+    std::erase_if(groups, is_never_set);
   for (JoinOrder::Group& group : groups) {
     require_one_unit(group.parts);
     std::vector<Leaf> tensors;
@@ -255,6 +274,7 @@ void Edits::join(ShapeEdit& edit, Document& document) const {
     results.back().node.origin = group.parts[0].node->origin;
     for (const JoinOrder::Part& part : group.parts) part.node->value = Invalid{};
     group.parts[0].node->value = std::move(joined);
+    group.parts[0].node->stand_in = StandIn::kNone;
   }
   // Among other tensors, the result takes the place and the name of its first part.
   if (leaves_others) return remove_invalid(document.root);

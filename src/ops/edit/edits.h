@@ -50,6 +50,7 @@ class Edits {
 
   bool empty() const { return renames.empty() && edits_.empty(); }
   bool joins() const;
+  bool may_join(const Path& path) const;
   bool computes() const;
   // Whether a cast or a decode names the dtype: for the tensor at `path`, or else for any.
   bool casts_to(DType dtype, const std::optional<Path>& path = std::nullopt) const;

@@ -149,9 +149,12 @@ void Renames::apply_against(Document& document, const Document& other) {
   for_each_terminal(other.root, other.name,
                     [&](const Node&, const Path& path) { names.insert(path.text()); });
   for (Field& field : document.fields) {
+    if (field.kind == FieldKind::kTensorParameters) continue;
+    std::string name = renamed(field.name);
     // A tensor's parameters take its new name, even under a rule that ends in $.
-    const size_t owner = std::min(field.name.rfind(".parameters"), field.name.size());
-    std::string name = renamed(field.name.substr(0, owner)) + field.name.substr(owner);
+    if (const size_t owner = field.name.rfind(".parameters");
+        owner != std::string::npos && (name == field.name || !names.contains(name)))
+      name = renamed(field.name.substr(0, owner)) + field.name.substr(owner);
     if (names.contains(name)) field.name = std::move(name);
   }
 }
