@@ -6,6 +6,7 @@
 
 #include "base/spool.h"
 #include "base/text.h"
+#include "formats/table.h"
 #include "ops/edit/join_gaps.h"
 #include "ops/merge.h"
 #include "ops/quantized/dequantize.h"
@@ -65,7 +66,7 @@ class ConversionRun {
       require_quantized();
       observe(*entry);
       plan_.selection.require_matches();
-      require_whole_joins(entry->document);
+      join_gaps_.require_none(entry->document, plan_.selection, plan_.edits);
       if (select(*entry)) single_ = std::move(entry);
     }
     if (!inputs_pass()) return {};
@@ -123,6 +124,7 @@ class ConversionRun {
       if (plan_.edits.joins()) {
         const auto file = static_cast<size_t>(&operand - operands_.data());
         plan_.edits.join_order.add_operand(document, file, entry.keeps_order());
+        note_joined_input(operand, document.payload());
       }
       take(std::move(entry));
     });
@@ -162,10 +164,6 @@ class ConversionRun {
                                              : as_one_list(std::move(documents), findings_)});
     }
     if (!inputs_pass()) return std::nullopt;
-    for (const Part& part : parts) {
-      if (plan_.edits.joins() && !part.name && part.document.payload().is<Struct>())
-        joined_inputs_.push_back({part.stem, part.document.payload()});
-    }
     const bool is_folder = plan_.folder != nullptr;
     return Entry{.document = plan_.edits.joins()
                                  ? side_by_side(std::move(parts), findings_)
@@ -182,15 +180,15 @@ class ConversionRun {
     }
   }
 
-  void require_whole_joins(const Document& document) const {
-    if (!plan_.edits.joins() || plan_.edits.rounding == Rounding::kAllowed) return;
-    const auto takes = [&](const Path& path) {
-      return plan_.selection.keeps(path) && plan_.edits.may_join(path);
-    };
-    std::vector<JoinSource> inputs;
-    for (const Member& input : joined_inputs_) inputs.push_back({&input.node, {}, input.name});
-    require_no_gap(inputs, takes);
-    require_no_gap_in_lists(document.root, document.root_path(), takes);
+  void note_joined_input(const Operand& operand, const Node& tree) {
+    if (!tree.is<Struct>() || operand.source->is_list) return;
+    const Path path = operand.name.value_or("");
+    if (operand.source->format.schema == &folder_schema()) {
+      for (const Member& file : *tree.get<Struct>())
+        join_gaps_.add_input(file.node, member_path(path, file.name), file.name);
+    } else if (operands_.size() > 1) {
+      join_gaps_.add_input(tree, path, operand.stem);
+    }
   }
 
   void apply_scales(Entry& entry, Findings& findings) {
@@ -267,7 +265,7 @@ class ConversionRun {
     plan_.edits.join_order.note_picks(entry.document.root, entry.document.root_path(),
                                       plan_.selection);
     // A message that --exclude empties, but does not name, keeps its place.
-    const bool keeps_places = entry.is_users() && !plan_.selection.picks() && !plan_.edits.joins();
+    const bool keeps_places = entry.is_users() && !plan_.edits.joins();
     if (keeps_places)
       mark_emptied_items(entry.document.root,
                          joined_path(entry.prefix(), entry.document.root_path()), plan_.selection);
@@ -340,7 +338,7 @@ class ConversionRun {
   StatedTypeCheck hints_;
   Findings& findings_;
   bool has_quantized_ = false;
-  Struct joined_inputs_;  // those that hold named tensors, by their stems
+  JoinGaps join_gaps_;
   std::optional<Entry> single_;
   std::unique_ptr<ListWriter> batches_;  // becomes `writer_` if the input is a list
   std::unique_ptr<ListWriter> writer_;

@@ -3,6 +3,7 @@
 import fnmatch
 import io
 import json
+import pickle
 import random
 import subprocess
 
@@ -199,12 +200,28 @@ def test_dates_in_different_units_are_not_joined():
         rule="dtype-mismatch")
 
 
-def test_a_join_does_not_pass_over_an_input(tmp_path):
-    for name, content in [("a", npz(x=[1], y=[2])), ("b", npz(y=[3])), ("c", npz(x=[4], y=[5]))]:
-        (tmp_path / name).write_bytes(content)
-    command = ["convert", "a", "b", "c", "--select=x", "--concat=0", "--to=plain"]
-    assert b"'b' has no 'x'" in run(*command, cwd=tmp_path, rule="lossy").stderr
+@pytest.mark.parametrize("inputs", [
+    "1.npz 2.npz 3.npz --select=x --concat=0", ". --select=*.x --concat=0",
+    "a=1.npz b=2.npz c=3.npz --select=*.x --concat=0",
+    "1.npz 2.npz 3.npz --select=x --rename=x=q --concat=q=0"])
+def test_a_join_does_not_pass_over_an_input(tmp_path, inputs):
+    for name, content in [(1, npz(x=[1], y=[2])), (2, npz(y=[3], z=[3])), (3, npz(x=[4], y=[5]))]:
+        (tmp_path / f"{name}.npz").write_bytes(content)
+    command = ["convert", *inputs.split(), "--to=plain"]
+    assert b"'2' has no 'x'" in run(*command, cwd=tmp_path, rule="lossy").stderr
     assert json.loads(run(*command, "--lossy", cwd=tmp_path).stdout) == [1, 4]
+
+
+def test_a_limited_join_leaves_a_whole_input_alone(tmp_path):
+    (tmp_path / "x.npz").write_bytes(npz(x=[1]))
+    written = convert(npz(z=[3]), *[tmp_path / "x.npz"] * 2, "--concat=x=0", "--to=plain")
+    assert json.loads(written) == {"z": [3], "x": [1, 1]}
+
+
+def test_a_join_takes_inner_lists_of_any_length_but_no_missing_index():
+    rows = pickle.dumps([{"h": [np.ones(1), np.ones(1)]}, {"h": []}, {"h": [np.zeros(1)]}])
+    assert joined(rows, "--select=*.h[*]") == [1, 1, 0]
+    run("convert", "-", "--select=*.h[0]", "--concat=0", "--to=plain", stdin=rows, rule="lossy")
 
 
 def test_a_join_does_not_pass_over_an_item():

@@ -10,6 +10,7 @@ from random_messages import Schema
 
 PROTO = """
 syntax = "proto3";
+import "google/protobuf/any.proto";
 import "google/protobuf/struct.proto";
 enum Kind { CAT = 0; DOG = 1; }
 message Quantized { repeated int64 shape = 1; repeated int32 values = 2; int32 zero_point = 3; }
@@ -27,6 +28,8 @@ message Reply { repeated Box boxes = 1; }
 message Vector { repeated float values = 1; }
 message Word { string text = 1; optional int32 id = 2; }
 message Text { repeated Word words = 1; google.protobuf.Struct extra = 2; }
+message Blob { bytes data = 1; }
+message Packed { int32 id = 1; google.protobuf.Any any = 2; }
 """
 CONFIG = """name: "m" platform: "onnxruntime_onnx"
 input [{name: "embedding" data_type: TYPE_FP32 dims: [1]}]
@@ -155,6 +158,8 @@ def test_a_message_that_exclude_empties_keeps_its_place(folder, pattern, kept):
     (folder / "a.json").write_text(json.dumps({"words": words}))
     whole = said(folder, "Text", "convert", "a.json", "--exclude", "words" + pattern, "--to=json")
     assert json.loads(whole) == {"words": kept}
+    assert whole == said(folder, "Text", "convert", "a.json", "--select", "words", "--exclude",
+                         "words" + pattern, "--to=json")
 
 
 def test_a_stack_does_not_pass_over_an_absent_field(folder):
@@ -204,3 +209,17 @@ def test_a_signature_hides_no_zero_from_a_rule_or_an_edit(folder):
     said(folder, "Box", "convert", *checked, "--subtract", "label=1", rule="unexpected-input")
     selected = said(folder, "Box", "convert", *checked, "--select", "*")
     assert json.loads(selected) == {"embedding": [1]}
+
+
+def test_an_empty_payload_stays_empty(folder):
+    packed = {"@type": "type.googleapis.com/Blob"}
+    (folder / "a.json").write_text(json.dumps({"id": 4, "any": packed}))
+    edited = said(folder, "Packed", "convert", "a.json", "--divide", "id=2", "--to=json")
+    assert json.loads(edited) == {"id": 2, "any": packed}
+
+
+def test_a_concatenation_keeps_a_column_of_zeros(folder):
+    (folder / "a.jsonl").write_text('{"score": 2}\n{"score": 3}\n')
+    picks = ["convert", "a.jsonl", "--select", "*label", "--select", "*score"]
+    joined = said(folder, "Box", *picks, "--reshape", 1, "--concat", 0, "--to=plain")
+    assert json.loads(joined) == {"label": [0, 0], "score": [2, 3]}

@@ -24,6 +24,11 @@
 namespace tenvert::message {
 namespace {
 
+// The empty payload of an Any stays a mark.
+void note_default(Node& field) {
+  if (field.stand_in == StandIn::kNone) field.stand_in = StandIn::kDefault;
+}
+
 class TreeReader {
  public:
   TreeReader(const Catalog& catalog, const MessageType& type, Decoded& decoded,
@@ -46,7 +51,7 @@ class TreeReader {
       const std::string name = field_key(*field, true);
       if (const TensorFields* const tensor = listed_tensor(*field)) raw_field = tensor->raw_beside;
       members.push_back({name, read_field(message, *field, member_path(path, name))});
-      if (is_default) members.back().node.stand_in = StandIn::kDefault;
+      if (is_default) note_default(members.back().node);
     }
     if (raw_field != nullptr)
       std::erase_if(members,
@@ -150,7 +155,7 @@ class TreeReader {
                               (field == fields.dtype && origin.knows_dtype);
       if (!is_tensors) {
         add_sibling(message, *field, path);
-        if (is_default) document_.siblings.back().node.stand_in = StandIn::kDefault;
+        if (is_default) note_default(document_.siblings.back().node);
       } else if (field->message_type() != nullptr) {
         const Path inner_path = member_path(path, field->name());
         const bool is_list = field->is_repeated();

@@ -8,6 +8,7 @@
 #include <new>
 #include <string>
 
+#include "base/limits.h"
 #include "formats/common/pixels.h"
 #include "tensor/picture.h"
 

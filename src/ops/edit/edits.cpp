@@ -62,6 +62,12 @@ void require_one_unit(std::span<const JoinOrder::Part> parts) {
   }
 }
 
+bool is_never_set(const JoinOrder::Group& group) {
+  return !group.parts.empty() && std::ranges::all_of(group.parts, [](const JoinOrder::Part& part) {
+    return is_unset(*part.node);
+  });
+}
+
 // The inputs of a join may share names, which limited joins can leave side by side.
 void require_distinct_names(Node& tree) {
   update_nodes(tree, [](Node& node) {
@@ -94,7 +100,7 @@ void Edits::add(EditScope scope, DType dtype) {
 bool Edits::joins() const { return std::ranges::any_of(edits_, is_one_of<Join>); }
 
 bool Edits::may_join(const Path& path) const {
-  return std::ranges::any_of(edits_, [&](const Edit& edit) {
+  return !renames.empty() || std::ranges::any_of(edits_, [&](const Edit& edit) {
     return is_one_of<Join>(edit) && std::get<ShapeEdit>(edit).scope.may_match(path);
   });
 }
@@ -251,14 +257,13 @@ void Edits::join(ShapeEdit& edit, Document& document) const {
   if (parts.empty() && leaves_others) return;
   Struct results;
   std::vector<JoinOrder::Group> groups = join_order.arrange(std::move(parts));
-  // A field that no message sets has nothing to add to a concatenation.
-  const auto is_never_set = [](const JoinOrder::Group& group) {
-    return std::ranges::all_of(group.parts,
-                               [](const JoinOrder::Part& part) { return is_unset(*part.node); });
+  // A concatenation has no axis for a scalar, and passes over one that is neither set nor picked.
+  const auto is_unset_scalar = [](const JoinOrder::Group& group) {
+    return is_never_set(group) && group.parts[0].node->values()->ndim() == 0;
   };
   if (std::get<Join>(edit.action).along == Join::Along::kOwnAxis && !leaves_others &&
-      !std::ranges::all_of(groups, is_never_set))
-    std::erase_if(groups, is_never_set);
+      !join_order.has_picks() && !std::ranges::all_of(groups, is_unset_scalar))
+    std::erase_if(groups, is_unset_scalar);
   for (JoinOrder::Group& group : groups) {
     require_one_unit(group.parts);
     std::vector<Leaf> tensors;
@@ -270,11 +275,13 @@ void Edits::join(ShapeEdit& edit, Document& document) const {
         group.parts, [&](const JoinOrder::Part& part) { return part.path == first; });
     if (groups.size() == 1 && share_a_name && !first.text().ends_with(']'))
       group.name = first.text();
-    results.push_back({group.name, {joined}});
+    const StandIn stand_in =
+        is_never_set(group) && joined.count() == 0 ? StandIn::kDefault : StandIn::kNone;
+    results.push_back({group.name, {.value = joined, .stand_in = stand_in}});
     results.back().node.origin = group.parts[0].node->origin;
     for (const JoinOrder::Part& part : group.parts) part.node->value = Invalid{};
     group.parts[0].node->value = std::move(joined);
-    group.parts[0].node->stand_in = StandIn::kNone;
+    group.parts[0].node->stand_in = stand_in;
   }
   // Among other tensors, the result takes the place and the name of its first part.
   if (leaves_others) return remove_invalid(document.root);

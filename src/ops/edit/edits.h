@@ -50,6 +50,7 @@ class Edits {
 
   bool empty() const { return renames.empty() && edits_.empty(); }
   bool joins() const;
+  // `path` is as in the input, so any path may be joined after a rename.
   bool may_join(const Path& path) const;
   bool computes() const;
   // Whether a cast or a decode names the dtype: for the tensor at `path`, or else for any.

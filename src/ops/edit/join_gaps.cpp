@@ -2,14 +2,25 @@
 
 #include <fmt/format.h>
 
+#include <functional>
 #include <optional>
+#include <span>
 #include <vector>
 
 #include "base/text.h"
-#include "document/marks.h"
 
 namespace tenvert {
 namespace {
+
+// Whether a join would take a tensor at this path.
+using JoinTakes = std::function<bool(const Path&)>;
+
+// An input of a join, or an item of a list in one.
+struct JoinSource {
+  const Node* tree;
+  Path path;
+  std::string label;  // for a message; empty if the path serves
+};
 
 // The first path within the source that is taken.
 std::optional<Path> first_taken(const JoinSource& source, const JoinTakes& takes) {
@@ -20,18 +31,25 @@ std::optional<Path> first_taken(const JoinSource& source, const JoinTakes& takes
   return first;
 }
 
-}  // namespace
+// Whether the path lies in an inner list whose other items are taken too. Such a list may have any
+// length, and so may be empty.
+bool takes_whole_list(const JoinSource& source, const Path& inner, const JoinTakes& takes) {
+  std::string other = inner.text();
+  const size_t index = other.find('[');
+  return index != std::string::npos &&
+         takes(joined_path(source.path, other.insert(index + 1, "1")));
+}
 
 void require_no_gap(std::span<const JoinSource> sources, const JoinTakes& takes) {
   std::optional<Path> name;
   std::vector<const JoinSource*> idle;
   for (const JoinSource& source : sources) {
-    if (!source.tree->is<Struct>() && !is_mark(*source.tree, kEmptyMark)) continue;
+    if (!source.tree->is<Struct>() && !source.tree->is<Empty>() &&
+        source.tree->stand_in != StandIn::kMark)
+      continue;
     const std::optional<Path> taken = first_taken(source, takes);
     if (!taken) idle.push_back(&source);
-    // Inner lists may have any length, and so may be empty.
-    if (!name && taken && !taken->empty() && taken->text().find('[') == std::string::npos)
-      name = taken;
+    if (!name && taken && !taken->empty() && !takes_whole_list(source, *taken, takes)) name = taken;
   }
   for (const JoinSource* const source : idle) {
     if (!name || !takes(joined_path(source->path, *name))) continue;
@@ -53,6 +71,20 @@ void require_no_gap_in_lists(const Node& tree, const Path& path, const JoinTakes
   }
   if (tree.is<List>()) require_no_gap(parts, takes);
   for (const JoinSource& part : parts) require_no_gap_in_lists(*part.tree, part.path, takes);
+}
+
+}  // namespace
+
+void JoinGaps::require_none(const Document& document, const Selection& selection,
+                            const Edits& edits) const {
+  if (!edits.joins() || edits.rounding == Rounding::kAllowed) return;
+  std::vector<JoinSource> sources;
+  for (const Input& input : inputs_) sources.push_back({&input.tree, input.path, input.label});
+  // A limited join may leave a whole input alone, but not an item of a list.
+  require_no_gap(sources, [&](const Path& path) { return selection.keeps(path); });
+  require_no_gap_in_lists(document.root, document.root_path(), [&](const Path& path) {
+    return selection.keeps(path) && edits.may_join(path);
+  });
 }
 
 }  // namespace tenvert

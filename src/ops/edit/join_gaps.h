@@ -1,27 +1,31 @@
-// A join of one field of many items must not pass over an item, or its rows would shift.
 #pragma once
 
-#include <functional>
-#include <span>
 #include <string>
+#include <vector>
 
-#include "document/node.h"
+#include "ops/edit/edits.h"
 
 namespace tenvert {
 
-// Whether a join would take a tensor at this path.
-using JoinTakes = std::function<bool(const Path&)>;
+// A join of one name from many inputs or items must not pass over one, or its rows would shift.
+class JoinGaps {
+ public:
+  // Call for each input with named tensors, and for each file of a folder.
+  void add_input(const Node& tree, const Path& path, const std::string& label) {
+    inputs_.push_back({tree, path, label});
+  }
+  // Refuses an input, or an item of a list in the document, that gives nothing because it lacks the
+  // name that the join takes from another. Call before the selection is made.
+  void require_none(const Document& document, const Selection& selection, const Edits& edits) const;
 
-// An input of a join, or an item of a list in one.
-struct JoinSource {
-  const Node* tree;
-  Path path;
-  std::string label;  // for a message; empty if the path serves
+ private:
+  struct Input {
+    Node tree;
+    Path path;
+    std::string label;
+  };
+
+  std::vector<Input> inputs_;
 };
-
-// Refuses a source that gives nothing, since it lacks the name that the join takes from another.
-void require_no_gap(std::span<const JoinSource> sources, const JoinTakes& takes);
-// Does so for the items of each list in the tree.
-void require_no_gap_in_lists(const Node& tree, const Path& path, const JoinTakes& takes);
 
 }  // namespace tenvert

@@ -55,6 +55,7 @@ void JoinOrder::add_operand(Document& document, size_t file, bool keeps_order) {
 }
 
 void JoinOrder::note_picks(const Node& tree, const Path& path, const Selection& selection) {
+  has_picks_ = selection.picks();
   for_each_terminal(tree, path, [&](const Node& node, const Path& at) {
     if (node.origin != 0) origins_[node.origin].pick = selection.first_pick(at);
   });

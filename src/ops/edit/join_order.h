@@ -21,6 +21,7 @@ class JoinOrder {
   void add_operand(Document& document, size_t file, bool keeps_order);
   // Call while the tree's paths are still those that the selection saw.
   void note_picks(const Node& tree, const Path& path, const Selection& selection);
+  bool has_picks() const { return has_picks_; }
   // Call with the tree of all the operands, before the renames.
   void note_prefixes(const Node& tree, const Path& path);
   // One group, or one for each name that all the operands hold. Throws UsageError where the order,
@@ -46,6 +47,7 @@ class JoinOrder {
   // The first origin stands for a tensor that an edit made.
   std::vector<Origin> origins_ = {{}};
   size_t operands_ = 0;
+  bool has_picks_ = false;
 };
 
 }  // namespace tenvert
