@@ -181,9 +181,10 @@ class ConversionRun {
   }
 
   void note_joined_input(const Operand& operand, const Node& tree) {
-    if (!tree.is<Struct>() || operand.source->is_list) return;
     const Path path = operand.name.value_or("");
-    if (operand.source->format.schema == &folder_schema()) {
+    if (!tree.is<Struct>() || operand.source->is_list) {
+      join_gaps_.add_nameless_input(operand.name.value_or(operand.stem), path);
+    } else if (operand.source->format.schema == &folder_schema()) {
       for (const Member& file : *tree.get<Struct>())
         join_gaps_.add_input(file.node, member_path(path, file.name), file.name);
     } else if (operands_.size() > 1) {

@@ -212,6 +212,18 @@ def test_a_join_does_not_pass_over_an_input(tmp_path, inputs):
     assert json.loads(run(*command, "--lossy", cwd=tmp_path).stdout) == [1, 4]
 
 
+@pytest.mark.parametrize("other", ["2.npy", "2.jsonl"])
+def test_a_join_does_not_pass_over_an_input_without_names(tmp_path, other):
+    np.savez(tmp_path / "1.npz", x=[1], y=[2])
+    np.save(tmp_path / "2.npy", [3])
+    (tmp_path / "2.jsonl").write_text('{"inputs": {"z": [3]}}\n' * 2)
+    np.savez(tmp_path / "3.npz", x=[4], y=[5])
+    command = ["convert", "1.npz", other, "3.npz", "--select=x", "--concat=0", "--to=plain"]
+    assert b"'2' has no 'x'" in run(*command, cwd=tmp_path, rule="lossy").stderr
+    assert json.loads(run(*command, "--exclude=2", cwd=tmp_path).stdout) == [1, 4]
+    assert 3 in json.loads(run(*command, "--select=2", cwd=tmp_path).stdout)
+
+
 def test_a_limited_join_leaves_a_whole_input_alone(tmp_path):
     (tmp_path / "x.npz").write_bytes(npz(x=[1]))
     written = convert(npz(z=[3]), *[tmp_path / "x.npz"] * 2, "--concat=x=0", "--to=plain")

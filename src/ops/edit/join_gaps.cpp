@@ -80,6 +80,15 @@ void JoinGaps::require_none(const Document& document, const Selection& selection
   if (!edits.joins() || edits.rounding == Rounding::kAllowed) return;
   std::vector<JoinSource> sources;
   for (const Input& input : inputs_) sources.push_back({&input.tree, input.path, input.label});
+  const Node nothing;
+  if (const auto* const members = document.root.get<Struct>()) {
+    for (const auto& [name, node] : *members) {
+      const auto input = nameless_.find(name);
+      const Path path = member_path("", name);
+      if (input != nameless_.end() && !selection.keeps_any(node, path) && !selection.excludes(path))
+        sources.push_back({&nothing, input->second, name});
+    }
+  }
   // A limited join may leave a whole input alone, but not an item of a list.
   require_no_gap(sources, [&](const Path& path) { return selection.keeps(path); });
   require_no_gap_in_lists(document.root, document.root_path(), [&](const Path& path) {

@@ -1,5 +1,6 @@
 #pragma once
 
+#include <map>
 #include <string>
 #include <vector>
 
@@ -14,6 +15,10 @@ class JoinGaps {
   void add_input(const Node& tree, const Path& path, const std::string& label) {
     inputs_.push_back({tree, path, label});
   }
+  // Call for each other input. The document holds it as `member`, and its names would be at `path`.
+  void add_nameless_input(const std::string& member, const Path& path) {
+    nameless_.emplace(member, path);
+  }
   // Refuses an input, or an item of a list in the document, that gives nothing because it lacks the
   // name that the join takes from another. Call before the selection is made.
   void require_none(const Document& document, const Selection& selection, const Edits& edits) const;
@@ -26,6 +31,7 @@ class JoinGaps {
   };
 
   std::vector<Input> inputs_;
+  std::map<std::string, Path> nameless_;
 };
 
 }  // namespace tenvert
