@@ -24,14 +24,47 @@ constexpr size_t kBlockTrailerSize = 5;
          "copy or save the file again");
 }
 
-// The library makes room for as much as a compressed block says that it holds.
-bool overstates_its_size(Bytes block) {
+google::protobuf::io::CodedInputStream varint_stream(Bytes few) {
+  return google::protobuf::io::CodedInputStream(reinterpret_cast<const uint8_t*>(few.data()),
+                                                static_cast<int>(few.size()));
+}
+
+// A block holds entries, the offsets of those with whole keys, and the number of these offsets.
+// The library adds an entry's lengths in 32 bits, and reads past the block if the sum wraps.
+bool entries_fill(Bytes block) {
+  constexpr size_t kWord = sizeof(uint32_t);
+  constexpr size_t kLongestEntryHeader = 15;
+  if (block.size() < kWord) return false;
+  const size_t restarts = load<uint32_t>(block.data() + block.size() - kWord);
+  if (restarts == 0 || restarts >= block.size() / kWord) return false;
+  Bytes entries = block.substr(0, block.size() - (restarts + 1) * kWord);
+  if (load<uint32_t>(block.data() + entries.size()) != 0) return false;
+  while (!entries.empty()) {
+    auto header = varint_stream(entries.substr(0, kLongestEntryHeader));
+    uint32_t shared = 0;
+    uint32_t key = 0;
+    uint32_t value = 0;
+    if (!header.ReadVarint32(&shared) || !header.ReadVarint32(&key) || !header.ReadVarint32(&value))
+      return false;
+    const size_t size = static_cast<size_t>(header.CurrentPosition()) + key + value;
+    if (size > entries.size()) return false;
+    entries.remove_prefix(size);
+  }
+  return true;
+}
+
+// The library trusts the sizes that a block states. It refuses other compressions by itself.
+bool states_true_sizes(Bytes stored) {
   constexpr size_t kBestSnappyRatio = 22;
-  const size_t size = block.size() - kBlockTrailerSize;
+  const Bytes block = stored.substr(0, stored.size() - kBlockTrailerSize);
+  const char compression = stored[block.size()];
+  if (compression == leveldb::kNoCompression) return entries_fill(block);
+  if (compression != leveldb::kSnappyCompression) return true;
   size_t stated = 0;
-  return block[size] == leveldb::kSnappyCompression &&
-         snappy::GetUncompressedLength(block.data(), size, &stated) &&
-         stated / kBestSnappyRatio > size;
+  std::string content;
+  return snappy::GetUncompressedLength(block.data(), block.size(), &stated) &&
+         stated / kBestSnappyRatio <= block.size() &&
+         snappy::Uncompress(block.data(), block.size(), &content) && entries_fill(content);
 }
 
 class TableFile : public leveldb::RandomAccessFile {
@@ -43,8 +76,8 @@ class TableFile : public leveldb::RandomAccessFile {
                        char* /*scratch*/) const override {
     if (size < kBlockTrailerSize || size > left_ || offset > file_.size() - size)
       return leveldb::Status::Corruption("a block lies outside the file");
-    if (overstates_its_size(file_.substr(offset, size)))
-      return leveldb::Status::Corruption("a compressed block states too large a size");
+    if (!states_true_sizes(file_.substr(offset, size)))
+      return leveldb::Status::Corruption("a block does not hold what it states");
     left_ -= size;
     *result = {file_.data() + offset, size};
     return leveldb::Status::OK();
@@ -82,8 +115,7 @@ bool is_sorted_table(Bytes file) {
   if (file.size() < kTableFooterSize + kBlockTrailerSize || !file.ends_with(kTableMagic))
     return false;
   const size_t footer = file.size() - kTableFooterSize;
-  google::protobuf::io::CodedInputStream stream(
-      reinterpret_cast<const uint8_t*>(file.data() + footer), kTableFooterSize);
+  auto stream = varint_stream(file.substr(footer));
   // The offset and the size of two blocks. The second is the index, which comes last.
   std::array<uint64_t, 4> numbers{};
   for (uint64_t& number : numbers) {

@@ -1,11 +1,13 @@
 """TensorFlow's checkpoints, graphs and SavedModels. TensorFlow itself read what each .npz has."""
 
 import shutil
+import struct
 import tarfile
 
 import numpy as np
 import pytest
 from program import TESTDATA, report, run
+from row_messages import masked_crc32c
 
 SAVED = TESTDATA / "tf-saved"
 W = "w/.ATTRIBUTES/VARIABLE_VALUE"
@@ -100,6 +102,30 @@ def test_a_damaged_index_is_named_as_such(training):
     assert "the index 'ckpt-2.index' is missing" in refusal("validate", training)
 
 
+def table_of(block, compressed):
+    """Returns a table whose only block of data is `block`, with true checksums."""
+    def stored(content, compression=b"\0"):
+        return content + compression + masked_crc32c(content + compression)
+    # Snappy's form of a short literal.
+    data = stored(bytes([len(block), len(block) - 1 << 2]) + block, b"\1") if compressed \
+        else stored(block)
+    index = bytes([0, 1, 2]) + b"z" + bytes([0, len(data) - 5]) + struct.pack("<II", 0, 1)
+    footer = bytes([0, 0, len(data), len(index)]).ljust(40, b"\0")
+    return data + stored(index) + footer + bytes.fromhex("57fb808b247547db")
+
+
+@pytest.mark.parametrize("compressed", [False, True])
+@pytest.mark.parametrize("entry, restarts, rule", [
+    (b"\0\1\1kv", [0], "unknown-format"),
+    (b"\0\xff\xff\xff\xff\x0f\2kv", [0], "corrupt"),
+    (b"\0\2\xff\xff\xff\xff\x0fkv", [0], "corrupt"),
+    (b"\0\1\1kv", [5], "corrupt"),
+    (b"\0\1\1kv", [], "corrupt")])
+def test_the_lengths_in_a_block_of_the_index_must_fit_it(entry, restarts, rule, compressed):
+    block = entry + struct.pack(f"<{len(restarts) + 1}I", *restarts, len(restarts))
+    run("inspect", "-", "--from=tf-checkpoint", stdin=table_of(block, compressed), rule=rule)
+
+
 def test_a_data_file_points_to_its_index():
     said = refusal("inspect", SAVED / "run" / DATA)
     assert "error[unknown-format]" in said and "name its index" in said
@@ -173,4 +199,4 @@ def test_no_room_is_made_for_the_size_that_a_block_states(training):
     index[:5], index[end - 5] = b"\xff\xff\xff\xff\x0f", 1
     (training / "ckpt-2.index").write_bytes(index)
     found = refusal("inspect", training / "ckpt-2.index", "--no-stats")
-    assert "error[corrupt]" in found and "too large a size" in found
+    assert "error[corrupt]" in found and "does not hold what it states" in found
