@@ -12,6 +12,7 @@ namespace tenvert {
 namespace {
 
 constexpr size_t kEntrySize = 46;
+constexpr size_t kEndSize = 22;
 
 // An archive in memory, as minizip wants to see a file.
 struct MemoryFile {
@@ -141,7 +142,6 @@ ZipMember current_member(unzFile zip, const SharedBytes& archive, ScatteredReade
 
 // Whether the last end record closes the file, and counts its offsets from the file's first byte.
 bool fills_file(Bytes file) {
-  constexpr size_t kEndSize = 22;
   constexpr size_t kLocatorSize = 20;
   const size_t end = file.rfind("PK\5\6", file.size() - kEndSize);
   if (end == Bytes::npos) refuse_cut_archive();
@@ -158,7 +158,7 @@ bool fills_file(Bytes file) {
 
 std::vector<ZipMember> read_zip(const SharedBytes& archive) {
   // minizip cannot open an empty archive, which is its end record alone.
-  if (archive.view.size() == 22 && archive.view.starts_with("PK\5\6")) return {};
+  if (archive.view.size() == kEndSize && archive.view.starts_with("PK\5\6")) return {};
   MemoryFile file = {archive.view};
   auto functions = file.functions();
   const std::unique_ptr<void, int (*)(unzFile)> zip(unzOpen2_64("", &functions), unzClose);
@@ -166,7 +166,8 @@ std::vector<ZipMember> read_zip(const SharedBytes& archive) {
     refuse(Rule::kUnknownFormat, {}, "this is not a zip archive, as a .npz file is",
            Hint("leave out {} to have the format detected", Flag::kFrom));
   }
-  if (!zip) refuse_cut_archive();
+  // minizip takes the missing bytes of an end record for zeros.
+  if (!zip || archive.view.size() < kEndSize) refuse_cut_archive();
   if (archive.view.starts_with("PK") && !fills_file(archive.view)) refuse_more_than_one_archive();
   const Inflater inflater;
   ScatteredReader headers(archive);

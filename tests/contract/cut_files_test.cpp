@@ -88,4 +88,9 @@ TEST_CASE("a read-only file cut at any length is refused, or holds the same tens
   }
 }
 
+TEST_CASE("a zip archive that is shorter than an end record is not read past its end") {
+  const Input input = {"-", fuzz::exact_input("PK\3\4abcdPK\5\6").content};
+  CHECK(!tensors_in(input, {parse_format("npz")}));
+}
+
 }  // namespace tenvert::test
